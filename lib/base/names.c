@@ -1,0 +1,74 @@
+#include "base/names.h"
+
+#include "base/text.h"
+
+static int *cell_for(const names *names, const char *bytes, int length) {
+  unsigned hash = 2166136261U; /* FNV-1a */
+  for (int i = 0; i < length; i++) hash = (hash ^ (unsigned char)bytes[i]) * 16777619U;
+  for (hash ^= hash >> 15;; hash++) {
+    int *cell = &names->table.items[hash & (unsigned)(names->table.count - 1)];
+    if (*cell == 0) return cell;
+    const char *held = names->list.items[*cell - 1];
+    if (strncmp(held, bytes, (size_t)length) == 0 && held[length] == '\0') return cell;
+  }
+}
+
+int names_find(const names *names, const char *bytes, int length) {
+  return names->table.count ? *cell_for(names, bytes, length) - 1 : -1;
+}
+
+int names_add(names *names, const char *bytes, int length) {
+  if (2 * names->list.count >= names->table.count) {
+    int size = names->table.count ? 4 * names->table.count : 64;
+    RESERVE(names->pool, names->table, size);
+    names->table.count = size;
+    ZERO(names->table.items, size);
+    for (int i = 0; i < names->list.count; i++)
+      *cell_for(names, names->list.items[i], (int)strlen(names->list.items[i])) = i + 1;
+  }
+  int *cell = cell_for(names, bytes, length);
+  if (*cell == 0) {
+    PUSH(names->pool, names->list, string_copy(names->pool, bytes, length));
+    *cell = names->list.count;
+  }
+  return *cell - 1;
+}
+
+enum { LONGEST = 48, EDIT = 3, OTHER_CASE = 1 };
+
+static int lower(char c) { return c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c; }
+static int least(int a, int b) { return a < b ? a : b; }
+
+/* Edit distance, with a swap of neighbours as one edit and another letter case as less than one. */
+static int distance(const char *a, int rows, const char *b, int columns) {
+  int cost[LONGEST + 1][LONGEST + 1];
+  for (int i = 0; i <= rows; i++) {
+    for (int j = 0; j <= columns; j++) {
+      if (i == 0 || j == 0) {
+        cost[i][j] = EDIT * (i + j);
+        continue;
+      }
+      int change = a[i - 1] == b[j - 1] ? 0 : lower(a[i - 1]) == lower(b[j - 1]) ? OTHER_CASE : EDIT;
+      cost[i][j] = least(cost[i - 1][j - 1] + change, EDIT + least(cost[i - 1][j], cost[i][j - 1]));
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+        cost[i][j] = least(cost[i][j], cost[i - 2][j - 2] + EDIT);
+    }
+  }
+  return cost[rows][columns];
+}
+
+void suggest(suggestion *suggestion, const char *candidate) {
+  int wanted = (int)strnlen(suggestion->wanted, LONGEST + 1);
+  int offered = (int)strnlen(candidate, LONGEST + 1);
+  if (wanted > LONGEST || offered > LONGEST) return;
+  int cost = distance(suggestion->wanted, wanted, candidate, offered);
+  int allowed = wanted == 1 && offered == 1 ? OTHER_CASE : EDIT * (1 + wanted / 5);
+  if (cost > 0 && cost <= allowed && (!suggestion->best || cost < suggestion->cost)) {
+    suggestion->best = candidate;
+    suggestion->cost = cost;
+  }
+}
+
+const char *suggestion_text(pool *pool, const suggestion *suggestion) {
+  return suggestion->best ? string_format(pool, "; did you mean `%s`?", suggestion->best) : "";
+}

@@ -1,0 +1,58 @@
+#include "base/place.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+enum { SHOWN_BEFORE = 100, SHOWN_BYTES = 200 };
+
+static bool continues_character(char c) { return ((unsigned char)c & 0xC0) == 0x80; }
+
+static int characters(const char *from, const char *to) {
+  int count = 0;
+  for (; from < to; from++) count += !continues_character(*from);
+  return count;
+}
+
+int place_line(place place) {
+  int line = 1;
+  for (int i = 0; place.source && i < place.offset; i++) line += place.source->text[i] == '\n';
+  return line;
+}
+
+/* Copies the part of the line around `at`, with controls as spaces, and returns the caret's indent. */
+static int excerpt(char shown[SHOWN_BYTES + 1], const char *line, const char *at) {
+  const char *from = at - line > SHOWN_BEFORE ? at - SHOWN_BEFORE : line;
+  while (continues_character(*from)) from++;
+  size_t length = strcspn(from, "\n");
+  if (length > SHOWN_BYTES) length = SHOWN_BYTES;
+  while (continues_character(from[length])) length--;
+  memcpy(shown, from, length);
+  shown[length] = '\0';
+  for (size_t i = 0; i < length; i++)
+    if ((unsigned char)shown[i] < ' ' || shown[i] == 0x7F) shown[i] = ' ';
+  return characters(from, at);
+}
+
+void fail_at_list(trap *trap, cdae_status status, place place, const char *format, va_list arguments) {
+  char cause[1536];
+  format_list(cause, sizeof cause, format, arguments);
+  if (!place.source) fail(trap, status, "%s", cause);
+
+  const char *at = place.source->text + place.offset;
+  const char *line = at;
+  while (line > place.source->text && line[-1] != '\n') line--;
+  char shown[SHOWN_BYTES + 1];
+  int indent = excerpt(shown, line, at);
+  int first = (int)strcspn(cause, "\n");
+  cdae_error error = {.status = status, .line = place_line(place), .column = characters(line, at) + 1};
+  format_into(error.file, sizeof error.file, "%s", place.source->name);
+  format_into(error.message, sizeof error.message, "%.*s\n    %s\n    %*s^%s", first, cause, shown, indent, "",
+              cause + first);
+  fail_with(trap, &error);
+}
+
+void fail_at(trap *trap, cdae_status status, place place, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  fail_at_list(trap, status, place, format, arguments);
+}

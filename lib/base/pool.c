@@ -1,0 +1,160 @@
+#include "base/pool.h"
+
+#include <limits.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#ifdef __SANITIZE_ADDRESS__
+enum { SMALL_BYTES = 0 }; /* a block each, so that every overrun is seen */
+#else
+enum { SMALL_BYTES = 256 };
+#endif
+enum { CHUNK_BYTES = 4096, ALIGNMENT = 16 };
+
+typedef struct block {
+  _Alignas(ALIGNMENT) struct block *previous;
+  struct block *next;
+} block;
+
+typedef struct deferred {
+  struct deferred *next;
+  void (*release)(void *);
+  void *object;
+} deferred;
+
+struct pool {
+  trap *trap;
+  pool *parent, *first_child, *previous, *next;
+  block blocks; /* the head of a ring */
+  deferred *deferred;
+  char *spare; /* what is left of the chunk that serves small requests */
+  size_t spare_bytes;
+};
+
+static _Noreturn void exhausted(const pool *pool) { fail(pool->trap, CDAE_ERROR_MEMORY, "out of memory"); }
+
+pool *pool_root(trap *trap) {
+  pool *made = calloc(1, sizeof *made);
+  if (!made) return NULL;
+  made->trap = trap;
+  made->blocks.previous = made->blocks.next = &made->blocks;
+  return made;
+}
+
+pool *pool_child(pool *parent) {
+  pool *made = pool_root(parent->trap);
+  if (!made) exhausted(parent);
+  made->parent = parent;
+  made->next = parent->first_child;
+  if (made->next) made->next->previous = made;
+  parent->first_child = made;
+  return made;
+}
+
+static void free_childless(pool *pool) {
+  while (pool->deferred) {
+    deferred *first = pool->deferred;
+    pool->deferred = first->next;
+    first->release(first->object);
+    free(first);
+  }
+  for (block *each = pool->blocks.next, *next = NULL; each != &pool->blocks; each = next) {
+    next = each->next;
+    free(each);
+  }
+  if (pool->next) pool->next->previous = pool->previous;
+  if (pool->previous) pool->previous->next = pool->next;
+  if (pool->parent && pool->parent->first_child == pool) pool->parent->first_child = pool->next;
+  free(pool);
+}
+
+void pool_free(pool *top) {
+  for (pool *each = top; each;) {
+    while (each->first_child) each = each->first_child;
+    pool *parent = each == top ? NULL : each->parent;
+    free_childless(each);
+    each = parent;
+  }
+}
+
+trap *pool_trap(const pool *pool) { return pool->trap; }
+
+void pool_defer(pool *pool, void (*release)(void *), void *object) {
+  deferred *made = malloc(sizeof *made);
+  if (!made) {
+    release(object);
+    exhausted(pool);
+  }
+  *made = (deferred){pool->deferred, release, object};
+  pool->deferred = made;
+}
+
+typedef struct {
+  void (*body)(pool *, void *);
+  pool *pool;
+  void *argument;
+} pooled_call;
+
+static void call_pooled(void *argument) {
+  const pooled_call *call = argument;
+  call->body(call->pool, call->argument);
+}
+
+cdae_status pool_run(void (*body)(pool *, void *), void *argument, cdae_error *error) {
+  trap trap = {0};
+  pooled_call call = {body, pool_root(&trap), argument};
+  if (!call.pool) return error_set(error, CDAE_ERROR_MEMORY, "out of memory");
+  cdae_status status = trap_run(&trap, call_pooled, &call);
+  if (status && error) *error = trap.error;
+  pool_free(call.pool);
+  return status;
+}
+
+static void *adopt(pool *pool, block *made) {
+  if (!made) exhausted(pool);
+  *made = (block){&pool->blocks, pool->blocks.next};
+  made->next->previous = made;
+  pool->blocks.next = made;
+  return made + 1;
+}
+
+static size_t checked_bytes(const pool *pool, long count, size_t size) {
+  size_t bytes = 0;
+  if (count < 0 || __builtin_mul_overflow((size_t)count, size, &bytes) || bytes > SIZE_MAX / 2) exhausted(pool);
+  return bytes;
+}
+
+void *pool_array(pool *pool, long count, size_t size) {
+  size_t bytes = checked_bytes(pool, count, size);
+  if (bytes >= SMALL_BYTES) return adopt(pool, calloc(1, sizeof(block) + bytes));
+  bytes = (bytes / ALIGNMENT + 1) * ALIGNMENT;
+  if (bytes > pool->spare_bytes) {
+    pool->spare = adopt(pool, malloc(sizeof(block) + CHUNK_BYTES));
+    pool->spare_bytes = CHUNK_BYTES;
+  }
+  pool->spare_bytes -= bytes;
+  return memset(pool->spare + pool->spare_bytes, 0, bytes);
+}
+
+void *pool_copy(pool *pool, const void *source, long count, size_t size) {
+  void *made = pool_array(pool, count, size);
+  return count ? memcpy(made, source, (size_t)count * size) : made;
+}
+
+void *pool_reserve(pool *pool, void *items, int *capacity, long wanted, size_t size) {
+  if (wanted > INT_MAX) exhausted(pool);
+  long room = *capacity < INT_MAX / 2 ? 2L * *capacity : INT_MAX;
+  if (room < wanted) room = wanted;
+  if (room < 8) room = 8;
+  size_t bytes = sizeof(block) + checked_bytes(pool, room, size);
+  if (items) {
+    block *moved = realloc((block *)items - 1, bytes);
+    if (!moved) exhausted(pool);
+    moved->previous->next = moved->next->previous = moved;
+    items = moved + 1;
+  } else {
+    items = adopt(pool, malloc(bytes));
+  }
+  *capacity = (int)room;
+  return items;
+}

@@ -1,0 +1,48 @@
+/* Memory. A pool owns its blocks and its child pools, and an allocation that cannot be had fails its trap. */
+#ifndef CDAE_BASE_POOL_H
+#define CDAE_BASE_POOL_H
+
+#include "base/trap.h"
+#include <string.h>
+
+typedef struct pool pool;
+
+pool *pool_root(trap *trap); /* NULL where there is no memory */
+pool *pool_child(pool *parent);
+void pool_free(pool *pool);
+trap *pool_trap(const pool *pool);
+
+/* Calls release(object) when the pool is freed, last registered first; at once if it cannot be registered. */
+void pool_defer(pool *pool, void (*release)(void *), void *object);
+
+/* Runs body(scratch, argument) on a pool of its own. Copies a failure to `error`, which may be NULL. */
+cdae_status pool_run(void (*body)(pool *, void *), void *argument, cdae_error *error);
+
+void *pool_array(pool *pool, long count, size_t size) __attribute__((returns_nonnull)); /* zeroed */
+void *pool_copy(pool *pool, const void *source, long count, size_t size) __attribute__((returns_nonnull));
+#define NEW(pool, type, count) ((type *)pool_array(pool, count, sizeof(type)))
+#define CLONE(pool, type, source, count) ((type *)pool_copy(pool, source, count, sizeof(type)))
+#define COPY(target, source, count) memmove(target, source, (size_t)(count) * sizeof *(target))
+#define ZERO(target, count) memset(target, 0, (size_t)(count) * sizeof *(target))
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof *(array)))
+
+/* A growing array that starts as {0} and always grows in the same pool. Added room is not zeroed.
+ * The value given to PUSH must not itself grow the list. */
+#define LIST(type) \
+  struct { \
+    type *items; \
+    int count, capacity; \
+  }
+void *pool_reserve(pool *pool, void *items, int *capacity, long wanted, size_t size) __attribute__((returns_nonnull));
+#define RESERVE(pool, list, wanted) \
+  ((list).items && (wanted) <= (list).capacity \
+       ? (void)0 \
+       : (void)((list).items = pool_reserve(pool, (list).items, &(list).capacity, wanted, sizeof *(list).items)))
+#define PUSH(pool, list, ...) \
+  (RESERVE(pool, list, (list).count + 1L), (list).items[(list).count] = (__VA_ARGS__), (void)(list).count++)
+#define LAST(list) ((list).items[(list).count - 1])
+
+typedef LIST(int) int_list;
+typedef LIST(double) double_list;
+
+#endif

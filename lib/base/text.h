@@ -1,0 +1,35 @@
+/* Growing strings, and files read as people save them. */
+#ifndef CDAE_BASE_TEXT_H
+#define CDAE_BASE_TEXT_H
+
+#include "base/pool.h"
+#include <stdio.h>
+
+/* Starts as {.pool = pool}. */
+typedef struct {
+  pool *pool;
+  char *items;
+  int count, capacity;
+} text;
+
+void text_bytes(text *text, const char *bytes, long count);
+void text_add(text *text, const char *string);
+void text_format(text *text, const char *format, ...) PRINTF_LIKE(2, 3);
+void text_format_list(text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
+const char *text_string(const text *text);
+
+/* Adds the index-th of `count` names to a list that reads "a, b and c"; a long one ends in "and 5 more". */
+void text_add_listed(text *text, const char *name, int index, int count);
+
+char *string_copy(pool *pool, const char *bytes, long count);
+char *string_format(pool *pool, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* UTF-8 with \n line ends, from UTF-8, UTF-16 or Windows-1252 with any line ends. `name` is for messages. */
+char *text_decode(pool *pool, const char *name, const char *bytes, long count);
+char *text_read_stream(pool *pool, const char *name, FILE *stream, long limit);
+char *text_read_file(pool *pool, const char *path, long limit);
+
+/* The character at `at`, in valid UTF-8; sets its length in bytes. */
+int text_character(const char *at, int *length);
+
+#endif

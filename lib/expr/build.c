@@ -1,0 +1,184 @@
+#include "expr/build.h"
+
+#include <stdint.h>
+
+/* factor * core. A constant's core is NODE_ONE. */
+typedef struct {
+  double factor;
+  node core;
+} term;
+
+static term split(const graph *graph, node n) {
+  node_record record = graph_at(graph, n);
+  if (record.op == OP_CONSTANT) return (term){graph_value(graph, n), NODE_ONE};
+  if (record.op == OP_NEG) return (term){-1, record.a};
+  if (record.op == OP_MUL && graph_is_constant(graph, record.a)) return (term){graph_value(graph, record.a), record.b};
+  return (term){1, n};
+}
+
+static bool is_power_of_two(double x) {
+  uint64_t bits = 0;
+  memcpy(&bits, &x, sizeof bits);
+  return bits << 12 == 0 && fabs(x) > 1e-30 && fabs(x) < 1e30;
+}
+
+/* Only signs and powers of two move out of a product: that changes no bit, and lets 1/2 meet the 2 of a derivative. */
+static term split_exactly(graph *graph, node n) {
+  term whole = split(graph, n);
+  return is_power_of_two(whole.factor) ? whole : (term){1, n};
+}
+
+node expr_scale(graph *graph, double factor, node a) {
+  if (factor == 1) return a;
+  term scaled = split(graph, a);
+  factor *= scaled.factor;
+  if (scaled.core == NODE_ONE || factor == 0) return graph_constant(graph, factor);
+  if (factor == 1) return scaled.core;
+  if (factor == -1) return graph_intern(graph, OP_NEG, scaled.core, scaled.core);
+  return graph_intern(graph, OP_MUL, graph_constant(graph, factor), scaled.core);
+}
+
+node expr_neg(graph *graph, node a) { return expr_scale(graph, -1, a); }
+
+static node commuted(graph *graph, op op, node a, node b) {
+  return a < b ? graph_intern(graph, op, a, b) : graph_intern(graph, op, b, a);
+}
+
+/* a + sign * b */
+static node combine(graph *graph, node a, double sign, node b) {
+  if (b == NODE_ZERO) return a;
+  if (a == NODE_ZERO) return expr_scale(graph, sign, b);
+  term x = split(graph, a);
+  term y = split(graph, b);
+  if (x.core == y.core) return expr_scale(graph, x.factor + sign * y.factor, x.core);
+  double common = 1;
+  if (fabs(x.factor) == fabs(y.factor) && x.core != NODE_ONE && y.core != NODE_ONE) {
+    common = fabs(x.factor);
+  } else {
+    if (x.factor != -1 || x.core == NODE_ONE) x = (term){1, a};
+    if (y.factor != -1 || y.core == NODE_ONE) y = (term){1, b};
+  }
+  bool minus_x = x.factor < 0;
+  bool minus_y = sign * y.factor < 0;
+  if (minus_x == minus_y) return expr_scale(graph, minus_x ? -common : common, commuted(graph, OP_ADD, x.core, y.core));
+  return expr_scale(graph, common, graph_intern(graph, OP_SUB, minus_x ? y.core : x.core, minus_x ? x.core : y.core));
+}
+
+node expr_add(graph *graph, node a, node b) { return combine(graph, a, 1, b); }
+node expr_sub(graph *graph, node a, node b) { return combine(graph, a, -1, b); }
+
+node expr_mul(graph *graph, node a, node b) {
+  if (graph_is_constant(graph, a)) return expr_scale(graph, graph_value(graph, a), b);
+  if (graph_is_constant(graph, b)) return expr_scale(graph, graph_value(graph, b), a);
+  term x = split_exactly(graph, a);
+  term y = split_exactly(graph, b);
+  bool squared_norm = x.core == y.core && graph_op(graph, x.core) == OP_NORM;
+  node product = squared_norm ? graph_at(graph, x.core).a : commuted(graph, OP_MUL, x.core, y.core);
+  return expr_scale(graph, x.factor * y.factor, product);
+}
+
+node expr_div(graph *graph, node a, node b) {
+  if (graph_is_constant(graph, a) && graph_is_constant(graph, b))
+    return graph_constant(graph, graph_value(graph, a) / graph_value(graph, b));
+  if (a == NODE_ZERO) return a;
+  term x = split_exactly(graph, a);
+  term y = split_exactly(graph, b);
+  node quotient = y.core == NODE_ONE ? x.core : graph_intern(graph, OP_DIV, x.core, y.core);
+  return expr_scale(graph, x.factor / y.factor, quotient);
+}
+
+static node power(graph *graph, node base, node exponent) {
+  double p = graph_is_constant(graph, exponent) ? graph_value(graph, exponent) : NAN;
+  if (p == 0.5) return expr_unary(graph, OP_SQRT, base);
+  if (!(fabs(p) <= 16) || p != floor(p)) return graph_intern(graph, OP_POW, base, exponent);
+  node product = NODE_ONE;
+  for (int bits = (int)fabs(p); bits; bits >>= 1) {
+    if (bits & 1) product = expr_mul(graph, product, base);
+    if (bits > 1) base = expr_mul(graph, base, base);
+  }
+  return p < 0 ? expr_div(graph, NODE_ONE, product) : product;
+}
+
+/* x, -x and 2x have one surface, and so do a - b and b - a; they must be one switch to slide together. */
+static node sign(graph *graph, node a) {
+  term x = split(graph, a);
+  if (isnan(x.factor)) return graph_constant(graph, NAN);
+  node_record core = graph_at(graph, x.core);
+  if (core.op == OP_SUB && core.a > core.b) x = (term){-x.factor, graph_intern(graph, OP_SUB, core.b, core.a)};
+  node unit = core.op == OP_SIGN ? x.core : graph_intern(graph, OP_SIGN, x.core, x.core);
+  return x.factor < 0 ? expr_neg(graph, unit) : unit;
+}
+
+/* Looks at a few terms only: enough for a length written out by hand. */
+static bool is_sum_of_squares(const graph *graph, node n) {
+  node pending[8] = {n};
+  for (int count = 1, looked = 0; count > 0; looked++) {
+    term each = split(graph, pending[--count]);
+    node_record record = graph_at(graph, each.core);
+    if (each.factor < 0 || looked > 16) return false;
+    if (record.op == OP_MUL && record.a == record.b) continue;
+    if (record.op != OP_ADD || count + 2 > COUNT_OF(pending)) return false;
+    pending[count++] = record.a;
+    pending[count++] = record.b;
+  }
+  return true;
+}
+
+node expr_unary(graph *graph, op op, node a) {
+  node_record operand = graph_at(graph, a);
+  if (operand.op == OP_CONSTANT) return graph_constant(graph, op_apply(op, graph_value(graph, a), 0, graph->data.items));
+  if (op == OP_NEG) return expr_neg(graph, a);
+  if (op == OP_SIGN) return sign(graph, a);
+  if (op == OP_SQRT && is_sum_of_squares(graph, a)) op = OP_NORM;
+  if (operand.op == OP_NEG && op == OP_COS) a = operand.a;
+  if (operand.op == OP_NEG && op == OP_SIN) return expr_neg(graph, graph_intern(graph, op, operand.a, operand.a));
+  return graph_intern(graph, op, a, a);
+}
+
+static node gate(graph *graph, node condition, node a) {
+  if (condition == NODE_ZERO || a == NODE_ZERO) return NODE_ZERO;
+  if (condition == NODE_ONE) return a;
+  if (a == NODE_ONE) return condition;
+  if (graph_op(graph, a) == OP_GATE && graph_at(graph, a).a == condition) return a;
+  return graph_intern(graph, OP_GATE, condition, a);
+}
+
+node expr_binary(graph *graph, op op, node a, node b) {
+  if (op_operands(op) == 1) return expr_unary(graph, op, a);
+  if (graph_is_constant(graph, a) && graph_is_constant(graph, b))
+    return graph_constant(graph, op_apply(op, graph_value(graph, a), graph_value(graph, b), graph->data.items));
+  switch (op) {
+  case OP_ADD: return expr_add(graph, a, b);
+  case OP_SUB: return expr_sub(graph, a, b);
+  case OP_MUL: return expr_mul(graph, a, b);
+  case OP_DIV: return expr_div(graph, a, b);
+  case OP_POW: return power(graph, a, b);
+  case OP_GATE: return gate(graph, a, b);
+  default: return graph_intern(graph, op, a, b);
+  }
+}
+
+node expr_sum(graph *graph, node *terms, int count) {
+  for (long stride = 1; stride < count; stride *= 2)
+    for (long i = 0; i + stride < count; i += 2 * stride) terms[i] = expr_add(graph, terms[i], terms[i + stride]);
+  return count ? terms[0] : NODE_ZERO;
+}
+
+node expr_less(graph *graph, node a, node b) {
+  return expr_unary(graph, OP_POSITIVE, expr_unary(graph, OP_SIGN, expr_sub(graph, b, a)));
+}
+
+node expr_not(graph *graph, node condition) {
+  node_record record = graph_at(graph, condition);
+  return record.op == OP_SUB && record.a == NODE_ONE ? record.b : expr_sub(graph, NODE_ONE, condition);
+}
+
+node expr_or(graph *graph, node a, node b) { return a == b ? a : expr_if(graph, a, NODE_ONE, b); }
+
+node expr_if(graph *graph, node condition, node then, node otherwise) {
+  node taken = gate(graph, condition, then);
+  return expr_add(graph, taken, gate(graph, expr_not(graph, condition), otherwise));
+}
+
+node expr_min(graph *graph, node a, node b) { return expr_if(graph, expr_less(graph, b, a), b, a); }
+node expr_max(graph *graph, node a, node b) { return expr_if(graph, expr_less(graph, a, b), b, a); }

@@ -1,0 +1,85 @@
+/* The shared expression graph. Equal expressions are one node, and a node's operands come before it. */
+#ifndef CDAE_EXPR_GRAPH_H
+#define CDAE_EXPR_GRAPH_H
+
+#include "base/pool.h"
+#include "expr/op.h"
+
+typedef int node;
+typedef int_list node_list;
+enum { NO_NODE = -1, NODE_ZERO = 0, NODE_ONE = 1 };
+
+/* Kinds of variable, in the order in which they lie in memory. */
+typedef enum {
+  VAR_TIME,
+  VAR_COORDINATE,
+  VAR_RATE,
+  VAR_STATE,
+  VAR_MOTION, /* 2k is the value of motion k, and 2k + 1 its rate */
+  VAR_ACCELERATION,
+  VAR_STATE_RATE,
+  VAR_MOTION_ACCELERATION, /* indexed as the rate that it changes */
+  VAR_MULTIPLIER,
+  VAR_INPUT,
+  VAR_PARAMETER,
+  VAR_SETTING, /* a number of the solver's that changes as rarely as a parameter */
+  VAR_MODE,    /* the frozen value of a switch */
+  VAR_HELD,    /* constant between restarts, unless a callback gives it */
+  VAR_WORK,    /* whatever else one kernel needs */
+  VAR_UNDEFINED, /* a derivative that the model does not give; its index is the kind that was differentiated */
+  VAR_KINDS
+} variable_kind;
+
+/* Masks for graph_depends. */
+#define ON(kind) (1U << (kind))
+enum { ON_SWITCH = ON(VAR_KINDS), ON_ANYTHING = 2 * ON_SWITCH - 1, ON_FIXED = ON(VAR_PARAMETER) | ON(VAR_SETTING) };
+enum { ON_MOVING = ON(VAR_TIME) | ON(VAR_COORDINATE) | ON(VAR_RATE) | ON(VAR_STATE) | ON(VAR_MOTION) };
+enum { ON_CHANGING = (ON_SWITCH - 1) & ~ON_FIXED };
+
+typedef struct {
+  node a, b; /* operands (b = a if there is one); a variable's kind and index; the bits of a constant */
+  unsigned op : 8, depends : 24;
+} node_record;
+
+typedef struct {
+  pool *pool;
+  LIST(node_record) nodes;
+  int_list table;     /* open addressing; a node plus 1, or 0 */
+  double_list data;   /* of the tables */
+  long visits;        /* by walks, held against a limit */
+  int_list marks, stack; /* for walks */
+  int epoch;
+} graph;
+
+graph *graph_new(pool *pool);
+graph *graph_copy(pool *pool, const graph *original); /* to grow; it shares the original's data */
+
+node graph_constant(graph *graph, double value);
+node graph_variable(graph *graph, variable_kind kind, int index);
+node graph_intern(graph *graph, op op, node a, node b); /* as given; build.h simplifies */
+
+static inline node_record graph_at(const graph *graph, node n) { return graph->nodes.items[n]; }
+static inline op graph_op(const graph *graph, node n) { return (op)graph->nodes.items[n].op; }
+static inline bool graph_depends(const graph *graph, node n, unsigned mask) {
+  return (graph->nodes.items[n].depends & mask) != 0;
+}
+static inline bool graph_is_constant(const graph *graph, node n) { return graph_op(graph, n) == OP_CONSTANT; }
+static inline bool graph_is_variable(const graph *graph, node n, variable_kind kind) {
+  return graph_op(graph, n) == OP_VARIABLE && graph_at(graph, n).a == (int)kind;
+}
+static inline double graph_value(const graph *graph, node constant) {
+  double value = 0;
+  memcpy(&value, &graph->nodes.items[constant], sizeof value);
+  return value;
+}
+
+/* Where each kind of variable starts in one array of numbers; the last entry is the array's length. */
+typedef struct {
+  int start[VAR_KINDS + 1];
+} layout;
+
+static inline int layout_count(const layout *layout, variable_kind kind) {
+  return layout->start[kind + 1] - layout->start[kind];
+}
+
+#endif

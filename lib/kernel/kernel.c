@@ -1,0 +1,72 @@
+#include "kernel/kernel.h"
+
+/* `auto` orders native code after some milliseconds of interpreting, and later for a long tape, whose compilation
+ * costs more. It then looks for the result about once a millisecond. */
+enum { WORK_BEFORE_COMPILING = 5000000, CALLS_BEFORE_COMPILING = 2000, WORK_BETWEEN_LOOKS = 500000 };
+
+static bool adopt_native(kernel *kernel) {
+  void *address = cache_load(kernel->entry, NATIVE_FUNCTION_NAME);
+  memcpy(&kernel->native, &address, sizeof address);
+  if (address) kernel->entry = NULL;
+  return address != NULL;
+}
+
+static void order_native(void *argument) {
+  kernel *kernel = argument;
+  text source = {.pool = pool_child(kernel->entry->pool)};
+  emit_native(&source, kernel->tape);
+  cache_compile(kernel->entry, source.items);
+  pool_free(source.pool);
+}
+
+static void look_for_native(kernel *kernel) {
+  kernel->countdown = WORK_BETWEEN_LOOKS;
+  kernel->engine->interpreted += WORK_BETWEEN_LOOKS;
+  if (kernel->ordered) {
+    if (cache_finished(kernel->entry, false) && !adopt_native(kernel)) kernel->entry = NULL;
+  } else if (kernel->engine->interpreted > WORK_BEFORE_COMPILING + (long)CALLS_BEFORE_COMPILING * kernel->tape->changing.size) {
+    trap *trap = pool_trap(kernel->entry->pool);
+    cdae_error last = trap->error;
+    kernel->ordered = true;
+    trap_run(trap, order_native, kernel); /* on a failure, the interpreter simply goes on */
+    trap->error = last;
+  }
+}
+
+void kernel_interpret(kernel *kernel, const double *x, double *out) {
+  if (kernel->version != kernel->engine->version) tape_prepare(kernel->tape, x, kernel->registers);
+  kernel->version = kernel->engine->version;
+  tape_interpret(kernel->tape, x, kernel->registers, out);
+  if (kernel->entry && (kernel->countdown -= kernel->tape->changing.size + 20) < 0) look_for_native(kernel);
+}
+
+static cache_entry *entry_for(pool *pool, const toolchain *toolchain, const tape *tape) {
+  text frame = {.pool = pool}; /* all of the source that the tape does not give */
+  emit_native(&frame, &(struct tape){0});
+  const tape_section *code = &tape->changing;
+  cache_key_part parts[] = {{frame.items, (size_t)frame.count},
+                            {&tape->first_changing, sizeof tape->first_changing},
+                            {code->runs.items, (size_t)code->runs.count * sizeof(tape_run)},
+                            {code->operands.items, (size_t)code->operands.count * sizeof(int)},
+                            {tape->results, (size_t)tape->result_count * sizeof(int)}};
+  return cache_entry_new(pool, toolchain, parts, COUNT_OF(parts));
+}
+
+kernel *kernel_new(pool *pool, engine *engine, const tape *tape, bool hot) {
+  kernel *made = NEW(pool, kernel, 1);
+  *made = (kernel){.engine = engine, .tape = tape, .registers = NEW(pool, double, tape->register_count), .countdown = WORK_BETWEEN_LOOKS};
+  if (!hot || engine->choice == ENGINE_INTERPRET || tape->changing.size > MOST_NATIVE_INSTRUCTIONS) return made;
+  if (!engine->toolchain) {
+    toolchain found = toolchain_find(engine->pool);
+    engine->toolchain = CLONE(engine->pool, toolchain, &found, 1);
+  }
+  const char *problem = engine->toolchain->problem;
+  if (!problem) made->entry = entry_for(pool, engine->toolchain, tape);
+  if ((!problem && adopt_native(made)) || engine->choice == ENGINE_AUTO) return made;
+  if (!problem) {
+    order_native(made);
+    if (cache_finished(made->entry, true) && adopt_native(made)) return made;
+    problem = string_format(pool, "%s made no library that loads from %s", engine->toolchain->compiler, engine->toolchain->cache);
+  }
+  fail(pool_trap(pool), CDAE_ERROR_SOLVER, "the native engine cannot run: %s\nthe engines `auto` and `interpret` need no compiler", problem);
+}

@@ -1,0 +1,45 @@
+/* A tape that is ready to run. It starts on the interpreter and may move to native code between two calls; both give
+ * the same bits, so the moment does not matter. */
+#ifndef CDAE_KERNEL_KERNEL_H
+#define CDAE_KERNEL_KERNEL_H
+
+#include "kernel/cache.h"
+#include "kernel/emit.h"
+
+typedef enum { ENGINE_AUTO, ENGINE_NATIVE, ENGINE_INTERPRET } engine_choice;
+
+/* Beyond this many instructions, the compiler takes seconds and its straight code is no faster than the interpreter. */
+enum { MOST_NATIVE_INSTRUCTIONS = 20000 };
+
+/* What the kernels of one thread share. Starts as {.pool = pool, .version = 1}. */
+typedef struct {
+  pool *pool;
+  engine_choice choice;
+  long version;     /* raise it when a parameter or a setting changes */
+  long interpreted; /* instructions, by hot kernels */
+  toolchain *toolchain;
+} engine;
+
+typedef struct {
+  engine *engine;
+  const tape *tape;
+  double *registers;
+  long version;
+  native_function native;
+  cache_entry *entry; /* while native code is still to come */
+  bool ordered;
+  long countdown; /* instructions until it looks again */
+} kernel;
+
+/* A cold kernel is always interpreted. A hot one is compiled as the engine's choice says; `native` fails if it cannot. */
+kernel *kernel_new(pool *pool, engine *engine, const tape *tape, bool hot);
+
+/* Never fails, so it may run inside another library's callback. `out` must not overlap a slot that it reads. */
+void kernel_interpret(kernel *kernel, const double *x, double *out);
+
+static inline void kernel_run(kernel *kernel, const double *x, double *out) {
+  if (kernel->native && kernel->version == kernel->engine->version) kernel->native(x, kernel->registers, kernel->tape->data, out);
+  else kernel_interpret(kernel, x, out);
+}
+
+#endif

@@ -1,0 +1,57 @@
+/* Expressions as a flat program. Instructions of one kind stand together in runs, so the interpreter decides what to
+ * do once for each run, and the loop inside has no branch. */
+#ifndef CDAE_KERNEL_TAPE_H
+#define CDAE_KERNEL_TAPE_H
+
+#include "expr/graph.h"
+
+/* Products that are used once join the sum that uses them. Each is still rounded by itself. */
+// clang-format off
+#define FUSED_OPERATIONS(X) \
+  X(ADD_PRODUCT, 3, (a + b * c)) \
+  X(SUB_PRODUCT, 3, (a - b * c)) \
+  X(PRODUCT_SUB, 3, (b * c - a)) \
+  X(ADD_PRODUCTS, 4, (a * b + c * d)) \
+  X(SUB_PRODUCTS, 4, (a * b - c * d))
+#define TAPE_OPERATIONS(X) OPERATIONS(X) FUSED_OPERATIONS(X)
+
+#define AS_INSTRUCTION(name, operands, value) TAPE_##name,
+typedef enum {
+  TAPE_OPERATIONS(AS_INSTRUCTION)
+  TAPE_SINCOS, /* writes two registers */
+  TAPE_LOAD,   /* its operand is a slot of the variables */
+  TAPE_KINDS
+} tape_kind;
+// clang-format on
+
+int tape_operands(tape_kind kind);
+
+typedef struct {
+  tape_kind kind;
+  int count;
+  int target; /* the results go to consecutive registers from here */
+} tape_run;
+
+typedef struct {
+  LIST(tape_run) runs;
+  int_list operands; /* registers, instruction by instruction */
+  int size;          /* instructions */
+} tape_section;
+
+/* The registers are: the constants, what `fixed` writes, and from `first_changing` on what `changing` writes. */
+typedef struct tape {
+  double_list constants;
+  tape_section fixed; /* depends on parameters and settings alone, and runs only when those change */
+  tape_section changing;
+  int first_changing, register_count;
+  int *results, result_count; /* registers */
+  const double *data;
+} tape;
+
+tape *tape_build(pool *pool, graph *graph, const layout *layout, const node *roots, int count);
+
+/* The interpreter. */
+void tape_prepare(const tape *tape, const double *x, double *registers);
+void tape_interpret(const tape *tape, const double *x, double *registers, double *out);
+
+#endif

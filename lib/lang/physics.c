@@ -1,0 +1,165 @@
+/* The statements that say how the mechanism starts and moves. */
+#include "base/limits.h"
+#include "base/text.h"
+#include "expr/build.h"
+#include "lang/reader.h"
+
+static start_value start_of(const mechanism *mechanism, node_record variable) {
+  if (variable.a == VAR_COORDINATE) return mechanism->coordinates.items[variable.b].position;
+  if (variable.a == VAR_RATE) return mechanism->coordinates.items[variable.b].rate;
+  return (start_value){(variable.a == VAR_STATE ? mechanism->states.items : mechanism->motions.items)[variable.b].start, true};
+}
+
+/* A start may name other coordinates and rates; they stand for their own starts so far, and `t` for 0. */
+static value at_start(reader *reader, value start, bool is_guess) {
+  graph *graph = reader->graph;
+  forbid(reader, start, ON_CHANGING & ~(unsigned)ON_MOVING, "in a start");
+  value made = value_like(reader, start);
+  for (int i = 0; i < value_count(start); i++) {
+    node n = value_at(start, i);
+    if (graph_depends(graph, n, ON_MOVING)) {
+      rewriter *starts = reader->starts;
+      walk_from(&starts->walk, graph, &n, 1);
+      node_list seen = {CLONE(reader->scratch, node, starts->walk.order.items, starts->walk.order.count), starts->walk.order.count, 0};
+      for (int k = 0; k < seen.count; k++) {
+        node_record each = graph_at(graph, seen.items[k]);
+        if (each.op != OP_VARIABLE) continue;
+        start_value known = each.a == VAR_TIME ? (start_value){NODE_ZERO, true} : start_of(reader->mechanism, each);
+        if (!known.held && !is_guess) reader_refuse(reader, start.place, "a held start cannot follow a guess, which may move\nmake this a guess too, with `~`");
+        map_set(&starts->done, seen.items[k], known.value);
+      }
+      n = rewrite(starts, n);
+      for (int k = 0; k < seen.count; k++) map_set(&starts->done, seen.items[k], NO_NODE);
+    }
+    value_set(&made, i, n);
+  }
+  return made;
+}
+
+void set_start(reader *reader, value target, value start, bool is_guess) {
+  mechanism *mechanism = reader->mechanism;
+  start = at_start(reader, as_shape(reader, start, target, "what is started"), is_guess);
+  for (int i = 0; i < value_count(target); i++) {
+    node_record variable = graph_at(reader->graph, value_at(target, i));
+    start_value given = {value_at(start, i), !is_guess};
+    switch (variable.op == OP_VARIABLE ? variable.a : VAR_KINDS) {
+    case VAR_COORDINATE: mechanism->coordinates.items[variable.b].position = given; break;
+    case VAR_RATE: mechanism->coordinates.items[variable.b].rate = given; break;
+    case VAR_STATE: mechanism->states.items[variable.b].start = given.value; break;
+    case VAR_MOTION: mechanism->motions.items[variable.b].start = given.value; break;
+    default: reader_refuse(reader, target.place, "only a coordinate, a rate, a state or a motion has a start");
+    }
+  }
+}
+
+static void set_rate(reader *reader, value target, value rate) {
+  rate = as_shape(reader, rate, target, "the state");
+  for (int i = 0; i < value_count(target); i++) {
+    node_record variable = graph_at(reader->graph, value_at(target, i));
+    bool of_motion = graph_is_variable(reader->graph, value_at(target, i), VAR_MOTION) && variable.b % 2;
+    if (!of_motion && !graph_is_variable(reader->graph, value_at(target, i), VAR_STATE))
+      reader_refuse(reader, target.place, "`rate` gives the equation of a state (rate i = ...) or of a motion's rate (rate s' = ...)");
+    state *entry = of_motion ? &reader->mechanism->motions.items[variable.b] : &reader->mechanism->states.items[variable.b];
+    if (entry->rate != NO_NODE) reader_refuse(reader, target.place, "`%s` already has its rate", entry->label.name);
+    entry->rate = value_at(rate, i);
+    if (of_motion && i == 0) forbid(reader, rate, ON_RESULTS, "in the rate of a motion");
+  }
+}
+
+/* Forbids kinds of variable in the derivative by the rates; returns whether the rates enter linearly. */
+static bool check_rate_factors(reader *reader, node n, place place, unsigned forbidden, const char *where) {
+  adjoint **sweep = &reader->by_kind[VAR_RATE];
+  if (!*sweep) *sweep = adjoint_new(reader->pool, reader->graph, ON(VAR_RATE), NULL);
+  entry_list factors = {0};
+  adjoint_row(*sweep, &n, NULL, 1, 0, reader->scratch, &factors);
+  bool linear = factors.count > 0;
+  for (int k = 0; k < factors.count; k++) {
+    value factor = value_scalar(reader, factors.items[k].value);
+    factor.place = place;
+    forbid(reader, factor, forbidden, where);
+    linear &= !graph_depends(reader->graph, factor.scalar, ON(VAR_RATE));
+  }
+  return linear;
+}
+
+static void add_energy(reader *reader, const statement *statement) {
+  mechanism *mechanism = reader->mechanism;
+  bool kinetic = statement->kind == SAY_KINETIC;
+  bool potential = statement->kind == SAY_POTENTIAL;
+  const char *what = kinetic ? "`kinetic`" : potential ? "`potential`" : "`dissipation`";
+  value given = evaluate_array(reader, statement->value);
+  node term = as_scalar(reader, given, what);
+  forbid(reader, given, ON_RESULTS | (kinetic ? ON_SIGNALS : 0), kinetic ? "in `kinetic`" : potential ? "in `potential`" : "in `dissipation`");
+  if (potential && graph_depends(reader->graph, term, ON(VAR_RATE))) check_rate_factors(reader, term, given.place, ON_SIGNALS, "times a rate in `potential`");
+  node_list *terms = kinetic ? &mechanism->kinetic : potential ? &mechanism->potential : &mechanism->dissipation;
+  PUSH(mechanism->pool, *terms, term);
+}
+
+static void add_force(reader *reader, const statement *statement) {
+  mechanism *mechanism = reader->mechanism;
+  value force = evaluate_array(reader, statement->left);
+  value target = evaluate_array(reader, statement->value);
+  force = as_shape(reader, force, target, "what the force acts on");
+  forbid(reader, force, ON_RESULTS, "in a force");
+  forbid(reader, target, ON_RESULTS | ON_SIGNALS, "as what a force acts on");
+  bool moves = false;
+  for (int i = 0; i < value_count(target); i++) {
+    loads *loads = graph_depends(reader->graph, value_at(target, i), ON(VAR_RATE)) ? &mechanism->on_velocities : &mechanism->on_positions;
+    PUSH(mechanism->pool, loads->forces, value_at(force, i));
+    PUSH(mechanism->pool, loads->targets, value_at(target, i));
+    moves |= graph_depends(reader->graph, value_at(target, i), ON(VAR_COORDINATE) | ON(VAR_RATE));
+  }
+  /* In a loop, one end of a chain may well be fixed. */
+  if (!moves && !reader->loop_depth) reader_refuse(reader, target.place, "this holds no coordinate, so a force on it does nothing");
+}
+
+static void add_constraint(reader *reader, const statement *statement) {
+  mechanism *mechanism = reader->mechanism;
+  graph *graph = reader->graph;
+  value left = evaluate_array(reader, statement->left);
+  value rows = value_operate(reader, DO_SUBTRACT, left, evaluate_array(reader, statement->value));
+  rows.place = left.place;
+  forbid(reader, rows, ON_RESULTS | ON_SIGNALS, "in a constraint");
+  if ((long)mechanism->constraints.count + value_count(rows) > LIMIT_UNKNOWNS)
+    fail_at(pool_trap(reader->pool), CDAE_ERROR_LIMIT, statement->place, "the constraints pass the limit of %d rows", LIMIT_UNKNOWNS);
+  int name = statement->name == NO_NAME ? name_of(reader, string_format(reader->scratch, "system.c%d", ++reader->unnamed_constraints)) : symbol_member_name(reader, statement);
+  value multipliers = value_like(reader, rows);
+  for (int i = 0; i < value_count(rows); i++) {
+    constraint row = {entry_label(reader, name, rows, i, statement->place), value_at(rows, i), graph_depends(graph, value_at(rows, i), ON(VAR_RATE))};
+    if (row.nonholonomic && !check_rate_factors(reader, row.value, rows.place, 0, ""))
+      reader_refuse(reader, rows.place, "the constraint `%s` is not linear in the rates, so its force has no defined direction", row.label.name);
+    value_set(&multipliers, i, graph_variable(graph, VAR_MULTIPLIER, mechanism->constraints.count));
+    PUSH(mechanism->pool, mechanism->constraints, row);
+  }
+  symbol_declare(reader, name, SAY_CONSTRAINT, statement->place, multipliers);
+}
+
+static void set_duration(reader *reader, value given) {
+  reader->mechanism->duration = as_scalar(reader, given, "`duration`");
+  forbid(reader, given, ON_CHANGING, "in `duration`");
+}
+
+static void add_stop(reader *reader, value given) {
+  node condition = as_scalar(reader, given, "the condition");
+  if (!given.is_condition) reader_refuse(reader, given.place, "`stop when` needs a condition, such as y < 0");
+  reader->mechanism->stop = expr_or(reader->graph, reader->mechanism->stop, condition);
+}
+
+void state_physics(reader *reader, const statement *statement) {
+  value target;
+  switch (statement->kind) {
+  case SAY_START:
+    target = evaluate_array(reader, statement->left);
+    set_start(reader, target, evaluate_array(reader, statement->value), statement->is_guess);
+    break;
+  case SAY_RATE:
+    target = evaluate_array(reader, statement->left);
+    set_rate(reader, target, evaluate_array(reader, statement->value));
+    break;
+  case SAY_FORCE: add_force(reader, statement); break;
+  case SAY_CONSTRAINT: add_constraint(reader, statement); break;
+  case SAY_DURATION: set_duration(reader, evaluate_array(reader, statement->value)); break;
+  case SAY_STOP: add_stop(reader, evaluate_array(reader, statement->value)); break;
+  default: add_energy(reader, statement);
+  }
+}

@@ -1,0 +1,110 @@
+#include "lang/read.h"
+
+#include "base/limits.h"
+#include "base/text.h"
+#include "lang/reader.h"
+
+typedef struct {
+  int index, last;
+  int local_count; /* of the names before this loop */
+} loop;
+
+typedef struct {
+  reader *reader;
+  statement_list statements;
+  LIST(loop) loops;
+  long passes;
+} program;
+
+static void fresh_scratch(reader *reader, place place) {
+  pool_free(reader->scratch);
+  reader->scratch = NULL;
+  reader->scratch = pool_child(reader->pool);
+  reader->place = place;
+}
+
+/* Starts the next pass of the innermost loop, or leaves it. Returns the statement to run next. */
+static int next_pass(program *program, int opening) {
+  reader *reader = program->reader;
+  const statement *header = &program->statements.items[opening];
+  loop *inner = &LAST(program->loops);
+  while (reader->local_names.count > inner->local_count) reader->symbols.items[reader->local_names.items[--reader->local_names.count]] = NULL;
+  bool finished = inner->index > inner->last;
+  if (!finished) symbol_declare(reader, header->name, SAY_FOR, header->place, value_scalar(reader, graph_constant(reader->graph, inner->index++)));
+  program->loops.count -= finished;
+  reader->loop_depth = program->loops.count;
+  return (finished ? header->partner : opening) + 1;
+}
+
+static int open_loop(program *program, int opening) {
+  reader *reader = program->reader;
+  const statement *header = &program->statements.items[opening];
+  int first = as_whole(reader, evaluate(reader, header->left), "a loop bound");
+  int last = as_whole(reader, evaluate(reader, header->value), "a loop bound");
+  program->passes += last < first ? 0 : 1L + last - first;
+  if (program->passes > LIMIT_LOOP_PASSES)
+    fail_at(pool_trap(reader->pool), CDAE_ERROR_LIMIT, header->value.place, "the loops pass the limit of %d passes", LIMIT_LOOP_PASSES);
+  PUSH(reader->pool, program->loops, (loop){first, last, reader->local_names.count});
+  return next_pass(program, opening);
+}
+
+static void run(program *program) {
+  reader *reader = program->reader;
+  for (int at = 0; at < program->statements.count;) {
+    const statement *each = &program->statements.items[at];
+    fresh_scratch(reader, each->place);
+    reader_spend(reader, 8);
+    if (each->kind == SAY_FOR) at = open_loop(program, at);
+    else if (each->kind == SAY_END) at = next_pass(program, each->partner);
+    else if (each->kind <= SAY_OUTPUT) declare(reader, each), at++;
+    else state_physics(reader, each), at++;
+  }
+}
+
+static void check_rates(const reader *reader, const state *states, int count) {
+  for (int i = 0; i < count; i++)
+    if (states[i].rate == NO_NODE)
+      reader_refuse(reader, states[i].label.place, "`%s` has no equation\nadd one: rate %s = ...", states[i].label.name, states[i].label.name);
+}
+
+mechanism *read_mechanism(pool *owner, const recipe *recipe) {
+  mechanism *made = NEW(owner, mechanism, 1);
+  *made = (mechanism){.pool = owner, .graph = graph_new(owner), .duration = NO_NODE};
+  pool *reading = pool_child(owner);
+  reader reader = {.pool = reading, .mechanism = made, .graph = made->graph, .names.pool = reading};
+  reader.in_time = tangent_in_time(reading, made->graph, true);
+  reader.starts = rewriter_new(reading, made->graph, ON_MOVING);
+  program program = {.reader = &reader};
+  for (int i = 0; i < recipe->texts.count; i++) {
+    parser parser = parser_start(reading, &reader.names, &recipe->texts.items[i]);
+    parse_statements(&parser, &program.statements);
+  }
+  for (int i = 0; i < recipe->assignments.count; i++) {
+    parser parser = parser_start(reading, &reader.names, &recipe->assignments.items[i]);
+    PUSH(reading, reader.assignments, parse_assignment(&parser));
+  }
+  run(&program);
+  for (int i = 0; i < reader.assignments.count; i++) {
+    fresh_scratch(&reader, reader.assignments.items[i].place);
+    apply_assignment(&reader, &reader.assignments.items[i]);
+  }
+  check_rates(&reader, made->states.items, made->states.count);
+  check_rates(&reader, made->motions.items, made->motions.count);
+  if (made->coordinates.count + made->states.count + made->motions.count == 0)
+    reader_refuse(&reader, (place){recipe->texts.items, 0}, "the model has no coordinates\ndeclare one, as in: coord x = 1");
+  pool_free(reading);
+  return made;
+}
+
+static source_list copy_sources(pool *pool, const source_list *original) {
+  source_list made = {0};
+  for (int i = 0; i < original->count; i++) {
+    const source *each = &original->items[i];
+    PUSH(pool, made, (source){string_format(pool, "%s", each->name), string_copy(pool, each->text, (long)strlen(each->text)), string_format(pool, "%s", each->folder)});
+  }
+  return made;
+}
+
+recipe recipe_copy(pool *pool, const recipe *original) {
+  return (recipe){copy_sources(pool, &original->texts), copy_sources(pool, &original->assignments)};
+}

@@ -1,0 +1,122 @@
+/* What the parts of this room share while a model is read: values, symbols and the mechanism being filled. */
+#ifndef CDAE_LANG_READER_H
+#define CDAE_LANG_READER_H
+
+#include "expr/derive.h"
+#include "lang/syntax.h"
+#include "mech/mechanism.h"
+
+typedef enum {
+  VALUE_ARRAY,
+  VALUE_STRING,
+  VALUE_GROUP /* has members, which are symbols named NAME[k] or NAME.member */
+} value_kind;
+
+typedef struct {
+  value_kind kind;
+  int rank, rows, columns; /* a scalar is 1 by 1, and a vector n by 1 */
+  node scalar;
+  node *items; /* row by row; NULL for a scalar */
+  bool is_condition;
+  int name;    /* of a string or a group */
+  int keyword; /* as an argument, or NO_NAME */
+  place place;
+} value;
+
+typedef struct symbol {
+  statement_kind kind;
+  place place;
+  value value;
+  int argument_count; /* -1 unless it is a function */
+  expression body;
+  int lowest, highest; /* of a family's indices */
+} symbol;
+
+typedef struct {
+  pool *pool;    /* lasts while the model is read */
+  pool *scratch; /* lasts for one statement */
+  mechanism *mechanism;
+  graph *graph;
+  names names;
+  LIST(symbol *) symbols; /* by name */
+  int_list local_names;   /* that end with the present pass of a loop */
+  int loop_depth, unnamed_constraints;
+  long work;
+  place place; /* of what is being done, for errors */
+  tangent *in_time;
+  rewriter *starts;
+  adjoint *by_kind[VAR_KINDS];
+  LIST(value) stack;
+  LIST(struct frame) frames;
+  statement_list assignments; /* as by --set */
+} reader;
+
+/* symbol.c */
+_Noreturn void reader_refuse(const reader *reader, place place, const char *format, ...) PRINTF_LIKE(3, 4);
+void reader_spend(reader *reader, long work);
+const char *name_text(const reader *reader, int name);
+int name_of(reader *reader, const char *text);
+int name_with_index(reader *reader, int name, int index);
+symbol *symbol_find(const reader *reader, int name);
+symbol *symbol_declare(reader *reader, int name, statement_kind kind, place place, value value);
+int symbol_member_name(reader *reader, const statement *statement); /* NAME or NAME[k], declaring its family */
+_Noreturn void refuse_unknown_name(reader *reader, int name, place place, bool as_function);
+
+/* value.c: shapes and arithmetic. New values lie in the scratch pool. */
+static inline int value_count(value v) { return v.rows * v.columns; }
+static inline node value_at(value v, int i) { return v.items ? v.items[i] : v.scalar; } /* a scalar spreads */
+static inline node value_entry(value v, int row, int column) { return value_at(v, row * v.columns + column); }
+void value_set(value *v, int i, node n);
+value value_scalar(const reader *reader, node n);
+value value_group(const reader *reader, int name);
+value value_new(reader *reader, int rank, long rows, long columns);
+value value_like(reader *reader, value shape);
+value value_vector(reader *reader, const node *items, int count);
+const char *value_shape(const reader *reader, value v); /* "a vector of 3" */
+value as_array(reader *reader, value v);                /* a family with members 1 to n is a vector */
+node as_scalar(reader *reader, value v, const char *what);
+int as_whole(reader *reader, value v, const char *what);
+value as_condition(reader *reader, value v);
+value as_shape(reader *reader, value v, value shape, const char *what); /* spreads a scalar */
+value value_common_shape(reader *reader, const value *values, int count, const char *what);
+value value_list(reader *reader, const value *items, int count);
+value value_slice(reader *reader, value whole, int first, int last, bool one);
+value value_product(reader *reader, value a, value b);
+value value_operate(reader *reader, action action, value a, value b);
+value value_rate(reader *reader, value v);
+
+/* Refuses a value that holds a variable of a kind in `mask`. `where` ends the sentence "... may not appear ". */
+void forbid(reader *reader, value v, unsigned mask, const char *where);
+enum { ON_RESULTS = ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER), ON_SIGNALS = ON(VAR_INPUT) | ON(VAR_STATE) | ON(VAR_STATE_RATE) };
+
+/* The predefined functions. `variant` tells apart those that share an implementation. */
+typedef struct builtin {
+  const char *name;
+  int fewest, most; /* arguments */
+  value (*call)(reader *reader, const struct builtin *self, const value *arguments, int count);
+  int variant;
+  bool takes_any; /* else its arguments are arrays, without keywords */
+} builtin;
+
+/* Each list ends with a NULL name. */
+extern const builtin scalar_builtins[], matrix_builtins[];
+
+/* evaluate.c */
+const builtin *builtin_find(const char *name);
+void builtin_suggest(suggestion *suggestion);
+value evaluate(reader *reader, expression expression);
+value evaluate_array(reader *reader, expression expression);
+expression bind_function(reader *reader, const statement *statement);
+
+/* declare.c and physics.c run one statement each. */
+void declare(reader *reader, const statement *statement);
+void state_physics(reader *reader, const statement *statement);
+label entry_label(reader *reader, int name, value shape, int index, place place);
+void set_start(reader *reader, value target, value start, bool is_guess);
+void set_law(reader *reader, value target, value law);
+
+/* assign.c */
+const statement *assignment_to_constant(reader *reader, int name);
+void apply_assignment(reader *reader, const statement *assignment);
+
+#endif

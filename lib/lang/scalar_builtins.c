@@ -1,0 +1,56 @@
+/* The predefined functions that apply entry by entry. */
+#include "expr/build.h"
+#include "lang/reader.h"
+
+enum { ABS = OP_COUNT, MIN, MAX, CLAMP, MOD, IF, STEP, SQUARE, SAWTOOTH };
+
+static node remainder_of(graph *graph, node a, node b) {
+  return expr_sub(graph, a, expr_mul(graph, b, expr_unary(graph, OP_FLOOR, expr_div(graph, a, b))));
+}
+
+static node apply(graph *graph, int variant, node a, node b, node c) {
+  switch (variant) {
+  case ABS: return expr_mul(graph, expr_unary(graph, OP_SIGN, a), a);
+  case MIN: return expr_min(graph, a, b);
+  case MAX: return expr_max(graph, a, b);
+  case CLAMP: return expr_min(graph, expr_max(graph, a, b), c);
+  case MOD: return remainder_of(graph, a, b);
+  case IF: return expr_if(graph, a, b, c);
+  case STEP: return expr_not(graph, expr_less(graph, a, NODE_ZERO));
+  case SQUARE: {
+    node halves = expr_unary(graph, OP_FLOOR, expr_scale(graph, 2, a));
+    return expr_sub(graph, NODE_ONE, expr_scale(graph, 2, remainder_of(graph, halves, graph_constant(graph, 2))));
+  }
+  case SAWTOOTH: return expr_sub(graph, expr_scale(graph, 2, remainder_of(graph, a, NODE_ONE)), NODE_ONE);
+  default: return expr_binary(graph, (op)variant, a, b);
+  }
+}
+
+static value entrywise(reader *reader, const builtin *self, const value *arguments, int count) {
+  value made = value_common_shape(reader, arguments, count, self->name);
+  value first = self->variant == IF ? as_condition(reader, arguments[0]) : arguments[0];
+  for (int i = 0; i < value_count(made); i++)
+    value_set(&made, i, apply(reader->graph, self->variant, value_at(first, i), value_at(arguments[count > 1], i), value_at(arguments[count - 1], i)));
+  made.is_condition = self->variant == STEP;
+  return made;
+}
+
+/* Of one array, its extreme entry; of several, entry by entry. */
+static value extreme(reader *reader, const builtin *self, const value *arguments, int count) {
+  value made = count == 1 ? value_scalar(reader, value_at(arguments[0], 0)) : arguments[0];
+  for (int i = 1; i < (count == 1 ? value_count(arguments[0]) : count); i++) {
+    value next = count == 1 ? value_scalar(reader, value_at(arguments[0], i)) : arguments[i];
+    made = entrywise(reader, self, (value[]){made, next}, 2);
+  }
+  return made;
+}
+
+#define ENTRYWISE(name, count, variant) {name, count, count, entrywise, variant, false}
+const builtin scalar_builtins[] = {
+    ENTRYWISE("sin", 1, OP_SIN), ENTRYWISE("cos", 1, OP_COS), ENTRYWISE("tan", 1, OP_TAN), ENTRYWISE("asin", 1, OP_ASIN),
+    ENTRYWISE("acos", 1, OP_ACOS), ENTRYWISE("atan", 1, OP_ATAN), ENTRYWISE("atan2", 2, OP_ATAN2), ENTRYWISE("sinh", 1, OP_SINH),
+    ENTRYWISE("cosh", 1, OP_COSH), ENTRYWISE("tanh", 1, OP_TANH), ENTRYWISE("exp", 1, OP_EXP), ENTRYWISE("log", 1, OP_LOG),
+    ENTRYWISE("sqrt", 1, OP_SQRT), ENTRYWISE("abs", 1, ABS), ENTRYWISE("sign", 1, OP_SIGN), ENTRYWISE("clamp", 3, CLAMP),
+    ENTRYWISE("floor", 1, OP_FLOOR), ENTRYWISE("mod", 2, MOD), ENTRYWISE("if", 3, IF), ENTRYWISE("step", 1, STEP),
+    ENTRYWISE("square", 1, SQUARE), ENTRYWISE("sawtooth", 1, SAWTOOTH),
+    {"min", 1, 1000, extreme, MIN, false}, {"max", 1, 1000, extreme, MAX, false}, {0}};

@@ -1,0 +1,78 @@
+#include "base/limits.h"
+#include "base/text.h"
+#include "lang/reader.h"
+
+void reader_refuse(const reader *reader, place place, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  fail_at_list(pool_trap(reader->pool), CDAE_ERROR_MODEL, place, format, arguments);
+}
+
+void reader_spend(reader *reader, long work) {
+  reader->work += work;
+  if (reader->work > LIMIT_READING_WORK)
+    fail_at(pool_trap(reader->pool), CDAE_ERROR_LIMIT, reader->place, "reading the model passes the limit of %d operations", LIMIT_READING_WORK);
+}
+
+const char *name_text(const reader *reader, int name) { return reader->names.list.items[name]; }
+
+int name_of(reader *reader, const char *text) { return names_add(&reader->names, text, (int)strlen(text)); }
+
+int name_with_index(reader *reader, int name, int index) {
+  return name_of(reader, string_format(reader->scratch, "%s[%d]", name_text(reader, name), index));
+}
+
+symbol *symbol_find(const reader *reader, int name) {
+  return name < reader->symbols.count ? reader->symbols.items[name] : NULL;
+}
+
+symbol *symbol_declare(reader *reader, int name, statement_kind kind, place place, value value) {
+  const char *text = name_text(reader, name);
+  if (strcmp(text, "t") == 0 || strcmp(text, "system") == 0 || strcmp(text, "sweep") == 0)
+    reader_refuse(reader, place, "`%s` is reserved; choose another name", text);
+  const symbol *old = symbol_find(reader, name);
+  if (old && old->place.source == place.source && old->place.offset == place.offset)
+    reader_refuse(reader, place, "`%s` is declared again in each pass of the loop\n%s", text,
+                  kind >= SAY_PARAM && kind <= SAY_MOTION ? "declare an array before the loop, and index it" : "give each member its own index, as in name[k]");
+  if (old) reader_refuse(reader, place, "`%s` is already declared, on line %d of %s", text, place_line(old->place), old->place.source->name);
+
+  while (reader->symbols.count <= name) PUSH(reader->pool, reader->symbols, NULL); // NOLINT(bugprone-sizeof-expression)
+  if (value.items) value.items = CLONE(reader->pool, node, value.items, value_count(value));
+  symbol *made = NEW(reader->pool, symbol, 1);
+  *made = (symbol){.kind = kind, .place = place, .value = value, .argument_count = -1, .lowest = 1};
+  bool local = kind == SAY_FOR || (reader->loop_depth && (kind == SAY_LET || kind == SAY_CONST));
+  if (local && value.kind != VALUE_GROUP && !strchr(text, '[')) PUSH(reader->pool, reader->local_names, name);
+  return reader->symbols.items[name] = made;
+}
+
+int symbol_member_name(reader *reader, const statement *statement) {
+  int name = statement->name;
+  for (int i = 0; i < statement->subscript_count; i++) {
+    int index = as_whole(reader, evaluate(reader, statement->subscripts[i]), "an index");
+    symbol *family = symbol_find(reader, name);
+    if (!family || family->value.kind != VALUE_GROUP || family->kind != statement->kind || family->lowest > family->highest) {
+      family = symbol_declare(reader, name, statement->kind, statement->place, value_group(reader, name));
+      family->lowest = family->highest = index;
+    }
+    if (index < family->lowest) family->lowest = index;
+    if (index > family->highest) family->highest = index;
+    name = name_with_index(reader, name, index);
+  }
+  return name;
+}
+
+void refuse_unknown_name(reader *reader, int name, place place, bool as_function) {
+  const char *text = name_text(reader, name);
+  if (as_function && symbol_find(reader, name)) reader_refuse(reader, place, "`%s` is not a function\nto multiply, write %s*(...); to index, %s[...]", text, text, text);
+  if (!as_function && (builtin_find(text) || symbol_find(reader, name))) reader_refuse(reader, place, "`%s` is a function, and needs its arguments: %s(...)", text, text);
+  suggestion near = {.wanted = text};
+  for (int other = 0; other < reader->symbols.count; other++) {
+    const symbol *each = reader->symbols.items[other];
+    if (each && (each->argument_count >= 0) == as_function) suggest(&near, name_text(reader, other));
+  }
+  if (as_function) builtin_suggest(&near);
+  else suggest(&near, "pi"), suggest(&near, "deg");
+  if (as_function && strcmp(text, "ln") == 0) near.best = "log";
+  reader_refuse(reader, place, "`%s` is not declared%s", text,
+                near.best ? suggestion_text(reader->scratch, &near) : "\na name is declared before it is used");
+}

@@ -1,0 +1,115 @@
+/* Tokens to statements, whose expressions are programs for a stack machine. */
+#ifndef CDAE_LANG_SYNTAX_H
+#define CDAE_LANG_SYNTAX_H
+
+#include "lang/token.h"
+#include <stdbool.h>
+
+typedef enum {
+  DO_NUMBER,
+  DO_STRING,
+  DO_NAME,
+  DO_ARGUMENT, /* a function's own argument, by its position */
+  DO_CALL,
+  DO_KEYWORD, /* names the argument on top: `mass = 1` */
+  DO_THEN,    /* after the condition of `if`; `count` instructions give the first branch */
+  DO_ELSE,    /* after its first branch; `count` instructions give the second */
+  DO_LIST,
+  DO_INDEX,
+  DO_SLICE,
+  DO_MEMBER,
+  DO_PRIME,
+  DO_NEGATE,
+  DO_NOT,
+  DO_OR, /* from here on, two operands */
+  DO_AND,
+  DO_LESS,
+  DO_AT_MOST,
+  DO_GREATER,
+  DO_AT_LEAST,
+  DO_ADD,
+  DO_SUBTRACT,
+  DO_MULTIPLY,
+  DO_DIVIDE,
+  DO_POWER
+} action;
+
+typedef struct {
+  action action;
+  int name, count;
+  double number;
+  place place;
+  bool bound; /* in a function's body, a name keeps the meaning it had there: `symbol`, or NULL if predefined */
+  const struct symbol *symbol;
+} instruction;
+
+typedef struct {
+  const instruction *code;
+  int length; /* 0 where the statement has no such expression */
+  place place;
+} expression;
+
+typedef enum {
+  SAY_CONST,
+  SAY_PARAM,
+  SAY_COORD,
+  SAY_INPUT,
+  SAY_STATE,
+  SAY_MOTION,
+  SAY_LET,
+  SAY_OUTPUT,
+  SAY_CONSTRAINT,
+  SAY_START,
+  SAY_RATE,
+  SAY_KINETIC,
+  SAY_POTENTIAL,
+  SAY_DISSIPATION,
+  SAY_FORCE,
+  SAY_FOR,
+  SAY_END,
+  SAY_DURATION,
+  SAY_STOP,
+  SAY_GRAVITY,
+  SAY_BODY,
+  SAY_JOINT,
+  SAY_DRAW
+} statement_kind;
+
+enum { NO_NAME = -1, MOST_SUBSCRIPTS = 4 };
+
+typedef struct {
+  statement_kind kind;
+  place place; /* of its name, else of its keyword */
+  int name, subscript_count;
+  expression subscripts[MOST_SUBSCRIPTS]; /* sizes, or the indices of a family's member */
+  bool is_function, is_guess;
+  int_list arguments; /* of a function */
+  expression left;    /* A of A = B, F of `force F on X`, a loop's first bound */
+  expression value;   /* the main expression; for a body, a call of its name */
+  expression low, high, period;
+  int partner; /* the statement at the other end of a loop */
+} statement;
+
+typedef LIST(statement) statement_list;
+
+typedef struct {
+  pool *pool;
+  names *names;
+  const source *source;
+  const token *at;
+  LIST(instruction) code; /* of the expression being read */
+  LIST(struct pending) pending;
+} parser;
+
+parser parser_start(pool *pool, names *names, const source *source);
+bool parser_sees_word(const parser *parser, const char *word);
+_Noreturn void parser_refuse(const parser *parser, const token *token, const char *format, ...) PRINTF_LIKE(3, 4);
+_Noreturn void parser_expected(const parser *parser, const char *what); /* after a complete expression or name */
+
+expression parse_expression(parser *parser);
+void parse_statements(parser *parser, statement_list *out);
+
+/* NAME = EXPR or NAME ~ EXPR, as a `start` statement whose `name` is the first word. */
+statement parse_assignment(parser *parser);
+
+#endif

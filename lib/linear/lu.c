@@ -1,0 +1,136 @@
+#include "linear/lu.h"
+
+#include <klu.h>
+#include <lapacke.h>
+#include <math.h>
+
+enum { TINY = 16, SMALL = 40 };
+
+struct lu {
+  pool *pool;
+  int size, count, stored;
+  int *index; /* of each entry, in `values` */
+  double *values;
+  int *pivots;     /* if dense */
+  double *inverse; /* if tiny and rough: a product with it has no chain of dependent operations, as a substitution has */
+  compressed columns;
+  klu_common common;
+  klu_symbolic *symbolic;
+  klu_numeric *numeric;
+  double condition; /* KLU's estimate when it last chose pivots */
+  bool exhausted;
+};
+
+static void release(void *argument) {
+  lu *lu = argument;
+  klu_free_numeric(&lu->numeric, &lu->common);
+  klu_free_symbolic(&lu->symbolic, &lu->common);
+}
+
+lu *lu_new(pool *pool, int size, const pattern *pattern, bool rough) {
+  lu *made = NEW(pool, lu, 1);
+  *made = (lu){.pool = pool, .size = size, .count = pattern->count};
+  if (size <= SMALL || (double)pattern->count > 0.2 * size * size) {
+    made->stored = size * size;
+    made->index = NEW(pool, int, pattern->count);
+    made->pivots = NEW(pool, int, size);
+    if (size == 0 || (rough && size <= TINY)) made->inverse = NEW(pool, double, made->stored);
+    for (int k = 0; k < pattern->count; k++) made->index[k] = pattern->items[k].column * size + pattern->items[k].row;
+  } else {
+    made->columns = sparse_compress(pool, size, pattern);
+    made->index = made->columns.index;
+    made->stored = made->columns.start[size];
+    klu_defaults(&made->common);
+    made->common.btf = 0;
+    made->common.tol = 0.01;
+    pool_defer(pool, release, made);
+    made->symbolic = klu_analyze(size, made->columns.start, made->columns.rows, &made->common);
+    made->exhausted = !made->symbolic;
+    lu_check_memory(made);
+  }
+  made->values = NEW(pool, double, made->stored);
+  return made;
+}
+
+void lu_check_memory(const lu *lu) {
+  if (lu->exhausted) fail(pool_trap(lu->pool), CDAE_ERROR_MEMORY, "out of memory");
+}
+
+static void swap(double *a, double *b) {
+  double kept = *a;
+  *a = *b;
+  *b = kept;
+}
+
+/* Gauss-Jordan with row pivots, in place. */
+static bool invert(long n, double *a, int *pivots) {
+  for (long k = 0; k < n; k++) {
+    double *column = a + k * n;
+    long best = k;
+    for (long i = k + 1; i < n; i++)
+      if (fabs(column[i]) > fabs(column[best])) best = i;
+    if (column[best] == 0) return false;
+    pivots[k] = (int)best;
+    for (long j = 0; j < n && best != k; j++) swap(&a[j * n + k], &a[j * n + best]);
+    double reciprocal = 1 / column[k];
+    for (double *other = a; other < a + n * n; other += n) {
+      if (other == column || other[k] == 0) continue;
+      double factor = other[k] * reciprocal;
+      for (long i = 0; i < n; i++) other[i] -= factor * column[i];
+      other[k] = factor;
+    }
+    for (long i = 0; i < n; i++) column[i] *= -reciprocal;
+    column[k] = reciprocal;
+  }
+  for (long k = n - 1; k >= 0; k--)
+    for (long i = 0; i < n && pivots[k] != k; i++) swap(&a[k * n + i], &a[pivots[k] * n + i]);
+  return true;
+}
+
+/* The old pivots serve, with no allocation, until they have become much worse. */
+static bool factor_sparse(lu *lu) {
+  int *start = lu->columns.start;
+  int *rows = lu->columns.rows;
+  if (lu->numeric && klu_refactor(start, rows, lu->values, lu->symbolic, lu->numeric, &lu->common) &&
+      klu_rcond(lu->symbolic, lu->numeric, &lu->common) && lu->common.rcond > 1e-3 * lu->condition)
+    return true;
+  klu_free_numeric(&lu->numeric, &lu->common);
+  lu->numeric = klu_factor(start, rows, lu->values, lu->symbolic, &lu->common);
+  lu->exhausted = lu->common.status == KLU_OUT_OF_MEMORY;
+  if (!lu->numeric || !klu_rcond(lu->symbolic, lu->numeric, &lu->common)) return false;
+  lu->condition = lu->common.rcond;
+  return true;
+}
+
+bool lu_factor(lu *lu, const double *values) {
+  double *stored = lu->inverse ? lu->inverse : lu->values;
+  ZERO(stored, lu->stored);
+  for (int k = 0; k < lu->count; k++) {
+    if (!isfinite(values[k])) return false;
+    stored[lu->index[k]] += values[k];
+  }
+  if (lu->symbolic) return factor_sparse(lu);
+  if (lu->inverse) return invert(lu->size, stored, lu->pivots);
+  return LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, lu->size, lu->size, stored, lu->size, lu->pivots) == 0;
+}
+
+void lu_solve(lu *lu, double *b) {
+  long n = lu->size;
+  if (lu->symbolic) {
+    klu_solve(lu->symbolic, lu->numeric, lu->size, 1, b, &lu->common);
+  } else if (lu->inverse) {
+    double x[TINY];
+    for (long i = 0; i < n; i++) {
+      double sum = 0;
+      for (long j = 0; j < n; j++) sum += lu->inverse[j * n + i] * b[j];
+      x[i] = sum;
+    }
+    for (long i = 0; i < n; i++) b[i] = x[i];
+  } else {
+    LAPACKE_dgetrs_work(LAPACK_COL_MAJOR, 'N', lu->size, 1, lu->values, lu->size, lu->pivots, b, lu->size);
+  }
+}
+
+bool dense_solve(int size, double *matrix, int *pivots, double *b) {
+  return size == 0 || LAPACKE_dgesv_work(LAPACK_COL_MAJOR, size, 1, matrix, size, pivots, b, size) == 0;
+}

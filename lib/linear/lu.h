@@ -1,0 +1,22 @@
+/* Pivoted LU of a square matrix with a fixed pattern: LAPACK when dense, KLU when sparse. */
+#ifndef CDAE_LINEAR_LU_H
+#define CDAE_LINEAR_LU_H
+
+#include "linear/sparse.h"
+
+typedef struct lu lu;
+
+/* `rough` allows a faster solve with more rounding, for an iteration that corrects itself. */
+lu *lu_new(pool *pool, int size, const pattern *pattern, bool rough);
+
+/* These two never fail the trap. False means singular, not finite, or out of memory. */
+bool lu_factor(lu *lu, const double *values);
+void lu_solve(lu *lu, double *b);
+
+/* Fails the trap if a factorisation ran out of memory. */
+void lu_check_memory(const lu *lu);
+
+/* Solves a small dense system in place; `matrix` lies column by column and is lost. */
+bool dense_solve(int size, double *matrix, int *pivots, double *b);
+
+#endif

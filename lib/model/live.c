@@ -1,0 +1,161 @@
+/* Closes the written equations: puts in the inputs' laws and the states' rates, and freezes each switch as a mode. */
+#include "expr/build.h"
+#include "model/model.h"
+
+enum { ON_DEFINED = ON(VAR_INPUT) | ON(VAR_STATE_RATE) | ON(VAR_MOTION_ACCELERATION) };
+enum { ON_SLOPES = ON(VAR_ACCELERATION) | ON(VAR_STATE_RATE) | ON(VAR_MOTION_ACCELERATION) };
+enum { ON_UNKNOWNS = (ON_MOVING & ~ON(VAR_TIME)) | ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER) };
+
+typedef struct {
+  cdae_model *model;
+  node_map modes;  /* of switches */
+  rewriter *later; /* t to the time just after */
+  bool tracking;   /* whether a new switch affects the motion */
+} freezer;
+
+static node mode_for(freezer *freezer, node switching, bool landmark) {
+  cdae_model *model = freezer->model;
+  graph *graph = model->graph;
+  node_record record = graph_at(graph, switching);
+  if (map_get(&freezer->modes, switching) != NO_NODE) return map_get(&freezer->modes, switching);
+  mode_switch made = {.op = (op)record.op, .argument = record.a, .timed = !graph_depends(graph, record.a, ON_UNKNOWNS), .landmark = landmark};
+  if (made.op == OP_SEGMENT) made.table = (int)graph_value(graph, record.b);
+  map_set(&freezer->modes, switching, graph_variable(graph, VAR_MODE, model->switches.count));
+  PUSH(model->pool, model->switches, made);
+  return map_get(&freezer->modes, switching);
+}
+
+static node freeze(void *context, node switching) {
+  freezer *freezer = context;
+  graph *graph = freezer->model->graph;
+  if (!graph_depends(graph, switching, ON_CHANGING & ~ON(VAR_MODE))) return switching;
+  if (freezer->tracking || map_get(&freezer->modes, switching) != NO_NODE) return mode_for(freezer, switching, false);
+  return graph_depends(graph, switching, ON_UNKNOWNS) ? switching : rewrite(freezer->later, switching);
+}
+
+static node input_before_sampling(const cdae_model *model, int index) {
+  graph *graph = model->graph;
+  const input *input = &model->mechanism->inputs.items[index];
+  node replaced = graph_variable(graph, VAR_HELD, model->held.replaced + index);
+  node value = expr_if(graph, replaced, graph_variable(graph, VAR_HELD, model->held.replacement + index), input->law);
+  return input->low == NO_NODE ? value : expr_min(graph, expr_max(graph, value, input->low), input->high);
+}
+
+static void define_signals(const cdae_model *model, rewriter *rewriter) {
+  const mechanism *mechanism = model->mechanism;
+  graph *graph = model->graph;
+  for (int i = 0; i < mechanism->inputs.count; i++) {
+    bool sampled = mechanism->inputs.items[i].period != NO_NODE;
+    node value = sampled ? graph_variable(graph, VAR_HELD, model->held.sample + i) : input_before_sampling(model, i);
+    map_set(&rewriter->definitions, graph_variable(graph, VAR_INPUT, i), value);
+  }
+  for (int i = 0; i < mechanism->states.count; i++)
+    map_set(&rewriter->definitions, graph_variable(graph, VAR_STATE_RATE, i), mechanism->states.items[i].rate);
+  for (int i = 1; i < mechanism->motions.count; i += 2)
+    map_set(&rewriter->definitions, graph_variable(graph, VAR_MOTION_ACCELERATION, i), mechanism->motions.items[i].rate);
+}
+
+static void refuse_circle(cdae_model *model, const rewriter *rewriter) {
+  if (rewriter->circular == NO_NODE) return;
+  node_record variable = graph_at(model->graph, rewriter->circular);
+  const mechanism *mechanism = model->mechanism;
+  const label *label = variable.a == VAR_PARAMETER ? &mechanism->parameters.items[variable.b].label
+                       : variable.a == VAR_INPUT   ? &mechanism->inputs.items[variable.b].label
+                       : variable.a == VAR_STATE_RATE ? &mechanism->states.items[variable.b].label
+                                                      : &mechanism->motions.items[variable.b].label;
+  fail_at(&model->trap, CDAE_ERROR_MODEL, label->place, "%s`%s` is defined in terms of itself", variable.a == VAR_PARAMETER || variable.a == VAR_INPUT ? "" : "the rate of ", label->name);
+}
+
+static void resolve_parameters(cdae_model *model, pool *scratch) {
+  graph *graph = model->graph;
+  int count = model->mechanism->parameters.count;
+  rewriter *rewriter = rewriter_new(scratch, graph, ON(VAR_PARAMETER));
+  const node *variables = variables_of(scratch, graph, VAR_PARAMETER, 0, count);
+  for (int i = 0; i < count; i++) {
+    node pinned = graph_variable(graph, VAR_SETTING, model->settings.pinned + i);
+    node value = graph_variable(graph, VAR_SETTING, model->settings.pinned_value + i);
+    map_set(&rewriter->definitions, variables[i], expr_if(graph, pinned, value, model->mechanism->parameters.items[i].value));
+  }
+  model->parameters = rewrite_all(rewriter, model->pool, variables, count);
+  refuse_circle(model, rewriter);
+}
+
+/* A state's rate may hold a multiplier, and so must not find its way back into a force. */
+static void refuse_results(cdae_model *model, node n, const label *label) {
+  if (graph_depends(model->graph, n, ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER)))
+    fail_at(&model->trap, CDAE_ERROR_MODEL, label->place, "the equation of `%s` uses the rate of a state that depends on a multiplier or an acceleration", label->name);
+}
+
+/* A step that ends where an exponent of time peaks, or a tanh of time turns, cannot miss the pulse that they shape. */
+static void add_landmarks(freezer *freezer, pool *scratch, tangent *in_time) {
+  cdae_model *model = freezer->model;
+  graph *graph = model->graph;
+  const node *lists[] = {model->live.force, model->live.bias, model->state_rates};
+  const int counts[] = {model->n, model->m, model->state_count};
+  walk walk = {.pool = scratch, .mask = ON(VAR_TIME)};
+  for (int list = 0; list < COUNT_OF(lists); list++) {
+    walk_from(&walk, graph, lists[list], counts[list]);
+    for (int i = 0; i < walk.order.count; i++) {
+      node_record record = graph_at(graph, walk.order.items[i]);
+      if ((record.op != OP_EXP && record.op != OP_TANH && record.op != OP_COSH) || graph_depends(graph, record.a, ON_UNKNOWNS)) continue;
+      node turning = record.op == OP_EXP ? tangent_of(in_time, record.a) : record.a;
+      if (!graph_depends(graph, turning, ON(VAR_TIME))) turning = record.a; /* a logistic step */
+      mode_for(freezer, graph_intern(graph, OP_SIGN, turning, turning), true);
+    }
+  }
+}
+
+static void describe_switches(cdae_model *model, pool *scratch, tangent *in_time) {
+  graph *graph = model->graph;
+  for (int i = 0; i < model->switches.count; i++) {
+    mode_switch *each = &model->switches.items[i];
+    each->slope = each->control = tangent_of(in_time, each->argument);
+    if (!each->timed && !graph_depends(graph, each->slope, ON_SLOPES)) each->control = tangent_of(in_time, each->slope);
+    if (graph_depends(graph, each->slope, ON(VAR_UNDEFINED))) each->slope = NO_NODE;
+    if (each->timed || graph_depends(graph, each->control, ON(VAR_UNDEFINED))) each->control = NO_NODE;
+  }
+  const node *lists[] = {model->live.momentum, model->live.gap, model->live.slip};
+  walk walk = {.pool = scratch, .mask = ON(VAR_MODE)};
+  for (int list = 0; list < COUNT_OF(lists); list++) {
+    walk_from(&walk, graph, lists[list], list ? model->m : model->n);
+    for (int i = 0; i < walk.order.count; i++)
+      if (graph_op(graph, walk.order.items[i]) == OP_VARIABLE) model->switches.items[graph_at(graph, walk.order.items[i]).b].structural = true;
+  }
+}
+
+rewriter *model_make_live(cdae_model *model, pool *scratch) {
+  const mechanism *mechanism = model->mechanism;
+  graph *graph = model->graph;
+  resolve_parameters(model, scratch);
+  freezer *frozen = NEW(scratch, freezer, 1);
+  *frozen = (freezer){model, {.pool = scratch}, rewriter_new(scratch, graph, ON(VAR_TIME)), true};
+  node just_after = graph_variable(graph, VAR_HELD, model->held.just_after);
+  map_set(&frozen->later->done, graph_variable(graph, VAR_TIME, 0), just_after);
+  rewriter *live = rewriter_new(scratch, graph, ON_DEFINED | ON_SWITCH);
+  live->on_switch = freeze;
+  live->context = frozen;
+  define_signals(model, live);
+
+  model->live = lagrange_rewrite(model->pool, &model->written, live);
+  model->state_rates = NEW(model->pool, node, model->state_count);
+  for (int i = 0; i < model->state_count; i++) {
+    int motion = i - mechanism->states.count;
+    model->state_rates[i] = rewrite(live, motion < 0 ? mechanism->states.items[i].rate : mechanism->motions.items[motion].rate);
+    if (motion >= 0) refuse_results(model, model->state_rates[i], &mechanism->motions.items[motion].label);
+  }
+  model->stop = rewrite(live, mechanism->stop);
+  for (int i = 0; i < model->n; i++) refuse_results(model, model->live.force[i], &mechanism->coordinates.items[i].label);
+  tangent *in_time = tangent_in_time(scratch, graph, true);
+  add_landmarks(frozen, scratch, in_time);
+  describe_switches(model, scratch, in_time);
+
+  frozen->tracking = false;
+  model->samples = NEW(model->pool, node, mechanism->inputs.count);
+  for (int i = 0; i < mechanism->inputs.count; i++) {
+    if (mechanism->inputs.items[i].period != NO_NODE) model->samples[i] = rewrite(live, input_before_sampling(model, i));
+    refuse_results(model, model->samples[i], &mechanism->inputs.items[i].label);
+    rewrite(live, graph_variable(graph, VAR_INPUT, i));
+  }
+  refuse_circle(model, live);
+  return live;
+}

@@ -1,0 +1,92 @@
+#include "model/model.h"
+
+#include "base/clock.h"
+#include <stdlib.h>
+
+static int take(int *count, int size) {
+  *count += size;
+  return *count - size;
+}
+
+static void lay_out_blocks(cdae_model *model) {
+  setting_blocks *settings = &model->settings;
+  settings->alpha = take(&settings->count, 1);
+  settings->beta = take(&settings->count, 1);
+  settings->pinned = take(&settings->count, model->mechanism->parameters.count);
+  settings->pinned_value = take(&settings->count, model->mechanism->parameters.count);
+  settings->weight = take(&settings->count, model->n);
+  settings->kept = take(&settings->count, model->m);
+  settings->penalty = take(&settings->count, model->m);
+  held_blocks *held = &model->held;
+  held->replaced = take(&held->count, model->mechanism->inputs.count);
+  held->replacement = take(&held->count, model->mechanism->inputs.count);
+  held->sample = take(&held->count, model->mechanism->inputs.count);
+  held->just_after = take(&held->count, 1);
+}
+
+static void lay_out_variables(cdae_model *model) {
+  const mechanism *mechanism = model->mechanism;
+  int counts[VAR_KINDS] = {[VAR_TIME] = 1,
+                           [VAR_COORDINATE] = model->n,
+                           [VAR_RATE] = model->n,
+                           [VAR_STATE] = mechanism->states.count,
+                           [VAR_MOTION] = mechanism->motions.count,
+                           [VAR_ACCELERATION] = model->n,
+                           [VAR_STATE_RATE] = mechanism->states.count,
+                           [VAR_MOTION_ACCELERATION] = mechanism->motions.count,
+                           [VAR_MULTIPLIER] = model->m,
+                           [VAR_INPUT] = mechanism->inputs.count,
+                           [VAR_PARAMETER] = mechanism->parameters.count,
+                           [VAR_SETTING] = model->settings.count,
+                           [VAR_MODE] = model->switches.count,
+                           [VAR_HELD] = model->held.count,
+                           [VAR_WORK] = 2 * model->n + model->m};
+  for (int kind = 0; kind < VAR_KINDS; kind++) model->layout.start[kind + 1] = model->layout.start[kind] + counts[kind];
+}
+
+static void build(void *argument) {
+  cdae_model *model = argument;
+  model->recipe = recipe_copy(model->pool, &model->recipe);
+  const mechanism *mechanism = model->mechanism = read_mechanism(model->pool, &model->recipe);
+  model->graph = mechanism->graph;
+  model->written = lagrange_derive(model->pool, mechanism);
+  model->n = model->written.n;
+  model->m = model->written.m;
+  model->state_count = mechanism->states.count + mechanism->motions.count;
+  lay_out_blocks(model);
+  pool *scratch = pool_child(model->pool);
+  model_make_slots(model, scratch, model_make_live(model, scratch));
+  lay_out_variables(model);
+  pool_free(scratch);
+}
+
+cdae_model *model_build(const recipe *recipe, cdae_error *error) {
+  double started = clock_seconds();
+  cdae_model *model = calloc(1, sizeof *model);
+  if (model) model->pool = pool_root(&model->trap);
+  if (!model || !model->pool) {
+    error_set(error, CDAE_ERROR_MEMORY, "out of memory");
+    free(model);
+    return NULL;
+  }
+  model->recipe = *recipe;
+  if (trap_run(&model->trap, build, model)) {
+    if (error) *error = model->trap.error;
+    model_free(model);
+    return NULL;
+  }
+  model->seconds = clock_seconds() - started;
+  return model;
+}
+
+void model_free(cdae_model *model) {
+  if (model) pool_free(model->pool);
+  free(model);
+}
+
+const label *model_state_label(const cdae_model *model, int index) {
+  const mechanism *mechanism = model->mechanism;
+  if (index < 2 * model->n) return &mechanism->coordinates.items[index % model->n].label;
+  index -= 2 * model->n;
+  return index < mechanism->states.count ? &mechanism->states.items[index].label : &mechanism->motions.items[index - mechanism->states.count].label;
+}

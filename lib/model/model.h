@@ -1,0 +1,89 @@
+/* The immutable result of reading and deriving a model. */
+#ifndef CDAE_MODEL_MODEL_H
+#define CDAE_MODEL_MODEL_H
+
+#include "base/names.h"
+#include "lang/read.h"
+#include "mech/lagrange.h"
+
+/* A switch that affects the motion. The equations see mode variable i in place of switch i, so they are smooth
+ * between restarts. */
+typedef struct {
+  op op;
+  node argument;
+  int table; /* where a SEGMENT's data starts */
+  node slope;   /* the argument's time derivative, or NO_NODE if it has none */
+  node control; /* its first derivative that holds an acceleration or a state's rate; else NO_NODE */
+  bool timed;      /* its argument depends on the state only through other modes */
+  bool structural; /* it changes a momentum or a constraint */
+  bool landmark;   /* no switch at all, but the middle of a smooth pulse, which a long step could pass over */
+} mode_switch;
+
+typedef struct {
+  const char *name;
+  node value; /* NO_NODE for the drifts */
+} slot;
+
+typedef struct {
+  int first, count;
+} slot_range;
+
+/* Settings (VAR_SETTING) and held values (VAR_HELD) lie in blocks, which start here. */
+typedef struct {
+  int alpha, beta;
+  int pinned, pinned_value; /* for each parameter: whether a caller has set it, and to what */
+  int weight;               /* of each coordinate, in the projection */
+  int kept, penalty;        /* for each constraint row; see solve/plan.h */
+  int count;
+} setting_blocks;
+
+typedef struct {
+  int replaced, replacement, sample; /* for each input: whether a caller gives it, with what, and its last sample */
+  int just_after;                    /* a time one rounding after t, for switches that are not tracked */
+  int count;
+} held_blocks;
+
+struct cdae_model {
+  trap trap; /* only while it is built */
+  pool *pool;
+  recipe recipe;
+  const mechanism *mechanism;
+  graph *graph;
+  equations written; /* inputs are still variables, and switches are still functions */
+
+  /* With the inputs' laws put in, and modes for switches. */
+  equations live;
+  int n, m, state_count; /* state_count includes two for each motion */
+  node *state_rates;
+  node *parameters; /* from the settings */
+  node *samples;    /* for each input that has a period: its next sample */
+  node stop;
+  LIST(mode_switch) switches;
+
+  layout layout;
+  setting_blocks settings;
+  held_blocks held;
+
+  LIST(slot) slots;
+  slot_range groups[CDAE_SLOTS + 1];
+  int drift_slot; /* system.drift, and then system.drift' */
+  names slot_names;
+  LIST(slot_range) named; /* by slot_names */
+  double seconds;         /* that it took to build */
+};
+
+cdae_model *model_build(const recipe *recipe, cdae_error *error);
+void model_free(cdae_model *model);
+
+/* The slots of a name; their count is 0 if there are none. */
+slot_range model_find(const cdae_model *model, const char *name);
+_Noreturn void model_refuse_name(const cdae_model *model, trap *trap, const char *name);
+
+/* Entry i of (coordinates, rates, states, motions). */
+const label *model_state_label(const cdae_model *model, int index);
+
+/* Parts of model_build. */
+rewriter *model_make_live(cdae_model *model, pool *scratch); /* returns what makes a column live */
+void model_make_slots(cdae_model *model, pool *scratch, rewriter *columns);
+
+#endif
