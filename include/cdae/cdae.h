@@ -98,9 +98,9 @@ CDAE_API const cdae_error *cdae_sim_error(const cdae_sim *sim); /* of the last c
 /* The model's `duration` at the present parameters, else 10. */
 CDAE_API cdae_status cdae_sim_duration(cdae_sim *sim, double *duration);
 
-/* Advances to `until`, and passes on the columns now, at each multiple of `every` (0: until/500) and at the end.
+/* Advances to `until`, and passes on all slots now, at each multiple of `every` (0: until/500) and at the end.
  * A callback cancels by returning anything but 0. */
-typedef int (*cdae_row_callback)(void *user, const double *columns);
+typedef int (*cdae_row_callback)(void *user, const double *slots);
 CDAE_API cdae_status cdae_sim_run(cdae_sim *sim, double until, double every, cdae_row_callback row, void *user);
 
 /* Is called every few steps with the time reached, to show progress or to cancel. NULL removes it. */
@@ -115,6 +115,16 @@ CDAE_API cdae_status cdae_sim_law(cdae_sim *sim, const char *name, cdae_law law,
 CDAE_API const char *cdae_sim_warning(const cdae_sim *sim, int index); /* NULL after the last */
 CDAE_API double cdae_sim_stat(const cdae_sim *sim, const char *name);  /* "steps", "drift", ...; else NaN */
 CDAE_API const char *cdae_sim_setting(const cdae_sim *sim, const char *name); /* "form", "solver", "engine"; else NULL */
+
+/* What the start made of a slot. */
+typedef enum {
+  CDAE_HELD = 1,         /* a coordinate or a rate that was not a guess */
+  CDAE_NONHOLONOMIC = 2, /* the multiplier of a constraint on rates */
+  CDAE_ARBITRARY = 4     /* a multiplier that redundant constraints leave undetermined */
+} cdae_trait;
+
+/* For each column: its traits, and its start as given, or NaN if it has none. Either array may be NULL. */
+CDAE_API cdae_status cdae_sim_check(cdae_sim *sim, int *traits, double *given);
 
 /* ---- The equations as numbers ---- */
 

@@ -3,6 +3,7 @@
 #define CDAE_EXPR_OP_H
 
 #include <math.h>
+#include <stddef.h>
 #include <stdbool.h>
 
 /* X(name, operands, its value in C from a, b and the tables' data).

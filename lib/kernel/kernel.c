@@ -8,6 +8,7 @@ static bool adopt_native(kernel *kernel) {
   void *address = cache_load(kernel->entry, NATIVE_FUNCTION_NAME);
   memcpy(&kernel->native, &address, sizeof address);
   if (address) kernel->entry = NULL;
+  kernel->engine->compiled |= address != NULL;
   return address != NULL;
 }
 

@@ -17,6 +17,7 @@ typedef struct {
   engine_choice choice;
   long version;     /* raise it when a parameter or a setting changes */
   long interpreted; /* instructions, by hot kernels */
+  bool compiled;    /* whether any kernel has become native */
   toolchain *toolchain;
 } engine;
 

@@ -114,12 +114,17 @@ static void describe_switches(cdae_model *model, pool *scratch, tangent *in_time
     if (graph_depends(graph, each->slope, ON(VAR_UNDEFINED))) each->slope = NO_NODE;
     if (each->timed || graph_depends(graph, each->control, ON(VAR_UNDEFINED))) each->control = NO_NODE;
   }
-  const node *lists[] = {model->live.momentum, model->live.gap, model->live.slip};
+  const equations *live = &model->live;
+  const node *lists[] = {live->momentum, live->gap, live->slip, (node[]){live->kinetic, live->potential}};
+  const int counts[] = {model->n, model->m, model->m, 2};
   walk walk = {.pool = scratch, .mask = ON(VAR_MODE)};
   for (int list = 0; list < COUNT_OF(lists); list++) {
-    walk_from(&walk, graph, lists[list], list ? model->m : model->n);
-    for (int i = 0; i < walk.order.count; i++)
-      if (graph_op(graph, walk.order.items[i]) == OP_VARIABLE) model->switches.items[graph_at(graph, walk.order.items[i]).b].structural = true;
+    walk_from(&walk, graph, lists[list], counts[list]);
+    for (int i = 0; i < walk.order.count; i++) {
+      if (graph_op(graph, walk.order.items[i]) != OP_VARIABLE) continue;
+      mode_switch *each = &model->switches.items[graph_at(graph, walk.order.items[i]).b];
+      *(list == COUNT_OF(lists) - 1 ? &each->in_lagrangian : &each->structural) = true;
+    }
   }
 }
 

@@ -16,6 +16,7 @@ typedef struct {
   node control; /* its first derivative that holds an acceleration or a state's rate; else NO_NODE */
   bool timed;      /* its argument depends on the state only through other modes */
   bool structural; /* it changes a momentum or a constraint */
+  bool in_lagrangian;
   bool landmark;   /* no switch at all, but the middle of a smooth pulse, which a long step could pass over */
 } mode_switch;
 
@@ -66,6 +67,7 @@ struct cdae_model {
 
   LIST(slot) slots;
   slot_range groups[CDAE_SLOTS + 1];
+  int *multiplier_places; /* of each constraint row, among the multipliers' slots */
   int drift_slot; /* system.drift, and then system.drift' */
   names slot_names;
   LIST(slot_range) named; /* by slot_names */

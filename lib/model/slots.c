@@ -92,6 +92,8 @@ void model_make_slots(cdae_model *model, pool *scratch, rewriter *columns) {
   add_group(&filler, CDAE_STATES);
   for (int i = 0; i < model->m; i++) add_member(&filler, mechanism->constraints.items[i].label.name, graph_variable(graph, VAR_MULTIPLIER, i));
   add_group(&filler, CDAE_MULTIPLIERS);
+  model->multiplier_places = NEW(model->pool, int, model->m);
+  for (int i = 0; i < model->m; i++) model->multiplier_places[graph_at(graph, model->slots.items[model->groups[CDAE_MULTIPLIERS].first + i].value).b] = i;
   for (int i = 0; i < mechanism->inputs.count; i++) add_member(&filler, mechanism->inputs.items[i].label.name, rewrite(columns, graph_variable(graph, VAR_INPUT, i)));
   add_group(&filler, CDAE_INPUTS);
   for (int i = 0; i < mechanism->outputs.count; i++) add_member(&filler, mechanism->outputs.items[i].label.name, rewrite(columns, mechanism->outputs.items[i].value));

@@ -1,0 +1,30 @@
+/* Where results go. A file is written beside its place and moved there when whole, so an earlier one is never left
+ * half-replaced. */
+#ifndef CDAE_CLI_OUTPUT_H
+#define CDAE_CLI_OUTPUT_H
+
+#include "cli/request.h"
+#include <stdio.h>
+
+typedef enum { FORMAT_TEXT = 1, FORMAT_CSV = 2, FORMAT_JSON = 4, FORMAT_HTML = 8, FORMAT_SVG = 16 } format;
+
+typedef struct {
+  format format;
+  FILE *stream;
+  const char *name;
+  char *target, *temporary; /* NULL for standard output, a pipe or a device */
+} output;
+
+typedef LIST(output *) output_list;
+
+output *output_open(request *request, const char *path, format format);
+
+/* One output for each -o, which must have one of the formats in the mask. Standard output joins them for --json, and
+ * with the format `plain` where there is no -o. FORMAT_TEXT in the mask allows any other ending. */
+output_list outputs_open(request *request, unsigned formats, format plain);
+
+/* Fails if anything could not be written. An output that is never committed leaves no trace. */
+void output_commit(request *request, output *output);
+void outputs_commit(request *request, const output_list *outputs);
+
+#endif

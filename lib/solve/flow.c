@@ -1,0 +1,130 @@
+#include "solve/flow.h"
+
+flow *flow_new(pool *owner, plan *plan) {
+  plant *plant = plan->plant;
+  const cdae_model *model = plant->model;
+  int count = model->switches.count;
+  flow *made = NEW(owner, flow, 1);
+  *made = (flow){.pool = owner, .plant = plant, .plan = plan, .control_values = NEW(owner, double, 2 * count),
+                 .saved_modes = NEW(owner, double, count), .bad_t = NAN, .bad_y = NEW(owner, double, plant->size)};
+  node *roots = NEW(owner, node, 2 * count);
+  for (int i = 0; i < count; i++) {
+    const mode_switch *each = &model->switches.items[i];
+    made->has_state_switches |= !each->timed;
+    made->switches_use_results |= graph_depends(plant->graph, each->argument, ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER));
+    if (each->control == NO_NODE) continue;
+    roots[i] = each->slope;
+    roots[count + i] = each->control;
+  }
+  if (made->has_state_switches) made->controls = plant_kernel(plant, owner, roots, 2 * count, false);
+  return made;
+}
+
+static int result_count(const flow *flow) { return flow->plant->size - flow->plant->n + flow->plant->m; }
+
+void flow_reserve(flow *flow) {
+  long count = flow->surfaces.count;
+  RESERVE(flow->pool, flow->pull, 2 * count);
+  RESERVE(flow->pool, flow->response, count * count);
+  RESERVE(flow->pool, flow->system, count * count);
+  RESERVE(flow->pool, flow->pivots, count);
+  RESERVE(flow->pool, flow->changes, (count + 1) * result_count(flow));
+}
+
+/* As in Baumgarte's method, a little feedback keeps rounding from carrying the argument off its level. */
+static bool find_pulls(flow *flow, double *pulls) {
+  plant *plant = flow->plant;
+  if (!plan_accelerate(flow->plan)) return false;
+  plan_publish(flow->plan);
+  kernel_run(flow->controls, plant->x, flow->control_values);
+  double gain = flow->plan->scales->rate;
+  for (int k = 0; k < flow->surfaces.count; k++) {
+    const surface *each = &flow->surfaces.items[k];
+    const mode_switch *switching = &plant->model->switches.items[each->index];
+    double off = plant->arguments[each->index] - each->level;
+    double feedback = switching->control == switching->slope ? gain * off : gain * (2 * flow->control_values[each->index] + gain * off);
+    pulls[k] = flow->control_values[plant->model->switches.count + each->index] + feedback;
+  }
+  return all_finite(pulls, flow->surfaces.count);
+}
+
+bool flow_sense(flow *flow) {
+  plant *plant = flow->plant;
+  long count = flow->surfaces.count;
+  int results = result_count(flow);
+  double *base = flow->changes.items + count * results;
+  for (long k = 0; k < count; k++) plant->modes[flow->surfaces.items[k].index] = flow->surfaces.items[k].low;
+  plant_switching(plant);
+  bool finite = find_pulls(flow, flow->pull.items);
+  COPY(base, flow->plan->results, results);
+  for (long k = 0; k < count && finite; k++) {
+    const surface *each = &flow->surfaces.items[k];
+    double *response = flow->response.items + k * count;
+    plant->modes[each->index] = each->high;
+    finite = find_pulls(flow, response);
+    plant->modes[each->index] = each->low;
+    for (long i = 0; i < count; i++) response[i] -= flow->pull.items[i];
+    for (int i = 0; i < results; i++) flow->changes.items[k * results + i] = flow->plan->results[i] - base[i];
+  }
+  return finite;
+}
+
+/* Solves pull + response * shares = 0 for the change from the centres. The tiny shift matters only where it is singular. */
+static bool slide(flow *flow) {
+  if (!flow_sense(flow)) return false;
+  long count = flow->surfaces.count;
+  int results = result_count(flow);
+  double *change = flow->pull.items + count;
+  COPY(flow->system.items, flow->response.items, count * count);
+  for (long i = 0; i < count; i++) {
+    change[i] = -flow->pull.items[i];
+    for (long k = 0; k < count; k++) change[i] -= flow->response.items[k * count + i] * flow->surfaces.items[k].centre;
+    flow->system.items[i * count + i] = flow->system.items[i * count + i] * (count > 1 ? 1 + 1e-10 : 1) - 1e-300;
+  }
+  if (!dense_solve((int)count, flow->system.items, flow->pivots.items, change)) return false;
+  COPY(flow->plan->results, flow->changes.items + count * results, results);
+  for (long k = 0; k < count; k++) {
+    double share = flow->surfaces.items[k].share = flow->surfaces.items[k].centre + change[k];
+    for (int i = 0; i < results; i++) flow->plan->results[i] += share * flow->changes.items[k * results + i];
+  }
+  return all_finite(flow->plan->results, results);
+}
+
+/* A frozen branch may have no value beyond its switch, as max(d, 0)^1.5 has none. There the true branch serves, so that
+ * a step can cross and the crossing can be found. */
+bool flow_evaluate_slowly(flow *flow, bool failed) {
+  plant *plant = flow->plant;
+  int count = plant->model->switches.count;
+  if (!failed && slide(flow)) return true;
+  COPY(flow->saved_modes, plant->modes, count);
+  plant_classify(plant, false);
+  bool finite = count > 0 && (flow->surfaces.count ? slide(flow) : plan_accelerate(flow->plan));
+  COPY(plant->modes, flow->saved_modes, count);
+  if (finite || !all_finite(plant->y, plant->size)) return finite;
+  flow->bad_t = plant->x[0];
+  COPY(flow->bad_y, plant->y, plant->size);
+  return false;
+}
+
+bool flow_project(flow *flow, double t, double *y) {
+  plant *plant = flow->plant;
+  if (plant->m == 0 || !form_projects(flow->plan->options->form)) return true;
+  plant->x[0] = t;
+  memcpy(plant->y, y, (size_t)plant->size * sizeof *y);
+  if (!plan_project(flow->plan)) return false;
+  memcpy(y, plant->y, (size_t)plant->n * 2 * sizeof *y);
+  return true;
+}
+
+void flow_mix(flow *flow, kernel *kernel, double *out, double *spare, int count) {
+  plant *plant = flow->plant;
+  kernel_run(kernel, plant->x, out);
+  if (flow->surfaces.count) COPY(spare, out, count);
+  for (int k = 0; k < flow->surfaces.count; k++) {
+    const surface *each = &flow->surfaces.items[k];
+    plant->modes[each->index] = each->high;
+    kernel_run(kernel, plant->x, spare + count);
+    plant->modes[each->index] = each->low;
+    for (int i = 0; i < count; i++) out[i] += each->share * (spare[count + i] - spare[i]);
+  }
+}

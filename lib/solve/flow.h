@@ -1,0 +1,63 @@
+/* The vector field y' = f(t, y) between two restarts: every switch keeps its mode, or slides. */
+#ifndef CDAE_SOLVE_FLOW_H
+#define CDAE_SOLVE_FLOW_H
+
+#include "solve/plan.h"
+
+/* A switch on its surface, where its argument is `level`, between the modes `low` and `high`. Filippov's field takes
+ * the part `share` from the high side: as much as holds the argument there. */
+typedef struct {
+  int index;
+  double level, low, high;
+  double share;
+  double centre; /* the share at the last restart; it decides where two surfaces are one */
+} surface;
+
+typedef struct {
+  pool *pool, *spare;
+  plant *plant;
+  plan *plan;
+  LIST(surface) surfaces; /* that slide */
+  bool has_state_switches, switches_use_results;
+
+  kernel *controls; /* fills the slopes and then the controls of all switches */
+  double *control_values;
+  /* By flow_sense: `pull` is how each surface's control misses what would hold it, with all shares 0; column k of
+   * `response` and of `changes` is what share k adds to the pulls and to the plan's results. */
+  double_list pull, response, changes, system;
+  int_list pivots;
+  double *saved_modes;
+
+  double bad_t, *bad_y; /* where the field was last not finite */
+} flow;
+
+flow *flow_new(pool *pool, plan *plan);
+void flow_reserve(flow *flow); /* for its present surfaces */
+
+/* The rest never fail the trap. False means that there is no finite answer. */
+bool flow_sense(flow *flow);
+bool flow_evaluate_slowly(flow *flow, bool failed);
+
+/* Loads the state, and leaves the results in the plan. */
+static inline bool flow_evaluate(flow *flow, double t, const double *y) {
+  flow->plant->statistics.residuals++;
+  plant_load(flow->plant, t, y);
+  if (flow->surfaces.count) return flow_evaluate_slowly(flow, false);
+  return plan_accelerate(flow->plan) || flow_evaluate_slowly(flow, true);
+}
+
+static inline bool flow_slope(flow *flow, double t, const double *y, double *slope) {
+  int n = flow->plant->n;
+  bool finite = flow_evaluate(flow, t, y);
+  memcpy(slope, y + n, (size_t)n * sizeof *y);
+  memcpy(slope + n, flow->plan->results, (size_t)(flow->plant->size - n) * sizeof *y);
+  return finite;
+}
+
+/* Projects y if the form does. */
+bool flow_project(flow *flow, double t, double *y);
+
+/* Runs a kernel of `count` results at the plant's variables, mixing the two sides of each surface by its share. */
+void flow_mix(flow *flow, kernel *kernel, double *out, double *spare, int count);
+
+#endif

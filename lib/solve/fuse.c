@@ -1,0 +1,164 @@
+#include "solve/fuse.h"
+
+#include "expr/build.h"
+#include "linear/ldl.h"
+#include "solve/saddle.h"
+
+/* Beyond this many multiplications for each unknown, or in all, a factorisation is left to LAPACK or KLU. */
+static const double work_per_unknown = 1500, most_work = 2.5e6;
+
+typedef struct {
+  graph *graph;
+  const ldl_plan *plan;
+  node *factor; /* as in ldl.h */
+  node *reciprocals;
+} factored;
+
+/* ldl_factor, on expressions. */
+static factored factor_expressions(pool *pool, graph *graph, const ldl_plan *plan, const node *values) {
+  factored out = {graph, plan, NEW(pool, node, plan->stored), NEW(pool, node, plan->size)};
+  node *factor = out.factor;
+  node *y = NEW(pool, node, plan->size);
+  for (int k = 0; k < plan->entry_count; k++) factor[plan->index[k]] = expr_add(graph, factor[plan->index[k]], values[k]);
+  for (int k = 0; k < plan->size; k++) {
+    for (int at = plan->row_start[k]; at < plan->row_start[k + 1]; at++) y[plan->row_columns[at]] = factor[plan->row_entries[at]];
+    for (int at = plan->row_start[k]; at < plan->row_start[k + 1]; at++) {
+      int j = plan->row_columns[at];
+      int own = plan->row_entries[at];
+      for (int p = plan->start[j]; p < own; p++) y[plan->rows[p]] = expr_sub(graph, y[plan->rows[p]], expr_mul(graph, factor[p], y[j]));
+      factor[own] = expr_mul(graph, y[j], out.reciprocals[j]);
+      factor[k] = expr_sub(graph, factor[k], expr_mul(graph, factor[own], y[j]));
+    }
+    out.reciprocals[k] = expr_div(graph, NODE_ONE, factor[k]);
+  }
+  return out;
+}
+
+static void solve_expressions(const factored *factored, node *b) {
+  const ldl_plan *plan = factored->plan;
+  graph *graph = factored->graph;
+  const int *order = plan->order;
+  for (int j = 0; j < plan->size; j++)
+    for (int p = plan->start[j]; p < plan->start[j + 1]; p++)
+      b[order[plan->rows[p]]] = expr_sub(graph, b[order[plan->rows[p]]], expr_mul(graph, factored->factor[p], b[order[j]]));
+  for (int j = plan->size - 1; j >= 0; j--) {
+    node x = expr_mul(graph, b[order[j]], factored->reciprocals[j]);
+    for (int p = plan->start[j + 1] - 1; p >= plan->start[j]; p--) x = expr_sub(graph, x, expr_mul(graph, factored->factor[p], b[order[plan->rows[p]]]));
+    b[order[j]] = x;
+  }
+}
+
+/* Factors [H G^T; G 0] over the rows in use; another row has a pivot of its own. The plan is NULL if too large. */
+static factored factor_saddle(pool *pool, const plant *plant, const entry_list *lower, const bool *used) {
+  const entry_list *whole = &plant->model->live.jacobian;
+  int size = plant->n + plant->m;
+  entry_list rows = {0};
+  for (int k = 0; k < whole->count; k++)
+    if (used[whole->items[k].row]) PUSH(pool, rows, whole->items[k]);
+  pattern pattern = saddle_pattern(pool, plant, lower, &rows);
+  const ldl_plan *plan = ldl_analyse(pool, plant->n, size, &pattern, smaller(work_per_unknown * size, most_work));
+  if (!plan) return (factored){0};
+  node_list values = {0};
+  for (int i = 0; i < size; i++) PUSH(pool, values, i < plant->n || used[i - plant->n] ? NODE_ZERO : NODE_ONE);
+  nodes_append_entries(pool, &values, lower);
+  nodes_append_entries(pool, &values, &rows);
+  return factor_expressions(pool, plant->graph, plan, values.items);
+}
+
+node *fuse_feedback(pool *pool, plant *plant, bool feeds_back) {
+  graph *graph = plant->graph;
+  const equations *live = &plant->model->live;
+  node *rows = CLONE(pool, node, live->bias, plant->m);
+  node twice_alpha = plant_setting(plant, plant->model->settings.alpha);
+  node beta = plant_setting(plant, plant->model->settings.beta);
+  twice_alpha = graph_intern(graph, OP_ADD, twice_alpha, twice_alpha); /* kept whole, so that it is computed once */
+  for (int j = 0; j < plant->m && feeds_back; j++) {
+    rows[j] = expr_add(graph, rows[j], expr_mul(graph, twice_alpha, live->slip[j]));
+    rows[j] = expr_add(graph, rows[j], expr_mul(graph, expr_mul(graph, beta, beta), live->gap[j]));
+  }
+  return rows;
+}
+
+entry_list fuse_augmented_mass(pool *pool, plant *plant, const bool *augmented) {
+  const equations *live = &plant->model->live;
+  const entry *g = live->jacobian.items;
+  entry_list lower = {0};
+  for (int k = 0; k < live->mass.count; k++) PUSH(pool, lower, live->mass.items[k]);
+  for (int k = 0; k < live->jacobian.count; k++) {
+    if (!augmented[g[k].row]) continue;
+    node weighted = expr_mul(plant->graph, plant_setting(plant, plant->model->settings.penalty + g[k].row), g[k].value);
+    for (int other = k; other >= 0 && g[other].row == g[k].row; other--)
+      PUSH(pool, lower, (entry){g[k].column, g[other].column, expr_mul(plant->graph, weighted, g[other].value)});
+  }
+  return lower;
+}
+
+/* [M G^T; G 0] [a; -z] = [force; -feedback] */
+node_list fuse_dynamics(pool *pool, plant *plant, fusion fusion) {
+  const cdae_model *model = plant->model;
+  graph *graph = plant->graph;
+  int n = plant->n;
+  node_list out = {0};
+  entry_list lower = fuse_augmented_mass(pool, plant, fusion.augmented);
+  factored matrix = factor_saddle(pool, plant, &lower, fusion.kept);
+  if (!matrix.plan) return out;
+
+  const node *feedback = fuse_feedback(pool, plant, fusion.feeds_back);
+  node *b = NEW(pool, node, n + plant->m);
+  node *penalties = NEW(pool, node, plant->m);
+  COPY(b, model->live.force, n);
+  for (int j = 0; j < plant->m; j++) {
+    if (fusion.kept[j]) b[n + j] = expr_neg(graph, feedback[j]);
+    if (fusion.augmented[j]) penalties[j] = expr_mul(graph, plant_setting(plant, model->settings.penalty + j), b[n + j]);
+  }
+  entries_multiply(graph, &model->live.jacobian, true, penalties, b);
+  solve_expressions(&matrix, b);
+
+  rewriter *solved = rewriter_new(pool, graph, ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER));
+  for (int i = 0; i < n + plant->m; i++) {
+    if (i >= n) b[i] = expr_neg(graph, b[i]);
+    if (model->state_count) map_set(&solved->done, i < n ? graph_variable(graph, VAR_ACCELERATION, i) : graph_variable(graph, VAR_MULTIPLIER, i - n), b[i]);
+  }
+  nodes_append(pool, &out, b, n);
+  nodes_append(pool, &out, rewrite_all(solved, pool, model->state_rates, model->state_count), model->state_count);
+  nodes_append(pool, &out, b + n, plant->m);
+  for (int j = 0; j < plant->m; j++) PUSH(pool, out, matrix.factor[matrix.plan->step[n + j]]);
+  return out;
+}
+
+/* Moves the variables of one kind against `misses`, and returns what puts the moved values into an expression. */
+static rewriter *correct(pool *pool, const plant *plant, const factored *matrix, const bool *used, const node *misses, variable_kind kind, node_list *out) {
+  graph *graph = plant->graph;
+  node *b = NEW(pool, node, plant->n + plant->m);
+  for (int j = 0; j < plant->m; j++) b[plant->n + j] = used[j] ? misses[j] : NODE_ZERO;
+  solve_expressions(matrix, b);
+  rewriter *moved = rewriter_new(pool, graph, ON(kind));
+  for (int i = 0; i < plant->n; i++) {
+    node variable = graph_variable(graph, kind, i);
+    PUSH(pool, *out, expr_sub(graph, variable, b[i]));
+    map_set(&moved->done, variable, LAST(*out));
+  }
+  return moved;
+}
+
+/* The rates use the factor from before the positions moved. That errs by the product of the two corrections. */
+node_list fuse_projection(pool *pool, plant *plant, const bool *kept) {
+  const cdae_model *model = plant->model;
+  node_list out = {0};
+  entry_list weights = {0};
+  for (int i = 0; i < plant->n; i++) PUSH(pool, weights, (entry){i, i, plant_setting(plant, model->settings.weight + i)});
+  bool *holonomic = NEW(pool, bool, plant->m);
+  for (int j = 0; j < plant->m; j++) holonomic[j] = kept[j] && !model->mechanism->constraints.items[j].nonholonomic;
+  factored for_rates = factor_saddle(pool, plant, &weights, kept);
+  factored for_positions = memcmp(holonomic, kept, (size_t)plant->m) == 0 ? for_rates : factor_saddle(pool, plant, &weights, holonomic);
+  if (!for_rates.plan || !for_positions.plan) return out;
+
+  rewriter *new_positions = correct(pool, plant, &for_positions, holonomic, model->live.gap, VAR_COORDINATE, &out);
+  const node *slips = rewrite_all(new_positions, pool, model->live.slip, plant->m);
+  correct(pool, plant, &for_rates, kept, slips, VAR_RATE, &out);
+  rewriter *both = rewriter_new(pool, plant->graph, ON(VAR_COORDINATE) | ON(VAR_RATE));
+  for (int i = 0; i < 2 * plant->n; i++) map_set(&both->done, graph_variable(plant->graph, i < plant->n ? VAR_COORDINATE : VAR_RATE, i % plant->n), out.items[i]);
+  nodes_append(pool, &out, rewrite_all(both, pool, model->live.gap, plant->m), plant->m);
+  nodes_append(pool, &out, rewrite_all(both, pool, model->live.slip, plant->m), plant->m);
+  return out;
+}

@@ -1,0 +1,22 @@
+/* Newton's matrix for the forms of index 1, whose residual y' - f(t, y) solves for a and z inside itself.
+ *
+ * df/dy is dense, but follows from the sparse rows R(y, w) = 0 of dae_balance, where w = (a, the states' rates, z).
+ * With h = 1/cj, the step d of (cj I - df/dy) d = r is
+ *     dv = h (r_v + da),   dq = h (r_q + dv),   ds = h (r_s + d(rates)),   R_w dw + R_y d = 0.
+ * Put the first three into the last, and one system of the size of w is left. */
+#ifndef CDAE_SOLVE_NEWTON_H
+#define CDAE_SOLVE_NEWTON_H
+
+#include "solve/flow.h"
+
+typedef struct newton newton;
+
+newton *newton_new(pool *pool, flow *flow);
+
+/* At the flow's last evaluation. It also weighs the projection by M + h|D| + h^2|K|, so that it fights no stiff spring. */
+bool newton_setup(newton *newton, double h);
+
+/* Turns r into d. h may differ from the last setup's; that matters only to the stiff terms. */
+void newton_solve(newton *newton, double h, double *r);
+
+#endif

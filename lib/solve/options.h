@@ -1,0 +1,34 @@
+/* The options of a simulation. */
+#ifndef CDAE_SOLVE_OPTIONS_H
+#define CDAE_SOLVE_OPTIONS_H
+
+#include "kernel/kernel.h"
+
+typedef enum { FORM_INDEX3, FORM_INDEX2, FORM_INDEX1, FORM_BAUMGARTE, FORM_PROJECTED, FORM_BAUMGARTE_PROJECTED, FORM_GGL, FORM_COUNT } form;
+typedef enum { SOLVER_IDA, SOLVER_RK } solver;
+
+extern const char *const form_names[], *const solver_names[], *const engine_names[]; /* each ends with NULL */
+
+typedef struct options {
+  double rtol;
+  double atol; /* 0: rtol times each unknown's scale */
+  form form;
+  bool has_gains;
+  double alpha, beta;
+  bool keep_start;
+  solver solver;
+  double step; /* 0: adaptive */
+  engine_choice engine;
+} options;
+
+options options_default(void);
+
+/* A NULL value gives the default back. A failure changes nothing. */
+void options_set(trap *trap, options *options, const char *name, const char *value);
+void options_check(trap *trap, const options *options); /* that they go together */
+
+static inline bool form_projects(form form) { return form == FORM_PROJECTED || form == FORM_BAUMGARTE_PROJECTED; }
+static inline bool form_feeds_back(form form) { return form == FORM_BAUMGARTE || form == FORM_BAUMGARTE_PROJECTED; }
+static inline bool form_is_index1(form form) { return form >= FORM_INDEX1 && form <= FORM_BAUMGARTE_PROJECTED; }
+
+#endif

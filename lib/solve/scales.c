@@ -1,0 +1,170 @@
+#include "solve/scales.h"
+
+static const double rounding = 1e-14, least_activity = 1e-3, natural_share = 0.25;
+
+scales *scales_new(pool *pool, plant *plant, const options *options) {
+  int size = plant->size;
+  scales *made = NEW(pool, scales, 1);
+  *made = (scales){.plant = plant, .options = options, .sizing = sizing_new(pool, plant), .typical = NEW(pool, double, size),
+                   .gap = NEW(pool, double, plant->m), .slip = NEW(pool, double, plant->m), .natural = NEW(pool, double, size),
+                   .noise = NEW(pool, double, size), .peak = NEW(pool, double, size), .inverse_tolerance = NEW(pool, double, size),
+                   .mass = NEW(pool, double, plant->n)};
+  return made;
+}
+
+void scales_forget_peaks(scales *scales) {
+  ZERO(scales->peak, scales->plant->size);
+  scales->activity = least_activity;
+}
+
+static double finite_or_zero(double x) { return x <= DBL_MAX ? x : 0; }
+
+/* A coordinate that starts at 0 learns its size from its neighbours, which may learn theirs first. */
+static void find_natural_sizes(scales *scales) {
+  const plant *plant = scales->plant;
+  const equations *live = &plant->model->live;
+  sizing *sizing = scales->sizing;
+  sizing->sizes[0] = 0;
+  COPY(sizing->sizes + 1, scales->peak, plant->size);
+  for (int pass = 0, learnt = 1; pass < 3 && learnt; pass++) {
+    sizing_measure(sizing);
+    sizing_spread(sizing, live->gap, plant->m, live->force, plant->n);
+    bool unknown = false;
+    learnt = 0;
+    for (int i = 0; i < plant->n; i++) {
+      scales->natural[i] = finite_or_zero(sizing->variable_spans[1 + i]);
+      unknown |= scales->natural[i] == 0;
+      if (sizing->sizes[1 + i] > 0 || plant->y[i] != 0 || scales->natural[i] == 0) continue;
+      sizing->sizes[1 + i] = scales->natural[i];
+      learnt++;
+    }
+    if (!unknown) return;
+  }
+}
+
+/* rate^2 = (energy at hand) / (inertia over the natural sizes). Sums, so that no light part sets the pace. */
+static double find_rate(const scales *scales, double of_time) {
+  const plant *plant = scales->plant;
+  const sizing *sizing = scales->sizing;
+  double inertia = 0;
+  double acting = 0;
+  double balanced = 0;
+  for (int i = 0; i < plant->n; i++) {
+    double size = scales->natural[i] > 0 ? scales->natural[i] : larger(fabs(plant->y[i]), finite_or_zero(sizing->variable_spans[1 + i]));
+    if (size == 0) continue;
+    double speed = plant->y[plant->n + i];
+    inertia += scales->mass[i] * size * size;
+    acting += scales->mass[i] * speed * speed + fabs(plant->force[i]) * size;
+    balanced += sizing->magnitudes[plant->model->live.force[i]] * size;
+  }
+  double rate = larger(finite_or_zero(sqrt((acting > 1e-12 * balanced ? acting : balanced) / inertia)), 1 / of_time);
+  return rate > 0 ? rate : 1;
+}
+
+/* How far the forces at hand could move a coordinate; their rounding moves it 1e-16 as far. */
+static void find_reach(scales *scales) {
+  const plant *plant = scales->plant;
+  int n = plant->n;
+  double rate = scales->rate;
+  double heaviest = 0;
+  for (int i = 0; i < n; i++) {
+    double push = finite_or_zero(scales->sizing->magnitudes[plant->model->live.force[i]] / scales->mass[i]);
+    double reach = smaller(push / (rate * rate), scales->sizing->variable_spans[1 + i]);
+    if (scales->natural[i] > 0) reach = reach > 0 ? smaller(reach, scales->natural[i]) : scales->natural[i];
+    reach = larger(reach, larger(larger(fabs(plant->y[i]), scales->peak[i]), fabs(plant->y[n + i]) / rate));
+    scales->typical[i] = larger(reach, scales->natural[i]);
+    scales->noise[i] = rounding * reach;
+    scales->noise[n + i] = rounding * larger(reach * rate, sqrt(reach * push));
+    heaviest = larger(heaviest, sqrt(scales->mass[i]) * reach);
+  }
+  for (int i = 0; i < n; i++) {
+    if (scales->typical[i] == 0) {
+      double alike = finite_or_zero(heaviest / sqrt(scales->mass[i]));
+      scales->guessed = true;
+      scales->typical[i] = alike > 0 ? alike : 1;
+      scales->noise[i] = rounding * scales->typical[i];
+      scales->noise[n + i] = scales->noise[i] * rate;
+    }
+    scales->natural[n + i] = scales->natural[i] * rate;
+    scales->typical[n + i] = larger(scales->typical[i] * rate, fabs(plant->y[n + i]));
+  }
+}
+
+static void find_state_sizes(scales *scales) {
+  const plant *plant = scales->plant;
+  for (int i = 2 * plant->n; i < plant->size; i++) {
+    double size = larger(fabs(plant->y[i]), scales->peak[i]);
+    if (size == 0) size = scales->sizing->magnitudes[plant->model->state_rates[i - 2 * plant->n]] / scales->rate;
+    scales->guessed |= size == 0;
+    scales->typical[i] = size > 0 ? size : 1;
+    scales->noise[i] = rounding * scales->typical[i];
+  }
+}
+
+static void find_constraint_sizes(scales *scales) {
+  plant *plant = scales->plant;
+  const equations *live = &plant->model->live;
+  plant_constraints(plant);
+  for (int j = 0; j < plant->m; j++) {
+    scales->gap[j] = scales->sizing->magnitudes[live->gap[j]];
+    scales->slip[j] = scales->sizing->magnitudes[live->slip[j]];
+  }
+  for (int k = 0; k < live->jacobian.count; k++) {
+    entry each = live->jacobian.items[k];
+    scales->gap[each.row] = larger(fabs(plant->jacobian[k]) * scales->typical[each.column], scales->gap[each.row]);
+  }
+  for (int j = 0; j < plant->m; j++) {
+    if (!(scales->gap[j] > 0)) scales->gap[j] = 1;
+    scales->slip[j] = larger(scales->slip[j], scales->gap[j] * scales->rate);
+  }
+}
+
+void scales_find(scales *scales) {
+  plant *plant = scales->plant;
+  const node *force = plant->model->live.force;
+  sizing *sizing = scales->sizing;
+  plant_dynamics(plant);
+  plant_mass_diagonal(plant, scales->mass);
+  scales->guessed = false;
+  find_natural_sizes(scales);
+  double of_time = sizing->variable_spans[0];
+  sizing_spread(sizing, force, plant->n, NULL, 0);
+  scales->rate = find_rate(scales, of_time);
+
+  sizing->sizes[0] = 1 / scales->rate;
+  sizing_measure(sizing);
+  sizing_spread(sizing, force, plant->n, NULL, 0);
+  find_reach(scales);
+  if (plant->size > 2 * plant->n) {
+    COPY(sizing->sizes + 1, scales->typical, 2 * plant->n);
+    sizing_measure(sizing);
+    find_state_sizes(scales);
+  }
+  find_constraint_sizes(scales);
+  scales_track(scales, plant->y);
+}
+
+void scales_track(scales *scales, const double *y) {
+  int n = scales->plant->n;
+  int size = scales->plant->size;
+  double rtol = scales->options->rtol;
+  double atol = scales->options->atol;
+  double *restrict peak = scales->peak;
+  double *restrict inverse = scales->inverse_tolerance;
+  const double *natural = scales->natural;
+  const double *noise = scales->noise;
+  for (int i = n; i < 2 * n && scales->activity < natural_share; i++)
+    if (natural[i] > 0 && fabs(y[i]) > scales->activity * natural[i]) scales->activity = smaller(fabs(y[i]) / natural[i], natural_share);
+  double activity = scales->activity;
+  for (int i = 0; i < size; i++) {
+    peak[i] = larger(fabs(y[i]), peak[i]);
+    double found = rtol * larger(peak[i], activity * natural[i]) + noise[i];
+    inverse[i] = 1 / (rtol * fabs(y[i]) + (atol > 0 ? atol : found));
+  }
+}
+
+double scales_norm(const scales *scales, const double *error) {
+  double sum = 0;
+  for (int i = 0; i < scales->plant->size; i++) sum += (error[i] * scales->inverse_tolerance[i]) * (error[i] * scales->inverse_tolerance[i]);
+  return sqrt(sum / scales->plant->size);
+}

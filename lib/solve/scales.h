@@ -1,0 +1,35 @@
+/* The natural size of each unknown and each constraint, and the model's natural rate. docs/mathematics.md explains. */
+#ifndef CDAE_SOLVE_SCALES_H
+#define CDAE_SOLVE_SCALES_H
+
+#include "solve/sizing.h"
+
+typedef struct {
+  plant *plant;
+  const options *options;
+  sizing *sizing;
+  double rate;        /* 1 over a time in which the mechanism changes */
+  double *typical;    /* of each entry of y; never 0 */
+  double *gap, *slip; /* of each constraint row; never 0 */
+  double *natural;    /* of each entry of y, as the geometry gives it; else 0 */
+  double *noise;      /* below this, an entry of y is rounding */
+  double *peak;       /* so far */
+  double activity;    /* the largest share of its natural size that a rate has reached */
+  double *inverse_tolerance; /* of each entry of y, in the next step */
+  double *mass;
+  bool guessed; /* some entry gave no hint of its size */
+} scales;
+
+scales *scales_new(pool *pool, plant *plant, const options *options);
+
+/* Finds all but the peaks anew, at the plant's present state. */
+void scales_find(scales *scales);
+void scales_forget_peaks(scales *scales);
+
+/* Raises the peaks, and sets the tolerances for a step from y. */
+void scales_track(scales *scales, const double *y);
+
+/* The root mean square of `error`, in tolerances. */
+double scales_norm(const scales *scales, const double *error);
+
+#endif

@@ -1,0 +1,86 @@
+/* Rows: every slot at one time. */
+#include "base/limits.h"
+#include "solve/sim.h"
+
+static void make_row_kernel(cdae_sim *sim) {
+  const cdae_model *model = sim->model;
+  pool *scratch = plant_scratch(sim->plant);
+  node_list roots = {0};
+  for (int i = 0; i < model->slots.count; i++) PUSH(scratch, roots, model->slots.items[i].value == NO_NODE ? NODE_ZERO : model->slots.items[i].value);
+  nodes_append(scratch, &roots, model->live.gap, model->m);
+  nodes_append(scratch, &roots, model->live.slip, model->m);
+  sim->row_kernel = plant_kernel(sim->plant, sim_option_pool(sim), roots.items, roots.count, sim->options.engine == ENGINE_AUTO);
+}
+
+static void warn_of_column(cdae_sim *sim, double t) {
+  int slot = 0;
+  while (isfinite(sim->row[slot])) slot++;
+  plant_warn(sim->plant, WARN_OTHER, "at t = %.9g, `%s` is not a finite number", t, sim->model->slots.items[slot].name);
+  sim->warned_of_column = true;
+}
+
+static void fill_row(cdae_sim *sim, double t, const double *y) {
+  const cdae_model *model = sim->model;
+  int count = model->slots.count + 2 * model->m;
+  double *row = sim->row;
+  if (!sim->row_kernel) make_row_kernel(sim);
+  sim->plant->held[model->held.just_after] = t + INSTANT * t;
+  march_results(sim->march, t, y);
+  flow_mix(sim->march->flow, sim->row_kernel, row, row + count, count);
+  row[model->drift_slot] = largest_size(row + model->slots.count, model->m);
+  row[model->drift_slot + 1] = largest_size(row + model->slots.count + model->m, model->m);
+  if (!sim->warned_of_column && !all_finite(row, model->slots.count)) warn_of_column(sim, t);
+}
+
+const double *sim_row(cdae_sim *sim) {
+  sim_settle(sim);
+  if (!sim->row_is_current) fill_row(sim, sim->t, sim->y);
+  sim->row_is_current = true;
+  return sim->row;
+}
+
+const double *sim_row_at(cdae_sim *sim, double t, double *y) {
+  march_state(sim->march, t, y);
+  sim->row_is_current = false;
+  fill_row(sim, t, y);
+  return sim->row;
+}
+
+void sim_read(cdae_sim *sim, slot_range slots, double *values) {
+  const cdae_model *model = sim->model;
+  sim_settle(sim);
+  bool of_state = slots.first > 0 && slots.first + slots.count <= model->groups[CDAE_STATES].first;
+  if (slots.count) COPY(values, of_state ? sim->y + slots.first - 1 : sim_row(sim) + slots.first, slots.count);
+}
+
+/* `every` as a whole number over a power of ten, where it is one, so that the third row of 0.1 is at 0.3. */
+typedef struct {
+  double units, per;
+} spacing;
+
+static spacing as_decimal(double every) {
+  double per = 1;
+  for (int digits = 0; digits < 20 && every * per < 1e9; digits++, per *= 10)
+    if (fabs(round(every * per) / per - every) <= 2 * DBL_EPSILON * every) return (spacing){round(every * per), per};
+  return (spacing){every, 1};
+}
+
+static void give_row(cdae_sim *sim, cdae_row_callback row, void *user) {
+  if (row && row(user, sim_row(sim))) fail(&sim->trap, CDAE_CANCELLED, "cancelled at t = %.9g", sim->t);
+}
+
+void sim_run(cdae_sim *sim, double until, double every, cdae_row_callback row, void *user) {
+  if (!(until >= sim->t && until <= DBL_MAX)) fail(&sim->trap, CDAE_ERROR_USAGE, "the end time must be a finite number of at least %.17g, not %g", sim->t, until);
+  if (!(every >= 0 && every <= DBL_MAX)) fail(&sim->trap, CDAE_ERROR_USAGE, "the time between rows must be above 0, not %g", every);
+  if (every == 0) every = larger(until / 500, DBL_MIN);
+  if (until / every > LIMIT_ROWS) fail(&sim->trap, CDAE_ERROR_LIMIT, "a row every %g until %g passes the limit of %d rows", every, until, LIMIT_ROWS);
+  give_row(sim, row, user);
+  sim_settle(sim);
+  sim->march->horizon = until;
+  spacing spacing = as_decimal(every);
+  for (long k = (long)(just_after(sim->t) * (1 + INSTANT) / every) + 1; sim->t < until && !sim->march->stopped; k++) {
+    double t = (double)k * spacing.units / spacing.per;
+    sim_advance(sim, t < until * (1 - 1e-12) ? t : until);
+    give_row(sim, row, user);
+  }
+}

@@ -1,0 +1,16 @@
+/* The consistent start: first the guessed coordinates, then the guessed rates, move to the nearest point with C = 0
+ * and C' = 0. */
+#ifndef CDAE_SOLVE_START_H
+#define CDAE_SOLVE_START_H
+
+#include "solve/restore.h"
+
+typedef struct starter starter;
+
+starter *starter_new(pool *pool, plant *plant, sizing *sizing);
+
+/* Work on the plant's state. `held` has n entries, or is NULL. They fail with CDAE_ERROR_START. */
+void start_positions(starter *starter, const bool *held);
+void start_rates(starter *starter, const bool *held);
+
+#endif

@@ -1,0 +1,19 @@
+/* SUNDIALS vectors whose operations are compiled here: Debian builds its own without optimisation. */
+#ifndef CDAE_SOLVE_VECTOR_H
+#define CDAE_SOLVE_VECTOR_H
+
+#include "base/pool.h"
+#include <sundials/sundials_nvector.h>
+
+typedef struct {
+  double *data;
+  long size;
+  struct vector_stock *stock;
+} vector_content;
+
+/* The first of a stock of vectors in `pool`. IDA's clones come from that stock, so they cannot fail. */
+N_Vector vector_new(pool *pool, long size, SUNContext context);
+
+static inline double *vector_data(N_Vector v) { return ((vector_content *)v->content)->data; }
+
+#endif
