@@ -114,7 +114,8 @@ CDAE_API cdae_status cdae_sim_law(cdae_sim *sim, const char *name, cdae_law law,
 
 CDAE_API const char *cdae_sim_warning(const cdae_sim *sim, int index); /* NULL after the last */
 CDAE_API double cdae_sim_stat(const cdae_sim *sim, const char *name);  /* "steps", "drift", ...; else NaN */
-CDAE_API const char *cdae_sim_setting(const cdae_sim *sim, const char *name); /* "form", "solver", "engine"; else NULL */
+CDAE_API const char *cdae_sim_setting(const cdae_sim *sim,
+                                      const char *name); /* "form", "solver", "engine"; else NULL */
 
 /* What the start made of a slot. */
 typedef enum {
@@ -136,7 +137,8 @@ CDAE_API cdae_status cdae_sim_equations(cdae_sim *sim, double *M, double *b, dou
 CDAE_API cdae_status cdae_dae_size(cdae_sim *sim, size_t *size);
 CDAE_API cdae_status cdae_dae_start(cdae_sim *sim, double *y, double *yp, double *tested);
 CDAE_API cdae_status cdae_dae_residual(cdae_sim *sim, double t, const double *y, const double *yp, double *residual);
-CDAE_API cdae_status cdae_dae_jacobian(cdae_sim *sim, double t, double cj, const double *y, const double *yp, double *jacobian);
+CDAE_API cdae_status cdae_dae_jacobian(cdae_sim *sim, double t, double cj, const double *y, const double *yp,
+                                       double *jacobian);
 CDAE_API cdae_status cdae_dae_project(cdae_sim *sim, double t, double *y);
 
 #ifdef __cplusplus

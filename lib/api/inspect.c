@@ -2,7 +2,8 @@
 #include "solve/sim.h"
 
 const char *cdae_sim_warning(const cdae_sim *sim, int index) {
-  return sim && sim->plant && index >= 0 && index < sim->plant->warnings.count ? sim->plant->warnings.items[index] : NULL;
+  return sim && sim->plant && index >= 0 && index < sim->plant->warnings.count ? sim->plant->warnings.items[index]
+                                                                               : NULL;
 }
 
 static int differential_index(const cdae_model *model) {
@@ -46,7 +47,9 @@ const char *cdae_sim_setting(const cdae_sim *sim, const char *name) {
   if (strcmp(name, "form") == 0) return form_names[sim->options.form];
   if (strcmp(name, "solver") == 0) return solver_names[sim->options.solver];
   if (strcmp(name, "engine") != 0) return NULL;
-  return engine_names[sim->started && sim->plant->engine.compiled && sim->options.engine != ENGINE_INTERPRET ? ENGINE_NATIVE : ENGINE_INTERPRET];
+  return engine_names[sim->started && sim->plant->engine.compiled && sim->options.engine != ENGINE_INTERPRET
+                          ? ENGINE_NATIVE
+                          : ENGINE_INTERPRET];
 }
 
 typedef struct {
@@ -59,18 +62,24 @@ static void check(cdae_sim *sim, void *argument) {
   const cdae_model *model = sim->model;
   sim_settle(sim);
   plant_load(sim->plant, sim->t, sim->y);
-  const bool *arbitrary = sim->march->plan->choice.rank < model->m ? dependent_constraints(plant_scratch(sim->plant), sim->march->scales, NULL, true) : NULL;
+  const bool *arbitrary = sim->march->plan->choice.rank < model->m
+                              ? dependent_constraints(plant_scratch(sim->plant), sim->march->scales, NULL, true)
+                              : NULL;
   slot_range multipliers = model->groups[CDAE_MULTIPLIERS];
   for (int slot = 0; slot < model->groups[CDAE_COLUMNS].count; slot++) {
     int index = sim_state_index(model, slot);
     int traits = index >= 0 && sim_start_is_held(sim, index) ? CDAE_HELD : 0;
     if (slot >= multipliers.first && slot < multipliers.first + multipliers.count) {
       int row = graph_at(model->graph, model->slots.items[slot].value).b;
-      traits = (model->mechanism->constraints.items[row].nonholonomic ? CDAE_NONHOLONOMIC : 0) | (arbitrary && arbitrary[row] ? CDAE_ARBITRARY : 0);
+      traits = (model->mechanism->constraints.items[row].nonholonomic ? CDAE_NONHOLONOMIC : 0) |
+               (arbitrary && arbitrary[row] ? CDAE_ARBITRARY : 0);
     }
     if (request->traits) request->traits[slot] = traits;
-    if (request->given) request->given[slot] = index < 0 ? NAN : isnan(sim->chosen[index]) ? sim->starts[index] : sim->chosen[index];
+    if (request->given)
+      request->given[slot] = index < 0 ? NAN : isnan(sim->chosen[index]) ? sim->starts[index] : sim->chosen[index];
   }
 }
 
-cdae_status cdae_sim_check(cdae_sim *sim, int *traits, double *given) { return sim_call(sim, check, &(check_request){traits, given}); }
+cdae_status cdae_sim_check(cdae_sim *sim, int *traits, double *given) {
+  return sim_call(sim, check, &(check_request){traits, given});
+}

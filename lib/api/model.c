@@ -43,8 +43,10 @@ typedef struct {
 static void add(addition addition, void (*how)(void *)) {
   cdae_builder *builder = addition.builder;
   if (!builder || builder->trap.error.status) return;
-  if (!addition.name || !addition.text) error_set(&builder->trap.error, CDAE_ERROR_USAGE, "a name, a path or a text is NULL");
-  else trap_run(&builder->trap, how, &addition);
+  if (!addition.name || !addition.text)
+    error_set(&builder->trap.error, CDAE_ERROR_USAGE, "a name, a path or a text is NULL");
+  else
+    trap_run(&builder->trap, how, &addition);
 }
 
 static void add_file(void *argument) {
@@ -52,21 +54,29 @@ static void add_file(void *argument) {
   cdae_builder *builder = file->builder;
   const char *slash = strrchr(file->name, '/');
   builder->folder = string_copy(builder->pool, file->name, slash ? slash - file->name + 1 : 0);
-  source made = {string_format(builder->pool, "%s", file->name), text_read_file(builder->pool, file->name, LIMIT_MODEL_BYTES), builder->folder};
+  source made = {string_format(builder->pool, "%s", file->name),
+                 text_read_file(builder->pool, file->name, LIMIT_MODEL_BYTES), builder->folder};
   PUSH(builder->pool, builder->recipe.texts, made);
 }
 
 static void add_text(void *argument) {
   const addition *given = argument;
   cdae_builder *builder = given->builder;
-  if (given->size > LIMIT_MODEL_BYTES) fail(&builder->trap, CDAE_ERROR_LIMIT, "%s is larger than the limit of %d MB", given->name, LIMIT_MODEL_BYTES >> 20);
-  source made = {string_format(builder->pool, "%s", given->name), text_decode(builder->pool, given->name, given->text, (long)given->size), builder->folder};
+  if (given->size > LIMIT_MODEL_BYTES)
+    fail(&builder->trap, CDAE_ERROR_LIMIT, "%s is larger than the limit of %d MB", given->name,
+         LIMIT_MODEL_BYTES >> 20);
+  source made = {string_format(builder->pool, "%s", given->name),
+                 text_decode(builder->pool, given->name, given->text, (long)given->size), builder->folder};
   source_list *list = given->assigns ? &builder->recipe.assignments : &builder->recipe.texts;
   PUSH(builder->pool, *list, made);
 }
 
 static void add_made(const addition *given, text *made) {
-  add_text(&(addition){.builder = given->builder, .name = given->assigns ? "<set>" : "<added>", .text = text_string(made), .size = (size_t)made->count, .assigns = given->assigns});
+  add_text(&(addition){.builder = given->builder,
+                       .name = given->assigns ? "<set>" : "<added>",
+                       .text = text_string(made),
+                       .size = (size_t)made->count,
+                       .assigns = given->assigns});
   pool_free(made->pool);
 }
 
@@ -80,13 +90,16 @@ static void add_formatted(void *argument) {
 static void add_parameter(void *argument) {
   const addition *given = argument;
   trap *trap = &given->builder->trap;
-  if (!given->values || given->size == 0) fail(trap, CDAE_ERROR_USAGE, "the parameter `%s` needs at least one value", given->name);
-  if (given->name[strcspn(given->name, " \t\r\n#=;[(")]) fail(trap, CDAE_ERROR_USAGE, "`%s` is not a name", given->name);
+  if (!given->values || given->size == 0)
+    fail(trap, CDAE_ERROR_USAGE, "the parameter `%s` needs at least one value", given->name);
+  if (given->name[strcspn(given->name, " \t\r\n#=;[(")])
+    fail(trap, CDAE_ERROR_USAGE, "`%s` is not a name", given->name);
   text made = {.pool = pool_child(given->builder->pool)};
   text_format(&made, "param %s = %s", given->name, given->size > 1 ? "[" : "");
   for (size_t i = 0; i < given->size; i++) {
     char number[NUMBER_BYTES];
-    if (!isfinite(given->values[i])) fail(trap, CDAE_ERROR_USAGE, "the parameter `%s` is not a finite number", given->name);
+    if (!isfinite(given->values[i]))
+      fail(trap, CDAE_ERROR_USAGE, "the parameter `%s` is not a finite number", given->name);
     number_print(number, given->values[i]);
     text_format(&made, "%s%s", i ? ", " : "", number);
   }
@@ -94,7 +107,9 @@ static void add_parameter(void *argument) {
   add_made(given, &made);
 }
 
-void cdae_builder_file(cdae_builder *builder, const char *path) { add((addition){.builder = builder, .name = path, .text = ""}, add_file); }
+void cdae_builder_file(cdae_builder *builder, const char *path) {
+  add((addition){.builder = builder, .name = path, .text = ""}, add_file);
+}
 
 void cdae_builder_text(cdae_builder *builder, const char *name, const char *bytes, size_t size) {
   add((addition){.builder = builder, .name = name, .text = bytes, .size = size}, add_text);
@@ -114,14 +129,17 @@ void cdae_builder_add(cdae_builder *builder, const char *format, ...) {
 void cdae_builder_set(cdae_builder *builder, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  add((addition){.builder = builder, .name = "", .text = format, .arguments = &arguments, .assigns = true}, add_formatted);
+  add((addition){.builder = builder, .name = "", .text = format, .arguments = &arguments, .assigns = true},
+      add_formatted);
   va_end(arguments);
 }
 
 cdae_model *cdae_builder_build(const cdae_builder *builder, cdae_error *error) {
   if (builder && !builder->trap.error.status) return model_build(&builder->recipe, error);
-  if (!builder) error_set(error, CDAE_ERROR_MEMORY, "out of memory");
-  else if (error) *error = builder->trap.error;
+  if (!builder)
+    error_set(error, CDAE_ERROR_MEMORY, "out of memory");
+  else if (error)
+    *error = builder->trap.error;
   return NULL;
 }
 
@@ -151,8 +169,12 @@ static slot_range group_of(const cdae_model *model, cdae_group group) {
 
 int cdae_model_first(const cdae_model *model, cdae_group group) { return group_of(model, group).first; }
 int cdae_model_count(const cdae_model *model, cdae_group group) { return group_of(model, group).count; }
-int cdae_model_find(const cdae_model *model, const char *name) { return model && name ? model_find(model, name).first : -1; }
-int cdae_model_size(const cdae_model *model, const char *name) { return model && name ? model_find(model, name).count : 0; }
+int cdae_model_find(const cdae_model *model, const char *name) {
+  return model && name ? model_find(model, name).first : -1;
+}
+int cdae_model_size(const cdae_model *model, const char *name) {
+  return model && name ? model_find(model, name).count : 0;
+}
 
 const char *cdae_model_name(const cdae_model *model, int slot) {
   return model && slot >= 0 && slot < model->slots.count ? model->slots.items[slot].name : NULL;

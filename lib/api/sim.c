@@ -38,11 +38,13 @@ static slot_range accessed_slots(cdae_sim *sim, const access *access, bool has_v
   if (access->by_name) {
     slot_range found = named_slots(sim, access->name);
     if (access->count != (size_t)found.count && (has_values || access->count))
-      fail(&sim->trap, CDAE_ERROR_USAGE, "`%s` has %d value%s, not %zu", access->name, found.count, found.count == 1 ? "" : "s", access->count);
+      fail(&sim->trap, CDAE_ERROR_USAGE, "`%s` has %d value%s, not %zu", access->name, found.count,
+           found.count == 1 ? "" : "s", access->count);
     return found;
   }
   if (access->slot < 0 || access->slot > total || access->count > (size_t)(total - access->slot))
-    fail(&sim->trap, CDAE_ERROR_USAGE, "%zu slots from slot %d do not lie among the model's %d", access->count, access->slot, total);
+    fail(&sim->trap, CDAE_ERROR_USAGE, "%zu slots from slot %d do not lie among the model's %d", access->count,
+         access->slot, total);
   return (slot_range){access->slot, (int)access->count};
 }
 
@@ -80,14 +82,18 @@ static void set_option(cdae_sim *sim, void *argument) {
   sim_option(sim, access->name, access->text);
 }
 
-cdae_status cdae_sim_option(cdae_sim *sim, const char *name, const char *value) { return sim_call(sim, set_option, &(access){.name = name, .text = value}); }
+cdae_status cdae_sim_option(cdae_sim *sim, const char *name, const char *value) {
+  return sim_call(sim, set_option, &(access){.name = name, .text = value});
+}
 
 static void set_law(cdae_sim *sim, void *argument) {
   const access *access = argument;
   sim_law(sim, named_slots(sim, access->name), access->law, access->user);
 }
 
-cdae_status cdae_sim_law(cdae_sim *sim, const char *name, cdae_law law, void *user) { return sim_call(sim, set_law, &(access){.name = name, .law = law, .user = user}); }
+cdae_status cdae_sim_law(cdae_sim *sim, const char *name, cdae_law law, void *user) {
+  return sim_call(sim, set_law, &(access){.name = name, .law = law, .user = user});
+}
 
 static void advance(cdae_sim *sim, void *t) { sim_advance(sim, *(double *)t); }
 cdae_status cdae_sim_advance(cdae_sim *sim, double t) { return sim_call(sim, advance, &t); }
@@ -101,7 +107,8 @@ static void find_duration(cdae_sim *sim, void *out) {
   if (!out) fail(&sim->trap, CDAE_ERROR_USAGE, "the place for the duration is NULL");
   if (!sim->started || sim->changed == CHANGED_STATE) sim_evaluate_starts(sim);
   double duration = sim->starts[sim->plant->size];
-  if (!(duration >= 0 && duration <= DBL_MAX)) fail(&sim->trap, CDAE_ERROR_MODEL, "`duration` must be a finite number of at least 0, not %g", duration);
+  if (!(duration >= 0 && duration <= DBL_MAX))
+    fail(&sim->trap, CDAE_ERROR_MODEL, "`duration` must be a finite number of at least 0, not %g", duration);
   *(double *)out = duration;
 }
 
@@ -118,7 +125,9 @@ static void run(cdae_sim *sim, void *argument) {
   sim_run(sim, request->until, request->every, request->row, request->user);
 }
 
-cdae_status cdae_sim_run(cdae_sim *sim, double until, double every, cdae_row_callback row, void *user) { return sim_call(sim, run, &(run_request){until, every, row, user}); }
+cdae_status cdae_sim_run(cdae_sim *sim, double until, double every, cdae_row_callback row, void *user) {
+  return sim_call(sim, run, &(run_request){until, every, row, user});
+}
 
 void cdae_sim_monitor(cdae_sim *sim, cdae_monitor monitor, void *user) {
   if (!sim) return;

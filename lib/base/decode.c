@@ -46,9 +46,10 @@ static void from_utf16(text *out, const unsigned char *bytes, long count, int hi
 
 /* A byte that is not UTF-8 is taken as Windows-1252, which also covers Latin-1. */
 static void from_bytes(text *out, const unsigned char *bytes, long count) {
-  static const int windows[32] = {0x20AC, 0xFFFD, 0x201A, 0x0192, 0x201E, 0x2026, 0x2020, 0x2021, 0x02C6, 0x2030, 0x0160,
-                                  0x2039, 0x0152, 0xFFFD, 0x017D, 0xFFFD, 0xFFFD, 0x2018, 0x2019, 0x201C, 0x201D, 0x2022,
-                                  0x2013, 0x2014, 0x02DC, 0x2122, 0x0161, 0x203A, 0x0153, 0xFFFD, 0x017E, 0x0178};
+  static const int windows[32] = {0x20AC, 0xFFFD, 0x201A, 0x0192, 0x201E, 0x2026, 0x2020, 0x2021,
+                                  0x02C6, 0x2030, 0x0160, 0x2039, 0x0152, 0xFFFD, 0x017D, 0xFFFD,
+                                  0xFFFD, 0x2018, 0x2019, 0x201C, 0x201D, 0x2022, 0x2013, 0x2014,
+                                  0x02DC, 0x2122, 0x0161, 0x203A, 0x0153, 0xFFFD, 0x017E, 0x0178};
   for (long from = 0, i = 0; from < count; from = ++i) {
     for (int length = 0; i < count && (length = sequence_length(bytes + i, count - i));) i += length;
     text_bytes(out, (const char *)bytes + from, i - from);
@@ -62,8 +63,10 @@ char *text_decode(pool *pool, const char *name, const char *bytes, long count) {
   text_add(&out, "");
   bool little = count >= 2 && ((raw[0] == 0xFF && raw[1] == 0xFE) || (raw[0] && !raw[1]));
   bool big = count >= 2 && ((raw[0] == 0xFE && raw[1] == 0xFF) || (!raw[0] && raw[1]));
-  if (little || big) from_utf16(&out, raw, count, little);
-  else from_bytes(&out, raw, count);
+  if (little || big)
+    from_utf16(&out, raw, count, little);
+  else
+    from_bytes(&out, raw, count);
   if ((int)strlen(out.items) != out.count)
     fail(pool_trap(pool), CDAE_ERROR_FILE, "%s is not a text file; save it as plain text, in UTF-8", name);
 
@@ -71,8 +74,10 @@ char *text_decode(pool *pool, const char *name, const char *bytes, long count) {
   char *to = out.items;
   while (strncmp(from, "\xEF\xBB\xBF", 3) == 0) from += 3;
   for (; *from; from++) {
-    if (*from != '\r') *to++ = *from;
-    else if (from[1] != '\n') *to++ = '\n';
+    if (*from != '\r')
+      *to++ = *from;
+    else if (from[1] != '\n')
+      *to++ = '\n';
   }
   *to = '\0';
   return out.items;

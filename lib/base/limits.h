@@ -5,9 +5,9 @@
 enum {
   LIMIT_MODEL_BYTES = 16 << 20,
   LIMIT_TABLE_BYTES = 256 << 20,
-  LIMIT_NESTING = 1000,       /* open brackets; also open loops */
-  LIMIT_UNKNOWNS = 300000,    /* each of: coordinates, constraint rows, states, inputs */
-  LIMIT_ENTRIES = 1000000,    /* of one vector or matrix; also parameters and outputs in all */
+  LIMIT_NESTING = 1000,    /* open brackets; also open loops */
+  LIMIT_UNKNOWNS = 300000, /* each of: coordinates, constraint rows, states, inputs */
+  LIMIT_ENTRIES = 1000000, /* of one vector or matrix; also parameters and outputs in all */
   LIMIT_LOOP_PASSES = 1000000,
   LIMIT_READING_WORK = 50000000, /* operations on entries while a model is read */
   LIMIT_NODES = 16000000,

@@ -11,7 +11,7 @@ typedef struct {
   int_list table; /* open addressing; a number plus 1, or 0 */
 } names;
 
-int names_add(names *names, const char *bytes, int length); /* the old number if it is there */
+int names_add(names *names, const char *bytes, int length);        /* the old number if it is there */
 int names_find(const names *names, const char *bytes, int length); /* -1 if not */
 
 /* Starts as {.wanted = misspelling}; `best` stays NULL unless a candidate is close. */

@@ -89,8 +89,10 @@ static int64_t decimal_digits(double size, int *exponent) {
   int64_t rounded = near + (int64_t)(rest + 16.5) - 16;
   int64_t fifteen = (rounded + 50) / 100 * 100;
   int64_t sixteen = (rounded + 5) / 10 * 10;
-  if (fabs((double)(fifteen - near) - rest) < half_gap - 0.03) rounded = fifteen;
-  else if (fabs((double)(sixteen - near) - rest) < half_gap - 0.03) rounded = sixteen;
+  if (fabs((double)(fifteen - near) - rest) < half_gap - 0.03)
+    rounded = fifteen;
+  else if (fabs((double)(sixteen - near) - rest) < half_gap - 0.03)
+    rounded = sixteen;
   if (rounded < 100000000000000000) return rounded;
   ++*exponent;
   return rounded / 10;

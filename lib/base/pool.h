@@ -28,17 +28,17 @@ void *pool_copy(pool *pool, const void *source, long count, size_t size) __attri
 
 /* A growing array that starts as {0} and always grows in the same pool. Added room is not zeroed.
  * The value given to PUSH must not itself grow the list. */
-#define LIST(type) \
-  struct { \
-    type *items; \
-    int count, capacity; \
+#define LIST(type)                                                                                                     \
+  struct {                                                                                                             \
+    type *items;                                                                                                       \
+    int count, capacity;                                                                                               \
   }
 void *pool_reserve(pool *pool, void *items, int *capacity, long wanted, size_t size) __attribute__((returns_nonnull));
-#define RESERVE(pool, list, wanted) \
-  ((list).items && (wanted) <= (list).capacity \
-       ? (void)0 \
+#define RESERVE(pool, list, wanted)                                                                                    \
+  ((list).items && (wanted) <= (list).capacity                                                                         \
+       ? (void)0                                                                                                       \
        : (void)((list).items = pool_reserve(pool, (list).items, &(list).capacity, wanted, sizeof *(list).items)))
-#define PUSH(pool, list, ...) \
+#define PUSH(pool, list, ...)                                                                                          \
   (RESERVE(pool, list, (list).count + 1L), (list).items[(list).count] = (__VA_ARGS__), (void)(list).count++)
 #define LAST(list) ((list).items[(list).count - 1])
 

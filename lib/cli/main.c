@@ -17,7 +17,8 @@ typedef struct {
 } command_line;
 
 static void print_overview(FILE *out) {
-  fputs("usage: cdae COMMAND MODEL [flags]\n\nMODEL is a path, - for standard input, or a name from `cdae models`.\n\n", out);
+  fputs("usage: cdae COMMAND MODEL [flags]\n\nMODEL is a path, - for standard input, or a name from `cdae models`.\n\n",
+        out);
   for (int order = 0; order < 100; order++)
     for (int i = 0; commands[i]; i++)
       if (commands[i]->order == order) fprintf(out, "  %-13s%s\n", commands[i]->name, commands[i]->summary);
@@ -30,7 +31,8 @@ static const command *find_command(pool *pool, const char *name) {
     if (strcmp(commands[i]->name, name) == 0) return commands[i];
     suggest(&near, commands[i]->name);
   }
-  fail(pool_trap(pool), CDAE_ERROR_USAGE, "there is no command `%s`%s\n`cdae --help` lists the commands", name, suggestion_text(pool, &near));
+  fail(pool_trap(pool), CDAE_ERROR_USAGE, "there is no command `%s`%s\n`cdae --help` lists the commands", name,
+       suggestion_text(pool, &near));
 }
 
 static bool asks_for_help(const char *word) { return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0; }
@@ -44,8 +46,10 @@ static void dispatch(pool *pool, void *argument) {
     printf("cdae %s\n", cdae_version());
   } else if (wants_help) {
     const char *topic = asks_for_help(first) || strcmp(first, "help") == 0 ? line->words[2] : first;
-    if (topic) request_help(find_command(pool, topic));
-    else print_overview(stdout);
+    if (topic)
+      request_help(find_command(pool, topic));
+    else
+      print_overview(stdout);
   } else {
     request request = request_parse(pool, find_command(pool, first), line->count, line->words);
     request.command->run(&request);
@@ -62,7 +66,9 @@ int main(int count, char **words) {
   cdae_status status = pool_run(dispatch, &(command_line){count, words}, &error);
   if (status == CDAE_OK) return 0;
   (void)fflush(stdout);
-  if (error.line) fprintf(stderr, "%s:%d:%d: error: %s\n", error.file, error.line, error.column, error.message);
-  else fprintf(stderr, "cdae: error: %s\n", error.message);
+  if (error.line)
+    fprintf(stderr, "%s:%d:%d: error: %s\n", error.file, error.line, error.column, error.message);
+  else
+    fprintf(stderr, "cdae: error: %s\n", error.message);
   return status == CDAE_ERROR_SOLVER || status == CDAE_ERROR_MEMORY || status == CDAE_CANCELLED ? 1 : 2;
 }

@@ -25,7 +25,8 @@ static bool is_same_file(const struct stat *status, const char *path) {
 
 static void open_beside(request *request, output *output, const struct stat *existing) {
   char resolved[PATH_MAX];
-  output->target = string_format(request->pool, "%s", existing && realpath(output->name, resolved) ? resolved : output->name);
+  output->target =
+      string_format(request->pool, "%s", existing && realpath(output->name, resolved) ? resolved : output->name);
   if (existing && access(output->target, W_OK) != 0) return;
   char *temporary = string_format(request->pool, "%s.part-XXXXXX", output->target);
   int file = mkstemp(temporary);
@@ -48,9 +49,12 @@ output *output_open(request *request, const char *path, format format) {
   pool_defer(request->pool, discard, made);
   struct stat status;
   bool exists = stat(path, &status) == 0;
-  if (exists && is_same_file(&status, request->model)) fail(request->trap, CDAE_ERROR_USAGE, "%s is the model, and will not be overwritten", path);
-  if (exists && !S_ISREG(status.st_mode)) made->stream = fopen(path, "we");
-  else open_beside(request, made, exists ? &status : NULL);
+  if (exists && is_same_file(&status, request->model))
+    fail(request->trap, CDAE_ERROR_USAGE, "%s is the model, and will not be overwritten", path);
+  if (exists && !S_ISREG(status.st_mode))
+    made->stream = fopen(path, "we");
+  else
+    open_beside(request, made, exists ? &status : NULL);
   if (!made->stream) unwritable(request, path, CDAE_ERROR_FILE);
   return made;
 }
@@ -71,7 +75,8 @@ static format format_of(const request *request, const char *path, unsigned forma
     text_format(&offered, "%s%s", offered.count ? ", " : "", known[i].ending);
   }
   if (!is_known && (formats & FORMAT_TEXT)) return FORMAT_TEXT;
-  fail(request->trap, CDAE_ERROR_USAGE, "`cdae %s` cannot write %s; the endings that it knows are %s", request->command->name, path, text_string(&offered));
+  fail(request->trap, CDAE_ERROR_USAGE, "`cdae %s` cannot write %s; the endings that it knows are %s",
+       request->command->name, path, text_string(&offered));
 }
 
 output_list outputs_open(request *request, unsigned formats, format plain) {
@@ -79,10 +84,10 @@ output_list outputs_open(request *request, unsigned formats, format plain) {
   const char *path = NULL;
   for (int i = 0; (path = flag_at(request, "-o", i)); i++) {
     output *made = output_open(request, path, strcmp(path, "-") == 0 ? plain : format_of(request, path, formats));
-    PUSH(request->pool, list, made); // NOLINT(bugprone-sizeof-expression)
+    PUSH(request->pool, list, made);
   }
   bool as_json = flag_given(request, "--json");
-  if (list.count == 0 || as_json) PUSH(request->pool, list, output_open(request, "-", as_json ? FORMAT_JSON : plain)); // NOLINT(bugprone-sizeof-expression)
+  if (list.count == 0 || as_json) PUSH(request->pool, list, output_open(request, "-", as_json ? FORMAT_JSON : plain));
   return list;
 }
 
@@ -91,7 +96,8 @@ void output_commit(request *request, output *output) {
   if (output->stream == stdout) return;
   FILE *stream = output->stream;
   output->stream = NULL;
-  if (fclose(stream) != 0 || (output->temporary && rename(output->temporary, output->target) != 0)) unwritable(request, output->name, CDAE_ERROR_SOLVER);
+  if (fclose(stream) != 0 || (output->temporary && rename(output->temporary, output->target) != 0))
+    unwritable(request, output->name, CDAE_ERROR_SOLVER);
   output->temporary = NULL;
 }
 

@@ -4,9 +4,11 @@
 #include "base/number.h"
 #include "base/text.h"
 
-const flag model_flags[] = {{"--set", "NAME=EXPR", "replace a constant, a parameter or an input's law, or hold a start (~ guesses); may repeat"},
-                            {"--add", "STATEMENT", "append a statement to the model; may repeat"},
-                            {0}};
+const flag model_flags[] = {
+    {"--set", "NAME=EXPR",
+     "replace a constant, a parameter or an input's law, or hold a start (~ guesses); may repeat"},
+    {"--add", "STATEMENT", "append a statement to the model; may repeat"},
+    {0}};
 
 const flag output_flags[] = {{"-o", "FILE", "write to a file, in the format that its ending names; may repeat"},
                              {"--json", NULL, "write JSON to standard output"},
@@ -21,8 +23,8 @@ static const flag *find_flag(const request *request, const char *name) {
       suggest(&near, each->name);
     }
   }
-  fail(request->trap, CDAE_ERROR_USAGE, "`cdae %s` has no flag `%s`%s\n`cdae %s --help` lists its flags", request->command->name, name,
-       suggestion_text(request->pool, &near), request->command->name);
+  fail(request->trap, CDAE_ERROR_USAGE, "`cdae %s` has no flag `%s`%s\n`cdae %s --help` lists its flags",
+       request->command->name, name, suggestion_text(request->pool, &near), request->command->name);
 }
 
 /* Returns how many words it took. */
@@ -31,7 +33,8 @@ static int read_flag(request *request, char *const *words, int left) {
   const flag *found = find_flag(request, string_copy(request->pool, words[0], (long)length));
   const char *attached = words[0][length] ? words[0] + length + 1 : NULL;
   if (!found->value && attached) fail(request->trap, CDAE_ERROR_USAGE, "%s takes no value", found->name);
-  if (found->value && !attached && left < 2) fail(request->trap, CDAE_ERROR_USAGE, "%s needs a value: %s %s", found->name, found->name, found->value);
+  if (found->value && !attached && left < 2)
+    fail(request->trap, CDAE_ERROR_USAGE, "%s needs a value: %s %s", found->name, found->name, found->value);
   bool takes_next = found->value && !attached;
   PUSH(request->pool, request->flags, (given_flag){found, takes_next ? words[1] : attached ? attached : ""});
   return 1 + takes_next;
@@ -49,11 +52,13 @@ request request_parse(pool *pool, const command *command, int count, char *const
     } else if (command->takes_model && !made.model) {
       made.model = words[i++];
     } else {
-      fail(made.trap, CDAE_ERROR_USAGE, "`%s` is one word too many\n%s", words[i], made.model ? "give one model, and put a value with spaces in quotes" : "this command takes no model");
+      fail(made.trap, CDAE_ERROR_USAGE, "`%s` is one word too many\n%s", words[i],
+           made.model ? "give one model, and put a value with spaces in quotes" : "this command takes no model");
     }
   }
   if (command->takes_model && !made.model)
-    fail(made.trap, CDAE_ERROR_USAGE, "`cdae %s` needs a model: a path, - for standard input, or a name from `cdae models`", command->name);
+    fail(made.trap, CDAE_ERROR_USAGE,
+         "`cdae %s` needs a model: a path, - for standard input, or a name from `cdae models`", command->name);
   return made;
 }
 
@@ -86,8 +91,8 @@ double flag_number(const request *request, const char *name, double fallback, do
   const char *given = flag_value(request, name);
   double value = fallback;
   if (given && (!number_parse(given, &value) || value < least || (value == least && !may_equal)))
-    fail(request->trap, CDAE_ERROR_USAGE, "%s must be a number %s %g, not `%s`%s", name, may_equal ? "of at least" : "above", least, given,
-         strchr(given, ',') ? "\nthe decimal mark is a point" : "");
+    fail(request->trap, CDAE_ERROR_USAGE, "%s must be a number %s %g, not `%s`%s", name,
+         may_equal ? "of at least" : "above", least, given, strchr(given, ',') ? "\nthe decimal mark is a point" : "");
   return value;
 }
 

@@ -4,7 +4,12 @@
 
 rows rows_start(request *request, const cdae_model *model, int_list slots, output_list outputs) {
   pool *pool = request->pool;
-  rows made = {outputs, NEW(pool, json, outputs.count), slots, NEW(pool, const char *, slots.count), NEW(pool, double, slots.count), 0};
+  rows made = {outputs,
+               NEW(pool, json, outputs.count),
+               slots,
+               NEW(pool, const char *, slots.count),
+               NEW(pool, double, slots.count),
+               0};
   for (int i = 0; i < slots.count; i++) made.names[i] = cdae_model_name(model, slots.items[i]);
   return made;
 }

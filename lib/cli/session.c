@@ -5,22 +5,25 @@
 #include "base/text.h"
 #include <sys/stat.h>
 
-const flag time_flags[] = {{"--until", "T", "the end time (default: the model's duration, else 10); 0 gives the start alone"},
-                           {"--every", "DT", "the time between rows (default: T/500)"},
-                           {0}};
+const flag time_flags[] = {
+    {"--until", "T", "the end time (default: the model's duration, else 10); 0 gives the start alone"},
+    {"--every", "DT", "the time between rows (default: T/500)"},
+    {0}};
 
-const flag accuracy_flags[] = {{"--tol", "X", "the tolerance of each step, relative to each unknown's own scale (default: 1e-8)"},
-                               {"--form", "F", "index3, index2, index1, baumgarte, projected, baumgarte-projected (default) or ggl"},
-                               {"--baumgarte", "ALPHA,BETA", "the gains in C'' + 2 ALPHA C' + BETA^2 C = 0 (default: from the model)"},
-                               {0}};
+const flag accuracy_flags[] = {
+    {"--tol", "X", "the tolerance of each step, relative to each unknown's own scale (default: 1e-8)"},
+    {"--form", "F", "index3, index2, index1, baumgarte, projected, baumgarte-projected (default) or ggl"},
+    {"--baumgarte", "ALPHA,BETA", "the gains in C'' + 2 ALPHA C' + BETA^2 C = 0 (default: from the model)"},
+    {0}};
 
-const flag solver_flags[] = {{"--rtol", "X", "the relative tolerance alone"},
-                             {"--atol", "X", "an absolute tolerance, in the model's units"},
-                             {"--keep-start", NULL, "leave the start as given, even off the constraints"},
-                             {"--solver", "S", "ida (default), or rk: explicit, and faster where the model is not stiff"},
-                             {"--step", "H", "a fixed step, for rk"},
-                             {"--engine", "E", "auto (default), native or interpret; all give the same bits"},
-                             {0}};
+const flag solver_flags[] = {
+    {"--rtol", "X", "the relative tolerance alone"},
+    {"--atol", "X", "an absolute tolerance, in the model's units"},
+    {"--keep-start", NULL, "leave the start as given, even off the constraints"},
+    {"--solver", "S", "ida (default), or rk: explicit, and faster where the model is not stiff"},
+    {"--step", "H", "a fixed step, for rk"},
+    {"--engine", "E", "auto (default), native or interpret; all give the same bits"},
+    {0}};
 
 const flag column_flags[] = {{"--columns", "A,B", "only these columns; an array's name selects all its entries"}, {0}};
 
@@ -30,11 +33,13 @@ static void free_sim(void *sim) { cdae_sim_free(sim); }
 
 static _Noreturn void refuse_model_name(request *request) {
   suggestion near = {.wanted = request->model};
-  for (const embedded_file *each = shipped_models; each->name; each++) suggest(&near, string_copy(request->pool, each->name, (long)strcspn(each->name, ".")));
+  for (const embedded_file *each = shipped_models; each->name; each++)
+    suggest(&near, string_copy(request->pool, each->name, (long)strcspn(each->name, ".")));
   struct stat status;
   const char *with_ending = string_format(request->pool, "%s.cdae", request->model);
   if (stat(with_ending, &status) == 0) near.best = with_ending;
-  fail(request->trap, CDAE_ERROR_FILE, "there is no file or shipped model `%s`%s\n`cdae models` lists the shipped ones", request->model, suggestion_text(request->pool, &near));
+  fail(request->trap, CDAE_ERROR_FILE, "there is no file or shipped model `%s`%s\n`cdae models` lists the shipped ones",
+       request->model, suggestion_text(request->pool, &near));
 }
 
 /* A file goes before a shipped model of the same name, unless it is a folder or a program. */
@@ -116,7 +121,8 @@ static _Noreturn void refuse_column(request *request, const cdae_model *model, c
 int_list session_columns(request *request, const cdae_model *model) {
   const char *wanted = flag_value(request, "--columns");
   int_list slots = {0};
-  for (int slot = 0; slot < (wanted ? 1 : cdae_model_count(model, CDAE_COLUMNS)); slot++) PUSH(request->pool, slots, slot);
+  for (int slot = 0; slot < (wanted ? 1 : cdae_model_count(model, CDAE_COLUMNS)); slot++)
+    PUSH(request->pool, slots, slot);
   word_list names = wanted ? split_list(request->pool, wanted) : (word_list){0};
   bool *taken = NEW(request->pool, bool, cdae_model_count(model, CDAE_SLOTS));
   for (int i = 0; i < names.count; i++) {

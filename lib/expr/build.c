@@ -126,7 +126,8 @@ static bool is_sum_of_squares(const graph *graph, node n) {
 
 node expr_unary(graph *graph, op op, node a) {
   node_record operand = graph_at(graph, a);
-  if (operand.op == OP_CONSTANT) return graph_constant(graph, op_apply(op, graph_value(graph, a), 0, graph->data.items));
+  if (operand.op == OP_CONSTANT)
+    return graph_constant(graph, op_apply(op, graph_value(graph, a), 0, graph->data.items));
   if (op == OP_NEG) return expr_neg(graph, a);
   if (op == OP_SIGN) return sign(graph, a);
   if (op == OP_SQRT && is_sum_of_squares(graph, a)) op = OP_NORM;

@@ -19,7 +19,8 @@ static node chain(graph *graph, node n, bool second, node change) {
   case OP_SUB: return second ? expr_neg(graph, change) : change;
   case OP_NEG: return expr_neg(graph, change);
   case OP_MUL: return expr_mul(graph, change, second ? a : b);
-  case OP_DIV: return second ? expr_neg(graph, expr_mul(graph, expr_div(graph, change, b), n)) : expr_div(graph, change, b);
+  case OP_DIV:
+    return second ? expr_neg(graph, expr_mul(graph, expr_div(graph, change, b), n)) : expr_div(graph, change, b);
   case OP_SQRT: return expr_scale(graph, 0.5, expr_div(graph, change, n));
   case OP_NORM: return expr_scale(graph, 0.5, expr_mul(graph, change, expr_unary(graph, OP_INVERSE, n)));
   case OP_INVERSE: return expr_neg(graph, expr_mul(graph, change, square(graph, n)));
@@ -68,7 +69,8 @@ static node rate_of_variable(const tangent *tangent, int kind, int index) {
   case VAR_RATE: return tangent->with_accelerations ? graph_variable(graph, VAR_ACCELERATION, index) : NODE_ZERO;
   case VAR_STATE: return graph_variable(graph, VAR_STATE_RATE, index);
   case VAR_MOTION:
-    return index % 2 ? graph_variable(graph, VAR_MOTION_ACCELERATION, index) : graph_variable(graph, VAR_MOTION, index + 1);
+    return index % 2 ? graph_variable(graph, VAR_MOTION_ACCELERATION, index)
+                     : graph_variable(graph, VAR_MOTION, index + 1);
   case VAR_UNDEFINED: return graph_variable(graph, VAR_UNDEFINED, index);
   default: return graph_variable(graph, VAR_UNDEFINED, kind);
   }
@@ -88,7 +90,8 @@ node tangent_of(tangent *tangent, node root) {
     node change = NODE_ZERO;
     if (record.op == OP_VARIABLE && tangent->in_time) change = rate_of_variable(tangent, record.a, record.b);
     if (op_operands((op)record.op) > 0) change = chain(graph, n, false, known_change(tangent, record.a));
-    if (op_operands((op)record.op) > 1) change = expr_add(graph, change, chain(graph, n, true, known_change(tangent, record.b)));
+    if (op_operands((op)record.op) > 1)
+      change = expr_add(graph, change, chain(graph, n, true, known_change(tangent, record.b)));
     map_set(&tangent->done, n, change);
   }
   return known_change(tangent, root);
@@ -167,7 +170,8 @@ static void pass_down(adjoint *adjoint, node n, bool guarded) {
 
 static int by_column(const void *a, const void *b) { return ((const entry *)a)->column - ((const entry *)b)->column; }
 
-void adjoint_row(adjoint *adjoint, const node *roots, const node *weights, int count, int row, pool *pool, entry_list *out) {
+void adjoint_row(adjoint *adjoint, const node *roots, const node *weights, int count, int row, pool *pool,
+                 entry_list *out) {
   graph *graph = adjoint->graph;
   const node_list *order = &adjoint->walk.order;
   walk_from(&adjoint->walk, graph, roots, count);
@@ -178,7 +182,8 @@ void adjoint_row(adjoint *adjoint, const node *roots, const node *weights, int c
   }
   if (guarded) find_guards(adjoint, roots, count);
   for (int i = 0; i < count; i++)
-    if (graph_depends(graph, roots[i], adjoint->walk.mask)) accumulate(adjoint, roots[i], weights ? weights[i] : NODE_ONE);
+    if (graph_depends(graph, roots[i], adjoint->walk.mask))
+      accumulate(adjoint, roots[i], weights ? weights[i] : NODE_ONE);
 
   int first = out->count;
   for (int i = order->count - 1; i >= 0; i--) {
@@ -186,8 +191,10 @@ void adjoint_row(adjoint *adjoint, const node *roots, const node *weights, int c
     node_record record = graph_at(graph, n);
     node sum = map_get(&adjoint->sums, n);
     if (sum == NODE_ZERO) continue;
-    if (record.op == OP_VARIABLE) PUSH(pool, *out, (entry){row, adjoint->columns.start[record.a] + record.b, sum});
-    else pass_down(adjoint, n, guarded);
+    if (record.op == OP_VARIABLE)
+      PUSH(pool, *out, (entry){row, adjoint->columns.start[record.a] + record.b, sum});
+    else
+      pass_down(adjoint, n, guarded);
   }
   if (out->count - first > 1) qsort(out->items + first, (size_t)(out->count - first), sizeof(entry), by_column);
 }

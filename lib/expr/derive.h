@@ -33,7 +33,8 @@ adjoint *adjoint_new(pool *pool, graph *graph, unsigned mask, const layout *colu
 
 /* Appends, as `row`, the nonzero entries of the sum of weights[i] * gradient(roots[i]), by rising column.
  * The weights are not differentiated; NULL makes them 1. `out` grows in `pool`. */
-void adjoint_row(adjoint *adjoint, const node *roots, const node *weights, int count, int row, pool *pool, entry_list *out);
+void adjoint_row(adjoint *adjoint, const node *roots, const node *weights, int count, int row, pool *pool,
+                 entry_list *out);
 
 /* The same sum as a dense array, for one kind of variable. */
 node *expr_gradient(pool *pool, graph *graph, const node *roots, const node *weights, int count, variable_kind kind,

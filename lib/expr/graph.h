@@ -22,10 +22,10 @@ typedef enum {
   VAR_MULTIPLIER,
   VAR_INPUT,
   VAR_PARAMETER,
-  VAR_SETTING, /* a number of the solver's that changes as rarely as a parameter */
-  VAR_MODE,    /* the frozen value of a switch */
-  VAR_HELD,    /* constant between restarts, unless a callback gives it */
-  VAR_WORK,    /* whatever else one kernel needs */
+  VAR_SETTING,   /* a number of the solver's that changes as rarely as a parameter */
+  VAR_MODE,      /* the frozen value of a switch */
+  VAR_HELD,      /* constant between restarts, unless a callback gives it */
+  VAR_WORK,      /* whatever else one kernel needs */
   VAR_UNDEFINED, /* a derivative that the model does not give; its index is the kind that was differentiated */
   VAR_KINDS
 } variable_kind;
@@ -44,9 +44,9 @@ typedef struct {
 typedef struct {
   pool *pool;
   LIST(node_record) nodes;
-  int_list table;     /* open addressing; a node plus 1, or 0 */
-  double_list data;   /* of the tables */
-  long visits;        /* by walks, held against a limit */
+  int_list table;        /* open addressing; a node plus 1, or 0 */
+  double_list data;      /* of the tables */
+  long visits;           /* by walks, held against a limit */
   int_list marks, stack; /* for walks */
   int epoch;
 } graph;

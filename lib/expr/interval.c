@@ -33,7 +33,8 @@ static interval wave(op op, interval a) {
 
 /* For an operation that falls and then rises, or the reverse, about a = 0. */
 static interval about_zero(op op, interval a, interval b, bool same_operand, const double *data) {
-  interval ends = same_operand ? between(op_apply(op, a.low, a.low, data), op_apply(op, a.high, a.high, data)) : corners(op, a, b, data);
+  interval ends = same_operand ? between(op_apply(op, a.low, a.low, data), op_apply(op, a.high, a.high, data))
+                               : corners(op, a, b, data);
   if (!holds(a, 0)) return ends;
   double middle = op_apply(op, 0, same_operand ? 0 : b.low, data);
   return isfinite(middle) ? (interval){fmin(ends.low, middle), fmax(ends.high, middle)} : everything;
@@ -47,13 +48,16 @@ interval interval_apply(op op, interval a, interval b, bool same_operand, const 
     return (interval){value, value};
   }
   switch (op) {
-  case OP_SIN: case OP_COS: return wave(op, a);
+  case OP_SIN:
+  case OP_COS: return wave(op, a);
   case OP_TAN: return holds_any(a, M_PI / 2, M_PI) ? everything : corners(op, a, b, data);
   case OP_MUL:
     if ((a.low == 0 && a.high == 0) || (b.low == 0 && b.high == 0)) return (interval){0, 0};
     return same_operand ? about_zero(op, a, b, true, data) : corners(op, a, b, data);
-  case OP_COSH: case OP_POW: return about_zero(op, a, b, same_operand, data);
-  case OP_DIV: case OP_INVERSE: return holds(b, 0) ? everything : corners(op, a, b, data);
+  case OP_COSH:
+  case OP_POW: return about_zero(op, a, b, same_operand, data);
+  case OP_DIV:
+  case OP_INVERSE: return holds(b, 0) ? everything : corners(op, a, b, data);
   case OP_ATAN2: return holds(a, 0) && b.low <= 0 ? (interval){-M_PI, M_PI} : corners(op, a, b, data);
   case OP_LOOKUP: return everything;
   default: return corners(op, a, b, data);

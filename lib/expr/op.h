@@ -3,8 +3,8 @@
 #define CDAE_EXPR_OP_H
 
 #include <math.h>
-#include <stddef.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 /* X(name, operands, its value in C from a, b and the tables' data).
  *   NORM     a square root of a sum of squares: its derivative at 0 is taken as 0
@@ -75,7 +75,7 @@ static inline bool op_is_switch(op op) { return op == OP_SIGN || op == OP_FLOOR 
 static inline bool op_is_stepwise(op op) { return op_is_switch(op) || op == OP_POSITIVE || op == OP_LOOKUP; }
 
 static inline double op_apply(op op, double a, double b, const double *data) {
-#define AS_CASE(name, operands, value) \
+#define AS_CASE(name, operands, value)                                                                                 \
   case OP_##name: return value;
   switch (op) {
     OPERATIONS(AS_CASE) // NOLINT(bugprone-branch-clone)

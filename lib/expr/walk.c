@@ -122,8 +122,12 @@ node *rewrite_all(rewriter *rewriter, pool *pool, const node *roots, int count) 
 void graph_evaluate(const graph *graph, const layout *layout, const double *x, double *values) {
   for (node n = 0; n < graph->nodes.count; n++) {
     node_record record = graph_at(graph, n);
-    if (record.op == OP_CONSTANT) values[n] = graph_value(graph, n);
-    else if (record.op != OP_VARIABLE) values[n] = op_apply((op)record.op, values[record.a], values[record.b], graph->data.items);
-    else values[n] = record.b < layout_count(layout, (variable_kind)record.a) ? x[layout->start[record.a] + record.b] : NAN;
+    if (record.op == OP_CONSTANT)
+      values[n] = graph_value(graph, n);
+    else if (record.op != OP_VARIABLE)
+      values[n] = op_apply((op)record.op, values[record.a], values[record.b], graph->data.items);
+    else
+      values[n] =
+          record.b < layout_count(layout, (variable_kind)record.a) ? x[layout->start[record.a] + record.b] : NAN;
   }
 }

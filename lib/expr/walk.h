@@ -10,7 +10,9 @@ typedef struct {
   int_list values;
 } node_map;
 
-static inline int map_get(const node_map *map, node n) { return n < map->values.count ? map->values.items[n] : NO_NODE; }
+static inline int map_get(const node_map *map, node n) {
+  return n < map->values.count ? map->values.items[n] : NO_NODE;
+}
 void map_set(node_map *map, node n, int value);
 
 /* Starts as {.pool = pool, .mask = ...}, and may serve many walks. */

@@ -34,7 +34,8 @@ cache_entry *cache_entry_new(pool *pool, const toolchain *toolchain, const cache
     if (parts[i].size) XXH3_128bits_update(&state, parts[i].bytes, parts[i].size);
   }
   XXH128_hash_t key = XXH3_128bits_digest(&state);
-  const char *path = string_format(pool, "%s/%016llx%016llx.so", toolchain->cache, (unsigned long long)key.high64, (unsigned long long)key.low64);
+  const char *path = string_format(pool, "%s/%016llx%016llx.so", toolchain->cache, (unsigned long long)key.high64,
+                                   (unsigned long long)key.low64);
   cache_entry *made = NEW(pool, cache_entry, 1);
   *made = (cache_entry){pool, toolchain, path, key.low64, -1, NULL};
   pool_defer(pool, release, made);
@@ -58,7 +59,8 @@ static bool is_whole(const cache_entry *entry) {
   uint64_t found = 0;
   uint64_t stored = 0;
   off_t size = lseek(file, 0, SEEK_END) - (off_t)sizeof stored;
-  bool whole = checksum(file, size, entry->seed, &found) && pread(file, &stored, sizeof stored, size) == sizeof stored && found == stored;
+  bool whole = checksum(file, size, entry->seed, &found) &&
+               pread(file, &stored, sizeof stored, size) == sizeof stored && found == stored;
   close(file);
   return whole;
 }
@@ -84,7 +86,8 @@ static bool write_source(const order *order) {
 
 static bool run_compiler(const order *order) {
   const toolchain *toolchain = order->entry->toolchain;
-  const char *words[] = {toolchain->compiler, FLAGS, toolchain->cpu_flag, "-o", order->output, order->source, "-lm", NULL};
+  const char *words[] = {
+      toolchain->compiler, FLAGS, toolchain->cpu_flag, "-o", order->output, order->source, "-lm", NULL};
   pid_t compiler = fork();
   if (compiler == 0) {
     sigset_t none;
@@ -131,8 +134,10 @@ static _Noreturn void supervise(const order *order, int done) {
 }
 
 void cache_compile(cache_entry *entry, const char *source) {
-  const char *own = string_format(entry->pool, "%s%s.%ld.%p", entry->path[0] == '-' ? "./" : "", entry->path, (long)getpid(), (void *)entry);
-  order order = {entry, source, string_format(entry->pool, "%s.lock", entry->path), string_format(entry->pool, "%s.c", own), own};
+  const char *own = string_format(entry->pool, "%s%s.%ld.%p", entry->path[0] == '-' ? "./" : "", entry->path,
+                                  (long)getpid(), (void *)entry);
+  order order = {entry, source, string_format(entry->pool, "%s.lock", entry->path),
+                 string_format(entry->pool, "%s.c", own), own};
   int ends[2];
   if (pipe2(ends, O_CLOEXEC) != 0) return;
   sigset_t all;

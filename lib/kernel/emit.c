@@ -2,15 +2,14 @@
 
 #define AS_TEXT(...) #__VA_ARGS__
 #define AS_DESCRIPTION(name, operands, value) {#name, #value},
-static const struct {
-  const char *name, *value;
-} operations[] = {TAPE_OPERATIONS(AS_DESCRIPTION)};
+static const struct { const char *name, *value; } operations[] = {TAPE_OPERATIONS(AS_DESCRIPTION)};
 
 void emit_operations(text *out) {
   static const char *const parameters[] = {"", "a", "a, b", "a, b, c", "a, b, c, d"};
   text_add(out, COUNT_KNOTS(AS_TEXT) "\n");
   for (int kind = 0; kind < COUNT_OF(operations); kind++)
-    text_format(out, "#define %s(%s) %s\n", operations[kind].name, parameters[tape_operands((tape_kind)kind)], operations[kind].value);
+    text_format(out, "#define %s(%s) %s\n", operations[kind].name, parameters[tape_operands((tape_kind)kind)],
+                operations[kind].value);
 }
 
 typedef struct {
@@ -28,8 +27,10 @@ static void emit_instruction(text *out, const tape *tape, const char *real, sour
     text_format(out, "  const %s v%d = x[%d];\n", real, target, source.operands[0]);
     return;
   }
-  if (source.kind == TAPE_SINCOS) text_format(out, "  %s v%d, v%d;\n  SINCOS(", real, target, target + 1);
-  else text_format(out, "  const %s v%d = %s(", real, target, operations[source.kind].name);
+  if (source.kind == TAPE_SINCOS)
+    text_format(out, "  %s v%d, v%d;\n  SINCOS(", real, target, target + 1);
+  else
+    text_format(out, "  const %s v%d = %s(", real, target, operations[source.kind].name);
   for (int k = 0; k < tape_operands(source.kind); k++) {
     if (k) text_add(out, ", ");
     emit_register(out, tape, source.operands[k]);
@@ -51,13 +52,15 @@ static source_of *find_sources(pool *pool, const tape *tape) {
 }
 
 /* Writes a register's instruction after those that it needs. Depth first keeps few values alive at a time. */
-static void emit_needed(text *out, const tape *tape, const char *real, source_of *sources, int_list *stack, pool *scratch, int wanted) {
+static void emit_needed(text *out, const tape *tape, const char *real, source_of *sources, int_list *stack,
+                        pool *scratch, int wanted) {
   PUSH(scratch, *stack, wanted);
   while (stack->count) {
     int top = LAST(*stack);
     if (!sources[top].written && !sources[top].operands) top--;
     int depth = stack->count;
-    for (int k = tape_operands(sources[top].kind) - 1; !sources[top].written && sources[top].kind != TAPE_LOAD && k >= 0; k--)
+    for (int k = tape_operands(sources[top].kind) - 1;
+         !sources[top].written && sources[top].kind != TAPE_LOAD && k >= 0; k--)
       if (!sources[sources[top].operands[k]].written) PUSH(scratch, *stack, sources[top].operands[k]);
     if (stack->count > depth) continue;
     stack->count--;
@@ -73,7 +76,8 @@ void emit_statements(text *out, const tape *tape, const char *real) {
   int_list stack = {0};
   /* A call spills every live value, so the calls go first. */
   for (int i = tape->first_changing; i < tape->register_count; i++)
-    if (sources[i].kind == TAPE_SINCOS || (sources[i].kind >= TAPE_POW && sources[i].kind <= TAPE_LOG)) emit_needed(out, tape, real, sources, &stack, scratch, i);
+    if (sources[i].kind == TAPE_SINCOS || (sources[i].kind >= TAPE_POW && sources[i].kind <= TAPE_LOG))
+      emit_needed(out, tape, real, sources, &stack, scratch, i);
   for (int i = 0; i < tape->result_count; i++) {
     emit_needed(out, tape, real, sources, &stack, scratch, tape->results[i]);
     text_format(out, "  out[%d] = ", i);
@@ -91,7 +95,8 @@ void emit_native(text *out, const tape *tape) {
                 "void sincos(double, double *, double *);\n"
                 "#define SINCOS(a, s, c) { double sine, cosine; sincos(a, &sine, &cosine); s = sine; c = cosine; }\n");
   emit_operations(out);
-  text_add(out, "void " NATIVE_FUNCTION_NAME "(const double *x, const double *restrict r, const double *restrict data, double *restrict out) {\n");
+  text_add(out, "void " NATIVE_FUNCTION_NAME
+                "(const double *x, const double *restrict r, const double *restrict data, double *restrict out) {\n");
   emit_statements(out, tape, "double");
   text_add(out, "}\n");
 }

@@ -1,17 +1,17 @@
 /* The interpreter of tape.h. */
 #include "kernel/tape.h"
 
-#define AS_LOOP(name, operands, value) \
-  case TAPE_##name: \
-    do { \
-      double a = r[at[0]]; \
-      double b = r[at[(operands) > 1 ? 1 : 0]]; \
-      double c = r[at[(operands) > 2 ? 2 : 0]]; \
-      double d = r[at[(operands)-1]]; \
-      (void)b, (void)c, (void)d; \
-      *to = (value); \
-      at += (operands); \
-    } while (++to < end); \
+#define AS_LOOP(name, operands, value)                                                                                 \
+  case TAPE_##name:                                                                                                    \
+    do {                                                                                                               \
+      double a = r[at[0]];                                                                                             \
+      double b = r[at[(operands) > 1 ? 1 : 0]];                                                                        \
+      double c = r[at[(operands) > 2 ? 2 : 0]];                                                                        \
+      double d = r[at[(operands)-1]];                                                                                  \
+      (void)b, (void)c, (void)d;                                                                                       \
+      *to = (value);                                                                                                   \
+      at += (operands);                                                                                                \
+    } while (++to < end);                                                                                              \
     break;
 
 static void run_section(const tape_section *section, const double *data, const double *x, double *r) {

@@ -25,7 +25,8 @@ static void look_for_native(kernel *kernel) {
   kernel->engine->interpreted += WORK_BETWEEN_LOOKS;
   if (kernel->ordered) {
     if (cache_finished(kernel->entry, false) && !adopt_native(kernel)) kernel->entry = NULL;
-  } else if (kernel->engine->interpreted > WORK_BEFORE_COMPILING + (long)CALLS_BEFORE_COMPILING * kernel->tape->changing.size) {
+  } else if (kernel->engine->interpreted >
+             WORK_BEFORE_COMPILING + (long)CALLS_BEFORE_COMPILING * kernel->tape->changing.size) {
     trap *trap = pool_trap(kernel->entry->pool);
     cdae_error last = trap->error;
     kernel->ordered = true;
@@ -55,7 +56,10 @@ static cache_entry *entry_for(pool *pool, const toolchain *toolchain, const tape
 
 kernel *kernel_new(pool *pool, engine *engine, const tape *tape, bool hot) {
   kernel *made = NEW(pool, kernel, 1);
-  *made = (kernel){.engine = engine, .tape = tape, .registers = NEW(pool, double, tape->register_count), .countdown = WORK_BETWEEN_LOOKS};
+  *made = (kernel){.engine = engine,
+                   .tape = tape,
+                   .registers = NEW(pool, double, tape->register_count),
+                   .countdown = WORK_BETWEEN_LOOKS};
   if (!hot || engine->choice == ENGINE_INTERPRET || tape->changing.size > MOST_NATIVE_INSTRUCTIONS) return made;
   if (!engine->toolchain) {
     toolchain found = toolchain_find(engine->pool);
@@ -67,7 +71,9 @@ kernel *kernel_new(pool *pool, engine *engine, const tape *tape, bool hot) {
   if (!problem) {
     order_native(made);
     if (cache_finished(made->entry, true) && adopt_native(made)) return made;
-    problem = string_format(pool, "%s made no library that loads from %s", engine->toolchain->compiler, engine->toolchain->cache);
+    problem = string_format(pool, "%s made no library that loads from %s", engine->toolchain->compiler,
+                            engine->toolchain->cache);
   }
-  fail(pool_trap(pool), CDAE_ERROR_SOLVER, "the native engine cannot run: %s\nthe engines `auto` and `interpret` need no compiler", problem);
+  fail(pool_trap(pool), CDAE_ERROR_SOLVER,
+       "the native engine cannot run: %s\nthe engines `auto` and `interpret` need no compiler", problem);
 }

@@ -32,15 +32,18 @@ typedef struct {
   long countdown; /* instructions until it looks again */
 } kernel;
 
-/* A cold kernel is always interpreted. A hot one is compiled as the engine's choice says; `native` fails if it cannot. */
+/* A cold kernel is always interpreted. A hot one is compiled as the engine's choice says; `native` fails if it cannot.
+ */
 kernel *kernel_new(pool *pool, engine *engine, const tape *tape, bool hot);
 
 /* Never fails, so it may run inside another library's callback. `out` must not overlap a slot that it reads. */
 void kernel_interpret(kernel *kernel, const double *x, double *out);
 
 static inline void kernel_run(kernel *kernel, const double *x, double *out) {
-  if (kernel->native && kernel->version == kernel->engine->version) kernel->native(x, kernel->registers, kernel->tape->data, out);
-  else kernel_interpret(kernel, x, out);
+  if (kernel->native && kernel->version == kernel->engine->version)
+    kernel->native(x, kernel->registers, kernel->tape->data, out);
+  else
+    kernel_interpret(kernel, x, out);
 }
 
 #endif

@@ -15,7 +15,7 @@ typedef struct {
   int kind; /* a tape_kind, ABSORBED into another instruction, or CONSTANT */
   int operands[MOST_OPERANDS];
   int uses, waiting;
-  int partner; /* of SINCOS: the cosine */
+  int partner;    /* of SINCOS: the cosine */
   int first_user; /* a list through next_user, of MOST_OPERANDS * user + operand; -1 ends it */
   int next_user[MOST_OPERANDS];
   int next_ready; /* before scheduling: the sine of this value, plus 1 */
@@ -112,7 +112,8 @@ static void emit_run(scheduler *scheduler, tape_section *section, tape_kind kind
     job *each = &scheduler->jobs[index];
     index = each->next_ready;
     for (int k = 0; k < arity; k++)
-      section->operands.items[section->operands.count++] = kind == TAPE_LOAD ? each->operands[0] : scheduler->jobs[each->operands[k]].target;
+      section->operands.items[section->operands.count++] =
+          kind == TAPE_LOAD ? each->operands[0] : scheduler->jobs[each->operands[k]].target;
     finish(scheduler, each);
     if (kind == TAPE_SINCOS) finish(scheduler, &scheduler->jobs[each->partner]);
   }
@@ -152,7 +153,8 @@ tape *tape_build(pool *owner, graph *graph, const layout *layout, const node *ro
   walk walk = {.pool = scratch, .mask = ON_ANYTHING};
   walk_from(&walk, graph, roots, count);
   tape *made = NEW(owner, tape, 1);
-  scheduler scheduler = {.pool = owner, .tape = made, .jobs = NEW(scratch, job, walk.order.count), .count = walk.order.count};
+  scheduler scheduler = {
+      .pool = owner, .tape = made, .jobs = NEW(scratch, job, walk.order.count), .count = walk.order.count};
   job *jobs = scheduler.jobs;
   int *index_of = NEW(scratch, int, graph->nodes.count);
   for (int i = 0; i < scheduler.count; i++) {

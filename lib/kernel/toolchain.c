@@ -61,20 +61,25 @@ toolchain toolchain_find(pool *pool) {
   struct stat status;
   const char *chosen = setting("CC");
   if (chosen) found.compiler = find_program(pool, string_format(pool, "%s", chosen), &status);
-  for (int i = 0; i < COUNT_OF(usual) && !chosen && !found.compiler; i++) found.compiler = find_program(pool, usual[i], &status);
+  for (int i = 0; i < COUNT_OF(usual) && !chosen && !found.compiler; i++)
+    found.compiler = find_program(pool, usual[i], &status);
   if (!found.compiler) {
-    found.problem = chosen ? string_format(pool, "the compiler that CC names, `%s`, is not a program", chosen) : "there is no C compiler (cc, gcc or clang) on the PATH";
+    found.problem = chosen ? string_format(pool, "the compiler that CC names, `%s`, is not a program", chosen)
+                           : "there is no C compiler (cc, gcc or clang) on the PATH";
     return found;
   }
   char *cache = cache_path(pool);
   if (!cache || !make_private_folder(cache)) {
-    found.problem = cache ? string_format(pool, "the cache %s is not a writable folder of this user's alone; set CDAE_CACHE to one", cache)
-                          : "there is no cache folder; set CDAE_CACHE or HOME";
+    found.problem =
+        cache ? string_format(pool, "the cache %s is not a writable folder of this user's alone; set CDAE_CACHE to one",
+                              cache)
+              : "there is no cache folder; set CDAE_CACHE or HOME";
     return found;
   }
   struct utsname machine = {0};
   (void)uname(&machine);
   found.cache = cache;
-  found.identity = string_format(pool, "%s %lld %lld %s %s", found.compiler, (long long)status.st_size, (long long)status.st_mtime, machine.machine, found.cpu_flag);
+  found.identity = string_format(pool, "%s %lld %lld %s %s", found.compiler, (long long)status.st_size,
+                                 (long long)status.st_mtime, machine.machine, found.cpu_flag);
   return found;
 }

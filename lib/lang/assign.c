@@ -47,13 +47,18 @@ void apply_assignment(reader *reader, const statement *assignment) {
   if (!named) refuse_unknown_name(reader, assignment->name, assignment->place, false);
   value target = evaluate_array(reader, assignment->left);
   value given = evaluate_array(reader, assignment->value);
-  if (named->kind == SAY_CONST) reader_refuse(reader, assignment->place, "`%s` is a `const`: it is set as a whole, with `=`", name);
+  if (named->kind == SAY_CONST)
+    reader_refuse(reader, assignment->place, "`%s` is a `const`: it is set as a whole, with `=`", name);
   bool is_parameter = all_of_kind(reader, target, VAR_PARAMETER);
   bool is_input = all_of_kind(reader, target, VAR_INPUT);
   if (named->kind == SAY_LET && !all_of_kind(reader, target, VAR_COORDINATE) && !all_of_kind(reader, target, VAR_RATE))
     reader_refuse(reader, assignment->place, "`%s` is a `let`, which cannot be set\ndeclare it as a `param`", name);
-  if ((is_parameter || is_input) && assignment->is_guess) reader_refuse(reader, assignment->place, "only a start can be a guess; set `%s` with `=`", name);
-  if (is_parameter) set_parameter(reader, target, given);
-  else if (is_input) set_law(reader, target, given);
-  else set_start(reader, target, given, assignment->is_guess);
+  if ((is_parameter || is_input) && assignment->is_guess)
+    reader_refuse(reader, assignment->place, "only a start can be a guess; set `%s` with `=`", name);
+  if (is_parameter)
+    set_parameter(reader, target, given);
+  else if (is_input)
+    set_law(reader, target, given);
+  else
+    set_start(reader, target, given, assignment->is_guess);
 }

@@ -6,7 +6,8 @@
 label entry_label(reader *reader, int name, value shape, int index, place place) {
   char suffix[32] = "";
   if (shape.rank == 1) (void)snprintf(suffix, sizeof suffix, "[%d]", index + 1);
-  if (shape.rank == 2) (void)snprintf(suffix, sizeof suffix, "[%d][%d]", index / shape.columns + 1, index % shape.columns + 1);
+  if (shape.rank == 2)
+    (void)snprintf(suffix, sizeof suffix, "[%d][%d]", index / shape.columns + 1, index % shape.columns + 1);
   size_t stem = strlen(name_text(reader, name));
   reader_spend(reader, (long)stem / 8);
   char *joined = NEW(reader->mechanism->pool, char, (long)(stem + strlen(suffix) + 1));
@@ -16,18 +17,22 @@ label entry_label(reader *reader, int name, value shape, int index, place place)
 }
 
 static void check_room(const reader *reader, const statement *statement, long count, int limit, const char *what) {
-  if (count > limit) fail_at(pool_trap(reader->pool), CDAE_ERROR_LIMIT, statement->place, "%ld %s pass the limit of %d", count, what, limit);
+  if (count > limit)
+    fail_at(pool_trap(reader->pool), CDAE_ERROR_LIMIT, statement->place, "%ld %s pass the limit of %d", count, what,
+            limit);
 }
 
 /* The statement's value, or 0, in the declared size, or else in its own shape. */
 static value sized_value(reader *reader, const statement *statement) {
   value given = statement->value.length ? evaluate_array(reader, statement->value) : value_scalar(reader, NODE_ZERO);
   if (statement->subscript_count == 0) return given;
-  if (statement->subscript_count > 2) reader_refuse(reader, statement->subscripts[2].place, "an array has at most two sizes");
+  if (statement->subscript_count > 2)
+    reader_refuse(reader, statement->subscripts[2].place, "an array has at most two sizes");
   int sizes[2] = {1, 1};
   for (int i = 0; i < statement->subscript_count; i++) {
     sizes[i] = as_whole(reader, evaluate(reader, statement->subscripts[i]), "a size");
-    if (sizes[i] < 1) reader_refuse(reader, statement->subscripts[i].place, "a size must be at least 1, not %d", sizes[i]);
+    if (sizes[i] < 1)
+      reader_refuse(reader, statement->subscripts[i].place, "a size must be at least 1, not %d", sizes[i]);
   }
   value shape = value_new(reader, statement->subscript_count, sizes[0], sizes[1]);
   return as_shape(reader, given, shape, string_format(reader->scratch, "`%s`", name_text(reader, statement->name)));
@@ -35,10 +40,15 @@ static value sized_value(reader *reader, const statement *statement) {
 
 static value declare_variables(reader *reader, const statement *statement, value shape, variable_kind kind, int first) {
   int stride = kind == VAR_MOTION ? 2 : 1;
-  check_room(reader, statement, first + (long)stride * value_count(shape), kind == VAR_PARAMETER ? LIMIT_ENTRIES : LIMIT_UNKNOWNS,
-             kind == VAR_PARAMETER ? "parameters" : kind == VAR_COORDINATE ? "coordinates" : kind == VAR_INPUT ? "inputs" : "states");
+  check_room(reader, statement, first + (long)stride * value_count(shape),
+             kind == VAR_PARAMETER ? LIMIT_ENTRIES : LIMIT_UNKNOWNS,
+             kind == VAR_PARAMETER    ? "parameters"
+             : kind == VAR_COORDINATE ? "coordinates"
+             : kind == VAR_INPUT      ? "inputs"
+                                      : "states");
   value made = value_like(reader, shape);
-  for (int i = 0; i < value_count(made); i++) value_set(&made, i, graph_variable(reader->graph, kind, first + stride * i));
+  for (int i = 0; i < value_count(made); i++)
+    value_set(&made, i, graph_variable(reader->graph, kind, first + stride * i));
   symbol_declare(reader, statement->name, statement->kind, statement->place, made);
   return made;
 }
@@ -53,7 +63,8 @@ static void declare_parameter(reader *reader, const statement *statement) {
   forbid(reader, given, ON_CHANGING, "in a `param`, which is constant in a run; use `let`");
   declare_variables(reader, statement, given, VAR_PARAMETER, mechanism->parameters.count);
   for (int i = 0; i < value_count(given); i++)
-    PUSH(mechanism->pool, mechanism->parameters, (parameter){label_of(reader, statement, given, i), value_at(given, i)});
+    PUSH(mechanism->pool, mechanism->parameters,
+         (parameter){label_of(reader, statement, given, i), value_at(given, i)});
 }
 
 static void declare_coordinate(reader *reader, const statement *statement) {
@@ -69,7 +80,8 @@ static void declare_state(reader *reader, const statement *statement) {
   mechanism *mechanism = reader->mechanism;
   bool is_motion = statement->kind == SAY_MOTION;
   value start = sized_value(reader, statement);
-  value made = declare_variables(reader, statement, start, is_motion ? VAR_MOTION : VAR_STATE, is_motion ? mechanism->motions.count : mechanism->states.count);
+  value made = declare_variables(reader, statement, start, is_motion ? VAR_MOTION : VAR_STATE,
+                                 is_motion ? mechanism->motions.count : mechanism->states.count);
   for (int i = 0; i < value_count(made); i++) {
     state entry = {label_of(reader, statement, made, i), NODE_ZERO, NO_NODE};
     if (!is_motion) {
@@ -87,7 +99,8 @@ static void declare_state(reader *reader, const statement *statement) {
 void set_law(reader *reader, value target, value law) {
   law = as_shape(reader, law, target, "the input");
   forbid(reader, law, ON_RESULTS, "in an input's law");
-  for (int i = 0; i < value_count(target); i++) reader->mechanism->inputs.items[graph_at(reader->graph, value_at(target, i)).b].law = value_at(law, i);
+  for (int i = 0; i < value_count(target); i++)
+    reader->mechanism->inputs.items[graph_at(reader->graph, value_at(target, i)).b].law = value_at(law, i);
 }
 
 static value input_tail(reader *reader, expression expression, value shape, unsigned forbidden, const char *where) {
@@ -105,7 +118,9 @@ static void declare_input(reader *reader, const statement *statement) {
   value period = input_tail(reader, statement->period, law, ON_CHANGING, "in a sampling period");
   value made = declare_variables(reader, statement, law, VAR_INPUT, mechanism->inputs.count);
   for (int i = 0; i < value_count(made); i++)
-    PUSH(mechanism->pool, mechanism->inputs, (input){label_of(reader, statement, made, i), NODE_ZERO, value_at(low, i), value_at(high, i), value_at(period, i)});
+    PUSH(mechanism->pool, mechanism->inputs,
+         (input){label_of(reader, statement, made, i), NODE_ZERO, value_at(low, i), value_at(high, i),
+                 value_at(period, i)});
   set_law(reader, made, law);
 }
 
@@ -116,11 +131,13 @@ static void declare_constant(reader *reader, const statement *declaration) {
   const statement *replacement = assignment_to_constant(reader, name);
   if (replacement) {
     value other = evaluate_array(reader, replacement->value);
-    given = other.rank == given.rank ? other : as_shape(reader, other, given, string_format(reader->scratch, "`%s`", text));
+    given =
+        other.rank == given.rank ? other : as_shape(reader, other, given, string_format(reader->scratch, "`%s`", text));
   }
   forbid(reader, given, ON_ANYTHING & ~(unsigned)ON_SWITCH, "in a `const`, which is fixed when the model is loaded");
   for (int i = 0; i < value_count(given); i++)
-    if (!isfinite(graph_value(reader->graph, value_at(given, i)))) reader_refuse(reader, given.place, "`%s` is not a finite number", text);
+    if (!isfinite(graph_value(reader->graph, value_at(given, i))))
+      reader_refuse(reader, given.place, "`%s` is not a finite number", text);
   symbol_declare(reader, name, SAY_CONST, declaration->place, given);
 }
 
@@ -143,7 +160,8 @@ static void declare_output(reader *reader, const statement *statement) {
   symbol_declare(reader, name, SAY_OUTPUT, statement->place, given);
   check_room(reader, statement, (long)mechanism->outputs.count + value_count(given), LIMIT_ENTRIES, "outputs");
   for (int i = 0; i < value_count(given); i++)
-    PUSH(mechanism->pool, mechanism->outputs, (output){entry_label(reader, name, given, i, statement->place), value_at(given, i)});
+    PUSH(mechanism->pool, mechanism->outputs,
+         (output){entry_label(reader, name, given, i, statement->place), value_at(given, i)});
 }
 
 void declare(reader *reader, const statement *statement) {

@@ -31,7 +31,8 @@ static value named_value(reader *reader, const instruction *in) {
   if (found && found->argument_count < 0) return found->value;
   const char *name = name_text(reader, in->name);
   if (strcmp(name, "t") == 0) return value_scalar(reader, graph_variable(reader->graph, VAR_TIME, 0));
-  if (strcmp(name, "pi") == 0 || strcmp(name, "π") == 0) return value_scalar(reader, graph_constant(reader->graph, M_PI));
+  if (strcmp(name, "pi") == 0 || strcmp(name, "π") == 0)
+    return value_scalar(reader, graph_constant(reader->graph, M_PI));
   if (strcmp(name, "deg") == 0) return value_scalar(reader, graph_constant(reader->graph, M_PI / 180));
   if (strcmp(name, "system") == 0) return value_group(reader, in->name);
   refuse_unknown_name(reader, in->name, in->place, false);
@@ -52,12 +53,17 @@ static void check_count(const reader *reader, const instruction *in, int fewest,
   if (in->count >= fewest && in->count <= most) return;
   int wanted = in->count < fewest ? fewest : most;
   reader_refuse(reader, in->place, "%s takes %s%d argument%s, not %d", name_text(reader, in->name),
-                fewest == most ? "" : in->count < fewest ? "at least " : "at most ", wanted, wanted == 1 ? "" : "s", in->count);
+                fewest == most       ? ""
+                : in->count < fewest ? "at least "
+                                     : "at most ",
+                wanted, wanted == 1 ? "" : "s", in->count);
 }
 
 static void refuse_keywords(const reader *reader, const instruction *in, const value *arguments) {
   for (int i = 0; i < in->count; i++)
-    if (arguments[i].keyword != NO_NAME) reader_refuse(reader, arguments[i].place, "%s takes its arguments in order, without names", name_text(reader, in->name));
+    if (arguments[i].keyword != NO_NAME)
+      reader_refuse(reader, arguments[i].place, "%s takes its arguments in order, without names",
+                    name_text(reader, in->name));
 }
 
 static value *arrays(reader *reader, value *values, int count) {
@@ -69,7 +75,8 @@ static value call_builtin(reader *reader, const instruction *in, value *argument
   const builtin *function = called_builtin(reader, in);
   check_count(reader, in, function->fewest, function->most);
   if (!function->takes_any) refuse_keywords(reader, in, arguments);
-  value made = function->call(reader, function, function->takes_any ? arguments : arrays(reader, arguments, in->count), in->count);
+  value made = function->call(reader, function, function->takes_any ? arguments : arrays(reader, arguments, in->count),
+                              in->count);
   made.place = in->place;
   return made;
 }
@@ -80,8 +87,10 @@ static value member(reader *reader, value group, int name) {
     suggestion near = {.wanted = name_text(reader, name)};
     size_t prefix = strlen(name_text(reader, group.name));
     for (int other = 0; other < reader->symbols.count && near.wanted[prefix] == '.'; other++)
-      if (symbol_find(reader, other) && strncmp(name_text(reader, other), near.wanted, prefix + 1) == 0) suggest(&near, name_text(reader, other));
-    reader_refuse(reader, reader->place, "`%s` is not declared%s", near.wanted, suggestion_text(reader->scratch, &near));
+      if (symbol_find(reader, other) && strncmp(name_text(reader, other), near.wanted, prefix + 1) == 0)
+        suggest(&near, name_text(reader, other));
+    reader_refuse(reader, reader->place, "`%s` is not declared%s", near.wanted,
+                  suggestion_text(reader->scratch, &near));
   }
   value made = found->value;
   made.place = group.place;
@@ -91,8 +100,13 @@ static value member(reader *reader, value group, int name) {
 static value select_part(reader *reader, const instruction *in, const value *operands) {
   value whole = operands[0];
   if (in->action == DO_MEMBER) {
-    if (whole.kind != VALUE_GROUP) reader_refuse(reader, in->place, "only bodies and joints have members such as `.%s`\nentries are indexed from 1, as in p[1]", name_text(reader, in->name));
-    return member(reader, whole, name_of(reader, string_format(reader->scratch, "%s.%s", name_text(reader, whole.name), name_text(reader, in->name))));
+    if (whole.kind != VALUE_GROUP)
+      reader_refuse(reader, in->place,
+                    "only bodies and joints have members such as `.%s`\nentries are indexed from 1, as in p[1]",
+                    name_text(reader, in->name));
+    return member(reader, whole,
+                  name_of(reader, string_format(reader->scratch, "%s.%s", name_text(reader, whole.name),
+                                                name_text(reader, in->name))));
   }
   bool one = in->action == DO_INDEX;
   int first = as_whole(reader, operands[1], "an index");
@@ -103,8 +117,12 @@ static value select_part(reader *reader, const instruction *in, const value *ope
 
 static int operand_count(const instruction *in) {
   switch (in->action) {
-  case DO_NUMBER: case DO_STRING: case DO_NAME: case DO_ARGUMENT: return 0;
-  case DO_CALL: case DO_LIST: return in->count;
+  case DO_NUMBER:
+  case DO_STRING:
+  case DO_NAME:
+  case DO_ARGUMENT: return 0;
+  case DO_CALL:
+  case DO_LIST: return in->count;
   case DO_SLICE: return 3;
   case DO_INDEX: return 2;
   default: return in->action >= DO_OR ? 2 : 1;
@@ -117,21 +135,23 @@ static value result_of(reader *reader, const instruction *in, value *operands, i
   case DO_NUMBER: return value_scalar(reader, graph_constant(reader->graph, in->number));
   case DO_CALL: return call_builtin(reader, in, operands);
   case DO_LIST: return value_list(reader, arrays(reader, operands, count), count);
-  case DO_INDEX: case DO_SLICE: case DO_MEMBER: return select_part(reader, in, operands);
+  case DO_INDEX:
+  case DO_SLICE:
+  case DO_MEMBER: return select_part(reader, in, operands);
   case DO_STRING:
     made = value_group(reader, in->name);
     made.kind = VALUE_STRING;
     return made;
-  case DO_NAME: case DO_ARGUMENT:
+  case DO_NAME:
+  case DO_ARGUMENT:
     made = in->action == DO_NAME ? named_value(reader, in) : reader->stack.items[LAST(reader->frames).base + in->count];
     made.place = in->place;
     return made;
-  case DO_KEYWORD:
-    operands[0].keyword = in->name;
-    return operands[0];
+  case DO_KEYWORD: operands[0].keyword = in->name; return operands[0];
   default:
     arrays(reader, operands, count);
-    made = in->action == DO_PRIME ? value_rate(reader, operands[0]) : value_operate(reader, in->action, operands[0], operands[count - 1]);
+    made = in->action == DO_PRIME ? value_rate(reader, operands[0])
+                                  : value_operate(reader, in->action, operands[0], operands[count - 1]);
     if (in->action != DO_NEGATE && in->action != DO_NOT) made.place = operands[0].place;
     return made;
   }
@@ -140,7 +160,8 @@ static value result_of(reader *reader, const instruction *in, value *operands, i
 /* A branch that a constant rules out is not read, so `if(k > 1, P[k - 1], 0)` is sound at k = 1. */
 static void enter_branch(reader *reader, const instruction *in) {
   value condition = reader->stack.items[reader->stack.count - (in->action == DO_THEN ? 1 : 2)];
-  bool decided = condition.kind == VALUE_ARRAY && condition.rank == 0 && graph_is_constant(reader->graph, condition.scalar);
+  bool decided =
+      condition.kind == VALUE_ARRAY && condition.rank == 0 && graph_is_constant(reader->graph, condition.scalar);
   if (!decided || own_function(reader, in) || (condition.scalar == NODE_ZERO) != (in->action == DO_THEN)) return;
   LAST(reader->frames).at += in->count;
   PUSH(reader->pool, reader->stack, value_scalar(reader, NODE_ZERO));
@@ -160,7 +181,8 @@ static void perform(reader *reader, const instruction *in) {
   if (function) {
     check_count(reader, in, function->argument_count, function->argument_count);
     refuse_keywords(reader, in, reader->stack.items + base);
-    PUSH(reader->pool, reader->frames, (frame){function->body.code, function->body.code + function->body.length, base, in->place});
+    PUSH(reader->pool, reader->frames,
+         (frame){function->body.code, function->body.code + function->body.length, base, in->place});
     return;
   }
   reader->stack.items[base] = result_of(reader, in, reader->stack.items + base, count);
@@ -169,7 +191,8 @@ static void perform(reader *reader, const instruction *in) {
 
 value evaluate(reader *reader, expression expression) {
   reader->stack.count = reader->frames.count = 0;
-  PUSH(reader->pool, reader->frames, (frame){expression.code, expression.code + expression.length, 0, expression.place});
+  PUSH(reader->pool, reader->frames,
+       (frame){expression.code, expression.code + expression.length, 0, expression.place});
   while (reader->frames.count) {
     frame *top = &LAST(reader->frames);
     if (top->at < top->end) {
@@ -193,7 +216,8 @@ expression bind_function(reader *reader, const statement *statement) {
   instruction *code = CLONE(reader->pool, instruction, body.code, body.length);
   for (instruction *in = code; in < code + body.length; in++) {
     for (int i = 0; i < statement->arguments.count && in->action == DO_NAME; i++)
-      if (statement->arguments.items[i] == in->name) *in = (instruction){.action = DO_ARGUMENT, .count = i, .place = in->place};
+      if (statement->arguments.items[i] == in->name)
+        *in = (instruction){.action = DO_ARGUMENT, .count = i, .place = in->place};
     if (in->action == DO_NAME) named_value(reader, in);
     if (in->action == DO_CALL && !own_function(reader, in)) called_builtin(reader, in);
     in->symbol = symbol_find(reader, in->name);

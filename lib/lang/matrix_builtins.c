@@ -2,8 +2,9 @@
 #include "expr/build.h"
 #include "lang/reader.h"
 
-#define BUILTIN(name) \
-  static value name(reader *reader, __attribute__((unused)) const builtin *self, const value *arguments, __attribute__((unused)) int count)
+#define BUILTIN(name)                                                                                                  \
+  static value name(reader *reader, __attribute__((unused)) const builtin *self, const value *arguments,               \
+                    __attribute__((unused)) int count)
 
 static _Noreturn void wrong_shape(const reader *reader, const builtin *self, value v, const char *wanted) {
   reader_refuse(reader, v.place, "%s needs %s, not %s", self->name, wanted, value_shape(reader, v));
@@ -23,7 +24,8 @@ static node minor(graph *graph, node a, node b, node c, node d) {
 
 BUILTIN(dot) {
   if (arguments[0].rank == 2) wrong_shape(reader, self, arguments[0], "vectors");
-  if (arguments[1].rank == 2 || arguments[1].rows != arguments[0].rows) wrong_shape(reader, self, arguments[1], value_shape(reader, arguments[0]));
+  if (arguments[1].rank == 2 || arguments[1].rows != arguments[0].rows)
+    wrong_shape(reader, self, arguments[1], value_shape(reader, arguments[0]));
   return value_product(reader, flat(arguments[0]), flat(arguments[1]));
 }
 
@@ -35,15 +37,18 @@ BUILTIN(cross) {
   if (a.rows == 2) return value_scalar(reader, minor(reader->graph, a.items[0], a.items[1], b.items[0], b.items[1]));
   value made = value_like(reader, a);
   for (int i = 0; i < 3; i++)
-    made.items[i] = minor(reader->graph, a.items[(i + 1) % 3], a.items[(i + 2) % 3], b.items[(i + 1) % 3], b.items[(i + 2) % 3]);
+    made.items[i] =
+        minor(reader->graph, a.items[(i + 1) % 3], a.items[(i + 2) % 3], b.items[(i + 1) % 3], b.items[(i + 2) % 3]);
   return made;
 }
 
 BUILTIN(norm) {
   graph *graph = reader->graph;
   node first = value_at(arguments[0], 0);
-  if (value_count(arguments[0]) == 1) return value_scalar(reader, expr_mul(graph, expr_unary(graph, OP_SIGN, first), first));
-  return value_scalar(reader, expr_unary(graph, OP_NORM, value_product(reader, flat(arguments[0]), flat(arguments[0])).scalar));
+  if (value_count(arguments[0]) == 1)
+    return value_scalar(reader, expr_mul(graph, expr_unary(graph, OP_SIGN, first), first));
+  return value_scalar(reader,
+                      expr_unary(graph, OP_NORM, value_product(reader, flat(arguments[0]), flat(arguments[0])).scalar));
 }
 
 BUILTIN(sum) {
@@ -146,12 +151,14 @@ BUILTIN(solve) {
   }
   value rows = value_new(reader, 2, size, size + b.columns);
   for (int i = 0; i < size; i++)
-    for (int j = 0; j < rows.columns; j++) rows.items[i * rows.columns + j] = j < size ? value_entry(a, i, j) : value_entry(b, i, j - size);
+    for (int j = 0; j < rows.columns; j++)
+      rows.items[i * rows.columns + j] = j < size ? value_entry(a, i, j) : value_entry(b, i, j - size);
   eliminate(reader, rows);
   for (int at = value_count(x) - 1; at >= 0; at--) {
     int i = at / x.columns;
     node rest = value_entry(rows, i, size + at % x.columns);
-    for (int j = i + 1; j < size; j++) rest = expr_sub(graph, rest, expr_mul(graph, value_entry(rows, i, j), value_entry(x, j, at % x.columns)));
+    for (int j = i + 1; j < size; j++)
+      rest = expr_sub(graph, rest, expr_mul(graph, value_entry(rows, i, j), value_entry(x, j, at % x.columns)));
     x.items[at] = expr_div(graph, rest, value_entry(rows, i, i));
   }
   return x;
@@ -183,7 +190,9 @@ BUILTIN(angular) {
 
 static node partial(reader *reader, node root, value by, int index) {
   node_record variable = graph_at(reader->graph, value_at(by, index));
-  if (variable.op != OP_VARIABLE) reader_refuse(reader, by.place, "diff differentiates by a coordinate, a rate, `t`, a parameter, a state or an input");
+  if (variable.op != OP_VARIABLE)
+    reader_refuse(reader, by.place,
+                  "diff differentiates by a coordinate, a rate, `t`, a parameter, a state or an input");
   adjoint **sweep = &reader->by_kind[variable.a];
   if (!*sweep) *sweep = adjoint_new(reader->pool, reader->graph, ON(variable.a), NULL);
   entry_list gradient = {0};
@@ -199,13 +208,27 @@ BUILTIN(diff) {
   value f = arguments[0];
   value by = arguments[1];
   if (f.rank + by.rank > 2) wrong_shape(reader, self, by, "fewer indices");
-  value made = by.rank == 0 ? value_like(reader, f) : f.rank == 0 ? value_like(reader, by) : value_new(reader, 2, f.rows, by.rows);
-  for (int i = 0; i < value_count(made); i++) value_set(&made, i, partial(reader, value_at(f, i / value_count(by)), by, i % value_count(by)));
+  value made = by.rank == 0  ? value_like(reader, f)
+               : f.rank == 0 ? value_like(reader, by)
+                             : value_new(reader, 2, f.rows, by.rows);
+  for (int i = 0; i < value_count(made); i++)
+    value_set(&made, i, partial(reader, value_at(f, i / value_count(by)), by, i % value_count(by)));
   return made;
 }
 
-const builtin matrix_builtins[] = {{"dot", 2, 2, dot, 0, false}, {"cross", 2, 2, cross, 0, false}, {"norm", 1, 1, norm, 0, false},
-    {"sum", 1, 1, sum, 0, false}, {"transpose", 1, 1, transpose, 0, false}, {"diag", 1, 1, diag, 0, false}, {"eye", 1, 1, eye, 0, false},
-    {"det", 1, 1, det, 0, false}, {"solve", 2, 2, solve, 0, false}, {"rot", 1, 1, rotation, IN_PLANE, false},
-    {"rotx", 1, 1, rotation, ABOUT_X, false}, {"roty", 1, 1, rotation, ABOUT_Y, false}, {"rotz", 1, 1, rotation, ABOUT_Z, false},
-    {"angular", 1, 1, angular, 0, false}, {"diff", 2, 2, diff, 0, false}, {0}};
+const builtin matrix_builtins[] = {{"dot", 2, 2, dot, 0, false},
+                                   {"cross", 2, 2, cross, 0, false},
+                                   {"norm", 1, 1, norm, 0, false},
+                                   {"sum", 1, 1, sum, 0, false},
+                                   {"transpose", 1, 1, transpose, 0, false},
+                                   {"diag", 1, 1, diag, 0, false},
+                                   {"eye", 1, 1, eye, 0, false},
+                                   {"det", 1, 1, det, 0, false},
+                                   {"solve", 2, 2, solve, 0, false},
+                                   {"rot", 1, 1, rotation, IN_PLANE, false},
+                                   {"rotx", 1, 1, rotation, ABOUT_X, false},
+                                   {"roty", 1, 1, rotation, ABOUT_Y, false},
+                                   {"rotz", 1, 1, rotation, ABOUT_Z, false},
+                                   {"angular", 1, 1, angular, 0, false},
+                                   {"diff", 2, 2, diff, 0, false},
+                                   {0}};

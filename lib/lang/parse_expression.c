@@ -28,7 +28,8 @@ void parser_refuse(const parser *parser, const token *token, const char *format,
 void parser_expected(const parser *parser, const char *what) {
   const token *at = parser->at;
   const char *text = parser->source->text;
-  if (at->kind == TOKEN_LINE || at->kind == TOKEN_END) parser_refuse(parser, at, "the line ends where %s should follow", what);
+  if (at->kind == TOKEN_LINE || at->kind == TOKEN_END)
+    parser_refuse(parser, at, "the line ends where %s should follow", what);
   if (at->kind == ',' && at[-1].kind == TOKEN_NUMBER && at[1].kind == TOKEN_NUMBER && at[1].offset == at->offset + 1)
     parser_refuse(parser, at, "a comma is not a decimal point\nwrite %.*s.%.*s", at[-1].length, text + at[-1].offset,
                   at[1].length, text + at[1].offset);
@@ -38,7 +39,10 @@ void parser_expected(const parser *parser, const char *what) {
 }
 
 static instruction here(const parser *parser, action action) {
-  return (instruction){.action = action, .name = parser->at->name, .number = parser->at->number, .place = {parser->source, parser->at->offset}};
+  return (instruction){.action = action,
+                       .name = parser->at->name,
+                       .number = parser->at->number,
+                       .place = {parser->source, parser->at->offset}};
 }
 
 static void hold(parser *parser, action action, int precedence) {
@@ -80,7 +84,9 @@ static bool read_operand(parser *parser) {
     LAST(parser->pending).groups = at->kind == '(';
   } else if (at->kind == '-') {
     hold(parser, DO_NEGATE, NEGATE);
-  } else if (at->kind == TOKEN_LINE && (parser->code.count || at[-1].kind == ',' || at[-1].kind == TOKEN_LINE || at[-1].kind == '=') && at[1].kind != TOKEN_END) {
+  } else if (at->kind == TOKEN_LINE &&
+             (parser->code.count || at[-1].kind == ',' || at[-1].kind == TOKEN_LINE || at[-1].kind == '=') &&
+             at[1].kind != TOKEN_END) {
     /* the line goes on after an operator */
   } else if (at->kind != '+') {
     parser_expected(parser, "a value");
@@ -94,10 +100,14 @@ static bool binary_operator(const parser *parser, action *found, int *precedence
     int kind;
     action action;
     int precedence;
-  } operators[] = {{'+', DO_ADD, SUM},        {'-', DO_SUBTRACT, SUM},
-                   {'*', DO_MULTIPLY, PRODUCT}, {'/', DO_DIVIDE, PRODUCT},
-                   {'^', DO_POWER, POWER},    {'<', DO_LESS, COMPARE},
-                   {'>', DO_GREATER, COMPARE}, {TOKEN_AT_MOST, DO_AT_MOST, COMPARE},
+  } operators[] = {{'+', DO_ADD, SUM},
+                   {'-', DO_SUBTRACT, SUM},
+                   {'*', DO_MULTIPLY, PRODUCT},
+                   {'/', DO_DIVIDE, PRODUCT},
+                   {'^', DO_POWER, POWER},
+                   {'<', DO_LESS, COMPARE},
+                   {'>', DO_GREATER, COMPARE},
+                   {TOKEN_AT_MOST, DO_AT_MOST, COMPARE},
                    {TOKEN_AT_LEAST, DO_AT_LEAST, COMPARE}};
   for (int i = 0; i < COUNT_OF(operators); i++) {
     if (operators[i].kind != parser->at->kind) continue;
@@ -118,7 +128,8 @@ static void end_branch(parser *parser, pending *bracket) {
 
 static void read_comma(parser *parser, pending *bracket) {
   action action = bracket->instruction.action;
-  if (action == DO_INDEX || action == DO_SLICE) parser_refuse(parser, parser->at, "an index is one number\nfor an entry of a matrix, write A[i][j]");
+  if (action == DO_INDEX || action == DO_SLICE)
+    parser_refuse(parser, parser->at, "an index is one number\nfor an entry of a matrix, write A[i][j]");
   if (bracket->groups) parser_expected(parser, "`)`; a vector is written [a, b]");
   end_branch(parser, bracket);
   int done = ++bracket->instruction.count;
@@ -191,5 +202,6 @@ expression parse_expression(parser *parser) {
       complete = read_separator(parser);
     }
   }
-  return (expression){CLONE(parser->pool, instruction, parser->code.items, parser->code.count), parser->code.count, start};
+  return (expression){CLONE(parser->pool, instruction, parser->code.items, parser->code.count), parser->code.count,
+                      start};
 }

@@ -2,13 +2,29 @@
 #include "base/text.h"
 #include "lang/syntax.h"
 
-static const char *const keywords[] = {
-    [SAY_CONST] = "const", [SAY_PARAM] = "param", [SAY_COORD] = "coord", [SAY_INPUT] = "input", [SAY_STATE] = "state",
-    [SAY_MOTION] = "motion", [SAY_LET] = "let", [SAY_OUTPUT] = "output", [SAY_CONSTRAINT] = "constraint",
-    [SAY_START] = "start", [SAY_RATE] = "rate", [SAY_KINETIC] = "kinetic", [SAY_POTENTIAL] = "potential",
-    [SAY_DISSIPATION] = "dissipation", [SAY_FORCE] = "force", [SAY_FOR] = "for", [SAY_END] = "end",
-    [SAY_DURATION] = "duration", [SAY_STOP] = "stop", [SAY_GRAVITY] = "gravity", [SAY_BODY] = "body",
-    [SAY_JOINT] = "joint", [SAY_DRAW] = "draw"};
+static const char *const keywords[] = {[SAY_CONST] = "const",
+                                       [SAY_PARAM] = "param",
+                                       [SAY_COORD] = "coord",
+                                       [SAY_INPUT] = "input",
+                                       [SAY_STATE] = "state",
+                                       [SAY_MOTION] = "motion",
+                                       [SAY_LET] = "let",
+                                       [SAY_OUTPUT] = "output",
+                                       [SAY_CONSTRAINT] = "constraint",
+                                       [SAY_START] = "start",
+                                       [SAY_RATE] = "rate",
+                                       [SAY_KINETIC] = "kinetic",
+                                       [SAY_POTENTIAL] = "potential",
+                                       [SAY_DISSIPATION] = "dissipation",
+                                       [SAY_FORCE] = "force",
+                                       [SAY_FOR] = "for",
+                                       [SAY_END] = "end",
+                                       [SAY_DURATION] = "duration",
+                                       [SAY_STOP] = "stop",
+                                       [SAY_GRAVITY] = "gravity",
+                                       [SAY_BODY] = "body",
+                                       [SAY_JOINT] = "joint",
+                                       [SAY_DRAW] = "draw"};
 
 static bool accept(parser *parser, int kind) {
   bool seen = parser->at->kind == kind;
@@ -35,7 +51,8 @@ static void read_name(parser *parser, statement *out) {
   out->name = parser->at->name;
   expect(parser, TOKEN_NAME, "a name");
   while (accept(parser, '[')) {
-    if (out->subscript_count == MOST_SUBSCRIPTS) parser_refuse(parser, parser->at, "a name takes at most %d indices", MOST_SUBSCRIPTS);
+    if (out->subscript_count == MOST_SUBSCRIPTS)
+      parser_refuse(parser, parser->at, "a name takes at most %d indices", MOST_SUBSCRIPTS);
     out->subscripts[out->subscript_count++] = parse_expression(parser);
     expect(parser, ']', "`]`, as in P[2][3]");
   }
@@ -47,7 +64,8 @@ static void read_arguments(parser *parser, statement *out) {
   while (!accept(parser, ')')) {
     if (out->arguments.count) expect(parser, ',', "`,` or `)`");
     for (int i = 0; i < out->arguments.count && parser->at->kind == TOKEN_NAME; i++)
-      if (out->arguments.items[i] == parser->at->name) parser_refuse(parser, parser->at, "two arguments have this name");
+      if (out->arguments.items[i] == parser->at->name)
+        parser_refuse(parser, parser->at, "two arguments have this name");
     PUSH(parser->pool, out->arguments, parser->at->name);
     expect(parser, TOKEN_NAME, "the name of an argument");
   }
@@ -62,7 +80,8 @@ static void read_definition(parser *parser, statement *out) {
 
 static void read_unknown(parser *parser, statement *out) {
   read_name(parser, out);
-  if (parser->at->kind == ',') parser_refuse(parser, parser->at, "`%s` declares one name\ngive each a line of its own", keywords[out->kind]);
+  if (parser->at->kind == ',')
+    parser_refuse(parser, parser->at, "`%s` declares one name\ngive each a line of its own", keywords[out->kind]);
   out->is_guess = out->kind == SAY_COORD && accept(parser, '~');
   if (out->is_guess || accept(parser, '=')) out->value = parse_expression(parser);
   if (out->kind != SAY_INPUT) return;
@@ -109,14 +128,23 @@ static void read_loop(parser *parser, statement *out) {
 
 static void read_rest(parser *parser, statement *out) {
   switch (out->kind) {
-  case SAY_CONST: case SAY_PARAM: case SAY_LET: case SAY_OUTPUT: read_definition(parser, out); return;
-  case SAY_COORD: case SAY_INPUT: case SAY_STATE: case SAY_MOTION: read_unknown(parser, out); return;
+  case SAY_CONST:
+  case SAY_PARAM:
+  case SAY_LET:
+  case SAY_OUTPUT: read_definition(parser, out); return;
+  case SAY_COORD:
+  case SAY_INPUT:
+  case SAY_STATE:
+  case SAY_MOTION: read_unknown(parser, out); return;
   case SAY_CONSTRAINT: read_constraint(parser, out); return;
-  case SAY_START: case SAY_RATE: read_equation(parser, out); return;
+  case SAY_START:
+  case SAY_RATE: read_equation(parser, out); return;
   case SAY_FOR: read_loop(parser, out); return;
   case SAY_END: return;
-  case SAY_GRAVITY: case SAY_BODY: case SAY_JOINT: case SAY_DRAW:
-    parser_refuse(parser, parser->at - 1, "`%s` is not supported yet", keywords[out->kind]);
+  case SAY_GRAVITY:
+  case SAY_BODY:
+  case SAY_JOINT:
+  case SAY_DRAW: parser_refuse(parser, parser->at - 1, "`%s` is not supported yet", keywords[out->kind]);
   case SAY_FORCE:
     out->left = parse_expression(parser);
     expect_word(parser, "on");
@@ -134,13 +162,15 @@ static statement_kind read_keyword(parser *parser) {
   const token *at = parser->at;
   if (at->kind != TOKEN_NAME)
     parser_refuse(parser, at, "a statement starts with a keyword, such as `param`, `coord` or `kinetic`%s",
-                  at->kind == '+' || at->kind == '-' ? "\nto go on from the line above, end that line with the operator" : "");
+                  at->kind == '+' || at->kind == '-' ? "\nto go on from the line above, end that line with the operator"
+                                                     : "");
   suggestion near = {.wanted = parser->names->list.items[at->name]};
   for (int kind = 0; kind < COUNT_OF(keywords); kind++) suggest(&near, keywords[kind]);
   for (int kind = 0; kind < COUNT_OF(keywords) && !near.best; kind++)
     if (strncmp(near.wanted, keywords[kind], strlen(keywords[kind])) == 0) near.best = keywords[kind];
   parser_refuse(parser, at, "`%s` is not a statement%s", near.wanted,
-                at[1].kind == '=' ? "\nto name a value, start the line with `param` or `let`" : suggestion_text(parser->pool, &near));
+                at[1].kind == '=' ? "\nto name a value, start the line with `param` or `let`"
+                                  : suggestion_text(parser->pool, &near));
 }
 
 static void pair_loops(parser *parser, statement_list *out, int_list *open) {
@@ -148,7 +178,8 @@ static void pair_loops(parser *parser, statement_list *out, int_list *open) {
   statement *last = &out->items[index];
   trap *trap = pool_trap(parser->pool);
   if (last->kind == SAY_FOR) {
-    if (open->count == LIMIT_NESTING) fail_at(trap, CDAE_ERROR_LIMIT, last->place, "loops nest deeper than the limit of %d", LIMIT_NESTING);
+    if (open->count == LIMIT_NESTING)
+      fail_at(trap, CDAE_ERROR_LIMIT, last->place, "loops nest deeper than the limit of %d", LIMIT_NESTING);
     PUSH(parser->pool, *open, index);
   } else if (last->kind == SAY_END) {
     if (open->count == 0) fail_at(trap, CDAE_ERROR_MODEL, last->place, "this `end` has no `for`");
@@ -169,7 +200,8 @@ void parse_statements(parser *parser, statement_list *out) {
     PUSH(parser->pool, *out, made);
     pair_loops(parser, out, &open);
   }
-  if (open.count) fail_at(pool_trap(parser->pool), CDAE_ERROR_MODEL, out->items[LAST(open)].place, "this `for` has no `end`");
+  if (open.count)
+    fail_at(pool_trap(parser->pool), CDAE_ERROR_MODEL, out->items[LAST(open)].place, "this `for` has no `end`");
 }
 
 statement parse_assignment(parser *parser) {

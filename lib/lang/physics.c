@@ -7,7 +7,8 @@
 static start_value start_of(const mechanism *mechanism, node_record variable) {
   if (variable.a == VAR_COORDINATE) return mechanism->coordinates.items[variable.b].position;
   if (variable.a == VAR_RATE) return mechanism->coordinates.items[variable.b].rate;
-  return (start_value){(variable.a == VAR_STATE ? mechanism->states.items : mechanism->motions.items)[variable.b].start, true};
+  return (start_value){(variable.a == VAR_STATE ? mechanism->states.items : mechanism->motions.items)[variable.b].start,
+                       true};
 }
 
 /* A start may name other coordinates and rates; they stand for their own starts so far, and `t` for 0. */
@@ -20,12 +21,15 @@ static value at_start(reader *reader, value start, bool is_guess) {
     if (graph_depends(graph, n, ON_MOVING)) {
       rewriter *starts = reader->starts;
       walk_from(&starts->walk, graph, &n, 1);
-      node_list seen = {CLONE(reader->scratch, node, starts->walk.order.items, starts->walk.order.count), starts->walk.order.count, 0};
+      node_list seen = {CLONE(reader->scratch, node, starts->walk.order.items, starts->walk.order.count),
+                        starts->walk.order.count, 0};
       for (int k = 0; k < seen.count; k++) {
         node_record each = graph_at(graph, seen.items[k]);
         if (each.op != OP_VARIABLE) continue;
         start_value known = each.a == VAR_TIME ? (start_value){NODE_ZERO, true} : start_of(reader->mechanism, each);
-        if (!known.held && !is_guess) reader_refuse(reader, start.place, "a held start cannot follow a guess, which may move\nmake this a guess too, with `~`");
+        if (!known.held && !is_guess)
+          reader_refuse(reader, start.place,
+                        "a held start cannot follow a guess, which may move\nmake this a guess too, with `~`");
         map_set(&starts->done, seen.items[k], known.value);
       }
       n = rewrite(starts, n);
@@ -58,8 +62,10 @@ static void set_rate(reader *reader, value target, value rate) {
     node_record variable = graph_at(reader->graph, value_at(target, i));
     bool of_motion = graph_is_variable(reader->graph, value_at(target, i), VAR_MOTION) && variable.b % 2;
     if (!of_motion && !graph_is_variable(reader->graph, value_at(target, i), VAR_STATE))
-      reader_refuse(reader, target.place, "`rate` gives the equation of a state (rate i = ...) or of a motion's rate (rate s' = ...)");
-    state *entry = of_motion ? &reader->mechanism->motions.items[variable.b] : &reader->mechanism->states.items[variable.b];
+      reader_refuse(reader, target.place,
+                    "`rate` gives the equation of a state (rate i = ...) or of a motion's rate (rate s' = ...)");
+    state *entry =
+        of_motion ? &reader->mechanism->motions.items[variable.b] : &reader->mechanism->states.items[variable.b];
     if (entry->rate != NO_NODE) reader_refuse(reader, target.place, "`%s` already has its rate", entry->label.name);
     entry->rate = value_at(rate, i);
     if (of_motion && i == 0) forbid(reader, rate, ON_RESULTS, "in the rate of a motion");
@@ -89,8 +95,12 @@ static void add_energy(reader *reader, const statement *statement) {
   const char *what = kinetic ? "`kinetic`" : potential ? "`potential`" : "`dissipation`";
   value given = evaluate_array(reader, statement->value);
   node term = as_scalar(reader, given, what);
-  forbid(reader, given, ON_RESULTS | (kinetic ? ON_SIGNALS : 0), kinetic ? "in `kinetic`" : potential ? "in `potential`" : "in `dissipation`");
-  if (potential && graph_depends(reader->graph, term, ON(VAR_RATE))) check_rate_factors(reader, term, given.place, ON_SIGNALS, "times a rate in `potential`");
+  forbid(reader, given, ON_RESULTS | (kinetic ? ON_SIGNALS : 0),
+         kinetic     ? "in `kinetic`"
+         : potential ? "in `potential`"
+                     : "in `dissipation`");
+  if (potential && graph_depends(reader->graph, term, ON(VAR_RATE)))
+    check_rate_factors(reader, term, given.place, ON_SIGNALS, "times a rate in `potential`");
   node_list *terms = kinetic ? &mechanism->kinetic : potential ? &mechanism->potential : &mechanism->dissipation;
   PUSH(mechanism->pool, *terms, term);
 }
@@ -104,13 +114,15 @@ static void add_force(reader *reader, const statement *statement) {
   forbid(reader, target, ON_RESULTS | ON_SIGNALS, "as what a force acts on");
   bool moves = false;
   for (int i = 0; i < value_count(target); i++) {
-    loads *loads = graph_depends(reader->graph, value_at(target, i), ON(VAR_RATE)) ? &mechanism->on_velocities : &mechanism->on_positions;
+    loads *loads = graph_depends(reader->graph, value_at(target, i), ON(VAR_RATE)) ? &mechanism->on_velocities
+                                                                                   : &mechanism->on_positions;
     PUSH(mechanism->pool, loads->forces, value_at(force, i));
     PUSH(mechanism->pool, loads->targets, value_at(target, i));
     moves |= graph_depends(reader->graph, value_at(target, i), ON(VAR_COORDINATE) | ON(VAR_RATE));
   }
   /* In a loop, one end of a chain may well be fixed. */
-  if (!moves && !reader->loop_depth) reader_refuse(reader, target.place, "this holds no coordinate, so a force on it does nothing");
+  if (!moves && !reader->loop_depth)
+    reader_refuse(reader, target.place, "this holds no coordinate, so a force on it does nothing");
 }
 
 static void add_constraint(reader *reader, const statement *statement) {
@@ -121,13 +133,19 @@ static void add_constraint(reader *reader, const statement *statement) {
   rows.place = left.place;
   forbid(reader, rows, ON_RESULTS | ON_SIGNALS, "in a constraint");
   if ((long)mechanism->constraints.count + value_count(rows) > LIMIT_UNKNOWNS)
-    fail_at(pool_trap(reader->pool), CDAE_ERROR_LIMIT, statement->place, "the constraints pass the limit of %d rows", LIMIT_UNKNOWNS);
-  int name = statement->name == NO_NAME ? name_of(reader, string_format(reader->scratch, "system.c%d", ++reader->unnamed_constraints)) : symbol_member_name(reader, statement);
+    fail_at(pool_trap(reader->pool), CDAE_ERROR_LIMIT, statement->place, "the constraints pass the limit of %d rows",
+            LIMIT_UNKNOWNS);
+  int name = statement->name == NO_NAME
+                 ? name_of(reader, string_format(reader->scratch, "system.c%d", ++reader->unnamed_constraints))
+                 : symbol_member_name(reader, statement);
   value multipliers = value_like(reader, rows);
   for (int i = 0; i < value_count(rows); i++) {
-    constraint row = {entry_label(reader, name, rows, i, statement->place), value_at(rows, i), graph_depends(graph, value_at(rows, i), ON(VAR_RATE))};
+    constraint row = {entry_label(reader, name, rows, i, statement->place), value_at(rows, i),
+                      graph_depends(graph, value_at(rows, i), ON(VAR_RATE))};
     if (row.nonholonomic && !check_rate_factors(reader, row.value, rows.place, 0, ""))
-      reader_refuse(reader, rows.place, "the constraint `%s` is not linear in the rates, so its force has no defined direction", row.label.name);
+      reader_refuse(reader, rows.place,
+                    "the constraint `%s` is not linear in the rates, so its force has no defined direction",
+                    row.label.name);
     value_set(&multipliers, i, graph_variable(graph, VAR_MULTIPLIER, mechanism->constraints.count));
     PUSH(mechanism->pool, mechanism->constraints, row);
   }

@@ -28,9 +28,12 @@ static int next_pass(program *program, int opening) {
   reader *reader = program->reader;
   const statement *header = &program->statements.items[opening];
   loop *inner = &LAST(program->loops);
-  while (reader->local_names.count > inner->local_count) reader->symbols.items[reader->local_names.items[--reader->local_names.count]] = NULL;
+  while (reader->local_names.count > inner->local_count)
+    reader->symbols.items[reader->local_names.items[--reader->local_names.count]] = NULL;
   bool finished = inner->index > inner->last;
-  if (!finished) symbol_declare(reader, header->name, SAY_FOR, header->place, value_scalar(reader, graph_constant(reader->graph, inner->index++)));
+  if (!finished)
+    symbol_declare(reader, header->name, SAY_FOR, header->place,
+                   value_scalar(reader, graph_constant(reader->graph, inner->index++)));
   program->loops.count -= finished;
   reader->loop_depth = program->loops.count;
   return (finished ? header->partner : opening) + 1;
@@ -43,7 +46,8 @@ static int open_loop(program *program, int opening) {
   int last = as_whole(reader, evaluate(reader, header->value), "a loop bound");
   program->passes += last < first ? 0 : 1L + last - first;
   if (program->passes > LIMIT_LOOP_PASSES)
-    fail_at(pool_trap(reader->pool), CDAE_ERROR_LIMIT, header->value.place, "the loops pass the limit of %d passes", LIMIT_LOOP_PASSES);
+    fail_at(pool_trap(reader->pool), CDAE_ERROR_LIMIT, header->value.place, "the loops pass the limit of %d passes",
+            LIMIT_LOOP_PASSES);
   PUSH(reader->pool, program->loops, (loop){first, last, reader->local_names.count});
   return next_pass(program, opening);
 }
@@ -54,17 +58,22 @@ static void run(program *program) {
     const statement *each = &program->statements.items[at];
     fresh_scratch(reader, each->place);
     reader_spend(reader, 8);
-    if (each->kind == SAY_FOR) at = open_loop(program, at);
-    else if (each->kind == SAY_END) at = next_pass(program, each->partner);
-    else if (each->kind <= SAY_OUTPUT) declare(reader, each), at++;
-    else state_physics(reader, each), at++;
+    if (each->kind == SAY_FOR)
+      at = open_loop(program, at);
+    else if (each->kind == SAY_END)
+      at = next_pass(program, each->partner);
+    else if (each->kind <= SAY_OUTPUT)
+      declare(reader, each), at++;
+    else
+      state_physics(reader, each), at++;
   }
 }
 
 static void check_rates(const reader *reader, const state *states, int count) {
   for (int i = 0; i < count; i++)
     if (states[i].rate == NO_NODE)
-      reader_refuse(reader, states[i].label.place, "`%s` has no equation\nadd one: rate %s = ...", states[i].label.name, states[i].label.name);
+      reader_refuse(reader, states[i].label.place, "`%s` has no equation\nadd one: rate %s = ...", states[i].label.name,
+                    states[i].label.name);
 }
 
 mechanism *read_mechanism(pool *owner, const recipe *recipe) {
@@ -91,7 +100,8 @@ mechanism *read_mechanism(pool *owner, const recipe *recipe) {
   check_rates(&reader, made->states.items, made->states.count);
   check_rates(&reader, made->motions.items, made->motions.count);
   if (made->coordinates.count + made->states.count + made->motions.count == 0)
-    reader_refuse(&reader, (place){recipe->texts.items, 0}, "the model has no coordinates\ndeclare one, as in: coord x = 1");
+    reader_refuse(&reader, (place){recipe->texts.items, 0},
+                  "the model has no coordinates\ndeclare one, as in: coord x = 1");
   pool_free(reading);
   return made;
 }
@@ -100,7 +110,9 @@ static source_list copy_sources(pool *pool, const source_list *original) {
   source_list made = {0};
   for (int i = 0; i < original->count; i++) {
     const source *each = &original->items[i];
-    PUSH(pool, made, (source){string_format(pool, "%s", each->name), string_copy(pool, each->text, (long)strlen(each->text)), string_format(pool, "%s", each->folder)});
+    PUSH(pool, made,
+         (source){string_format(pool, "%s", each->name), string_copy(pool, each->text, (long)strlen(each->text)),
+                  string_format(pool, "%s", each->folder)});
   }
   return made;
 }

@@ -30,7 +30,9 @@ static value entrywise(reader *reader, const builtin *self, const value *argumen
   value made = value_common_shape(reader, arguments, count, self->name);
   value first = self->variant == IF ? as_condition(reader, arguments[0]) : arguments[0];
   for (int i = 0; i < value_count(made); i++)
-    value_set(&made, i, apply(reader->graph, self->variant, value_at(first, i), value_at(arguments[count > 1], i), value_at(arguments[count - 1], i)));
+    value_set(&made, i,
+              apply(reader->graph, self->variant, value_at(first, i), value_at(arguments[count > 1], i),
+                    value_at(arguments[count - 1], i)));
   made.is_condition = self->variant == STEP;
   return made;
 }
@@ -45,12 +47,30 @@ static value extreme(reader *reader, const builtin *self, const value *arguments
   return made;
 }
 
-#define ENTRYWISE(name, count, variant) {name, count, count, entrywise, variant, false}
-const builtin scalar_builtins[] = {
-    ENTRYWISE("sin", 1, OP_SIN), ENTRYWISE("cos", 1, OP_COS), ENTRYWISE("tan", 1, OP_TAN), ENTRYWISE("asin", 1, OP_ASIN),
-    ENTRYWISE("acos", 1, OP_ACOS), ENTRYWISE("atan", 1, OP_ATAN), ENTRYWISE("atan2", 2, OP_ATAN2), ENTRYWISE("sinh", 1, OP_SINH),
-    ENTRYWISE("cosh", 1, OP_COSH), ENTRYWISE("tanh", 1, OP_TANH), ENTRYWISE("exp", 1, OP_EXP), ENTRYWISE("log", 1, OP_LOG),
-    ENTRYWISE("sqrt", 1, OP_SQRT), ENTRYWISE("abs", 1, ABS), ENTRYWISE("sign", 1, OP_SIGN), ENTRYWISE("clamp", 3, CLAMP),
-    ENTRYWISE("floor", 1, OP_FLOOR), ENTRYWISE("mod", 2, MOD), ENTRYWISE("if", 3, IF), ENTRYWISE("step", 1, STEP),
-    ENTRYWISE("square", 1, SQUARE), ENTRYWISE("sawtooth", 1, SAWTOOTH),
-    {"min", 1, 1000, extreme, MIN, false}, {"max", 1, 1000, extreme, MAX, false}, {0}};
+#define ENTRYWISE(name, count, variant)                                                                                \
+  { name, count, count, entrywise, variant, false }
+const builtin scalar_builtins[] = {ENTRYWISE("sin", 1, OP_SIN),
+                                   ENTRYWISE("cos", 1, OP_COS),
+                                   ENTRYWISE("tan", 1, OP_TAN),
+                                   ENTRYWISE("asin", 1, OP_ASIN),
+                                   ENTRYWISE("acos", 1, OP_ACOS),
+                                   ENTRYWISE("atan", 1, OP_ATAN),
+                                   ENTRYWISE("atan2", 2, OP_ATAN2),
+                                   ENTRYWISE("sinh", 1, OP_SINH),
+                                   ENTRYWISE("cosh", 1, OP_COSH),
+                                   ENTRYWISE("tanh", 1, OP_TANH),
+                                   ENTRYWISE("exp", 1, OP_EXP),
+                                   ENTRYWISE("log", 1, OP_LOG),
+                                   ENTRYWISE("sqrt", 1, OP_SQRT),
+                                   ENTRYWISE("abs", 1, ABS),
+                                   ENTRYWISE("sign", 1, OP_SIGN),
+                                   ENTRYWISE("clamp", 3, CLAMP),
+                                   ENTRYWISE("floor", 1, OP_FLOOR),
+                                   ENTRYWISE("mod", 2, MOD),
+                                   ENTRYWISE("if", 3, IF),
+                                   ENTRYWISE("step", 1, STEP),
+                                   ENTRYWISE("square", 1, SQUARE),
+                                   ENTRYWISE("sawtooth", 1, SAWTOOTH),
+                                   {"min", 1, 1000, extreme, MIN, false},
+                                   {"max", 1, 1000, extreme, MAX, false},
+                                   {0}};

@@ -11,7 +11,8 @@ void reader_refuse(const reader *reader, place place, const char *format, ...) {
 void reader_spend(reader *reader, long work) {
   reader->work += work;
   if (reader->work > LIMIT_READING_WORK)
-    fail_at(pool_trap(reader->pool), CDAE_ERROR_LIMIT, reader->place, "reading the model passes the limit of %d operations", LIMIT_READING_WORK);
+    fail_at(pool_trap(reader->pool), CDAE_ERROR_LIMIT, reader->place,
+            "reading the model passes the limit of %d operations", LIMIT_READING_WORK);
 }
 
 const char *name_text(const reader *reader, int name) { return reader->names.list.items[name]; }
@@ -33,10 +34,13 @@ symbol *symbol_declare(reader *reader, int name, statement_kind kind, place plac
   const symbol *old = symbol_find(reader, name);
   if (old && old->place.source == place.source && old->place.offset == place.offset)
     reader_refuse(reader, place, "`%s` is declared again in each pass of the loop\n%s", text,
-                  kind >= SAY_PARAM && kind <= SAY_MOTION ? "declare an array before the loop, and index it" : "give each member its own index, as in name[k]");
-  if (old) reader_refuse(reader, place, "`%s` is already declared, on line %d of %s", text, place_line(old->place), old->place.source->name);
+                  kind >= SAY_PARAM && kind <= SAY_MOTION ? "declare an array before the loop, and index it"
+                                                          : "give each member its own index, as in name[k]");
+  if (old)
+    reader_refuse(reader, place, "`%s` is already declared, on line %d of %s", text, place_line(old->place),
+                  old->place.source->name);
 
-  while (reader->symbols.count <= name) PUSH(reader->pool, reader->symbols, NULL); // NOLINT(bugprone-sizeof-expression)
+  while (reader->symbols.count <= name) PUSH(reader->pool, reader->symbols, NULL);
   if (value.items) value.items = CLONE(reader->pool, node, value.items, value_count(value));
   symbol *made = NEW(reader->pool, symbol, 1);
   *made = (symbol){.kind = kind, .place = place, .value = value, .argument_count = -1, .lowest = 1};
@@ -50,7 +54,8 @@ int symbol_member_name(reader *reader, const statement *statement) {
   for (int i = 0; i < statement->subscript_count; i++) {
     int index = as_whole(reader, evaluate(reader, statement->subscripts[i]), "an index");
     symbol *family = symbol_find(reader, name);
-    if (!family || family->value.kind != VALUE_GROUP || family->kind != statement->kind || family->lowest > family->highest) {
+    if (!family || family->value.kind != VALUE_GROUP || family->kind != statement->kind ||
+        family->lowest > family->highest) {
       family = symbol_declare(reader, name, statement->kind, statement->place, value_group(reader, name));
       family->lowest = family->highest = index;
     }
@@ -63,15 +68,20 @@ int symbol_member_name(reader *reader, const statement *statement) {
 
 void refuse_unknown_name(reader *reader, int name, place place, bool as_function) {
   const char *text = name_text(reader, name);
-  if (as_function && symbol_find(reader, name)) reader_refuse(reader, place, "`%s` is not a function\nto multiply, write %s*(...); to index, %s[...]", text, text, text);
-  if (!as_function && (builtin_find(text) || symbol_find(reader, name))) reader_refuse(reader, place, "`%s` is a function, and needs its arguments: %s(...)", text, text);
+  if (as_function && symbol_find(reader, name))
+    reader_refuse(reader, place, "`%s` is not a function\nto multiply, write %s*(...); to index, %s[...]", text, text,
+                  text);
+  if (!as_function && (builtin_find(text) || symbol_find(reader, name)))
+    reader_refuse(reader, place, "`%s` is a function, and needs its arguments: %s(...)", text, text);
   suggestion near = {.wanted = text};
   for (int other = 0; other < reader->symbols.count; other++) {
     const symbol *each = reader->symbols.items[other];
     if (each && (each->argument_count >= 0) == as_function) suggest(&near, name_text(reader, other));
   }
-  if (as_function) builtin_suggest(&near);
-  else suggest(&near, "pi"), suggest(&near, "deg");
+  if (as_function)
+    builtin_suggest(&near);
+  else
+    suggest(&near, "pi"), suggest(&near, "deg");
   if (as_function && strcmp(text, "ln") == 0) near.best = "log";
   reader_refuse(reader, place, "`%s` is not declared%s", text,
                 near.best ? suggestion_text(reader->scratch, &near) : "\na name is declared before it is used");

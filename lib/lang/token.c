@@ -25,14 +25,39 @@ static int plain_character(const char *at, int *length) {
   int code = text_character(at, length);
   if (code >= 0x2000 && code <= 0x200F) return ' ';
   switch (code) {
-  case '\t': case '\v': case '\f': case 0x1A: case 0xA0: case 0xAD: case 0x202F: case 0x205F: case 0x2060: case 0x3000: case 0xFEFF: return ' ';
-  case 0x2010: case 0x2011: case 0x2013: case 0x2212: return '-';
-  case 0xB4: case 0x2B9: case 0x2BC: case 0x2018: case 0x2019: case 0x2032: return '\'';
-  case 0xB7: case 0x2217: case 0x2219: case 0x22C5: return '*';
-  case 0x201C: case 0x201D: case 0x201E: return '"';
-  case 0x2215: case 0xF7: return '/';
+  case '\t':
+  case '\v':
+  case '\f':
+  case 0x1A:
+  case 0xA0:
+  case 0xAD:
+  case 0x202F:
+  case 0x205F:
+  case 0x2060:
+  case 0x3000:
+  case 0xFEFF: return ' ';
+  case 0x2010:
+  case 0x2011:
+  case 0x2013:
+  case 0x2212: return '-';
+  case 0xB4:
+  case 0x2B9:
+  case 0x2BC:
+  case 0x2018:
+  case 0x2019:
+  case 0x2032: return '\'';
+  case 0xB7:
+  case 0x2217:
+  case 0x2219:
+  case 0x22C5: return '*';
+  case 0x201C:
+  case 0x201D:
+  case 0x201E: return '"';
+  case 0x2215:
+  case 0xF7: return '/';
   case 0x2C6: return '^';
-  case 0x2DC: case 0x223C: return '~';
+  case 0x2DC:
+  case 0x223C: return '~';
   default: return code;
   }
 }
@@ -120,24 +145,36 @@ static _Noreturn void refuse_character(const lexer *lexer, int code, int length)
                     : code == '|'                  ? "\nwrite abs(x), norm(v), or `or`"
                     : code == '{' || code == '}'   ? "\nbrackets are ( ) and [ ]"
                                                    : "";
-  if (code < ' ' || (code >= 0x7F && code < 0xA0)) refuse(lexer, lexer->at, "a control character (U+%04X) is out of place", (unsigned)code);
+  if (code < ' ' || (code >= 0x7F && code < 0xA0))
+    refuse(lexer, lexer->at, "a control character (U+%04X) is out of place", (unsigned)code);
   refuse(lexer, lexer->at, "`%.*s` has no meaning in a model%s", length, at, fix);
 }
 
 static void read_punctuation(lexer *lexer, int code, int length) {
   int next_length = 0;
   int next = plain_character(lexer->source->text + lexer->at + length, &next_length);
-  if (code == '*' && next == '*') add(lexer, '^', length + next_length);
-  else if (code == '/' && next == '/') refuse(lexer, lexer->at, "`//` has no meaning in a model\na comment starts with `#`");
-  else if (code == '=' && next == '=') refuse(lexer, lexer->at, "there is no `==`\na constraint has one `=`, and a condition uses <, <=, > or >=");
-  else if ((code == '<' || code == '>') && next == '=') add(lexer, code == '<' ? TOKEN_AT_MOST : TOKEN_AT_LEAST, 2);
-  else if (code == 0x2264 || code == 0x2265) add(lexer, code == 0x2264 ? TOKEN_AT_MOST : TOKEN_AT_LEAST, length);
-  else if (code == 0x2033) add(lexer, '\'', 0), add(lexer, '\'', length);
-  else if (code == ';' && lexer->open.count) refuse(lexer, lexer->at, "`;` inside brackets\nwrite a matrix row by row: [[a, b], [c, d]]");
-  else if (code == ';') add(lexer, TOKEN_LINE, length);
-  else if (code < 0x80 && strchr("()[]", code)) read_bracket(lexer, code);
-  else if (code < 0x80 && strchr("+-*/^',:.=~<>", code)) add(lexer, code, length);
-  else refuse_character(lexer, code, length);
+  if (code == '*' && next == '*')
+    add(lexer, '^', length + next_length);
+  else if (code == '/' && next == '/')
+    refuse(lexer, lexer->at, "`//` has no meaning in a model\na comment starts with `#`");
+  else if (code == '=' && next == '=')
+    refuse(lexer, lexer->at, "there is no `==`\na constraint has one `=`, and a condition uses <, <=, > or >=");
+  else if ((code == '<' || code == '>') && next == '=')
+    add(lexer, code == '<' ? TOKEN_AT_MOST : TOKEN_AT_LEAST, 2);
+  else if (code == 0x2264 || code == 0x2265)
+    add(lexer, code == 0x2264 ? TOKEN_AT_MOST : TOKEN_AT_LEAST, length);
+  else if (code == 0x2033)
+    add(lexer, '\'', 0), add(lexer, '\'', length);
+  else if (code == ';' && lexer->open.count)
+    refuse(lexer, lexer->at, "`;` inside brackets\nwrite a matrix row by row: [[a, b], [c, d]]");
+  else if (code == ';')
+    add(lexer, TOKEN_LINE, length);
+  else if (code < 0x80 && strchr("()[]", code))
+    read_bracket(lexer, code);
+  else if (code < 0x80 && strchr("+-*/^',:.=~<>", code))
+    add(lexer, code, length);
+  else
+    refuse_character(lexer, code, length);
 }
 
 const token *tokenize(pool *pool, names *names, const source *source) {

@@ -20,7 +20,8 @@ value value_new(reader *reader, int rank, long rows, long columns) {
   value made = value_scalar(reader, NODE_ZERO);
   if (rank == 0) return made;
   if (rows * columns > LIMIT_ENTRIES)
-    fail_at(pool_trap(reader->pool), CDAE_ERROR_LIMIT, reader->place, "an array of %ld entries passes the limit of %d", rows * columns, LIMIT_ENTRIES);
+    fail_at(pool_trap(reader->pool), CDAE_ERROR_LIMIT, reader->place, "an array of %ld entries passes the limit of %d",
+            rows * columns, LIMIT_ENTRIES);
   reader_spend(reader, rows * columns);
   made.rank = rank;
   made.rows = (int)rows;
@@ -46,7 +47,8 @@ const char *value_shape(const reader *reader, value v) {
 static bool same_shape(value a, value b) { return a.rank == b.rank && a.rows == b.rows && a.columns == b.columns; }
 
 value value_list(reader *reader, const value *items, int count) {
-  if (items[0].rank == 2) reader_refuse(reader, items[0].place, "an array has at most two indices, and this entry is a matrix");
+  if (items[0].rank == 2)
+    reader_refuse(reader, items[0].place, "an array has at most two indices, and this entry is a matrix");
   value made = value_new(reader, items[0].rank + 1, count, items[0].rows);
   made.is_condition = true;
   for (int i = 0; i < count; i++) {
@@ -64,7 +66,8 @@ value as_array(reader *reader, value v) {
   if (v.kind == VALUE_STRING) reader_refuse(reader, v.place, "a text in quotes is not a number");
   const char *name = name_text(reader, v.name);
   const symbol *family = symbol_find(reader, v.name);
-  if (!family || family->lowest > family->highest) reader_refuse(reader, v.place, "`%s` is not a number; name one of its members", name);
+  if (!family || family->lowest > family->highest)
+    reader_refuse(reader, v.place, "`%s` is not a number; name one of its members", name);
   LIST(value) members = {0};
   for (int k = 1; k <= family->highest || k == 1; k++) {
     const symbol *member = symbol_find(reader, name_with_index(reader, v.name, k));
@@ -87,9 +90,12 @@ node as_scalar(reader *reader, value v, const char *what) {
 int as_whole(reader *reader, value v, const char *what) {
   node n = as_scalar(reader, v, what);
   if (!graph_is_constant(reader->graph, n))
-    reader_refuse(reader, v.place, "%s must be known when the model is loaded\nuse numbers and `const` names; a `param` may change later", what);
+    reader_refuse(
+        reader, v.place,
+        "%s must be known when the model is loaded\nuse numbers and `const` names; a `param` may change later", what);
   double x = graph_value(reader->graph, n);
-  if (fabs(x) > 2e9) fail_at(pool_trap(reader->pool), CDAE_ERROR_LIMIT, v.place, "%s of %g passes every limit", what, x);
+  if (fabs(x) > 2e9)
+    fail_at(pool_trap(reader->pool), CDAE_ERROR_LIMIT, v.place, "%s of %g passes every limit", what, x);
   if (!(fabs(x - round(x)) <= 1e-9)) reader_refuse(reader, v.place, "%s must be a whole number, not %.10g", what, x);
   return (int)round(x);
 }
@@ -108,7 +114,8 @@ value as_condition(reader *reader, value v) {
 value as_shape(reader *reader, value v, value shape, const char *what) {
   if (same_shape(v, shape)) return v;
   if (value_count(v) != 1 || (v.rank && value_count(shape) != 1))
-    reader_refuse(reader, v.place, "%s is %s, but this is %s", what, value_shape(reader, shape), value_shape(reader, v));
+    reader_refuse(reader, v.place, "%s is %s, but this is %s", what, value_shape(reader, shape),
+                  value_shape(reader, v));
   value made = value_like(reader, shape);
   for (int i = 0; i < value_count(made); i++) value_set(&made, i, value_at(v, 0));
   made.place = v.place;
@@ -119,7 +126,8 @@ value value_common_shape(reader *reader, const value *values, int count, const c
   value shape = values[0];
   for (int i = 1; i < count; i++) {
     if (shape.rank && values[i].rank && !same_shape(shape, values[i]))
-      reader_refuse(reader, reader->place, "%s needs one shape, but has %s and %s", what, value_shape(reader, shape), value_shape(reader, values[i]));
+      reader_refuse(reader, reader->place, "%s needs one shape, but has %s and %s", what, value_shape(reader, shape),
+                    value_shape(reader, values[i]));
     if (values[i].rank) shape = values[i];
   }
   return value_like(reader, shape);
@@ -129,7 +137,8 @@ value value_slice(reader *reader, value whole, int first, int last, bool one) {
   if (whole.rank == 0) reader_refuse(reader, reader->place, "a scalar has no entries to index");
   if (last < first) reader_refuse(reader, reader->place, "the slice %d:%d is empty", first, last);
   if (first < 1 || last > whole.rows)
-    reader_refuse(reader, reader->place, "index %d is outside %s\nindices run from 1 to %d", first < 1 ? first : last, value_shape(reader, whole), whole.rows);
+    reader_refuse(reader, reader->place, "index %d is outside %s\nindices run from 1 to %d", first < 1 ? first : last,
+                  value_shape(reader, whole), whole.rows);
   value part = whole;
   part.items += (long)(first - 1) * whole.columns;
   part.rows = one ? whole.columns : last - first + 1;
@@ -145,7 +154,8 @@ value value_slice(reader *reader, value whole, int first, int last, bool one) {
 value value_product(reader *reader, value a, value b) {
   int rows = a.rank == 1 ? 1 : a.rows;
   int inner = a.rank == 1 ? a.rows : a.columns;
-  if (inner != b.rows) reader_refuse(reader, reader->place, "cannot multiply %s by %s", value_shape(reader, a), value_shape(reader, b));
+  if (inner != b.rows)
+    reader_refuse(reader, reader->place, "cannot multiply %s by %s", value_shape(reader, a), value_shape(reader, b));
   int rank = a.rank + b.rank - 2;
   value made = rank == 2 ? value_new(reader, 2, rows, b.columns) : value_new(reader, rank, (long)rows * b.columns, 1);
   reader_spend(reader, (long)value_count(made) * inner);
@@ -187,7 +197,8 @@ value value_operate(reader *reader, action action, value a, value b) {
     b = as_condition(reader, b);
   }
   value made = value_common_shape(reader, (value[]){a, b}, 2, "this operation");
-  for (int i = 0; i < value_count(made); i++) value_set(&made, i, operate(reader->graph, action, value_at(a, i), value_at(b, i)));
+  for (int i = 0; i < value_count(made); i++)
+    value_set(&made, i, operate(reader->graph, action, value_at(a, i), value_at(b, i)));
   made.is_condition = action >= DO_NOT && action <= DO_AT_LEAST;
   return made;
 }
@@ -201,7 +212,8 @@ value value_rate(reader *reader, value v) {
     if (undefined == NO_NODE) continue;
     int kind = graph_at(reader->graph, undefined).b;
     reader_refuse(reader, reader->place, "%s",
-                  kind == VAR_INPUT        ? "an input has no derivative\nfor a signal with a rate, declare a `state` or a `motion`"
+                  kind == VAR_INPUT
+                      ? "an input has no derivative\nfor a signal with a rate, declare a `state` or a `motion`"
                   : kind == VAR_MULTIPLIER ? "a multiplier has no derivative"
                   : kind == VAR_STATE_RATE ? "a state has only one derivative"
                                            : "an acceleration has no derivative");
@@ -218,10 +230,13 @@ static const char *describe_variable(const reader *reader, node_record variable)
   case VAR_TIME: return "`t`";
   case VAR_COORDINATE: return string_format(pool, "the coordinate `%s`", mechanism->coordinates.items[i].label.name);
   case VAR_RATE: return string_format(pool, "the rate `%s'`", mechanism->coordinates.items[i].label.name);
-  case VAR_ACCELERATION: return string_format(pool, "the acceleration `%s''`", mechanism->coordinates.items[i].label.name);
-  case VAR_STATE: case VAR_STATE_RATE: return string_format(pool, "the state `%s`", mechanism->states.items[i].label.name);
+  case VAR_ACCELERATION:
+    return string_format(pool, "the acceleration `%s''`", mechanism->coordinates.items[i].label.name);
+  case VAR_STATE:
+  case VAR_STATE_RATE: return string_format(pool, "the state `%s`", mechanism->states.items[i].label.name);
   case VAR_MOTION: return string_format(pool, "the motion `%s`", mechanism->motions.items[i].label.name);
-  case VAR_MOTION_ACCELERATION: return string_format(pool, "the motion `%s`", mechanism->motions.items[i - 1].label.name);
+  case VAR_MOTION_ACCELERATION:
+    return string_format(pool, "the motion `%s`", mechanism->motions.items[i - 1].label.name);
   case VAR_MULTIPLIER: return string_format(pool, "the multiplier `%s`", mechanism->constraints.items[i].label.name);
   case VAR_INPUT: return string_format(pool, "the input `%s`", mechanism->inputs.items[i].label.name);
   default: return string_format(pool, "the parameter `%s`", mechanism->parameters.items[i].label.name);
@@ -234,8 +249,10 @@ void forbid(reader *reader, value v, unsigned mask, const char *where) {
     if (found == NO_NODE) continue;
     bool result = graph_depends(reader->graph, found, ON_RESULTS);
     bool signal = graph_depends(reader->graph, found, ON_SIGNALS) && !(mask & ON(VAR_MOTION));
-    reader_refuse(reader, v.place, "%s may not appear %s%s", describe_variable(reader, graph_at(reader->graph, found)), where,
-                  result ? "\nmultipliers and accelerations belong in `output`, `draw`, `stop` and a state's `rate`"
-                  : signal ? "\nfor a commanded position, declare a `motion`, whose `rate` may use inputs" : "");
+    reader_refuse(reader, v.place, "%s may not appear %s%s", describe_variable(reader, graph_at(reader->graph, found)),
+                  where,
+                  result   ? "\nmultipliers and accelerations belong in `output`, `draw`, `stop` and a state's `rate`"
+                  : signal ? "\nfor a commanded position, declare a `motion`, whose `rate` may use inputs"
+                           : "");
   }
 }

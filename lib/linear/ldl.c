@@ -44,7 +44,8 @@ static void lay_out(pool *owner, pool *scratch, ldl_plan *plan, const pattern *u
   int size = plan->size;
   int first_given = fill->count;
   for (int k = 0; k < upper->count; k++)
-    if (upper->items[k].row != upper->items[k].column) PUSH(scratch, *fill, (position){upper->items[k].column, upper->items[k].row});
+    if (upper->items[k].row != upper->items[k].column)
+      PUSH(scratch, *fill, (position){upper->items[k].column, upper->items[k].row});
   compressed columns = sparse_compress(scratch, size, fill);
   plan->stored = size + columns.start[size];
   plan->start = NEW(owner, int, size + 1);
@@ -53,13 +54,17 @@ static void lay_out(pool *owner, pool *scratch, ldl_plan *plan, const pattern *u
   for (int j = 0; j <= size; j++) plan->start[j] = size + columns.start[j];
   COPY(plan->rows + size, columns.rows, columns.start[size]);
   for (int k = 0; k < upper->count; k++)
-    plan->index[k] = upper->items[k].row == upper->items[k].column ? upper->items[k].row : size + columns.index[first_given++];
+    plan->index[k] =
+        upper->items[k].row == upper->items[k].column ? upper->items[k].row : size + columns.index[first_given++];
   index_rows(owner, plan);
 }
 
 ldl_plan *ldl_analyse(pool *owner, int primal, int size, const pattern *entries, double budget) {
   ldl_plan *plan = NEW(owner, ldl_plan, 1);
-  *plan = (ldl_plan){.size = size, .entry_count = entries->count, .order = order_saddle(owner, primal, size, entries), .step = NEW(owner, int, size)};
+  *plan = (ldl_plan){.size = size,
+                     .entry_count = entries->count,
+                     .order = order_saddle(owner, primal, size, entries),
+                     .step = NEW(owner, int, size)};
   for (int k = 0; k < size; k++) plan->step[plan->order[k]] = k;
   pool *scratch = pool_child(owner);
   pattern upper = {0};
@@ -82,7 +87,8 @@ double *ldl_factor(pool *pool, const ldl_plan *plan, const double *values, const
   double *y = NEW(pool, double, plan->size);
   for (int k = 0; k < plan->entry_count; k++) factor[plan->index[k]] += values[k];
   for (int k = 0; k < plan->size; k++) {
-    for (int at = plan->row_start[k]; at < plan->row_start[k + 1]; at++) y[plan->row_columns[at]] = factor[plan->row_entries[at]];
+    for (int at = plan->row_start[k]; at < plan->row_start[k + 1]; at++)
+      y[plan->row_columns[at]] = factor[plan->row_entries[at]];
     for (int at = plan->row_start[k]; at < plan->row_start[k + 1]; at++) {
       int j = plan->row_columns[at];
       int own = plan->row_entries[at];

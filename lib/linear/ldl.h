@@ -8,10 +8,10 @@
 /* Rows and columns are numbered in the order of elimination. A factor is an array: D, and then L column by column. */
 typedef struct {
   int size, stored, entry_count;
-  int *order;          /* the unknown that each step eliminates */
-  int *step;           /* its inverse */
-  int *index;          /* where each entry of the pattern lies in a factor */
-  int *start, *rows;   /* column j of L lies from start[j] to start[j + 1] */
+  int *order;                                 /* the unknown that each step eliminates */
+  int *step;                                  /* its inverse */
+  int *index;                                 /* where each entry of the pattern lies in a factor */
+  int *start, *rows;                          /* column j of L lies from start[j] to start[j + 1] */
   int *row_start, *row_entries, *row_columns; /* the same entries by row, with rising columns */
 } ldl_plan;
 

@@ -11,8 +11,9 @@ struct lu {
   int size, count, stored;
   int *index; /* of each entry, in `values` */
   double *values;
-  int *pivots;     /* if dense */
-  double *inverse; /* if tiny and rough: a product with it has no chain of dependent operations, as a substitution has */
+  int *pivots; /* if dense */
+  double
+      *inverse; /* if tiny and rough: a product with it has no chain of dependent operations, as a substitution has */
   compressed columns;
   klu_common common;
   klu_symbolic *symbolic;

@@ -1,6 +1,6 @@
-/* Three stages. Small blocks of H go first, which leaves a Schur complement. Then rounds of independent multipliers with
- * at most two neighbours: a chain halves each round, so its elimination is wide and shallow, and keeps a processor busy.
- * AMD orders the rest. */
+/* Three stages. Small blocks of H go first, which leaves a Schur complement. Then rounds of independent multipliers
+ * with at most two neighbours: a chain halves each round, so its elimination is wide and shallow, and keeps a processor
+ * busy. AMD orders the rest. */
 #include "linear/order.h"
 
 #include <amd.h>
@@ -51,7 +51,8 @@ static void place_small_blocks(ordering *ordering, const pattern *entries) {
   }
   for (int k = 0; k < entries->count; k++) {
     position each = entries->items[k];
-    if (!ordering->placed[each.row] && !ordering->placed[each.column]) join(ordering, &ordering->edges, each.row, each.column);
+    if (!ordering->placed[each.row] && !ordering->placed[each.column])
+      join(ordering, &ordering->edges, each.row, each.column);
   }
 }
 
@@ -82,7 +83,8 @@ static void place_rest(ordering *ordering) {
   int *proposed = NEW(ordering->pool, int, ordering->size);
   if (amd_order(ordering->size, near.start, near.rows, proposed, NULL, NULL) < AMD_OK)
     fail(pool_trap(ordering->pool), CDAE_ERROR_MEMORY, "out of memory");
-  int *awaited = NEW(ordering->pool, int, ordering->size); /* by a multiplier: its primal neighbours, and its own turn */
+  int *awaited =
+      NEW(ordering->pool, int, ordering->size); /* by a multiplier: its primal neighbours, and its own turn */
   for (int v = ordering->primal; v < ordering->size; v++) {
     awaited[v] = 1;
     for (int k = near.start[v]; k < near.start[v + 1]; k++) awaited[v] += near.rows[k] < ordering->primal;
@@ -100,7 +102,8 @@ int *order_saddle(pool *owner, int primal, int size, const pattern *pattern) {
   pool *scratch = pool_child(owner);
   ordering ordering = {scratch, primal, size, {0}, NEW(owner, int, size), 0, NEW(scratch, bool, size)};
   place_small_blocks(&ordering, pattern);
-  while (contract(&ordering)) {}
+  while (contract(&ordering)) {
+  }
   if (ordering.count < size) place_rest(&ordering);
   pool_free(scratch);
   return ordering.order;

@@ -12,10 +12,12 @@ static const double dense_work = 1e5, most_work = 2e10, suspect_pivot = 1e-4;
 void rank_normalise(pool *owner, sparse_matrix *matrix, const double *lengths, double noise) {
   pool *scratch = pool_child(owner);
   double *squares = NEW(scratch, double, matrix->rows);
-  for (int k = 0; k < matrix->pattern.count; k++) squares[matrix->pattern.items[k].row] += matrix->values[k] * matrix->values[k];
+  for (int k = 0; k < matrix->pattern.count; k++)
+    squares[matrix->pattern.items[k].row] += matrix->values[k] * matrix->values[k];
   for (int k = 0; k < matrix->pattern.count; k++) {
     int row = matrix->pattern.items[k].row;
-    matrix->values[k] = sqrt(squares[row]) > noise ? matrix->values[k] * (lengths ? lengths[row] : 1) / sqrt(squares[row]) : 0;
+    matrix->values[k] =
+        sqrt(squares[row]) > noise ? matrix->values[k] * (lengths ? lengths[row] : 1) / sqrt(squares[row]) : 0;
   }
   pool_free(scratch);
 }
@@ -28,7 +30,8 @@ typedef struct {
 
 static double *add_doubt(pool *pool, doubts *doubts, int row, int length) {
   if ((double)length * doubts->rows.count * fmin(length, doubts->rows.count) > most_work)
-    fail(pool_trap(pool), CDAE_ERROR_LIMIT, "too many constraints are densely coupled to find their rank (over %d)", doubts->rows.count);
+    fail(pool_trap(pool), CDAE_ERROR_LIMIT, "too many constraints are densely coupled to find their rank (over %d)",
+         doubts->rows.count);
   PUSH(pool, doubts->rows, row);
   RESERVE(pool, doubts->columns, (long)doubts->rows.count * length + 1);
   return ZERO(doubts->columns.items + (long)(doubts->rows.count - 1) * length, length);
@@ -64,7 +67,8 @@ static bool screen(pool *pool, const sparse_matrix *matrix, double tolerance, bo
   const ldl_plan *plan = ldl_analyse(pool, n, size, &entries, 0.1 * most_work);
   if (!plan) return false;
   double *work = NEW(pool, double, size);
-  for (int k = 0; k < matrix->pattern.count; k++) work[n + matrix->pattern.items[k].row] += suspect_pivot * matrix->values[k] * matrix->values[k];
+  for (int k = 0; k < matrix->pattern.count; k++)
+    work[n + matrix->pattern.items[k].row] += suspect_pivot * matrix->values[k] * matrix->values[k];
   const double *factor = ldl_factor(pool, plan, values, work);
   for (int row = 0; row < matrix->rows; row++) {
     kept[row] = factor[plan->step[n + row]] != 0;
@@ -88,9 +92,12 @@ static int decide(pool *pool, const doubts *doubts, int length, double tolerance
   int *pivots = NEW(pool, int, count);
   double *reflectors = NEW(pool, double, count);
   int room = 3 * count + 1;
-  LAPACKE_dgeqp3_work(LAPACK_COL_MAJOR, length, count, doubts->columns.items, length, pivots, reflectors, NEW(pool, double, room), room);
+  LAPACKE_dgeqp3_work(LAPACK_COL_MAJOR, length, count, doubts->columns.items, length, pivots, reflectors,
+                      NEW(pool, double, room), room);
   int rank = 0;
-  for (; rank < count && rank < length && rank < most && fabs(doubts->columns.items[(long)rank * length + rank]) > tolerance; rank++)
+  for (; rank < count && rank < length && rank < most &&
+         fabs(doubts->columns.items[(long)rank * length + rank]) > tolerance;
+       rank++)
     kept[doubts->rows.items[pivots[rank] - 1]] = true;
   return rank;
 }

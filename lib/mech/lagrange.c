@@ -112,7 +112,8 @@ node *lagrange_imbalance(pool *pool, graph *graph, const equations *equations, c
   entries_multiply(graph, &equations->mass, false, a, rows);
   for (int k = 0; k < equations->mass.count; k++) {
     entry each = equations->mass.items[k];
-    if (each.row != each.column) rows[each.column] = expr_add(graph, rows[each.column], expr_mul(graph, each.value, a[each.row]));
+    if (each.row != each.column)
+      rows[each.column] = expr_add(graph, rows[each.column], expr_mul(graph, each.value, a[each.row]));
   }
   return rows;
 }

@@ -18,7 +18,10 @@ static node mode_for(freezer *freezer, node switching, bool landmark) {
   graph *graph = model->graph;
   node_record record = graph_at(graph, switching);
   if (map_get(&freezer->modes, switching) != NO_NODE) return map_get(&freezer->modes, switching);
-  mode_switch made = {.op = (op)record.op, .argument = record.a, .timed = !graph_depends(graph, record.a, ON_UNKNOWNS), .landmark = landmark};
+  mode_switch made = {.op = (op)record.op,
+                      .argument = record.a,
+                      .timed = !graph_depends(graph, record.a, ON_UNKNOWNS),
+                      .landmark = landmark};
   if (made.op == OP_SEGMENT) made.table = (int)graph_value(graph, record.b);
   map_set(&freezer->modes, switching, graph_variable(graph, VAR_MODE, model->switches.count));
   PUSH(model->pool, model->switches, made);
@@ -52,18 +55,20 @@ static void define_signals(const cdae_model *model, rewriter *rewriter) {
   for (int i = 0; i < mechanism->states.count; i++)
     map_set(&rewriter->definitions, graph_variable(graph, VAR_STATE_RATE, i), mechanism->states.items[i].rate);
   for (int i = 1; i < mechanism->motions.count; i += 2)
-    map_set(&rewriter->definitions, graph_variable(graph, VAR_MOTION_ACCELERATION, i), mechanism->motions.items[i].rate);
+    map_set(&rewriter->definitions, graph_variable(graph, VAR_MOTION_ACCELERATION, i),
+            mechanism->motions.items[i].rate);
 }
 
 static void refuse_circle(cdae_model *model, const rewriter *rewriter) {
   if (rewriter->circular == NO_NODE) return;
   node_record variable = graph_at(model->graph, rewriter->circular);
   const mechanism *mechanism = model->mechanism;
-  const label *label = variable.a == VAR_PARAMETER ? &mechanism->parameters.items[variable.b].label
-                       : variable.a == VAR_INPUT   ? &mechanism->inputs.items[variable.b].label
+  const label *label = variable.a == VAR_PARAMETER    ? &mechanism->parameters.items[variable.b].label
+                       : variable.a == VAR_INPUT      ? &mechanism->inputs.items[variable.b].label
                        : variable.a == VAR_STATE_RATE ? &mechanism->states.items[variable.b].label
                                                       : &mechanism->motions.items[variable.b].label;
-  fail_at(&model->trap, CDAE_ERROR_MODEL, label->place, "%s`%s` is defined in terms of itself", variable.a == VAR_PARAMETER || variable.a == VAR_INPUT ? "" : "the rate of ", label->name);
+  fail_at(&model->trap, CDAE_ERROR_MODEL, label->place, "%s`%s` is defined in terms of itself",
+          variable.a == VAR_PARAMETER || variable.a == VAR_INPUT ? "" : "the rate of ", label->name);
 }
 
 static void resolve_parameters(cdae_model *model, pool *scratch) {
@@ -74,7 +79,8 @@ static void resolve_parameters(cdae_model *model, pool *scratch) {
   for (int i = 0; i < count; i++) {
     node pinned = graph_variable(graph, VAR_SETTING, model->settings.pinned + i);
     node value = graph_variable(graph, VAR_SETTING, model->settings.pinned_value + i);
-    map_set(&rewriter->definitions, variables[i], expr_if(graph, pinned, value, model->mechanism->parameters.items[i].value));
+    map_set(&rewriter->definitions, variables[i],
+            expr_if(graph, pinned, value, model->mechanism->parameters.items[i].value));
   }
   model->parameters = rewrite_all(rewriter, model->pool, variables, count);
   refuse_circle(model, rewriter);
@@ -83,7 +89,9 @@ static void resolve_parameters(cdae_model *model, pool *scratch) {
 /* A state's rate may hold a multiplier, and so must not find its way back into a force. */
 static void refuse_results(cdae_model *model, node n, const label *label) {
   if (graph_depends(model->graph, n, ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER)))
-    fail_at(&model->trap, CDAE_ERROR_MODEL, label->place, "the equation of `%s` uses the rate of a state that depends on a multiplier or an acceleration", label->name);
+    fail_at(&model->trap, CDAE_ERROR_MODEL, label->place,
+            "the equation of `%s` uses the rate of a state that depends on a multiplier or an acceleration",
+            label->name);
 }
 
 /* A step that ends where an exponent of time peaks, or a tanh of time turns, cannot miss the pulse that they shape. */
@@ -97,7 +105,9 @@ static void add_landmarks(freezer *freezer, pool *scratch, tangent *in_time) {
     walk_from(&walk, graph, lists[list], counts[list]);
     for (int i = 0; i < walk.order.count; i++) {
       node_record record = graph_at(graph, walk.order.items[i]);
-      if ((record.op != OP_EXP && record.op != OP_TANH && record.op != OP_COSH) || graph_depends(graph, record.a, ON_UNKNOWNS)) continue;
+      if ((record.op != OP_EXP && record.op != OP_TANH && record.op != OP_COSH) ||
+          graph_depends(graph, record.a, ON_UNKNOWNS))
+        continue;
       node turning = record.op == OP_EXP ? tangent_of(in_time, record.a) : record.a;
       if (!graph_depends(graph, turning, ON(VAR_TIME))) turning = record.a; /* a logistic step */
       mode_for(freezer, graph_intern(graph, OP_SIGN, turning, turning), true);
@@ -145,11 +155,13 @@ rewriter *model_make_live(cdae_model *model, pool *scratch) {
   model->state_rates = NEW(model->pool, node, model->state_count);
   for (int i = 0; i < model->state_count; i++) {
     int motion = i - mechanism->states.count;
-    model->state_rates[i] = rewrite(live, motion < 0 ? mechanism->states.items[i].rate : mechanism->motions.items[motion].rate);
+    model->state_rates[i] =
+        rewrite(live, motion < 0 ? mechanism->states.items[i].rate : mechanism->motions.items[motion].rate);
     if (motion >= 0) refuse_results(model, model->state_rates[i], &mechanism->motions.items[motion].label);
   }
   model->stop = rewrite(live, mechanism->stop);
-  for (int i = 0; i < model->n; i++) refuse_results(model, model->live.force[i], &mechanism->coordinates.items[i].label);
+  for (int i = 0; i < model->n; i++)
+    refuse_results(model, model->live.force[i], &mechanism->coordinates.items[i].label);
   tangent *in_time = tangent_in_time(scratch, graph, true);
   add_landmarks(frozen, scratch, in_time);
   describe_switches(model, scratch, in_time);
@@ -157,7 +169,8 @@ rewriter *model_make_live(cdae_model *model, pool *scratch) {
   frozen->tracking = false;
   model->samples = NEW(model->pool, node, mechanism->inputs.count);
   for (int i = 0; i < mechanism->inputs.count; i++) {
-    if (mechanism->inputs.items[i].period != NO_NODE) model->samples[i] = rewrite(live, input_before_sampling(model, i));
+    if (mechanism->inputs.items[i].period != NO_NODE)
+      model->samples[i] = rewrite(live, input_before_sampling(model, i));
     refuse_results(model, model->samples[i], &mechanism->inputs.items[i].label);
     rewrite(live, graph_variable(graph, VAR_INPUT, i));
   }

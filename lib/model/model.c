@@ -88,5 +88,6 @@ const label *model_state_label(const cdae_model *model, int index) {
   const mechanism *mechanism = model->mechanism;
   if (index < 2 * model->n) return &mechanism->coordinates.items[index % model->n].label;
   index -= 2 * model->n;
-  return index < mechanism->states.count ? &mechanism->states.items[index].label : &mechanism->motions.items[index - mechanism->states.count].label;
+  return index < mechanism->states.count ? &mechanism->states.items[index].label
+                                         : &mechanism->motions.items[index - mechanism->states.count].label;
 }

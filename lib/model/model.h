@@ -11,13 +11,13 @@
 typedef struct {
   op op;
   node argument;
-  int table; /* where a SEGMENT's data starts */
-  node slope;   /* the argument's time derivative, or NO_NODE if it has none */
-  node control; /* its first derivative that holds an acceleration or a state's rate; else NO_NODE */
+  int table;       /* where a SEGMENT's data starts */
+  node slope;      /* the argument's time derivative, or NO_NODE if it has none */
+  node control;    /* its first derivative that holds an acceleration or a state's rate; else NO_NODE */
   bool timed;      /* its argument depends on the state only through other modes */
   bool structural; /* it changes a momentum or a constraint */
   bool in_lagrangian;
-  bool landmark;   /* no switch at all, but the middle of a smooth pulse, which a long step could pass over */
+  bool landmark; /* no switch at all, but the middle of a smooth pulse, which a long step could pass over */
 } mode_switch;
 
 typedef struct {
@@ -68,7 +68,7 @@ struct cdae_model {
   LIST(slot) slots;
   slot_range groups[CDAE_SLOTS + 1];
   int *multiplier_places; /* of each constraint row, among the multipliers' slots */
-  int drift_slot; /* system.drift, and then system.drift' */
+  int drift_slot;         /* system.drift, and then system.drift' */
   names slot_names;
   LIST(slot_range) named; /* by slot_names */
   double seconds;         /* that it took to build */

@@ -19,7 +19,8 @@ static void add_slot(cdae_model *model, text *name, const char *stem, int primes
   const char *whole = string_copy(model->pool, name->items, name->count);
   int length = (int)strcspn(whole, "'");
   const char *suffix = whole + length;
-  for (extend_name(model, name->items, name->count); whole[length - 1] == ']'; extend_name(model, name->items, name->count)) {
+  for (extend_name(model, name->items, name->count); whole[length - 1] == ']';
+       extend_name(model, name->items, name->count)) {
     do length--;
     while (whole[length] != '[');
     name->count = length;
@@ -60,7 +61,8 @@ typedef struct {
 
 static void add_member(filler *filler, const char *name, node value) {
   int family = names_add(&filler->families, name, (int)strcspn(name, "["));
-  PUSH(filler->name.pool, filler->members, (member){{name, value}, 2 * family + (name[strlen(name) - 1] == '\''), filler->members.count});
+  PUSH(filler->name.pool, filler->members,
+       (member){{name, value}, 2 * family + (name[strlen(name) - 1] == '\''), filler->members.count});
 }
 
 /* A family's members may be declared far apart, but its name must mean consecutive slots. */
@@ -68,7 +70,8 @@ static void add_group(filler *filler, cdae_group group) {
   cdae_model *model = filler->model;
   model->groups[group] = (slot_range){model->slots.count, filler->members.count};
   if (filler->members.count) qsort(filler->members.items, (size_t)filler->members.count, sizeof(member), by_family);
-  for (int i = 0; i < filler->members.count; i++) add_slot(model, &filler->name, filler->members.items[i].slot.name, 0, filler->members.items[i].slot.value);
+  for (int i = 0; i < filler->members.count; i++)
+    add_slot(model, &filler->name, filler->members.items[i].slot.name, 0, filler->members.items[i].slot.value);
   filler->members.count = 0;
 }
 
@@ -76,7 +79,8 @@ static void add_coordinates(filler *filler, cdae_group group, variable_kind kind
   cdae_model *model = filler->model;
   model->groups[group] = (slot_range){model->slots.count, model->n};
   for (int i = 0; i < model->n; i++)
-    add_slot(model, &filler->name, model->mechanism->coordinates.items[i].label.name, primes, graph_variable(model->graph, kind, i));
+    add_slot(model, &filler->name, model->mechanism->coordinates.items[i].label.name, primes,
+             graph_variable(model->graph, kind, i));
 }
 
 void model_make_slots(cdae_model *model, pool *scratch, rewriter *columns) {
@@ -87,16 +91,23 @@ void model_make_slots(cdae_model *model, pool *scratch, rewriter *columns) {
   add_slot(model, &filler.name, "t", 0, graph_variable(graph, VAR_TIME, 0));
   add_coordinates(&filler, CDAE_COORDINATES, VAR_COORDINATE, 0);
   add_coordinates(&filler, CDAE_RATES, VAR_RATE, 1);
-  for (int i = 0; i < mechanism->states.count; i++) add_member(&filler, mechanism->states.items[i].label.name, graph_variable(graph, VAR_STATE, i));
-  for (int i = 0; i < mechanism->motions.count; i++) add_member(&filler, mechanism->motions.items[i].label.name, graph_variable(graph, VAR_MOTION, i));
+  for (int i = 0; i < mechanism->states.count; i++)
+    add_member(&filler, mechanism->states.items[i].label.name, graph_variable(graph, VAR_STATE, i));
+  for (int i = 0; i < mechanism->motions.count; i++)
+    add_member(&filler, mechanism->motions.items[i].label.name, graph_variable(graph, VAR_MOTION, i));
   add_group(&filler, CDAE_STATES);
-  for (int i = 0; i < model->m; i++) add_member(&filler, mechanism->constraints.items[i].label.name, graph_variable(graph, VAR_MULTIPLIER, i));
+  for (int i = 0; i < model->m; i++)
+    add_member(&filler, mechanism->constraints.items[i].label.name, graph_variable(graph, VAR_MULTIPLIER, i));
   add_group(&filler, CDAE_MULTIPLIERS);
   model->multiplier_places = NEW(model->pool, int, model->m);
-  for (int i = 0; i < model->m; i++) model->multiplier_places[graph_at(graph, model->slots.items[model->groups[CDAE_MULTIPLIERS].first + i].value).b] = i;
-  for (int i = 0; i < mechanism->inputs.count; i++) add_member(&filler, mechanism->inputs.items[i].label.name, rewrite(columns, graph_variable(graph, VAR_INPUT, i)));
+  for (int i = 0; i < model->m; i++)
+    model->multiplier_places[graph_at(graph, model->slots.items[model->groups[CDAE_MULTIPLIERS].first + i].value).b] =
+        i;
+  for (int i = 0; i < mechanism->inputs.count; i++)
+    add_member(&filler, mechanism->inputs.items[i].label.name, rewrite(columns, graph_variable(graph, VAR_INPUT, i)));
   add_group(&filler, CDAE_INPUTS);
-  for (int i = 0; i < mechanism->outputs.count; i++) add_member(&filler, mechanism->outputs.items[i].label.name, rewrite(columns, mechanism->outputs.items[i].value));
+  for (int i = 0; i < mechanism->outputs.count; i++)
+    add_member(&filler, mechanism->outputs.items[i].label.name, rewrite(columns, mechanism->outputs.items[i].value));
   add_group(&filler, CDAE_OUTPUTS);
   add_slot(model, &filler.name, "system.energy", 0, expr_add(graph, model->live.kinetic, model->live.potential));
   model->drift_slot = model->slots.count;
@@ -105,7 +116,8 @@ void model_make_slots(cdae_model *model, pool *scratch, rewriter *columns) {
   model->groups[CDAE_COLUMNS] = (slot_range){0, model->slots.count};
 
   add_coordinates(&filler, CDAE_ACCELERATIONS, VAR_ACCELERATION, 2);
-  for (int i = 0; i < mechanism->parameters.count; i++) add_member(&filler, mechanism->parameters.items[i].label.name, graph_variable(graph, VAR_PARAMETER, i));
+  for (int i = 0; i < mechanism->parameters.count; i++)
+    add_member(&filler, mechanism->parameters.items[i].label.name, graph_variable(graph, VAR_PARAMETER, i));
   add_group(&filler, CDAE_PARAMETERS);
   model->groups[CDAE_SLOTS] = (slot_range){0, model->slots.count};
 }
@@ -118,5 +130,6 @@ slot_range model_find(const cdae_model *model, const char *name) {
 void model_refuse_name(const cdae_model *model, trap *trap, const char *name) {
   suggestion near = {.wanted = name};
   for (int i = 0; i < model->slot_names.list.count; i++) suggest(&near, model->slot_names.list.items[i]);
-  fail(trap, CDAE_ERROR_USAGE, "the model has no column or parameter `%s`%s%s%s", name, near.best ? "; did you mean `" : "", near.best ? near.best : "", near.best ? "`?" : "");
+  fail(trap, CDAE_ERROR_USAGE, "the model has no column or parameter `%s`%s%s%s", name,
+       near.best ? "; did you mean `" : "", near.best ? near.best : "", near.best ? "`?" : "");
 }

@@ -6,18 +6,24 @@
 static void write_string(FILE *out, const char *value) {
   fputc('"', out);
   for (const unsigned char *at = (const unsigned char *)value; *at; at++) {
-    if (*at == '"' || *at == '\\') fprintf(out, "\\%c", *at);
-    else if (*at == '\n') fputs("\\n", out);
-    else if (*at < ' ' || *at == '<' || *at == 0x7F) fprintf(out, "\\u%04x", *at);
-    else fputc(*at, out);
+    if (*at == '"' || *at == '\\')
+      fprintf(out, "\\%c", *at);
+    else if (*at == '\n')
+      fputs("\\n", out);
+    else if (*at < ' ' || *at == '<' || *at == 0x7F)
+      fprintf(out, "\\u%04x", *at);
+    else
+      fputc(*at, out);
   }
   fputc('"', out);
 }
 
 static void write_number(FILE *out, double value) {
   char digits[NUMBER_BYTES];
-  if (isfinite(value)) fwrite_unlocked(digits, 1, (size_t)number_print(digits, value), out);
-  else fputs("null", out);
+  if (isfinite(value))
+    fwrite_unlocked(digits, 1, (size_t)number_print(digits, value), out);
+  else
+    fputs("null", out);
 }
 
 static void begin_item(json *json, const char *key) {
@@ -59,8 +65,10 @@ void json_numbers(json *json, const char *key, const double *values, int count) 
 
 void json_string(json *json, const char *key, const char *value) {
   begin_item(json, key);
-  if (value) write_string(json->out, value);
-  else fputs("null", json->out);
+  if (value)
+    write_string(json->out, value);
+  else
+    fputs("null", json->out);
 }
 
 void json_bool(json *json, const char *key, bool value) {

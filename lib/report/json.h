@@ -14,7 +14,7 @@ typedef struct {
 
 void json_open(json *json, const char *key, char bracket);
 void json_close(json *json, char bracket);
-void json_number(json *json, const char *key, double value); /* null if it is not finite */
+void json_number(json *json, const char *key, double value);                     /* null if it is not finite */
 void json_numbers(json *json, const char *key, const double *values, int count); /* an array on one line */
 void json_string(json *json, const char *key, const char *value); /* null for NULL; safe inside an HTML script */
 void json_bool(json *json, const char *key, bool value);

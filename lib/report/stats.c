@@ -10,7 +10,8 @@ void stats_write_warnings(json *json, const cdae_sim *sim) {
 
 void stats_write(json *json, const cdae_sim *sim) {
   static const char *const settings[] = {"form", "solver", "engine"};
-  static const char *const numbers[] = {"rtol", "alpha", "beta", "steps", "residuals", "jacobians", "events", "drift", "rate_drift", "setup_seconds", "solve_seconds"};
+  static const char *const numbers[] = {"rtol",   "alpha", "beta",       "steps",         "residuals",    "jacobians",
+                                        "events", "drift", "rate_drift", "setup_seconds", "solve_seconds"};
   json_string(json, "version", cdae_version());
   for (int i = 0; i < COUNT_OF(settings); i++) json_string(json, settings[i], cdae_sim_setting(sim, settings[i]));
   for (int i = 0; i < COUNT_OF(numbers); i++) json_number(json, numbers[i], cdae_sim_stat(sim, numbers[i]));

@@ -3,7 +3,8 @@
 #include "linear/ldl.h"
 #include "linear/rank.h"
 
-static const double rank_tolerance = 1e-7, null_pivot = 1e-10, light_share = 1e-6, weight_floor = 1e-4, dense_work = 1e10;
+static const double rank_tolerance = 1e-7, null_pivot = 1e-10, light_share = 1e-6, weight_floor = 1e-4,
+                    dense_work = 1e10;
 
 /* G, free of units: each column times its coordinate's size, and each row over its constraint's. */
 static sparse_matrix plain_jacobian(pool *pool, const scales *scales, const bool *among) {
@@ -26,7 +27,8 @@ void choose_rows(pool *scratch, const scales *scales, int most, bool prefer_kept
   double *lengths = NEW(scratch, double, plant->m);
   /* A holonomic row goes before one that only repeats its derivative. */
   for (int j = 0; j < plant->m; j++)
-    lengths[j] = (plant->model->mechanism->constraints.items[j].nonholonomic ? 0.1 : 1) * (prefer_kept && !choice->kept[j] ? 0.4 : 1);
+    lengths[j] = (plant->model->mechanism->constraints.items[j].nonholonomic ? 0.1 : 1) *
+                 (prefer_kept && !choice->kept[j] ? 0.4 : 1);
   rank_normalise(scratch, &matrix, lengths, 1e-11);
   choice->rank = rank_select(scratch, &matrix, rank_tolerance, most, choice->kept);
 }
@@ -57,7 +59,8 @@ static double *row_inertias(pool *pool, const scales *scales, const double *mass
   for (int i = 0; i < plant->n; i++) heaviest = larger(heaviest, mass[i] * scales->typical[i] * scales->typical[i]);
   for (int k = 0; k < jacobian->count; k++) {
     int i = jacobian->items[k].column;
-    inertias[jacobian->items[k].row] = larger(inertias[jacobian->items[k].row], mass[i] * scales->typical[i] * scales->typical[i]);
+    inertias[jacobian->items[k].row] =
+        larger(inertias[jacobian->items[k].row], mass[i] * scales->typical[i] * scales->typical[i]);
   }
   for (int j = 0; j < plant->m; j++)
     if (inertias[j] == 0) inertias[j] = heaviest > 0 ? heaviest : 1;
@@ -103,7 +106,8 @@ static triangle augmented_mass(pool *pool, const plant *plant, const bool *augme
   for (int k = 0; k < live->jacobian.count; k++) {
     for (int other = k; augmented[g[k].row] && other >= 0 && g[other].row == g[k].row; other--) {
       PUSH(pool, made.pattern, (position){g[k].column, g[other].column});
-      PUSH(pool, made.values, plant->settings[plant->model->settings.penalty + g[k].row] * plant->jacobian[k] * plant->jacobian[other]);
+      PUSH(pool, made.values,
+           plant->settings[plant->model->settings.penalty + g[k].row] * plant->jacobian[k] * plant->jacobian[other]);
     }
   }
   return made;
@@ -115,7 +119,8 @@ static int find_weak(pool *pool, int n, const triangle *matrix, const double *pe
   if (!plan) fail(pool_trap(pool), CDAE_ERROR_LIMIT, "the mass matrix is too dense to factor, at %d coordinates", n);
   double *floors = NEW(pool, double, n);
   for (int k = 0; k < matrix->pattern.count; k++)
-    if (matrix->pattern.items[k].row == matrix->pattern.items[k].column) floors[matrix->pattern.items[k].row] += null_pivot * fabs(matrix->values.items[k]);
+    if (matrix->pattern.items[k].row == matrix->pattern.items[k].column)
+      floors[matrix->pattern.items[k].row] += null_pivot * fabs(matrix->values.items[k]);
   for (int i = 0; peers && i < n; i++) floors[i] = larger(floors[i], light_share * peers[i]);
   const double *factor = ldl_factor(pool, plan, matrix->values.items, floors);
   int count = 0;
@@ -127,7 +132,8 @@ static int find_weak(pool *pool, int n, const triangle *matrix, const double *pe
 }
 
 /* The motion is determined if no change of the accelerations escapes both M and G. */
-static void refuse_undetermined(pool *pool, const scales *scales, const bool *kept, const double *peers, const double *mass) {
+static void refuse_undetermined(pool *pool, const scales *scales, const bool *kept, const double *peers,
+                                const double *mass) {
   const plant *plant = scales->plant;
   const entry_list *lower = &plant->model->live.mass;
   sparse_matrix jacobian = plain_jacobian(pool, scales, kept);
@@ -155,7 +161,8 @@ static void refuse_undetermined(pool *pool, const scales *scales, const bool *ke
   while (first < plant->n - 1 && !marks[first]) first++;
   fail_at(pool_trap(pool), CDAE_ERROR_START, plant->model->mechanism->coordinates.items[first].label.place,
           "nothing determines the motion of %s at t = %.9g: no kinetic energy resists it, and no constraint holds it\n"
-          "give it a mass or a constraint; if this pose is a pole of your angles, start elsewhere; for a first-order equation, use a `state`",
+          "give it a mass or a constraint; if this pose is a pole of your angles, start elsewhere; for a first-order "
+          "equation, use a `state`",
           plant_coordinate_names(plant, pool, marks, ""), plant->x[0]);
 }
 
@@ -181,12 +188,15 @@ void choose_mass(pool *scratch, const scales *scales, choice *choice, double *we
   /* A null vector may turn within its block of M, so every row that touches the block joins in. */
   const int *block = sparse_components(scratch, n, &matrix.pattern);
   for (int i = 0; i < n; i++) weak[block[i]] |= weak[i];
-  for (int k = 0; k < jacobian->count; k++) choice->augmented[jacobian->items[k].row] |= choice->kept[jacobian->items[k].row] && weak[block[jacobian->items[k].column]];
+  for (int k = 0; k < jacobian->count; k++)
+    choice->augmented[jacobian->items[k].row] |=
+        choice->kept[jacobian->items[k].row] && weak[block[jacobian->items[k].column]];
   matrix = augmented_mass(scratch, plant, choice->augmented);
   negative = -1;
   choice->definite = find_weak(scratch, n, &matrix, NULL, weak, &negative) == 0;
   if (choice->definite) return;
   refuse_undetermined(scratch, scales, choice->kept, peers, mass);
   if (negative >= 0)
-    plant_warn(plant, WARN_MASS, "the kinetic energy is negative for a motion of `%s`; check its sign", plant->model->mechanism->coordinates.items[negative].label.name);
+    plant_warn(plant, WARN_MASS, "the kinetic energy is negative for a motion of `%s`; check its sign",
+               plant->model->mechanism->coordinates.items[negative].label.name);
 }

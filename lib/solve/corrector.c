@@ -33,23 +33,29 @@ typedef struct {
 static bool set_up(corrector *self, const attempt *step) {
   self->flow->plant->statistics.jacobians++;
   self->age = 0;
-  if (self->dae) dae_jacobian(self->dae, self->origin + step->t, step->cj, vector_data(step->y), vector_data(step->yp), self->entries);
+  if (self->dae)
+    dae_jacobian(self->dae, self->origin + step->t, step->cj, vector_data(step->y), vector_data(step->yp),
+                 self->entries);
   bool factored = self->dae ? lu_factor(self->lu, self->entries) : newton_setup(self->newton, 1 / step->cj);
   self->setup_cj = factored ? step->cj : 0;
   return factored;
 }
 
-/* The rate of convergence is carried from step to step, and grows doubtful with age, so most steps take one iteration. */
+/* The rate of convergence is carried from step to step, and grows doubtful with age, so most steps take one iteration.
+ */
 static bool iterate(corrector *self, const attempt *step, bool fresh) {
   N_Vector change = self->change;
   double last = 0;
   for (int count = 0; count < MOST_ITERATIONS; count++) {
     if (self->system(step->correction, change, step->ida) != 0) return false;
     if (count == 0 && fresh && !set_up(self, step)) return false;
-    if (self->dae) lu_solve(self->lu, vector_data(change));
-    else newton_solve(self->newton, 1 / step->cj, vector_data(change));
+    if (self->dae)
+      lu_solve(self->lu, vector_data(change));
+    else
+      newton_solve(self->newton, 1 / step->cj, vector_data(change));
     change->ops->nvlinearsum(1, step->correction, -1, change, step->correction);
-    double size = self->dae ? change->ops->nvwrmsnormmask(change, step->weights, self->tested) : change->ops->nvwrmsnorm(change, step->weights);
+    double size = self->dae ? change->ops->nvwrmsnormmask(change, step->weights, self->tested)
+                            : change->ops->nvwrmsnorm(change, step->weights);
     if (!(size <= DBL_MAX)) return false;
     if (size < 1e-4 * allowed_error && (count || !self->dae)) return true;
     if (count && size > 0.9 * last) return size < allowed_error; /* stalled, perhaps on rounding */
@@ -71,7 +77,8 @@ static bool project(corrector *self, const attempt *step) {
   return true;
 }
 
-static int solve(SUNNonlinearSolver solver, N_Vector predicted, N_Vector correction, N_Vector weights, double tolerance, sunbooleantype set_up_now, void *ida) {
+static int solve(SUNNonlinearSolver solver, N_Vector predicted, N_Vector correction, N_Vector weights, double tolerance,
+                 sunbooleantype set_up_now, void *ida) {
   (void)tolerance, (void)set_up_now;
   corrector *self = solver->content;
   attempt step = {.predicted = predicted, .correction = correction, .weights = weights, .ida = ida};
@@ -79,7 +86,8 @@ static int solve(SUNNonlinearSolver solver, N_Vector predicted, N_Vector correct
   void *user = NULL;
   IDAGetNonlinearSystemData(ida, &step.t, &unused, &unused, &step.y, &step.yp, &unused, &step.cj, &user);
   double leeway = self->dae ? 1 : 1.5;
-  bool fresh = step.cj > leeway * self->setup_cj || leeway * step.cj < self->setup_cj || (++self->age > YOUNG && self->rate > 0.05);
+  bool fresh = step.cj > leeway * self->setup_cj || leeway * step.cj < self->setup_cj ||
+               (++self->age > YOUNG && self->rate > 0.05);
   self->rate = smaller(self->rate * (step.cj == self->last_cj ? 1.05 : 1.5), 0.5);
   self->last_cj = step.cj;
   bool converged = iterate(self, &step, fresh);
@@ -106,8 +114,10 @@ static int keep_system(SUNNonlinearSolver solver, SUNNonlinSolSysFn system) {
 corrector *corrector_new(pool *pool, flow *flow) {
   form form = flow->plan->options->form;
   corrector *made = NEW(pool, corrector, 1);
-  *made = (corrector){.solver = {.content = made, .ops = &made->operations}, .operations = {.gettype = root_finder, .solve = solve, .setsysfn = keep_system},
-                      .flow = flow, .projected = NEW(pool, double, flow->plant->size)};
+  *made = (corrector){.solver = {.content = made, .ops = &made->operations},
+                      .operations = {.gettype = root_finder, .solve = solve, .setsysfn = keep_system},
+                      .flow = flow,
+                      .projected = NEW(pool, double, flow->plant->size)};
   if (form_is_index1(form) || flow->plant->m == 0) {
     made->newton = newton_new(pool, flow);
     return made;
@@ -118,13 +128,16 @@ corrector *corrector_new(pool *pool, flow *flow) {
   return made;
 }
 
-int corrector_size(const corrector *corrector) { return corrector->dae ? corrector->dae->size : corrector->flow->plant->size; }
+int corrector_size(const corrector *corrector) {
+  return corrector->dae ? corrector->dae->size : corrector->flow->plant->size;
+}
 
 void corrector_attach(corrector *corrector, N_Vector like) {
   corrector->solver.sunctx = like->sunctx;
   corrector->change = N_VClone(like);
   corrector->tested = N_VClone(like);
-  for (int i = 0; i < corrector_size(corrector); i++) vector_data(corrector->tested)[i] = !corrector->dae || dae_is_tested(corrector->dae, i);
+  for (int i = 0; i < corrector_size(corrector); i++)
+    vector_data(corrector->tested)[i] = !corrector->dae || dae_is_tested(corrector->dae, i);
 }
 
 void corrector_restart(corrector *corrector, double t) {

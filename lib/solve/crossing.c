@@ -18,7 +18,7 @@ crossing *crossing_new(pool *pool, modes *modes) {
   const plant *plant = modes->flow->plant;
   int count = plant->model->switches.count;
   crossing *made = NEW(pool, crossing, 1);
-  *made = (crossing){modes, NULL, count, NEW(pool, double, (long)SAMPLES * count), NEW(pool, double, plant->size)};
+  *made = (crossing){modes, NULL, count, NEW(pool, double, (long)SAMPLES *count), NEW(pool, double, plant->size)};
   return made;
 }
 
@@ -36,7 +36,8 @@ static bool observe(crossing *crossing, double t) {
   if (t != crossing->stepper->t) crossing->stepper->interpolate(crossing->stepper, t, crossing->y);
   modes_observe(crossing->modes, t, t == crossing->stepper->t ? crossing->stepper->y : crossing->y);
   for (int i = 0; i < crossing->count; i++) {
-    bool stays = isnan(modes->low[i]) ? isnan(arguments[i]) : arguments[i] >= modes->low[i] && arguments[i] <= modes->high[i];
+    bool stays =
+        isnan(modes->low[i]) ? isnan(arguments[i]) : arguments[i] >= modes->low[i] && arguments[i] <= modes->high[i];
     if (!stays && is_watched(crossing, i)) return true;
   }
   return false;
@@ -49,7 +50,8 @@ static bool is_resolved(const crossing *crossing, int i) {
   double bend = 2 * (g[0] - 2 * g[2] + g[4]); /* g = g[0] + slope s + bend s^2 */
   double slope = g[4] - g[0] - bend;
   double misfit = 0;
-  for (int k = 1; k < SAMPLES; k += 2) misfit = larger(fabs(g[0] + (slope + bend * shares[k]) * shares[k] - g[k]), misfit);
+  for (int k = 1; k < SAMPLES; k += 2)
+    misfit = larger(fabs(g[0] + (slope + bend * shares[k]) * shares[k] - g[k]), misfit);
   if (!isfinite(misfit + bend) || misfit + fabs(bend) <= 1e-3 * modes->tolerance[i]) return true;
   double end_slope = slope + 2 * bend;
   if (smaller(slope, end_slope) > 20 * misfit || larger(slope, end_slope) < -20 * misfit) return true;
@@ -91,7 +93,8 @@ double crossing_find(crossing *crossing, stepper *stepper, double from, double t
     double end = width < to - from ? from + width : to;
     int changed = sample(crossing, from, end, times);
     bool resolved = true;
-    for (int i = 0; i < crossing->count && resolved; i++) resolved = !is_watched(crossing, i) || is_resolved(crossing, i);
+    for (int i = 0; i < crossing->count && resolved; i++)
+      resolved = !is_watched(crossing, i) || is_resolved(crossing, i);
     if (!resolved && end - from > finest && halvings++ < MOST_HALVINGS) {
       width = (end - from) / 2;
       continue;

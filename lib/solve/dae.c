@@ -16,10 +16,12 @@ node_list dae_balance(pool *pool, plant *plant, form form) {
   nodes_append(pool, &rows, lagrange_imbalance(pool, graph, &model->live, a, z), plant->n);
   for (int i = 0; i < model->state_count; i++) {
     int motion = i - model->mechanism->states.count;
-    node rate = motion < 0 ? graph_variable(graph, VAR_STATE_RATE, i) : graph_variable(graph, VAR_MOTION_ACCELERATION, motion);
+    node rate =
+        motion < 0 ? graph_variable(graph, VAR_STATE_RATE, i) : graph_variable(graph, VAR_MOTION_ACCELERATION, motion);
     PUSH(pool, rows, expr_sub(graph, rate, model->state_rates[i]));
   }
-  node *held = form_is_index1(form) ? fuse_feedback(pool, plant, form_feeds_back(form)) : CLONE(pool, node, model->live.slip, plant->m);
+  node *held = form_is_index1(form) ? fuse_feedback(pool, plant, form_feeds_back(form))
+                                    : CLONE(pool, node, model->live.slip, plant->m);
   if (form_is_index1(form)) entries_multiply(graph, &model->live.jacobian, false, a, held);
   for (int j = 0; j < plant->m; j++) {
     if (form == FORM_INDEX3 && !model->mechanism->constraints.items[j].nonholonomic) held[j] = model->live.gap[j];
@@ -44,8 +46,10 @@ static node_list residual_rows(pool *pool, plant *plant, form form) {
   for (int i = 0; i < n; i++) PUSH(pool, rows, expr_sub(graph, work[i], velocities[i]));
   node_list balance = dae_balance(pool, plant, form);
   nodes_append(pool, &rows, balance.items, balance.count);
-  for (int i = 0; i < n && form_is_index1(form); i++) PUSH(pool, rows, expr_sub(graph, work[n + i], graph_variable(graph, VAR_ACCELERATION, i)));
-  for (int j = 0; j < plant->m && form == FORM_GGL; j++) PUSH(pool, rows, second[j] == NODE_ZERO ? work[2 * n + j] : if_kept(plant, j, model->live.gap[j], second[j]));
+  for (int i = 0; i < n && form_is_index1(form); i++)
+    PUSH(pool, rows, expr_sub(graph, work[n + i], graph_variable(graph, VAR_ACCELERATION, i)));
+  for (int j = 0; j < plant->m && form == FORM_GGL; j++)
+    PUSH(pool, rows, second[j] == NODE_ZERO ? work[2 * n + j] : if_kept(plant, j, model->live.gap[j], second[j]));
   return rows;
 }
 
@@ -59,7 +63,7 @@ static void find_slots(pool *pool, dae *dae) {
     int beyond = i - plant->size - plant->m;
     dae->slots[i] = i < plant->size ? start[VAR_COORDINATE] + i
                     : beyond < 0    ? start[VAR_MULTIPLIER] + i - plant->size
-                                    : beyond + (dae->form == FORM_GGL ? start[VAR_WORK] + 2 * n : start[VAR_ACCELERATION]);
+                                 : beyond + (dae->form == FORM_GGL ? start[VAR_WORK] + 2 * n : start[VAR_ACCELERATION]);
     bool in_work = i < n || (i < 2 * n && form_is_index1(dae->form));
     dae->rate_slots[i] = in_work ? start[VAR_WORK] + i : i < plant->size ? start[VAR_ACCELERATION] + i - n : -1;
   }
@@ -70,7 +74,10 @@ dae *dae_new(pool *owner, plant *plant, form form, bool hot) {
   pool *scratch = pool_child(owner);
   node_list rows = residual_rows(scratch, plant, form);
   dae *made = NEW(owner, dae, 1);
-  *made = (dae){.plant = plant, .form = form, .size = rows.count, .residual = plant_kernel(plant, owner, rows.items, rows.count, hot)};
+  *made = (dae){.plant = plant,
+                .form = form,
+                .size = rows.count,
+                .residual = plant_kernel(plant, owner, rows.items, rows.count, hot)};
   find_slots(owner, made);
   int *unknown_at = NEW(scratch, int, layout->start[VAR_KINDS]);
   for (int i = 0; i < made->size; i++) {
@@ -126,5 +133,6 @@ bool dae_residual(dae *dae, double t, const double *y, const double *yp, double 
 void dae_jacobian(dae *dae, double t, double cj, const double *y, const double *yp, double *values) {
   load(dae, t, y, yp);
   kernel_run(dae->jacobian, dae->plant->x, values);
-  for (int k = 0; k < dae->pattern.count; k++) values[k] = !isfinite(values[k]) ? 0 : dae->by_rate[k] ? cj * values[k] : values[k];
+  for (int k = 0; k < dae->pattern.count; k++)
+    values[k] = !isfinite(values[k]) ? 0 : dae->by_rate[k] ? cj * values[k] : values[k];
 }

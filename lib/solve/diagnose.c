@@ -2,7 +2,8 @@
 
 static _Noreturn void not_finite(const plant *plant, cdae_status status, const char *what, const label *label) {
   fail_at(pool_trap(plant->pool), status, label->place,
-          "at t = %.9g, %s `%s` is not a finite number\nlook for a division by 0, the root or logarithm of a negative number, or an overflow%s",
+          "at t = %.9g, %s `%s` is not a finite number\nlook for a division by 0, the root or logarithm of a negative "
+          "number, or an overflow%s",
           plant->x[0], what, label->name, plant->callbacks.count ? ", also in a callback" : "");
 }
 
@@ -13,11 +14,15 @@ void diagnose_terms(plant *plant, cdae_status status) {
   ZERO(plant->slopes, plant->size - plant->n + plant->m);
   plant_dynamics(plant);
   for (int k = 0; k < model->live.mass.count; k++)
-    if (!isfinite(plant->mass[k])) not_finite(plant, status, "the mass of", model_state_label(model, model->live.mass.items[k].row));
+    if (!isfinite(plant->mass[k]))
+      not_finite(plant, status, "the mass of", model_state_label(model, model->live.mass.items[k].row));
   for (int j = 0; j < plant->m; j++)
-    if (!isfinite(plant->gap[j] + plant->slip[j] + plant->bias[j])) not_finite(plant, status, "the constraint", &mechanism->constraints.items[j].label);
+    if (!isfinite(plant->gap[j] + plant->slip[j] + plant->bias[j]))
+      not_finite(plant, status, "the constraint", &mechanism->constraints.items[j].label);
   for (int k = 0; k < model->live.jacobian.count; k++)
-    if (!isfinite(plant->jacobian[k])) not_finite(plant, status, "the gradient of", &mechanism->constraints.items[model->live.jacobian.items[k].row].label);
+    if (!isfinite(plant->jacobian[k]))
+      not_finite(plant, status, "the gradient of",
+                 &mechanism->constraints.items[model->live.jacobian.items[k].row].label);
   for (int i = 0; i < plant->n; i++)
     if (!isfinite(plant->force[i])) not_finite(plant, status, "the force on", model_state_label(model, i));
   for (int i = 0; i < model->state_count; i++) {
@@ -33,7 +38,8 @@ static int fastest(const flow *flow, const double *y) {
   int found = 0;
   double most = 0;
   for (int i = 0; i < plant->size; i++) {
-    double speed = fabs(i < plant->n ? y[plant->n + i] : flow->plan->results[i - plant->n]) / flow->plan->scales->typical[i];
+    double speed =
+        fabs(i < plant->n ? y[plant->n + i] : flow->plan->results[i - plant->n]) / flow->plan->scales->typical[i];
     if (speed <= most) continue;
     most = speed;
     found = i;
@@ -53,20 +59,28 @@ void diagnose_failure(flow *flow, double t, const double *y, double health, cons
   const char *prime = i >= plant->n && i < 2 * plant->n ? "'" : "";
   if (health < 0.02) {
     pool *scratch = plant_scratch(plant);
-    fail(trap, CDAE_ERROR_SOLVER, "at t = %.9g, the mechanism locks up or turns singular at %s, and `%s%s` cannot follow\n%s", t,
-         plant_constraint_names(plant, scratch, dependent_constraints(scratch, scales, flow->plan->choice.kept, false)), label->name, prime,
-         form_projects(options->form) ? "a drive may ask for more than the links can reach; check the lengths and the range of the motion"
-                                      : "only the forms that project can pass a singular position");
+    fail(trap, CDAE_ERROR_SOLVER,
+         "at t = %.9g, the mechanism locks up or turns singular at %s, and `%s%s` cannot follow\n%s", t,
+         plant_constraint_names(plant, scratch, dependent_constraints(scratch, scales, flow->plan->choice.kept, false)),
+         label->name, prime,
+         form_projects(options->form)
+             ? "a drive may ask for more than the links can reach; check the lengths and the range of the motion"
+             : "only the forms that project can pass a singular position");
   }
   bool huge = fabs(y[i]) > 1e6 * scales->typical[i];
   if (!huge && bad_t >= t) {
     plant_load(plant, bad_t, flow->bad_y);
     diagnose_terms(plant, CDAE_ERROR_SOLVER);
   }
-  const char *advice = options->step > 0 ? "the fixed step may be too long; try a shorter one, or none"
-                       : huge ? "the motion runs away, or meets a pole of its coordinates; check the signs of the energies and the forces"
-                       : !form_is_index1(options->form) ? "this form is hard on a solver at tight tolerances; try the default form, or a looser tolerance"
-                       : options->solver == SOLVER_RK ? "the model may be stiff or singular here; try the solver ida"
-                                                      : "look for a force that is infinite or chatters there, or a mass that vanishes; or try a looser tolerance";
-  fail(trap, CDAE_ERROR_SOLVER, "at t = %.9g, %s: `%s%s` %s %.6g\n%s", t, what, label->name, prime, huge ? "grows without bound, and is" : "changes fastest, and is", y[i], advice);
+  const char *advice =
+      options->step > 0 ? "the fixed step may be too long; try a shorter one, or none"
+      : huge
+          ? "the motion runs away, or meets a pole of its coordinates; check the signs of the energies and the forces"
+      : !form_is_index1(options->form)
+          ? "this form is hard on a solver at tight tolerances; try the default form, or a looser tolerance"
+      : options->solver == SOLVER_RK
+          ? "the model may be stiff or singular here; try the solver ida"
+          : "look for a force that is infinite or chatters there, or a mass that vanishes; or try a looser tolerance";
+  fail(trap, CDAE_ERROR_SOLVER, "at t = %.9g, %s: `%s%s` %s %.6g\n%s", t, what, label->name, prime,
+       huge ? "grows without bound, and is" : "changes fastest, and is", y[i], advice);
 }

@@ -5,13 +5,19 @@ flow *flow_new(pool *owner, plan *plan) {
   const cdae_model *model = plant->model;
   int count = model->switches.count;
   flow *made = NEW(owner, flow, 1);
-  *made = (flow){.pool = owner, .plant = plant, .plan = plan, .control_values = NEW(owner, double, 2 * count),
-                 .saved_modes = NEW(owner, double, count), .bad_t = NAN, .bad_y = NEW(owner, double, plant->size)};
+  *made = (flow){.pool = owner,
+                 .plant = plant,
+                 .plan = plan,
+                 .control_values = NEW(owner, double, 2 * count),
+                 .saved_modes = NEW(owner, double, count),
+                 .bad_t = NAN,
+                 .bad_y = NEW(owner, double, plant->size)};
   node *roots = NEW(owner, node, 2 * count);
   for (int i = 0; i < count; i++) {
     const mode_switch *each = &model->switches.items[i];
     made->has_state_switches |= !each->timed;
-    made->switches_use_results |= graph_depends(plant->graph, each->argument, ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER));
+    made->switches_use_results |=
+        graph_depends(plant->graph, each->argument, ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER));
     if (each->control == NO_NODE) continue;
     roots[i] = each->slope;
     roots[count + i] = each->control;
@@ -42,7 +48,9 @@ static bool find_pulls(flow *flow, double *pulls) {
     const surface *each = &flow->surfaces.items[k];
     const mode_switch *switching = &plant->model->switches.items[each->index];
     double off = plant->arguments[each->index] - each->level;
-    double feedback = switching->control == switching->slope ? gain * off : gain * (2 * flow->control_values[each->index] + gain * off);
+    double feedback = switching->control == switching->slope
+                          ? gain * off
+                          : gain * (2 * flow->control_values[each->index] + gain * off);
     pulls[k] = flow->control_values[plant->model->switches.count + each->index] + feedback;
   }
   return all_finite(pulls, flow->surfaces.count);
@@ -69,7 +77,8 @@ bool flow_sense(flow *flow) {
   return finite;
 }
 
-/* Solves pull + response * shares = 0 for the change from the centres. The tiny shift matters only where it is singular. */
+/* Solves pull + response * shares = 0 for the change from the centres. The tiny shift matters only where it is
+ * singular. */
 static bool slide(flow *flow) {
   if (!flow_sense(flow)) return false;
   long count = flow->surfaces.count;

@@ -19,13 +19,16 @@ static factored factor_expressions(pool *pool, graph *graph, const ldl_plan *pla
   factored out = {graph, plan, NEW(pool, node, plan->stored), NEW(pool, node, plan->size)};
   node *factor = out.factor;
   node *y = NEW(pool, node, plan->size);
-  for (int k = 0; k < plan->entry_count; k++) factor[plan->index[k]] = expr_add(graph, factor[plan->index[k]], values[k]);
+  for (int k = 0; k < plan->entry_count; k++)
+    factor[plan->index[k]] = expr_add(graph, factor[plan->index[k]], values[k]);
   for (int k = 0; k < plan->size; k++) {
-    for (int at = plan->row_start[k]; at < plan->row_start[k + 1]; at++) y[plan->row_columns[at]] = factor[plan->row_entries[at]];
+    for (int at = plan->row_start[k]; at < plan->row_start[k + 1]; at++)
+      y[plan->row_columns[at]] = factor[plan->row_entries[at]];
     for (int at = plan->row_start[k]; at < plan->row_start[k + 1]; at++) {
       int j = plan->row_columns[at];
       int own = plan->row_entries[at];
-      for (int p = plan->start[j]; p < own; p++) y[plan->rows[p]] = expr_sub(graph, y[plan->rows[p]], expr_mul(graph, factor[p], y[j]));
+      for (int p = plan->start[j]; p < own; p++)
+        y[plan->rows[p]] = expr_sub(graph, y[plan->rows[p]], expr_mul(graph, factor[p], y[j]));
       factor[own] = expr_mul(graph, y[j], out.reciprocals[j]);
       factor[k] = expr_sub(graph, factor[k], expr_mul(graph, factor[own], y[j]));
     }
@@ -40,10 +43,12 @@ static void solve_expressions(const factored *factored, node *b) {
   const int *order = plan->order;
   for (int j = 0; j < plan->size; j++)
     for (int p = plan->start[j]; p < plan->start[j + 1]; p++)
-      b[order[plan->rows[p]]] = expr_sub(graph, b[order[plan->rows[p]]], expr_mul(graph, factored->factor[p], b[order[j]]));
+      b[order[plan->rows[p]]] =
+          expr_sub(graph, b[order[plan->rows[p]]], expr_mul(graph, factored->factor[p], b[order[j]]));
   for (int j = plan->size - 1; j >= 0; j--) {
     node x = expr_mul(graph, b[order[j]], factored->reciprocals[j]);
-    for (int p = plan->start[j + 1] - 1; p >= plan->start[j]; p--) x = expr_sub(graph, x, expr_mul(graph, factored->factor[p], b[order[plan->rows[p]]]));
+    for (int p = plan->start[j + 1] - 1; p >= plan->start[j]; p--)
+      x = expr_sub(graph, x, expr_mul(graph, factored->factor[p], b[order[plan->rows[p]]]));
     b[order[j]] = x;
   }
 }
@@ -109,7 +114,8 @@ node_list fuse_dynamics(pool *pool, plant *plant, fusion fusion) {
   COPY(b, model->live.force, n);
   for (int j = 0; j < plant->m; j++) {
     if (fusion.kept[j]) b[n + j] = expr_neg(graph, feedback[j]);
-    if (fusion.augmented[j]) penalties[j] = expr_mul(graph, plant_setting(plant, model->settings.penalty + j), b[n + j]);
+    if (fusion.augmented[j])
+      penalties[j] = expr_mul(graph, plant_setting(plant, model->settings.penalty + j), b[n + j]);
   }
   entries_multiply(graph, &model->live.jacobian, true, penalties, b);
   solve_expressions(&matrix, b);
@@ -117,7 +123,9 @@ node_list fuse_dynamics(pool *pool, plant *plant, fusion fusion) {
   rewriter *solved = rewriter_new(pool, graph, ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER));
   for (int i = 0; i < n + plant->m; i++) {
     if (i >= n) b[i] = expr_neg(graph, b[i]);
-    if (model->state_count) map_set(&solved->done, i < n ? graph_variable(graph, VAR_ACCELERATION, i) : graph_variable(graph, VAR_MULTIPLIER, i - n), b[i]);
+    if (model->state_count)
+      map_set(&solved->done,
+              i < n ? graph_variable(graph, VAR_ACCELERATION, i) : graph_variable(graph, VAR_MULTIPLIER, i - n), b[i]);
   }
   nodes_append(pool, &out, b, n);
   nodes_append(pool, &out, rewrite_all(solved, pool, model->state_rates, model->state_count), model->state_count);
@@ -127,7 +135,8 @@ node_list fuse_dynamics(pool *pool, plant *plant, fusion fusion) {
 }
 
 /* Moves the variables of one kind against `misses`, and returns what puts the moved values into an expression. */
-static rewriter *correct(pool *pool, const plant *plant, const factored *matrix, const bool *used, const node *misses, variable_kind kind, node_list *out) {
+static rewriter *correct(pool *pool, const plant *plant, const factored *matrix, const bool *used, const node *misses,
+                         variable_kind kind, node_list *out) {
   graph *graph = plant->graph;
   node *b = NEW(pool, node, plant->n + plant->m);
   for (int j = 0; j < plant->m; j++) b[plant->n + j] = used[j] ? misses[j] : NODE_ZERO;
@@ -146,18 +155,22 @@ node_list fuse_projection(pool *pool, plant *plant, const bool *kept) {
   const cdae_model *model = plant->model;
   node_list out = {0};
   entry_list weights = {0};
-  for (int i = 0; i < plant->n; i++) PUSH(pool, weights, (entry){i, i, plant_setting(plant, model->settings.weight + i)});
+  for (int i = 0; i < plant->n; i++)
+    PUSH(pool, weights, (entry){i, i, plant_setting(plant, model->settings.weight + i)});
   bool *holonomic = NEW(pool, bool, plant->m);
   for (int j = 0; j < plant->m; j++) holonomic[j] = kept[j] && !model->mechanism->constraints.items[j].nonholonomic;
   factored for_rates = factor_saddle(pool, plant, &weights, kept);
-  factored for_positions = memcmp(holonomic, kept, (size_t)plant->m) == 0 ? for_rates : factor_saddle(pool, plant, &weights, holonomic);
+  factored for_positions =
+      memcmp(holonomic, kept, (size_t)plant->m) == 0 ? for_rates : factor_saddle(pool, plant, &weights, holonomic);
   if (!for_rates.plan || !for_positions.plan) return out;
 
   rewriter *new_positions = correct(pool, plant, &for_positions, holonomic, model->live.gap, VAR_COORDINATE, &out);
   const node *slips = rewrite_all(new_positions, pool, model->live.slip, plant->m);
   correct(pool, plant, &for_rates, kept, slips, VAR_RATE, &out);
   rewriter *both = rewriter_new(pool, plant->graph, ON(VAR_COORDINATE) | ON(VAR_RATE));
-  for (int i = 0; i < 2 * plant->n; i++) map_set(&both->done, graph_variable(plant->graph, i < plant->n ? VAR_COORDINATE : VAR_RATE, i % plant->n), out.items[i]);
+  for (int i = 0; i < 2 * plant->n; i++)
+    map_set(&both->done, graph_variable(plant->graph, i < plant->n ? VAR_COORDINATE : VAR_RATE, i % plant->n),
+            out.items[i]);
   nodes_append(pool, &out, rewrite_all(both, pool, model->live.gap, plant->m), plant->m);
   nodes_append(pool, &out, rewrite_all(both, pool, model->live.slip, plant->m), plant->m);
   return out;

@@ -35,14 +35,17 @@ static bool launch(ida *self) {
   int size = self->flow->plant->size;
   double *slope = vector_data(self->yp);
   if (!flow_slope(self->flow, t, y, slope)) return false;
-  if (self->corrector->dae) dae_start(self->corrector->dae, y, self->flow->plan->results, vector_data(self->y), slope);
-  else COPY(vector_data(self->y), y, size);
+  if (self->corrector->dae)
+    dae_start(self->corrector->dae, y, self->flow->plan->results, vector_data(self->y), slope);
+  else
+    COPY(vector_data(self->y), y, size);
   corrector_restart(self->corrector, t);
   self->elapsed = 0;
   self->limit = NAN;
   /* IDA's own first step depends on the first output time, and rows must not change the steps. */
-  self->launched = IDAReInit(self->memory, 0, self->y, self->yp) == IDA_SUCCESS &&
-                   IDASetInitStep(self->memory, 0.5 * stepper_euler_step(self->flow, t, y, slope, self->work)) == IDA_SUCCESS;
+  self->launched =
+      IDAReInit(self->memory, 0, self->y, self->yp) == IDA_SUCCESS &&
+      IDASetInitStep(self->memory, 0.5 * stepper_euler_step(self->flow, t, y, slope, self->work)) == IDA_SUCCESS;
   return self->launched;
 }
 
@@ -67,7 +70,8 @@ static bool step(stepper *stepper, double limit) {
 static const double *polynomial(const ida *self, double t, int k) {
   double used = 0;
   IDAGetLastStep(self->memory, &used);
-  IDAGetDky(self->memory, larger(smaller(t - self->corrector->origin, self->elapsed), self->elapsed - used), k, self->spare);
+  IDAGetDky(self->memory, larger(smaller(t - self->corrector->origin, self->elapsed), self->elapsed - used), k,
+            self->spare);
   return vector_data(self->spare);
 }
 
@@ -76,7 +80,8 @@ static void interpolate(stepper *stepper, double t, double *y) {
   COPY(y, polynomial(self, t, 0), self->flow->plant->size);
 }
 
-/* In a form of higher index, the accelerations and multipliers are IDA's own, with whatever error that form gives them. */
+/* In a form of higher index, the accelerations and multipliers are IDA's own, with whatever error that form gives them.
+ */
 static void results(stepper *stepper, double t, double *out) {
   const ida *self = (const ida *)stepper;
   const plant *plant = self->flow->plant;
@@ -113,8 +118,9 @@ static bool open_silently(ida *self) {
 static bool configure(const ida *self) {
   void *memory = self->memory;
   corrector *corrector = self->corrector;
-  if (IDAInit(memory, corrector_residual, 0, self->y, self->yp) || IDASetUserData(memory, corrector) || IDAWFtolerances(memory, error_weights) ||
-      IDASetNonlinearSolver(memory, &corrector->solver) || IDASetMaxErrTestFails(memory, 40) || IDASetMaxConvFails(memory, 40))
+  if (IDAInit(memory, corrector_residual, 0, self->y, self->yp) || IDASetUserData(memory, corrector) ||
+      IDAWFtolerances(memory, error_weights) || IDASetNonlinearSolver(memory, &corrector->solver) ||
+      IDASetMaxErrTestFails(memory, 40) || IDASetMaxConvFails(memory, 40))
     return false;
   if (corrector->dae) return !IDASetId(memory, corrector->tested) && !IDASetSuppressAlg(memory, SUNTRUE);
   return !IDASetEtaFixedStepBounds(memory, 1, getenv("ETA") ? atof(getenv("ETA")) : 1.5);
@@ -122,8 +128,14 @@ static bool configure(const ida *self) {
 
 stepper *ida_new(pool *pool, flow *flow) {
   ida *made = NEW(pool, ida, 1);
-  *made = (ida){.stepper = {.y = NEW(pool, double, flow->plant->size), .projected = true, .restart = restart, .step = step, .interpolate = interpolate},
-                .flow = flow, .corrector = corrector_new(pool, flow), .work = NEW(pool, double, 2 * flow->plant->size)};
+  *made = (ida){.stepper = {.y = NEW(pool, double, flow->plant->size),
+                            .projected = true,
+                            .restart = restart,
+                            .step = step,
+                            .interpolate = interpolate},
+                .flow = flow,
+                .corrector = corrector_new(pool, flow),
+                .work = NEW(pool, double, 2 * flow->plant->size)};
   if (made->corrector->dae) made->stepper.results = results;
   pool_defer(pool, release, made);
   if (!open_silently(made)) fail(pool_trap(pool), CDAE_ERROR_MEMORY, "out of memory");

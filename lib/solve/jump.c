@@ -8,8 +8,9 @@ typedef struct {
 static side measure(pool *pool, plant *plant) {
   plant_constraints(plant);
   plant_dynamics(plant);
-  return (side){CLONE(pool, double, plant->momentum, plant->n), CLONE(pool, double, plant->force, plant->n), CLONE(pool, double, plant->gap, plant->m),
-                CLONE(pool, double, plant->slip, plant->m), plant->energies[0] - plant->energies[1], fabs(plant->energies[0]) + fabs(plant->energies[1])};
+  return (side){CLONE(pool, double, plant->momentum, plant->n), CLONE(pool, double, plant->force, plant->n),
+                CLONE(pool, double, plant->gap, plant->m),      CLONE(pool, double, plant->slip, plant->m),
+                plant->energies[0] - plant->energies[1],        fabs(plant->energies[0]) + fabs(plant->energies[1])};
 }
 
 static double allowed_share(const flow *flow) { return larger(1e-9, 10 * flow->plan->options->rtol); }
@@ -24,7 +25,8 @@ static _Noreturn void refuse_gap(pool *pool, const plant *plant, const side *old
   int first = 0;
   while (!marks[first]) first++;
   fail_at(pool_trap(pool), CDAE_ERROR_SOLVER, plant->model->mechanism->constraints.items[first].label.place,
-          "at t = %.9g, a switch makes the constraint %s jump by %.3g, and nothing can move in no time\nuse a ramp, such as clamp((t - t0)/width, 0, 1)",
+          "at t = %.9g, a switch makes the constraint %s jump by %.3g, and nothing can move in no time\nuse a ramp, "
+          "such as clamp((t - t0)/width, 0, 1)",
           plant->x[0], plant_constraint_names(plant, pool, marks), now->gap[first] - old->gap[first]);
 }
 
@@ -34,7 +36,8 @@ static bool lagrangian_jumps(const flow *flow, const side *old, const side *now)
   const double *inverse = flow->plan->scales->inverse_tolerance;
   double allowed = 1e-12 * old->energy;
   for (int i = 0; i < plant->n; i++)
-    allowed += 10 * (fabs(now->force[i] - old->force[i]) / inverse[i] + fabs(now->momentum[i] - old->momentum[i]) / inverse[plant->n + i]) +
+    allowed += 10 * (fabs(now->force[i] - old->force[i]) / inverse[i] +
+                     fabs(now->momentum[i] - old->momentum[i]) / inverse[plant->n + i]) +
                1e-12 * (fabs(now->force[i]) + fabs(old->force[i])) * flow->plan->scales->typical[i];
   return fabs(now->lagrangian - old->lagrangian) > allowed;
 }
@@ -43,10 +46,11 @@ static _Noreturn void refuse_lagrangian(pool *pool, const plant *plant, int cros
   node variable = walk_find_variable(plant->graph, plant->model->switches.items[crossed].argument, ON(VAR_COORDINATE));
   int i = graph_at(plant->graph, variable).b;
   const label *label = &plant->model->mechanism->coordinates.items[i].label;
-  fail_at(pool_trap(pool), CDAE_ERROR_SOLVER, label->place,
-          "at t = %.9g, the Lagrangian jumps by %.3g as `%s` crosses a switch at %.6g; that would take an infinite force\n"
-          "make `kinetic` and `potential` continuous there, with a ramp (clamp) or a stiff spring (min, max)",
-          plant->x[0], jump, label->name, plant->y[i]);
+  fail_at(
+      pool_trap(pool), CDAE_ERROR_SOLVER, label->place,
+      "at t = %.9g, the Lagrangian jumps by %.3g as `%s` crosses a switch at %.6g; that would take an infinite force\n"
+      "make `kinetic` and `potential` continuous there, with a ramp (clamp) or a stiff spring (min, max)",
+      plant->x[0], jump, label->name, plant->y[i]);
 }
 
 /* Newton's method on  momentum(v) = old momentum + G^T impulse,  C'(v) = old C'. */
@@ -69,7 +73,8 @@ static bool carry_momentum(flow *flow, const side *old) {
     if (change < 1e-12) return count > 0;
   }
   lu_check_memory(flow->plan->with_mass->lu);
-  fail(pool_trap(plant->pool), CDAE_ERROR_SOLVER, "at t = %.9g, no rates carry the momentum across a switch; look for a mass that drops to 0 there", plant->x[0]);
+  fail(pool_trap(plant->pool), CDAE_ERROR_SOLVER,
+       "at t = %.9g, no rates carry the momentum across a switch; look for a mass that drops to 0 there", plant->x[0]);
 }
 
 bool jump_across(flow *flow, const double *before) {
@@ -97,10 +102,13 @@ bool jump_across(flow *flow, const double *before) {
   side old = measure(scratch, plant);
   bool *marks = NEW(scratch, bool, plant->m);
   if (mark_jumps(flow, old.gap, now.gap, scales->gap, marks)) refuse_gap(scratch, plant, &old, &now, marks);
-  if (crossed >= 0 && lagrangian_jumps(flow, &old, &now)) refuse_lagrangian(scratch, plant, crossed, now.lagrangian - old.lagrangian);
+  if (crossed >= 0 && lagrangian_jumps(flow, &old, &now))
+    refuse_lagrangian(scratch, plant, crossed, now.lagrangian - old.lagrangian);
   COPY(plant->modes, after, count);
   if (mark_jumps(flow, old.slip, now.slip, scales->slip, marks))
-    plant_warn(plant, WARN_IMPULSE, "at t = %.9g, a switch changes the speed that %s asks for at once, so the constraints give an impulse; the multipliers do not show it",
+    plant_warn(plant, WARN_IMPULSE,
+               "at t = %.9g, a switch changes the speed that %s asks for at once, so the constraints give an impulse; "
+               "the multipliers do not show it",
                plant->x[0], plant_constraint_names(plant, scratch, marks));
   if (structural) {
     scales_find(scales);

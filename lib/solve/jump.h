@@ -4,8 +4,8 @@
 
 #include "solve/flow.h"
 
-/* At the plant's state, whose modes were `before`. Returns whether it changed the rates. Fails, with the old modes back,
- * where C would jump, or L as a coordinate crosses a switch. */
+/* At the plant's state, whose modes were `before`. Returns whether it changed the rates. Fails, with the old modes
+ * back, where C would jump, or L as a coordinate crosses a switch. */
 bool jump_across(flow *flow, const double *before);
 
 #endif

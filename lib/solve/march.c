@@ -65,8 +65,11 @@ void march_prepare(march *march) {
   if (march->plan->choice.rank == plant->m || plant->warned[WARN_REDUNDANT]) return;
   pool *scratch = plant_scratch(plant);
   int spare = plant->m - march->plan->choice.rank;
-  plant_warn(plant, WARN_REDUNDANT, "%d of the %d constraints %s redundant, so rigid parts leave the multipliers %s arbitrary; those with the least sum of squares are given",
-             spare, plant->m, spare == 1 ? "is" : "are", plant_constraint_names(plant, scratch, dependent_constraints(scratch, march->scales, NULL, true)));
+  plant_warn(plant, WARN_REDUNDANT,
+             "%d of the %d constraints %s redundant, so rigid parts leave the multipliers %s arbitrary; those with the "
+             "least sum of squares are given",
+             spare, plant->m, spare == 1 ? "is" : "are",
+             plant_constraint_names(plant, scratch, dependent_constraints(scratch, march->scales, NULL, true)));
 }
 
 void march_restart(march *march, bool carries_momentum) {
@@ -131,11 +134,16 @@ static void launch(march *march) {
   plant_load(plant, march->reached, march->y);
   tighten(march);
   if (march->flow->surfaces.count && plant->m && !form_is_index1(options->form))
-    fail(pool_trap(plant->pool), CDAE_ERROR_SOLVER, "at t = %.9g, a switch starts to slide, which the form %s cannot follow\nuse a form of index 1, such as the default", march->reached, form_names[options->form]);
+    fail(pool_trap(plant->pool), CDAE_ERROR_SOLVER,
+         "at t = %.9g, a switch starts to slide, which the form %s cannot follow\nuse a form of index 1, such as the "
+         "default",
+         march->reached, form_names[options->form]);
   if (!march->solver) {
     march_drop_solver(march);
     pool *own = march->solver_pool = pool_child(plant->pool);
-    march->solver = options->solver == SOLVER_IDA ? ida_new(own, march->flow) : options->step > 0 ? rk_fixed_new(own, march->flow) : rk_adaptive_new(own, march->flow);
+    march->solver = options->solver == SOLVER_IDA ? ida_new(own, march->flow)
+                    : options->step > 0           ? rk_fixed_new(own, march->flow)
+                                                  : rk_adaptive_new(own, march->flow);
   }
   scales_track(march->scales, march->y);
   march->solver->restart(march->solver, march->reached, march->y);
@@ -152,18 +160,27 @@ static void watch_progress(march *march) {
   double left = march->horizon - march->reached;
   if (march->solver->stiff && march->options->step > 0) {
     if (!plant->warned[WARN_STEP])
-      plant_warn(plant, WARN_STEP, "at t = %.6g, the fixed step is too long for the motion, so the results are rough or wrong; try a shorter step, or the solver ida if the model is stiff", march->reached);
+      plant_warn(plant, WARN_STEP,
+                 "at t = %.6g, the fixed step is too long for the motion, so the results are rough or wrong; try a "
+                 "shorter step, or the solver ida if the model is stiff",
+                 march->reached);
   } else if (march->solver->stiff) {
     if (left > hopeless_stiff_steps * march->last_step)
-      fail(pool_trap(plant->pool), CDAE_ERROR_SOLVER, "at t = %.9g, the model is stiff: the solver rk would need %.1g steps of %.2g to finish\nuse the solver ida", march->reached, left / march->last_step, march->last_step);
+      fail(pool_trap(plant->pool), CDAE_ERROR_SOLVER,
+           "at t = %.9g, the model is stiff: the solver rk would need %.1g steps of %.2g to finish\nuse the solver ida",
+           march->reached, left / march->last_step, march->last_step);
     if (!plant->warned[WARN_STIFF] && left / march->last_step + (double)plant->statistics.steps > many_stiff_steps)
-      plant_warn(plant, WARN_STIFF, "at t = %.6g, the model is stiff: stability holds the solver rk to steps of %.2g; the solver ida may be much faster", march->reached, march->last_step);
+      plant_warn(plant, WARN_STIFF,
+                 "at t = %.6g, the model is stiff: stability holds the solver rk to steps of %.2g; the solver ida may "
+                 "be much faster",
+                 march->reached, march->last_step);
   }
   if (++march->step_mark.count < STEPS_BETWEEN_MARKS) return;
   double gained = march->reached - march->step_mark.t;
   march->step_mark.count = 0;
   march->step_mark.t = march->reached;
-  if (gained >= 0 && left > gained / STEPS_BETWEEN_MARKS * hopeless_steps) give_up(march, "the steps have become too short ever to finish");
+  if (gained >= 0 && left > gained / STEPS_BETWEEN_MARKS * hopeless_steps)
+    give_up(march, "the steps have become too short ever to finish");
 }
 
 /* The plant holds C and C' from the step's projection; without one, they are found here. */
@@ -187,12 +204,16 @@ static void watch_constraints(march *march, const stepper *active) {
   double dropped_share = 0;
   for (int j = 0; j < plant->m; j++) {
     double *share = choice->kept[j] ? &kept_share : &dropped_share;
-    *share = larger(larger(fabs(plant->gap[j]) / march->scales->gap[j], 0.1 * fabs(plant->slip[j]) / march->scales->slip[j]), *share);
+    *share =
+        larger(larger(fabs(plant->gap[j]) / march->scales->gap[j], 0.1 * fabs(plant->slip[j]) / march->scales->slip[j]),
+               *share);
   }
   march->rank_too_low = dropped_share > 1e-7 + 1e4 * kept_share;
 }
 
-static bool passes_singular_positions(const march *march) { return march->plant->m > 0 && form_projects(march->options->form); }
+static bool passes_singular_positions(const march *march) {
+  return march->plant->m > 0 && form_projects(march->options->form);
+}
 
 /* Between two instants a rounding apart, no integrator can step, and none is needed. */
 static void skip_to(march *march, double limit) {
@@ -235,12 +256,14 @@ static void take_step(march *march) {
     watch_constraints(march, active);
     if (form_is_index1(march->options->form)) singular_measure(singular, active->t);
     march->worst_health = singular->falling < 0 ? 1 : smaller(singular->health, march->worst_health);
-    march->must_restart |= march->rank_too_low || (march->plan->choice.rank < plant->m && singular->health < march->reselect_below);
+    march->must_restart |=
+        march->rank_too_low || (march->plan->choice.rank < plant->m && singular->health < march->reselect_below);
   } else if (active != march->solver) {
     singular->falling = march->reached < active->t ? 0 : -1;
     singular->t = NAN;
   }
-  if ((march->flow->has_state_switches || plant->callbacks.count) && plant->model->switches.count && march->reached > from) {
+  if ((march->flow->has_state_switches || plant->callbacks.count) && plant->model->switches.count &&
+      march->reached > from) {
     double crossed = crossing_find(march->crossing, active, from, march->reached);
     march->must_restart |= crossed <= march->reached;
     march->reached = smaller(crossed, march->reached);
@@ -255,7 +278,8 @@ static void restore_all_rows(void *argument) {
   start_rates(march->starter, NULL);
 }
 
-/* A row that looked redundant has begun to drift: the start was a singular position, or the rows contradict each other. */
+/* A row that looked redundant has begun to drift: the start was a singular position, or the rows contradict each other.
+ */
 static void raise_rank(march *march) {
   plant *plant = march->plant;
   trap *trap = pool_trap(plant->pool);
@@ -265,15 +289,24 @@ static void raise_rank(march *march) {
   pool *scratch = pool_child(plant->pool);
   plant_constraints(plant);
   bool *drifting = NEW(scratch, bool, plant->m);
-  for (int j = 0; j < plant->m; j++) drifting[j] = !kept[j] && fabs(plant->gap[j]) / march->scales->gap[j] + fabs(plant->slip[j]) / march->scales->slip[j] > 1e-8;
+  for (int j = 0; j < plant->m; j++)
+    drifting[j] =
+        !kept[j] && fabs(plant->gap[j]) / march->scales->gap[j] + fabs(plant->slip[j]) / march->scales->slip[j] > 1e-8;
   const char *names = plant_constraint_names(plant, scratch, drifting);
-  const char *involved = plant_constraint_names(plant, scratch, dependent_constraints(scratch, march->scales, NULL, false));
+  const char *involved =
+      plant_constraint_names(plant, scratch, dependent_constraints(scratch, march->scales, NULL, false));
   cdae_status status = trap_run(trap, restore_all_rows, march);
   if (status == CDAE_ERROR_MEMORY) fail_with(trap, &trap->error);
   if (status == CDAE_OK) march_prepare(march);
   if (status || march->plan->choice.rank <= before)
-    fail(trap, CDAE_ERROR_SOLVER, "at t = %.9g, %s can no longer be met: the constraints %s contradict each other, or the start is a singular position\nremove one of them, or start a little away", t, names, involved);
-  plant_warn(plant, WARN_RANK, "at t = %.6g, %s is no longer redundant: the motion has left a singular position, where it had more than one way to go", t, names);
+    fail(trap, CDAE_ERROR_SOLVER,
+         "at t = %.9g, %s can no longer be met: the constraints %s contradict each other, or the start is a singular "
+         "position\nremove one of them, or start a little away",
+         t, names, involved);
+  plant_warn(plant, WARN_RANK,
+             "at t = %.6g, %s is no longer redundant: the motion has left a singular position, where it had more than "
+             "one way to go",
+             t, names);
   pool_free(scratch);
 }
 
@@ -315,7 +348,9 @@ bool march_to(march *march, double t) {
       cross_event(march);
       continue;
     }
-    if (march->monitor && march->plant->statistics.steps % STEPS_BETWEEN_MONITORS == 0 && march->monitor(march->monitor_user, march->reached)) return false;
+    if (march->monitor && march->plant->statistics.steps % STEPS_BETWEEN_MONITORS == 0 &&
+        march->monitor(march->monitor_user, march->reached))
+      return false;
     if (march->singular->health > 0.5) march->reselect_below = 0.3;
     take_step(march);
   }

@@ -1,5 +1,5 @@
-/* Goes forward in time: steps, switches, samples and singular positions. It may be ahead of the time that was asked for,
- * but never acts on a switch or reports a failure before that is reached. */
+/* Goes forward in time: steps, switches, samples and singular positions. It may be ahead of the time that was asked
+ * for, but never acts on a switch or reports a failure before that is reached. */
 #ifndef CDAE_SOLVE_MARCH_H
 #define CDAE_SOLVE_MARCH_H
 

@@ -6,8 +6,14 @@ static const double share_margin = 1e-9;
 modes *modes_new(pool *pool, flow *flow) {
   int count = flow->plant->model->switches.count;
   modes *made = NEW(pool, modes, 1);
-  *made = (modes){flow, NEW(pool, double, count), NEW(pool, double, count), NEW(pool, double, count), NEW(pool, bool, count),
-                  NEW(pool, bool, count), NEW(pool, double, count), NEW(pool, double, flow->plant->size)};
+  *made = (modes){flow,
+                  NEW(pool, double, count),
+                  NEW(pool, double, count),
+                  NEW(pool, double, count),
+                  NEW(pool, bool, count),
+                  NEW(pool, bool, count),
+                  NEW(pool, double, count),
+                  NEW(pool, double, flow->plant->size)};
   return made;
 }
 
@@ -54,9 +60,12 @@ static void find_tolerances(modes *modes) {
   COPY(modes->arguments, plant->arguments, count);
   ZERO(modes->tolerance, count);
   for (int probe = 1; probe <= 2; probe++) { /* two directions with no pattern, so that no sum cancels in both */
-    for (int i = 0; i < plant->size; i++) plant->y[i] = modes->y[i] + ((i * (probe == 1 ? 37 : 61)) % 97 / 97.0 * 2 - (probe == 1 ? 0.95 : 1.05)) / modes->flow->plan->scales->inverse_tolerance[i];
+    for (int i = 0; i < plant->size; i++)
+      plant->y[i] = modes->y[i] + ((i * (probe == 1 ? 37 : 61)) % 97 / 97.0 * 2 - (probe == 1 ? 0.95 : 1.05)) /
+                                      modes->flow->plan->scales->inverse_tolerance[i];
     plant_switching(plant);
-    for (int i = 0; i < count; i++) modes->tolerance[i] = larger(fabs(plant->arguments[i] - modes->arguments[i]), modes->tolerance[i]);
+    for (int i = 0; i < count; i++)
+      modes->tolerance[i] = larger(fabs(plant->arguments[i] - modes->arguments[i]), modes->tolerance[i]);
   }
   COPY(plant->y, modes->y, plant->size);
   COPY(plant->arguments, modes->arguments, count);
@@ -202,7 +211,8 @@ void modes_observe(modes *modes, double t, const double *y) {
   plant_load(flow->plant, t, y);
   if (flow->surfaces.count && !flow->switches_use_results) flow_evaluate(flow, t, y);
   find_arguments(modes);
-  for (int k = 0; k < flow->surfaces.count; k++) flow->plant->arguments[flow->surfaces.items[k].index] = flow->surfaces.items[k].share;
+  for (int k = 0; k < flow->surfaces.count; k++)
+    flow->plant->arguments[flow->surfaces.items[k].index] = flow->surfaces.items[k].share;
 }
 
 void modes_tighten(modes *modes) {
@@ -212,7 +222,8 @@ void modes_tighten(modes *modes) {
     double low = 0;
     double high = 0;
     modes_range(plant, i, plant->modes[i], &low, &high);
-    if (!(plant->arguments[i] > low + modes->tolerance[i] && plant->arguments[i] < high - modes->tolerance[i])) continue;
+    if (!(plant->arguments[i] > low + modes->tolerance[i] && plant->arguments[i] < high - modes->tolerance[i]))
+      continue;
     modes->low[i] = low;
     modes->high[i] = high;
     modes->settled[i] = false;

@@ -6,7 +6,7 @@
 
 typedef struct {
   flow *flow;
-  double *tolerance; /* of each argument: what the tolerances of the state do to it */
+  double *tolerance;  /* of each argument: what the tolerances of the state do to it */
   double *low, *high; /* an argument between these has not switched */
   bool *settled, *slid;
   double *arguments, *y;

@@ -23,9 +23,16 @@ newton *newton_new(pool *owner, flow *flow) {
   entry_list entries = expr_jacobian(scratch, plant->graph, rows.items, rows.count, ON_SOLVED, layout);
   int count = entries.count;
   newton *made = NEW(owner, newton, 1);
-  *made = (newton){.flow = flow, .size = rows.count, .count = count, .powers = NEW(owner, int, count), .row_start = NEW(owner, int, rows.count + 1),
-                   .state_columns = NEW(owner, int, count), .entries = NEW(owner, double, count), .scaled = NEW(owner, double, count),
-                   .w = NEW(owner, double, rows.count), .stiffness = NEW(owner, double, n)};
+  *made = (newton){.flow = flow,
+                   .size = rows.count,
+                   .count = count,
+                   .powers = NEW(owner, int, count),
+                   .row_start = NEW(owner, int, rows.count + 1),
+                   .state_columns = NEW(owner, int, count),
+                   .entries = NEW(owner, double, count),
+                   .scaled = NEW(owner, double, count),
+                   .w = NEW(owner, double, rows.count),
+                   .stiffness = NEW(owner, double, n)};
   node_list roots = {0};
   for (int of_state = 1; of_state >= 0; of_state--) {
     for (int k = 0; k < count; k++) {
@@ -34,7 +41,8 @@ newton *newton_new(pool *owner, flow *flow) {
       made->powers[roots.count] = column < n ? 2 : of_state;
       made->state_columns[roots.count] = column;
       made->row_start[entries.items[k].row + 1] += of_state;
-      PUSH(owner, made->pattern, (position){entries.items[k].row, column < n ? column : column - (of_state ? n : plant->size)});
+      PUSH(owner, made->pattern,
+           (position){entries.items[k].row, column < n ? column : column - (of_state ? n : plant->size)});
       PUSH(scratch, roots, entries.items[k].value);
     }
   }
@@ -52,8 +60,10 @@ static void weigh_projection(newton *newton) {
   bool outdated = false;
   ZERO(newton->stiffness, plant->n);
   for (int k = 0; k < newton->row_start[plant->n]; k++)
-    if (newton->pattern.items[k].row == newton->pattern.items[k].column) newton->stiffness[newton->pattern.items[k].row] += fabs(newton->scaled[k]);
-  for (int i = 0; i < plant->n; i++) outdated |= plain[i] + newton->stiffness[i] > 2 * weights[i] || plain[i] + newton->stiffness[i] < 0.5 * weights[i];
+    if (newton->pattern.items[k].row == newton->pattern.items[k].column)
+      newton->stiffness[newton->pattern.items[k].row] += fabs(newton->scaled[k]);
+  for (int i = 0; i < plant->n; i++)
+    outdated |= plain[i] + newton->stiffness[i] > 2 * weights[i] || plain[i] + newton->stiffness[i] < 0.5 * weights[i];
   if (!outdated) return;
   for (int i = 0; i < plant->n; i++) weights[i] = plain[i] + newton->stiffness[i];
   plant_settings_changed(plant);
@@ -79,7 +89,8 @@ void newton_solve(newton *newton, double h, double *r) {
   for (int i = 0; i < n; i++) r[i] = h * (r[i] + r[n + i]);
   for (int row = 0; row < newton->size; row++) {
     double sum = 0;
-    for (int k = newton->row_start[row]; k < newton->row_start[row + 1]; k++) sum -= newton->entries[k] * r[newton->state_columns[k]];
+    for (int k = newton->row_start[row]; k < newton->row_start[row + 1]; k++)
+      sum -= newton->entries[k] * r[newton->state_columns[k]];
     w[row] = sum;
   }
   lu_solve(newton->lu, w);

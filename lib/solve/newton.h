@@ -13,7 +13,8 @@ typedef struct newton newton;
 
 newton *newton_new(pool *pool, flow *flow);
 
-/* At the flow's last evaluation. It also weighs the projection by M + h|D| + h^2|K|, so that it fights no stiff spring. */
+/* At the flow's last evaluation. It also weighs the projection by M + h|D| + h^2|K|, so that it fights no stiff spring.
+ */
 bool newton_setup(newton *newton, double h);
 
 /* Turns r into d. h may differ from the last setup's; that matters only to the stiff terms. */

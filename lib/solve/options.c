@@ -3,12 +3,14 @@
 #include "base/names.h"
 #include "base/number.h"
 
-const char *const form_names[] = {"index3", "index2", "index1", "baumgarte", "projected", "baumgarte-projected", "ggl", NULL};
+const char *const form_names[] = {"index3", "index2", "index1", "baumgarte", "projected", "baumgarte-projected",
+                                  "ggl",    NULL};
 const char *const solver_names[] = {"ida", "rk", NULL};
 const char *const engine_names[] = {"auto", "native", "interpret", NULL};
 
 enum { TOL, RTOL, ATOL, FORM, BAUMGARTE, KEEP_START, SOLVER, STEP, ENGINE };
-static const char *const option_names[] = {"tol", "rtol", "atol", "form", "baumgarte", "keep-start", "solver", "step", "engine", NULL};
+static const char *const option_names[] = {"tol",        "rtol",   "atol", "form",   "baumgarte",
+                                           "keep-start", "solver", "step", "engine", NULL};
 static const char *const truth_names[] = {"0", "1", "false", "true", "off", "on", "no", "yes", NULL};
 
 options options_default(void) { return (options){.rtol = 1e-8, .form = FORM_BAUMGARTE_PROJECTED}; }
@@ -27,13 +29,16 @@ static int choose(trap *trap, const char *what, const char *const *names, const 
 
 static double positive(trap *trap, const char *name, const char *value) {
   double x = 0;
-  if (!number_parse(value, &x) || x <= 0) fail(trap, CDAE_ERROR_USAGE, "%s must be a number above 0, not `%s`", name, value);
+  if (!number_parse(value, &x) || x <= 0)
+    fail(trap, CDAE_ERROR_USAGE, "%s must be a number above 0, not `%s`", name, value);
   return x;
 }
 
 static double tolerance(trap *trap, const char *name, const char *value) {
   double x = positive(trap, name, value);
-  if (x < 1e-14 || x >= 1) fail(trap, CDAE_ERROR_USAGE, "%s must be below 1, and at least 1e-14, where rounding takes over; not %s", name, value);
+  if (x < 1e-14 || x >= 1)
+    fail(trap, CDAE_ERROR_USAGE, "%s must be below 1, and at least 1e-14, where rounding takes over; not %s", name,
+         value);
   return x;
 }
 
@@ -53,7 +58,8 @@ void options_set(trap *trap, options *options, const char *name, const char *val
   const struct options usual = options_default();
   int option = choose(trap, "option", option_names, name);
   switch (option) {
-  case TOL: case RTOL:
+  case TOL:
+  case RTOL:
     options->rtol = value ? tolerance(trap, name, value) : usual.rtol;
     if (option == TOL) options->atol = 0;
     break;
@@ -72,7 +78,8 @@ void options_set(trap *trap, options *options, const char *name, const char *val
 
 void options_check(trap *trap, const options *options) {
   if (options->solver == SOLVER_RK && !form_is_index1(options->form))
-    fail(trap, CDAE_ERROR_USAGE, "the solver rk is explicit, so it cannot take the form %s; use the solver ida", form_names[options->form]);
+    fail(trap, CDAE_ERROR_USAGE, "the solver rk is explicit, so it cannot take the form %s; use the solver ida",
+         form_names[options->form]);
   if (options->solver == SOLVER_IDA && options->step > 0)
     fail(trap, CDAE_ERROR_USAGE, "a fixed step needs the solver rk; ida chooses its own steps");
 }

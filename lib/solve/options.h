@@ -4,7 +4,16 @@
 
 #include "kernel/kernel.h"
 
-typedef enum { FORM_INDEX3, FORM_INDEX2, FORM_INDEX1, FORM_BAUMGARTE, FORM_PROJECTED, FORM_BAUMGARTE_PROJECTED, FORM_GGL, FORM_COUNT } form;
+typedef enum {
+  FORM_INDEX3,
+  FORM_INDEX2,
+  FORM_INDEX1,
+  FORM_BAUMGARTE,
+  FORM_PROJECTED,
+  FORM_BAUMGARTE_PROJECTED,
+  FORM_GGL,
+  FORM_COUNT
+} form;
 typedef enum { SOLVER_IDA, SOLVER_RK } solver;
 
 extern const char *const form_names[], *const solver_names[], *const engine_names[]; /* each ends with NULL */

@@ -8,12 +8,21 @@ plan *plan_new(pool *pool, scales *scales, const options *options) {
   plant *plant = scales->plant;
   int m = plant->m;
   plan *made = NEW(pool, plan, 1);
-  *made = (plan){.pool = pool, .plant = plant, .scales = scales, .options = options, .choice = {.kept = NEW(pool, bool, m), .augmented = NEW(pool, bool, m)},
-                 .weights = NEW(pool, double, plant->n), .results = NEW(pool, double, plant->size - plant->n + 2 * m),
-                 .projected = NEW(pool, double, 2 * (plant->n + m)), .noise = NEW(pool, double, 2 * m), .before = NEW(pool, double, 2 * plant->n), .work = NEW(pool, double, 5 * m)};
+  *made = (plan){.pool = pool,
+                 .plant = plant,
+                 .scales = scales,
+                 .options = options,
+                 .choice = {.kept = NEW(pool, bool, m), .augmented = NEW(pool, bool, m)},
+                 .weights = NEW(pool, double, plant->n),
+                 .results = NEW(pool, double, plant->size - plant->n + 2 * m),
+                 .projected = NEW(pool, double, 2 * (plant->n + m)),
+                 .noise = NEW(pool, double, 2 * m),
+                 .before = NEW(pool, double, 2 * plant->n),
+                 .work = NEW(pool, double, 5 * m)};
   made->z = made->results + plant->size - plant->n;
   made->pivots = made->z + m;
-  for (int i = 0; i < plant->model->state_count; i++) made->rates_use_z |= graph_depends(plant->graph, plant->model->state_rates[i], ON(VAR_MULTIPLIER));
+  for (int i = 0; i < plant->model->state_count; i++)
+    made->rates_use_z |= graph_depends(plant->graph, plant->model->state_rates[i], ON(VAR_MULTIPLIER));
   return made;
 }
 
@@ -26,15 +35,19 @@ static bool serves(const plan *plan, const fused *fused) {
   size_t m = (size_t)plan->plant->m;
   return fused->choice.definite == plan->choice.definite && fused->feeds_back == form_feeds_back(plan->options->form) &&
          fused->has_projection == form_projects(plan->options->form) && fused->engine == plan->options->engine &&
-         memcmp(fused->choice.kept, plan->choice.kept, m) == 0 && memcmp(fused->choice.augmented, plan->choice.augmented, m) == 0;
+         memcmp(fused->choice.kept, plan->choice.kept, m) == 0 &&
+         memcmp(fused->choice.augmented, plan->choice.augmented, m) == 0;
 }
 
 static fused *fuse(plan *plan, pool *scratch) {
   plant *plant = plan->plant;
   pool *own = pool_child(plan->pool);
   fused *made = NEW(own, fused, 1);
-  *made = (fused){.pool = own, .choice = plan->choice, .feeds_back = form_feeds_back(plan->options->form),
-                  .has_projection = form_projects(plan->options->form), .engine = plan->options->engine};
+  *made = (fused){.pool = own,
+                  .choice = plan->choice,
+                  .feeds_back = form_feeds_back(plan->options->form),
+                  .has_projection = form_projects(plan->options->form),
+                  .engine = plan->options->engine};
   made->choice.kept = CLONE(own, bool, plan->choice.kept, plant->m);
   made->choice.augmented = CLONE(own, bool, plan->choice.augmented, plant->m);
   plant->engine.choice = plan->options->engine;
@@ -82,7 +95,9 @@ bool plan_choose(plan *plan, int most, bool prefer_kept) {
   }
   plant_settings_changed(plant);
   find_kernels(plan, scratch);
-  if (!plan->fused->dynamics || (plan->fused->has_projection && !plan->fused->projection && plant->m) || made.rank < plant->m) plan_prepare_pivoted(plan);
+  if (!plan->fused->dynamics || (plan->fused->has_projection && !plan->fused->projection && plant->m) ||
+      made.rank < plant->m)
+    plan_prepare_pivoted(plan);
   plant_scratch(plant);
   return changed;
 }
@@ -99,7 +114,8 @@ static bool factor(const plan *plan, saddle *saddle, bool only_holonomic) {
   }
   ZERO(rows, plant->m);
   for (int k = 0; k < jacobian->count; k++)
-    rows[jacobian->items[k].row] = larger(fabs(plant->jacobian[k]) * saddle->factors[jacobian->items[k].column], rows[jacobian->items[k].row]);
+    rows[jacobian->items[k].row] =
+        larger(fabs(plant->jacobian[k]) * saddle->factors[jacobian->items[k].column], rows[jacobian->items[k].row]);
   for (int j = 0; j < plant->m; j++) {
     bool used = plan->choice.kept[j] && !(only_holonomic && plant->model->mechanism->constraints.items[j].nonholonomic);
     rows[j] = used ? 1 / rows[j] : 0;
@@ -147,7 +163,8 @@ bool plan_accelerate_pivoted(plan *plan) {
   plant_constraints(plant);
   plant_dynamics(plant);
   COPY(x, plant->force, n);
-  for (int j = 0; j < plant->m; j++) x[n + j] = -(plant->bias[j] + 2 * alpha * plant->slip[j] + beta * beta * plant->gap[j]);
+  for (int j = 0; j < plant->m; j++)
+    x[n + j] = -(plant->bias[j] + 2 * alpha * plant->slip[j] + beta * beta * plant->gap[j]);
   if (!plan_solve(plan)) return false;
   COPY(plan->results, x, n);
   for (int j = 0; j < plant->m; j++) plan->z[j] = -x[n + j];
@@ -160,13 +177,15 @@ bool plan_accelerate_pivoted(plan *plan) {
   return all_finite(plant->state_rates, plant->model->state_count);
 }
 
-/* The columns of N span the multipliers that apply no force: 1 on a dropped row, and what cancels it on the kept ones. */
+/* The columns of N span the multipliers that apply no force: 1 on a dropped row, and what cancels it on the kept ones.
+ */
 static void times_null_basis(const plan *plan, const double *w, double *out) {
   const plant *plant = plan->plant;
   const entry_list *jacobian = &plant->model->live.jacobian;
   double *x = plan->with_weights->x;
   ZERO(x, plant->n + plant->m);
-  for (int k = 0; k < jacobian->count; k++) x[jacobian->items[k].column] += plant->jacobian[k] * w[jacobian->items[k].row];
+  for (int k = 0; k < jacobian->count; k++)
+    x[jacobian->items[k].column] += plant->jacobian[k] * w[jacobian->items[k].row];
   saddle_solve(plan->with_weights);
   for (int j = 0; j < plant->m; j++) out[j] = w[j] - x[plant->n + j];
 }
@@ -179,7 +198,8 @@ static void times_null_transpose(const plan *plan, const double *z, double *out)
   COPY(x + plant->n, z, plant->m);
   saddle_solve(plan->with_weights);
   COPY(out, z, plant->m);
-  for (int k = 0; k < jacobian->count; k++) out[jacobian->items[k].row] -= plant->jacobian[k] * x[jacobian->items[k].column];
+  for (int k = 0; k < jacobian->count; k++)
+    out[jacobian->items[k].row] -= plant->jacobian[k] * x[jacobian->items[k].column];
   for (int j = 0; j < plant->m; j++)
     if (plan->choice.kept[j]) out[j] = 0;
 }
@@ -232,7 +252,8 @@ static double excess(const plan *plan) {
   if (settled) return 0;
   double worst = 0;
   for (int j = 0; j < 2 * m; j++)
-    if (plan->choice.kept[j % m]) worst = isnan(plant->gap[j]) ? INFINITY : larger(fabs(plant->gap[j]) / plan->noise[j], worst);
+    if (plan->choice.kept[j % m])
+      worst = isnan(plant->gap[j]) ? INFINITY : larger(fabs(plant->gap[j]) / plan->noise[j], worst);
   return worst;
 }
 
@@ -240,7 +261,8 @@ static double excess(const plan *plan) {
 static bool accept_as_noise(plan *plan) {
   const plant *plant = plan->plant;
   for (int i = 0; i < 2 * plant->n; i++)
-    if (!(fabs(plant->y[i] - plan->before[i]) <= 1e-10 * (plan->scales->typical[i] + plan->scales->peak[i]))) return false;
+    if (!(fabs(plant->y[i] - plan->before[i]) <= 1e-10 * (plan->scales->typical[i] + plan->scales->peak[i])))
+      return false;
   for (int j = 0; j < 2 * plant->m; j++)
     if (plan->choice.kept[j % plant->m]) plan->noise[j] = larger(plan->noise[j], 1.5 * fabs(plant->gap[j]));
   return true;

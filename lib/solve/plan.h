@@ -27,8 +27,8 @@ typedef struct {
   double *weights; /* of the projection, before stiffness adds to them */
   double *results; /* accelerations, the states' rates, z, and then a pivot for each row */
   double *z, *pivots;
-  double *projected;  /* q, v, C and C' */
-  double *noise;      /* what is left of C and C' after a projection that has converged */
+  double *projected; /* q, v, C and C' */
+  double *noise;     /* what is left of C and C' after a projection that has converged */
   double *before, *work;
   bool rates_use_z;
 } plan;
@@ -48,7 +48,9 @@ static inline bool plan_accelerate(plan *plan) {
 }
 
 /* Copies the results into the plant's variables. */
-static inline void plan_publish(plan *plan) { COPY(plan->plant->slopes, plan->results, plan->plant->size - plan->plant->n + plan->plant->m); }
+static inline void plan_publish(plan *plan) {
+  COPY(plan->plant->slopes, plan->results, plan->plant->size - plan->plant->n + plan->plant->m);
+}
 
 /* Replaces z by the least multipliers that apply the same force. */
 void plan_least_multipliers(plan *plan, double *z);

@@ -59,11 +59,22 @@ plant *plant_new(pool *owner, const cdae_model *model) {
   const int *start = model->layout.start;
   plant *made = NEW(owner, plant, 1);
   double *x = NEW(owner, double, start[VAR_KINDS]);
-  *made = (plant){.pool = owner, .model = model, .graph = graph_copy(owner, model->graph), .engine = {.pool = owner, .version = 1},
-                  .n = model->n, .m = model->m, .size = 2 * model->n + model->state_count, .x = x,
-                  .y = x + start[VAR_COORDINATE], .slopes = x + start[VAR_ACCELERATION], .z = x + start[VAR_MULTIPLIER],
-                  .parameters = x + start[VAR_PARAMETER], .settings = x + start[VAR_SETTING], .modes = x + start[VAR_MODE],
-                  .held = x + start[VAR_HELD], .work = x + start[VAR_WORK]};
+  *made = (plant){.pool = owner,
+                  .model = model,
+                  .graph = graph_copy(owner, model->graph),
+                  .engine = {.pool = owner, .version = 1},
+                  .n = model->n,
+                  .m = model->m,
+                  .size = 2 * model->n + model->state_count,
+                  .x = x,
+                  .y = x + start[VAR_COORDINATE],
+                  .slopes = x + start[VAR_ACCELERATION],
+                  .z = x + start[VAR_MULTIPLIER],
+                  .parameters = x + start[VAR_PARAMETER],
+                  .settings = x + start[VAR_SETTING],
+                  .modes = x + start[VAR_MODE],
+                  .held = x + start[VAR_HELD],
+                  .work = x + start[VAR_WORK]};
   pool *scratch = pool_child(owner);
   make_kernels(made, scratch);
   pool_free(scratch);
@@ -76,7 +87,8 @@ void plant_call_laws(plant *plant, const double *due) {
     const callback *each = &plant->callbacks.items[i];
     bool sampled = model->mechanism->inputs.items[each->first].period != NO_NODE;
     if (due ? !sampled || due[each->first] > just_after(plant->x[0]) : sampled) continue;
-    each->law(each->user, plant->x[0], plant->y, plant->y + plant->n, plant->y + 2L * plant->n, plant->held + model->held.replacement + each->first);
+    each->law(each->user, plant->x[0], plant->y, plant->y + plant->n, plant->y + 2L * plant->n,
+              plant->held + model->held.replacement + each->first);
   }
 }
 
@@ -128,7 +140,8 @@ void plant_warn(plant *plant, warning_kind kind, const char *format, ...) {
     if (strcmp(plant->warnings.items[i], message) == 0) return;
   if (!plant->warning_pool) plant->warning_pool = pool_child(plant->pool);
   bool last = ++plant->warned[kind] == WARNINGS_OF_A_KIND;
-  PUSH(plant->pool, plant->warnings, string_format(plant->warning_pool, "%s%s", message, last ? " (any more of this kind are not listed)" : ""));
+  PUSH(plant->pool, plant->warnings,
+       string_format(plant->warning_pool, "%s%s", message, last ? " (any more of this kind are not listed)" : ""));
 }
 
 void plant_clear_history(plant *plant) {
@@ -139,7 +152,8 @@ void plant_clear_history(plant *plant) {
   ZERO(plant->warned, WARN_KINDS);
 }
 
-static const char *marked_names(const plant *plant, pool *pool, const bool *marked, bool constraints, const char *suffix) {
+static const char *marked_names(const plant *plant, pool *pool, const bool *marked, bool constraints,
+                                const char *suffix) {
   const mechanism *mechanism = plant->model->mechanism;
   int size = constraints ? plant->m : plant->n;
   int count = 0;
@@ -152,7 +166,9 @@ static const char *marked_names(const plant *plant, pool *pool, const bool *mark
   return text_string(&list);
 }
 
-const char *plant_constraint_names(const plant *plant, pool *pool, const bool *marked) { return marked_names(plant, pool, marked, true, ""); }
+const char *plant_constraint_names(const plant *plant, pool *pool, const bool *marked) {
+  return marked_names(plant, pool, marked, true, "");
+}
 
 const char *plant_coordinate_names(const plant *plant, pool *pool, const bool *marked, const char *suffix) {
   return marked_names(plant, pool, marked, false, suffix);

@@ -18,7 +18,19 @@ typedef struct {
 } statistics;
 
 enum { WARNINGS_OF_A_KIND = 3 };
-typedef enum { WARN_START, WARN_REDUNDANT, WARN_RANK, WARN_MASS, WARN_SINGULAR, WARN_IMPULSE, WARN_SWITCH, WARN_STEP, WARN_STIFF, WARN_OTHER, WARN_KINDS } warning_kind;
+typedef enum {
+  WARN_START,
+  WARN_REDUNDANT,
+  WARN_RANK,
+  WARN_MASS,
+  WARN_SINGULAR,
+  WARN_IMPULSE,
+  WARN_SWITCH,
+  WARN_STEP,
+  WARN_STIFF,
+  WARN_OTHER,
+  WARN_KINDS
+} warning_kind;
 
 typedef struct {
   pool *pool;
@@ -51,7 +63,9 @@ plant *plant_new(pool *pool, const cdae_model *model);
 pool *plant_scratch(plant *plant);
 
 kernel *plant_kernel(plant *plant, pool *pool, const node *roots, int count, bool hot);
-static inline node plant_setting(const plant *plant, int index) { return graph_variable(plant->graph, VAR_SETTING, index); }
+static inline node plant_setting(const plant *plant, int index) {
+  return graph_variable(plant->graph, VAR_SETTING, index);
+}
 static inline void plant_settings_changed(plant *plant) { plant->engine.version++; }
 
 void nodes_append(pool *pool, node_list *list, const node *nodes, int count);

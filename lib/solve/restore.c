@@ -4,8 +4,13 @@ static const double least_damping = 1e-15, most_damping = 1e9;
 
 restorer *restorer_new(pool *pool, plant *plant, sizing *sizing) {
   restorer *made = NEW(pool, restorer, 1);
-  *made = (restorer){.plant = plant, .sizing = sizing, .pool = pool, .units = NEW(pool, double, plant->n), .reference = NEW(pool, double, plant->n),
-                     .before = NEW(pool, double, plant->n), .predicted = NEW(pool, double, plant->m)};
+  *made = (restorer){.plant = plant,
+                     .sizing = sizing,
+                     .pool = pool,
+                     .units = NEW(pool, double, plant->n),
+                     .reference = NEW(pool, double, plant->n),
+                     .before = NEW(pool, double, plant->n),
+                     .predicted = NEW(pool, double, plant->m)};
   return made;
 }
 
@@ -70,7 +75,8 @@ static double take_step(restorer *restorer, double damping) {
   saddle_solve(saddle);
   for (int i = 0; i < plant->n; i++) restorer->unknowns[i] -= saddle->x[i];
   for (int k = 0; k < jacobian->count; k++)
-    if (saddle->x[jacobian->items[k].column] != 0) restorer->predicted[jacobian->items[k].row] -= plant->jacobian[k] * saddle->x[jacobian->items[k].column];
+    if (saddle->x[jacobian->items[k].column] != 0)
+      restorer->predicted[jacobian->items[k].row] -= plant->jacobian[k] * saddle->x[jacobian->items[k].column];
   return length_of(restorer, restorer->predicted);
 }
 
@@ -124,7 +130,8 @@ double restorer_miss(restorer *restorer, double *shares) {
   if (largest_size(restorer->misses, plant->m) == 0) return 0;
   double *sizes = sizing->sizes + 1 + (restorer->rates ? plant->n : 0);
   double moved = 0; /* a solve leaves rounding of this size in every unknown */
-  for (int i = 0; i < plant->n; i++) moved = larger(moved, fabs(fabs(restorer->unknowns[i]) - restorer->reference[i]) / restorer->units[i]);
+  for (int i = 0; i < plant->n; i++)
+    moved = larger(moved, fabs(fabs(restorer->unknowns[i]) - restorer->reference[i]) / restorer->units[i]);
   ZERO(sizing->sizes, 1 + plant->size);
   for (int i = 0; i < plant->n; i++) sizes[i] = larger(restorer->reference[i], 1e-3 * moved * restorer->units[i]);
   sizing_measure(sizing);

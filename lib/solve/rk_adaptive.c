@@ -2,7 +2,9 @@
 #include "solve/dop853.h"
 #include "solve/stepper.h"
 
-static __attribute__((noinline)) bool slope_of(flow *flow, double t, const double *y, double *slope) { return flow_slope(flow, t, y, slope); }
+static __attribute__((noinline)) bool slope_of(flow *flow, double t, const double *y, double *slope) {
+  return flow_slope(flow, t, y, slope);
+}
 
 #define RK_REAL double
 #define RK_CONTEXT flow *
@@ -66,10 +68,14 @@ static bool step(stepper *stepper, double limit) {
   flow *flow = self->flow;
   long size = flow->plant->size;
   double t = stepper->t;
-  if (self->has_slope) COPY(self->k, self->k + DOP853_STAGES * size, size);
-  else if (!slope_of(flow, t, stepper->y, self->k)) return false;
+  if (self->has_slope)
+    COPY(self->k, self->k + DOP853_STAGES * size, size);
+  else if (!slope_of(flow, t, stepper->y, self->k))
+    return false;
   self->has_slope = false;
-  if (self->next_h == 0) self->next_h = smaller(100 * stepper_euler_step(flow, t, stepper->y, self->k, self->terms), 0.1 / flow->plan->scales->rate);
+  if (self->next_h == 0)
+    self->next_h =
+        smaller(100 * stepper_euler_step(flow, t, stepper->y, self->k, self->terms), 0.1 / flow->plan->scales->rate);
   for (double most_growth = 6;; most_growth = 1) {
     double planned = self->next_h;
     double end = t + 1.01 * planned < limit ? t + planned : limit;
@@ -78,7 +84,8 @@ static bool step(stepper *stepper, double limit) {
     double error = attempt(self, h, end);
     self->next_h = h * larger(smaller(0.9 / sqrt(sqrt(sqrt(error))), most_growth), 0.25);
     if (error > 1) continue;
-    if (h < 0.5 * planned && self->next_h > h) self->next_h = larger(self->next_h, planned); /* the limit cut it short */
+    if (h < 0.5 * planned && self->next_h > h)
+      self->next_h = larger(self->next_h, planned); /* the limit cut it short */
     double *spare = self->start;
     self->start = stepper->y;
     stepper->y = self->trial;
@@ -96,7 +103,8 @@ static bool step(stepper *stepper, double limit) {
 static void interpolate(stepper *stepper, double t, double *y) {
   adaptive *self = (adaptive *)stepper;
   long size = self->flow->plant->size;
-  if (!self->has_dense && !dop853_prepare_dense(self->flow, size, self->start_t, self->h, self->start, stepper->y, self->k, self->terms))
+  if (!self->has_dense &&
+      !dop853_prepare_dense(self->flow, size, self->start_t, self->h, self->start, stepper->y, self->k, self->terms))
     ZERO(self->terms + 3 * size, 4 * size); /* leaves the cubic */
   self->has_dense = true;
   dop853_interpolate(size, (t - self->start_t) / self->h, self->start, self->terms, y);
@@ -105,8 +113,16 @@ static void interpolate(stepper *stepper, double t, double *y) {
 stepper *rk_adaptive_new(pool *pool, flow *flow) {
   long size = flow->plant->size;
   adaptive *made = NEW(pool, adaptive, 1);
-  *made = (adaptive){.stepper = {.y = NEW(pool, double, size), .projected = true, .restart = restart, .step = step, .interpolate = interpolate},
-                     .flow = flow, .start = NEW(pool, double, size), .trial = NEW(pool, double, size), .last = NEW(pool, double, size),
-                     .k = NEW(pool, double, DOP853_DENSE_STAGES * size), .terms = NEW(pool, double, 7 * size)};
+  *made = (adaptive){.stepper = {.y = NEW(pool, double, size),
+                                 .projected = true,
+                                 .restart = restart,
+                                 .step = step,
+                                 .interpolate = interpolate},
+                     .flow = flow,
+                     .start = NEW(pool, double, size),
+                     .trial = NEW(pool, double, size),
+                     .last = NEW(pool, double, size),
+                     .k = NEW(pool, double, DOP853_DENSE_STAGES *size),
+                     .terms = NEW(pool, double, 7 * size)};
   return &made->stepper;
 }

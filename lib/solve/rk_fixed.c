@@ -31,7 +31,8 @@ static void watch_roughness(fixed *self, double h) {
   const double *k = self->k;
   bool rough = false;
   for (long i = 0; i < size; i++)
-    rough |= h * fabs(k[i] - k[size + i] - k[2 * size + i] + k[3 * size + i]) > 0.06 * larger(scales->peak[i], scales->activity * scales->typical[i]);
+    rough |= h * fabs(k[i] - k[size + i] - k[2 * size + i] + k[3 * size + i]) >
+             0.06 * larger(scales->peak[i], scales->activity * scales->typical[i]);
   self->rough = rough ? self->rough + 1 : 0;
   self->stepper.stiff = self->rough >= ROUGH_STEPS;
 }
@@ -44,10 +45,14 @@ static bool step(stepper *stepper, double limit) {
   double h = flow->plan->options->step;
   double end = (floor(t / h + 1e-6) + 1) * h;
   if (end > limit - 1e-6 * h) end = limit;
-  if (self->has_end_slope) COPY(self->k, self->k + 4 * size, size);
-  else if (!flow_slope(flow, t, stepper->y, self->k)) return false;
+  if (self->has_end_slope)
+    COPY(self->k, self->k + 4 * size, size);
+  else if (!flow_slope(flow, t, stepper->y, self->k))
+    return false;
   self->has_end_slope = false;
-  if (!(end > t) || !rk4_step(flow, size, t, end - t, stepper->y, self->k, self->trial) || !flow_project(flow, end, self->trial)) return false;
+  if (!(end > t) || !rk4_step(flow, size, t, end - t, stepper->y, self->k, self->trial) ||
+      !flow_project(flow, end, self->trial))
+    return false;
   double *spare = self->start;
   self->start = stepper->y;
   stepper->y = self->trial;
@@ -64,13 +69,21 @@ static void interpolate(stepper *stepper, double t, double *y) {
   double *end_slope = self->k + 4L * size;
   if (!self->has_end_slope) self->has_end_slope = flow_slope(self->flow, stepper->t, stepper->y, end_slope);
   double h = stepper->t - self->start_t;
-  stepper_hermite(size, h, (t - self->start_t) / h, self->start, self->k, stepper->y, self->has_end_slope ? end_slope : end_slope - size, y);
+  stepper_hermite(size, h, (t - self->start_t) / h, self->start, self->k, stepper->y,
+                  self->has_end_slope ? end_slope : end_slope - size, y);
 }
 
 stepper *rk_fixed_new(pool *pool, flow *flow) {
   long size = flow->plant->size;
   fixed *made = NEW(pool, fixed, 1);
-  *made = (fixed){.stepper = {.y = NEW(pool, double, size), .projected = true, .restart = restart, .step = step, .interpolate = interpolate},
-                  .flow = flow, .start = NEW(pool, double, size), .trial = NEW(pool, double, size), .k = NEW(pool, double, 5 * size)};
+  *made = (fixed){.stepper = {.y = NEW(pool, double, size),
+                              .projected = true,
+                              .restart = restart,
+                              .step = step,
+                              .interpolate = interpolate},
+                  .flow = flow,
+                  .start = NEW(pool, double, size),
+                  .trial = NEW(pool, double, size),
+                  .k = NEW(pool, double, 5 * size)};
   return &made->stepper;
 }

@@ -3,17 +3,26 @@
 pattern saddle_pattern(pool *pool, const plant *plant, const entry_list *lower, const entry_list *jacobian) {
   pattern made = {0};
   for (int i = 0; i < plant->n + plant->m; i++) PUSH(pool, made, (position){i, i});
-  for (int k = 0; lower && k < lower->count; k++) PUSH(pool, made, (position){lower->items[k].row, lower->items[k].column});
-  for (int k = 0; jacobian && k < jacobian->count; k++) PUSH(pool, made, (position){plant->n + jacobian->items[k].row, jacobian->items[k].column});
+  for (int k = 0; lower && k < lower->count; k++)
+    PUSH(pool, made, (position){lower->items[k].row, lower->items[k].column});
+  for (int k = 0; jacobian && k < jacobian->count; k++)
+    PUSH(pool, made, (position){plant->n + jacobian->items[k].row, jacobian->items[k].column});
   return made;
 }
 
 saddle *saddle_new(pool *pool, const plant *plant, const entry_list *lower) {
   int size = plant->n + plant->m;
   pattern whole = saddle_pattern(pool, plant, lower, &plant->model->live.jacobian);
-  for (int k = size, count = whole.count; k < count; k++) PUSH(pool, whole, (position){whole.items[k].column, whole.items[k].row});
+  for (int k = size, count = whole.count; k < count; k++)
+    PUSH(pool, whole, (position){whole.items[k].column, whole.items[k].row});
   saddle *made = NEW(pool, saddle, 1);
-  *made = (saddle){plant, lower, lu_new(pool, size, &whole, false), NEW(pool, double, whole.count), NEW(pool, double, size), NEW(pool, double, size), NEW(pool, double, size)};
+  *made = (saddle){plant,
+                   lower,
+                   lu_new(pool, size, &whole, false),
+                   NEW(pool, double, whole.count),
+                   NEW(pool, double, size),
+                   NEW(pool, double, size),
+                   NEW(pool, double, size)};
   return made;
 }
 
@@ -34,7 +43,8 @@ bool saddle_factor(saddle *saddle, const double *lower_values) {
     below++;
   }
   for (int k = 0; k < jacobian->count; k++)
-    *above++ = *below++ = scaled(plant->jacobian[k], factors[plant->n + jacobian->items[k].row] * factors[jacobian->items[k].column]);
+    *above++ = *below++ =
+        scaled(plant->jacobian[k], factors[plant->n + jacobian->items[k].row] * factors[jacobian->items[k].column]);
   return lu_factor(saddle->lu, saddle->values);
 }
 

@@ -4,9 +4,16 @@ sampler *sampler_new(pool *pool, plant *plant) {
   const mechanism *mechanism = plant->model->mechanism;
   int count = mechanism->inputs.count;
   sampler *made = NEW(pool, sampler, 1);
-  *made = (sampler){plant, NULL, NEW(pool, double, count), NEW(pool, double, count), NEW(pool, double, count), NEW(pool, double, count), INFINITY};
+  *made = (sampler){plant,
+                    NULL,
+                    NEW(pool, double, count),
+                    NEW(pool, double, count),
+                    NEW(pool, double, count),
+                    NEW(pool, double, count),
+                    INFINITY};
   for (int i = 0; i < count && !made->kernel; i++)
-    if (mechanism->inputs.items[i].period != NO_NODE) made->kernel = plant_kernel(plant, pool, plant->model->samples, count, false);
+    if (mechanism->inputs.items[i].period != NO_NODE)
+      made->kernel = plant_kernel(plant, pool, plant->model->samples, count, false);
   return made;
 }
 
@@ -16,10 +23,13 @@ void sampler_reset(sampler *sampler) {
 }
 
 void sampler_repeat(sampler *sampler, int input, double t, bool always) {
-  if (sampler->periods[input] > 0 && (always || same_instant(sampler->last[input], t))) sampler->soonest = sampler->next[input] = t;
+  if (sampler->periods[input] > 0 && (always || same_instant(sampler->last[input], t)))
+    sampler->soonest = sampler->next[input] = t;
 }
 
-static bool is_due(const sampler *sampler, int i) { return sampler->periods[i] > 0 && sampler->next[i] <= just_after(sampler->plant->x[0]); }
+static bool is_due(const sampler *sampler, int i) {
+  return sampler->periods[i] > 0 && sampler->next[i] <= just_after(sampler->plant->x[0]);
+}
 
 void sampler_take(sampler *sampler) {
   plant *plant = sampler->plant;

@@ -6,7 +6,7 @@
 
 typedef struct {
   plant *plant;
-  kernel *kernel; /* NULL if no input is sampled */
+  kernel *kernel;  /* NULL if no input is sampled */
   double *periods; /* of each input, given by the caller; 0 if it has none */
   double *next, *last, *values;
   double soonest;

@@ -5,9 +5,16 @@ static const double rounding = 1e-14, least_activity = 1e-3, natural_share = 0.2
 scales *scales_new(pool *pool, plant *plant, const options *options) {
   int size = plant->size;
   scales *made = NEW(pool, scales, 1);
-  *made = (scales){.plant = plant, .options = options, .sizing = sizing_new(pool, plant), .typical = NEW(pool, double, size),
-                   .gap = NEW(pool, double, plant->m), .slip = NEW(pool, double, plant->m), .natural = NEW(pool, double, size),
-                   .noise = NEW(pool, double, size), .peak = NEW(pool, double, size), .inverse_tolerance = NEW(pool, double, size),
+  *made = (scales){.plant = plant,
+                   .options = options,
+                   .sizing = sizing_new(pool, plant),
+                   .typical = NEW(pool, double, size),
+                   .gap = NEW(pool, double, plant->m),
+                   .slip = NEW(pool, double, plant->m),
+                   .natural = NEW(pool, double, size),
+                   .noise = NEW(pool, double, size),
+                   .peak = NEW(pool, double, size),
+                   .inverse_tolerance = NEW(pool, double, size),
                    .mass = NEW(pool, double, plant->n)};
   return made;
 }
@@ -50,7 +57,8 @@ static double find_rate(const scales *scales, double of_time) {
   double acting = 0;
   double balanced = 0;
   for (int i = 0; i < plant->n; i++) {
-    double size = scales->natural[i] > 0 ? scales->natural[i] : larger(fabs(plant->y[i]), finite_or_zero(sizing->variable_spans[1 + i]));
+    double size = scales->natural[i] > 0 ? scales->natural[i]
+                                         : larger(fabs(plant->y[i]), finite_or_zero(sizing->variable_spans[1 + i]));
     if (size == 0) continue;
     double speed = plant->y[plant->n + i];
     inertia += scales->mass[i] * size * size;
@@ -154,7 +162,8 @@ void scales_track(scales *scales, const double *y) {
   const double *natural = scales->natural;
   const double *noise = scales->noise;
   for (int i = n; i < 2 * n && scales->activity < natural_share; i++)
-    if (natural[i] > 0 && fabs(y[i]) > scales->activity * natural[i]) scales->activity = smaller(fabs(y[i]) / natural[i], natural_share);
+    if (natural[i] > 0 && fabs(y[i]) > scales->activity * natural[i])
+      scales->activity = smaller(fabs(y[i]) / natural[i], natural_share);
   double activity = scales->activity;
   for (int i = 0; i < size; i++) {
     peak[i] = larger(fabs(y[i]), peak[i]);
@@ -165,6 +174,7 @@ void scales_track(scales *scales, const double *y) {
 
 double scales_norm(const scales *scales, const double *error) {
   double sum = 0;
-  for (int i = 0; i < scales->plant->size; i++) sum += (error[i] * scales->inverse_tolerance[i]) * (error[i] * scales->inverse_tolerance[i]);
+  for (int i = 0; i < scales->plant->size; i++)
+    sum += (error[i] * scales->inverse_tolerance[i]) * (error[i] * scales->inverse_tolerance[i]);
   return sqrt(sum / scales->plant->size);
 }

@@ -8,13 +8,13 @@ typedef struct {
   plant *plant;
   const options *options;
   sizing *sizing;
-  double rate;        /* 1 over a time in which the mechanism changes */
-  double *typical;    /* of each entry of y; never 0 */
-  double *gap, *slip; /* of each constraint row; never 0 */
-  double *natural;    /* of each entry of y, as the geometry gives it; else 0 */
-  double *noise;      /* below this, an entry of y is rounding */
-  double *peak;       /* so far */
-  double activity;    /* the largest share of its natural size that a rate has reached */
+  double rate;               /* 1 over a time in which the mechanism changes */
+  double *typical;           /* of each entry of y; never 0 */
+  double *gap, *slip;        /* of each constraint row; never 0 */
+  double *natural;           /* of each entry of y, as the geometry gives it; else 0 */
+  double *noise;             /* below this, an entry of y is rounding */
+  double *peak;              /* so far */
+  double activity;           /* the largest share of its natural size that a rate has reached */
   double *inverse_tolerance; /* of each entry of y, in the next step */
   double *mass;
   bool guessed; /* some entry gave no hint of its size */

@@ -64,8 +64,12 @@ static node_list start_roots(pool *pool, const cdae_model *model, graph *graph) 
   PUSH(pool, roots, mechanism->duration == NO_NODE ? graph_constant(graph, 10) : mechanism->duration);
   for (int i = 0; i < mechanism->inputs.count; i++) {
     const input *each = &mechanism->inputs.items[i];
-    bool fixed_limits = each->low != NO_NODE && !graph_depends(graph, each->low, ON_CHANGING) && !graph_depends(graph, each->high, ON_CHANGING);
-    nodes_append(pool, &roots, (node[TAILS]){each->period == NO_NODE ? NODE_ZERO : each->period, fixed_limits ? each->low : NODE_ZERO, fixed_limits ? each->high : NODE_ZERO}, TAILS);
+    bool fixed_limits = each->low != NO_NODE && !graph_depends(graph, each->low, ON_CHANGING) &&
+                        !graph_depends(graph, each->high, ON_CHANGING);
+    nodes_append(pool, &roots,
+                 (node[TAILS]){each->period == NO_NODE ? NODE_ZERO : each->period, fixed_limits ? each->low : NODE_ZERO,
+                               fixed_limits ? each->high : NODE_ZERO},
+                 TAILS);
   }
   return roots;
 }
@@ -101,16 +105,19 @@ void sim_evaluate_starts(cdae_sim *sim) {
   plant_settings_changed(plant);
   for (int i = 0; i < mechanism->parameters.count; i++) {
     const label *label = &mechanism->parameters.items[i].label;
-    if (!isfinite(plant->parameters[i])) fail_at(&sim->trap, CDAE_ERROR_MODEL, label->place, "the parameter `%s` is not a finite number", label->name);
+    if (!isfinite(plant->parameters[i]))
+      fail_at(&sim->trap, CDAE_ERROR_MODEL, label->place, "the parameter `%s` is not a finite number", label->name);
   }
   kernel_run(sim->start_kernel, plant->x, sim->starts);
   for (int i = 0; i < mechanism->inputs.count; i++) {
     const input *each = &mechanism->inputs.items[i];
     const double *tails = sim->starts + plant->size + 1 + (long)TAILS * i;
     if (each->period != NO_NODE && !(tails[0] > 0 && isfinite(tails[0])))
-      fail_at(&sim->trap, CDAE_ERROR_MODEL, each->label.place, "the sampling period of `%s` must be above 0, not %g", each->label.name, tails[0]);
+      fail_at(&sim->trap, CDAE_ERROR_MODEL, each->label.place, "the sampling period of `%s` must be above 0, not %g",
+              each->label.name, tails[0]);
     if (!(tails[1] <= tails[2]))
-      fail_at(&sim->trap, CDAE_ERROR_MODEL, each->label.place, "the lower limit of `%s`, %g, is not below its upper limit, %g", each->label.name, tails[1], tails[2]);
+      fail_at(&sim->trap, CDAE_ERROR_MODEL, each->label.place,
+              "the lower limit of `%s`, %g, is not below its upper limit, %g", each->label.name, tails[1], tails[2]);
     sim->march->sampler->periods[i] = tails[0];
   }
 }
@@ -130,7 +137,8 @@ static void go_on_from_plant(cdae_sim *sim) {
   diagnose_terms(plant, CDAE_ERROR_START);
   march_prepare(march);
   march_restart(march, false);
-  if (!flow_evaluate(march->flow, sim->t, march->y)) diagnose_failure(march->flow, sim->t, march->y, 1, "the accelerations are not finite");
+  if (!flow_evaluate(march->flow, sim->t, march->y))
+    diagnose_failure(march->flow, sim->t, march->y, 1, "the accelerations are not finite");
   if (plant->m) singular_measure(march->singular, sim->t);
   COPY(sim->y, march->y, plant->size);
 }
@@ -138,7 +146,8 @@ static void go_on_from_plant(cdae_sim *sim) {
 bool sim_start_is_held(const cdae_sim *sim, int index) {
   int n = sim->model->n;
   const coordinate *coordinates = sim->model->mechanism->coordinates.items;
-  return !isnan(sim->chosen[index]) || index >= 2 * n || (index < n ? coordinates[index].position.held : coordinates[index - n].rate.held);
+  return !isnan(sim->chosen[index]) || index >= 2 * n ||
+         (index < n ? coordinates[index].position.held : coordinates[index - n].rate.held);
 }
 
 static void find_start(cdae_sim *sim) {
@@ -152,7 +161,9 @@ static void find_start(cdae_sim *sim) {
     bool is_rate = i >= plant->n && i < 2 * plant->n;
     plant->y[i] = isnan(sim->chosen[i]) ? sim->starts[i] : sim->chosen[i];
     sim->held[i] = sim_start_is_held(sim, i);
-    if (!isfinite(plant->y[i])) fail_at(&sim->trap, CDAE_ERROR_MODEL, label->place, "the start of `%s%s` is not a finite number", label->name, is_rate ? "'" : "");
+    if (!isfinite(plant->y[i]))
+      fail_at(&sim->trap, CDAE_ERROR_MODEL, label->place, "the start of `%s%s` is not a finite number", label->name,
+              is_rate ? "'" : "");
   }
   plant->x[0] = 0;
   march_rewind(march);
@@ -174,8 +185,10 @@ static void act_on_sets(void *argument) {
   plant_load(plant, sim->t, sim->y);
   if (sim->changed == CHANGED_STATE) make_consistent(sim);
   sim->march->loose |= sim->changed == CHANGED_OPTIONS;
-  if (sim->changed > CHANGED_INPUTS) go_on_from_plant(sim);
-  else march_restart(sim->march, false);
+  if (sim->changed > CHANGED_INPUTS)
+    go_on_from_plant(sim);
+  else
+    march_restart(sim->march, false);
 }
 
 static void undo_sets(cdae_sim *sim) {
@@ -217,7 +230,8 @@ static void travel(void *argument) {
 
 void sim_advance(cdae_sim *sim, double t) {
   if (!isfinite(t)) fail(&sim->trap, CDAE_ERROR_USAGE, "the time to advance to is not a finite number");
-  if (t < sim->t && !same_instant(t, sim->t)) fail(&sim->trap, CDAE_ERROR_USAGE, "cannot advance to %.17g, which is before the present time, %.17g", t, sim->t);
+  if (t < sim->t && !same_instant(t, sim->t))
+    fail(&sim->trap, CDAE_ERROR_USAGE, "cannot advance to %.17g, which is before the present time, %.17g", t, sim->t);
   sim_settle(sim);
   if (sim->failure.status && t > sim->t) fail_with(&sim->trap, &sim->failure);
   sim->advanced = true;

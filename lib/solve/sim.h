@@ -26,10 +26,10 @@ struct cdae_sim {
   cdae_error failure; /* that ended the last advance, and stands until something is set */
 
   kernel *parameter_kernel, *start_kernel;
-  double *starts;       /* the state as given; then the duration, and each input's period and limits */
-  double *chosen;       /* starts set by the caller, or NaN */
-  bool *held;           /* of the state, in the next search for a consistent one */
-  double *undo;         /* the state and the variables from the parameters on, before the sets that wait */
+  double *starts; /* the state as given; then the duration, and each input's period and limits */
+  double *chosen; /* starts set by the caller, or NaN */
+  bool *held;     /* of the state, in the next search for a consistent one */
+  double *undo;   /* the state and the variables from the parameters on, before the sets that wait */
 
   pool *option_pool; /* for what depends on the options */
   kernel *row_kernel;
@@ -55,9 +55,9 @@ void sim_law(cdae_sim *sim, slot_range slots, cdae_law law, void *user);
 void sim_reset(cdae_sim *sim);
 
 /* sim.c */
-void sim_equip(cdae_sim *sim);    /* makes the march and the plant */
+void sim_equip(cdae_sim *sim);           /* makes the march and the plant */
 void sim_evaluate_starts(cdae_sim *sim); /* and the parameters */
-void sim_settle(cdae_sim *sim);   /* finds the start, or acts on what has been set */
+void sim_settle(cdae_sim *sim);          /* finds the start, or acts on what has been set */
 void sim_advance(cdae_sim *sim, double t);
 pool *sim_option_pool(cdae_sim *sim);
 bool sim_start_is_held(const cdae_sim *sim, int index);

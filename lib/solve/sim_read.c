@@ -6,10 +6,12 @@ static void make_row_kernel(cdae_sim *sim) {
   const cdae_model *model = sim->model;
   pool *scratch = plant_scratch(sim->plant);
   node_list roots = {0};
-  for (int i = 0; i < model->slots.count; i++) PUSH(scratch, roots, model->slots.items[i].value == NO_NODE ? NODE_ZERO : model->slots.items[i].value);
+  for (int i = 0; i < model->slots.count; i++)
+    PUSH(scratch, roots, model->slots.items[i].value == NO_NODE ? NODE_ZERO : model->slots.items[i].value);
   nodes_append(scratch, &roots, model->live.gap, model->m);
   nodes_append(scratch, &roots, model->live.slip, model->m);
-  sim->row_kernel = plant_kernel(sim->plant, sim_option_pool(sim), roots.items, roots.count, sim->options.engine == ENGINE_AUTO);
+  sim->row_kernel =
+      plant_kernel(sim->plant, sim_option_pool(sim), roots.items, roots.count, sim->options.engine == ENGINE_AUTO);
 }
 
 static void warn_of_column(cdae_sim *sim, double t) {
@@ -70,10 +72,13 @@ static void give_row(cdae_sim *sim, cdae_row_callback row, void *user) {
 }
 
 void sim_run(cdae_sim *sim, double until, double every, cdae_row_callback row, void *user) {
-  if (!(until >= sim->t && until <= DBL_MAX)) fail(&sim->trap, CDAE_ERROR_USAGE, "the end time must be a finite number of at least %.17g, not %g", sim->t, until);
-  if (!(every >= 0 && every <= DBL_MAX)) fail(&sim->trap, CDAE_ERROR_USAGE, "the time between rows must be above 0, not %g", every);
+  if (!(until >= sim->t && until <= DBL_MAX))
+    fail(&sim->trap, CDAE_ERROR_USAGE, "the end time must be a finite number of at least %.17g, not %g", sim->t, until);
+  if (!(every >= 0 && every <= DBL_MAX))
+    fail(&sim->trap, CDAE_ERROR_USAGE, "the time between rows must be above 0, not %g", every);
   if (every == 0) every = larger(until / 500, DBL_MIN);
-  if (until / every > LIMIT_ROWS) fail(&sim->trap, CDAE_ERROR_LIMIT, "a row every %g until %g passes the limit of %d rows", every, until, LIMIT_ROWS);
+  if (until / every > LIMIT_ROWS)
+    fail(&sim->trap, CDAE_ERROR_LIMIT, "a row every %g until %g passes the limit of %d rows", every, until, LIMIT_ROWS);
   give_row(sim, row, user);
   sim_settle(sim);
   sim->march->horizon = until;

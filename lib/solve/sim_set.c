@@ -38,7 +38,8 @@ static void check_write(cdae_sim *sim, int slot, const double *value) {
   const char *name = model->slots.items[slot].name;
   bool of_state = sim_state_index(model, slot) >= 0;
   if (!of_state && !in_group(model, slot, CDAE_INPUTS) && !in_group(model, slot, CDAE_PARAMETERS))
-    fail(&sim->trap, CDAE_ERROR_USAGE, "`%s` is a result, and cannot be set; coordinates, rates, states, inputs and parameters can", name);
+    fail(&sim->trap, CDAE_ERROR_USAGE,
+         "`%s` is a result, and cannot be set; coordinates, rates, states, inputs and parameters can", name);
   if (value && !isfinite(*value)) fail(&sim->trap, CDAE_ERROR_USAGE, "the value for `%s` is not a finite number", name);
   if (!value && of_state && sim->advanced) fail(&sim->trap, CDAE_ERROR_USAGE, "`%s` needs a value, not NULL", name);
 }
@@ -49,8 +50,10 @@ static void drop_callbacks(cdae_sim *sim, int first, int count) {
   int kept = 0;
   for (int i = 0; i < plant->callbacks.count; i++) {
     callback each = plant->callbacks.items[i];
-    if (each.first >= first + count || each.first + each.count <= first) plant->callbacks.items[kept++] = each;
-    else ZERO(plant->held + sim->model->held.replaced + each.first, each.count);
+    if (each.first >= first + count || each.first + each.count <= first)
+      plant->callbacks.items[kept++] = each;
+    else
+      ZERO(plant->held + sim->model->held.replaced + each.first, each.count);
   }
   plant->callbacks.count = kept;
 }
@@ -89,7 +92,8 @@ void sim_write(cdae_sim *sim, slot_range slots, const double *values) {
 
 void sim_law(cdae_sim *sim, slot_range slots, cdae_law law, void *user) {
   const cdae_model *model = sim->model;
-  if (!in_group(model, slots.first, CDAE_INPUTS)) fail(&sim->trap, CDAE_ERROR_USAGE, "`%s` is not an input, so it has no law", model->slots.items[slots.first].name);
+  if (!in_group(model, slots.first, CDAE_INPUTS))
+    fail(&sim->trap, CDAE_ERROR_USAGE, "`%s` is not an input, so it has no law", model->slots.items[slots.first].name);
   sim_equip(sim);
   plant *plant = sim->plant;
   RESERVE(plant->pool, plant->callbacks, plant->callbacks.count + 1);

@@ -32,7 +32,9 @@ void singular_measure(singular *self, double t) {
   self->t = t;
 }
 
-static double aim(const singular *self) { return self->refusals ? self->threshold * pow(retry_share, self->refusals) : self->threshold; }
+static double aim(const singular *self) {
+  return self->refusals ? self->threshold * pow(retry_share, self->refusals) : self->threshold;
+}
 
 double singular_limit(const singular *self) {
   if (!(self->falling > 0) || self->health <= aim(self)) return INFINITY;
@@ -40,7 +42,9 @@ double singular_limit(const singular *self) {
   return self->t + share * (self->health - 0.7 * aim(self)) / self->falling;
 }
 
-static double health_at(singular *self, double t, const double *y, double *slope) { return flow_slope(self->flow, t, y, slope) ? health_now(self) : 0; }
+static double health_at(singular *self, double t, const double *y, double *slope) {
+  return flow_slope(self->flow, t, y, slope) ? health_now(self) : 0;
+}
 
 /* The length of the step across, or 0 if s is not falling. Leaves the first stage. */
 static double find_length(singular *self, double t, const double *y) {
@@ -63,7 +67,8 @@ static bool three_eighths(singular *self, double t, const double *y, double h) {
       self->trial[i] = y[i];
       for (int k = 0; k <= stage; k++) self->trial[i] += h * a[stage][k] * self->k[k * size + i];
     }
-    if (stage < 3 && !flow_slope(self->flow, t + h * (stage + 1) / 3, self->trial, self->k + (stage + 1) * size)) return false;
+    if (stage < 3 && !flow_slope(self->flow, t + h * (stage + 1) / 3, self->trial, self->k + (stage + 1) * size))
+      return false;
   }
   return true;
 }
@@ -93,7 +98,8 @@ static bool try_crossing(singular *self, double t, const double *y, double h) {
   COPY(bridge->y, self->trial, plant->size);
   if (!flow_project(flow, t + h, bridge->y)) return false;
   for (int i = 0; i < plant->n; i++) {
-    double allowed = 30 / flow->plan->scales->inverse_tolerance[i] + 1e-13 * flow->plan->scales->typical[i] / self->health;
+    double allowed =
+        30 / flow->plan->scales->inverse_tolerance[i] + 1e-13 * flow->plan->scales->typical[i] / self->health;
     if (!(fabs(bridge->y[i] - self->trial[i]) <= allowed)) return false;
   }
   if (!flow_slope(flow, t + h, bridge->y, self->k + plant->size)) return false;
@@ -117,7 +123,9 @@ bool singular_cross(singular *self, double t, const double *y) {
   if (plant->warned[WARN_SINGULAR] >= WARNINGS_OF_A_KIND) return true;
   pool *scratch = plant_scratch(plant);
   const bool *involved = dependent_constraints(scratch, self->flow->plan->scales, self->flow->plan->choice.kept, false);
-  plant_warn(plant, WARN_SINGULAR, "at t = %.6g, the mechanism passes a singular position of %s, and keeps to its branch; within %.2g of that time, accelerations and multipliers are interpolated",
+  plant_warn(plant, WARN_SINGULAR,
+             "at t = %.6g, the mechanism passes a singular position of %s, and keeps to its branch; within %.2g of "
+             "that time, accelerations and multipliers are interpolated",
              t + h / 2, plant_constraint_names(plant, scratch, involved), h / 2);
   return true;
 }
@@ -125,8 +133,12 @@ bool singular_cross(singular *self, double t, const double *y) {
 singular *singular_new(pool *pool, flow *flow) {
   const plant *plant = flow->plant;
   singular *made = NEW(pool, singular, 1);
-  *made = (singular){.bridge = {.y = NEW(pool, double, plant->size), .interpolate = interpolate, .results = results}, .flow = flow,
-                     .inverse_best = NEW(pool, double, plant->m), .start = NEW(pool, double, plant->size), .k = NEW(pool, double, 4L * plant->size),
-                     .ends = NEW(pool, double, 2L * (plant->size - plant->n + plant->m)), .trial = NEW(pool, double, plant->size)};
+  *made = (singular){.bridge = {.y = NEW(pool, double, plant->size), .interpolate = interpolate, .results = results},
+                     .flow = flow,
+                     .inverse_best = NEW(pool, double, plant->m),
+                     .start = NEW(pool, double, plant->size),
+                     .k = NEW(pool, double, 4L * plant->size),
+                     .ends = NEW(pool, double, 2L * (plant->size - plant->n + plant->m)),
+                     .trial = NEW(pool, double, plant->size)};
   return made;
 }

@@ -11,7 +11,7 @@
 typedef struct {
   stepper bridge; /* the step across, for interpolation */
   flow *flow;
-  double *inverse_best; /* of each pivot */
+  double *inverse_best;      /* of each pivot */
   double t, health, falling; /* when last measured; -s' */
   double threshold;
   int refusals;

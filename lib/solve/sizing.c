@@ -3,7 +3,12 @@
 sizing *sizing_new(pool *pool, const plant *plant) {
   int count = plant->model->graph->nodes.count;
   sizing *made = NEW(pool, sizing, 1);
-  *made = (sizing){plant, NEW(pool, double, 1 + plant->size), NEW(pool, double, count), NEW(pool, double, count), NEW(pool, double, count), NEW(pool, double, 1 + plant->size)};
+  *made = (sizing){plant,
+                   NEW(pool, double, 1 + plant->size),
+                   NEW(pool, double, count),
+                   NEW(pool, double, count),
+                   NEW(pool, double, count),
+                   NEW(pool, double, 1 + plant->size)};
   return made;
 }
 
@@ -15,20 +20,25 @@ static double both(double a, double b) {
 
 static double magnitude(op op, double value, double a, double b, double of_a, double of_b) {
   switch (op) {
-  case OP_ADD: case OP_SUB: return both(of_a, of_b);
+  case OP_ADD:
+  case OP_SUB: return both(of_a, of_b);
   case OP_NEG: return of_a;
   case OP_MUL: return larger(of_a * fabs(b), fabs(a) * of_b);
   case OP_DIV: return larger(of_a, fabs(value) * of_b) / fabs(b);
-  case OP_SQRT: case OP_NORM: return value > 0 ? smaller(of_a / value, 1e3 * sqrt(of_a)) : sqrt(of_a);
+  case OP_SQRT:
+  case OP_NORM: return value > 0 ? smaller(of_a / value, 1e3 * sqrt(of_a)) : sqrt(of_a);
   case OP_GATE: return a == 0 ? 0 : of_b;
-  case OP_INVERSE: case OP_POW: case OP_EXP: return fabs(value);
+  case OP_INVERSE:
+  case OP_POW:
+  case OP_EXP: return fabs(value);
   default: return op_is_stepwise(op) ? fabs(value) : larger(fabs(value), 1);
   }
 }
 
 /* Where variable n lies among t and y, or -1. */
 static int state_slot(const plant *plant, node_record variable) {
-  return variable.op == OP_VARIABLE && variable.a <= VAR_MOTION ? plant->model->layout.start[variable.a] + variable.b : -1;
+  return variable.op == OP_VARIABLE && variable.a <= VAR_MOTION ? plant->model->layout.start[variable.a] + variable.b
+                                                                : -1;
 }
 
 void sizing_measure(sizing *sizing) {
@@ -42,7 +52,9 @@ void sizing_measure(sizing *sizing) {
     double size = fabs(values[n]);
     if (state_slot(plant, record) >= 0) size = larger(size, sizing->sizes[state_slot(plant, record)]);
     if (op_operands((op)record.op))
-      size = larger(magnitude((op)record.op, values[n], values[record.a], values[record.b], magnitudes[record.a], magnitudes[record.b]), size);
+      size = larger(magnitude((op)record.op, values[n], values[record.a], values[record.b], magnitudes[record.a],
+                              magnitudes[record.b]),
+                    size);
     magnitudes[n] = size <= DBL_MAX ? size : 0;
   }
 }
@@ -52,10 +64,15 @@ static double operand_span(const sizing *sizing, node n, node_record record, boo
   double a = fabs(sizing->values[record.a]);
   double b = fabs(sizing->values[record.b]);
   switch (record.op) {
-  case OP_ADD: case OP_SUB: case OP_NEG: return span;
-  case OP_MUL: return record.a == record.b ? smaller(span / a, sqrt(span)) : span / (second ? sizing->magnitudes[record.a] : sizing->magnitudes[record.b]);
+  case OP_ADD:
+  case OP_SUB:
+  case OP_NEG: return span;
+  case OP_MUL:
+    return record.a == record.b ? smaller(span / a, sqrt(span))
+                                : span / (second ? sizing->magnitudes[record.a] : sizing->magnitudes[record.b]);
   case OP_DIV: return second ? b : span * b;
-  case OP_SQRT: case OP_NORM: return larger(sizing->values[n] * span, span * span);
+  case OP_SQRT:
+  case OP_NORM: return larger(sizing->values[n] * span, span * span);
   case OP_GATE: return second && a != 0 ? span : INFINITY;
   case OP_INVERSE: return INFINITY;
   case OP_LOG: return a;
@@ -83,6 +100,7 @@ void sizing_spread(sizing *sizing, const node *roots, int count, const node *rea
     node_record record = graph_at(graph, n);
     if (spans[n] < 0 || !(record.depends & ON_MOVING)) continue;
     if (state_slot(plant, record) >= 0) sizing->variable_spans[state_slot(plant, record)] = spans[n];
-    for (int side = 0; side < op_operands((op)record.op); side++) lower_span(&spans[side ? record.b : record.a], operand_span(sizing, n, record, side));
+    for (int side = 0; side < op_operands((op)record.op); side++)
+      lower_span(&spans[side ? record.b : record.a], operand_span(sizing, n, record, side));
   }
 }

@@ -22,9 +22,16 @@ struct starter {
 starter *starter_new(pool *pool, plant *plant, sizing *sizing) {
   int n = plant->n;
   starter *made = NEW(pool, starter, 1);
-  *made = (starter){.pool = pool, .plant = plant, .restorer = restorer_new(pool, plant, sizing), .guess = NEW(pool, double, n),
-                    .best = NEW(pool, double, n), .last = NEW(pool, double, n), .spans = NEW(pool, double, n), .direction = NEW(pool, double, n),
-                    .shares = NEW(pool, double, plant->m), .multipliers = NEW(pool, double, plant->m)};
+  *made = (starter){.pool = pool,
+                    .plant = plant,
+                    .restorer = restorer_new(pool, plant, sizing),
+                    .guess = NEW(pool, double, n),
+                    .best = NEW(pool, double, n),
+                    .last = NEW(pool, double, n),
+                    .spans = NEW(pool, double, n),
+                    .direction = NEW(pool, double, n),
+                    .shares = NEW(pool, double, plant->m),
+                    .multipliers = NEW(pool, double, plant->m)};
   return made;
 }
 
@@ -40,7 +47,8 @@ static void derive_curvature(starter *starter) {
   plant *plant = starter->plant;
   pool *scratch = pool_child(starter->pool);
   node *pull = NEW(scratch, node, plant->n);
-  entries_multiply(plant->graph, &plant->model->live.jacobian, true, variables_of(scratch, plant->graph, VAR_MULTIPLIER, 0, plant->m), pull);
+  entries_multiply(plant->graph, &plant->model->live.jacobian, true,
+                   variables_of(scratch, plant->graph, VAR_MULTIPLIER, 0, plant->m), pull);
   entry_list whole = expr_jacobian(scratch, plant->graph, pull, plant->n, ON(VAR_COORDINATE), NULL);
   starter->curvature.count = 0;
   for (int k = 0; k < whole.count; k++)
@@ -113,7 +121,10 @@ static void find_spans(starter *starter) {
   sizing_measure(sizing);
   sizing_spread(sizing, plant->model->live.gap, plant->m, NULL, 0);
   double largest = largest_size(plant->y, plant->n);
-  for (int i = 0; i < plant->n; i++) starter->spans[i] = isfinite(sizing->variable_spans[1 + i]) ? sizing->variable_spans[1 + i] : largest > 0 ? largest : 1;
+  for (int i = 0; i < plant->n; i++)
+    starter->spans[i] = isfinite(sizing->variable_spans[1 + i]) ? sizing->variable_spans[1 + i]
+                        : largest > 0                           ? largest
+                                                                : 1;
 }
 
 /* The plain sum of squares may hide an unknown whose unit is tiny, so a second descent measures each by its span. */
@@ -171,8 +182,10 @@ static void search_widely(starter *starter, double best_miss) {
   }
   COPY(q, starter->best, plant->n);
   if (rival >= 0)
-    plant_warn(plant, WARN_START, "more than one start is nearest to the guesses; the one with %s = %.6g is taken. A closer guess (`~`) chooses",
-               plant->model->mechanism->coordinates.items[rival].label.name, q[rival]);
+    plant_warn(
+        plant, WARN_START,
+        "more than one start is nearest to the guesses; the one with %s = %.6g is taken. A closer guess (`~`) chooses",
+        plant->model->mechanism->coordinates.items[rival].label.name, q[rival]);
 }
 
 static _Noreturn void refuse(starter *starter) {
@@ -194,11 +207,13 @@ static _Noreturn void refuse(starter *starter) {
   }
   const label *label = &model->mechanism->constraints.items[worst].label;
   const char *held = plant_coordinate_names(plant, scratch, blamed, restorer->rates ? "'" : "");
-  const char *fix = !isfinite(restorer->misses[worst]) ? "look for a root, a logarithm or a division at the start values"
-                    : *held ? string_format(scratch, "held values: %s; write `~` for one that the solver may move", held)
-                            : "the constraints contradict each other, or the guesses (`~`) are too far off";
-  fail_at(pool_trap(scratch), CDAE_ERROR_START, label->place, "the start%s cannot meet %s: %s`%s` is off by %.3g\n%s", restorer->rates ? "'s rates" : "",
-          plant_constraint_names(plant, scratch, missed), restorer->rates ? "the rate of " : "", label->name, restorer->misses[worst], fix);
+  const char *fix =
+      !isfinite(restorer->misses[worst]) ? "look for a root, a logarithm or a division at the start values"
+      : *held ? string_format(scratch, "held values: %s; write `~` for one that the solver may move", held)
+              : "the constraints contradict each other, or the guesses (`~`) are too far off";
+  fail_at(pool_trap(scratch), CDAE_ERROR_START, label->place, "the start%s cannot meet %s: %s`%s` is off by %.3g\n%s",
+          restorer->rates ? "'s rates" : "", plant_constraint_names(plant, scratch, missed),
+          restorer->rates ? "the rate of " : "", label->name, restorer->misses[worst], fix);
 }
 
 /* Returns whether there is anything to do. */
@@ -219,7 +234,8 @@ void start_positions(starter *starter, const bool *held) {
   bool any_free = false;
   for (int i = 0; i < starter->plant->n; i++) any_free |= !is_held(starter, i);
   double miss = descend(starter);
-  bool nearly_flat = starter->restorer->first_ratio < 0.1 || distance(starter, starter->plant->y, starter->guess) < 1e-7 * largest_size(starter->guess, starter->plant->n);
+  bool nearly_flat = starter->restorer->first_ratio < 0.1 || distance(starter, starter->plant->y, starter->guess) <
+                                                                 1e-7 * largest_size(starter->guess, starter->plant->n);
   if (miss <= met) slide_to_nearest(starter);
   if (any_free && (miss > allowed_miss || !nearly_flat)) search_widely(starter, miss);
   finish(starter, restorer_miss(starter->restorer, NULL));

@@ -13,9 +13,9 @@ struct stepper {
   bool stiff;     /* whether stability, not accuracy, has been limiting an explicit method */
 
   void (*restart)(stepper *self, double t, const double *y);
-  bool (*step)(stepper *self, double limit);                    /* ends at `limit` exactly, or before it */
-  void (*interpolate)(stepper *self, double t, double *y);      /* within the last step */
-  void (*results)(stepper *self, double t, double *results);    /* as the plan's; NULL where the plan gives them */
+  bool (*step)(stepper *self, double limit);                 /* ends at `limit` exactly, or before it */
+  void (*interpolate)(stepper *self, double t, double *y);   /* within the last step */
+  void (*results)(stepper *self, double t, double *results); /* as the plan's; NULL where the plan gives them */
 };
 
 stepper *ida_new(pool *pool, flow *flow);
@@ -26,6 +26,7 @@ stepper *rk_fixed_new(pool *pool, flow *flow);
 double stepper_euler_step(flow *flow, double t, const double *y, const double *slope, double *work);
 
 /* The cubic through two states and their slopes, at the share `s` of a step of length h. */
-void stepper_hermite(int size, double h, double s, const double *y0, const double *f0, const double *y1, const double *f1, double *y);
+void stepper_hermite(int size, double h, double s, const double *y0, const double *f0, const double *y1,
+                     const double *f1, double *y);
 
 #endif

@@ -9,8 +9,8 @@ typedef struct {
   int index;
   node_list order; /* under its argument and its slope */
   bool follows_restarts;
-  double clear;   /* nothing changes before this */
-  bool changes;   /* at `clear` */
+  double clear; /* nothing changes before this */
+  bool changes; /* at `clear` */
 } timed;
 
 struct timing {
@@ -28,7 +28,8 @@ timing *timing_new(pool *pool, plant *plant) {
     if (!each->timed || !graph_depends(plant->graph, each->argument, ON(VAR_TIME))) continue;
     walk walk = {.pool = pool, .mask = ON_ANYTHING};
     walk_from(&walk, plant->graph, (node[]){each->argument, each->slope}, each->slope == NO_NODE ? 1 : 2);
-    PUSH(pool, made->switches, (timed){i, walk.order, graph_depends(plant->graph, each->argument, ON(VAR_MODE) | ON(VAR_HELD)), 0, false});
+    PUSH(pool, made->switches,
+         (timed){i, walk.order, graph_depends(plant->graph, each->argument, ON(VAR_MODE) | ON(VAR_HELD)), 0, false});
   }
   if (made->switches.count) made->ranges = NEW(pool, interval, model->graph->nodes.count);
   return made;
@@ -50,11 +51,13 @@ static interval bound(const timing *timing, const timed *each, double from, doub
     node n = each->order.items[i];
     node_record record = graph_at(plant->graph, n);
     if (op_operands((op)record.op)) {
-      ranges[n] = interval_apply((op)record.op, ranges[record.a], ranges[record.b], record.a == record.b, plant->graph->data.items);
+      ranges[n] = interval_apply((op)record.op, ranges[record.a], ranges[record.b], record.a == record.b,
+                                 plant->graph->data.items);
     } else if (record.op == OP_VARIABLE && record.a == VAR_TIME) {
       ranges[n] = (interval){from, to};
     } else {
-      double value = record.op == OP_CONSTANT ? graph_value(plant->graph, n) : plant->x[plant->model->layout.start[record.a] + record.b];
+      double value = record.op == OP_CONSTANT ? graph_value(plant->graph, n)
+                                              : plant->x[plant->model->layout.start[record.a] + record.b];
       ranges[n] = (interval){value, value};
     }
   }
@@ -68,7 +71,8 @@ static bool within(interval range, interval allowed) {
 /* After bound(). */
 static bool is_monotonic(const timing *timing, const timed *each, interval range) {
   node slope = timing->plant->model->switches.items[each->index].slope;
-  return slope != NO_NODE && isfinite(range.high - range.low) && (timing->ranges[slope].low >= 0 || timing->ranges[slope].high <= 0);
+  return slope != NO_NODE && isfinite(range.high - range.low) &&
+         (timing->ranges[slope].low >= 0 || timing->ranges[slope].high <= 0);
 }
 
 /* The first time in (good, bad] at which the mode is another. */
@@ -106,7 +110,10 @@ static void search(timing *timing, timed *each, double until) {
     if (each->clear > enough) return; /* it is getting on; the solver will ask for more */
     finest = (until - each->clear) / BUDGET;
     if (!plant->model->switches.items[each->index].landmark)
-      plant_warn(plant, WARN_SWITCH, "from t = %.6g, a switch on time stays too close to changing to be followed exactly; a pulse shorter than %.2g may be missed", from, finest);
+      plant_warn(plant, WARN_SWITCH,
+                 "from t = %.6g, a switch on time stays too close to changing to be followed exactly; a pulse shorter "
+                 "than %.2g may be missed",
+                 from, finest);
   }
 }
 

@@ -26,9 +26,9 @@ static N_Vector_ID identify(N_Vector v) {
 }
 
 /* Operands may be the same vector as the result, but never overlap it otherwise. */
-#define ENTRYWISE(formula) \
-  double *out = vector_data(z); \
-  long size = size_of(z); \
+#define ENTRYWISE(formula)                                                                                             \
+  double *out = vector_data(z);                                                                                        \
+  long size = size_of(z);                                                                                              \
   _Pragma("omp simd") for (long i = 0; i < size; i++) out[i] = (formula)
 
 static void linear_sum(double a, N_Vector x, double b, N_Vector y, N_Vector z) {
@@ -89,8 +89,10 @@ static inline __attribute__((always_inline)) void combine_few(int count, const d
 
 /* At its highest order, where it spends most steps, IDA combines 5 or 6 vectors. */
 static int combination(int count, double *c, N_Vector *x, N_Vector z) { // NOLINT(readability-non-const-parameter)
-  if (count == 6) combine_few(6, c, x, z);
-  else if (count == 5) combine_few(5, c, x, z);
+  if (count == 6)
+    combine_few(6, c, x, z);
+  else if (count == 5)
+    combine_few(5, c, x, z);
   else
     for (int k = 0; k < count; k++) k ? linear_sum(1, z, c[k], x[k], z) : scale(c[0], x[0], z);
   return 0;
@@ -108,11 +110,23 @@ static int linear_sum_each(int count, double a, N_Vector *x, double b, N_Vector 
 
 N_Vector vector_new(pool *pool, long size, SUNContext context) {
   vector_stock *stock = NEW(pool, vector_stock, 1);
-  stock->operations = (struct _generic_N_Vector_Ops){
-      .nvgetvectorid = identify, .nvclone = take, .nvdestroy = leave_to_pool, .nvgetarraypointer = vector_data, .nvlinearsum = linear_sum,
-      .nvconst = fill, .nvprod = product, .nvscale = scale, .nvabs = absolute, .nvinv = reciprocal, .nvaddconst = add_constant,
-      .nvwrmsnorm = norm, .nvwrmsnormmask = masked_norm, .nvmin = minimum, .nvlinearcombination = combination,
-      .nvscalevectorarray = scale_each, .nvlinearsumvectorarray = linear_sum_each};
+  stock->operations = (struct _generic_N_Vector_Ops){.nvgetvectorid = identify,
+                                                     .nvclone = take,
+                                                     .nvdestroy = leave_to_pool,
+                                                     .nvgetarraypointer = vector_data,
+                                                     .nvlinearsum = linear_sum,
+                                                     .nvconst = fill,
+                                                     .nvprod = product,
+                                                     .nvscale = scale,
+                                                     .nvabs = absolute,
+                                                     .nvinv = reciprocal,
+                                                     .nvaddconst = add_constant,
+                                                     .nvwrmsnorm = norm,
+                                                     .nvwrmsnormmask = masked_norm,
+                                                     .nvmin = minimum,
+                                                     .nvlinearcombination = combination,
+                                                     .nvscalevectorarray = scale_each,
+                                                     .nvlinearsumvectorarray = linear_sum_each};
   for (int k = 0; k < STOCK; k++) {
     stock->contents[k] = (vector_content){NEW(pool, double, size), size, stock};
     stock->vectors[k] = (struct _generic_N_Vector){&stock->contents[k], &stock->operations, context};

@@ -16,7 +16,9 @@ typedef struct {
 
 static int stat_of(const findings *found, const char *name) { return (int)cdae_sim_stat(found->sim, name); }
 
-static bool has_traits(const findings *found, int slot, int mask, int wanted) { return (found->traits[slot] & mask) == wanted; }
+static bool has_traits(const findings *found, int slot, int mask, int wanted) {
+  return (found->traits[slot] & mask) == wanted;
+}
 
 /* The multipliers whose traits under `mask` are `wanted`, as a list for people; "" if there are none. */
 static const char *constraints_with(const findings *found, int mask, int wanted) {
@@ -26,14 +28,17 @@ static const char *constraints_with(const findings *found, int mask, int wanted)
   for (int slot = first; slot < end; slot++) count += has_traits(found, slot, mask, wanted);
   text list = {.pool = found->pool};
   for (int slot = first, index = 0; slot < end; slot++)
-    if (has_traits(found, slot, mask, wanted)) text_add_listed(&list, cdae_model_name(found->model, slot), index++, count);
+    if (has_traits(found, slot, mask, wanted))
+      text_add_listed(&list, cdae_model_name(found->model, slot), index++, count);
   return text_string(&list);
 }
 
 static const char *index_reason(int index) {
   if (index == 0) return "there are no constraints, so the equations are an ODE";
-  if (index == 2) return "every constraint holds rates, so one derivative brings in the multipliers, and a second gives their rates";
-  return "C holds no multiplier; two derivatives bring them in through the accelerations, and a third gives their rates";
+  if (index == 2)
+    return "every constraint holds rates, so one derivative brings in the multipliers, and a second gives their rates";
+  return "C holds no multiplier; two derivatives bring them in through the accelerations, and a third gives their "
+         "rates";
 }
 
 static void print_start(FILE *out, const findings *found) {
@@ -45,9 +50,12 @@ static void print_start(FILE *out, const findings *found) {
     int padding = 20;
     for (const char *at = name; *at; at++) padding -= (*at & 0xC0) != 0x80;
     fprintf(out, "  %s%*s ", name, padding > 0 ? padding : 0, "");
-    if (isnan(found->given[slot])) fprintf(out, "%16s %16.9g  multiplier\n", "", found->row[slot] + 0.0);
-    else fprintf(out, "%16.9g %16.9g  %s%s\n", found->given[slot], found->row[slot] + 0.0, found->traits[slot] & CDAE_HELD ? "held" : "guess",
-                 moved == 0 ? "" : string_format(found->pool, ", moved by %.3g", moved));
+    if (isnan(found->given[slot]))
+      fprintf(out, "%16s %16.9g  multiplier\n", "", found->row[slot] + 0.0);
+    else
+      fprintf(out, "%16.9g %16.9g  %s%s\n", found->given[slot], found->row[slot] + 0.0,
+              found->traits[slot] & CDAE_HELD ? "held" : "guess",
+              moved == 0 ? "" : string_format(found->pool, ", moved by %.3g", moved));
   }
   if (end - 1 > MOST_LINES) fprintf(out, "  and %d more; --json has them all\n", end - 1 - MOST_LINES);
 }
@@ -57,17 +65,22 @@ static void print_text(FILE *out, const findings *found) {
   fprintf(out, "coordinates         %d\n", stat_of(found, "coordinates"));
   fprintf(out, "constraints         %d, of rank %d\n", stat_of(found, "constraints"), stat_of(found, "rank"));
   fprintf(out, "degrees of freedom  %d\n", stat_of(found, "dof"));
-  fprintf(out, "states %d, inputs %d, outputs %d, parameters %d\n", cdae_model_count(model, CDAE_STATES), cdae_model_count(model, CDAE_INPUTS),
-          cdae_model_count(model, CDAE_OUTPUTS), cdae_model_count(model, CDAE_PARAMETERS));
+  fprintf(out, "states %d, inputs %d, outputs %d, parameters %d\n", cdae_model_count(model, CDAE_STATES),
+          cdae_model_count(model, CDAE_INPUTS), cdae_model_count(model, CDAE_OUTPUTS),
+          cdae_model_count(model, CDAE_PARAMETERS));
   fprintf(out, "\nIndex %d: %s.\n", stat_of(found, "index"), index_reason(stat_of(found, "index")));
   const char *holonomic = constraints_with(found, CDAE_NONHOLONOMIC, 0);
   const char *nonholonomic = constraints_with(found, CDAE_NONHOLONOMIC, CDAE_NONHOLONOMIC);
   if (*holonomic || *nonholonomic) fputs("\nConsistency conditions\n", out);
-  if (*holonomic) fprintf(out, "  %s: C = 0 on the coordinates, C' = 0 on the rates; C'' = 0 gives the multipliers\n", holonomic);
+  if (*holonomic)
+    fprintf(out, "  %s: C = 0 on the coordinates, C' = 0 on the rates; C'' = 0 gives the multipliers\n", holonomic);
   if (*nonholonomic) fprintf(out, "  %s: C = 0 on the rates; C' = 0 gives the multipliers\n", nonholonomic);
   if (*holonomic || *nonholonomic)
-    fprintf(out, "  the start meets them to %.2g on the coordinates, and %.2g on the rates\n", cdae_sim_stat(found->sim, "drift"), cdae_sim_stat(found->sim, "rate_drift"));
-  if (stat_of(found, "redundant")) fprintf(out, "\nRedundant: %d among %s.\n", stat_of(found, "redundant"), constraints_with(found, CDAE_ARBITRARY, CDAE_ARBITRARY));
+    fprintf(out, "  the start meets them to %.2g on the coordinates, and %.2g on the rates\n",
+            cdae_sim_stat(found->sim, "drift"), cdae_sim_stat(found->sim, "rate_drift"));
+  if (stat_of(found, "redundant"))
+    fprintf(out, "\nRedundant: %d among %s.\n", stat_of(found, "redundant"),
+            constraints_with(found, CDAE_ARBITRARY, CDAE_ARBITRARY));
   print_start(out, found);
 }
 
@@ -98,14 +111,25 @@ static void check_model(request *request) {
   const cdae_model *model = session_model(request);
   cdae_sim *sim = session_sim(request, model);
   int count = cdae_model_count(model, CDAE_COLUMNS);
-  findings found = {request->pool, model, sim, NEW(request->pool, int, count), NEW(request->pool, double, count), NEW(request->pool, double, count)};
+  findings found = {request->pool,
+                    model,
+                    sim,
+                    NEW(request->pool, int, count),
+                    NEW(request->pool, double, count),
+                    NEW(request->pool, double, count)};
   output_list outputs = outputs_open(request, FORMAT_TEXT | FORMAT_JSON, FORMAT_TEXT);
   session_check(request, sim, cdae_sim_option(sim, "engine", "interpret"));
   session_check(request, sim, cdae_sim_check(sim, found.traits, found.given));
   session_check(request, sim, cdae_sim_read(sim, 0, found.row, (size_t)count));
   session_print_warnings(request, sim, &(int){0});
-  for (int i = 0; i < outputs.count; i++) (outputs.items[i]->format == FORMAT_JSON ? print_json : print_text)(outputs.items[i]->stream, &found);
+  for (int i = 0; i < outputs.count; i++)
+    (outputs.items[i]->format == FORMAT_JSON ? print_json : print_text)(outputs.items[i]->stream, &found);
   outputs_commit(request, &outputs);
 }
 
-const command check_command = {"check", "give a model's sizes, index, redundant constraints and consistent start", 20, true, {model_flags, output_flags}, check_model};
+const command check_command = {"check",
+                               "give a model's sizes, index, redundant constraints and consistent start",
+                               20,
+                               true,
+                               {model_flags, output_flags},
+                               check_model};

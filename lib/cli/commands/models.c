@@ -6,7 +6,9 @@
 
 static const flag models_flags[] = {{"--show", "NAME", "print the text of one model, to start your own from"}, {0}};
 
-static const char *name_of(pool *pool, const embedded_file *file) { return string_copy(pool, file->name, (long)strcspn(file->name, ".")); }
+static const char *name_of(pool *pool, const embedded_file *file) {
+  return string_copy(pool, file->name, (long)strcspn(file->name, "."));
+}
 
 /* A shipped model's first line is a comment that says what it is. */
 static const char *summary_of(pool *pool, const embedded_file *file) {
@@ -37,18 +39,24 @@ static const embedded_file *find_shown(request *request, const char *name) {
     if (strcmp(name_of(request->pool, each), name) == 0) return each;
     suggest(&near, name_of(request->pool, each));
   }
-  fail(request->trap, CDAE_ERROR_USAGE, "there is no shipped model `%s`%s", name, suggestion_text(request->pool, &near));
+  fail(request->trap, CDAE_ERROR_USAGE, "there is no shipped model `%s`%s", name,
+       suggestion_text(request->pool, &near));
 }
 
 static void list_models(request *request) {
-  const embedded_file *shown = flag_given(request, "--show") ? find_shown(request, flag_value(request, "--show")) : NULL;
-  if (shown && flag_given(request, "--json")) fail(request->trap, CDAE_ERROR_USAGE, "--show prints a model's own text, not JSON");
+  const embedded_file *shown =
+      flag_given(request, "--show") ? find_shown(request, flag_value(request, "--show")) : NULL;
+  if (shown && flag_given(request, "--json"))
+    fail(request->trap, CDAE_ERROR_USAGE, "--show prints a model's own text, not JSON");
   output_list outputs = outputs_open(request, shown ? FORMAT_TEXT : FORMAT_TEXT | FORMAT_JSON, FORMAT_TEXT);
   for (int i = 0; i < outputs.count; i++) {
-    if (shown) fwrite(shown->bytes, 1, shown->size, outputs.items[i]->stream);
-    else write_list(request->pool, outputs.items[i]);
+    if (shown)
+      fwrite(shown->bytes, 1, shown->size, outputs.items[i]->stream);
+    else
+      write_list(request->pool, outputs.items[i]);
   }
   outputs_commit(request, &outputs);
 }
 
-const command models_command = {"models", "list the shipped models", 90, false, {models_flags, output_flags}, list_models};
+const command models_command = {"models", "list the shipped models",    90,
+                                false,    {models_flags, output_flags}, list_models};

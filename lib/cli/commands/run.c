@@ -44,7 +44,8 @@ static void run_model(request *request) {
   double until = session_until(request, run.sim);
   int_list slots = session_columns(request, model);
   output_list outputs = outputs_open(request, FORMAT_CSV | FORMAT_JSON, FORMAT_CSV);
-  output *stats = flag_given(request, "--stats") ? output_open(request, flag_value(request, "--stats"), FORMAT_JSON) : NULL;
+  output *stats =
+      flag_given(request, "--stats") ? output_open(request, flag_value(request, "--stats"), FORMAT_JSON) : NULL;
   run.rows = rows_start(request, model, slots, outputs);
 
   run.status = cdae_sim_run(run.sim, until, every, take_row, &run);
@@ -55,5 +56,10 @@ static void run_model(request *request) {
   session_check(request, run.sim, run.status);
 }
 
-const command run_command = {"run", "simulate a model, and write its motion", 10, true,
-                             {time_flags, accuracy_flags, solver_flags, column_flags, run_flags, model_flags, output_flags}, run_model};
+const command run_command = {
+    "run",
+    "simulate a model, and write its motion",
+    10,
+    true,
+    {time_flags, accuracy_flags, solver_flags, column_flags, run_flags, model_flags, output_flags},
+    run_model};
