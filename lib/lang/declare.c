@@ -73,6 +73,7 @@ static void declare_coordinate(reader *reader, const statement *statement) {
   value made = declare_variables(reader, statement, start, VAR_COORDINATE, mechanism->coordinates.count);
   for (int i = 0; i < value_count(made); i++)
     PUSH(mechanism->pool, mechanism->coordinates, (coordinate){.label = label_of(reader, statement, made, i)});
+  note_points(reader, made);
   if (statement->value.length) set_start(reader, made, start, statement->is_guess);
 }
 
@@ -151,6 +152,7 @@ static void declare_name(reader *reader, const statement *statement) {
   }
   value given = evaluate(reader, statement->value);
   symbol_declare(reader, symbol_member_name(reader, statement), SAY_LET, statement->place, given);
+  if (given.rank == 1 && (statement->subscript_count || !reader->loop_depth)) note_points(reader, given);
 }
 
 static void declare_output(reader *reader, const statement *statement) {
@@ -158,6 +160,7 @@ static void declare_output(reader *reader, const statement *statement) {
   value given = evaluate_array(reader, statement->value);
   int name = symbol_member_name(reader, statement);
   symbol_declare(reader, name, SAY_OUTPUT, statement->place, given);
+  if (given.rank == 1) note_points(reader, given);
   check_room(reader, statement, (long)mechanism->outputs.count + value_count(given), LIMIT_ENTRIES, "outputs");
   for (int i = 0; i < value_count(given); i++)
     PUSH(mechanism->pool, mechanism->outputs,

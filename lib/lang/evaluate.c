@@ -8,7 +8,7 @@ typedef struct frame {
   place call;
 } frame;
 
-static const builtin *const builtin_lists[] = {scalar_builtins, matrix_builtins};
+static const builtin *const builtin_lists[] = {scalar_builtins, matrix_builtins, table_builtins};
 
 const builtin *builtin_find(const char *name) {
   for (int i = 0; i < COUNT_OF(builtin_lists); i++)
@@ -189,23 +189,34 @@ static void perform(reader *reader, const instruction *in) {
   reader->stack.count = base + 1;
 }
 
-value evaluate(reader *reader, expression expression) {
+static void run_program(reader *reader, expression expression) {
   reader->stack.count = reader->frames.count = 0;
   PUSH(reader->pool, reader->frames,
        (frame){expression.code, expression.code + expression.length, 0, expression.place});
-  while (reader->frames.count) {
+  for (;;) {
     frame *top = &LAST(reader->frames);
     if (top->at < top->end) {
       perform(reader, top->at++);
       continue;
     }
+    if (reader->frames.count == 1) break;
     reader->stack.items[top->base] = LAST(reader->stack);
     reader->stack.items[top->base].place = top->call;
     reader->stack.count = top->base + 1;
     reader->frames.count--;
   }
   reader->place = expression.place;
+}
+
+value evaluate(reader *reader, expression expression) {
+  run_program(reader, expression);
   return reader->stack.items[0];
+}
+
+value *evaluate_arguments(reader *reader, expression call) {
+  call.length--;
+  run_program(reader, call);
+  return CLONE(reader->scratch, value, reader->stack.items, reader->stack.count);
 }
 
 value evaluate_array(reader *reader, expression expression) { return as_array(reader, evaluate(reader, expression)); }

@@ -143,8 +143,7 @@ static void read_rest(parser *parser, statement *out) {
   case SAY_END: return;
   case SAY_GRAVITY:
   case SAY_BODY:
-  case SAY_JOINT:
-  case SAY_DRAW: parser_refuse(parser, parser->at - 1, "`%s` is not supported yet", keywords[out->kind]);
+  case SAY_JOINT: parser_refuse(parser, parser->at - 1, "`%s` is not supported yet", keywords[out->kind]);
   case SAY_FORCE:
     out->left = parse_expression(parser);
     expect_word(parser, "on");

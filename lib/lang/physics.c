@@ -174,6 +174,7 @@ void state_physics(reader *reader, const statement *statement) {
     target = evaluate_array(reader, statement->left);
     set_rate(reader, target, evaluate_array(reader, statement->value));
     break;
+  case SAY_DRAW: add_drawing(reader, statement); break;
   case SAY_FORCE: add_force(reader, statement); break;
   case SAY_CONSTRAINT: add_constraint(reader, statement); break;
   case SAY_DURATION: set_duration(reader, evaluate_array(reader, statement->value)); break;

@@ -48,6 +48,7 @@ typedef struct {
   adjoint *by_kind[VAR_KINDS];
   LIST(value) stack;
   LIST(struct frame) frames;
+  struct tables *tables;      /* that have been read; NULL at first */
   statement_list assignments; /* as by --set */
 } reader;
 
@@ -102,13 +103,14 @@ typedef struct builtin {
 } builtin;
 
 /* Each list ends with a NULL name. */
-extern const builtin scalar_builtins[], matrix_builtins[];
+extern const builtin scalar_builtins[], matrix_builtins[], table_builtins[];
 
 /* evaluate.c */
 const builtin *builtin_find(const char *name);
 void builtin_suggest(suggestion *suggestion);
 value evaluate(reader *reader, expression expression);
 value evaluate_array(reader *reader, expression expression);
+value *evaluate_arguments(reader *reader, expression call); /* of the call that ends the expression */
 expression bind_function(reader *reader, const statement *statement);
 
 /* declare.c and physics.c run one statement each. */
@@ -117,6 +119,10 @@ void state_physics(reader *reader, const statement *statement);
 label entry_label(reader *reader, int name, value shape, int index, place place);
 void set_start(reader *reader, value target, value start, bool is_guess);
 void set_law(reader *reader, value target, value law);
+
+/* draw.c */
+void add_drawing(reader *reader, const statement *statement);
+void note_points(reader *reader, value v);
 
 /* assign.c */
 const statement *assignment_to_constant(reader *reader, int name);

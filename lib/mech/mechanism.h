@@ -4,7 +4,7 @@
 #define CDAE_MECH_MECHANISM_H
 
 #include "base/place.h"
-#include "expr/graph.h"
+#include "mech/drawing.h"
 
 typedef struct {
   const char *name; /* of one entry: "P[2][1]" */
@@ -65,8 +65,12 @@ typedef struct {
   LIST(output) outputs;
   node_list kinetic, potential, dissipation; /* terms */
   loads on_positions, on_velocities;
-  node stop;     /* a condition */
-  node duration; /* of parameters, or NO_NODE */
+  drawing_list drawings;
+  drawing_list sketch;           /* of the bodies and joints, for a model with no `draw` */
+  drawing_list points;           /* traces of the named vectors that may be positions, for a model with neither */
+  LIST(const char *) data_files; /* the paths that tables were read from */
+  node stop;                     /* a condition */
+  node duration;                 /* of parameters, or NO_NODE */
 } mechanism;
 
 #endif

@@ -59,6 +59,7 @@ struct cdae_model {
   node *parameters; /* from the settings */
   node *samples;    /* for each input that has a period: its next sample */
   node stop;
+  drawing_list drawings; /* the mechanism's drawings, else its sketch, else its points */
   LIST(mode_switch) switches;
 
   layout layout;

@@ -123,7 +123,7 @@ static bool configure(const ida *self) {
       IDASetMaxErrTestFails(memory, 40) || IDASetMaxConvFails(memory, 40))
     return false;
   if (corrector->dae) return !IDASetId(memory, corrector->tested) && !IDASetSuppressAlg(memory, SUNTRUE);
-  return !IDASetEtaFixedStepBounds(memory, 1, getenv("ETA") ? atof(getenv("ETA")) : 1.5);
+  return !IDASetEtaFixedStepBounds(memory, 1, 1.5);
 }
 
 stepper *ida_new(pool *pool, flow *flow) {
