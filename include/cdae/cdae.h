@@ -103,6 +103,13 @@ CDAE_API cdae_status cdae_sim_duration(cdae_sim *sim, double *duration);
 typedef int (*cdae_row_callback)(void *user, const double *slots);
 CDAE_API cdae_status cdae_sim_run(cdae_sim *sim, double until, double every, cdae_row_callback row, void *user);
 
+/* Advances to `until`, and gives CDAE_SUMMARY_SIZE numbers for each of the slots, over all the time in between. */
+enum { CDAE_LAST = 0, CDAE_MIN = 1, CDAE_MAX = 2, CDAE_MEAN = 3, CDAE_RMS = 4, CDAE_SUMMARY_SIZE = 5 };
+CDAE_API cdae_status cdae_sim_summarize(cdae_sim *sim, double until, const int *slots, size_t count, double *summaries);
+
+/* Estimates, for each column, the largest error in the rows of a run from the start, by a tighter run beside it. */
+CDAE_API cdae_status cdae_sim_verify(cdae_sim *sim, double until, double every, double *errors);
+
 /* Is called every few steps with the time reached, to show progress or to cancel. NULL removes it. */
 typedef int (*cdae_monitor)(void *user, double t);
 CDAE_API void cdae_sim_monitor(cdae_sim *sim, cdae_monitor monitor, void *user);

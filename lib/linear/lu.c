@@ -38,9 +38,10 @@ lu *lu_new(pool *pool, int size, const pattern *pattern, bool rough) {
     if (size == 0 || (rough && size <= TINY)) made->inverse = NEW(pool, double, made->stored);
     for (int k = 0; k < pattern->count; k++) made->index[k] = pattern->items[k].column * size + pattern->items[k].row;
   } else {
-    made->columns = sparse_compress(pool, size, pattern);
-    made->index = made->columns.index;
-    made->stored = made->columns.start[size];
+    compressed columns = sparse_compress(pool, size, pattern);
+    made->columns = columns;
+    made->index = columns.index;
+    made->stored = columns.start[size];
     klu_defaults(&made->common);
     made->common.btf = 0;
     made->common.tol = 0.01;

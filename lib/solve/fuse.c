@@ -168,7 +168,7 @@ node_list fuse_projection(pool *pool, plant *plant, const bool *kept) {
   const node *slips = rewrite_all(new_positions, pool, model->live.slip, plant->m);
   correct(pool, plant, &for_rates, kept, slips, VAR_RATE, &out);
   rewriter *both = rewriter_new(pool, plant->graph, ON(VAR_COORDINATE) | ON(VAR_RATE));
-  for (int i = 0; i < 2 * plant->n; i++)
+  for (int i = 0; i < out.count; i++)
     map_set(&both->done, graph_variable(plant->graph, i < plant->n ? VAR_COORDINATE : VAR_RATE, i % plant->n),
             out.items[i]);
   nodes_append(pool, &out, rewrite_all(both, pool, model->live.gap, plant->m), plant->m);

@@ -23,6 +23,7 @@ march *march_new(pool *pool, const cdae_model *model, const options *options) {
   made->crossing = crossing_new(pool, made->modes);
   made->singular = singular_new(pool, made->flow);
   made->y = NEW(pool, double, plant->size);
+  made->spare = NEW(pool, double, plant->size);
   made->modes_before = NEW(pool, double, model->switches.count);
   return made;
 }

@@ -29,6 +29,7 @@ typedef struct {
   stepper *solver; /* made at the first step */
   stepper *active; /* whose last step is being read; NULL just after a restart */
   double *y, *modes_before;
+  double *spare;    /* a state, for the observer */
   double restarted; /* the time of `y` */
   double reached;   /* the motion is known up to here */
   double observed, last_step;

@@ -1,0 +1,187 @@
+/* Lobatto's rule of five points integrates each stretch, which is halved while Simpson's rule disagrees with it: an
+ * output may change faster than the state. Where the samples suggest a new extreme, the row there is evaluated. */
+#include "study/summary.h"
+
+enum { SAMPLES = 5, LAST_SAMPLE = SAMPLES - 1 };
+static const double shares[SAMPLES] = {0, 0.17267316464601143, 0.5, 0.82732683535398857, 1};
+static const double weights[SAMPLES] = {1.0 / 20, 49.0 / 180, 16.0 / 45, 49.0 / 180, 1.0 / 20};
+static const double finest_share = 1e-9;
+
+typedef struct {
+  double samples[SAMPLES];
+  double last, min, max, sum, squares;
+  double noise; /* a disagreement that no halving removes */
+} tally;
+
+struct summary {
+  int count, *slots;
+  tally *tallies;
+  double time, allowed_share;
+};
+
+summary *summary_new(pool *pool, const int *slots, int count, double rtol) {
+  summary *made = NEW(pool, summary, 1);
+  *made = (summary){.count = count,
+                    .slots = CLONE(pool, int, slots, count),
+                    .tallies = NEW(pool, tally, count),
+                    .allowed_share = sqrt(rtol)};
+  summary_clear(made);
+  return made;
+}
+
+void summary_clear(summary *summary) {
+  for (int i = 0; i < summary->count; i++)
+    summary->tallies[i] = (tally){.last = NAN, .min = INFINITY, .max = -INFINITY};
+  summary->time = 0;
+}
+
+/* A NaN stays, once it has come. */
+static void note_extremes(tally *tally, double value) {
+  if (value < tally->min || isnan(value)) tally->min = value;
+  if (value > tally->max || isnan(value)) tally->max = value;
+}
+
+void summary_add_row(summary *summary, const double *row) {
+  for (int i = 0; i < summary->count; i++)
+    note_extremes(&summary->tallies[i], summary->tallies[i].last = row[summary->slots[i]]);
+}
+
+static void take_sample(summary *summary, int k, const double *row) {
+  for (int i = 0; i < summary->count; i++)
+    note_extremes(&summary->tallies[i], summary->tallies[i].samples[k] = row[summary->slots[i]]);
+}
+
+static double mean_of(const double *samples) {
+  double mean = 0;
+  for (int k = 0; k < SAMPLES; k++) mean += weights[k] * samples[k];
+  return mean;
+}
+
+/* How far the second and fourth samples lie from the parabola through the others: in their sum, which is what Simpson's
+ * rule misses, and a little in their difference, so that two jumps cannot cancel. */
+static double disagreement(const double *f) {
+  double even = fabs(mean_of(f) - (f[0] + 4 * f[2] + f[4]) / 6);
+  double odd = fabs(f[3] - f[1] - (shares[3] - shares[1]) * (f[4] - f[0]));
+  return even + 0.01 * odd;
+}
+
+/* With `as_noise`, whatever disagrees is taken as rounding from now on. */
+static bool is_resolved(summary *summary, bool as_noise) {
+  bool resolved = true;
+  for (int i = 0; i < summary->count; i++) {
+    tally *each = &summary->tallies[i];
+    double off = disagreement(each->samples);
+    if (!(off > summary->allowed_share * larger(fabs(each->min), fabs(each->max)) + each->noise)) continue;
+    if (as_noise) each->noise = 16 * off;
+    resolved = false;
+  }
+  return resolved;
+}
+
+/* Where the quartic through the samples has a peak or a trough that may beat the record; else NaN. */
+static double record_share(const tally *tally) {
+  const double *f = tally->samples;
+  double bend = 2 * (f[0] - 2 * f[2] + f[4]);
+  double s = 0.5 - (f[4] - f[0]) / (2 * bend);
+  double reach = fabs(bend) + tally->noise;
+  if (!(s > -0.2 && s < 1.2) || fabs(bend) <= tally->noise ||
+      (bend < 0 ? f[2] + reach < tally->max : f[2] - reach > tally->min))
+    return NAN;
+  double c[SAMPLES];
+  COPY(c, f, SAMPLES);
+  for (int order = 1; order < SAMPLES; order++)
+    for (int k = LAST_SAMPLE; k >= order; k--) c[k] = (c[k] - c[k - 1]) / (shares[k] - shares[k - order]);
+  double value = 0;
+  for (int pass = 0; pass < 4; pass++) { /* Newton's method on the slope */
+    double slope = 0;
+    double curve = 0;
+    value = c[LAST_SAMPLE];
+    for (int k = LAST_SAMPLE - 1; k >= 0; k--) {
+      curve = curve * (s - shares[k]) + 2 * slope;
+      slope = slope * (s - shares[k]) + value;
+      value = value * (s - shares[k]) + c[k];
+    }
+    s -= slope / curve;
+  }
+  return s > 0 && s < 1 && (value > tally->max || value < tally->min) ? s : NAN;
+}
+
+static void accept(summary *summary, double from, double width, row_source source, void *user) {
+  for (int i = 0; i < summary->count; i++) {
+    tally *each = &summary->tallies[i];
+    double s = record_share(each);
+    if (!isnan(s)) note_extremes(each, source(user, from + s * width)[summary->slots[i]]);
+    each->sum += width * mean_of(each->samples);
+    for (int k = 0; k < SAMPLES; k++) each->squares += width * weights[k] * each->samples[k] * each->samples[k];
+    each->last = each->samples[0] = each->samples[LAST_SAMPLE];
+  }
+  summary->time += width;
+}
+
+void summary_add_stretch(summary *summary, double from, double to, bool continues, row_source source, void *user) {
+  double finest = larger(finest_share * (to - from), 4 * INSTANT * to);
+  int unresolved = 0; /* of the finest parts in a row: one is a jump, and more are noise */
+  if (!continues || summary->time == 0) take_sample(summary, 0, source(user, from));
+  for (double width = to - from; from < to;) {
+    double end = width < to - from ? from + width : to;
+    for (int k = 1; k < SAMPLES; k++)
+      take_sample(summary, k, source(user, k == LAST_SAMPLE ? end : from + shares[k] * (end - from)));
+    bool is_finest = end - from <= finest;
+    bool resolved = is_resolved(summary, is_finest && unresolved > 0);
+    if (!resolved && !is_finest) {
+      width = (end - from) / 2;
+      continue;
+    }
+    unresolved = resolved ? unresolved - (unresolved > 0 && !is_finest) : unresolved + 1;
+    accept(summary, from, end - from, source, user);
+    width *= 2;
+    from = end;
+  }
+}
+
+void summary_finish(const summary *summary, double *out) {
+  for (int i = 0; i < summary->count; i++, out += CDAE_SUMMARY_SIZE) {
+    const tally *each = &summary->tallies[i];
+    out[CDAE_LAST] = each->last;
+    out[CDAE_MIN] = each->min;
+    out[CDAE_MAX] = each->max;
+    out[CDAE_MEAN] = summary->time > 0 ? each->sum / summary->time : each->last;
+    out[CDAE_RMS] = summary->time > 0 ? sqrt(each->squares / summary->time) : fabs(each->last);
+  }
+}
+
+typedef struct {
+  summary *summary;
+  cdae_sim *sim;
+  double until, restarted;
+  double *y;
+} watcher;
+
+static const double *row_of_sim(void *user, double t) {
+  const watcher *watcher = user;
+  return sim_row_at(watcher->sim, t, watcher->y);
+}
+
+static void observe(void *user, double from, double to) {
+  watcher *watcher = user;
+  double restarted = watcher->sim->march->restarted;
+  summary_add_stretch(watcher->summary, from, to, restarted == watcher->restarted, row_of_sim, watcher);
+  watcher->restarted = restarted;
+}
+
+static void advance(void *argument) {
+  const watcher *watcher = argument;
+  sim_advance(watcher->sim, watcher->until);
+}
+
+void summary_run(summary *summary, cdae_sim *sim, double until) {
+  summary_add_row(summary, sim_row(sim));
+  march *march = sim->march;
+  watcher watcher = {summary, sim, until, NAN, march->spare};
+  march->observer = observe;
+  march->observer_user = &watcher;
+  cdae_status status = trap_run(&sim->trap, advance, &watcher);
+  march->observer = NULL;
+  if (status) fail_with(&sim->trap, &sim->trap.error);
+  summary_add_row(summary, sim_row(sim));
+}

@@ -1,0 +1,10 @@
+/* The error of a run, estimated by a tighter one. */
+#ifndef CDAE_STUDY_VERIFY_H
+#define CDAE_STUDY_VERIFY_H
+
+#include "solve/sim.h"
+
+/* For each column, the largest difference over the rows of a run from the start. The sim itself does not move. */
+void verify_run(pool *pool, const cdae_sim *sim, double until, double every, double *errors);
+
+#endif
