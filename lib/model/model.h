@@ -72,6 +72,7 @@ struct cdae_model {
   int drift_slot;         /* system.drift, and then system.drift' */
   names slot_names;
   LIST(slot_range) named; /* by slot_names */
+  LIST(slot) candidates;  /* for independent coordinates, best first: expressions of q and the parameters */
   double seconds;         /* that it took to build */
 };
 

@@ -120,6 +120,8 @@ void model_make_slots(cdae_model *model, pool *scratch, rewriter *columns) {
     add_member(&filler, mechanism->parameters.items[i].label.name, graph_variable(graph, VAR_PARAMETER, i));
   add_group(&filler, CDAE_PARAMETERS);
   model->groups[CDAE_SLOTS] = (slot_range){0, model->slots.count};
+  for (int i = 0; i < model->n; i++)
+    PUSH(model->pool, model->candidates, model->slots.items[model->groups[CDAE_COORDINATES].first + i]);
 }
 
 slot_range model_find(const cdae_model *model, const char *name) {
