@@ -11,9 +11,15 @@ typedef struct {
 static term split(const graph *graph, node n) {
   node_record record = graph_at(graph, n);
   if (record.op == OP_CONSTANT) return (term){graph_value(graph, n), NODE_ONE};
-  if (record.op == OP_NEG) return (term){-1, record.a};
-  if (record.op == OP_MUL && graph_is_constant(graph, record.a)) return (term){graph_value(graph, record.a), record.b};
-  return (term){1, n};
+  term whole = record.op == OP_NEG ? (term){-1, record.a} : (term){1, n};
+  record = graph_at(graph, whole.core);
+  if (record.op == OP_MUL && graph_is_constant(graph, record.a))
+    return (term){whole.factor * graph_value(graph, record.a), record.b};
+  return whole;
+}
+
+static term split_sign(const graph *graph, node n) {
+  return graph_op(graph, n) == OP_NEG ? (term){-1, graph_at(graph, n).a} : (term){1, n};
 }
 
 static bool is_power_of_two(double x) {
@@ -25,7 +31,7 @@ static bool is_power_of_two(double x) {
 /* Only signs and powers of two move out of a product: that changes no bit, and lets 1/2 meet the 2 of a derivative. */
 static term split_exactly(graph *graph, node n) {
   term whole = split(graph, n);
-  return is_power_of_two(whole.factor) ? whole : (term){1, n};
+  return is_power_of_two(whole.factor) ? whole : split_sign(graph, n);
 }
 
 node expr_scale(graph *graph, double factor, node a) {
@@ -33,9 +39,9 @@ node expr_scale(graph *graph, double factor, node a) {
   term scaled = split(graph, a);
   factor *= scaled.factor;
   if (scaled.core == NODE_ONE || factor == 0) return graph_constant(graph, factor);
-  if (factor == 1) return scaled.core;
-  if (factor == -1) return graph_intern(graph, OP_NEG, scaled.core, scaled.core);
-  return graph_intern(graph, OP_MUL, graph_constant(graph, factor), scaled.core);
+  node size =
+      fabs(factor) == 1 ? scaled.core : graph_intern(graph, OP_MUL, graph_constant(graph, fabs(factor)), scaled.core);
+  return factor < 0 ? graph_intern(graph, OP_NEG, size, size) : size; /* so that cx and -cx share their product */
 }
 
 node expr_neg(graph *graph, node a) { return expr_scale(graph, -1, a); }
@@ -55,8 +61,8 @@ static node combine(graph *graph, node a, double sign, node b) {
   if (fabs(x.factor) == fabs(y.factor) && x.core != NODE_ONE && y.core != NODE_ONE) {
     common = fabs(x.factor);
   } else {
-    if (x.factor != -1 || x.core == NODE_ONE) x = (term){1, a};
-    if (y.factor != -1 || y.core == NODE_ONE) y = (term){1, b};
+    x = split_sign(graph, a);
+    y = split_sign(graph, b);
   }
   bool minus_x = x.factor < 0;
   bool minus_y = sign * y.factor < 0;

@@ -16,7 +16,7 @@ static int *cell_for(const graph *graph, op op, node a, node b) {
 
 static void rehash(graph *graph) {
   int size = 1024;
-  while (size < 3 * graph->nodes.count) size *= 2;
+  while (size < (graph->nodes.count < 100000 ? 6 : 3) * graph->nodes.count) size *= 2;
   RESERVE(graph->pool, graph->table, size);
   graph->table.count = size;
   ZERO(graph->table.items, size);
@@ -64,5 +64,8 @@ graph *graph_copy(pool *pool, const graph *original) {
   RESERVE(pool, made->nodes, 2L * original->nodes.count);
   COPY(made->nodes.items, original->nodes.items, original->nodes.count);
   made->nodes.count = original->nodes.count;
+  RESERVE(pool, made->table, original->table.count);
+  COPY(made->table.items, original->table.items, original->table.count);
+  made->table.count = original->table.count;
   return made;
 }

@@ -1,4 +1,5 @@
 /* The interpreter of tape.h. */
+#include "base/wide.h"
 #include "kernel/tape.h"
 
 #define AS_LOOP(name, operands, value)                                                                                 \
@@ -14,10 +15,52 @@
     } while (++to < end);                                                                                              \
     break;
 
+#define AS_VECTOR_LOOP(name, operands, value)                                                                          \
+  case TAPE_##name:                                                                                                    \
+    _Pragma("omp simd") for (int i = 0; i < count; i++) {                                                              \
+      double a = from[0][i];                                                                                           \
+      double b = from[(operands) > 1 ? 1 : 0][i];                                                                      \
+      double c = from[(operands) > 2 ? 2 : 0][i];                                                                      \
+      double d = from[(operands)-1][i];                                                                                \
+      (void)b, (void)c, (void)d;                                                                                       \
+      to[i] = (value);                                                                                                 \
+    }                                                                                                                  \
+    break;
+
+/* An operand that is not consecutive is first gathered, a part at a time. */
+WIDE_VECTORS static void run_loop(tape_run run, const int *at, const double *data, const double *source, double *r) {
+  enum { PART = 256 };
+  double gathered[4][PART];
+  const double *from[4] = {gathered[0], gathered[1], gathered[2], gathered[3]};
+  int operands = tape_operands(run.kind);
+  for (int done = 0; done < run.count; done += PART, at += operands * PART) {
+    int count = run.count - done < PART ? run.count - done : PART;
+    double *to = r + run.target + done;
+    for (int k = 0; k < operands; k++) {
+      double first = source[at[k]];
+      if (run.consecutive >> k & 1)
+        from[k] = source + at[k];
+      else if (!(run.shared >> k & 1))
+        for (int i = 0; i < count; i++) gathered[k][i] = source[at[i * operands + k]];
+      else if (done == 0)
+        for (int i = 0; i < count; i++) gathered[k][i] = first;
+    }
+    switch (run.kind) {
+      TAPE_OPERATIONS(AS_VECTOR_LOOP) // NOLINT(bugprone-branch-clone)
+    default: COPY(to, from[0], count);
+    }
+  }
+}
+
 static void run_section(const tape_section *section, const double *data, const double *x, double *r) {
   const int *at = section->operands.items;
   for (int i = 0; i < section->runs.count; i++) {
     tape_run run = section->runs.items[i];
+    if (run.consecutive) {
+      run_loop(run, at, data, run.kind == TAPE_LOAD ? x : r, r);
+      at += run.count * tape_operands(run.kind);
+      continue;
+    }
     double *to = r + run.target;
     const double *end = to + run.count;
     switch (run.kind) {

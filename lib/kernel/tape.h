@@ -30,6 +30,8 @@ typedef struct {
   tape_kind kind;
   int count;
   int target; /* the results go to consecutive registers from here */
+  /* In a loop, which runs in vectors: a bit for each operand that lies in consecutive registers, or always in one. */
+  unsigned short consecutive, shared;
 } tape_run;
 
 typedef struct {

@@ -5,6 +5,7 @@
 #include "model/model.h"
 #include "solve/options.h"
 #include <float.h>
+#include <stdint.h>
 
 typedef struct {
   int first, count; /* inputs */
@@ -107,9 +108,14 @@ const char *plant_constraint_names(const plant *plant, pool *pool, const bool *m
 const char *plant_coordinate_names(const plant *plant, pool *pool, const bool *marked, const char *suffix);
 
 static inline bool all_finite(const double *values, int count) {
-  bool finite = true;
-  for (int i = 0; i < count; i++) finite &= fabs(values[i]) <= DBL_MAX;
-  return finite;
+  uint64_t spoilt = 0; /* 0 x is 0 unless x is not finite; its bits join in vectors, where a sum would wait */
+  for (int i = 0; i < count; i++) {
+    double zero = values[i] * 0;
+    uint64_t bits = 0;
+    memcpy(&bits, &zero, sizeof bits);
+    spoilt |= bits;
+  }
+  return spoilt << 1 == 0;
 }
 
 /* Unlike fmax, this is one instruction. */

@@ -1,8 +1,9 @@
 /* DOP853, projected after each step. */
+#include "base/wide.h"
 #include "solve/dop853.h"
 #include "solve/stepper.h"
 
-static __attribute__((noinline)) bool slope_of(flow *flow, double t, const double *y, double *slope) {
+WIDE_VECTORS static bool slope_of(flow *flow, double t, const double *y, double *slope) {
   return flow_slope(flow, t, y, slope);
 }
 
@@ -18,7 +19,7 @@ typedef struct {
   stepper stepper;
   flow *flow;
   double *start, *trial, *last, *k, *terms;
-  double start_t, h, next_h;
+  double start_t, h, next_h, last_error;
   bool has_slope, has_dense;
   int limited; /* steps that stability has limited, less those that it has not */
 } adaptive;
@@ -50,7 +51,7 @@ static void watch_stability(adaptive *self) {
 }
 
 /* The error of a step of length h, in tolerances; the new state is in `trial`. */
-static double attempt(adaptive *self, double h, double end) {
+WIDE_VECTORS static double attempt(adaptive *self, double h, double end) {
   flow *flow = self->flow;
   long size = flow->plant->size;
   if (!dop853_step(flow, size, self->stepper.t, h, self->stepper.y, self->k, self->last, self->trial)) return INFINITY;
@@ -73,6 +74,7 @@ static bool step(stepper *stepper, double limit) {
   else if (!slope_of(flow, t, stepper->y, self->k))
     return false;
   self->has_slope = false;
+  if (self->next_h == 0) self->last_error = 1;
   if (self->next_h == 0)
     self->next_h =
         smaller(100 * stepper_euler_step(flow, t, stepper->y, self->k, self->terms), 0.1 / flow->plan->scales->rate);
@@ -82,8 +84,12 @@ static bool step(stepper *stepper, double limit) {
     double h = end - t;
     if (!(planned > 4 * DBL_EPSILON * t && planned > 1e-200)) return false;
     double error = attempt(self, h, end);
-    self->next_h = h * larger(smaller(0.9 / sqrt(sqrt(sqrt(error))), most_growth), 0.25);
+    /* A little memory of the last error keeps the steps from swinging about a limit of stability. */
+    double growth = 0.9 * pow(error, -0.125); /* while the steps are far too long or far too short */
+    if (error <= 1 && error > 1e-4) growth = 0.9 * pow(self->last_error, 0.03) * pow(error, -0.07);
+    self->next_h = h * larger(smaller(growth, most_growth), 0.25);
     if (error > 1) continue;
+    self->last_error = larger(error, 1e-4);
     if (h < 0.5 * planned && self->next_h > h)
       self->next_h = larger(self->next_h, planned); /* the limit cut it short */
     double *spare = self->start;

@@ -1,0 +1,24 @@
+/* An instruction on its way onto a tape. */
+#ifndef CDAE_KERNEL_JOB_H
+#define CDAE_KERNEL_JOB_H
+
+#include "kernel/tape.h"
+
+enum { JOB_ABSORBED = TAPE_KINDS, JOB_CONSTANT, MOST_OPERANDS = 4 };
+
+/* One for each node under the roots, after those of its operands. */
+typedef struct {
+  int operands[MOST_OPERANDS]; /* jobs; for a load, a slot */
+  int uses;
+  int partner;        /* between a SINCOS and the job that it has absorbed */
+  int depth, height;  /* the longest ways to it from a load, and from it to a result */
+  int target;         /* its register, or -1 */
+  unsigned char kind; /* a tape_kind, JOB_ABSORBED into another instruction, or JOB_CONSTANT */
+  bool changing;
+  bool cosine_first; /* of a SINCOS: this job is the cosine, and its partner the sine */
+} job;
+
+/* Puts the fixed jobs, or the changing ones, into their section of the tape, and gives them registers. */
+void schedule_section(pool *pool, tape *tape, job *jobs, int count, bool changing);
+
+#endif
