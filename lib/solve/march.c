@@ -63,6 +63,7 @@ void march_prepare(march *march) {
   march->worst_health = 1;
   march->rank_too_low = false;
   timing_restart(march->timing, plant->x[0], true);
+  if (march->auditor) march->auditor(march->auditor_user, plant->x[0], plant->x[0]);
   if (march->plan->choice.rank == plant->m || plant->warned[WARN_REDUNDANT]) return;
   pool *scratch = plant_scratch(plant);
   int spare = plant->m - march->plan->choice.rank;
@@ -335,6 +336,7 @@ static void cross_event(march *march) {
 }
 
 static void tell_observer(march *march, double t) {
+  if (march->auditor && t > march->observed) march->auditor(march->auditor_user, march->observed, t);
   if (march->observer && t > march->observed) march->observer(march->observer_user, march->observed, t);
   march->observed = larger(t, march->observed);
 }

@@ -48,6 +48,8 @@ typedef struct {
   void *monitor_user;
   march_observer observer;
   void *observer_user;
+  march_observer auditor; /* a study's own observer; it may fail the trap, and is also told (t, t) of each new plan */
+  void *auditor_user;
 } march;
 
 march *march_new(pool *pool, const cdae_model *model, const options *options);
