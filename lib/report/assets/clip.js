@@ -1,0 +1,165 @@
+/* A film's numbers as shapes at any time, in a frame where the whole motion fits the unit ball. */
+/* global readBlock, indexAt, clamp, seriesColour */
+/* exported Clip, Vector, springPath, boxCorners */
+"use strict";
+
+/** @typedef {number[]} Point */
+/** @typedef {{kind: string, channels: number[]}} ShapeData */
+/** @typedef {{title: string, flat: boolean, times: number, frames: number, shapes: ShapeData[], gauges: string[]}} FilmData */
+/**
+ * `b` is a second point, or a box's sides. `axes` are a box's. `path` is a trace so far.
+ * @typedef {{kind: string, colour: string, a: Point, b: Point, radius: number, axes: Point[], path: Point[]}} Shape
+ */
+
+const Vector = {
+  /** a + scale b @param {Point} a @param {Point} b */
+  add: (a, b, scale = 1) => [a[0] + scale * b[0], a[1] + scale * b[1], a[2] + scale * b[2]],
+  /** @param {Point} a @param {number} scale */
+  times: (a, scale) => [a[0] * scale, a[1] * scale, a[2] * scale],
+  /** @param {Point} a @param {Point} b */
+  dot: (a, b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2],
+  /** @param {Point} a @param {Point} b */
+  cross: (a, b) => [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]],
+  /** @param {Point} a */
+  unit: a => Vector.times(a, 1 / (Math.hypot(...a) || 1)),
+  /** @param {number} index */
+  axis: index => [0, 1, 2].map(i => Number(i === index)),
+};
+
+/** A helix with straight ends. @param {Shape} spring @param {Point} toEye @param {number} pointsPerTurn */
+function springPath(spring, toEye, pointsPerTurn) {
+  const turns = 8, count = turns * pointsPerTurn;
+  const along = Vector.add(spring.b, spring.a, -1);
+  const side = Vector.unit(Vector.cross(along, toEye)), other = Vector.unit(Vector.cross(along, side));
+  const path = [spring.a, Vector.add(spring.a, along, 0.1)];
+  for (let i = 1; i < count; i++) {
+    const angle = 2 * Math.PI * i / pointsPerTurn, centre = Vector.add(spring.a, along, 0.1 + 0.8 * i / count);
+    path.push(Vector.add(Vector.add(centre, side, 0.04 * Math.sin(angle)), other, 0.04 * Math.cos(angle)));
+  }
+  return [...path, Vector.add(spring.a, along, 0.9), spring.b];
+}
+
+/** Bit i of a corner's index is its side along axis i. @param {Shape} box */
+function boxCorners(box) {
+  return [0, 1, 2, 3, 4, 5, 6, 7].map(corner =>
+    box.axes.reduce((sum, axis, i) => Vector.add(sum, axis, box.b[i] * ((corner >> i & 1) - 0.5)), box.a));
+}
+
+class Clip {
+  /** @param {FilmData} data */
+  constructor(data) {
+    this.data = data;
+    this.times = new Float64Array(readBlock(data.times));
+    this.frames = new Float32Array(readBlock(data.frames));
+    this.width = this.frames.length / this.times.length;
+    this.start = this.times[0];
+    this.end = this.times[this.times.length - 1];
+    this.centre = [0, 0, 0];
+    this.size = 1;
+    this.thickness = 0.012 / Math.max(1, Math.sqrt(data.shapes.length / 60)); /* the radius of a line */
+    /** @type {Point[][]} */
+    this.paths = [];
+    this.ranges = data.gauges.map((_, channel) => this.rangeOf(channel));
+
+    const { low, high, depths, widest } = this.measure();
+    const half = Math.hypot(...Vector.add(high, low, -1)) / 2;
+    if (Number.isFinite(half)) this.centre = Vector.times(Vector.add(low, high), 0.5);
+    if (Number.isFinite(half) && half > 0) this.size = half;
+    this.extent = low.map((value, i) => half > 0 && half < Infinity ? (high[i] - value) / 2 / half : 0.5);
+    /** The axis along which nothing moves or lies apart, or -1. */
+    this.normal = data.flat ? 2 : [2, 1, 0].find(axis => depths[axis] < 1e-6 * this.size) ?? -1;
+    /** How much closer to look, for a small mechanism that travels far. */
+    this.closeUp = widest > 0 && widest < 0.25 * this.size ? 0.4 * this.size / widest : 1;
+    this.thickness /= this.closeUp;
+    this.paths = data.shapes.map(shape => shape.kind !== "trace" ? [] :
+      Array.from(this.times, (_, index) => this.point(shape, 0, this.frame(index))));
+  }
+
+  /** @param {number} index */
+  frame(index) {
+    return this.frames.subarray(index * this.width, (index + 1) * this.width);
+  }
+
+  /** @param {number} channel */
+  rangeOf(channel) {
+    const values = Array.from(this.times, (_, index) => this.frame(index)[channel]).filter(Number.isFinite);
+    return [Math.min(...values), Math.max(...values)];
+  }
+
+  /** The box round all shapes at all times; the same of their bare points; and the largest radius at one time. */
+  measure() {
+    const box = () => ({ low: [Infinity, Infinity, Infinity], high: [-Infinity, -Infinity, -Infinity] });
+    /** @param {{low: Point, high: Point}} bounds @param {Point} point @param {number} margin */
+    const grow = (bounds, point, margin) => Number.isFinite(point[0] + point[1] + point[2] + margin) &&
+      point.forEach((value, i) => {
+        bounds.low[i] = Math.min(bounds.low[i], value - margin);
+        bounds.high[i] = Math.max(bounds.high[i], value + margin);
+      });
+    const all = box(), bare = box();
+    let widest = 0;
+    const stride = Math.ceil(this.times.length * this.data.shapes.length / 30000) || 1;
+    for (let index = 0; index < this.times.length + stride - 1; index += stride) {
+      const now = box();
+      for (const shape of this.shapesOf(this.frame(Math.min(index, this.times.length - 1)), 0)) {
+        const ends = ["line", "spring", "arrow"].includes(shape.kind) ? [shape.a, shape.b] : [shape.a];
+        ends.forEach(point => grow(bare, point, 0));
+        (shape.kind === "box" ? boxCorners(shape) : ends).forEach(point => grow(now, point, shape.radius));
+      }
+      [now.low, now.high].forEach(point => grow(all, point, 0));
+      if (now.low[0] < Infinity) widest = Math.max(widest, Math.hypot(...Vector.add(now.high, now.low, -1)) / 2);
+    }
+    return { ...all, depths: Vector.add(bare.high, bare.low, -1), widest };
+  }
+
+  /** @param {ShapeData} shape @param {number} first @param {ArrayLike<number>} values */
+  point(shape, first, values) {
+    return this.centre.map((centre, i) => (values[shape.channels[first + i]] - centre) / this.size);
+  }
+
+  /** @param {ArrayLike<number>} values of the channels @param {number} passed frames @returns {Shape[]} */
+  shapesOf(values, passed) {
+    let traces = 0;
+    return this.data.shapes.map((shape, index) => {
+      const { kind, channels } = shape, a = this.point(shape, 0, values);
+      const second = [3, 4, 5].map(i => values[channels[i]] / this.size);
+      const own = { line: "link", spring: "c2", ball: "c0", box: "solid", arrow: "c7" }[kind];
+      return {
+        kind, a,
+        colour: own || seriesColour([1, 3, 4, 5, 6][traces++ % 5]),
+        b: kind === "box" ? second : kind === "arrow" ? Vector.add(a, second) : this.point(shape, 3, values),
+        radius: kind === "ball" ? Math.abs(second[0]) : 0,
+        axes: kind === "box" ? [0, 1, 2].map(i => Vector.unit([6, 9, 12].map(row => values[channels[row + i]]))) : [],
+        path: kind === "trace" && passed ? [...this.paths[index].slice(0, passed), a] : [],
+      };
+    });
+  }
+
+  /** The channels, between the two nearest frames. @param {number} t */
+  valuesAt(t) {
+    const index = indexAt(this.times, t), next = Math.min(index + 1, this.times.length - 1);
+    const share = clamp((t - this.times[index]) / (this.times[next] - this.times[index]) || 0, 0, 1);
+    const after = this.frame(next);
+    return this.frame(index).map((value, i) => share && next > index ? value + share * (after[i] - value) : value);
+  }
+
+  /** @param {number} t */
+  shapesAt(t) {
+    return this.shapesOf(this.valuesAt(t), indexAt(this.times, t) + 1);
+  }
+
+  /** The lines of a grid behind or under the motion. @param {number} normal its axis */
+  grid(normal) {
+    const rough = this.size / this.closeUp / 4, power = 10 ** Math.floor(Math.log10(rough));
+    const spacing = power * ([5, 2].find(factor => factor * power <= rough) || 1), step = spacing / this.size;
+    const reach = Math.min(Math.ceil((this.data.flat ? 3 : 0.9) / step), 300);
+    const corner = this.centre.map((centre, i) =>
+      i === normal ? -this.extent[i] - 0.02 : (Math.round(centre / spacing) * spacing - centre) / this.size);
+    const lines = [];
+    for (const turn of [1, 2]) {
+      const along = Vector.axis((normal + turn) % 3), across = Vector.axis((normal + 3 - turn) % 3);
+      for (let i = -reach; i <= reach; i++)
+        lines.push([-reach, reach].map(end => Vector.add(Vector.add(corner, across, i * step), along, end * step)));
+    }
+    return { spacing, lines };
+  }
+}

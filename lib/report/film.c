@@ -1,0 +1,129 @@
+#include "report/film.h"
+
+#include "report/scenery.h"
+#include "solve/sim.h"
+
+enum { MOST_FRAMES = 4096, FEWEST_FRAMES = 32, MOST_NUMBERS = 500000 };
+
+struct film {
+  pool *pool;
+  cdae_sim *sim;
+  drawing_list shapes; /* their numbers are indices of channels */
+  node_list channels;  /* the distinct expressions; the first coordinates where there is no shape */
+  kernel *kernel;
+  double *values;
+  LIST(float) frames;
+  double_list times;
+  int most_frames;
+  long taken, stride;
+  bool last_is_extra; /* it lies between two strides, and the next frame replaces it */
+};
+
+static void choose_channels(film *film) {
+  enum { MOST_GAUGES = 12 };
+  graph *graph = film->sim->plant->graph;
+  int *channel_of = NEW(film->pool, int, graph->nodes.count); /* plus 1 */
+  for (int i = 0; i < film->shapes.count; i++) {
+    node *numbers = film->shapes.items[i].numbers;
+    for (int k = 0; k < DRAWING_NUMBERS; k++) {
+      if (!channel_of[numbers[k]]) {
+        PUSH(film->pool, film->channels, numbers[k]);
+        channel_of[numbers[k]] = film->channels.count;
+      }
+      numbers[k] = channel_of[numbers[k]] - 1;
+    }
+  }
+  const cdae_model *model = film->sim->model;
+  for (int i = 0; !film->shapes.count && i < model->n + model->state_count && i < MOST_GAUGES; i++)
+    PUSH(film->pool, film->channels, model->slots.items[1 + i + (i < model->n ? 0 : model->n)].value);
+}
+
+static void equip(cdae_sim *sim, void *unused) {
+  (void)unused;
+  sim_equip(sim);
+}
+
+static void make_kernel(cdae_sim *sim, void *argument) {
+  film *film = argument;
+  film->kernel = plant_kernel(sim->plant, sim->pool, film->channels.items, film->channels.count, false);
+}
+
+film *film_new(pool *pool, cdae_sim *sim) {
+  film *made = NEW(pool, film, 1);
+  *made = (film){.pool = pool, .sim = sim, .shapes = scenery_of(pool, sim->model), .stride = 1};
+  if (sim_call(sim, equip, NULL)) fail_with(pool_trap(pool), &sim->error);
+  choose_channels(made);
+  if (sim_call(sim, make_kernel, made)) fail_with(pool_trap(pool), &sim->error);
+  made->values = NEW(pool, double, made->channels.count);
+  int fit = MOST_NUMBERS / (made->channels.count + 2) / 2 * 2;
+  made->most_frames = fit > MOST_FRAMES ? MOST_FRAMES : fit < FEWEST_FRAMES ? FEWEST_FRAMES : fit;
+  /* All the room now, so that film_take cannot fail inside a callback. */
+  RESERVE(pool, made->frames, (long)made->most_frames * made->channels.count + 1);
+  RESERVE(pool, made->times, made->most_frames);
+  return made;
+}
+
+static void keep_every_other(film *film) {
+  int width = film->channels.count;
+  film->times.count /= 2;
+  film->stride *= 2;
+  for (int i = 0; i < film->times.count; i++) {
+    film->times.items[i] = film->times.items[2 * i];
+    COPY(film->frames.items + i * width, film->frames.items + 2 * i * width, width);
+  }
+}
+
+void film_take(film *film, double t) {
+  film->times.count -= film->last_is_extra;
+  if (film->times.count == film->most_frames) keep_every_other(film);
+  film->last_is_extra = film->taken++ % film->stride != 0;
+  kernel_run(film->kernel, film->sim->plant->x, film->values);
+  float *frame = film->frames.items + film->times.count * film->channels.count;
+  for (int i = 0; i < film->channels.count; i++)
+    frame[i] = fabs(film->values[i]) <= FLT_MAX ? (float)film->values[i] : NAN;
+  film->times.items[film->times.count++] = t;
+}
+
+static void write_shapes(json *json, const film *film) {
+  static const char *const kinds[] = {[SHAPE_LINE] = "line",     [SHAPE_BALL] = "ball",   [SHAPE_BOX] = "box",
+                                      [SHAPE_SPRING] = "spring", [SHAPE_ARROW] = "arrow", [SHAPE_TRACE] = "trace"};
+  json_open(json, "shapes", '[');
+  for (int i = 0; i < film->shapes.count; i++) {
+    const drawing *each = &film->shapes.items[i];
+    double channels[DRAWING_NUMBERS];
+    for (int k = 0; k < DRAWING_NUMBERS; k++) channels[k] = each->numbers[k];
+    json_open(json, NULL, '{');
+    json_string(json, "kind", kinds[each->shape]);
+    json_numbers(json, "channels", channels, each->shape == SHAPE_BOX ? DRAWING_NUMBERS : DRAWING_ROTATION);
+    json_close(json, '}');
+  }
+  json_close(json, ']');
+  json_open(json, "gauges", '[');
+  for (int i = 0; !film->shapes.count && i < film->channels.count; i++)
+    json_string(json, NULL,
+                model_state_label(film->sim->model, i + (i < film->sim->model->n ? 0 : film->sim->model->n))->name);
+  json_close(json, ']');
+}
+
+static void write_film(page *page, const film *film, const char *title) {
+  bool flat = true;
+  for (int i = 0; i < film->shapes.count; i++) flat &= film->shapes.items[i].flat;
+  if (!flat) page->libraries |= PAGE_3D;
+  size_t count = (size_t)film->times.count;
+  int times = page_block(page, film->times.items, count * sizeof(double));
+  int frames = page_block(page, film->frames.items, count * (size_t)film->channels.count * sizeof(float));
+  json json = page_json_open(page, "film");
+  json_string(&json, "title", title);
+  json_bool(&json, "flat", flat);
+  json_number(&json, "times", times);
+  json_number(&json, "frames", frames);
+  write_shapes(&json, film);
+  page_json_close(page, &json);
+}
+
+void page_films(page *page, film *const *films, const char *const *titles, int count) {
+  fputs("<section class=\"player\" aria-label=\"Animation\">\n", page->out);
+  for (int i = 0; i < count; i++)
+    if (films[i]->times.count) write_film(page, films[i], titles ? titles[i] : "");
+  fputs("<noscript>The animation needs JavaScript.</noscript>\n</section>\n", page->out);
+}

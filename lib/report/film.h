@@ -1,0 +1,19 @@
+/* A model's shapes, frame by frame, and the player that shows them in a page. */
+#ifndef CDAE_REPORT_FILM_H
+#define CDAE_REPORT_FILM_H
+
+#include "report/page.h"
+
+typedef struct film film;
+
+/* Not from inside a callback of the sim, which must outlive the last film_take. */
+film *film_new(pool *pool, cdae_sim *sim);
+
+/* Adds a frame, to be shown at the time t, from the variables that sim->plant holds now: in a row callback, after a
+ * `get` of system.energy, or after plant_load. A long film keeps evenly spaced frames, and the last. */
+void film_take(film *film, double t);
+
+/* One player. With several films it offers a choice, by their titles; with one, `titles` may be NULL. */
+void page_films(page *page, film *const *films, const char *const *titles, int count);
+
+#endif

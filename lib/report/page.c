@@ -1,0 +1,162 @@
+#include "report/page.h"
+
+#include "base/text.h"
+#include "report/embedded.h"
+
+extern const embedded_file page_assets[], page_libraries[]; /* see assets/part.cmake */
+
+static const struct {
+  page_library library;
+  const char *name, *script, *licence, *packages, *loss;
+} libraries[] = {
+    {PAGE_MATH, "KaTeX", "katex.min.js", "katex.txt", "libjs-katex fonts-katex", "equations stay as LaTeX"},
+    {PAGE_PLOTS, "dygraphs", "dygraph.min.js", "dygraphs.txt", "libjs-dygraphs", "the page has no plots"},
+    {PAGE_3D, "three.js", "three.min.js", "three.txt", "libjs-three", "solids are drawn without light"}};
+
+static const char *file_text(const embedded_file *table, const char *name) {
+  const embedded_file *file = embedded_find(table, name);
+  return file ? (const char *)file->bytes : NULL;
+}
+
+static void write_base64(FILE *out, const unsigned char *bytes, size_t size) {
+  static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  for (size_t at = 0; at < size; at += 3) {
+    unsigned group = 0;
+    for (size_t i = 0; i < 3; i++) group = group << 8 | (at + i < size ? bytes[at + i] : 0U);
+    for (size_t i = 0; i < 4; i++) fputc_unlocked(at + i <= size ? digits[group >> (18 - 6 * i) & 63] : '=', out);
+  }
+}
+
+void page_text(page *page, const char *text) {
+  for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+    if (strchr("<>&\"'", *at))
+      fprintf(page->out, "&#%d;", *at);
+    else
+      fputc_unlocked(*at, page->out);
+  }
+}
+
+static void write_element(page *page, const char *tag, const char *attributes, const char *text) {
+  fprintf(page->out, "<%s%s>", tag, attributes);
+  page_text(page, text);
+  fprintf(page->out, "</%s>\n", tag);
+}
+
+void page_heading(page *page, const char *text) { write_element(page, "h2", "", text); }
+void page_paragraph(page *page, const char *text) { write_element(page, "p", "", text); }
+void page_warning(page *page, const char *text) { write_element(page, "p", " class=\"warning\"", text); }
+void page_code(page *page, const char *text) { write_element(page, "pre", " tabindex=\"0\"", text); }
+
+void page_math(page *page, const char *latex) {
+  page->libraries |= PAGE_MATH;
+  write_element(page, "div", " class=\"math\"", latex);
+}
+
+void page_table(page *page, const char *const *cells, int rows, int columns) {
+  fputs("<div class=\"table\"><table>\n", page->out);
+  for (int row = 0; row < rows; row++) {
+    fputs("<tr>", page->out);
+    for (int i = 0; i < columns; i++) write_element(page, row ? "td" : "th", "", cells[row * columns + i]);
+    fputs("</tr>\n", page->out);
+  }
+  fputs("</table></div>\n", page->out);
+}
+
+json page_json_open(page *page, const char *class_name) {
+  fprintf(page->out, "<script type=\"application/json\" class=\"%s\">", class_name);
+  json made = {.out = page->out};
+  json_open(&made, NULL, '{');
+  return made;
+}
+
+void page_json_close(page *page, json *json) {
+  json_close(json, '}');
+  fputs("</script>\n", page->out);
+}
+
+int page_block(page *page, const void *bytes, size_t size) {
+  fprintf(page->out, "<script type=\"text/plain\" id=\"block%d\">", page->blocks);
+  write_base64(page->out, bytes, size);
+  fputs("</script>\n", page->out);
+  return page->blocks++;
+}
+
+page page_open(pool *pool, FILE *out, const char *title, const char *subtitle) {
+  page made = {.pool = pool, .out = out};
+  fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; script-src 'unsafe-inline'; "
+        "style-src 'unsafe-inline'; font-src data:; img-src data:\">\n<link rel=\"icon\" href=\"data:,\">\n",
+        out);
+  write_element(&made, "title", "", title);
+  fprintf(out, "<style>\n%s</style>\n</head>\n<body>\n<header>\n", file_text(page_assets, "page.css"));
+  write_element(&made, "h1", "", title);
+  if (subtitle) page_paragraph(&made, subtitle);
+  fputs("</header>\n<main>\n", out);
+  return made;
+}
+
+/* The words as a shell would take them. */
+static const char *command_line(pool *pool, int count, char *const *words) {
+  static const char plain[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+=.,/:%@";
+  text line = {.pool = pool};
+  text_add(&line, "cdae");
+  for (int i = 1; i < count; i++) {
+    bool quoted = !words[i][0] || words[i][strspn(words[i], plain)];
+    text_add(&line, quoted ? " '" : " ");
+    for (const char *at = words[i]; *at; at++) text_bytes(&line, *at == '\'' ? "'\\''" : at, *at == '\'' ? 4 : 1);
+    if (quoted) text_add(&line, "'");
+  }
+  return text_string(&line);
+}
+
+/* KaTeX's styles, with each list of font files replaced by the bytes of its first. */
+static void write_math_styles(page *page) {
+  static const char source[] = "src:url(fonts/";
+  const char *at = file_text(page_libraries, "katex.min.css");
+  fputs("<style>", page->out);
+  for (const char *next = NULL; (next = strstr(at, source)); at = next + strcspn(next, ";}")) {
+    fwrite(at, 1, (size_t)(next - at), page->out);
+    const char *name = next + strlen(source);
+    const embedded_file *font = embedded_find(page_libraries, string_copy(page->pool, name, (long)strcspn(name, ")")));
+    fputs("src:url(data:font/woff2;base64,", page->out);
+    if (font) write_base64(page->out, font->bytes, font->size);
+    fputs(")", page->out);
+  }
+  fprintf(page->out, "%s</style>\n", at);
+}
+
+/* Lists the licences of the libraries that go in, and names those that cannot. */
+static const char *write_licences(page *page) {
+  text lacking = {.pool = page->pool};
+  for (int i = 0; i < COUNT_OF(libraries); i++) {
+    if (!(page->libraries & libraries[i].library)) continue;
+    const char *licence = file_text(page_libraries, libraries[i].licence);
+    if (licence) {
+      fprintf(page->out, "<details><summary>The licence of %s</summary>", libraries[i].name);
+      page_code(page, licence);
+      fputs("</details>\n", page->out);
+    } else {
+      page->libraries &= ~(unsigned)libraries[i].library;
+      text_format(&lacking, "%scdae was built without %s, so %s: install %s, and configure and build again",
+                  lacking.count ? "\n" : "", libraries[i].name, libraries[i].loss, libraries[i].packages);
+    }
+  }
+  return lacking.count ? text_string(&lacking) : NULL;
+}
+
+const char *page_close(page *page, int word_count, char *const *words) {
+  fprintf(page->out, "</main>\n<footer>\n<p>Made by cdae %s with</p>\n", cdae_version());
+  write_element(page, "pre", " class=\"command\"", command_line(page->pool, word_count, words));
+  const char *lacking = write_licences(page);
+  if (lacking) page_warning(page, lacking);
+  fputs("</footer>\n", page->out);
+  if (page->libraries & PAGE_MATH) write_math_styles(page);
+  for (int i = 0; i < COUNT_OF(libraries); i++)
+    if (page->libraries & libraries[i].library)
+      fprintf(page->out, "<script>%s\n</script>\n", file_text(page_libraries, libraries[i].script));
+  for (const embedded_file *each = page_assets; each->name; each++)
+    if (strstr(each->name, ".js")) fprintf(page->out, "<script>\n%s</script>\n", (const char *)each->bytes);
+  fputs("</body>\n</html>\n", page->out);
+  return lacking;
+}

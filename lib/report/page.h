@@ -1,0 +1,40 @@
+/* One HTML file that works offline. Every text is escaped, and the libraries that the parts need go in at the end. */
+#ifndef CDAE_REPORT_PAGE_H
+#define CDAE_REPORT_PAGE_H
+
+#include "base/pool.h"
+#include "report/json.h"
+
+typedef enum { PAGE_MATH = 1, PAGE_PLOTS = 2, PAGE_3D = 4 } page_library;
+
+/* Markup of your own, such as an SVG figure, goes straight to `out`. */
+typedef struct {
+  pool *pool;
+  FILE *out;
+  unsigned libraries; /* that the parts so far need */
+  int blocks;         /* of numbers, so far */
+} page;
+
+page page_open(pool *pool, FILE *out, const char *title, const char *subtitle); /* the subtitle may be NULL */
+
+/* Ends with the command line and the licences. Returns NULL, or a warning that says which package this build lacks. */
+const char *page_close(page *page, int word_count, char *const *words);
+
+void page_text(page *page, const char *text); /* in an element, or in a quoted attribute */
+void page_heading(page *page, const char *text);
+void page_paragraph(page *page, const char *text);
+void page_warning(page *page, const char *text);
+void page_code(page *page, const char *text);
+void page_math(page *page, const char *latex); /* a displayed formula, with no $ around it */
+
+/* `cells` lie row by row, and the first row is the head. */
+void page_table(page *page, const char *const *cells, int rows, int columns);
+
+/* An open JSON object, which a script finds by its class. */
+json page_json_open(page *page, const char *class_name);
+void page_json_close(page *page, json *json);
+
+/* Binary data for a script, in this machine's byte order. Returns the number that the script finds it by. */
+int page_block(page *page, const void *bytes, size_t size);
+
+#endif
