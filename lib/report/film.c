@@ -19,6 +19,11 @@ struct film {
   bool last_is_extra; /* it lies between two strides, and the next frame replaces it */
 };
 
+static node gauge_variable(graph *graph, const cdae_model *model, int index) {
+  return index < model->n ? graph_variable(graph, VAR_COORDINATE, index)
+                          : graph_variable(graph, VAR_STATE, index - model->n);
+}
+
 static void choose_channels(film *film) {
   enum { MOST_GAUGES = 12 };
   graph *graph = film->sim->plant->graph;
@@ -34,8 +39,8 @@ static void choose_channels(film *film) {
     }
   }
   const cdae_model *model = film->sim->model;
-  for (int i = 0; !film->shapes.count && i < model->n + model->state_count && i < MOST_GAUGES; i++)
-    PUSH(film->pool, film->channels, model->slots.items[1 + i + (i < model->n ? 0 : model->n)].value);
+  for (int i = 0; !film->shapes.count && i < model->n + model->mechanism->states.count && i < MOST_GAUGES; i++)
+    PUSH(film->pool, film->channels, gauge_variable(graph, model, i));
 }
 
 static void equip(cdae_sim *sim, void *unused) {

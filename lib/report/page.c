@@ -52,6 +52,13 @@ void page_math(page *page, const char *latex) {
   write_element(page, "div", " class=\"math\"", latex);
 }
 
+void page_equations(page *page, typeset_list lines) {
+  for (int i = 0; i < lines.count; i++) {
+    if (lines.items[i].caption) page_paragraph(page, lines.items[i].caption);
+    if (lines.items[i].latex) page_math(page, lines.items[i].latex);
+  }
+}
+
 void page_table(page *page, const char *const *cells, int rows, int columns) {
   fputs("<div class=\"table\"><table>\n", page->out);
   for (int row = 0; row < rows; row++) {

@@ -4,6 +4,7 @@
 
 #include "base/pool.h"
 #include "report/json.h"
+#include "report/typeset.h"
 
 typedef enum { PAGE_MATH = 1, PAGE_PLOTS = 2, PAGE_3D = 4 } page_library;
 
@@ -25,7 +26,8 @@ void page_heading(page *page, const char *text);
 void page_paragraph(page *page, const char *text);
 void page_warning(page *page, const char *text);
 void page_code(page *page, const char *text);
-void page_math(page *page, const char *latex); /* a displayed formula, with no $ around it */
+void page_math(page *page, const char *latex); /* one formula, with no $ around it; a long one wraps */
+void page_equations(page *page, typeset_list lines);
 
 /* `cells` lie row by row, and the first row is the head. */
 void page_table(page *page, const char *const *cells, int rows, int columns);

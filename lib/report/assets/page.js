@@ -75,8 +75,8 @@ function typeset() {
   /** @param {Element} formula */
   const render = formula => {
     if (formula.firstElementChild) return;
-    katex.render(formula.textContent, formula,
-      { displayMode: true, fleqn: true, throwOnError: false, strict: false, maxExpand: 1e5 });
+    /* Inline, because a displayed formula never wraps. */
+    katex.render(`\\displaystyle ${formula.textContent}`, formula, { throwOnError: false, strict: false, maxExpand: 1e5 });
   };
   const watcher = new IntersectionObserver(
     entries => entries.forEach(entry => entry.isIntersecting && render(entry.target)), { rootMargin: "100%" });
