@@ -1,61 +1,94 @@
 #include "cli/output.h"
 
 #include "base/text.h"
+#include "report/sources.h"
 #include <errno.h>
-#include <limits.h>
-#include <stdlib.h>
+#include <fcntl.h>
+#include <signal.h>
 #include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static void discard(void *argument) {
+static void close_stream(void *argument) {
   output *output = argument;
   if (output->stream && output->stream != stdout) (void)fclose(output->stream);
-  if (output->temporary) unlink(output->temporary);
 }
 
 static _Noreturn void unwritable(const request *request, const char *name, cdae_status status) {
   fail(request->trap, status, "cannot write %s: %s", name, strerror(errno ? errno : EIO));
 }
 
-static bool is_same_file(const struct stat *status, const char *path) {
-  struct stat other;
-  return path && stat(path, &other) == 0 && other.st_dev == status->st_dev && other.st_ino == status->st_ino;
+static bool is_same_file(const struct stat *a, const struct stat *b) {
+  return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-static void open_beside(request *request, output *output, const struct stat *existing) {
-  char resolved[PATH_MAX];
-  output->target =
-      string_format(request->pool, "%s", existing && realpath(output->name, resolved) ? resolved : output->name);
-  if (existing && access(output->target, W_OK) != 0) return;
-  char *temporary = string_format(request->pool, "%s.part-XXXXXX", output->target);
-  int file = mkstemp(temporary);
-  if (file < 0) return;
-  output->temporary = temporary;
-  mode_t mask = umask(0);
-  umask(mask);
-  (void)fchmod(file, existing ? existing->st_mode & 0777 : 0666 & ~mask);
-  output->stream = fdopen(file, "w");
-  if (!output->stream) close(file);
+static bool is_at(const struct stat *file, const char *path) {
+  struct stat other;
+  return path && stat(path, &other) == 0 && is_same_file(file, &other);
+}
+
+static bool is_open_as(const struct stat *file, int descriptor) {
+  struct stat other;
+  return fstat(descriptor, &other) == 0 && is_same_file(file, &other);
+}
+
+static void refuse_source(const request *request, const output *output) {
+  struct stat file;
+  if ((output->stream == stdout ? fstat(STDOUT_FILENO, &file) : stat(output->name, &file)) != 0 ||
+      !S_ISREG(file.st_mode))
+    return;
+  bool from_input = request->model && strcmp(request->model, "-") == 0;
+  if (from_input ? is_open_as(&file, STDIN_FILENO) : is_at(&file, request->model))
+    fail(request->trap, CDAE_ERROR_USAGE, "%s is the model, and will not be overwritten", output->name);
+  for (int i = 0; i < request->data_files.count; i++)
+    if (is_at(&file, request->data_files.items[i]))
+      fail(request->trap, CDAE_ERROR_USAGE, "%s holds data that the model reads, and will not be overwritten",
+           output->name);
+}
+
+void outputs_protect(request *request, const cdae_model *model) {
+  for (int i = 0; model_data_file(model, i); i++)
+    PUSH(request->pool, request->data_files, string_format(request->pool, "%s", model_data_file(model, i)));
+  for (int i = 0; i < request->outputs.count; i++) refuse_source(request, request->outputs.items[i]);
+}
+
+static int open_draft(request *request, output *output) {
+  const char *target = draft_target(request->pool, output->name);
+  for (int i = 0; i < request->outputs.count; i++) {
+    const draft *other = request->outputs.items[i]->draft;
+    if (other && strcmp(other->target, target) == 0)
+      fail(request->trap, CDAE_ERROR_USAGE, "%s is named twice as an output; one result would replace the other",
+           output->name);
+  }
+  output->draft = draft_open(request->pool, target);
+  return output->draft ? output->draft->file : -1;
+}
+
+/* A name such as /dev/stderr may lead to a log that is open, and must be added to, not replaced. */
+static FILE *open_stream(request *request, output *output) {
+  struct stat status;
+  bool exists = stat(output->name, &status) == 0;
+  if (exists && !S_ISREG(status.st_mode)) return fopen(output->name, "we");
+  int file = exists && is_open_as(&status, STDOUT_FILENO)   ? STDOUT_FILENO
+             : exists && is_open_as(&status, STDERR_FILENO) ? STDERR_FILENO
+                                                            : open_draft(request, output);
+  if (file >= 0) file = fcntl(file, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  FILE *stream = file < 0 ? NULL : fdopen(file, "w");
+  if (file >= 0 && !stream) close(file);
+  return stream;
 }
 
 output *output_open(request *request, const char *path, format format) {
+  if (!*path) fail(request->trap, CDAE_ERROR_USAGE, "the name of an output is empty");
+  (void)signal(SIGXFSZ, SIG_IGN); /* a limit on the size of files then reads as a full disk does */
   output *made = NEW(request->pool, output, 1);
-  *made = (output){.format = format, .name = path};
-  if (strcmp(path, "-") == 0) {
-    *made = (output){.format = format, .stream = stdout, .name = "standard output"};
-    return made;
-  }
-  pool_defer(request->pool, discard, made);
-  struct stat status;
-  bool exists = stat(path, &status) == 0;
-  if (exists && is_same_file(&status, request->model))
-    fail(request->trap, CDAE_ERROR_USAGE, "%s is the model, and will not be overwritten", path);
-  if (exists && !S_ISREG(status.st_mode))
-    made->stream = fopen(path, "we");
-  else
-    open_beside(request, made, exists ? &status : NULL);
+  *made = strcmp(path, "-") == 0 ? (output){.format = format, .stream = stdout, .name = "standard output"}
+                                 : (output){.format = format, .name = path};
+  refuse_source(request, made);
+  pool_defer(request->pool, close_stream, made);
+  if (!made->stream) made->stream = open_stream(request, made);
   if (!made->stream) unwritable(request, path, CDAE_ERROR_FILE);
+  PUSH(request->pool, request->outputs, made);
   return made;
 }
 
@@ -91,16 +124,29 @@ output_list outputs_open(request *request, unsigned formats, format plain) {
   return list;
 }
 
-void output_commit(request *request, output *output) {
-  if (fflush(output->stream) != 0 || ferror(output->stream)) unwritable(request, output->name, CDAE_ERROR_SOLVER);
-  if (output->stream == stdout) return;
+/* A failed write may have cut the computation short, so it spoils every output. */
+static void flush_all(const request *request) {
+  for (int i = 0; i < request->outputs.count; i++) {
+    const output *each = request->outputs.items[i];
+    if (each->stream && (fflush(each->stream) != 0 || ferror(each->stream)))
+      unwritable(request, each->name, CDAE_ERROR_SOLVER);
+  }
+}
+
+static bool finish(output *output) {
   FILE *stream = output->stream;
+  if (stream == stdout) return true;
   output->stream = NULL;
-  if (fclose(stream) != 0 || (output->temporary && rename(output->temporary, output->target) != 0))
-    unwritable(request, output->name, CDAE_ERROR_SOLVER);
-  output->temporary = NULL;
+  return fclose(stream) == 0 && (!output->draft || draft_finish(output->draft));
 }
 
 void outputs_commit(request *request, const output_list *outputs) {
-  for (int i = 0; i < outputs->count; i++) output_commit(request, outputs->items[i]);
+  flush_all(request);
+  for (int i = 0; i < outputs->count; i++)
+    if (!finish(outputs->items[i])) unwritable(request, outputs->items[i]->name, CDAE_ERROR_SOLVER);
+  for (int i = 0; i < outputs->count; i++)
+    if (outputs->items[i]->draft && !draft_publish(outputs->items[i]->draft))
+      unwritable(request, outputs->items[i]->name, CDAE_ERROR_SOLVER);
 }
+
+void output_commit(request *request, output *output) { outputs_commit(request, &(output_list){&output, 1, 1}); }

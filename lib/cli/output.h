@@ -3,19 +3,23 @@
 #ifndef CDAE_CLI_OUTPUT_H
 #define CDAE_CLI_OUTPUT_H
 
+#include "cli/draft.h"
 #include "cli/request.h"
 #include <stdio.h>
 
 typedef enum { FORMAT_TEXT = 1, FORMAT_CSV = 2, FORMAT_JSON = 4, FORMAT_HTML = 8, FORMAT_SVG = 16 } format;
 
-typedef struct {
+typedef struct output {
   format format;
   FILE *stream;
   const char *name;
-  char *target, *temporary; /* NULL for standard output, a pipe or a device */
+  draft *draft; /* NULL for standard output, a pipe or a device */
 } output;
 
 typedef LIST(output *) output_list;
+
+/* From now on, no output may be a file that the model reads. The model's own file is always refused. */
+void outputs_protect(request *request, const cdae_model *model);
 
 output *output_open(request *request, const char *path, format format);
 
@@ -23,7 +27,8 @@ output *output_open(request *request, const char *path, format format);
  * with the format `plain` where there is no -o. FORMAT_TEXT in the mask allows any other ending. */
 output_list outputs_open(request *request, unsigned formats, format plain);
 
-/* Fails if anything could not be written. An output that is never committed leaves no trace. */
+/* Fails, and replaces nothing, if any output of the request could not be written. An output that is never committed
+ * leaves no trace. */
 void output_commit(request *request, output *output);
 void outputs_commit(request *request, const output_list *outputs);
 

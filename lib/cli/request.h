@@ -37,7 +37,9 @@ struct request {
   const char *model; /* as typed */
   LIST(given_flag) flags;
   int word_count;
-  char *const *words; /* the whole command line */
+  char *const *words;            /* the whole command line */
+  LIST(struct output *) outputs; /* that have been opened */
+  LIST(const char *) data_files; /* that no output may replace */
 };
 
 extern const flag model_flags[];  /* --set, --add */

@@ -1,0 +1,25 @@
+/* A file that is written out of sight, and takes its place in one step. Where the file system allows, it has no name
+ * until then, so not even a kill leaves anything behind. Failures return false, with errno set. */
+#ifndef CDAE_CLI_DRAFT_H
+#define CDAE_CLI_DRAFT_H
+
+#include "base/pool.h"
+#include <stdbool.h>
+
+typedef struct {
+  const char *target; /* with links followed */
+  char *temporary;    /* the name that it has, or will have, beside the target */
+  int file;
+  bool is_named, replaces;
+} draft;
+
+/* Where a write to `path` would land, as one absolute path. */
+const char *draft_target(pool *pool, const char *path);
+
+draft *draft_open(pool *pool, const char *target); /* NULL on failure; the pool discards it */
+
+/* All that can fail for want of room. The draft is then whole, under its temporary name. */
+bool draft_finish(draft *draft);
+bool draft_publish(draft *draft);
+
+#endif
