@@ -1,10 +1,204 @@
-/* The predefined functions of measured data. */
+/* The predefined functions of measured data. The numbers go into the graph's data, and an expression only looks up the
+ * piece that it is on, so its size does not depend on the table's. */
+#include "base/csv.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "expr/build.h"
 #include "lang/reader.h"
+#include "lang/table_fit.h"
+#include <dirent.h>
+#include <strings.h>
+#include <sys/stat.h>
 
-static value refuse(reader *reader, const builtin *self, const value *arguments, int count) {
-  (void)arguments, (void)count;
-  reader_refuse(reader, reader->place, "`%s` is not supported yet", self->name);
+/* Where a fitted column lies in the graph's data. */
+typedef struct {
+  int column; /* its name */
+  fit_kind kind;
+  int pieces;
+  int knots, origins, terms;
+  double first, period;
+} curve;
+
+typedef struct {
+  const char *path; /* as written, after the model's folder */
+  csv *csv;
+  LIST(curve) curves;
+} table_file;
+
+struct tables {
+  LIST(table_file) files;
+};
+
+static void close_folder(void *folder) { closedir(folder); }
+
+/* A model from Windows may have backslashes in a path, and a file's name in another letter case. */
+static const char *find_file(reader *reader, const char *written, place place) {
+  pool *scratch = reader->scratch;
+  struct stat status;
+  char *path = string_format(scratch, "%s", written);
+  if (stat(path, &status) == 0) return path;
+  for (char *at = path; (at = strchr(at, '\\'));) *at = '/';
+  if (stat(path, &status) == 0) return path;
+  const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+  const char *folder_name = string_copy(scratch, path, name - path);
+  DIR *folder = opendir(*folder_name ? folder_name : ".");
+  if (folder) pool_defer(scratch, close_folder, folder);
+  suggestion near = {.wanted = name};
+  const char *found = NULL;
+  int matches = 0;
+  for (const struct dirent *entry = NULL; folder && (entry = readdir(folder));) {
+    if (entry->d_name[0] != '.') suggest(&near, string_format(scratch, "%s", entry->d_name));
+    if (strcasecmp(entry->d_name, name) != 0) continue;
+    found = string_format(scratch, "%s%s", folder_name, entry->d_name);
+    matches++;
+  }
+  if (matches == 1) return found;
+  fail_at(pool_trap(scratch), CDAE_ERROR_FILE, place, "there is no file %s%s\n%s", written,
+          suggestion_text(scratch, &near),
+          "a path starts at the model's folder, or at the working folder where the model is not a file");
 }
 
-const builtin table_builtins[] = {
-    {"table", 3, 3, refuse, 0, true}, {"spline", 3, 3, refuse, 0, true}, {"periodic", 3, 3, refuse, 0, true}, {0}};
+typedef struct {
+  pool *pool;
+  const char *path, *text;
+} file_reading;
+
+static void read_text(void *argument) {
+  file_reading *reading = argument;
+  reading->text = text_read_file(reading->pool, reading->path, LIMIT_TABLE_BYTES);
+}
+
+static table_file *file_named(reader *reader, value name) {
+  if (!reader->tables) reader->tables = NEW(reader->pool, struct tables, 1);
+  struct tables *tables = reader->tables;
+  const char *written = name_text(reader, name.name);
+  const source *source = name.place.source;
+  const char *path = string_format(reader->scratch, "%s%s",
+                                   *written != '/' && source && source->folder ? source->folder : "", written);
+  for (int i = 0; i < tables->files.count; i++)
+    if (strcmp(tables->files.items[i].path, path) == 0) return &tables->files.items[i];
+
+  mechanism *mechanism = reader->mechanism;
+  file_reading reading = {reader->pool, string_format(mechanism->pool, "%s", find_file(reader, path, name.place)),
+                          NULL};
+  trap *trap = pool_trap(reader->pool);
+  cdae_status status = trap_run(trap, read_text, &reading);
+  if (status) fail_at(trap, status, name.place, "%s", trap->error.message);
+  PUSH(mechanism->pool, mechanism->data_files, reading.path);
+  PUSH(reader->pool, tables->files,
+       (table_file){.path = string_format(reader->pool, "%s", path),
+                    .csv = csv_open(reader->pool, reading.path, reading.text)});
+  return &LAST(tables->files);
+}
+
+/* Returns where the zeros start. */
+static int grow_data(graph *graph, long count) {
+  int start = graph->data.count;
+  RESERVE(graph->pool, graph->data, start + count);
+  ZERO(graph->data.items + start, count);
+  graph->data.count += (int)count;
+  return start;
+}
+
+/* Columns with the same knots share them, and with them one switch. A period's own switch serves for its two ends. */
+static void store_knots(graph *graph, const table_file *file, const double *x, curve *made) {
+  bool repeats = made->kind == FIT_PERIODIC;
+  int count = made->pieces - 1;
+  for (int i = 0; i < file->curves.count; i++) {
+    const curve *other = &file->curves.items[i];
+    const double *origins = graph->data.items + other->origins;
+    bool same = other->pieces == made->pieces && origins[0] == x[0];
+    for (int k = 0; same && k < count; k++) same = origins[1 + k] == x[repeats + k];
+    if (!same) continue;
+    made->knots = other->knots;
+    made->origins = other->origins;
+    return;
+  }
+  made->knots = grow_data(graph, made->pieces);
+  made->origins = grow_data(graph, made->pieces);
+  double *knots = graph->data.items + made->knots, *origins = graph->data.items + made->origins;
+  knots[0] = count;
+  origins[0] = x[0];
+  COPY(knots + 1, x + repeats, count);
+  COPY(origins + 1, x + repeats, count);
+}
+
+/* The last row closes the period, so only rounding may tell its value from the first. */
+static void close_period(const reader *reader, csv_curve *points) {
+  double *y = points->y.items, low = y[0], high = y[0];
+  for (int i = 1; i < points->y.count; i++) {
+    low = fmin(low, y[i]);
+    high = fmax(high, y[i]);
+  }
+  if (fabs(LAST(points->y) - y[0]) > 1e-6 * (high - low) + 1e-14 * fabs(y[0]))
+    reader_refuse(
+        reader, points->last,
+        "in line %d, a periodic column ends at %.15g, but it starts at %.15g\nend with a row one whole period "
+        "after the first, with the same value",
+        place_line(points->last), LAST(points->y), y[0]);
+  LAST(points->y) = y[0];
+}
+
+static curve fitted_column(reader *reader, table_file *file, value column, fit_kind kind) {
+  for (int i = 0; i < file->curves.count; i++)
+    if (file->curves.items[i].column == column.name && file->curves.items[i].kind == kind) return file->curves.items[i];
+  graph *graph = reader->graph;
+  pool *scratch = pool_child(reader->scratch);
+  csv_curve points = csv_read_curve(scratch, file->csv, name_text(reader, column.name), column.place);
+  const double *x = points.x.items;
+  int n = points.x.count;
+  if (kind == FIT_PERIODIC) close_period(reader, &points);
+  curve made = {
+      .column = column.name, .kind = kind, .pieces = fit_pieces(kind, n), .first = x[0], .period = x[n - 1] - x[0]};
+  long term_count = (long)fit_terms(kind) * made.pieces;
+  if (graph->data.count + term_count + 2L * made.pieces > LIMIT_TABLE_BYTES)
+    fail_at(pool_trap(scratch), CDAE_ERROR_LIMIT, column.place, "the tables pass the limit of %d numbers in all",
+            LIMIT_TABLE_BYTES);
+  store_knots(graph, file, x, &made);
+  made.terms = grow_data(graph, term_count);
+  fit_curve(kind, x, points.y.items, n, graph->data.items + made.terms, NEW(scratch, double, 3L * n));
+  for (long i = 0; i < term_count; i++)
+    if (!isfinite(graph->data.items[made.terms + i] * made.period))
+      reader_refuse(reader, column.place, "the column `%s` is too steep or too long to be interpolated",
+                    name_text(reader, column.name));
+  pool_free(scratch);
+  PUSH(reader->pool, file->curves, made);
+  return made;
+}
+
+static node looked_up(graph *graph, int start, node piece) {
+  return expr_unary(graph, OP_LOOKUP, expr_add(graph, piece, graph_constant(graph, start)));
+}
+
+static node curve_at(graph *graph, const curve *curve, node x) {
+  if (curve->kind == FIT_PERIODIC) {
+    node period = graph_constant(graph, curve->period);
+    node turns = expr_div(graph, expr_sub(graph, x, graph_constant(graph, curve->first)), period);
+    x = expr_sub(graph, x, expr_mul(graph, period, expr_unary(graph, OP_FLOOR, turns)));
+  }
+  node piece = expr_binary(graph, OP_SEGMENT, x, graph_constant(graph, curve->knots));
+  node along = expr_sub(graph, x, looked_up(graph, curve->origins, piece));
+  node sum = NODE_ZERO;
+  for (int power = fit_terms(curve->kind) - 1; power >= 0; power--)
+    sum = expr_add(graph, looked_up(graph, curve->terms + power * curve->pieces, piece), expr_mul(graph, along, sum));
+  return sum;
+}
+
+static value interpolate(reader *reader, const builtin *self, const value *arguments, int count) {
+  for (int i = 0; i < count; i++)
+    if (arguments[i].keyword != NO_NAME || (arguments[i].kind == VALUE_STRING) != (i < 2))
+      reader_refuse(reader, arguments[i].place,
+                    "%s takes a file and a column, both in quotes, and then a number\nas in %s(\"road.csv\", "
+                    "\"height\", t)",
+                    self->name, self->name);
+  curve curve = fitted_column(reader, file_named(reader, arguments[0]), arguments[1], (fit_kind)self->variant);
+  value x = as_array(reader, arguments[2]);
+  value made = value_like(reader, x);
+  for (int i = 0; i < value_count(x); i++) value_set(&made, i, curve_at(reader->graph, &curve, value_at(x, i)));
+  return made;
+}
+
+const builtin table_builtins[] = {{"table", 3, 3, interpolate, FIT_LINEAR, true},
+                                  {"spline", 3, 3, interpolate, FIT_NATURAL, true},
+                                  {"periodic", 3, 3, interpolate, FIT_PERIODIC, true},
+                                  {0}};

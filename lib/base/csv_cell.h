@@ -1,0 +1,43 @@
+/* The rows and cells of a table's text, and what a cell can mean. */
+#ifndef CDAE_BASE_CSV_CELL_H
+#define CDAE_BASE_CSV_CELL_H
+
+#include "base/pool.h"
+#include <stdbool.h>
+
+/* Without its quotes and the blanks around it. */
+typedef struct {
+  const char *at;
+  int length;
+} csv_cell;
+
+/* Starts as {.pool, .next = the text, .separator}. A space as the separator means any run of blanks. */
+typedef struct {
+  pool *pool;
+  const char *next;
+  char separator;
+  const char *start, *end; /* of the present row */
+  bool is_comment;
+  int first, used; /* the first cell that is not empty, and one past the last */
+  LIST(csv_cell) cells;
+} csv_rows;
+
+/* Goes to the next row that is not empty; false at the end. */
+bool csv_next_row(csv_rows *rows);
+
+/* A cell past the end of its row is empty. */
+static inline csv_cell csv_cell_at(const csv_rows *rows, int column) {
+  return column < rows->cells.count ? rows->cells.items[column] : (csv_cell){rows->end, 0};
+}
+
+/* A cell's value with a decimal point, and with a decimal comma; NaN where it has none. 1.234 has two. */
+typedef struct {
+  double with_point, with_comma;
+} csv_number;
+csv_number csv_cell_number(csv_cell cell);
+bool csv_cell_is_number(csv_cell cell);
+
+typedef enum { NAME_DIFFERS, NAME_WITHOUT_UNIT, NAME_LOOSELY, NAME_EXACTLY } name_match;
+name_match csv_cell_match(csv_cell cell, const char *name);
+
+#endif
