@@ -33,7 +33,7 @@ void figure_note(figure *figure, const char *note); /* a line of small print at 
 
 /* A NULL name keeps a series out of the legend. Series take the colours in turn, unless they are given one. */
 series *panel_series(panel *panel, series_kind kind, const char *name);
-void series_color(series *series, int color); /* from 0 */
+void series_color(series *series, int color); /* from 0; after each eight, they repeat with other dashes */
 
 /* A value that is not finite, or not positive on a log axis, leaves a gap. */
 void series_add(series *series, double x, double y);

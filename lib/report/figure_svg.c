@@ -43,7 +43,7 @@ static double y_of(const canvas *canvas, double y) {
 static void open_series(const canvas *canvas, const series *series) {
   static const char *const dashes[] = {"none", "6 3", "1.5 2.5", "8 3 1.5 3"};
   int color = series->color % FIGURE_COLORS;
-  const char *dash = dashes[series->kind == SERIES_LINE ? series->color / FIGURE_COLORS % COUNT_OF(dashes) : 0];
+  const char *dash = dashes[series->kind == SERIES_CROSSES ? 0 : series->color / FIGURE_COLORS % COUNT_OF(dashes)];
   put(canvas, "<g class=\"c%d\" color=\"%s\"><g stroke=\"currentColor\" fill=\"none\" stroke-dasharray=\"%s\">", color,
       figure_colors[color], dash);
 }

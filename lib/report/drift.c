@@ -1,0 +1,140 @@
+#include "report/drift.h"
+
+#include "base/text.h"
+#include "report/csv.h"
+#include "report/stats.h"
+#include <math.h>
+
+enum { TOL, ALPHA, BETA, STEPS, RESIDUALS, JACOBIANS, SECONDS, FIRST_MEASURE };
+enum { COLUMN_COUNT = FIRST_MEASURE + CDAE_MEASURE_COUNT, FORM_WIDTH = 19 };
+
+static const struct {
+  const char *name, *heading;
+  int width;
+} columns[COLUMN_COUNT] = {{"tol", "tol", 6},          {"alpha", "alpha", 6},         {"beta", "beta", 6},
+                           {"steps", "steps", 7},      {"residuals", "residuals", 9}, {"jacobians", "jacobians", 9},
+                           {"solve_seconds", "ms", 6}, {"drift", "drift", 8},         {"rate_drift", "drift'", 8},
+                           {"error", "error", 8},      {"energy_error", "energy", 8}};
+
+/* A run that failed has no error, since that of its first part would flatter it. */
+static double value_in(const drift_run *run, int column) {
+  if (column < FIRST_MEASURE) return cdae_sim_stat(run->sim, column == TOL ? "rtol" : columns[column].name);
+  return run->ok || column < FIRST_MEASURE + CDAE_SLOT_ERROR ? run->largest[column - FIRST_MEASURE] : NAN;
+}
+
+static const char *reason_of(const drift_run *run) { return run->ok ? NULL : cdae_sim_error(run->sim)->message; }
+
+static const char *first_line(pool *pool, const char *text) {
+  return string_copy(pool, text, (long)strcspn(text, "\n"));
+}
+
+static const char *cell_text(pool *pool, const drift_run *run, int column) {
+  double value = value_in(run, column);
+  bool has_no_gains = !run->gains && value_in(run, ALPHA) == 0;
+  if (!isfinite(value) || ((column == ALPHA || column == BETA) && has_no_gains)) return "-";
+  if (column == SECONDS) return string_format(pool, value < 1 ? "%.1f" : "%.0f", 1e3 * value);
+  if (column >= FIRST_MEASURE) return value == 0 ? "0" : string_format(pool, "%.1e", value);
+  return string_format(pool, column >= STEPS || value >= 100 ? "%.0f" : "%.3g", value);
+}
+
+static const char *legend_text(const drift_report *report) {
+  return string_format(report->pool,
+                       "drift, drift': the largest |C| and |C'| at any step. error, energy: the largest error of %s,\n"
+                       "and of the energy, against a reference that is good to about %.1e and %.1e.",
+                       report->compared ? report->compared : "a coordinate",
+                       cdae_reference_stat(report->reference, "error"),
+                       cdae_reference_stat(report->reference, "energy_error"));
+}
+
+static const char *failure_text(pool *pool, const drift_run *run) {
+  return string_format(pool, "%s at tol %g failed: %s", drift_run_name(pool, run), value_in(run, TOL),
+                       first_line(pool, reason_of(run)));
+}
+
+void drift_write_table(const drift_report *report, FILE *out) {
+  fprintf(out, "%s\n\n%-*s", drift_title(report), FORM_WIDTH, "form");
+  for (int column = 0; column < COLUMN_COUNT; column++)
+    fprintf(out, " %*s", columns[column].width, columns[column].heading);
+  for (int i = 0; i < report->runs.count; i++) {
+    const drift_run *run = &report->runs.items[i];
+    fprintf(out, "\n%-*s", FORM_WIDTH, run->form);
+    for (int column = 0; column < COLUMN_COUNT; column++)
+      fprintf(out, " %*s", columns[column].width,
+              !run->ok && column == FIRST_MEASURE + CDAE_SLOT_ERROR ? "failed" : cell_text(report->pool, run, column));
+  }
+  fprintf(out, "\n\n%s\n", legend_text(report));
+  for (int i = 0; i < report->runs.count; i++)
+    if (!report->runs.items[i].ok) fprintf(out, "%s\n", failure_text(report->pool, &report->runs.items[i]));
+}
+
+void drift_write_csv(const drift_report *report, FILE *out) {
+  fputs("form,", out);
+  for (int column = 0; column < COLUMN_COUNT; column++) csv_write_text(out, columns[column].name, ',');
+  fputs("ok,t,reason\n", out);
+  for (int i = 0; i < report->runs.count; i++) {
+    const drift_run *run = &report->runs.items[i];
+    double values[COLUMN_COUNT + 2] = {[COLUMN_COUNT] = run->ok, cdae_sim_time(run->sim)};
+    for (int column = 0; column < COLUMN_COUNT; column++) values[column] = value_in(run, column);
+    csv_write_text(out, run->form, ',');
+    csv_write_numbers(out, values, COUNT_OF(values), ',');
+    csv_write_text(out, run->ok ? "" : first_line(report->pool, reason_of(run)), '\n');
+  }
+}
+
+static void write_run(json *json, const drift_run *run, bool with_history) {
+  json_open(json, NULL, '{');
+  stats_write(json, run->sim);
+  json_number(json, "tol", value_in(run, TOL));
+  json_bool(json, "ok", run->ok);
+  json_string(json, "reason", reason_of(run));
+  json_number(json, "t", cdae_sim_time(run->sim));
+  for (int column = FIRST_MEASURE + CDAE_SLOT_ERROR; column < COLUMN_COUNT; column++)
+    json_number(json, columns[column].name, value_in(run, column));
+  if (with_history) {
+    json_open(json, "history", '{');
+    json_numbers(json, "t", run->times.items, run->times.count);
+    for (int i = 0; i < CDAE_MEASURE_COUNT; i++)
+      json_numbers(json, columns[FIRST_MEASURE + i].name, run->history[i].items, run->history[i].count);
+    json_close(json, '}');
+  }
+  json_close(json, '}');
+}
+
+void drift_write_json(const drift_report *report, FILE *out, bool with_history) {
+  static const char *const of_reference[] = {"tol", "t", "error", "energy_error"};
+  json json = {.out = out};
+  json_open(&json, NULL, '{');
+  json_number(&json, "until", report->until);
+  json_open(&json, "reference", '{');
+  for (int i = 0; i < COUNT_OF(of_reference); i++)
+    json_number(&json, of_reference[i], cdae_reference_stat(report->reference, of_reference[i]));
+  json_close(&json, '}');
+  json_open(&json, "warnings", '[');
+  for (int i = 0; i < report->warnings.count; i++) json_string(&json, NULL, report->warnings.items[i]);
+  json_close(&json, ']');
+  json_open(&json, "runs", '[');
+  for (int i = 0; i < report->runs.count; i++) write_run(&json, &report->runs.items[i], with_history);
+  json_close(&json, ']');
+  json_close(&json, '}');
+}
+
+void drift_write_page(const drift_report *report, FILE *out, char *const *words, int word_count) {
+  pool *pool = report->pool;
+  figure_page_start(out, drift_title(report), words, word_count);
+  figure_page_add(out, drift_figure(report, NULL));
+  fputs("<table>\n<tr><th>form</th>", out);
+  for (int column = 0; column < COLUMN_COUNT; column++) figure_page_text(out, "th", columns[column].heading);
+  for (int i = 0; i < report->runs.count; i++) {
+    fputs("</tr>\n<tr>", out);
+    figure_page_text(out, "td", report->runs.items[i].form);
+    for (int column = 0; column < COLUMN_COUNT; column++)
+      figure_page_text(out, "td", cell_text(pool, &report->runs.items[i], column));
+  }
+  fputs("</tr>\n</table>\n", out);
+  figure_page_text(out, "p", legend_text(report));
+  for (int i = 0; i < report->runs.count; i++)
+    if (!report->runs.items[i].ok) figure_page_text(out, "p", failure_text(pool, &report->runs.items[i]));
+  for (int i = 0; i < report->warnings.count; i++)
+    figure_page_text(out, "p", string_format(pool, "Warning: %s", report->warnings.items[i]));
+  figure_page_end(out);
+}
