@@ -1,0 +1,115 @@
+#include "cli/progress.h"
+
+#include "base/clock.h"
+#include <math.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+static const double SECONDS_BEFORE_BAR = 1, SECONDS_BETWEEN_BARS = 0.1;
+static const int stop_signals[] = {SIGINT, SIGTERM};
+
+struct progress {
+  bool enabled, visible;
+  double started, due, until;
+  struct sigaction before[COUNT_OF(stop_signals)];
+};
+
+static atomic_llong interrupted_at; /* in milliseconds, or 0 */
+
+/* Programs such as timeout send their signal twice at once, so only a later one is the user's impatience. */
+static void interrupt(int number) {
+  long long now = (long long)(1000 * clock_seconds()) + 1, first = 0;
+  if (atomic_compare_exchange_strong(&interrupted_at, &first, now) || now - first < 1000) return;
+  (void)signal(number, SIG_DFL);
+  (void)raise(number);
+}
+
+bool progress_interrupted(void) { return atomic_load(&interrupted_at) != 0; }
+
+static const char *variable(const char *name) {
+  const char *value = getenv(name);
+  return value && *value ? value : NULL;
+}
+
+static bool is_dumb(void) { return variable("TERM") && strcmp(variable("TERM"), "dumb") == 0; }
+
+terminal terminal_of(FILE *stream) {
+  struct winsize size = {0};
+  const char *locale = variable("LC_ALL")     ? variable("LC_ALL")
+                       : variable("LC_CTYPE") ? variable("LC_CTYPE")
+                                              : variable("LANG");
+  return (terminal){.width = ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : 80,
+                    .colour = !variable("NO_COLOR") && !is_dumb(),
+                    .unicode = !locale || strcasestr(locale, "utf")};
+}
+
+static void finish(void *argument) {
+  progress *progress = argument;
+  progress_clear(progress);
+  for (int i = 0; i < COUNT_OF(stop_signals); i++) sigaction(stop_signals[i], &progress->before[i], NULL);
+}
+
+progress *progress_start(request *request) {
+  progress *made = NEW(request->pool, progress, 1);
+  made->enabled = isatty(STDERR_FILENO) && !flag_given(request, "--quiet");
+  made->started = clock_seconds();
+  made->due = made->started + SECONDS_BEFORE_BAR;
+  struct sigaction action = {.sa_handler = interrupt, .sa_flags = SA_RESTART};
+  for (int i = 0; i < COUNT_OF(stop_signals); i++)
+    if (sigaction(stop_signals[i], NULL, &made->before[i]) == 0 && made->before[i].sa_handler != SIG_IGN)
+      sigaction(stop_signals[i], &action, NULL);
+  pool_defer(request->pool, finish, made);
+  return made;
+}
+
+enum { MOST_CELLS = 30, WORDS_WIDTH = 24 };
+
+static int cell_count(terminal terminal) { return (int)fmax(fmin(terminal.width - 1 - WORDS_WIDTH, MOST_CELLS), 0); }
+
+static void draw(double share, double seconds) {
+  terminal terminal = terminal_of(stderr);
+  char line[3 * MOST_CELLS + 1] = "", left[32] = "", *end = line;
+  for (int i = 0, cells = cell_count(terminal); i < cells; i++) {
+    bool done = i < (int)(share * cells);
+    end = stpcpy(end, terminal.unicode ? (done ? "█" : "░") : (done ? "#" : "-"));
+  }
+  double rest = seconds * (1 - share) / share;
+  if (rest < 1e7)
+    format_into(left, sizeof left, "%.0f %s left",
+                ceil(rest < 120    ? rest
+                     : rest < 7200 ? rest / 60
+                                   : rest / 3600),
+                rest < 120    ? "s"
+                : rest < 7200 ? "min"
+                              : "h");
+  /* The cursor returns, so that whatever is printed next covers the bar. */
+  fprintf(stderr, "\r%s %3d%%  %-*s\r", line, (int)(100 * share), WORDS_WIDTH - 7, left);
+}
+
+bool progress_show(progress *progress, double share) {
+  double now = progress->enabled ? clock_seconds() : 0;
+  if (progress->enabled && now >= progress->due) {
+    draw(fmin(fmax(share, 0), 1), now - progress->started);
+    progress->due = now + SECONDS_BETWEEN_BARS;
+    progress->visible = true;
+  }
+  return progress_interrupted();
+}
+
+void progress_clear(progress *progress) {
+  if (progress->visible) fprintf(stderr, "\r%*s\r", cell_count(terminal_of(stderr)) + WORDS_WIDTH, "");
+  progress->visible = false;
+}
+
+static int watch(void *user, double t) {
+  progress *progress = user;
+  return progress_show(progress, t / progress->until);
+}
+
+void progress_watch(progress *progress, cdae_sim *sim, double until) {
+  progress->until = until;
+  cdae_sim_monitor(sim, watch, progress);
+}

@@ -1,0 +1,25 @@
+/* Long work: a progress bar on a terminal, and Ctrl-C as a request to stop. */
+#ifndef CDAE_CLI_PROGRESS_H
+#define CDAE_CLI_PROGRESS_H
+
+#include "cli/request.h"
+#include "report/sparklines.h"
+
+typedef struct progress progress;
+
+/* From now until the request ends, SIGINT and SIGTERM only raise a flag; another, a second later, ends the program.
+ * The bar appears after a second, if standard error is a terminal and there is no --quiet. */
+progress *progress_start(request *request);
+
+/* `share` runs from 0 to 1. Returns whether the user has asked to stop. For one thread at a time. */
+bool progress_show(progress *progress, double share);
+bool progress_interrupted(void); /* for any thread */
+
+/* Follows a sim on its way to `until`, and cancels it on request. */
+void progress_watch(progress *progress, cdae_sim *sim, double until);
+
+void progress_clear(progress *progress); /* before anything else is printed */
+
+terminal terminal_of(FILE *stream); /* by its size, NO_COLOR, TERM and the locale's variables */
+
+#endif

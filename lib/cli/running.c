@@ -1,0 +1,124 @@
+#include "cli/running.h"
+
+#include "cli/progress.h"
+#include "cli/rows.h"
+#include "cli/session.h"
+#include "cli/verify.h"
+#include "cli/views.h"
+#include "report/stats.h"
+#include "report/summary.h"
+#include <math.h>
+#include <unistd.h>
+
+const flag run_flags[] = {{"--summary", NULL, "in place of rows: each column's last, min, max, mean and rms over time"},
+                          {"--verify", NULL, "estimate the error of the results by a tighter second run"},
+                          {"--stats", "FILE", "write the solver's statistics as JSON"},
+                          {0}};
+
+typedef struct {
+  request *request;
+  cdae_sim *sim;
+  rows rows;
+  views views;
+  progress *progress;
+  double until;
+  bool rows_on_screen; /* which a progress bar would break up */
+  verification verification;
+  cdae_status status;
+  int warnings; /* printed */
+} run;
+
+static int take_row(void *user, const double *row) {
+  run *run = user;
+  if (run->rows_on_screen || cdae_sim_warning(run->sim, run->warnings)) progress_clear(run->progress);
+  session_print_warnings(run->request, run->sim, &run->warnings);
+  views_add(&run->views, row);
+  return !rows_add(&run->rows, row) || progress_show(run->progress, row[0] / run->until);
+}
+
+static void write_outcome(json *json, void *user) {
+  const run *run = user;
+  json_bool(json, "ok", run->status == CDAE_OK);
+  if (run->status) json_string(json, "reason", cdae_sim_error(run->sim)->message);
+  json_open(json, "stats", '{');
+  stats_write(json, run->sim);
+  verification_write(json, &run->verification);
+  json_close(json, '}');
+}
+
+static void write_stats(const run *run, output *output) {
+  json json = {.out = output->stream};
+  json_open(&json, NULL, '{');
+  stats_write(&json, run->sim);
+  verification_write(&json, &run->verification);
+  json_close(&json, '}');
+  output_commit(run->request, output);
+}
+
+/* Returns whether the run got far enough to have one. */
+static bool write_summary(run *run) {
+  const rows *rows = &run->rows;
+  double *summaries = NEW(run->request->pool, double, rows->slots.count *CDAE_SUMMARY_SIZE);
+  summaries[CDAE_LAST] = NAN;
+  run->status = cdae_sim_summarize(run->sim, run->until, rows->slots.items, (size_t)rows->slots.count, summaries);
+  progress_clear(run->progress);
+  if (isnan(summaries[CDAE_LAST])) return false;
+  for (int i = 0; i < rows->outputs.count; i++) {
+    const output *output = rows->outputs.items[i];
+    (output->format == FORMAT_JSON ? summary_write_json : summary_write_csv)(output->stream, rows->names,
+                                                                             rows->slots.count, summaries);
+  }
+  return true;
+}
+
+static output_list open_outputs(request *request) {
+  bool summarizes = flag_given(request, "--summary");
+  bool glances = isatty(STDOUT_FILENO) && !flag_given(request, "-o") && !summarizes;
+  output_list outputs =
+      outputs_open(request, FORMAT_CSV | FORMAT_JSON | FORMAT_HTML | FORMAT_SVG, glances ? FORMAT_TEXT : FORMAT_CSV);
+  for (int i = 0; i < outputs.count; i++)
+    if (summarizes && (outputs.items[i]->format & (FORMAT_HTML | FORMAT_SVG)))
+      fail(request->trap, CDAE_ERROR_USAGE, "--summary gives no rows to draw in %s\nwrite it to .csv or .json",
+           outputs.items[i]->name);
+  return outputs;
+}
+
+/* Where the rows are only looked at, more of them make a smoother picture. */
+static double default_every(const output_list *outputs, double until) {
+  enum { ROWS_FOR_PICTURES = 2000 };
+  for (int i = 0; i < outputs->count; i++)
+    if (outputs->items[i]->format & (FORMAT_CSV | FORMAT_JSON)) return 0;
+  return until / ROWS_FOR_PICTURES;
+}
+
+void run_and_report(request *request, const cdae_model *model) {
+  double every = session_every(request);
+  run run = {.request = request, .sim = session_sim(request, model), .verification.model = model};
+  session_options(request, run.sim, accuracy_flags);
+  session_options(request, run.sim, solver_flags);
+  run.until = session_until(request, run.sim);
+  int_list slots = session_columns(request, model);
+  output_list outputs = open_outputs(request);
+  output *stats =
+      flag_given(request, "--stats") ? output_open(request, flag_value(request, "--stats"), FORMAT_JSON) : NULL;
+  if (every == 0) every = default_every(&outputs, run.until);
+  run.rows = rows_start(request, model, slots, outputs);
+  run.views = views_start(request, model, run.sim, slots, outputs);
+  for (int i = 0; i < outputs.count; i++)
+    run.rows_on_screen |= outputs.items[i]->format != FORMAT_TEXT && isatty(fileno(outputs.items[i]->stream));
+  run.progress = progress_start(request);
+  progress_watch(run.progress, run.sim, run.until);
+
+  bool has_summary = flag_given(request, "--summary") && write_summary(&run);
+  if (!flag_given(request, "--summary")) run.status = cdae_sim_run(run.sim, run.until, every, take_row, &run);
+  progress_clear(run.progress);
+  session_print_warnings(request, run.sim, &run.warnings);
+  if (run.rows.count) views_write(&run.views, run.status ? cdae_sim_error(run.sim)->message : NULL);
+  if (run.status == CDAE_OK && flag_given(request, "--verify"))
+    run.status = verify_and_tell(request, run.sim, run.until, every, &run.verification);
+  progress_clear(run.progress);
+  rows_end(&run.rows, write_outcome, &run);
+  if (run.rows.count || has_summary) outputs_commit(request, &outputs);
+  if ((run.rows.count || has_summary) && stats) write_stats(&run, stats);
+  session_check(request, run.sim, run.status);
+}

@@ -1,0 +1,22 @@
+/* The outputs of a run that are for looking at: a page, a figure, and the summary on a terminal. */
+#ifndef CDAE_CLI_VIEWS_H
+#define CDAE_CLI_VIEWS_H
+
+#include "cli/output.h"
+#include "report/run_page.h"
+
+typedef struct {
+  request *request;
+  cdae_sim *sim;
+  output_list outputs;
+  run_page *page; /* each of these is NULL where no output needs it */
+  record *figure, *summary;
+} views;
+
+views views_start(request *request, const cdae_model *model, cdae_sim *sim, int_list slots, output_list outputs);
+void views_add(views *views, const double *row); /* from the sim's row callback */
+
+/* `failure` is why the run ended early, or NULL. */
+void views_write(const views *views, const char *failure);
+
+#endif

@@ -1,0 +1,22 @@
+/* The page of a run: its animation, plots, statistics, equations and text. */
+#ifndef CDAE_REPORT_RUN_PAGE_H
+#define CDAE_REPORT_RUN_PAGE_H
+
+#include "report/film.h"
+#include "report/record.h"
+
+typedef struct {
+  pool *pool;
+  cdae_sim *sim;
+  record *record;
+  film *film;
+} run_page;
+
+/* Energy and drift join the families. */
+run_page *run_page_new(pool *pool, cdae_sim *sim, family_list families);
+void run_page_add(run_page *run, const double *slots); /* from the sim's row callback */
+
+/* `failure` is why the run ended early, or NULL. Returns what page_close does. */
+const char *run_page_write(const run_page *run, FILE *out, const char *failure, int word_count, char *const *words);
+
+#endif

@@ -1,0 +1,66 @@
+#include "report/sparklines.h"
+
+#include <math.h>
+
+enum { LEVELS = 8, MOST_CELLS = 60, FEWEST_CELLS = 8, NUMBERS_WIDTH = 3 * 11 + 2 };
+
+typedef struct {
+  const double *rows;
+  int count, width;
+} table;
+
+static int character_count(const char *text) {
+  int count = 0;
+  for (; *text; text++) count += (*text & 0xC0) != 0x80;
+  return count;
+}
+
+/* Each cell shows its value that is farthest from the mean, so that a short peak is seen. */
+static void write_course(FILE *out, table table, int column, const double range[2], int cells, bool unicode) {
+  static const char *const blocks[LEVELS] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  static const char *const marks[LEVELS] = {"_", ".", ",", "-", "~", "+", "*", "#"};
+  const double *values = table.rows + column;
+  double mean = 0;
+  for (int row = 0; row < table.count; row++)
+    mean += (isnan(values[row * table.width]) ? range[0] : values[row * table.width]) / table.count;
+  for (int cell = 0; cell < cells; cell++) {
+    int row = cell * table.count / cells;
+    double peak = values[row * table.width];
+    for (; row < (cell + 1) * table.count / cells; row++)
+      if (isnan(peak) || fabs(values[row * table.width] - mean) > fabs(peak - mean)) peak = values[row * table.width];
+    double share = (peak - range[0]) / (range[1] - range[0]);
+    int level = share > 0 ? (int)fmin(share * LEVELS, LEVELS - 1) : 0;
+    fputs(isnan(peak) ? " " : (unicode ? blocks : marks)[level], out);
+  }
+}
+
+void sparklines_write(pool *pool, FILE *out, const record *record, terminal terminal) {
+  double_list rows = envelope_rows(&record->envelope, pool);
+  table table = {rows.items, rows.count / record->slots.count, record->slots.count};
+  int name_width = 0;
+  for (int i = 1; i < table.width; i++)
+    name_width = (int)fmax(name_width, character_count(cdae_model_name(record->model, record->slots.items[i])));
+  int cells = (int)fmax(fmin(terminal.width - 1 - name_width - NUMBERS_WIDTH, MOST_CELLS), FEWEST_CELLS);
+  const char *faint = terminal.colour ? "\033[2m" : "", *tint = terminal.colour ? "\033[36m" : "";
+  const char *plain = terminal.colour ? "\033[0m" : "";
+  if (table.count > 1)
+    fprintf(out, "%s%*s%11s%11s%11s%s\n", faint, name_width + 2 + cells, "", "min", "max", "last", plain);
+  for (int i = 1; i < table.width; i++) {
+    const char *name = cdae_model_name(record->model, record->slots.items[i]);
+    fprintf(out, "%s%*s", name, name_width + 2 - character_count(name), "");
+    if (table.count == 1) {
+      fprintf(out, "% .12g\n", table.rows[i]);
+      continue;
+    }
+    double range[2] = {NAN, NAN};
+    for (int row = 0; row < table.count; row++) {
+      range[0] = fmin(range[0], table.rows[row * table.width + i]);
+      range[1] = fmax(range[1], table.rows[row * table.width + i]);
+    }
+    fputs(tint, out);
+    write_course(out, table, i, range, cells, terminal.unicode);
+    fprintf(out, "%s %10.4g %10.4g %10.4g\n", plain, range[0], range[1], record->envelope.last[i]);
+  }
+  if (record->left_out)
+    fprintf(out, "%sand %d more columns; --columns chooses them%s\n", faint, record->left_out, plain);
+}
