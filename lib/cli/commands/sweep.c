@@ -1,0 +1,151 @@
+#include "base/clock.h"
+#include "base/text.h"
+#include "cli/session.h"
+#include "cli/sweep_journal.h"
+#include "cli/sweeping.h"
+#include <stdint.h>
+
+static const flag vary_flags[] = {
+    {"--vary", "NAME=SPEC",
+     "vary a parameter or a start by 1,2,5 or LO:HI:COUNT or 20% or uniform(LO,HI) or normal(MEAN,SD); may repeat"},
+    {"--resume", NULL, "finish a sweep that was killed, from its -o FILE.csv"},
+    {"--summary", NULL, "in place of rows, the mean, spread and percentiles of each column over the runs"},
+    {"--stats", "FILE", "write counts and times as JSON"},
+    {"--every", "DT", "the time between the points of -o bands.html or .svg (default: T/200)"},
+    {0}};
+
+static const flag option_flags[] = {{"--runs", "N", "random draws for each point of the grid (default: 100)"},
+                                    {"--seed", "S", "of the random draws (default: 0)"},
+                                    {"--threads", "N", "the threads that do runs (default: all cores)"},
+                                    {"--until", "T", "the end time (default: each run's duration, else 10)"},
+                                    {0}};
+
+static void free_sweep(void *sweep) { cdae_sweep_free(sweep); }
+
+static void check(request *request, const cdae_sweep *sweep, cdae_status status) {
+  if (status) fail_with(request->trap, cdae_sweep_error(sweep));
+}
+
+static void set_options(request *request, cdae_sweep *sweep, const flag *flags) {
+  for (; flags->name; flags++) {
+    const char *value = flag_value(request, flags->name);
+    if (value) check(request, sweep, cdae_sweep_option(sweep, flags->name + 2, flags->value ? value : "1"));
+  }
+}
+
+static void set_variations(request *request, cdae_sweep *sweep) {
+  if (!flag_given(request, "--vary"))
+    fail(request->trap, CDAE_ERROR_USAGE, "a sweep needs something to vary, such as --vary m=20%% or --vary m=1,2,5");
+  const char *each = NULL;
+  for (int i = 0; (each = flag_at(request, "--vary", i)); i++) {
+    const char *equals = strchr(each, '=');
+    if (!equals) fail(request->trap, CDAE_ERROR_USAGE, "--vary takes NAME=SPEC, such as m=20%%, not `%s`", each);
+    check(request, sweep, cdae_sweep_vary(sweep, string_copy(request->pool, each, equals - each), equals + 1));
+  }
+}
+
+static cdae_sweep *sweep_of(request *request, const cdae_model *model, const crew *crew) {
+  cdae_error error;
+  cdae_sweep *sweep = cdae_sweep_new(model, &error);
+  if (!sweep) fail_with(request->trap, &error);
+  pool_defer(request->pool, free_sweep, sweep);
+  check(request, sweep, cdae_sweep_option(sweep, "threads", crew->usual_threads));
+  set_options(request, sweep, option_flags);
+  set_options(request, sweep, accuracy_flags);
+  set_options(request, sweep, solver_flags);
+  set_variations(request, sweep);
+  int_list columns = session_columns(request, model);
+  check(request, sweep, cdae_sweep_columns(sweep, columns.items, (size_t)columns.count));
+  return sweep;
+}
+
+static const cdae_model *model_of(request *request) { return session_model(request); }
+
+cdae_sweep *sweeping_prepare(request *request, crew *crew) {
+  const cdae_model *model = model_of(request);
+  cdae_sweep *sweep = sweep_of(request, model, crew);
+  sweep_table table = {.request = request};
+  sweep_table_trace(&table, sweep, model);
+  crew->trace_size = (size_t)table.times.count * (size_t)table.band_count;
+  return sweep;
+}
+
+typedef struct {
+  sweep_table *table;
+  double seconds; /* spent on rows */
+  bool unwritable;
+} collector;
+
+static int take_row(void *user, const double *fields, const double *trace, const char *reason, const char *warning) {
+  collector *collector = user;
+  double started = clock_seconds();
+  collector->unwritable = sweep_table_add(collector->table, fields, trace, reason, warning);
+  collector->seconds += clock_seconds() - started;
+  return collector->unwritable;
+}
+
+static void write_stats(output *output, const collector *collector, const crew *crew, size_t resumed, double seconds) {
+  json json = {.out = output->stream};
+  json_open(&json, NULL, '{');
+  json_string(&json, "version", cdae_version());
+  json_number(&json, "runs", (double)collector->table->runs);
+  json_number(&json, "failed", (double)collector->table->failed);
+  json_number(&json, "resumed", (double)resumed);
+  json_number(&json, "warned", (double)collector->table->warned);
+  json_number(&json, "in_lanes", crew->in_lanes);
+  json_number(&json, "lanes", crew->lanes);
+  json_number(&json, "threads", crew->threads);
+  json_number(&json, "ranks", crew->ranks);
+  json_number(&json, "seconds", seconds);
+  json_number(&json, "collector_seconds", collector->seconds + crew->receiving_seconds);
+  json_close(&json, '}');
+  output_commit(collector->table->request, output);
+}
+
+void sweeping_perform(request *request, crew *crew) {
+  const cdae_model *model = model_of(request);
+  cdae_sweep *sweep = sweep_of(request, model, crew);
+  sweep_table *table = sweep_table_new(request, sweep, model);
+  crew->trace_size = (size_t)table->times.count * (size_t)table->band_count;
+  output *stats =
+      flag_given(request, "--stats") ? output_open(request, flag_value(request, "--stats"), FORMAT_JSON) : NULL;
+  journal journal = journal_open(table, sweep);
+  size_t resumed = table->runs;
+  collector collector = {.table = table};
+  double started = clock_seconds();
+  cdae_error error;
+  cdae_status status = crew->run(crew, sweep, resumed, take_row, &collector, &error);
+  double seconds = clock_seconds() - started;
+  for (int i = 0; i < table->outputs.count; i++) /* names the output, and the cause */
+    if (ferror(table->outputs.items[i]->stream)) output_commit(request, table->outputs.items[i]);
+  if (status && journal.output)
+    fail(request->trap, status, "%s\n%s holds the first %zu rows, and --resume goes on from there", error.message,
+         journal.path, table->runs);
+  if (status) fail_with(request->trap, &error);
+  sweep_table_end(table);
+  journal_commit(&journal, table);
+  if (stats) write_stats(stats, &collector, crew, resumed, seconds);
+  if (table->failed)
+    fail(request->trap, CDAE_ERROR_SOLVER, "%zu of %zu runs failed\n%s", table->failed, table->runs,
+         table->first_failure);
+}
+
+static cdae_status run_here(crew *crew, cdae_sweep *sweep, size_t skip, cdae_sweep_callback row, void *user,
+                            cdae_error *error) {
+  cdae_status status = cdae_sweep_run(sweep, skip, SIZE_MAX, row, user);
+  *error = *cdae_sweep_error(sweep);
+  crew->threads = cdae_sweep_stat(sweep, "threads");
+  crew->lanes = cdae_sweep_stat(sweep, "lanes");
+  crew->in_lanes = cdae_sweep_stat(sweep, "in_lanes");
+  return status;
+}
+
+static void run_sweep(request *request) { sweeping_perform(request, &(crew){.run = run_here, .ranks = 1}); }
+
+const command sweep_command = {
+    "sweep",
+    "run a model many times, with parameters and starts varied",
+    70,
+    true,
+    {vary_flags, option_flags, accuracy_flags, solver_flags, column_flags, model_flags, output_flags},
+    run_sweep};

@@ -1,0 +1,89 @@
+#include "report/spread.h"
+
+#include "report/csv.h"
+#include <math.h>
+
+enum { COUNT, MEAN, SD, MIN, P1, P5, P25, P50, P75, P95, P99, MAX, MEASURES, MOST_TEXT_ROWS = 40 };
+static const char *const measure_names[MEASURES] = {"count", "mean", "sd",  "min", "p1",  "p5",
+                                                    "p25",   "p50",  "p75", "p95", "p99", "max"};
+static const double percents[MEASURES] = {[MIN] = 0, 1, 5, 25, 50, 75, 95, 99, 100};
+
+static double measure(const cdae_spread *spread, int index, int which) {
+  return which < MIN ? cdae_spread_stat(spread, (size_t)index, measure_names[which])
+                     : cdae_spread_percentile(spread, (size_t)index, percents[which]);
+}
+
+void spread_write_csv(const spread_table *table, FILE *out) {
+  csv_write_text(out, "column", ',');
+  csv_write_header(out, measure_names, MEASURES);
+  for (int i = 0; i < table->count; i++) {
+    if (!table->names[i]) continue;
+    double values[MEASURES];
+    for (int k = 0; k < MEASURES; k++) values[k] = measure(table->spread, i, k);
+    csv_write_text(out, table->names[i], ',');
+    csv_write_numbers(out, values, MEASURES, '\n');
+  }
+}
+
+void spread_write_json(const spread_table *table, json *json, const char *key) {
+  json_open(json, key, '{');
+  for (int i = 0; i < table->count; i++) {
+    if (!table->names[i]) continue;
+    json_open(json, table->names[i], '{');
+    for (int k = 0; k < MEASURES; k++) json_number(json, measure_names[k], measure(table->spread, i, k));
+    json_close(json, '}');
+  }
+  json_close(json, '}');
+}
+
+static const int shown[] = {MEAN, SD, MIN, P5, P50, P95, MAX};
+
+void spread_write_html(const spread_table *table, FILE *out) {
+  fputs("<table>\n<tr><th></th>", out);
+  for (int k = 0; k < COUNT_OF(shown); k++) figure_page_text(out, "th", measure_names[shown[k]]);
+  fputs("</tr>\n", out);
+  for (int i = 0; i < table->count; i++) {
+    if (!table->names[i]) continue;
+    fputs("<tr>", out);
+    figure_page_text(out, "th", table->names[i]);
+    for (int k = 0; k < COUNT_OF(shown); k++) {
+      double value = measure(table->spread, i, shown[k]);
+      fprintf(out, isnan(value) ? "<td></td>" : "<td>%.5g</td>", value);
+    }
+    fputs("</tr>\n", out);
+  }
+  fputs("</table>\n", out);
+}
+
+void spread_write_text(const spread_table *table, FILE *out) {
+  for (int k = 0; k < COUNT_OF(shown); k++) fprintf(out, "%11s", measure_names[shown[k]]);
+  fputc('\n', out);
+  int rows = 0;
+  for (int i = 0; i < table->count; i++) {
+    if (!table->names[i] || ++rows > MOST_TEXT_ROWS) continue;
+    for (int k = 0; k < COUNT_OF(shown); k++) fprintf(out, "%11.4g", measure(table->spread, i, shown[k]));
+    fprintf(out, "  %s\n", table->names[i]);
+  }
+  if (rows > MOST_TEXT_ROWS)
+    fprintf(out, "and %d more; --columns chooses, and --summary gives all\n", rows - MOST_TEXT_ROWS);
+}
+
+void spread_plot(const spread_table *table, const double *times, int time_count, figure *figure) {
+  static const struct { int low, high; } layers[] = {{MIN, MAX}, {P5, P95}, {P25, P75}, {P50, P50}};
+  for (int i = 0; i < table->count; i++) {
+    panel *panel = figure_panel(figure, (panel_style){.x_label = "t", .y_label = table->names[i]});
+    for (int layer = 0; layer < COUNT_OF(layers); layer++) {
+      bool is_line = layers[layer].low == layers[layer].high;
+      series *series = panel_series(panel, is_line ? SERIES_LINE : SERIES_BAND, NULL);
+      series_color(series, 0);
+      for (int k = 0; k < time_count; k++) {
+        double low = measure(table->spread, k * table->count + i, layers[layer].low);
+        if (is_line)
+          series_add(series, times[k], low);
+        else
+          series_add_band(series, times[k], low, measure(table->spread, k * table->count + i, layers[layer].high));
+      }
+    }
+  }
+  figure_note(figure, "From light to dark: all runs, 5% to 95%, and 25% to 75%. The line is the median.");
+}

@@ -1,0 +1,24 @@
+/* The spread of a sweep's results over its runs: as a table, and as bands over time. */
+#ifndef CDAE_REPORT_SPREAD_H
+#define CDAE_REPORT_SPREAD_H
+
+#include "report/figure.h"
+#include "report/json.h"
+#include <cdae/sweep.h>
+
+/* A stream whose name is NULL is left out. */
+typedef struct {
+  const cdae_spread *spread;
+  const char *const *names;
+  int count;
+} spread_table;
+
+void spread_write_csv(const spread_table *table, FILE *out);
+void spread_write_json(const spread_table *table, json *json, const char *key);
+void spread_write_html(const spread_table *table, FILE *out);
+void spread_write_text(const spread_table *table, FILE *out); /* for a terminal; a long table is cut short */
+
+/* A panel for each name. The spread holds `count` streams for each time. */
+void spread_plot(const spread_table *table, const double *times, int time_count, figure *figure);
+
+#endif
