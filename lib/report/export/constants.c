@@ -1,0 +1,107 @@
+/* The numbers that the exported solver takes from the library. */
+#include "base/number.h"
+#include "report/export/parts.h"
+
+enum { LINE_WIDTH = 100 };
+
+void export_numbers(text *out, const char *declaration, const double *values, int count) {
+  int line_start = out->count;
+  text_format(out, "%s[] = {%s", declaration, count ? "" : "0");
+  for (int i = 0; i < count; i++) {
+    char number[NUMBER_BYTES];
+    if (out->count - line_start > LINE_WIDTH) {
+      line_start = out->count;
+      text_add(out, "\n   ");
+    }
+    if (isfinite(values[i])) number_print(number, values[i]);
+    const char *written = isnan(values[i])    ? "NAN"
+                          : !isinf(values[i]) ? number
+                          : values[i] > 0     ? "HUGE_VAL"
+                                              : "-HUGE_VAL";
+    bool overflows_int = isfinite(values[i]) && fabs(values[i]) > 32767 && !strpbrk(number, ".e");
+    text_format(out, "%s%s%s%s", i ? " " : "", written, overflows_int ? ".0" : "", i + 1 < count ? "," : "");
+  }
+  text_add(out, "};\n");
+}
+
+static void add_places(text *out, const cdae_model *model) {
+  const int *start = model->layout.start;
+  int timed = 0;
+  bool uses_solved = false;
+  for (int i = 0; i < model->switches.count; i++) {
+    timed += model->switches.items[i].timed;
+    uses_solved |=
+        graph_depends(model->graph, model->switches.items[i].argument, ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER));
+  }
+  const struct {
+    const char *name;
+    int value;
+    const char *meaning;
+  } places[] = {
+      {"N", model->n, "coordinates"},
+      {"SIZE", 2 * model->n + model->state_count, "of y"},
+      {"ROWS", model->m, "of the constraints"},
+      {"PARAMS", model->groups[CDAE_PARAMETERS].count, NULL},
+      {"INPUTS", model->groups[CDAE_INPUTS].count, NULL},
+      {"MULTIPLIERS", model->groups[CDAE_MULTIPLIERS].count, "that are shown"},
+      {"OUTPUTS", model->groups[CDAE_OUTPUTS].count, NULL},
+      {"SWITCHES", model->switches.count, NULL},
+      {"TIMED_SWITCHES", timed, "those that depend on time alone"},
+      {"SWITCHES_USE_SOLVED", uses_solved, NULL},
+      {"X_STATE", start[VAR_COORDINATE], "where y lies in x, after the time"},
+      {"X_SOLVED", start[VAR_ACCELERATION], "the accelerations, the states' rates and the multipliers"},
+      {"X_PARAM", start[VAR_PARAMETER], NULL},
+      {"X_ALPHA", start[VAR_SETTING] + model->settings.alpha, "Baumgarte's gains"},
+      {"X_BETA", start[VAR_SETTING] + model->settings.beta, NULL},
+      {"X_PINNED", start[VAR_SETTING] + model->settings.pinned, "whether each parameter has been written"},
+      {"X_PINNED_VALUE", start[VAR_SETTING] + model->settings.pinned_value, NULL},
+      {"X_WEIGHT", start[VAR_SETTING] + model->settings.weight, "of each coordinate, in the projection"},
+      {"X_PENALTY", start[VAR_SETTING] + model->settings.penalty, "of each row; makes a singular mass matrix definite"},
+      {"X_MODE", start[VAR_MODE], "of each switch"},
+      {"X_REPLACED", start[VAR_HELD] + model->held.replaced, "whether each input has been written"},
+      {"X_REPLACEMENT", start[VAR_HELD] + model->held.replacement, NULL},
+      {"X_SAMPLE", start[VAR_HELD] + model->held.sample, NULL},
+      {"X_JUST_AFTER", start[VAR_HELD] + model->held.just_after, "the time, a rounding later"},
+  };
+  text_add(out, "enum {\n");
+  for (int i = 0; i < COUNT_OF(places); i++) {
+    text_format(out, "  %s = %d,", places[i].name, places[i].value);
+    if (places[i].meaning) text_format(out, " /* %s */", places[i].meaning);
+    text_add(out, "\n");
+  }
+  text_add(out, "};\n\n");
+}
+
+static void add_flags(text *out, const cdae_sim *sim) {
+  const cdae_model *model = sim->model;
+  const input *inputs = model->mechanism->inputs.items;
+  int count = model->mechanism->inputs.count;
+  double *flags = NEW(out->pool, double, sim->plant->size + count + model->switches.count);
+  for (int i = 0; i < sim->plant->size; i++) flags[i] = sim_start_is_held(sim, i);
+  export_numbers(out, "static const char is_held_at_start", flags, sim->plant->size);
+  for (int i = 0; i < count; i++) flags[i] = inputs[i].period != NO_NODE;
+  export_numbers(out, "static const char is_sampled", flags, count);
+  for (int i = 0; i < count; i++) flags[i] = !graph_depends(model->graph, inputs[i].law, ON_CHANGING);
+  export_numbers(out, "static const char is_steady", flags, count);
+  for (int i = 0; i < model->switches.count; i++) flags[i] = model->switches.items[i].timed;
+  export_numbers(out, "static const char is_timed", flags, model->switches.count);
+}
+
+const char *export_constants(pool *pool, const cdae_sim *sim) {
+  const plant *plant = sim->plant;
+  const setting_blocks *blocks = &sim->model->settings;
+  text out = {.pool = pool};
+  add_places(&out, sim->model);
+  add_flags(&out, sim);
+  /* The rates need no shift: their constraints are linear, so one projection finds the nearest. */
+  double *shift = NEW(pool, double, plant->size);
+  for (int i = 0; i < plant->n; i++) shift[i] = sim->y[i] - sim->starts[i];
+  export_numbers(&out, "static const double start_state", sim->y, plant->size);
+  export_numbers(&out, "static const double start_shift", shift, plant->size);
+  export_numbers(&out, "static const double start_weight", sim->march->plan->weights, plant->n);
+  export_numbers(&out, "static const double start_penalty", plant->settings + blocks->penalty, plant->m);
+  export_numbers(&out, "static const double start_gain",
+                 (double[]){plant->settings[blocks->alpha], plant->settings[blocks->beta]}, 2);
+  export_numbers(&out, "static const double typical", sim->march->scales->typical, plant->size);
+  return text_string(&out);
+}

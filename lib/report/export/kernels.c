@@ -1,0 +1,156 @@
+/* The model's kernels as C functions. */
+#include "expr/build.h"
+#include "report/export/parts.h"
+#include "solve/fuse.h"
+
+typedef struct {
+  text *functions, *registers;
+  text preparation;
+  pool *pool;
+  plant *plant;
+  const cdae_model *model;
+} writer;
+
+/* Statements that fill r: the constants, and then the fixed section, written as if it were the changing one. */
+static void add_preparation(text *out, const tape *whole) {
+  int first = whole->constants.count;
+  tape fixed = {.changing = whole->fixed,
+                .first_changing = first,
+                .register_count = whole->first_changing,
+                .results = NEW(out->pool, int, whole->first_changing - first),
+                .result_count = whole->first_changing - first};
+  for (int i = 0; i < fixed.result_count; i++) fixed.results[i] = first + i;
+  export_numbers(out, "  static const double constants", whole->constants.items, first);
+  text_format(out, "  copy(r, constants, %d);\n", first);
+  if (fixed.result_count == 0) return;
+  text_format(out, "  double *out = r + %d;\n", first);
+  emit_statements(out, &fixed, "double");
+}
+
+/* A hot kernel keeps its registers in the sim. Another fills them at each call. */
+static void add_kernel(writer *writer, const char *name, const char *purpose, node_list roots, bool hot) {
+  text *out = writer->functions;
+  const tape *tape = tape_build(writer->pool, writer->plant->graph, &writer->model->layout, roots.items, roots.count);
+  int length = tape->first_changing > 0 ? tape->first_changing : 1;
+  text_format(out, "static void prepare_%s(const double *x, double *r) {\n  (void)x;\n", name);
+  add_preparation(out, tape);
+  text_format(out, "}\n\n/* %s */\nstatic void %s(const double *x, %sdouble *out) {\n", purpose, name,
+              hot ? "const double *r, " : "");
+  if (hot) {
+    text_format(writer->registers, "  double %s[%d];\n", name, length);
+    text_format(&writer->preparation, "  prepare_%s(w->now.x, w->%s);\n", name, name);
+    text_add(out, "  (void)x, (void)r, (void)out;\n");
+  } else {
+    text_format(out, "  double r[%d];\n  prepare_%s(x, r);\n  (void)out;\n", length, name);
+  }
+  emit_statements(out, tape, "double");
+  text_add(out, "}\n\n");
+}
+
+static node_list list_of(pool *pool, const node *nodes, int count) {
+  node_list made = {0};
+  nodes_append(pool, &made, nodes, count);
+  return made;
+}
+
+static node_list start_roots(const writer *writer) {
+  const mechanism *mechanism = writer->model->mechanism;
+  node_list roots = {0};
+  for (int i = 0; i < writer->model->n; i++) PUSH(writer->pool, roots, mechanism->coordinates.items[i].position.value);
+  for (int i = 0; i < writer->model->n; i++) PUSH(writer->pool, roots, mechanism->coordinates.items[i].rate.value);
+  for (int i = 0; i < mechanism->states.count; i++) PUSH(writer->pool, roots, mechanism->states.items[i].start);
+  for (int i = 0; i < mechanism->motions.count; i++) PUSH(writer->pool, roots, mechanism->motions.items[i].start);
+  return roots;
+}
+
+static node_list tail_roots(const writer *writer) {
+  graph *graph = writer->plant->graph;
+  node_list roots = {0};
+  for (int i = 0; i < writer->model->mechanism->inputs.count; i++) {
+    const input *each = &writer->model->mechanism->inputs.items[i];
+    node room = each->low == NO_NODE ? NODE_ZERO : expr_sub(graph, each->high, each->low);
+    PUSH(writer->pool, roots, each->period == NO_NODE ? NODE_ONE : each->period);
+    PUSH(writer->pool, roots, graph_depends(graph, room, ON_CHANGING) ? NODE_ZERO : room);
+  }
+  return roots;
+}
+
+/* Where the library's weight is not the mass itself, 0 leaves the weight of the export. */
+static node_list mass_roots(const writer *writer, const plan *plan) {
+  const entry_list *mass = &writer->model->live.mass;
+  node *roots = NEW(writer->pool, node, writer->model->n);
+  for (int k = 0; k < mass->count; k++) {
+    entry each = mass->items[k];
+    if (each.row == each.column && plan->weights[each.row] == writer->plant->mass[k]) roots[each.row] = each.value;
+  }
+  return list_of(writer->pool, roots, writer->model->n);
+}
+
+/* A switch on time alone takes the mode that it has just after the instant. */
+static node_list switch_roots(const writer *writer) {
+  const cdae_model *model = writer->model;
+  graph *graph = writer->plant->graph;
+  rewriter *later = rewriter_new(writer->pool, graph, ON(VAR_TIME));
+  node just_after = graph_variable(graph, VAR_HELD, model->held.just_after);
+  map_set(&later->done, graph_variable(graph, VAR_TIME, 0), just_after);
+  node_list roots = {0};
+  for (int i = 0; i < model->switches.count; i++) {
+    const mode_switch *each = &model->switches.items[i];
+    node argument = each->timed ? rewrite(later, each->argument) : each->argument;
+    node second = each->op == OP_SEGMENT ? graph_constant(graph, each->table) : argument;
+    PUSH(writer->pool, roots, graph_intern(graph, each->op, argument, second));
+  }
+  PUSH(writer->pool, roots, model->stop);
+  return roots;
+}
+
+static node_list report_roots(const writer *writer) {
+  const cdae_group groups[] = {CDAE_INPUTS, CDAE_MULTIPLIERS, CDAE_OUTPUTS};
+  node_list roots = {0};
+  for (int g = 0; g < COUNT_OF(groups); g++) {
+    slot_range range = writer->model->groups[groups[g]];
+    for (int i = 0; i < range.count; i++) PUSH(writer->pool, roots, writer->model->slots.items[range.first + i].value);
+  }
+  return roots;
+}
+
+static void add_solvers(writer *writer, const choice *choice) {
+  plant *plant = writer->plant;
+  node_list dynamics = fuse_dynamics(writer->pool, plant, (fusion){choice->kept, choice->augmented, true});
+  node_list projection = plant->m ? fuse_projection(writer->pool, plant, choice->kept) : (node_list){0};
+  if ((plant->size && !dynamics.count) || (plant->m && !projection.count))
+    fail(pool_trap(writer->pool), CDAE_ERROR_LIMIT,
+         "cannot export a model this large: the factorisation of its %d coordinates is too long to write out",
+         plant->n);
+  if (plant->m) projection.count = 2 * plant->n;
+  add_kernel(writer, "dynamics", "The accelerations, the states' rates, the multipliers, and a pivot for each row.",
+             dynamics, true);
+  add_kernel(writer, "projection", "q and v after one Newton step towards the constraints.", projection, true);
+}
+
+void export_kernels(text *functions, text *registers, cdae_sim *sim, const char *prefix) {
+  const cdae_model *model = sim->model;
+  pool *pool = functions->pool;
+  writer writer = {functions, registers, {.pool = pool}, pool, sim->plant, model};
+  const double_list *data = &model->graph->data;
+  export_numbers(functions, "/* The tables. */\nstatic const double data", data->items, data->count);
+  text_add(functions, "\n");
+  plant_load(sim->plant, 0, sim->y);
+  plant_dynamics(sim->plant);
+
+  add_kernel(&writer, "parameters", "Each parameter as written by the caller, or else as the model defines it.",
+             list_of(pool, model->parameters, model->mechanism->parameters.count), false);
+  add_kernel(&writer, "starts", "The start as the model gives it.", start_roots(&writer), false);
+  add_kernel(&writer, "tails", "For each input: its period, and the room between its limits.", tail_roots(&writer),
+             false);
+  add_kernel(&writer, "masses", "The diagonal of the mass matrix, where it serves as a weight.",
+             mass_roots(&writer, sim->march->plan), false);
+  add_solvers(&writer, &sim->march->plan->choice);
+  add_kernel(&writer, "switches", "The mode that each switch asks for, and whether to stop.", switch_roots(&writer),
+             true);
+  add_kernel(&writer, "samples", "The next sample of each sampled input.",
+             list_of(pool, model->samples, model->mechanism->inputs.count), true);
+  add_kernel(&writer, "report", "The inputs, the multipliers and the outputs.", report_roots(&writer), true);
+  text_format(functions, "static void prepare(struct %s_work *w) {\n  (void)data, (void)count_knots;\n%s}\n", prefix,
+              text_string(&writer.preparation));
+}
