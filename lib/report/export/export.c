@@ -41,6 +41,7 @@ static void write_files(cdae_sim *sim, void *argument) {
   exported *out = argument;
   const cdae_model *model = sim->model;
   sim_option(sim, "solver", "rk");
+  sim_option(sim, "step", "1e-9"); /* so short that it does not limit the gains */
   sim_option(sim, "engine", "interpret");
   sim_settle(sim);
   pool *pool = pool_child(sim->pool);
