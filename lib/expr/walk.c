@@ -13,7 +13,7 @@ void map_set(node_map *map, node n, int value) {
   map->values.items[n] = value;
 }
 
-static void consider(const walk *walk, graph *graph, node n) {
+static inline __attribute__((always_inline)) void consider(const walk *walk, graph *graph, node n) {
   if (!graph_depends(graph, n, walk->mask) && walk->mask != ON_ANYTHING) return;
   if (graph->marks.items[n] == graph->epoch + 1 || (walk->skip && map_get(walk->skip, n) != NO_NODE)) return;
   PUSH(graph->pool, graph->stack, n);

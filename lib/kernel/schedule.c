@@ -24,9 +24,6 @@ typedef struct {
   int stride;
 } scheduler;
 
-static bool is_instruction(const job *job, bool changing) {
-  return job->kind < TAPE_KINDS && job->changing == changing;
-}
 static int arity(const job *job) { return job->kind == TAPE_LOAD ? 0 : tape_operands((tape_kind)job->kind); }
 
 static job *maker_of(job *jobs, const job *user, int k) {
@@ -35,19 +32,23 @@ static job *maker_of(job *jobs, const job *user, int k) {
 }
 
 /* Returns the number of levels. */
-static int measure_paths(job *jobs, int count, bool changing) {
+static int measure_paths(job *jobs, const keyed *members, int count) {
   int deepest = 0;
-  for (job *each = jobs; each < jobs + count; each++) {
-    for (int k = 0; is_instruction(each, changing) && k < arity(each); k++) {
+  for (int i = 0; i < count; i++) {
+    job *each = &jobs[members[i].job];
+    int depth = 0;
+    for (int k = arity(each) - 1; k >= 0; k--) {
       const job *operand = maker_of(jobs, each, k);
-      if (operand->target < 0 && operand->depth >= each->depth) each->depth = operand->depth + 1;
+      if (operand->target < 0 && operand->depth >= depth) depth = operand->depth + 1;
     }
-    if (is_instruction(each, changing) && each->depth > deepest) deepest = each->depth;
+    each->depth = depth;
+    if (depth > deepest) deepest = depth;
   }
   for (int i = count - 1; i >= 0; i--) {
-    for (int k = 0; is_instruction(&jobs[i], changing) && k < arity(&jobs[i]); k++) {
-      job *operand = maker_of(jobs, &jobs[i], k);
-      if (operand->height <= jobs[i].height) operand->height = jobs[i].height + 1;
+    const job *each = &jobs[members[i].job];
+    for (int k = arity(each) - 1, height = each->height; k >= 0; k--) {
+      job *operand = maker_of(jobs, each, k);
+      if (operand->height <= height) operand->height = height + 1;
     }
   }
   return deepest + 1;
@@ -60,11 +61,11 @@ static int level_of(const job *job, int levels) {
 }
 
 /* The most common distance between two variables in one instruction: 3 for a chain of points in space. */
-static int find_stride(const job *jobs, int count, bool changing) {
+static int find_stride(const job *jobs, int count) {
   int votes[LONGEST_STRIDE + 1] = {0, 2 * SHORTEST_LOOP};
   int best = 1;
   for (const job *each = jobs; each < jobs + count; each++) {
-    if (!is_instruction(each, changing) || each->kind != TAPE_SUB) continue;
+    if (each->kind != TAPE_SUB) continue;
     const job *a = &jobs[each->operands[0]];
     const job *b = &jobs[each->operands[1]];
     int distance = a->kind == TAPE_LOAD && b->kind == TAPE_LOAD ? abs(a->operands[0] - b->operands[0]) : 0;
@@ -92,12 +93,13 @@ static uint64_t key_of(const scheduler *scheduler, const job *each) {
   if (each->kind == TAPE_LOAD)
     return (uint64_t)(each->operands[0] % scheduler->stride + 1) << 32 | (uint32_t)each->operands[0];
   int first = INT32_MAX;
-  for (int k = 0; k < arity(each); k++) {
+  int operands = arity(each);
+  for (int k = 0; k < operands; k++) {
     const job *operand = &scheduler->jobs[each->operands[k]];
     if (operand->uses < SHARED_USES && operand->target < first) first = operand->target;
   }
   uint32_t shape = 0;
-  for (int k = 0; k < arity(each); k++) {
+  for (int k = 0; k < operands; k++) {
     const job *operand = &scheduler->jobs[each->operands[k]];
     shape =
         (shape + (uint32_t)(operand->uses < SHARED_USES ? operand->target - first : ~operand->target)) * 0x9E3779B1U +
@@ -181,23 +183,22 @@ static void emit_group(const scheduler *scheduler, keyed *group, int count) {
 
 void schedule_section(pool *owner, tape *tape, job *jobs, int count, bool changing) {
   pool *scratch = pool_child(owner);
-  int levels = measure_paths(jobs, count, changing);
-  int *starts = NEW(scratch, int, (long)levels *TAPE_KINDS + 2);
-  int total = 0;
-  for (const job *each = jobs; each < jobs + count; each++)
-    if (is_instruction(each, changing)) starts[level_of(each, levels) * TAPE_KINDS + each->kind + 2]++, total++;
-  for (int group = 2; group < levels * TAPE_KINDS + 2; group++) starts[group] += starts[group - 1];
-  keyed *order = NEW(scratch, keyed, total);
+  LIST(keyed) members = {0};
   for (int i = 0; i < count; i++)
-    if (is_instruction(&jobs[i], changing))
-      order[starts[level_of(&jobs[i], levels) * TAPE_KINDS + jobs[i].kind + 1]++].job = i;
+    if (jobs[i].kind < TAPE_KINDS && jobs[i].changing == changing) PUSH(scratch, members, (keyed){0, i});
+  int levels = measure_paths(jobs, members.items, members.count);
+  int *starts = NEW(scratch, int, (long)levels *TAPE_KINDS + 2); /* a counting sort by level and kind */
+  for (int i = 0; i < members.count; i++) {
+    const job *each = &jobs[members.items[i].job];
+    members.items[i].key = (uint64_t)level_of(each, levels) * TAPE_KINDS + each->kind;
+    starts[members.items[i].key + 2]++;
+  }
+  for (int group = 2; group < levels * TAPE_KINDS + 2; group++) starts[group] += starts[group - 1];
+  keyed *order = NEW(scratch, keyed, members.count);
+  for (int i = 0; i < members.count; i++) order[starts[members.items[i].key + 1]++] = members.items[i];
 
-  scheduler scheduler = {owner,
-                         tape,
-                         changing ? &tape->changing : &tape->fixed,
-                         jobs,
-                         NEW(scratch, keyed, total),
-                         find_stride(jobs, count, true)};
+  scheduler scheduler = {owner, tape,          changing ? &tape->changing : &tape->fixed,
+                         jobs,  members.items, members.count ? find_stride(jobs, count) : 1};
   for (int group = 0; group < levels * TAPE_KINDS; group++)
     if (starts[group + 1] > starts[group])
       emit_group(&scheduler, order + starts[group], starts[group + 1] - starts[group]);

@@ -3,11 +3,6 @@
 
 #include "expr/walk.h"
 
-int tape_operands(tape_kind kind) {
-  static const unsigned char counts[TAPE_KINDS] = {TAPE_OPERATIONS(AS_OPERANDS) 1, 1};
-  return counts[kind];
-}
-
 static bool can_absorb(const job *sum, const job *product) {
   return product->kind == TAPE_MUL && product->uses == 1 && product->changing == sum->changing;
 }

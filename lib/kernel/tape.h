@@ -24,7 +24,10 @@ typedef enum {
 } tape_kind;
 // clang-format on
 
-int tape_operands(tape_kind kind);
+static inline int tape_operands(tape_kind kind) {
+  static const unsigned char counts[TAPE_KINDS] = {TAPE_OPERATIONS(AS_OPERANDS) 1, 1};
+  return counts[kind];
+}
 
 typedef struct {
   tape_kind kind;

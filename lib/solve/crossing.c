@@ -12,15 +12,19 @@ struct crossing {
   int count;
   double *samples; /* SAMPLES rows of arguments */
   double *y;
+  double width; /* to try next; it only doubles, since a stretch of many periods may look smooth by chance */
 };
 
 crossing *crossing_new(pool *pool, modes *modes) {
   const plant *plant = modes->flow->plant;
   int count = plant->model->switches.count;
   crossing *made = NEW(pool, crossing, 1);
-  *made = (crossing){modes, NULL, count, NEW(pool, double, (long)SAMPLES *count), NEW(pool, double, plant->size)};
+  *made =
+      (crossing){modes, NULL, count, NEW(pool, double, (long)SAMPLES *count), NEW(pool, double, plant->size), INFINITY};
   return made;
 }
+
+void crossing_forget(crossing *crossing) { crossing->width = INFINITY; }
 
 /* A switch on time alone is found ahead, unless a callback may feed it. */
 static bool is_watched(const crossing *crossing, int i) {
@@ -88,21 +92,21 @@ double crossing_find(crossing *crossing, stepper *stepper, double from, double t
   observe(crossing, from);
   COPY(crossing->samples, crossing->modes->flow->plant->arguments, crossing->count);
   int halvings = 0;
-  for (double width = to - from; from < to;) {
+  while (from < to) {
     double times[SAMPLES];
-    double end = width < to - from ? from + width : to;
+    double end = smaller(from + larger(crossing->width, finest), to);
     int changed = sample(crossing, from, end, times);
     bool resolved = true;
     for (int i = 0; i < crossing->count && resolved; i++)
       resolved = !is_watched(crossing, i) || is_resolved(crossing, i);
     if (!resolved && end - from > finest && halvings++ < MOST_HALVINGS) {
-      width = (end - from) / 2;
+      crossing->width = (end - from) / 2;
       continue;
     }
     if (changed) return bisect(crossing, times[changed - 1], times[changed], resolution);
     modes_tighten(crossing->modes);
     COPY(crossing->samples, crossing->samples + (SAMPLES - 1L) * crossing->count, crossing->count);
-    width *= 2;
+    if (end < to || crossing->width < 2 * (end - from) || isinf(crossing->width)) crossing->width = 2 * (end - from);
     from = end;
   }
   return INFINITY;

@@ -9,6 +9,8 @@ typedef struct crossing crossing;
 
 crossing *crossing_new(pool *pool, modes *modes);
 
+void crossing_forget(crossing *crossing); /* all of an earlier run */
+
 /* The first time in (from, to] at which a switch has changed, or INFINITY. */
 double crossing_find(crossing *crossing, stepper *stepper, double from, double to);
 

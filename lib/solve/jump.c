@@ -119,3 +119,27 @@ bool jump_across(flow *flow, const double *before) {
   flow->spare = NULL;
   return moved;
 }
+
+void jump_refuse_corners(flow *flow) {
+  plant *plant = flow->plant;
+  const entry_list *jacobian = &plant->model->live.jacobian;
+  for (int i = 0; i < flow->surfaces.count; i++) {
+    const surface *each = &flow->surfaces.items[i];
+    if (!plant->model->switches.items[each->index].structural) continue;
+    plant->modes[each->index] = each->high;
+    plant_constraints(plant);
+    const double *other = CLONE(plant_scratch(plant), double, plant->jacobian, jacobian->count);
+    plant->modes[each->index] = each->low;
+    plant_constraints(plant);
+    for (int k = 0; k < jacobian->count; k++) {
+      const scales *scales = flow->plan->scales;
+      entry at = jacobian->items[k];
+      const label *label = &plant->model->mechanism->constraints.items[at.row].label;
+      if (fabs(other[k] - plant->jacobian[k]) * scales->typical[at.column] > 1e-3 * scales->gap[at.row])
+        fail_at(pool_trap(plant->pool), CDAE_ERROR_SOLVER, label->place,
+                "at t = %.9g, the motion comes to rest in a corner of `%s`, where its force has no one "
+                "direction\nround the corner off, or use a stiff spring",
+                plant->x[0], label->name);
+    }
+  }
+}

@@ -8,4 +8,8 @@
  * back, where C would jump, or L as a coordinate crosses a switch. */
 bool jump_across(flow *flow, const double *before);
 
+/* Fails if a switch slides that changes a constraint's direction: a corner holds more than either side, or their mix.
+ */
+void jump_refuse_corners(flow *flow);
+
 #endif

@@ -1,10 +1,9 @@
 #include "solve/march.h"
 
-#include "solve/diagnose.h"
 #include "solve/jump.h"
+#include "solve/watch.h"
 
-enum { STEPS_BETWEEN_MONITORS = 16, STEPS_BETWEEN_MARKS = 50000, EVENTS_BETWEEN_MARKS = 2000 };
-static const double hopeless_steps = 1e10, hopeless_stiff_steps = 1e7, many_stiff_steps = 2e4;
+enum { STEPS_BETWEEN_MONITORS = 16 };
 
 /* Baumgarte's gains over the model's natural rate; docs/drift.md has the measurements. */
 static const double baumgarte_gain = 3;
@@ -37,6 +36,7 @@ void march_drop_solver(march *march) {
 void march_rewind(march *march) {
   scales_forget_peaks(march->scales);
   sampler_reset(march->sampler);
+  crossing_forget(march->crossing);
   ZERO(march->modes->slid, march->plant->model->switches.count);
   march->flow->surfaces.count = 0;
   march->flow->bad_t = NAN;
@@ -90,6 +90,7 @@ void march_restart(march *march, bool carries_momentum) {
     COPY(march->y, plant->y, plant->size);
     forget_health(march);
   }
+  jump_refuse_corners(march->flow);
   if (march->scales->guessed) scales_find(march->scales);
   if (plant->model->stop != NODE_ZERO) plant_switching(plant);
   march->stopped = plant->model->stop != NODE_ZERO && *plant->stop > 0;
@@ -151,68 +152,6 @@ static void launch(march *march) {
   march->solver->restart(march->solver, march->reached, march->y);
 }
 
-static _Noreturn void give_up(march *march, const char *what) {
-  const double *y = march->active ? march->active->y : march->y;
-  if (flow_evaluate(march->flow, march->reached, y)) singular_measure(march->singular, march->reached);
-  diagnose_failure(march->flow, march->reached, y, smaller(march->worst_health, march->singular->health), what);
-}
-
-static void watch_progress(march *march) {
-  plant *plant = march->plant;
-  double left = march->horizon - march->reached;
-  if (march->solver->stiff && march->options->step > 0) {
-    if (!plant->warned[WARN_STEP])
-      plant_warn(plant, WARN_STEP,
-                 "at t = %.6g, the fixed step is too long for the motion, so the results are rough or wrong; try a "
-                 "shorter step, or the solver ida if the model is stiff",
-                 march->reached);
-  } else if (march->solver->stiff) {
-    if (left > hopeless_stiff_steps * march->last_step)
-      fail(pool_trap(plant->pool), CDAE_ERROR_SOLVER,
-           "at t = %.9g, the model is stiff: the solver rk would need %.1g steps of %.2g to finish\nuse the solver ida",
-           march->reached, left / march->last_step, march->last_step);
-    if (!plant->warned[WARN_STIFF] && left / march->last_step + (double)plant->statistics.steps > many_stiff_steps)
-      plant_warn(plant, WARN_STIFF,
-                 "at t = %.6g, the model is stiff: stability holds the solver rk to steps of %.2g; the solver ida may "
-                 "be much faster",
-                 march->reached, march->last_step);
-  }
-  if (++march->step_mark.count < STEPS_BETWEEN_MARKS) return;
-  double gained = march->reached - march->step_mark.t;
-  march->step_mark.count = 0;
-  march->step_mark.t = march->reached;
-  if (gained >= 0 && left > gained / STEPS_BETWEEN_MARKS * hopeless_steps)
-    give_up(march, "the steps have become too short ever to finish");
-}
-
-/* The plant holds C and C' from the step's projection; without one, they are found here. */
-static void watch_constraints(march *march, const stepper *active) {
-  plant *plant = march->plant;
-  const choice *choice = &march->plan->choice;
-  if (!form_projects(march->options->form)) {
-    plant_load(plant, active->t, active->y);
-    plant_constraints(plant);
-  }
-  double drift = plant->statistics.drift;
-  double rate_drift = plant->statistics.rate_drift;
-  for (int j = 0; j < plant->m; j++) {
-    drift = larger(fabs(plant->gap[j]), drift);
-    rate_drift = larger(fabs(plant->slip[j]), rate_drift);
-  }
-  plant->statistics.drift = drift;
-  plant->statistics.rate_drift = rate_drift;
-  if (choice->rank == plant->m) return;
-  double kept_share = 0;
-  double dropped_share = 0;
-  for (int j = 0; j < plant->m; j++) {
-    double *share = choice->kept[j] ? &kept_share : &dropped_share;
-    *share =
-        larger(larger(fabs(plant->gap[j]) / march->scales->gap[j], 0.1 * fabs(plant->slip[j]) / march->scales->slip[j]),
-               *share);
-  }
-  march->rank_too_low = dropped_share > 1e-7 + 1e4 * kept_share;
-}
-
 static bool passes_singular_positions(const march *march) {
   return march->plant->m > 0 && form_projects(march->options->form);
 }
@@ -227,8 +166,7 @@ static void skip_to(march *march, double limit) {
 
 static void take_step(march *march) {
   plant *plant = march->plant;
-  bool launching = !march->active;
-  if (launching) launch(march);
+  if (!march->active) launch(march);
   double from = march->reached;
   bool is_change = false;
   double limit = timing_limit(march->timing, from + larger(20 * march->last_step, 1 / march->scales->rate), &is_change);
@@ -245,9 +183,9 @@ static void take_step(march *march) {
   if (passes_singular_positions(march) && singular_cross(singular, from, active->y)) {
     active = &singular->bridge;
   } else {
-    double sooner = passes_singular_positions(march) && !launching ? singular_limit(singular) : INFINITY;
+    double sooner = passes_singular_positions(march) ? singular_limit(singular) : INFINITY;
     if (!active->step(active, sooner > from * (1 + 1e-12) ? smaller(sooner, limit) : limit))
-      give_up(march, march->options->step > 0 ? "a step has no finite result" : "the solver can make no step");
+      watch_give_up(march, march->options->step > 0 ? "a step has no finite result" : "the solver can make no step");
   }
   plant->statistics.steps++;
   march->active = active;
@@ -257,6 +195,7 @@ static void take_step(march *march) {
   if (plant->m && active == march->solver) {
     watch_constraints(march, active);
     if (form_is_index1(march->options->form)) singular_measure(singular, active->t);
+    march->scales->amplification = singular->health < 0.1 ? 1 / larger(singular->health * singular->health, 1e-6) : 0;
     march->worst_health = singular->falling < 0 ? 1 : smaller(singular->health, march->worst_health);
     march->must_restart |=
         march->rank_too_low || (march->plan->choice.rank < plant->m && singular->health < march->reselect_below);
@@ -274,44 +213,6 @@ static void take_step(march *march) {
   watch_progress(march);
 }
 
-static void restore_all_rows(void *argument) {
-  march *march = argument;
-  start_positions(march->starter, NULL);
-  start_rates(march->starter, NULL);
-}
-
-/* A row that looked redundant has begun to drift: the start was a singular position, or the rows contradict each other.
- */
-static void raise_rank(march *march) {
-  plant *plant = march->plant;
-  trap *trap = pool_trap(plant->pool);
-  int before = march->plan->choice.rank;
-  double t = plant->x[0];
-  const bool *kept = march->plan->choice.kept;
-  pool *scratch = pool_child(plant->pool);
-  plant_constraints(plant);
-  bool *drifting = NEW(scratch, bool, plant->m);
-  for (int j = 0; j < plant->m; j++)
-    drifting[j] =
-        !kept[j] && fabs(plant->gap[j]) / march->scales->gap[j] + fabs(plant->slip[j]) / march->scales->slip[j] > 1e-8;
-  const char *names = plant_constraint_names(plant, scratch, drifting);
-  const char *involved =
-      plant_constraint_names(plant, scratch, dependent_constraints(scratch, march->scales, NULL, false));
-  cdae_status status = trap_run(trap, restore_all_rows, march);
-  if (status == CDAE_ERROR_MEMORY) fail_with(trap, &trap->error);
-  if (status == CDAE_OK) march_prepare(march);
-  if (status || march->plan->choice.rank <= before)
-    fail(trap, CDAE_ERROR_SOLVER,
-         "at t = %.9g, %s can no longer be met: the constraints %s contradict each other, or the start is a singular "
-         "position\nremove one of them, or start a little away",
-         t, names, involved);
-  plant_warn(plant, WARN_RANK,
-             "at t = %.6g, %s is no longer redundant: the motion has left a singular position, where it had more than "
-             "one way to go",
-             t, names);
-  pool_free(scratch);
-}
-
 static void cross_event(march *march) {
   plant *plant = march->plant;
   double t = march->reached;
@@ -320,7 +221,7 @@ static void cross_event(march *march) {
   plant_load(plant, t, march->y);
   if (march->rank_too_low) {
     march->rank_too_low = false;
-    raise_rank(march);
+    watch_raise_rank(march);
   } else if (march->plan->choice.rank < plant->m && march->singular->health < march->reselect_below) {
     march->reselect_below = 0.3 * march->singular->health;
     if (plan_choose(march->plan, march->plan->choice.rank, true)) forget_health(march);
@@ -328,11 +229,7 @@ static void cross_event(march *march) {
     plant->statistics.events++;
   }
   march_restart(march, true);
-  if (++march->event_mark.count < EVENTS_BETWEEN_MARKS) return;
-  double gained = t - march->event_mark.t;
-  march->event_mark.count = 0;
-  march->event_mark.t = t;
-  if (gained >= 0 && gained < 1e-10 * t) give_up(march, "a switch changes again and again with no time between");
+  watch_events(march);
 }
 
 static void tell_observer(march *march, double t) {

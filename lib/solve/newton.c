@@ -87,11 +87,17 @@ void newton_solve(newton *newton, double h, double *r) {
   double *w = newton->w;
   for (int i = n; i < size; i++) r[i] *= h;
   for (int i = 0; i < n; i++) r[i] = h * (r[i] + r[n + i]);
+  const double *entry = newton->entries;
+  const int *column = newton->state_columns;
   for (int row = 0; row < newton->size; row++) {
-    double sum = 0;
-    for (int k = newton->row_start[row]; k < newton->row_start[row + 1]; k++)
-      sum -= newton->entries[k] * r[newton->state_columns[k]];
-    w[row] = sum;
+    const double *end = newton->entries + newton->row_start[row + 1];
+    double sums[2] = {0}; /* rows are too short for vectors */
+    for (; entry + 1 < end; entry += 2, column += 2) {
+      sums[0] -= entry[0] * r[column[0]];
+      sums[1] -= entry[1] * r[column[1]];
+    }
+    if (entry < end) sums[0] -= *entry++ * r[*column++];
+    w[row] = sums[0] + sums[1];
   }
   lu_solve(newton->lu, w);
   for (int i = 0; i < n; i++) r[i] += h * h * w[i];

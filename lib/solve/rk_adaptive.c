@@ -64,6 +64,17 @@ WIDE_VECTORS static double attempt(adaptive *self, double h, double end) {
   return sound ? error : INFINITY;
 }
 
+/* Feedback is as stiff as its gain, and near the limit of stability the dense output is far worse than the step.
+ * And where the motion is a polynomial, steps must not outgrow the resolution of the switches in them. */
+static double longest_step(const flow *flow, double t) {
+  const plant *plant = flow->plant;
+  double gain =
+      plant->m ? larger(plant->settings[plant->model->settings.alpha], plant->settings[plant->model->settings.beta]) / 4
+               : 0;
+  double rate = flow->plan->scales->rate;
+  return smaller(1 / larger(gain, flow->surfaces.count ? rate / 2 : 0), 4 * larger(t, 1 / rate));
+}
+
 static bool step(stepper *stepper, double limit) {
   adaptive *self = (adaptive *)stepper;
   flow *flow = self->flow;
@@ -79,7 +90,7 @@ static bool step(stepper *stepper, double limit) {
     self->next_h =
         smaller(100 * stepper_euler_step(flow, t, stepper->y, self->k, self->terms), 0.1 / flow->plan->scales->rate);
   for (double most_growth = 6;; most_growth = 1) {
-    double planned = self->next_h;
+    double planned = smaller(self->next_h, longest_step(flow, t));
     double end = t + 1.01 * planned < limit ? t + planned : limit;
     double h = end - t;
     if (!(planned > 4 * DBL_EPSILON * t && planned > 1e-200)) return false;

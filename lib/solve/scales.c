@@ -1,5 +1,7 @@
 #include "solve/scales.h"
 
+#include "base/wide.h"
+
 static const double rounding = 1e-14, least_activity = 1e-3, natural_share = 0.25;
 
 scales *scales_new(pool *pool, plant *plant, const options *options) {
@@ -134,6 +136,7 @@ void scales_find(scales *scales) {
   plant_dynamics(plant);
   plant_mass_diagonal(plant, scales->mass);
   scales->guessed = false;
+  scales->amplification = 0;
   find_natural_sizes(scales);
   double of_time = sizing->variable_spans[0];
   sizing_spread(sizing, force, plant->n, NULL, 0);
@@ -152,7 +155,7 @@ void scales_find(scales *scales) {
   scales_track(scales, plant->y);
 }
 
-void scales_track(scales *scales, const double *y) {
+WIDE_VECTORS static void track(scales *scales, const double *restrict y) {
   int n = scales->plant->n;
   int size = scales->plant->size;
   double rtol = scales->options->rtol;
@@ -165,12 +168,16 @@ void scales_track(scales *scales, const double *y) {
     if (natural[i] > 0 && fabs(y[i]) > scales->activity * natural[i])
       scales->activity = smaller(fabs(y[i]) / natural[i], natural_share);
   double activity = scales->activity;
+  double rounded = DBL_EPSILON * scales->amplification;
+  const double *typical = scales->typical;
   for (int i = 0; i < size; i++) {
     peak[i] = larger(fabs(y[i]), peak[i]);
     double found = rtol * larger(peak[i], activity * natural[i]) + noise[i];
-    inverse[i] = 1 / (rtol * fabs(y[i]) + (atol > 0 ? atol : found));
+    inverse[i] = 1 / (rtol * fabs(y[i]) + (atol > 0 ? atol : found) + rounded * typical[i]);
   }
 }
+
+void scales_track(scales *scales, const double *y) { track(scales, y); }
 
 double scales_norm(const scales *scales, const double *error) {
   double sum = 0;

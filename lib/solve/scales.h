@@ -15,6 +15,7 @@ typedef struct {
   double *noise;             /* below this, an entry of y is rounding */
   double *peak;              /* so far */
   double activity;           /* the largest share of its natural size that a rate has reached */
+  double amplification;      /* of the rounding in a projection, near a singular position; else 0 */
   double *inverse_tolerance; /* of each entry of y, in the next step */
   double *mass;
   bool guessed; /* some entry gave no hint of its size */

@@ -1,5 +1,6 @@
 #include "solve/vector.h"
 
+#include "base/wide.h"
 #include <math.h>
 
 enum { STOCK = 32 }; /* IDA takes 17 */
@@ -31,13 +32,13 @@ static N_Vector_ID identify(N_Vector v) {
   long size = size_of(z);                                                                                              \
   _Pragma("omp simd") for (long i = 0; i < size; i++) out[i] = (formula)
 
-static void linear_sum(double a, N_Vector x, double b, N_Vector y, N_Vector z) {
+WIDE_VECTORS static void linear_sum(double a, N_Vector x, double b, N_Vector y, N_Vector z) {
   const double *u = vector_data(x);
   const double *v = vector_data(y);
   ENTRYWISE(a * u[i] + b * v[i]);
 }
 
-static void scale(double a, N_Vector x, N_Vector z) {
+WIDE_VECTORS static void scale(double a, N_Vector x, N_Vector z) {
   const double *u = vector_data(x);
   ENTRYWISE(a * u[i]);
 }
@@ -55,7 +56,7 @@ static double minimum(N_Vector x) {
 }
 
 /* Four sums, so that the additions need not wait for each other. */
-static double norm(N_Vector x, N_Vector weights) {
+WIDE_VECTORS static double norm(N_Vector x, N_Vector weights) {
   const double *u = vector_data(x);
   const double *w = vector_data(weights);
   long size = size_of(x);
@@ -88,7 +89,8 @@ static inline __attribute__((always_inline)) void combine_few(int count, const d
 }
 
 /* At its highest order, where it spends most steps, IDA combines 5 or 6 vectors. */
-static int combination(int count, double *c, N_Vector *x, N_Vector z) { // NOLINT(readability-non-const-parameter)
+WIDE_VECTORS static int combination(int count, double *c, N_Vector *x,
+                                    N_Vector z) { // NOLINT(readability-non-const-parameter)
   if (count == 6)
     combine_few(6, c, x, z);
   else if (count == 5)
@@ -103,8 +105,13 @@ static int scale_each(int count, double *c, N_Vector *x, N_Vector *z) { // NOLIN
   return 0;
 }
 
-static int linear_sum_each(int count, double a, N_Vector *x, double b, N_Vector *y, N_Vector *z) {
-  for (int k = 0; k < count; k++) linear_sum(a, x[k], b, y[k], z[k]);
+WIDE_VECTORS static int linear_sum_each(int count, double a, N_Vector *x, double b, N_Vector *y, N_Vector *results) {
+  for (int k = 0; k < count; k++) {
+    N_Vector z = results[k];
+    const double *u = vector_data(x[k]);
+    const double *v = vector_data(y[k]);
+    ENTRYWISE(a * u[i] + b * v[i]);
+  }
   return 0;
 }
 

@@ -1,0 +1,64 @@
+/* The delta robot under a PD controller at 1 kHz, with each solver. Prints how many times faster than real time each
+ * is, and how far its end position lies from a tight run's. */
+#include <cdae/cdae.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+enum { TICKS = 20000 };
+static const double period = 0.001;
+
+static void check(cdae_sim *sim, cdae_status status) {
+  if (status == CDAE_OK) return;
+  fprintf(stderr, "%s\n", cdae_sim_error(sim)->message);
+  exit(1);
+}
+
+static double control(const cdae_model *model, const char *solver, const char *step, const char *tol, double end[3]) {
+  cdae_sim *sim = cdae_sim_new(model, NULL);
+  int angles = cdae_model_find(model, "alpha");
+  int rates = cdae_model_find(model, "alpha'");
+  int torques = cdae_model_find(model, "tau");
+  check(sim, cdae_sim_option(sim, "solver", solver));
+  check(sim, cdae_sim_option(sim, "step", step));
+  check(sim, cdae_sim_option(sim, "tol", tol));
+  check(sim, cdae_sim_option(sim, "engine", "native"));
+  check(sim, cdae_sim_advance(sim, period));
+  clock_t started = clock();
+  for (int tick = 1; tick < TICKS; tick++) {
+    double alpha[3];
+    double speed[3];
+    double tau[3];
+    check(sim, cdae_sim_read(sim, angles, alpha, 3));
+    check(sim, cdae_sim_read(sim, rates, speed, 3));
+    for (int k = 0; k < 3; k++)
+      tau[k] = 20 * (0.4 + 0.3 * sin(2 * M_PI * (tick * period + k / 3.0)) - alpha[k]) - 0.5 * speed[k];
+    check(sim, cdae_sim_write(sim, torques, tau, 3));
+    check(sim, cdae_sim_advance(sim, (tick + 1) * period));
+  }
+  double seconds = (double)(clock() - started) / CLOCKS_PER_SEC;
+  check(sim, cdae_sim_get(sim, "p", end, 3));
+  cdae_sim_free(sim);
+  return seconds;
+}
+
+int main(void) {
+  static const char *const ways[][3] = {
+      {"rk, step 0.001", "rk", "0.001"}, {"rk, adaptive", "rk", NULL}, {"ida", "ida", NULL}};
+  cdae_error error;
+  cdae_model *model = cdae_model_load(MODELS "delta_robot.cdae", &error);
+  if (!model) return fprintf(stderr, "%s\n", error.message), 1;
+  double exact[3];
+  control(model, "rk", "0.0001", "1e-12", exact);
+  for (int way = 0; way < 3; way++) {
+    double end[3];
+    double best = INFINITY;
+    for (int repeat = 0; repeat < 3; repeat++)
+      best = fmin(best, control(model, ways[way][1], ways[way][2], "1e-8", end));
+    printf("1 kHz loop, %s: %.0f times real time, %.2f us a tick, error %.1e\n", ways[way][0], TICKS * period / best,
+           1e6 * best / TICKS, fmax(fabs(end[0] - exact[0]), fmax(fabs(end[1] - exact[1]), fabs(end[2] - exact[2]))));
+  }
+  cdae_model_free(model);
+  return 0;
+}

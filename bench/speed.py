@@ -1,0 +1,161 @@
+#!/usr/bin/env python3
+"""Times cdae beside its peers at an achieved error of 1e-9, and measures how it scales. See docs/performance.md."""
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+PEERS = Path(__file__).resolve().parent / "peers"
+ERROR = 1e-9
+# End positions on which tight runs of all the peers agree. The delta robot's motion has settled to a period of 1 by 10.
+ENDS = {0: (0.027538364058664, -0.119650214007324, -0.484549031213738),
+        100: (-0.119337840424455, -0.076318712627330, -0.988622557419906),
+        1000: (-0.121245218642191, -0.077148958148239, -0.988332542999325)}
+Runner = Callable[[str, int], list[float]]  # from a tolerance and an end time to x, y, z and CPU seconds
+
+
+@dataclass
+class Done:
+    out: str
+    cpu: float
+    wall: float
+    megabytes: float
+
+
+def call(words: Sequence[object], keep: bool = True, cache: str | None = None) -> Done:
+    env = {**os.environ, "OPENBLAS_NUM_THREADS": "1", **({"CDAE_CACHE": cache} if cache else {})}
+    started = time.perf_counter()
+    child = subprocess.Popen(list(map(str, words)), stdout=subprocess.PIPE if keep else subprocess.DEVNULL, env=env)
+    out = child.stdout.read().decode() if child.stdout else ""
+    _, status, usage = os.wait4(child.pid, 0)
+    child.returncode = os.waitstatus_to_exitcode(status)
+    if child.returncode:
+        raise subprocess.CalledProcessError(child.returncode, child.args)
+    return Done(out, usage.ru_utime + usage.ru_stime, time.perf_counter() - started, usage.ru_maxrss / 1024)
+
+
+def workload(size: int) -> list[object]:
+    if size:
+        return [PEERS / "chain.cdae", "--set", f"N={size}", "--columns", "tip", "--quiet"]
+    return [PEERS / "delta.cdae", "--columns", "p", "--quiet"]
+
+
+def ours(cdae: Path, size: int, flags: str) -> Runner:
+    def run(tol: str, until: int) -> list[float]:
+        done = call([cdae, "run", *workload(size), "--tol", tol, "--until", until, "--every", until, *flags.split()])
+        return [*map(float, done.out.splitlines()[-1].split(",")[1:]), done.cpu]
+    return run
+
+
+def theirs(program: Sequence[object]) -> Runner:
+    return lambda tol, until: list(map(float, call([*program, tol, until]).out.split()[:4]))
+
+
+def seconds(run: Runner, size: int, until: int) -> tuple[float, str]:
+    """The best time at the loosest tolerance, in half decades, that comes within ERROR."""
+    def good(result: list[float]) -> bool:
+        return all(abs(x - y) <= ERROR for x, y in zip(result, ENDS[size]))
+    for tol in (f"{10 ** (-k / 2):.3g}" for k in range(8, 27)):
+        if (size or good(run(tol, 10))) and good(first := run(tol, until)):
+            return min([first[3], *(run(tol, until)[3] for _ in range(2 if first[3] > 0.5 else 6))]), tol
+    sys.exit(f"no tolerance came within {ERROR}")
+
+
+def race(cdae: Path, name: str, peer: Sequence[object], size: int, until: int) -> None:
+    slow, tol = seconds(theirs(peer), size, until)
+    print(f"{f'chain of {size}' if size else 'delta robot'}, {until} s: {name} {slow * 1e3:.0f} ms at {tol}")
+    for flags in ["--solver ida", "--solver rk"] + ([] if size else ["--solver rk --engine interpret"]):
+        until_ours = until if size else 1000
+        fast, tol = seconds(ours(cdae, size, flags if size or "engine" in flags else flags + " --engine native"),
+                            size, until_ours)
+        ratio = slow / until / (fast / until_ours)
+        print(f"  {flags}: {fast * 1e3:.1f} ms for {until_ours} s at {tol}, {ratio:.1f} times as fast", flush=True)
+
+
+def built(name: str, words: Sequence[object]) -> bool:
+    found = shutil.which(str(words[0])) and subprocess.run(list(map(str, words)), capture_output=True).returncode == 0
+    if not found:
+        print(f"skipped: {name} is not installed")
+    return bool(found)
+
+
+def peers(args: argparse.Namespace, scratch: Path) -> None:
+    program = scratch / "peer"
+    if built("SUNDIALS' dense solver", ["cc", "-O2", PEERS / "ida_by_hand.c", "-o", program, "-lsundials_ida",
+                                        "-lsundials_nvecserial", "-lm"]):
+        race(args.cdae, "by hand on stock IDA", [program], 0, 1000)
+    if built("Simbody", ["g++", "-O2", "-w", "-I/usr/include/simbody", PEERS / "simbody_delta.cpp", "-o", program,
+                         "-lSimTKsimbody", "-lSimTKmath", "-lSimTKcommon"]):
+        race(args.cdae, "Simbody", [program], 0, 100)
+    if built("CasADi", [args.python, "-c", "import casadi"]):
+        for size in (100, 1000):
+            race(args.cdae, "CasADi + IDAS", [args.python, PEERS / "casadi_idas.py", "chain", size], size, 2)
+        slow = min(float(call([args.python, PEERS / "casadi_idas.py", "derive", 40]).out) for _ in range(3))
+        fast = min(call([args.cdae, "run", PEERS / "pendulum_angles.cdae", "--until", 1e-9, "--every", 1,
+                         "--engine", "interpret"]).cpu for _ in range(3))
+        print(f"deriving 40 links: CasADi {slow * 1e3:.0f} ms, cdae {fast * 1e3:.0f} ms, {slow / fast:.1f} times")
+
+
+def engines(args: argparse.Namespace, scratch: Path) -> None:
+    for until in (1, 100, 1000, 10000, 100000):
+        times = {}
+        for engine in ("interpret", "native", "auto"):
+            words = [args.cdae, "run", *workload(0), "--solver", "rk", "--until", until, "--engine", engine]
+            tries = []
+            for _ in range(3):
+                tries.append(call(words, keep=False, cache=tempfile.mkdtemp(dir=scratch)).wall)
+                time.sleep(0.4 if engine == "auto" else 0)  # its compiler may outlast it
+            times[engine] = min(tries)
+        print(f"empty cache, {until} s:", ", ".join(f"{name} {wall * 1e3:.0f} ms" for name, wall in times.items()),
+              f"; auto takes {times['auto'] / min(times['interpret'], times['native']):.2f} times the better")
+
+
+def scaling(args: argparse.Namespace, scratch: Path) -> None:
+    for solver in ("ida", "rk"):
+        for size in (100, 1000, 10000):
+            words = [args.cdae, "run", *workload(size), "--solver", solver, "--until", 50 / size, "--every", 1,
+                     "--engine", "interpret", "--json"]
+            runs = [call(words) for _ in range(3)]
+            stats = [json.loads(done.out)["stats"] for done in runs]
+            step = min(each["solve_seconds"] / each["steps"] for each in stats)
+            print(f"{solver}, {size} links: a step {step * 1e6:.0f} us, set-up "
+                  f"{min(each['setup_seconds'] for each in stats) * 1e3:.1f} ms, {runs[0].megabytes:.0f} MB")
+
+
+def rows(args: argparse.Namespace, scratch: Path) -> None:
+    def run(count: int, *flags: str) -> Done:
+        words = [args.cdae, "run", "delta_robot", "--engine", "native", "--every", 10 / count, *flags]
+        return min((call(words, keep=False) for _ in range(3)), key=lambda done: done.cpu)
+    columns = call([args.cdae, "run", "delta_robot", "--until", 0]).out.splitlines()[0].count(",") + 1
+    few, many, narrow = run(10**3), run(10**6), run(10**6, "--columns", "t")
+    print(f"a million rows of {columns}: {many.cpu * 1e3 / columns:.0f} ns a number in all, of which writing "
+          f"{(many.cpu - narrow.cpu) * 1e3 / (columns - 1):.0f}; {many.megabytes:.0f} MB, and {few.megabytes:.0f} MB "
+          "for a thousand")
+
+
+def loop(args: argparse.Namespace, scratch: Path) -> None:
+    print(call([args.cdae.parent / "bench" / "control_loop"]).out, end="")
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (peers, engines, scaling, rows, loop)}
+    cli = argparse.ArgumentParser(description=__doc__)
+    cli.add_argument("cdae", type=Path, nargs="?", default=Path("build/cdae"))
+    cli.add_argument("--only", choices=parts, action="append")
+    cli.add_argument("--python", default=sys.executable, help="an interpreter that has CasADi")
+    args = cli.parse_args()
+    args.cdae = args.cdae.resolve()
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        for name in args.only or parts:
+            parts[name](args, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()
