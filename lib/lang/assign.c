@@ -51,7 +51,9 @@ void apply_assignment(reader *reader, const statement *assignment) {
     reader_refuse(reader, assignment->place, "`%s` is a `const`: it is set as a whole, with `=`", name);
   bool is_parameter = all_of_kind(reader, target, VAR_PARAMETER);
   bool is_input = all_of_kind(reader, target, VAR_INPUT);
-  if (named->kind == SAY_LET && !all_of_kind(reader, target, VAR_COORDINATE) && !all_of_kind(reader, target, VAR_RATE))
+  bool has_start = all_of_kind(reader, target, VAR_COORDINATE) || all_of_kind(reader, target, VAR_RATE) ||
+                   map_get(&reader->gauges, value_at(target, 0)) != NO_NODE;
+  if (named->kind == SAY_LET && !has_start)
     reader_refuse(reader, assignment->place, "`%s` is a `let`, which cannot be set\ndeclare it as a `param`", name);
   if ((is_parameter || is_input) && assignment->is_guess)
     reader_refuse(reader, assignment->place, "only a start can be a guess; set `%s` with `=`", name);

@@ -8,7 +8,7 @@ typedef struct frame {
   place call;
 } frame;
 
-static const builtin *const builtin_lists[] = {scalar_builtins, matrix_builtins, table_builtins};
+static const builtin *const builtin_lists[] = {scalar_builtins, matrix_builtins, table_builtins, body_builtins};
 
 const builtin *builtin_find(const char *name) {
   for (int i = 0; i < COUNT_OF(builtin_lists); i++)
@@ -34,6 +34,7 @@ static value named_value(reader *reader, const instruction *in) {
   if (strcmp(name, "pi") == 0 || strcmp(name, "π") == 0)
     return value_scalar(reader, graph_constant(reader->graph, M_PI));
   if (strcmp(name, "deg") == 0) return value_scalar(reader, graph_constant(reader->graph, M_PI / 180));
+  if (strcmp(name, "ground") == 0) return ground_value(reader);
   if (strcmp(name, "system") == 0) return value_group(reader, in->name);
   refuse_unknown_name(reader, in->name, in->place, false);
 }
@@ -71,10 +72,18 @@ static value *arrays(reader *reader, value *values, int count) {
   return values;
 }
 
+static bool is_decided(const reader *reader, value condition) {
+  return condition.kind == VALUE_ARRAY && condition.rank == 0 && graph_is_constant(reader->graph, condition.scalar);
+}
+
 static value call_builtin(reader *reader, const instruction *in, value *arguments) {
   const builtin *function = called_builtin(reader, in);
   check_count(reader, in, function->fewest, function->most);
   if (!function->takes_any) refuse_keywords(reader, in, arguments);
+  if (strcmp(function->name, "if") == 0 && is_decided(reader, arguments[0])) {
+    value taken = arguments[arguments[0].scalar == NODE_ZERO ? 2 : 1];
+    if (taken.kind == VALUE_GROUP) return taken; /* a body */
+  }
   value made = function->call(reader, function, function->takes_any ? arguments : arrays(reader, arguments, in->count),
                               in->count);
   made.place = in->place;
@@ -86,9 +95,17 @@ static value member(reader *reader, value group, int name) {
   if (!found) {
     suggestion near = {.wanted = name_text(reader, name)};
     size_t prefix = strlen(name_text(reader, group.name));
-    for (int other = 0; other < reader->symbols.count && near.wanted[prefix] == '.'; other++)
-      if (symbol_find(reader, other) && strncmp(name_text(reader, other), near.wanted, prefix + 1) == 0)
-        suggest(&near, name_text(reader, other));
+    LIST(const char *) members = {0};
+    for (int other = 0; other < reader->symbols.count && near.wanted[prefix] == '.'; other++) {
+      if (!symbol_find(reader, other) || strncmp(name_text(reader, other), near.wanted, prefix + 1) != 0) continue;
+      suggest(&near, name_text(reader, other));
+      PUSH(reader->scratch, members, name_text(reader, other) + prefix);
+    }
+    text list = {.pool = reader->scratch};
+    for (int i = 0; i < members.count; i++) text_add_listed(&list, members.items[i], i, members.count);
+    if (members.count && symbol_find(reader, group.name))
+      reader_refuse(reader, reader->place, "`%s` is not declared\n`%s` has %s", near.wanted,
+                    name_text(reader, group.name), text_string(&list));
     reader_refuse(reader, reader->place, "`%s` is not declared%s", near.wanted,
                   suggestion_text(reader->scratch, &near));
   }
@@ -160,9 +177,9 @@ static value result_of(reader *reader, const instruction *in, value *operands, i
 /* A branch that a constant rules out is not read, so `if(k > 1, P[k - 1], 0)` is sound at k = 1. */
 static void enter_branch(reader *reader, const instruction *in) {
   value condition = reader->stack.items[reader->stack.count - (in->action == DO_THEN ? 1 : 2)];
-  bool decided =
-      condition.kind == VALUE_ARRAY && condition.rank == 0 && graph_is_constant(reader->graph, condition.scalar);
-  if (!decided || own_function(reader, in) || (condition.scalar == NODE_ZERO) != (in->action == DO_THEN)) return;
+  if (!is_decided(reader, condition) || own_function(reader, in) ||
+      (condition.scalar == NODE_ZERO) != (in->action == DO_THEN))
+    return;
   LAST(reader->frames).at += in->count;
   PUSH(reader->pool, reader->stack, value_scalar(reader, NODE_ZERO));
 }

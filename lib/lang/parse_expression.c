@@ -175,10 +175,9 @@ static bool read_postfix(parser *parser) {
   return true;
 }
 
-expression parse_expression(parser *parser) {
+static expression read_to_end(parser *parser, bool ends_with_bracket) {
   place start = {parser->source, parser->at->offset};
-  parser->code.count = parser->pending.count = 0;
-  for (bool complete = false;;) {
+  for (bool complete = false; parser->pending.count || !ends_with_bracket;) {
     action action = DO_ADD;
     int precedence = BRACKET;
     if (!complete) {
@@ -204,4 +203,17 @@ expression parse_expression(parser *parser) {
   }
   return (expression){CLONE(parser->pool, instruction, parser->code.items, parser->code.count), parser->code.count,
                       start};
+}
+
+expression parse_expression(parser *parser) {
+  parser->code.count = parser->pending.count = 0;
+  return read_to_end(parser, false);
+}
+
+expression parse_arguments(parser *parser, int name) {
+  parser->code.count = parser->pending.count = 0;
+  hold(parser, DO_CALL, BRACKET);
+  LAST(parser->pending).instruction.name = name;
+  parser->at++;
+  return read_to_end(parser, true);
 }

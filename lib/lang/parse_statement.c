@@ -126,11 +126,18 @@ static void read_loop(parser *parser, statement *out) {
   out->value = parse_expression(parser);
 }
 
+static void read_body(parser *parser, statement *out) {
+  read_name(parser, out);
+  if (parser->at->kind != '(') parser_expected(parser, "`(`, as in: body arm(mass = 1, inertia = [1, 1, 1], at = p)");
+  out->value = parse_arguments(parser, out->name);
+}
+
 static void read_rest(parser *parser, statement *out) {
   switch (out->kind) {
   case SAY_CONST:
   case SAY_PARAM:
   case SAY_LET:
+  case SAY_JOINT:
   case SAY_OUTPUT: read_definition(parser, out); return;
   case SAY_COORD:
   case SAY_INPUT:
@@ -141,9 +148,7 @@ static void read_rest(parser *parser, statement *out) {
   case SAY_RATE: read_equation(parser, out); return;
   case SAY_FOR: read_loop(parser, out); return;
   case SAY_END: return;
-  case SAY_GRAVITY:
-  case SAY_BODY:
-  case SAY_JOINT: parser_refuse(parser, parser->at - 1, "`%s` is not supported yet", keywords[out->kind]);
+  case SAY_BODY: read_body(parser, out); return;
   case SAY_FORCE:
     out->left = parse_expression(parser);
     expect_word(parser, "on");

@@ -4,11 +4,16 @@
 #include "expr/build.h"
 #include "lang/reader.h"
 
-static start_value start_of(const mechanism *mechanism, node_record variable) {
-  if (variable.a == VAR_COORDINATE) return mechanism->coordinates.items[variable.b].position;
+static start_value start_of(const reader *reader, node_record variable) {
+  const mechanism *mechanism = reader->mechanism;
+  if (variable.a == VAR_COORDINATE) {
+    const coordinate *known = &mechanism->coordinates.items[variable.b];
+    bool as_built = known->role != ROLE_PLAIN && !reader->posed;
+    return (start_value){known->position.value, known->position.held || as_built, true};
+  }
   if (variable.a == VAR_RATE) return mechanism->coordinates.items[variable.b].rate;
   return (start_value){(variable.a == VAR_STATE ? mechanism->states.items : mechanism->motions.items)[variable.b].start,
-                       true};
+                       true, true};
 }
 
 /* A start may name other coordinates and rates; they stand for their own starts so far, and `t` for 0. */
@@ -26,7 +31,7 @@ static value at_start(reader *reader, value start, bool is_guess) {
       for (int k = 0; k < seen.count; k++) {
         node_record each = graph_at(graph, seen.items[k]);
         if (each.op != OP_VARIABLE) continue;
-        start_value known = each.a == VAR_TIME ? (start_value){NODE_ZERO, true} : start_of(reader->mechanism, each);
+        start_value known = each.a == VAR_TIME ? (start_value){NODE_ZERO, true, true} : start_of(reader, each);
         if (!known.held && !is_guess)
           reader_refuse(reader, start.place,
                         "a held start cannot follow a guess, which may move\nmake this a guess too, with `~`");
@@ -45,13 +50,27 @@ void set_start(reader *reader, value target, value start, bool is_guess) {
   start = at_start(reader, as_shape(reader, start, target, "what is started"), is_guess);
   for (int i = 0; i < value_count(target); i++) {
     node_record variable = graph_at(reader->graph, value_at(target, i));
-    start_value given = {value_at(start, i), !is_guess};
+    start_value given = {value_at(start, i), !is_guess, true};
+    int gauge = map_get(&reader->gauges, value_at(target, i));
+    if (gauge != NO_NODE) {
+      mechanism->gauges.items[gauge].start = given;
+      reader->posed |= !graph_depends(reader->graph, value_at(target, i), ON(VAR_RATE));
+      continue;
+    }
     switch (variable.op == OP_VARIABLE ? variable.a : VAR_KINDS) {
-    case VAR_COORDINATE: mechanism->coordinates.items[variable.b].position = given; break;
+    case VAR_COORDINATE:
+      mechanism->coordinates.items[variable.b].position = given;
+      reader->posed |= mechanism->coordinates.items[variable.b].role != ROLE_PLAIN;
+      break;
     case VAR_RATE: mechanism->coordinates.items[variable.b].rate = given; break;
     case VAR_STATE: mechanism->states.items[variable.b].start = given.value; break;
     case VAR_MOTION: mechanism->motions.items[variable.b].start = given.value; break;
-    default: reader_refuse(reader, target.place, "only a coordinate, a rate, a state or a motion has a start");
+    default:
+      reader_refuse(
+          reader, target.place, "only a coordinate, a rate, a state or a motion has a start%s",
+          mechanism->bodies.count
+              ? "\na body takes .pos, .rpy, .pos' and .omega; a joint takes its angles and slides, and their rates"
+              : "");
     }
   }
 }
@@ -141,7 +160,7 @@ static void add_constraint(reader *reader, const statement *statement) {
   value multipliers = value_like(reader, rows);
   for (int i = 0; i < value_count(rows); i++) {
     constraint row = {entry_label(reader, name, rows, i, statement->place), value_at(rows, i),
-                      graph_depends(graph, value_at(rows, i), ON(VAR_RATE))};
+                      graph_depends(graph, value_at(rows, i), ON(VAR_RATE)), false, false};
     if (row.nonholonomic && !check_rate_factors(reader, row.value, rows.place, 0, ""))
       reader_refuse(reader, rows.place,
                     "the constraint `%s` is not linear in the rates, so its force has no defined direction",
@@ -174,6 +193,9 @@ void state_physics(reader *reader, const statement *statement) {
     target = evaluate_array(reader, statement->left);
     set_rate(reader, target, evaluate_array(reader, statement->value));
     break;
+  case SAY_BODY: declare_body(reader, statement); break;
+  case SAY_JOINT: declare_joint(reader, statement); break;
+  case SAY_GRAVITY: set_gravity(reader, evaluate_array(reader, statement->value)); break;
   case SAY_DRAW: add_drawing(reader, statement); break;
   case SAY_FORCE: add_force(reader, statement); break;
   case SAY_CONSTRAINT: add_constraint(reader, statement); break;

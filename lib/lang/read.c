@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "lang/reader.h"
+#include "mech/bodies.h"
 
 typedef struct {
   int index, last;
@@ -81,6 +82,7 @@ mechanism *read_mechanism(pool *owner, const recipe *recipe) {
   *made = (mechanism){.pool = owner, .graph = graph_new(owner), .duration = NO_NODE};
   pool *reading = pool_child(owner);
   reader reader = {.pool = reading, .mechanism = made, .graph = made->graph, .names.pool = reading};
+  reader.gauges.pool = reading;
   reader.in_time = tangent_in_time(reading, made->graph, true);
   reader.starts = rewriter_new(reading, made->graph, ON_MOVING);
   program program = {.reader = &reader};
@@ -97,6 +99,7 @@ mechanism *read_mechanism(pool *owner, const recipe *recipe) {
     fresh_scratch(&reader, reader.assignments.items[i].place);
     apply_assignment(&reader, &reader.assignments.items[i]);
   }
+  bodies_add_gravity(made, reader.gravity);
   check_rates(&reader, made->states.items, made->states.count);
   check_rates(&reader, made->motions.items, made->motions.count);
   if (made->coordinates.count + made->states.count + made->motions.count == 0)

@@ -30,6 +30,7 @@ typedef struct symbol {
   int argument_count; /* -1 unless it is a function */
   expression body;
   int lowest, highest; /* of a family's indices */
+  int body_index;
 } symbol;
 
 typedef struct {
@@ -50,6 +51,9 @@ typedef struct {
   LIST(struct frame) frames;
   struct tables *tables;      /* that have been read; NULL at first */
   statement_list assignments; /* as by --set */
+  node_map gauges;            /* from their values to their indices */
+  triple gravity;
+  bool posed; /* whether a start may have moved the bodies from the pose as built */
 } reader;
 
 /* symbol.c */
@@ -103,7 +107,7 @@ typedef struct builtin {
 } builtin;
 
 /* Each list ends with a NULL name. */
-extern const builtin scalar_builtins[], matrix_builtins[], table_builtins[];
+extern const builtin scalar_builtins[], matrix_builtins[], table_builtins[], body_builtins[];
 
 /* evaluate.c */
 const builtin *builtin_find(const char *name);
@@ -119,6 +123,12 @@ void state_physics(reader *reader, const statement *statement);
 label entry_label(reader *reader, int name, value shape, int index, place place);
 void set_start(reader *reader, value target, value start, bool is_guess);
 void set_law(reader *reader, value target, value law);
+
+/* bodies.c */
+void declare_body(reader *reader, const statement *statement);
+void declare_joint(reader *reader, const statement *statement);
+void set_gravity(reader *reader, value given);
+value ground_value(reader *reader);
 
 /* draw.c */
 void add_drawing(reader *reader, const statement *statement);

@@ -45,8 +45,14 @@ symbol *symbol_declare(reader *reader, int name, statement_kind kind, place plac
   symbol *made = NEW(reader->pool, symbol, 1);
   *made = (symbol){.kind = kind, .place = place, .value = value, .argument_count = -1, .lowest = 1};
   bool local = kind == SAY_FOR || (reader->loop_depth && (kind == SAY_LET || kind == SAY_CONST));
-  if (local && value.kind != VALUE_GROUP && !strchr(text, '[')) PUSH(reader->pool, reader->local_names, name);
+  bool is_family = value.kind == VALUE_GROUP && value.name == name;
+  if (local && !is_family && !strchr(text, '[')) PUSH(reader->pool, reader->local_names, name);
   return reader->symbols.items[name] = made;
+}
+
+/* As in `let link[0] = ground`. */
+static bool share_families(statement_kind a, statement_kind b) {
+  return a == b || (a == SAY_LET && b >= SAY_BODY) || (b == SAY_LET && a >= SAY_BODY);
 }
 
 int symbol_member_name(reader *reader, const statement *statement) {
@@ -54,7 +60,7 @@ int symbol_member_name(reader *reader, const statement *statement) {
   for (int i = 0; i < statement->subscript_count; i++) {
     int index = as_whole(reader, evaluate(reader, statement->subscripts[i]), "an index");
     symbol *family = symbol_find(reader, name);
-    if (!family || family->value.kind != VALUE_GROUP || family->kind != statement->kind ||
+    if (!family || family->value.kind != VALUE_GROUP || !share_families(family->kind, statement->kind) ||
         family->lowest > family->highest) {
       family = symbol_declare(reader, name, statement->kind, statement->place, value_group(reader, name));
       family->lowest = family->highest = index;
@@ -81,7 +87,7 @@ void refuse_unknown_name(reader *reader, int name, place place, bool as_function
   if (as_function)
     builtin_suggest(&near);
   else
-    suggest(&near, "pi"), suggest(&near, "deg");
+    suggest(&near, "pi"), suggest(&near, "deg"), suggest(&near, "ground");
   if (as_function && strcmp(text, "ln") == 0) near.best = "log";
   reader_refuse(reader, place, "`%s` is not declared%s", text,
                 near.best ? suggestion_text(reader->scratch, &near) : "\na name is declared before it is used");

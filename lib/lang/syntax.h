@@ -107,6 +107,7 @@ _Noreturn void parser_refuse(const parser *parser, const token *token, const cha
 _Noreturn void parser_expected(const parser *parser, const char *what); /* after a complete expression or name */
 
 expression parse_expression(parser *parser);
+expression parse_arguments(parser *parser, int name); /* from `(` to `)`, as a call of `name` */
 void parse_statements(parser *parser, statement_list *out);
 
 /* NAME = EXPR or NAME ~ EXPR, as a `start` statement whose `name` is the first word. */

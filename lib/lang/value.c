@@ -214,7 +214,7 @@ value value_rate(reader *reader, value v) {
     reader_refuse(reader, reader->place, "%s",
                   kind == VAR_INPUT
                       ? "an input has no derivative\nfor a signal with a rate, declare a `state` or a `motion`"
-                  : kind == VAR_MULTIPLIER ? "a multiplier has no derivative"
+                  : kind == VAR_MULTIPLIER ? "a multiplier or a reaction has no derivative"
                   : kind == VAR_STATE_RATE ? "a state has only one derivative"
                                            : "an acceleration has no derivative");
   }
@@ -226,6 +226,15 @@ static const char *describe_variable(const reader *reader, node_record variable)
   const mechanism *mechanism = reader->mechanism;
   pool *pool = reader->scratch;
   int i = variable.b;
+  bool of_coordinate = variable.a == VAR_COORDINATE || variable.a == VAR_RATE || variable.a == VAR_ACCELERATION;
+  if (of_coordinate && mechanism->coordinates.items[i].body_name)
+    return string_format(pool, "the %s of `%s`",
+                         variable.a == VAR_COORDINATE ? "pose"
+                         : variable.a == VAR_RATE     ? "velocity"
+                                                      : "acceleration",
+                         mechanism->coordinates.items[i].body_name);
+  if (variable.a == VAR_MULTIPLIER && mechanism->constraints.items[i].inner)
+    return string_format(pool, "the reaction of `%s`", mechanism->constraints.items[i].label.name);
   switch (variable.a) {
   case VAR_TIME: return "`t`";
   case VAR_COORDINATE: return string_format(pool, "the coordinate `%s`", mechanism->coordinates.items[i].label.name);
@@ -249,10 +258,10 @@ void forbid(reader *reader, value v, unsigned mask, const char *where) {
     if (found == NO_NODE) continue;
     bool result = graph_depends(reader->graph, found, ON_RESULTS);
     bool signal = graph_depends(reader->graph, found, ON_SIGNALS) && !(mask & ON(VAR_MOTION));
-    reader_refuse(reader, v.place, "%s may not appear %s%s", describe_variable(reader, graph_at(reader->graph, found)),
-                  where,
-                  result   ? "\nmultipliers and accelerations belong in `output`, `draw`, `stop` and a state's `rate`"
-                  : signal ? "\nfor a commanded position, declare a `motion`, whose `rate` may use inputs"
-                           : "");
+    reader_refuse(
+        reader, v.place, "%s may not appear %s%s", describe_variable(reader, graph_at(reader->graph, found)), where,
+        result   ? "\nmultipliers, reactions and accelerations belong in `output`, `draw`, `stop` and a state's `rate`"
+        : signal ? "\nfor a commanded position, declare a `motion`, whose `rate` may use inputs"
+                 : "");
   }
 }

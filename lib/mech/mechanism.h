@@ -5,6 +5,7 @@
 
 #include "base/place.h"
 #include "mech/drawing.h"
+#include "mech/spatial.h"
 
 typedef struct {
   const char *name; /* of one entry: "P[2][1]" */
@@ -19,11 +20,18 @@ typedef struct {
 typedef struct {
   node value; /* of parameters */
   bool held;  /* else a guess */
+  bool given; /* by a statement */
 } start_value;
+
+/* What a coordinate belongs to: the model itself, a body or a joint. */
+typedef enum { ROLE_PLAIN, ROLE_CENTRE, ROLE_ATTITUDE, ROLE_ANGLE, ROLE_SLIDE } role;
 
 typedef struct {
   label label;
   start_value position, rate;
+  role role;
+  node as_built;         /* of a body's or a joint's */
+  const char *body_name; /* or NULL */
 } coordinate;
 
 /* A state, or one of the two entries of a motion. */
@@ -42,12 +50,57 @@ typedef struct {
   label label;
   node value;
   bool nonholonomic;
+  bool inner;  /* of a body or a joint, whose label it has */
+  bool hidden; /* its multiplier has no slot */
 } constraint;
 
 typedef struct {
   label label;
   node value;
 } output;
+
+enum { GROUND = -1, BODY_COORDINATES = 7, BODY_GAUGES = 6 };
+
+typedef struct {
+  label label;
+  int first, row; /* its coordinates, the centre and then the quaternion; the row that keeps that one's length */
+  node mass;
+  triple centre; /* as built */
+  triple position, omega, rpy;
+  quaternion attitude;
+  matrix3 rotation;
+} body;
+
+/* What takes a start without being a coordinate or a rate: each body's .rpy, and then its .omega. */
+typedef struct {
+  label label;
+  node value;
+  start_value start;
+} gauge;
+
+typedef enum {
+  JOINT_REVOLUTE,
+  JOINT_PRISMATIC,
+  JOINT_CYLINDRICAL,
+  JOINT_SPHERICAL,
+  JOINT_UNIVERSAL,
+  JOINT_FIXED
+} joint_kind;
+
+typedef struct {
+  label label;
+  joint_kind kind;
+  int a, b;            /* bodies, or GROUND */
+  int first, freedoms; /* its angles and slides, among the coordinates */
+  int row, rows;
+  triple force, torque;
+} joint;
+
+typedef struct {
+  node condition; /* of parameters */
+  place place;
+  const char *message; /* where it does not hold */
+} requirement;
 
 /* Virtual work: forces[i] * (the variation of targets[i]). */
 typedef struct {
@@ -63,6 +116,10 @@ typedef struct {
   LIST(input) inputs;
   LIST(constraint) constraints;
   LIST(output) outputs;
+  LIST(body) bodies;
+  LIST(gauge) gauges;
+  LIST(joint) joints;
+  LIST(requirement) requirements;
   node_list kinetic, potential, dissipation; /* terms */
   loads on_positions, on_velocities;
   drawing_list drawings;

@@ -40,19 +40,31 @@ static void lay_out_variables(cdae_model *model) {
                            [VAR_SETTING] = model->settings.count,
                            [VAR_MODE] = model->switches.count,
                            [VAR_HELD] = model->held.count,
-                           [VAR_WORK] = 2 * model->n + model->m};
+                           [VAR_WORK] = 2 * model->n + model->m + mechanism->joints.count};
   for (int kind = 0; kind < VAR_KINDS; kind++) model->layout.start[kind + 1] = model->layout.start[kind] + counts[kind];
 }
 
+typedef struct {
+  cdae_model *model;
+  void (*edit)(mechanism *, void *);
+  void *user;
+} order;
+
 static void build(void *argument) {
-  cdae_model *model = argument;
+  const order *order = argument;
+  cdae_model *model = order->model;
   model->recipe = recipe_copy(model->pool, &model->recipe);
-  const mechanism *mechanism = model->mechanism = read_mechanism(model->pool, &model->recipe);
+  mechanism *mechanism = read_mechanism(model->pool, &model->recipe);
+  if (order->edit) order->edit(mechanism, order->user);
+  model->mechanism = mechanism;
   model->graph = mechanism->graph;
   model->written = lagrange_derive(model->pool, mechanism);
   model->n = model->written.n;
   model->m = model->written.m;
   model->state_count = mechanism->states.count + mechanism->motions.count;
+  model->start_count = 2 * model->n + model->state_count + mechanism->gauges.count;
+  model->hidden = mechanism->bodies.count;
+  for (int i = 0; i < mechanism->joints.count; i++) model->hidden += mechanism->joints.items[i].freedoms;
   lay_out_blocks(model);
   pool *scratch = pool_child(model->pool);
   model_make_slots(model, scratch, model_make_live(model, scratch));
@@ -61,6 +73,10 @@ static void build(void *argument) {
 }
 
 cdae_model *model_build(const recipe *recipe, cdae_error *error) {
+  return model_build_edited(recipe, NULL, NULL, error);
+}
+
+cdae_model *model_build_edited(const recipe *recipe, void (*edit)(mechanism *, void *), void *user, cdae_error *error) {
   double started = clock_seconds();
   cdae_model *model = calloc(1, sizeof *model);
   if (model) model->pool = pool_root(&model->trap);
@@ -70,7 +86,7 @@ cdae_model *model_build(const recipe *recipe, cdae_error *error) {
     return NULL;
   }
   model->recipe = *recipe;
-  if (trap_run(&model->trap, build, model)) {
+  if (trap_run(&model->trap, build, &(order){model, edit, user})) {
     if (error) *error = model->trap.error;
     model_free(model);
     return NULL;
@@ -88,6 +104,18 @@ const label *model_state_label(const cdae_model *model, int index) {
   const mechanism *mechanism = model->mechanism;
   if (index < 2 * model->n) return &mechanism->coordinates.items[index % model->n].label;
   index -= 2 * model->n;
+  if (index >= model->state_count) return &mechanism->gauges.items[index - model->state_count].label;
   return index < mechanism->states.count ? &mechanism->states.items[index].label
                                          : &mechanism->motions.items[index - mechanism->states.count].label;
+}
+
+start_value model_start(const cdae_model *model, int index) {
+  const mechanism *mechanism = model->mechanism;
+  if (index < model->n) return mechanism->coordinates.items[index].position;
+  if (index < 2 * model->n) return mechanism->coordinates.items[index - model->n].rate;
+  index -= 2 * model->n;
+  if (index >= model->state_count) return mechanism->gauges.items[index - model->state_count].start;
+  int motion = index - mechanism->states.count;
+  return (start_value){motion < 0 ? mechanism->states.items[index].start : mechanism->motions.items[motion].start, true,
+                       true};
 }

@@ -55,6 +55,8 @@ struct cdae_model {
   /* With the inputs' laws put in, and modes for switches. */
   equations live;
   int n, m, state_count; /* state_count includes two for each motion */
+  int start_count;       /* of the state, and then of the gauges */
+  int hidden;            /* coordinates that are not counted, each with a row of its own: one a body, and the joints' */
   node *state_rates;
   node *parameters; /* from the settings */
   node *samples;    /* for each input that has a period: its next sample */
@@ -68,23 +70,36 @@ struct cdae_model {
 
   LIST(slot) slots;
   slot_range groups[CDAE_SLOTS + 1];
-  int *multiplier_places; /* of each constraint row, among the multipliers' slots */
+  int_list slot_sources; /* for a slot that has a start, its index among the starts; for a multiplier or a reaction, its
+                          * first row; else -1 */
+  int *multiplier_places; /* of each row: the order of the multipliers' slots, and then the hidden rows */
   int drift_slot;         /* system.drift, and then system.drift' */
   names slot_names;
   LIST(slot_range) named; /* by slot_names */
   LIST(slot) candidates;  /* for independent coordinates, best first: expressions of q and the parameters */
   double seconds;         /* that it took to build */
+
+  void (*attach)(cdae_sim *sim); /* optional: a study's addition to each sim of a model that it has derived */
+  const void *study;             /* what `attach` needs; it lies in `pool` */
 };
 
 cdae_model *model_build(const recipe *recipe, cdae_error *error);
+
+/* As model_build; `edit` may change the mechanism before anything is derived, and may fail its pool's trap. */
+cdae_model *model_build_edited(const recipe *recipe, void (*edit)(mechanism *, void *), void *user, cdae_error *error);
 void model_free(cdae_model *model);
 
 /* The slots of a name; their count is 0 if there are none. */
 slot_range model_find(const cdae_model *model, const char *name);
 _Noreturn void model_refuse_name(const cdae_model *model, trap *trap, const char *name);
 
-/* Entry i of (coordinates, rates, states, motions). */
+/* Entry i of (coordinates, rates, states, motions, gauges). */
 const label *model_state_label(const cdae_model *model, int index);
+start_value model_start(const cdae_model *model, int index);
+
+/* "`a`, `b` and `c`", for messages. A body or a joint stands once for all its own. */
+const char *model_row_names(const cdae_model *model, pool *pool, const bool *marked);
+const char *model_coordinate_names(const cdae_model *model, pool *pool, const bool *marked, const char *suffix);
 
 /* Parts of model_build. */
 rewriter *model_make_live(cdae_model *model, pool *scratch); /* returns what makes a column live */

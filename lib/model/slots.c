@@ -31,7 +31,7 @@ static void add_slot(cdae_model *model, text *name, const char *stem, int primes
 
 typedef struct {
   slot slot;
-  int family, index;
+  int family, index, source;
 } member;
 
 /* By family, in the order of their first members; then by name, with indices compared as numbers. */
@@ -57,12 +57,18 @@ typedef struct {
   text name;
   names families;
   LIST(member) members;
+  tangent *in_time;
 } filler;
 
-static void add_member(filler *filler, const char *name, node value) {
+static void add_member(filler *filler, const char *name, node value, int source) {
   int family = names_add(&filler->families, name, (int)strcspn(name, "["));
   PUSH(filler->name.pool, filler->members,
-       (member){{name, value}, 2 * family + (name[strlen(name) - 1] == '\''), filler->members.count});
+       (member){{name, value}, 2 * family + (name[strlen(name) - 1] == '\''), filler->members.count, source});
+}
+
+static void add_sourced(filler *filler, const char *stem, int primes, node value, int source) {
+  add_slot(filler->model, &filler->name, stem, primes, value);
+  PUSH(filler->model->pool, filler->model->slot_sources, source);
 }
 
 /* A family's members may be declared far apart, but its name must mean consecutive slots. */
@@ -70,58 +76,118 @@ static void add_group(filler *filler, cdae_group group) {
   cdae_model *model = filler->model;
   model->groups[group] = (slot_range){model->slots.count, filler->members.count};
   if (filler->members.count) qsort(filler->members.items, (size_t)filler->members.count, sizeof(member), by_family);
-  for (int i = 0; i < filler->members.count; i++)
-    add_slot(model, &filler->name, filler->members.items[i].slot.name, 0, filler->members.items[i].slot.value);
+  for (int i = 0; i < filler->members.count; i++) {
+    const member *each = &filler->members.items[i];
+    add_sourced(filler, each->slot.name, 0, each->slot.value, each->source);
+  }
   filler->members.count = 0;
 }
 
+/* Three of a body's gauges, or their rates. */
+static void add_gauges(filler *filler, int first, int primes) {
+  cdae_model *model = filler->model;
+  for (int k = first; k < first + 3; k++) {
+    const gauge *each = &model->mechanism->gauges.items[k];
+    add_sourced(filler, each->label.name, primes, primes ? tangent_of(filler->in_time, each->value) : each->value,
+                primes ? -1 : 2 * model->n + model->state_count + k);
+  }
+}
+
+/* A body's .omega stands in place of the rate of its quaternion. */
 static void add_coordinates(filler *filler, cdae_group group, variable_kind kind, int primes) {
   cdae_model *model = filler->model;
-  model->groups[group] = (slot_range){model->slots.count, model->n};
-  for (int i = 0; i < model->n; i++)
-    add_slot(model, &filler->name, model->mechanism->coordinates.items[i].label.name, primes,
-             graph_variable(model->graph, kind, i));
+  int first = model->slots.count;
+  for (int i = 0, body = 0; i < model->n; i++) {
+    const coordinate *each = &model->mechanism->coordinates.items[i];
+    if (primes && each->role == ROLE_ATTITUDE) {
+      add_gauges(filler, BODY_GAUGES * body++ + 3, primes - 1);
+      i += 3;
+    } else {
+      add_sourced(filler, each->label.name, primes, graph_variable(model->graph, kind, i),
+                  primes < 2 ? primes * model->n + i : -1);
+    }
+  }
+  model->groups[group] = (slot_range){first, model->slots.count - first};
+}
+
+static void add_reaction(filler *filler, const joint *joint, rewriter *columns) {
+  for (int i = 0; i < 6; i++)
+    add_member(filler,
+               string_format(filler->name.pool, "%s.%s[%d]", joint->label.name, i < 3 ? "force" : "torque", i % 3 + 1),
+               rewrite(columns, i < 3 ? joint->force.at[i] : joint->torque.at[i - 3]), joint->row);
+}
+
+static void add_multipliers(filler *filler, rewriter *columns) {
+  cdae_model *model = filler->model;
+  const mechanism *mechanism = model->mechanism;
+  const constraint *rows = mechanism->constraints.items;
+  for (int j = 0, joint = 0; j < model->m; j++) {
+    if (!rows[j].hidden) add_member(filler, rows[j].label.name, graph_variable(model->graph, VAR_MULTIPLIER, j), j);
+    if (joint < mechanism->joints.count && mechanism->joints.items[joint].row == j)
+      add_reaction(filler, &mechanism->joints.items[joint++], columns);
+  }
+  add_group(filler, CDAE_MULTIPLIERS);
+  model->multiplier_places = NEW(model->pool, int, model->m);
+  int placed = 0;
+  for (int slot = model->groups[CDAE_MULTIPLIERS].first; slot < model->slots.count; slot++)
+    if (!rows[model->slot_sources.items[slot]].hidden)
+      model->multiplier_places[model->slot_sources.items[slot]] = placed++;
+  for (int j = 0; j < model->m; j++)
+    if (rows[j].hidden) model->multiplier_places[j] = placed++;
+}
+
+static void list_candidates(cdae_model *model) {
+  const mechanism *mechanism = model->mechanism;
+  const slot *coordinates = model->slots.items + model->groups[CDAE_COORDINATES].first;
+  for (int of_joints = 0; of_joints < 2; of_joints++)
+    for (int i = 0; i < model->n; i++) {
+      role role = mechanism->coordinates.items[i].role;
+      if (of_joints ? role >= ROLE_ANGLE : role == ROLE_PLAIN) PUSH(model->pool, model->candidates, coordinates[i]);
+    }
+  for (int b = 0; b < mechanism->bodies.count; b++) {
+    const gauge *rpy = mechanism->gauges.items + (long)BODY_GAUGES * b;
+    for (int i = 0; i < 3; i++) PUSH(model->pool, model->candidates, coordinates[mechanism->bodies.items[b].first + i]);
+    for (int i = 0; i < 3; i++) PUSH(model->pool, model->candidates, (slot){rpy[i].label.name, rpy[i].value});
+  }
 }
 
 void model_make_slots(cdae_model *model, pool *scratch, rewriter *columns) {
   const mechanism *mechanism = model->mechanism;
   graph *graph = model->graph;
-  filler filler = {.model = model, .name.pool = scratch, .families.pool = scratch};
+  filler filler = {
+      .model = model, .name.pool = scratch, .families.pool = scratch, .in_time = tangent_in_time(scratch, graph, true)};
   model->slot_names.pool = model->pool;
-  add_slot(model, &filler.name, "t", 0, graph_variable(graph, VAR_TIME, 0));
+  add_sourced(&filler, "t", 0, graph_variable(graph, VAR_TIME, 0), -1);
   add_coordinates(&filler, CDAE_COORDINATES, VAR_COORDINATE, 0);
   add_coordinates(&filler, CDAE_RATES, VAR_RATE, 1);
   for (int i = 0; i < mechanism->states.count; i++)
-    add_member(&filler, mechanism->states.items[i].label.name, graph_variable(graph, VAR_STATE, i));
+    add_member(&filler, mechanism->states.items[i].label.name, graph_variable(graph, VAR_STATE, i), 2 * model->n + i);
   for (int i = 0; i < mechanism->motions.count; i++)
-    add_member(&filler, mechanism->motions.items[i].label.name, graph_variable(graph, VAR_MOTION, i));
+    add_member(&filler, mechanism->motions.items[i].label.name, graph_variable(graph, VAR_MOTION, i),
+               2 * model->n + mechanism->states.count + i);
   add_group(&filler, CDAE_STATES);
-  for (int i = 0; i < model->m; i++)
-    add_member(&filler, mechanism->constraints.items[i].label.name, graph_variable(graph, VAR_MULTIPLIER, i));
-  add_group(&filler, CDAE_MULTIPLIERS);
-  model->multiplier_places = NEW(model->pool, int, model->m);
-  for (int i = 0; i < model->m; i++)
-    model->multiplier_places[graph_at(graph, model->slots.items[model->groups[CDAE_MULTIPLIERS].first + i].value).b] =
-        i;
+  add_multipliers(&filler, columns);
   for (int i = 0; i < mechanism->inputs.count; i++)
-    add_member(&filler, mechanism->inputs.items[i].label.name, rewrite(columns, graph_variable(graph, VAR_INPUT, i)));
+    add_member(&filler, mechanism->inputs.items[i].label.name, rewrite(columns, graph_variable(graph, VAR_INPUT, i)),
+               -1);
   add_group(&filler, CDAE_INPUTS);
   for (int i = 0; i < mechanism->outputs.count; i++)
-    add_member(&filler, mechanism->outputs.items[i].label.name, rewrite(columns, mechanism->outputs.items[i].value));
+    add_member(&filler, mechanism->outputs.items[i].label.name, rewrite(columns, mechanism->outputs.items[i].value),
+               -1);
   add_group(&filler, CDAE_OUTPUTS);
-  add_slot(model, &filler.name, "system.energy", 0, expr_add(graph, model->live.kinetic, model->live.potential));
+  add_sourced(&filler, "system.energy", 0, expr_add(graph, model->live.kinetic, model->live.potential), -1);
   model->drift_slot = model->slots.count;
-  add_slot(model, &filler.name, "system.drift", 0, NO_NODE);
-  add_slot(model, &filler.name, "system.drift", 1, NO_NODE);
+  add_sourced(&filler, "system.drift", 0, NO_NODE, -1);
+  add_sourced(&filler, "system.drift", 1, NO_NODE, -1);
   model->groups[CDAE_COLUMNS] = (slot_range){0, model->slots.count};
 
   add_coordinates(&filler, CDAE_ACCELERATIONS, VAR_ACCELERATION, 2);
   for (int i = 0; i < mechanism->parameters.count; i++)
-    add_member(&filler, mechanism->parameters.items[i].label.name, graph_variable(graph, VAR_PARAMETER, i));
+    add_member(&filler, mechanism->parameters.items[i].label.name, graph_variable(graph, VAR_PARAMETER, i), -1);
   add_group(&filler, CDAE_PARAMETERS);
+  for (int b = 0; b < mechanism->bodies.count; b++) add_gauges(&filler, BODY_GAUGES * b, 0);
   model->groups[CDAE_SLOTS] = (slot_range){0, model->slots.count};
-  for (int i = 0; i < model->n; i++)
-    PUSH(model->pool, model->candidates, model->slots.items[model->groups[CDAE_COORDINATES].first + i]);
+  list_candidates(model);
 }
 
 slot_range model_find(const cdae_model *model, const char *name) {

@@ -1,10 +1,20 @@
 #include "solve/diagnose.h"
 
-static _Noreturn void not_finite(const plant *plant, cdae_status status, const char *what, const label *label) {
-  fail_at(pool_trap(plant->pool), status, label->place,
+#include "base/text.h"
+
+/* A body stands for its coordinates. */
+static label state_label(const cdae_model *model, int index) {
+  label found = *model_state_label(model, index);
+  const char *body = index < 2 * model->n ? model->mechanism->coordinates.items[index % model->n].body_name : NULL;
+  if (body) found.name = body;
+  return found;
+}
+
+static _Noreturn void not_finite(const plant *plant, cdae_status status, const char *what, label label) {
+  fail_at(pool_trap(plant->pool), status, label.place,
           "at t = %.9g, %s `%s` is not a finite number\nlook for a division by 0, the root or logarithm of a negative "
           "number, or an overflow%s",
-          plant->x[0], what, label->name, plant->callbacks.count ? ", also in a callback" : "");
+          plant->x[0], what, label.name, plant->callbacks.count ? ", also in a callback" : "");
 }
 
 void diagnose_terms(plant *plant, cdae_status status) {
@@ -15,20 +25,20 @@ void diagnose_terms(plant *plant, cdae_status status) {
   plant_dynamics(plant);
   for (int k = 0; k < model->live.mass.count; k++)
     if (!isfinite(plant->mass[k]))
-      not_finite(plant, status, "the mass of", model_state_label(model, model->live.mass.items[k].row));
+      not_finite(plant, status, "the mass of", state_label(model, model->live.mass.items[k].row));
   for (int j = 0; j < plant->m; j++)
     if (!isfinite(plant->gap[j] + plant->slip[j] + plant->bias[j]))
-      not_finite(plant, status, "the constraint", &mechanism->constraints.items[j].label);
+      not_finite(plant, status, "the constraint", mechanism->constraints.items[j].label);
   for (int k = 0; k < model->live.jacobian.count; k++)
     if (!isfinite(plant->jacobian[k]))
       not_finite(plant, status, "the gradient of",
-                 &mechanism->constraints.items[model->live.jacobian.items[k].row].label);
+                 mechanism->constraints.items[model->live.jacobian.items[k].row].label);
   for (int i = 0; i < plant->n; i++)
-    if (!isfinite(plant->force[i])) not_finite(plant, status, "the force on", model_state_label(model, i));
+    if (!isfinite(plant->force[i])) not_finite(plant, status, "the force on", state_label(model, i));
   for (int i = 0; i < model->state_count; i++) {
     bool uses_results = graph_depends(plant->graph, model->state_rates[i], ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER));
     if (!isfinite(plant->state_rates[i]) && !uses_results)
-      not_finite(plant, status, "the rate of", model_state_label(model, 2 * plant->n + i));
+      not_finite(plant, status, "the rate of", state_label(model, 2 * plant->n + i));
   }
 }
 
@@ -47,6 +57,13 @@ static int fastest(const flow *flow, const double *y) {
   return found;
 }
 
+/* The size of the angular velocity of the body that coordinate i is a part of the quaternion of. */
+static double spin_of(const plant *plant, const double *y, int i) {
+  while (plant->model->mechanism->coordinates.items[i - 1].role == ROLE_ATTITUDE) i--;
+  const double *rates = y + plant->n + i;
+  return 2 * hypot(hypot(rates[0], rates[1]), hypot(rates[2], rates[3]));
+}
+
 void diagnose_failure(flow *flow, double t, const double *y, double health, const char *what) {
   plant *plant = flow->plant;
   const scales *scales = flow->plan->scales;
@@ -57,12 +74,18 @@ void diagnose_failure(flow *flow, double t, const double *y, double health, cons
   int i = fastest(flow, y);
   const label *label = model_state_label(plant->model, i);
   const char *prime = i >= plant->n && i < 2 * plant->n ? "'" : "";
+  pool *scratch = plant_scratch(plant);
+  const coordinate *own = i < 2 * plant->n ? &plant->model->mechanism->coordinates.items[i % plant->n] : NULL;
+  bool of_attitude = own && own->role == ROLE_ATTITUDE;
+  const char *name = of_attitude ? string_format(scratch, "%s.omega", own->body_name)
+                                 : string_format(scratch, "%s%s", label->name, prime);
+  double value = y[i];
+  if (of_attitude) value = spin_of(plant, y, i % plant->n);
   if (health < 0.02) {
-    pool *scratch = plant_scratch(plant);
     fail(trap, CDAE_ERROR_SOLVER,
-         "at t = %.9g, the mechanism locks up or turns singular at %s, and `%s%s` cannot follow\n%s", t,
-         plant_constraint_names(plant, scratch, dependent_constraints(scratch, scales, flow->plan->choice.kept, false)),
-         label->name, prime,
+         "at t = %.9g, the mechanism locks up or turns singular at %s, and `%s` cannot follow\n%s", t,
+         model_row_names(plant->model, scratch, dependent_constraints(scratch, scales, flow->plan->choice.kept, false)),
+         name,
          form_projects(options->form)
              ? "a drive may ask for more than the links can reach; check the lengths and the range of the motion"
              : "only the forms that project can pass a singular position");
@@ -81,6 +104,6 @@ void diagnose_failure(flow *flow, double t, const double *y, double health, cons
       : options->solver == SOLVER_RK
           ? "the model may be stiff or singular here; try the solver ida"
           : "look for a force that is infinite or chatters there, or a mass that vanishes; or try a looser tolerance";
-  fail(trap, CDAE_ERROR_SOLVER, "at t = %.9g, %s: `%s%s` %s %.6g\n%s", t, what, label->name, prime,
-       huge ? "grows without bound, and is" : "changes fastest, and is", y[i], advice);
+  fail(trap, CDAE_ERROR_SOLVER, "at t = %.9g, %s: `%s` %s %.6g\n%s", t, what, name,
+       huge ? "grows without bound, and is" : "changes fastest, and is", value, advice);
 }

@@ -40,11 +40,14 @@ cdae_status sim_call(cdae_sim *sim, void (*body)(cdae_sim *, void *), void *argu
   return status;
 }
 
+int sim_start_index(const cdae_model *model, int slot) {
+  bool is_column = slot < model->groups[CDAE_COLUMNS].count;
+  return is_column && slot >= model->groups[CDAE_MULTIPLIERS].first ? -1 : model->slot_sources.items[slot];
+}
+
 int sim_state_index(const cdae_model *model, int slot) {
-  node value = model->slots.items[slot].value;
-  if (slot == 0 || slot >= model->groups[CDAE_MULTIPLIERS].first) return -1;
-  node_record variable = graph_at(model->graph, value);
-  return model->layout.start[variable.a] + variable.b - model->layout.start[VAR_COORDINATE];
+  int index = sim_start_index(model, slot);
+  return index < 2 * model->n + model->state_count ? index : -1;
 }
 
 pool *sim_option_pool(cdae_sim *sim) {
@@ -57,10 +60,8 @@ enum { TAILS = 3 }; /* of an input: its period and its two limits */
 static node_list start_roots(pool *pool, const cdae_model *model, graph *graph) {
   const mechanism *mechanism = model->mechanism;
   node_list roots = {0};
-  for (int i = 0; i < model->n; i++) PUSH(pool, roots, mechanism->coordinates.items[i].position.value);
-  for (int i = 0; i < model->n; i++) PUSH(pool, roots, mechanism->coordinates.items[i].rate.value);
-  for (int i = 0; i < mechanism->states.count; i++) PUSH(pool, roots, mechanism->states.items[i].start);
-  for (int i = 0; i < mechanism->motions.count; i++) PUSH(pool, roots, mechanism->motions.items[i].start);
+  int size = 2 * model->n + model->state_count;
+  for (int i = 0; i < size; i++) PUSH(pool, roots, model_start(model, i).value);
   PUSH(pool, roots, mechanism->duration == NO_NODE ? graph_constant(graph, 10) : mechanism->duration);
   for (int i = 0; i < mechanism->inputs.count; i++) {
     const input *each = &mechanism->inputs.items[i];
@@ -71,7 +72,27 @@ static node_list start_roots(pool *pool, const cdae_model *model, graph *graph) 
                                fixed_limits ? each->high : NODE_ZERO},
                  TAILS);
   }
+  for (int i = size; i < model->start_count; i++) PUSH(pool, roots, model_start(model, i).value);
+  if (mechanism->bodies.count == 0) return roots;
+  for (int i = 0; i < 2 * model->n; i++)
+    PUSH(pool, roots, i < model->n ? mechanism->coordinates.items[i].as_built : NODE_ZERO);
+  for (int i = 0; i < mechanism->requirements.count; i++) PUSH(pool, roots, mechanism->requirements.items[i].condition);
   return roots;
+}
+
+/* The gauges as given; then q and v as built, and whether each requirement holds. */
+static const double *later_starts(const cdae_sim *sim) {
+  return sim->starts + sim->plant->size + 1 + (long)TAILS * sim->model->mechanism->inputs.count;
+}
+
+static const double *as_built(const cdae_sim *sim) { return later_starts(sim) + sim->model->mechanism->gauges.count; }
+
+static void check_requirements(cdae_sim *sim) {
+  const mechanism *mechanism = sim->model->mechanism;
+  for (int i = 0; i < mechanism->requirements.count; i++)
+    if (as_built(sim)[2 * sim->model->n + i] != 1)
+      fail_at(&sim->trap, CDAE_ERROR_MODEL, mechanism->requirements.items[i].place, "%s",
+              mechanism->requirements.items[i].message);
 }
 
 void sim_equip(cdae_sim *sim) {
@@ -86,13 +107,16 @@ void sim_equip(cdae_sim *sim) {
   sim->parameter_kernel = plant_kernel(plant, own, model->parameters, model->mechanism->parameters.count, false);
   sim->starts = NEW(own, double, roots.count);
   sim->y = NEW(own, double, plant->size);
-  sim->chosen = NEW(own, double, plant->size);
-  sim->held = NEW(own, bool, plant->size);
+  sim->wanted = NEW(own, double, model->start_count);
+  sim->chosen = NEW(own, double, model->start_count);
+  sim->held = NEW(own, bool, model->start_count);
+  if (model->mechanism->bodies.count) sim->assembler = assembler_new(own, plant, march->starter);
   sim->undo = NEW(own, double, model->layout.start[VAR_KINDS]);
   sim->row = NEW(own, double, 3L * (model->slots.count + 2 * model->m));
-  for (int i = 0; i < plant->size; i++) sim->chosen[i] = NAN;
+  for (int i = 0; i < model->start_count; i++) sim->chosen[i] = NAN;
   sim->plant = plant;
   sim->march = march;
+  if (model->attach) model->attach(sim);
   sim->setup_seconds += clock_seconds() - started;
 }
 
@@ -109,6 +133,7 @@ void sim_evaluate_starts(cdae_sim *sim) {
       fail_at(&sim->trap, CDAE_ERROR_MODEL, label->place, "the parameter `%s` is not a finite number", label->name);
   }
   kernel_run(sim->start_kernel, plant->x, sim->starts);
+  check_requirements(sim);
   for (int i = 0; i < mechanism->inputs.count; i++) {
     const input *each = &mechanism->inputs.items[i];
     const double *tails = sim->starts + plant->size + 1 + (long)TAILS * i;
@@ -122,9 +147,16 @@ void sim_evaluate_starts(cdae_sim *sim) {
   }
 }
 
-static void make_consistent(cdae_sim *sim) {
-  start_positions(sim->march->starter, sim->held);
-  start_rates(sim->march->starter, sim->held + sim->plant->n);
+static void make_consistent(cdae_sim *sim, bool is_first) {
+  bool keeps = is_first && sim->options.keep_start;
+  if (sim->assembler) {
+    COPY(sim->wanted, sim->plant->y, sim->plant->size);
+    assemble(sim->assembler,
+             &(assembly){is_first ? as_built(sim) : sim->undo, sim->wanted, sim->held, is_first, keeps});
+  } else if (!keeps) {
+    start_positions(sim->march->starter, sim->held);
+    start_rates(sim->march->starter, sim->held + sim->plant->n);
+  }
 }
 
 /* Takes the plant's state as the present one. */
@@ -144,10 +176,12 @@ static void go_on_from_plant(cdae_sim *sim) {
 }
 
 bool sim_start_is_held(const cdae_sim *sim, int index) {
-  int n = sim->model->n;
-  const coordinate *coordinates = sim->model->mechanism->coordinates.items;
-  return !isnan(sim->chosen[index]) || index >= 2 * n ||
-         (index < n ? coordinates[index].position.held : coordinates[index - n].rate.held);
+  return !isnan(sim->chosen[index]) || model_start(sim->model, index).held;
+}
+
+double sim_given_start(const cdae_sim *sim, int index) {
+  if (!isnan(sim->chosen[index])) return sim->chosen[index];
+  return index < sim->plant->size ? sim->starts[index] : later_starts(sim)[index - sim->plant->size];
 }
 
 static void find_start(cdae_sim *sim) {
@@ -156,18 +190,19 @@ static void find_start(cdae_sim *sim) {
   plant *plant = sim->plant;
   march *march = sim->march;
   plant_clear_history(plant);
-  for (int i = 0; i < plant->size; i++) {
+  for (int i = 0; i < sim->model->start_count; i++) {
     const label *label = model_state_label(sim->model, i);
     bool is_rate = i >= plant->n && i < 2 * plant->n;
-    plant->y[i] = isnan(sim->chosen[i]) ? sim->starts[i] : sim->chosen[i];
+    sim->wanted[i] = sim_given_start(sim, i);
     sim->held[i] = sim_start_is_held(sim, i);
-    if (!isfinite(plant->y[i]))
+    if (!isfinite(sim->wanted[i]))
       fail_at(&sim->trap, CDAE_ERROR_MODEL, label->place, "the start of `%s%s` is not a finite number", label->name,
               is_rate ? "'" : "");
   }
+  COPY(plant->y, sim->wanted, plant->size);
   plant->x[0] = 0;
   march_rewind(march);
-  if (!sim->options.keep_start) make_consistent(sim);
+  make_consistent(sim, true);
   march->loose = sim->options.keep_start;
   go_on_from_plant(sim);
   plant_constraints(plant);
@@ -183,7 +218,7 @@ static void act_on_sets(void *argument) {
   plant *plant = sim->plant;
   if (sim->changed == CHANGED_STATE) sim_evaluate_starts(sim);
   plant_load(plant, sim->t, sim->y);
-  if (sim->changed == CHANGED_STATE) make_consistent(sim);
+  if (sim->changed == CHANGED_STATE) make_consistent(sim, false);
   sim->march->loose |= sim->changed == CHANGED_OPTIONS;
   if (sim->changed > CHANGED_INPUTS)
     go_on_from_plant(sim);

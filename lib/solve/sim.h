@@ -3,6 +3,7 @@
 #ifndef CDAE_SOLVE_SIM_H
 #define CDAE_SOLVE_SIM_H
 
+#include "solve/assemble.h"
 #include "solve/dae.h"
 #include "solve/march.h"
 
@@ -26,10 +27,13 @@ struct cdae_sim {
   cdae_error failure; /* that ended the last advance, and stands until something is set */
 
   kernel *parameter_kernel, *start_kernel;
-  double *starts; /* the state as given; then the duration, and each input's period and limits */
-  double *chosen; /* starts set by the caller, or NaN */
-  bool *held;     /* of the state, in the next search for a consistent one */
-  double *undo;   /* the state and the variables from the parameters on, before the sets that wait */
+  double *starts; /* the state as given; then the duration, each input's period and limits, the gauges as given, and q
+                     and v as built */
+  assembler *assembler; /* NULL where there are no bodies */
+  double *wanted;       /* these three have the model's start_count entries */
+  double *chosen;       /* starts set by the caller, or NaN */
+  bool *held;           /* in the next search for a consistent state */
+  double *undo;         /* the state and the variables from the parameters on, before the sets that wait */
 
   pool *option_pool; /* for what depends on the options */
   kernel *row_kernel;
@@ -61,6 +65,8 @@ void sim_settle(cdae_sim *sim);          /* finds the start, or acts on what has
 void sim_advance(cdae_sim *sim, double t);
 pool *sim_option_pool(cdae_sim *sim);
 bool sim_start_is_held(const cdae_sim *sim, int index);
+double sim_given_start(const cdae_sim *sim, int index);
+int sim_start_index(const cdae_model *model, int slot); /* among the starts, or -1 */
 int sim_state_index(const cdae_model *model, int slot); /* in y, or -1 */
 
 /* sim_read.c */

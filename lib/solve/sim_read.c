@@ -51,8 +51,14 @@ const double *sim_row_at(cdae_sim *sim, double t, double *y) {
 void sim_read(cdae_sim *sim, slot_range slots, double *values) {
   const cdae_model *model = sim->model;
   sim_settle(sim);
-  bool of_state = slots.first > 0 && slots.first + slots.count <= model->groups[CDAE_STATES].first;
-  if (slots.count) COPY(values, of_state ? sim->y + slots.first - 1 : sim_row(sim) + slots.first, slots.count);
+  for (int i = 0; i < slots.count; i++) {
+    int index = sim_state_index(model, slots.first + i);
+    if (index < 0) {
+      COPY(values, sim_row(sim) + slots.first, slots.count);
+      return;
+    }
+    values[i] = sim->y[index];
+  }
 }
 
 /* `every` as a whole number over a power of ten, where it is one, so that the third row of 0.1 is at 0.3. */

@@ -12,7 +12,7 @@ static void note_change(cdae_sim *sim, change change) {
     const int *start = sim->model->layout.start;
     COPY(sim->undo, sim->y, plant->size);
     COPY(sim->undo + start[VAR_PARAMETER], plant->parameters, start[VAR_WORK] - start[VAR_PARAMETER]);
-    ZERO(sim->held, plant->size);
+    ZERO(sim->held, sim->model->start_count);
     sim->has_undo = true;
   }
   if (change > sim->changed) sim->changed = change;
@@ -36,7 +36,7 @@ static bool in_group(const cdae_model *model, int slot, cdae_group group) {
 static void check_write(cdae_sim *sim, int slot, const double *value) {
   const cdae_model *model = sim->model;
   const char *name = model->slots.items[slot].name;
-  bool of_state = sim_state_index(model, slot) >= 0;
+  bool of_state = sim_start_index(model, slot) >= 0;
   if (!of_state && !in_group(model, slot, CDAE_INPUTS) && !in_group(model, slot, CDAE_PARAMETERS))
     fail(&sim->trap, CDAE_ERROR_USAGE,
          "`%s` is a result, and cannot be set; coordinates, rates, states, inputs and parameters can", name);
@@ -61,7 +61,7 @@ static void drop_callbacks(cdae_sim *sim, int first, int count) {
 static void write_slot(cdae_sim *sim, int slot, const double *value) {
   const cdae_model *model = sim->model;
   plant *plant = sim->plant;
-  int index = sim_state_index(model, slot);
+  int index = sim_start_index(model, slot);
   if (in_group(model, slot, CDAE_INPUTS)) {
     index = slot - model->groups[CDAE_INPUTS].first;
     note_change(sim, CHANGED_INPUTS);
@@ -77,7 +77,7 @@ static void write_slot(cdae_sim *sim, int slot, const double *value) {
     plant->settings[model->settings.pinned + index] = value != NULL;
     plant->settings[model->settings.pinned_value + index] = value ? *value : 0;
   } else if (sim->advanced && value) {
-    sim->y[index] = *value;
+    (index < plant->size ? sim->y : sim->wanted)[index] = *value;
     sim->held[index] = true;
   } else {
     sim->chosen[index] = value ? *value : NAN;

@@ -158,7 +158,7 @@ static void scatter(starter *starter, double radius, int attempt) {
 }
 
 /* Where the constraints bend between the guess and the first answer, another branch may be nearer, or the only one. */
-static void search_widely(starter *starter, double best_miss) {
+static void search_widely(starter *starter, double best_miss, bool warns) {
   plant *plant = starter->plant;
   double *q = plant->y;
   int rival = -1; /* a coordinate in which another answer differs, though it is just as near */
@@ -181,14 +181,14 @@ static void search_widely(starter *starter, double best_miss) {
     }
   }
   COPY(q, starter->best, plant->n);
-  if (rival >= 0)
+  if (rival >= 0 && warns)
     plant_warn(
         plant, WARN_START,
         "more than one start is nearest to the guesses; the one with %s = %.6g is taken. A closer guess (`~`) chooses",
         plant->model->mechanism->coordinates.items[rival].label.name, q[rival]);
 }
 
-static _Noreturn void refuse(starter *starter) {
+void start_refuse(starter *starter) {
   plant *plant = starter->plant;
   restorer *restorer = starter->restorer;
   const cdae_model *model = plant->model;
@@ -206,13 +206,13 @@ static _Noreturn void refuse(starter *starter) {
     blamed[each.column] |= missed[each.row] && is_held(starter, each.column);
   }
   const label *label = &model->mechanism->constraints.items[worst].label;
-  const char *held = plant_coordinate_names(plant, scratch, blamed, restorer->rates ? "'" : "");
+  const char *held = model_coordinate_names(model, scratch, blamed, restorer->rates ? "'" : "");
   const char *fix =
       !isfinite(restorer->misses[worst]) ? "look for a root, a logarithm or a division at the start values"
       : *held ? string_format(scratch, "held values: %s; write `~` for one that the solver may move", held)
               : "the constraints contradict each other, or the guesses (`~`) are too far off";
   fail_at(pool_trap(scratch), CDAE_ERROR_START, label->place, "the start%s cannot meet %s: %s`%s` is off by %.3g\n%s",
-          restorer->rates ? "'s rates" : "", plant_constraint_names(plant, scratch, missed),
+          restorer->rates ? "'s rates" : "", model_row_names(model, scratch, missed),
           restorer->rates ? "the rate of " : "", label->name, restorer->misses[worst], fix);
 }
 
@@ -224,23 +224,43 @@ static bool begin(starter *starter, bool rates, const bool *held) {
 }
 
 static void finish(starter *starter, double miss) {
-  if (miss > allowed_miss) refuse(starter);
+  if (miss > allowed_miss) start_refuse(starter);
   starter->restorer->held = NULL;
   if (miss > 4 * exact) restorer_descend(starter->restorer);
 }
 
-void start_positions(starter *starter, const bool *held) {
-  if (!begin(starter, false, held)) return;
+/* Returns the miss that is left. */
+static double search(starter *starter, bool warns) {
   bool any_free = false;
   for (int i = 0; i < starter->plant->n; i++) any_free |= !is_held(starter, i);
   double miss = descend(starter);
   bool nearly_flat = starter->restorer->first_ratio < 0.1 || distance(starter, starter->plant->y, starter->guess) <
                                                                  1e-7 * largest_size(starter->guess, starter->plant->n);
   if (miss <= met) slide_to_nearest(starter);
-  if (any_free && (miss > allowed_miss || !nearly_flat)) search_widely(starter, miss);
-  finish(starter, restorer_miss(starter->restorer, NULL));
+  if (any_free && (miss > allowed_miss || !nearly_flat)) search_widely(starter, miss, warns);
+  return restorer_miss(starter->restorer, NULL);
+}
+
+void start_positions(starter *starter, const bool *held) {
+  if (begin(starter, false, held)) finish(starter, search(starter, true));
 }
 
 void start_rates(starter *starter, const bool *held) {
   if (begin(starter, true, held)) finish(starter, descend(starter));
+}
+
+bool start_try(starter *starter, bool rates, const bool *held, bool warns) {
+  return !begin(starter, rates, held) || (rates ? descend(starter) : search(starter, warns)) <= met;
+}
+
+bool start_is_met(starter *starter, bool rates, const bool *held) {
+  restorer_aim(starter->restorer, rates, held);
+  return restorer_miss(starter->restorer, NULL) <= allowed_miss;
+}
+
+void start_polish(starter *starter, bool rates, const bool *held) {
+  if (!begin(starter, rates, held)) return;
+  restorer_descend(starter->restorer);
+  starter->restorer->held = NULL;
+  if (restorer_miss(starter->restorer, NULL) > met) restorer_descend(starter->restorer);
 }

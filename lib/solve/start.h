@@ -13,4 +13,12 @@ starter *starter_new(pool *pool, plant *plant, sizing *sizing);
 void start_positions(starter *starter, const bool *held);
 void start_rates(starter *starter, const bool *held);
 
+/* For a search that moves only some coordinates. start_try returns whether it has met the constraints. */
+bool start_try(starter *starter, bool rates, const bool *held, bool warns);
+bool start_is_met(starter *starter, bool rates, const bool *held);
+_Noreturn void start_refuse(starter *starter); /* after start_is_met */
+
+/* Removes the rounding from a state that is already where it should be. */
+void start_polish(starter *starter, bool rates, const bool *held);
+
 #endif

@@ -20,16 +20,25 @@ static bool has_traits(const findings *found, int slot, int mask, int wanted) {
   return (found->traits[slot] & mask) == wanted;
 }
 
-/* The multipliers whose traits under `mask` are `wanted`, as a list for people; "" if there are none. */
+/* Where the member starts in the name of a joint's reaction; else NULL. */
+static const char *reaction_member(const char *name) {
+  const char *force = strstr(name, ".force[");
+  return force ? force : strstr(name, ".torque[");
+}
+
+/* The constraints and joints whose traits under `mask` are `wanted`, as a list for people; "" if there are none. */
 static const char *constraints_with(const findings *found, int mask, int wanted) {
   int first = cdae_model_first(found->model, CDAE_MULTIPLIERS);
   int end = first + cdae_model_count(found->model, CDAE_MULTIPLIERS);
-  int count = 0;
-  for (int slot = first; slot < end; slot++) count += has_traits(found, slot, mask, wanted);
+  LIST(const char *) names = {0};
+  for (int slot = first; slot < end; slot++) {
+    const char *name = cdae_model_name(found->model, slot);
+    const char *member = reaction_member(name);
+    if (has_traits(found, slot, mask, wanted) && (!member || strcmp(member, ".force[1]") == 0))
+      PUSH(found->pool, names, member ? string_copy(found->pool, name, member - name) : name);
+  }
   text list = {.pool = found->pool};
-  for (int slot = first, index = 0; slot < end; slot++)
-    if (has_traits(found, slot, mask, wanted))
-      text_add_listed(&list, cdae_model_name(found->model, slot), index++, count);
+  for (int i = 0; i < names.count; i++) text_add_listed(&list, names.items[i], i, names.count);
   return text_string(&list);
 }
 
@@ -51,7 +60,7 @@ static void print_start(FILE *out, const findings *found) {
     for (const char *at = name; *at; at++) padding -= (*at & 0xC0) != 0x80;
     fprintf(out, "  %s%*s ", name, padding > 0 ? padding : 0, "");
     if (isnan(found->given[slot]))
-      fprintf(out, "%16s %16.9g  multiplier\n", "", found->row[slot] + 0.0);
+      fprintf(out, "%16s %16.9g  %s\n", "", found->row[slot] + 0.0, reaction_member(name) ? "reaction" : "multiplier");
     else
       fprintf(out, "%16.9g %16.9g  %s%s\n", found->given[slot], found->row[slot] + 0.0,
               found->traits[slot] & CDAE_HELD ? "held" : "guess",

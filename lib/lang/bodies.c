@@ -1,0 +1,267 @@
+/* `body`, `joint`, `gravity`, `ground` and `point`. */
+#include "mech/bodies.h"
+
+#include "base/text.h"
+#include "expr/build.h"
+#include "lang/reader.h"
+
+enum { MOST_ARGUMENTS = 5, WORK_OF_A_PART = 200 };
+
+typedef struct {
+  const char *name;
+  const char *arguments[MOST_ARGUMENTS + 1];
+  int required;
+} signature;
+
+static const signature of_body = {"a body", {"mass", "inertia", "at", "axes"}, 2};
+static const signature of_joint[] = {[JOINT_REVOLUTE] = {"revolute", {"A", "B", "at", "axis"}, 4},
+                                     [JOINT_PRISMATIC] = {"prismatic", {"A", "B", "at", "axis"}, 4},
+                                     [JOINT_CYLINDRICAL] = {"cylindrical", {"A", "B", "at", "axis"}, 4},
+                                     [JOINT_SPHERICAL] = {"spherical", {"A", "B", "at"}, 3},
+                                     [JOINT_UNIVERSAL] = {"universal", {"A", "B", "at", "axis", "axis2"}, 5},
+                                     [JOINT_FIXED] = {"fixed", {"A", "B", "at"}, 2}};
+
+static const char *argument_list(reader *reader, const signature *signature) {
+  int count = 0;
+  while (signature->arguments[count]) count++;
+  text list = {.pool = reader->scratch};
+  for (int i = 0; i < count; i++) text_add_listed(&list, signature->arguments[i], i, count);
+  return string_format(reader->scratch, "\nthe arguments of %s are %s", signature->name, text_string(&list));
+}
+
+static int argument_position(reader *reader, const signature *signature, const value *given) {
+  const char *name = name_text(reader, given->keyword);
+  for (int i = 0; signature->arguments[i]; i++)
+    if (strcmp(signature->arguments[i], name) == 0) return i;
+  reader_refuse(reader, given->place, "%s has no argument `%s`%s", signature->name, name,
+                argument_list(reader, signature));
+}
+
+/* The arguments of the statement's call, in the signature's order; NULL where one is left out. */
+static const value **match_arguments(reader *reader, const statement *statement, const signature *signature) {
+  const value *given = evaluate_arguments(reader, statement->value);
+  const value **matched = NEW(reader->scratch, const value *, MOST_ARGUMENTS);
+  bool named = false;
+  for (int i = 0; i < statement->value.code[statement->value.length - 1].count; i++) {
+    bool has_name = given[i].keyword != NO_NAME;
+    if (named && !has_name)
+      reader_refuse(reader, given[i].place, "this argument follows a named one, so it needs its name too%s",
+                    argument_list(reader, signature));
+    if (!has_name && !signature->arguments[i])
+      reader_refuse(reader, given[i].place, "this argument is one too many%s", argument_list(reader, signature));
+    named = has_name;
+    int position = named ? argument_position(reader, signature, &given[i]) : i;
+    if (matched[position]) reader_refuse(reader, given[i].place, "`%s` is given twice", signature->arguments[position]);
+    matched[position] = &given[i];
+  }
+  for (int i = 0; i < signature->required; i++)
+    if (!matched[i])
+      reader_refuse(reader, statement->place, "`%s` needs `%s`%s", name_text(reader, statement->name),
+                    signature->arguments[i], argument_list(reader, signature));
+  return matched;
+}
+
+static value as_fixed(reader *reader, value v, const char *what) {
+  v = as_array(reader, v);
+  forbid(reader, v, ON_CHANGING, string_format(reader->scratch, "in %s, which is given in the pose as built", what));
+  for (int i = 0; i < value_count(v); i++) {
+    node n = value_at(v, i);
+    if (graph_is_constant(reader->graph, n) && !isfinite(graph_value(reader->graph, n)))
+      reader_refuse(reader, v.place, "%s is not a finite number", what);
+  }
+  return v;
+}
+
+static triple as_triple(reader *reader, value v, const char *what) {
+  v = as_array(reader, v);
+  if (v.rank != 1 || v.rows != 3)
+    reader_refuse(reader, v.place, "%s is a vector of 3, not %s", what, value_shape(reader, v));
+  return (triple){{v.items[0], v.items[1], v.items[2]}};
+}
+
+static triple as_fixed_triple(reader *reader, value v, const char *what) {
+  return as_triple(reader, as_fixed(reader, v, what), what);
+}
+
+static matrix3 as_matrix(reader *reader, value v, const char *wanted) {
+  if (v.rank != 2 || v.rows != 3 || v.columns != 3)
+    reader_refuse(reader, v.place, "%s, not %s", wanted, value_shape(reader, v));
+  matrix3 made;
+  for (int i = 0; i < 9; i++) made.rows[i / 3].at[i % 3] = v.items[i];
+  return made;
+}
+
+static void require(reader *reader, node condition, place place, const char *what, const label *owner,
+                    const char *fault) {
+  mechanism_require(reader->mechanism, condition, place,
+                    string_format(reader->scratch, "the %s of `%s` %s", what, owner->name, fault));
+}
+
+/* The condition that no entry of a - b is much larger than `margin`. */
+static node nearly_equal(graph *graph, matrix3 a, matrix3 b, node margin) {
+  node squares = NODE_ZERO;
+  for (int i = 0; i < 3; i++) {
+    triple difference = triple_sub(graph, a.rows[i], b.rows[i]);
+    squares = expr_add(graph, squares, triple_dot(graph, difference, difference));
+  }
+  return expr_not(graph, expr_less(graph, expr_mul(graph, margin, margin), squares));
+}
+
+/* The moments of a thin plate, rounded to a few digits, may pass the bound on their sum by a little. */
+static matrix3 read_inertia(reader *reader, value given, const label *owner) {
+  graph *graph = reader->graph;
+  given = as_fixed(reader, given, "`inertia`");
+  matrix3 inertia = {0};
+  if (given.rank == 0 || (given.rank == 1 && given.rows == 3))
+    for (int i = 0; i < 3; i++) inertia.rows[i].at[i] = value_at(given, i);
+  else
+    inertia = as_matrix(reader, given, "`inertia` is 3 principal values or a 3 by 3 matrix");
+  node trace = matrix3_trace(graph, inertia);
+  require(reader, nearly_equal(graph, inertia, matrix3_transpose(inertia), expr_scale(graph, 1e-9, trace)), given.place,
+          "inertia", owner, "is not symmetric");
+  require(reader, matrix3_is_semidefinite(graph, inertia, expr_scale(graph, 1e-9, trace)), given.place, "inertia",
+          owner, "is impossible: a principal value is negative");
+  matrix3 negated;
+  for (int i = 0; i < 3; i++) negated.rows[i] = triple_sub(graph, (triple){0}, inertia.rows[i]);
+  require(reader, matrix3_is_semidefinite(graph, negated, expr_scale(graph, 0.50025, trace)), given.place, "inertia",
+          owner, "is impossible: one principal value is larger than the sum of the other two");
+  return inertia;
+}
+
+static matrix3 read_axes(reader *reader, value given, const label *owner) {
+  graph *graph = reader->graph;
+  matrix3 axes = as_matrix(reader, as_fixed(reader, given, "`axes`"), "`axes` is a 3 by 3 matrix");
+  matrix3 products = matrix3_product(graph, matrix3_transpose(axes), axes);
+  require(reader, nearly_equal(graph, products, matrix3_identity(), graph_constant(graph, 3e-4)), given.place, "axes",
+          owner, "are not unit vectors at right angles\nbuild them from rotx, roty and rotz, or with cross and norm");
+  return axes;
+}
+
+static void declare_member(reader *reader, int owner, const char *member, statement_kind kind, place place, value v) {
+  int name = name_of(reader, string_format(reader->scratch, "%s.%s", name_text(reader, owner), member));
+  symbol_declare(reader, name, kind, place, v);
+}
+
+static void declare_body_members(reader *reader, int name, int index, place place) {
+  body body = body_at(reader->mechanism, index);
+  symbol_declare(reader, name, SAY_BODY, place, value_group(reader, name))->body_index = index;
+  value rotation = value_new(reader, 2, 3, 3);
+  for (int i = 0; i < 9; i++) rotation.items[i] = body.rotation.rows[i / 3].at[i % 3];
+  const node attitude[] = {body.attitude.w, body.attitude.v.at[0], body.attitude.v.at[1], body.attitude.v.at[2]};
+  declare_member(reader, name, "pos", SAY_BODY, place, value_vector(reader, body.position.at, 3));
+  declare_member(reader, name, "omega", SAY_BODY, place, value_vector(reader, body.omega.at, 3));
+  declare_member(reader, name, "R", SAY_BODY, place, rotation);
+  declare_member(reader, name, "quat", SAY_BODY, place, value_vector(reader, attitude, 4));
+  declare_member(reader, name, "rpy", SAY_BODY, place, value_vector(reader, body.rpy.at, 3));
+}
+
+/* Its members lie under a name that no model can declare, since a model may hide `ground`. */
+value ground_value(reader *reader) {
+  int name = name_of(reader, "system.ground");
+  if (!symbol_find(reader, name)) declare_body_members(reader, name, GROUND, reader->place);
+  return value_group(reader, name);
+}
+
+static int as_body(reader *reader, value v) {
+  const symbol *found = v.kind == VALUE_GROUP ? symbol_find(reader, v.name) : NULL;
+  if (found && found->lowest <= found->highest)
+    reader_refuse(reader, v.place, "`%s` is a family; name one body, as in %s[%d]", name_text(reader, v.name),
+                  name_text(reader, v.name), found->lowest);
+  if (!found || found->kind != SAY_BODY) reader_refuse(reader, v.place, "this must be a body, or `ground`");
+  return found->body_index;
+}
+
+static label part_label(reader *reader, int name, place place) {
+  reader_spend(reader, WORK_OF_A_PART + 4L * (long)strlen(name_text(reader, name)));
+  return entry_label(reader, name, value_scalar(reader, NODE_ZERO), 0, place);
+}
+
+void declare_body(reader *reader, const statement *statement) {
+  mechanism *mechanism = reader->mechanism;
+  graph *graph = reader->graph;
+  const value **given = match_arguments(reader, statement, &of_body);
+  int name = symbol_member_name(reader, statement);
+  body_plan plan = {.label = part_label(reader, name, statement->place), .axes = matrix3_identity()};
+  plan.mass = as_scalar(reader, as_fixed(reader, *given[0], "`mass`"), "`mass`");
+  require(reader, expr_not(graph, expr_less(graph, plan.mass, NODE_ZERO)), given[0]->place, "mass", &plan.label,
+          "is negative");
+  plan.inertia = read_inertia(reader, *given[1], &plan.label);
+  if (given[2]) plan.centre = as_fixed_triple(reader, *given[2], "`at`");
+  if (given[3]) plan.axes = read_axes(reader, *given[3], &plan.label);
+  declare_body_members(reader, name, body_add(mechanism, &plan), statement->place);
+  for (int k = mechanism->gauges.count - BODY_GAUGES; k < mechanism->gauges.count; k++)
+    map_set(&reader->gauges, mechanism->gauges.items[k].value, k);
+}
+
+static joint_kind read_kind(reader *reader, const statement *statement) {
+  const instruction *call = &statement->value.code[statement->value.length - 1];
+  const char *word = call->action == DO_CALL ? name_text(reader, call->name) : "";
+  for (int kind = 0; kind < COUNT_OF(of_joint); kind++)
+    if (strcmp(of_joint[kind].name, word) == 0) return (joint_kind)kind;
+  reader_refuse(reader, call->place,
+                "a joint is revolute, prismatic, cylindrical, spherical, universal or fixed\n"
+                "as in: joint hinge = revolute(ground, arm, at = [0, 0, 0], axis = [0, 1, 0])");
+}
+
+static triple read_axis(reader *reader, value given, const char *what, const label *owner) {
+  graph *graph = reader->graph;
+  triple axis = as_fixed_triple(reader, given, string_format(reader->scratch, "`%s`", what));
+  require(reader, expr_less(graph, NODE_ZERO, triple_dot(graph, axis, axis)), given.place, what, owner,
+          "is zero, and so has no direction");
+  return axis;
+}
+
+static joint_plan read_joint(reader *reader, const statement *statement, int *name) {
+  graph *graph = reader->graph;
+  joint_plan plan = {.kind = read_kind(reader, statement)};
+  const value **given = match_arguments(reader, statement, &of_joint[plan.kind]);
+  *name = symbol_member_name(reader, statement);
+  plan.label = part_label(reader, *name, statement->place);
+  plan.a = as_body(reader, *given[0]);
+  plan.b = as_body(reader, *given[1]);
+  body second = body_at(reader->mechanism, plan.b);
+  if (plan.a == plan.b)
+    reader_refuse(reader, given[1]->place, "the joint `%s` joins `%s` to itself\na joint needs two different bodies",
+                  plan.label.name, second.label.name);
+  plan.at = given[2] ? as_fixed_triple(reader, *given[2], "`at`") : second.centre;
+  if (given[3]) plan.axis = read_axis(reader, *given[3], "axis", &plan.label);
+  if (!given[4]) return plan;
+  plan.axis2 = read_axis(reader, *given[4], "axis2", &plan.label);
+  triple first = triple_unit(graph, plan.axis);
+  node sine = triple_length(graph, triple_cross(graph, first, triple_unit(graph, plan.axis2)));
+  require(reader, expr_less(graph, graph_constant(graph, 1e-4), sine), given[4]->place, "two axes", &plan.label,
+          "are parallel");
+  return plan;
+}
+
+void declare_joint(reader *reader, const statement *statement) {
+  mechanism *mechanism = reader->mechanism;
+  int name = NO_NAME;
+  joint_plan plan = read_joint(reader, statement, &name);
+  symbol_declare(reader, name, SAY_JOINT, statement->place, value_group(reader, name));
+  adjoint **sweep = &reader->by_kind[VAR_COORDINATE];
+  if (!*sweep) *sweep = adjoint_new(reader->pool, reader->graph, ON(VAR_COORDINATE), NULL);
+  int index = joint_add(mechanism, &plan, *sweep);
+  const joint *made = &mechanism->joints.items[index];
+  for (int i = made->first; i < made->first + made->freedoms; i++)
+    symbol_declare(reader, name_of(reader, mechanism->coordinates.items[i].label.name), SAY_JOINT, statement->place,
+                   value_scalar(reader, graph_variable(reader->graph, VAR_COORDINATE, i)));
+  declare_member(reader, name, "force", SAY_JOINT, statement->place, value_vector(reader, made->force.at, 3));
+  declare_member(reader, name, "torque", SAY_JOINT, statement->place, value_vector(reader, made->torque.at, 3));
+}
+
+void set_gravity(reader *reader, value given) {
+  reader->gravity = as_triple(reader, given, "`gravity`");
+  forbid(reader, given, ON_RESULTS | ON(VAR_COORDINATE) | ON(VAR_RATE), "in `gravity`, which is the same everywhere");
+}
+
+static value point(reader *reader, const builtin *self, const value *arguments, int count) {
+  for (int i = 0; i < count; i++)
+    if (arguments[i].keyword != NO_NAME)
+      reader_refuse(reader, arguments[i].place, "%s takes its arguments in order, without names", self->name);
+  body body = body_at(reader->mechanism, as_body(reader, arguments[0]));
+  triple now = body_point(reader->graph, &body, as_triple(reader, arguments[1], "a body's point"));
+  return value_vector(reader, now.at, 3);
+}
+
+const builtin body_builtins[] = {{"point", 2, 2, point, 0, true}, {0}};

@@ -1,0 +1,120 @@
+#include "mech/bodies.h"
+
+#include "base/limits.h"
+#include "base/text.h"
+#include "expr/build.h"
+
+int mechanism_add_coordinate(mechanism *mechanism, const label *owner, const char *member, role role, node as_built) {
+  if (mechanism->coordinates.count >= LIMIT_UNKNOWNS)
+    fail_at(pool_trap(mechanism->pool), CDAE_ERROR_LIMIT, owner->place,
+            "the bodies and joints pass the limit of %d coordinates", LIMIT_UNKNOWNS);
+  coordinate made = {.label = {string_format(mechanism->pool, "%s.%s", owner->name, member), owner->place},
+                     .position.value = as_built,
+                     .role = role,
+                     .as_built = as_built,
+                     .body_name = role == ROLE_CENTRE || role == ROLE_ATTITUDE ? owner->name : NULL};
+  PUSH(mechanism->pool, mechanism->coordinates, made);
+  return mechanism->coordinates.count - 1;
+}
+
+void mechanism_add_inner_row(mechanism *mechanism, const label *owner, node value) {
+  if (mechanism->constraints.count >= LIMIT_UNKNOWNS)
+    fail_at(pool_trap(mechanism->pool), CDAE_ERROR_LIMIT, owner->place, "the constraints pass the limit of %d rows",
+            LIMIT_UNKNOWNS);
+  PUSH(mechanism->pool, mechanism->constraints,
+       (constraint){.label = *owner, .value = value, .inner = true, .hidden = true});
+}
+
+void mechanism_require(mechanism *mechanism, node condition, place place, const char *message) {
+  if (condition == NODE_ONE) return;
+  if (graph_is_constant(mechanism->graph, condition))
+    fail_at(pool_trap(mechanism->pool), CDAE_ERROR_MODEL, place, "%s", message);
+  PUSH(mechanism->pool, mechanism->requirements,
+       (requirement){condition, place, string_format(mechanism->pool, "%s", message)});
+}
+
+body body_at(const mechanism *mechanism, int index) {
+  if (index != GROUND) return mechanism->bodies.items[index];
+  return (body){.label.name = "ground", .attitude.w = NODE_ONE, .rotation = matrix3_identity()};
+}
+
+triple body_point(graph *graph, const body *body, triple as_built) {
+  return triple_add(graph, body->position,
+                    matrix3_apply(graph, body->rotation, triple_sub(graph, as_built, body->centre)));
+}
+
+/* With s = q* q', the angular velocity in the body's frame is 2 s.v, and s.w is 0 while q is a unit quaternion. The
+ * term in s.w thus changes no motion; it makes the body's block of M definite. */
+static node kinetic_energy(graph *graph, const body *body, const body_plan *plan) {
+  triple velocity = triple_of_variables(graph, VAR_RATE, body->first);
+  quaternion s = quaternion_between(graph, body->attitude, quaternion_of_variables(graph, VAR_RATE, body->first + 3));
+  triple spin = matrix3_apply(graph, matrix3_transpose(plan->axes), s.v);
+  node turning = triple_dot(graph, spin, matrix3_apply(graph, plan->inertia, spin));
+  node typical = expr_scale(graph, 0.5, matrix3_trace(graph, plan->inertia));
+  turning = expr_add(graph, turning, expr_mul(graph, typical, expr_mul(graph, s.w, s.w)));
+  node moving = expr_scale(graph, 0.5, expr_mul(graph, plan->mass, triple_dot(graph, velocity, velocity)));
+  return expr_add(graph, moving, expr_scale(graph, 2, turning));
+}
+
+/* The solid box with the same mass and moments about the axes. */
+static void sketch_body(mechanism *mechanism, const body *body, const body_plan *plan) {
+  graph *graph = mechanism->graph;
+  drawing box = drawing_new(SHAPE_BOX);
+  matrix3 frame = matrix3_product(graph, body->rotation, plan->axes);
+  node trace = matrix3_trace(graph, plan->inertia);
+  node per_mass = expr_scale(graph, 6, expr_unary(graph, OP_INVERSE, plan->mass));
+  for (int i = 0; i < 3; i++) {
+    node spread = expr_sub(graph, trace, expr_scale(graph, 2, plan->inertia.rows[i].at[i]));
+    spread = expr_max(graph, spread, expr_scale(graph, 1e-3, trace));
+    box.numbers[i] = body->position.at[i];
+    box.numbers[DRAWING_SECOND + i] = expr_unary(graph, OP_SQRT, expr_mul(graph, per_mass, spread));
+    COPY(box.numbers + DRAWING_ROTATION + 3L * i, frame.rows[i].at, 3);
+  }
+  PUSH(mechanism->pool, mechanism->sketch, box);
+}
+
+static void add_gauges(mechanism *mechanism, const body *body, const char *member, triple values) {
+  for (int i = 0; i < 3; i++) {
+    const char *name = string_format(mechanism->pool, "%s.%s[%d]", body->label.name, member, i + 1);
+    PUSH(mechanism->pool, mechanism->gauges, (gauge){.label = {name, body->label.place}, .value = values.at[i]});
+  }
+}
+
+int body_add(mechanism *mechanism, const body_plan *plan) {
+  static const char *const members[] = {"pos[1]", "pos[2]", "pos[3]", "quat[1]", "quat[2]", "quat[3]", "quat[4]"};
+  graph *graph = mechanism->graph;
+  body made = {.label = plan->label,
+               .first = mechanism->coordinates.count,
+               .row = mechanism->constraints.count,
+               .mass = plan->mass,
+               .centre = plan->centre};
+  for (int i = 0; i < 3; i++)
+    mechanism_add_coordinate(mechanism, &made.label, members[i], ROLE_CENTRE, plan->centre.at[i]);
+  for (int i = 3; i < BODY_COORDINATES; i++)
+    mechanism_add_coordinate(mechanism, &made.label, members[i], ROLE_ATTITUDE, i == 3 ? NODE_ONE : NODE_ZERO);
+  made.position = triple_of_variables(graph, VAR_COORDINATE, made.first);
+  made.attitude = quaternion_of_variables(graph, VAR_COORDINATE, made.first + 3);
+  made.rotation = quaternion_matrix(graph, made.attitude);
+  made.rpy = quaternion_rpy(graph, made.attitude);
+  quaternion half = quaternion_beyond(graph, quaternion_of_variables(graph, VAR_RATE, made.first + 3), made.attitude);
+  made.omega = triple_scale(graph, graph_constant(graph, 2), half.v);
+
+  node square = quaternion_between(graph, made.attitude, made.attitude).w;
+  mechanism_add_inner_row(mechanism, &made.label, expr_scale(graph, 0.5, expr_sub(graph, square, NODE_ONE)));
+  node energy = kinetic_energy(graph, &made, plan);
+  PUSH(mechanism->pool, mechanism->kinetic, energy);
+  add_gauges(mechanism, &made, "rpy", made.rpy);
+  add_gauges(mechanism, &made, "omega", made.omega);
+  sketch_body(mechanism, &made, plan);
+  PUSH(mechanism->pool, mechanism->bodies, made);
+  return mechanism->bodies.count - 1;
+}
+
+void bodies_add_gravity(mechanism *mechanism, triple gravity) {
+  graph *graph = mechanism->graph;
+  for (int i = 0; i < mechanism->bodies.count; i++) {
+    const body *each = &mechanism->bodies.items[i];
+    node work = triple_dot(graph, triple_scale(graph, each->mass, gravity), each->position);
+    PUSH(mechanism->pool, mechanism->potential, expr_neg(graph, work));
+  }
+}

@@ -1,0 +1,41 @@
+/* Rigid bodies and joints, written out as coordinates, energies and constraints. docs/bodies.md derives them.
+ *
+ * A body has its centre and a unit quaternion as coordinates, so no attitude is singular and M lies in small blocks.
+ * A joint's angles and slides are massless coordinates, each tied to the two bodies by a row. So they count turns, and
+ * whatever drives them passes through the joint's multipliers into its reaction. */
+#ifndef CDAE_MECH_BODIES_H
+#define CDAE_MECH_BODIES_H
+
+#include "expr/derive.h"
+#include "mech/mechanism.h"
+
+typedef struct {
+  label label;
+  node mass;
+  matrix3 inertia, axes; /* the inertia is in the frame of the axes */
+  triple centre;
+} body_plan;
+
+typedef struct {
+  label label;
+  joint_kind kind;
+  int a, b; /* bodies, or GROUND */
+  triple at, axis, axis2;
+} joint_plan;
+
+/* Each returns the index of what it adds. `by_position` is a sweep for VAR_COORDINATE. */
+int body_add(mechanism *mechanism, const body_plan *plan);
+int joint_add(mechanism *mechanism, const joint_plan *plan, adjoint *by_position);
+
+body body_at(const mechanism *mechanism, int index); /* also of GROUND */
+triple body_point(graph *graph, const body *body, triple as_built);
+void bodies_add_gravity(mechanism *mechanism, triple gravity);
+
+/* The condition, of parameters, must be 1. A constant one is judged at once, and another before each start. */
+void mechanism_require(mechanism *mechanism, node condition, place place, const char *message);
+
+/* For body_add and joint_add. */
+int mechanism_add_coordinate(mechanism *mechanism, const label *owner, const char *member, role role, node as_built);
+void mechanism_add_inner_row(mechanism *mechanism, const label *owner, node value);
+
+#endif

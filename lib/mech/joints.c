@@ -1,0 +1,168 @@
+/* The rows of each kind of joint, and its reaction. As built, every body's frame is the world's. */
+#include "expr/build.h"
+#include "mech/bodies.h"
+
+typedef struct {
+  mechanism *mechanism;
+  graph *graph;
+  const joint_plan *plan;
+  body a, b;
+  triple on_a, on_b; /* the points that were at `at` */
+  quaternion turn;   /* of B, seen from A */
+  triple axis, across[2];
+} joining;
+
+static void add_row(const joining *joining, node value) {
+  mechanism_add_inner_row(joining->mechanism, &joining->plan->label, value);
+}
+
+static node add_freedom(const joining *joining, const char *member, role role) {
+  int index = mechanism_add_coordinate(joining->mechanism, &joining->plan->label, member, role, NODE_ZERO);
+  return graph_variable(joining->graph, VAR_COORDINATE, index);
+}
+
+/* A row that holds `angle` to the argument of x + iy. */
+static void tie_angle(const joining *joining, node angle, node x, node y) {
+  graph *graph = joining->graph;
+  node along = expr_mul(graph, y, expr_unary(graph, OP_COS, angle));
+  add_row(joining, expr_sub(graph, along, expr_mul(graph, x, expr_unary(graph, OP_SIN, angle))));
+}
+
+static void hold_point(const joining *joining) {
+  triple gap = triple_sub(joining->graph, joining->on_b, joining->on_a);
+  for (int i = 0; i < 3; i++) add_row(joining, gap.at[i]);
+}
+
+static void hold_attitude(const joining *joining) {
+  for (int i = 0; i < 3; i++) add_row(joining, joining->turn.v.at[i]);
+}
+
+/* The gap between the two points, seen from A, lies along the axis. */
+static void allow_slide(const joining *joining) {
+  graph *graph = joining->graph;
+  triple offset = triple_sub(graph, joining->on_b, joining->a.position);
+  triple seen = matrix3_apply(graph, matrix3_transpose(joining->a.rotation), offset);
+  triple gap = triple_sub(graph, seen, triple_sub(graph, joining->plan->at, joining->a.centre));
+  for (int i = 0; i < 2; i++) add_row(joining, triple_dot(graph, gap, joining->across[i]));
+  node slide = add_freedom(joining, "slide", ROLE_SLIDE);
+  add_row(joining, expr_sub(graph, triple_dot(graph, gap, joining->axis), slide));
+}
+
+/* The turn is (cos(angle/2), axis sin(angle/2)). Unlike rows on two axes, these have no flipped solution. */
+static void allow_turn(const joining *joining) {
+  graph *graph = joining->graph;
+  for (int i = 0; i < 2; i++) add_row(joining, triple_dot(graph, joining->turn.v, joining->across[i]));
+  node half = expr_scale(graph, 0.5, add_freedom(joining, "angle", ROLE_ANGLE));
+  tie_angle(joining, half, joining->turn.w, triple_dot(graph, joining->turn.v, joining->axis));
+}
+
+/* With half angles, the turn is (c1 + a s1)(c2 + b s2) = c1 c2 + a s1 c2 + b c1 s2 + ab s1 s2. In the basis 1, a, b, ab
+ * its parts are a matrix of rank 1. Each angle is read from whole products of those parts, which never all vanish. */
+static void allow_two_turns(const joining *joining) {
+  graph *graph = joining->graph;
+  triple a = joining->axis;
+  triple b = triple_unit(graph, joining->plan->axis2);
+  triple normal = triple_cross(graph, a, b);
+  triple dual = triple_scale(graph, expr_div(graph, NODE_ONE, triple_dot(graph, normal, normal)), normal);
+  node s1_s2 = triple_dot(graph, joining->turn.v, dual);
+  node s1_c2 = triple_dot(graph, joining->turn.v, triple_cross(graph, b, dual));
+  node c1_s2 = triple_dot(graph, joining->turn.v, triple_cross(graph, dual, a));
+  node c1_c2 = expr_add(graph, joining->turn.w, expr_mul(graph, triple_dot(graph, a, b), s1_s2));
+  node main = expr_mul(graph, c1_c2, s1_s2);
+  add_row(joining, expr_sub(graph, main, expr_mul(graph, s1_c2, c1_s2)));
+  const triple cosines[] = {{{c1_c2, c1_s2}}, {{c1_c2, s1_c2}}};
+  const triple sines[] = {{{s1_c2, s1_s2}}, {{c1_s2, s1_s2}}};
+  for (int i = 0; i < 2; i++) {
+    node angle = add_freedom(joining, i ? "angle2" : "angle", ROLE_ANGLE);
+    node cosine = triple_dot(graph, cosines[i], cosines[i]);
+    cosine = expr_sub(graph, cosine, triple_dot(graph, sines[i], sines[i]));
+    tie_angle(joining, angle, cosine, expr_scale(graph, 2, triple_dot(graph, cosines[i], sines[i])));
+  }
+}
+
+/* G^T z on one of the bodies. A turn by a small vector d changes q by d q / 2, so the moment is the vector part of
+ * (the force on q) q* / 2. */
+static void find_reaction(const joining *joining, adjoint *by_position, joint *out) {
+  enum { MOST_ROWS = 6 };
+  graph *graph = joining->graph;
+  bool on_b = joining->plan->b != GROUND;
+  const body *body = on_b ? &joining->b : &joining->a;
+  node rows[MOST_ROWS];
+  node multipliers[MOST_ROWS];
+  for (int j = 0; j < out->rows; j++) {
+    rows[j] = joining->mechanism->constraints.items[out->row + j].value;
+    multipliers[j] = expr_scale(graph, on_b ? 1 : -1, graph_variable(graph, VAR_MULTIPLIER, out->row + j));
+  }
+  pool *scratch = pool_child(joining->mechanism->pool);
+  entry_list gradient = {0};
+  adjoint_row(by_position, rows, multipliers, out->rows, 0, scratch, &gradient);
+  node pull[BODY_COORDINATES] = {0};
+  for (int k = 0; k < gradient.count; k++) {
+    int own = gradient.items[k].column - body->first;
+    if (own >= 0 && own < BODY_COORDINATES) pull[own] = gradient.items[k].value;
+  }
+  pool_free(scratch);
+  out->force = (triple){{pull[0], pull[1], pull[2]}};
+  triple twice = quaternion_beyond(graph, (quaternion){pull[3], {{pull[4], pull[5], pull[6]}}}, body->attitude).v;
+  triple moment = triple_scale(graph, graph_constant(graph, 0.5), twice);
+  if (out->kind == JOINT_SPHERICAL) return;
+  triple lever = triple_sub(graph, body->position, joining->on_b);
+  out->torque = triple_add(graph, moment, triple_cross(graph, lever, out->force));
+}
+
+static void sketch_line(mechanism *mechanism, triple from, triple to) {
+  drawing line = drawing_new(SHAPE_LINE);
+  COPY(line.numbers, from.at, 3);
+  COPY(line.numbers + DRAWING_SECOND, to.at, 3);
+  PUSH(mechanism->pool, mechanism->sketch, line);
+}
+
+static void sketch_joint(const joining *joining) {
+  graph *graph = joining->graph;
+  const joint_plan *plan = joining->plan;
+  drawing ball = drawing_new(SHAPE_BALL);
+  COPY(ball.numbers, joining->on_b.at, 3);
+  for (int side = 0; side < 2; side++) {
+    const body *body = side ? &joining->b : &joining->a;
+    if ((side ? plan->b : plan->a) == GROUND) continue;
+    sketch_line(joining->mechanism, body->position, side ? joining->on_b : joining->on_a);
+    node radius = expr_scale(graph, 0.05, triple_length(graph, triple_sub(graph, plan->at, body->centre)));
+    ball.numbers[DRAWING_SECOND] = expr_max(graph, ball.numbers[DRAWING_SECOND], radius);
+  }
+  if (plan->kind == JOINT_PRISMATIC || plan->kind == JOINT_CYLINDRICAL)
+    sketch_line(joining->mechanism, joining->on_a, joining->on_b);
+  PUSH(joining->mechanism->pool, joining->mechanism->sketch, ball);
+}
+
+int joint_add(mechanism *mechanism, const joint_plan *plan, adjoint *by_position) {
+  graph *graph = mechanism->graph;
+  joint_kind kind = plan->kind;
+  joining joining = {.mechanism = mechanism,
+                     .graph = graph,
+                     .plan = plan,
+                     .a = body_at(mechanism, plan->a),
+                     .b = body_at(mechanism, plan->b)};
+  joining.on_a = body_point(graph, &joining.a, plan->at);
+  joining.on_b = body_point(graph, &joining.b, plan->at);
+  joining.turn = quaternion_between(graph, joining.a.attitude, joining.b.attitude);
+  if (kind != JOINT_SPHERICAL && kind != JOINT_FIXED) {
+    joining.axis = triple_unit(graph, plan->axis);
+    triple_complete(graph, joining.axis, joining.across);
+  }
+  joint made = {.label = plan->label,
+                .kind = kind,
+                .a = plan->a,
+                .b = plan->b,
+                .first = mechanism->coordinates.count,
+                .row = mechanism->constraints.count};
+  if (kind == JOINT_REVOLUTE || kind == JOINT_CYLINDRICAL) allow_turn(&joining);
+  if (kind == JOINT_PRISMATIC || kind == JOINT_FIXED) hold_attitude(&joining);
+  if (kind == JOINT_UNIVERSAL) allow_two_turns(&joining);
+  (kind == JOINT_PRISMATIC || kind == JOINT_CYLINDRICAL ? allow_slide : hold_point)(&joining);
+  made.freedoms = mechanism->coordinates.count - made.first;
+  made.rows = mechanism->constraints.count - made.row;
+  find_reaction(&joining, by_position, &made);
+  sketch_joint(&joining);
+  PUSH(mechanism->pool, mechanism->joints, made);
+  return mechanism->joints.count - 1;
+}

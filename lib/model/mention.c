@@ -1,0 +1,40 @@
+/* Lists of constraints and coordinates, as messages give them. */
+#include "base/text.h"
+#include "model/model.h"
+
+typedef LIST(const char *) name_list;
+
+/* The entries of one body or joint lie together, and share one name. */
+static void add_once(pool *pool, name_list *list, const char *name) {
+  if (list->count == 0 || LAST(*list) != name) PUSH(pool, *list, name);
+}
+
+static const char *joined(pool *pool, const name_list *names) {
+  text list = {.pool = pool};
+  for (int i = 0; i < names->count && i < 20; i++)
+    text_add_listed(&list, string_format(pool, "`%s`", names->items[i]), i, names->count);
+  return text_string(&list);
+}
+
+/* A body's own row is named only where no other is. */
+const char *model_row_names(const cdae_model *model, pool *pool, const bool *marked) {
+  const mechanism *mechanism = model->mechanism;
+  name_list constraints = {0};
+  name_list bodies = {0};
+  for (int j = 0, body = 0; j < model->m; j++) {
+    bool of_body = body < mechanism->bodies.count && mechanism->bodies.items[body].row == j;
+    body += of_body;
+    if (marked[j]) add_once(pool, of_body ? &bodies : &constraints, mechanism->constraints.items[j].label.name);
+  }
+  return joined(pool, constraints.count ? &constraints : &bodies);
+}
+
+const char *model_coordinate_names(const cdae_model *model, pool *pool, const bool *marked, const char *suffix) {
+  name_list names = {0};
+  for (int i = 0; i < model->n; i++) {
+    const coordinate *each = &model->mechanism->coordinates.items[i];
+    if (marked[i])
+      add_once(pool, &names, each->body_name ? each->body_name : string_format(pool, "%s%s", each->label.name, suffix));
+  }
+  return joined(pool, &names);
+}
