@@ -122,7 +122,7 @@ static matrix3 read_inertia(reader *reader, value given, const label *owner) {
   require(reader, matrix3_is_semidefinite(graph, inertia, expr_scale(graph, 1e-9, trace)), given.place, "inertia",
           owner, "is impossible: a principal value is negative");
   matrix3 negated;
-  for (int i = 0; i < 3; i++) negated.rows[i] = triple_sub(graph, (triple){0}, inertia.rows[i]);
+  for (int i = 0; i < 3; i++) negated.rows[i] = triple_neg(graph, inertia.rows[i]);
   require(reader, matrix3_is_semidefinite(graph, negated, expr_scale(graph, 0.50025, trace)), given.place, "inertia",
           owner, "is impossible: one principal value is larger than the sum of the other two");
   return inertia;

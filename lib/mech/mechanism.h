@@ -107,6 +107,13 @@ typedef struct {
   node_list forces, targets;
 } loads;
 
+/* A fitted column of measured data, and where it lies in the graph's data. On piece s = SEGMENT(x, knots), it is the
+ * sum over j < term_count of data[terms + j * pieces + s] (x - data[origins + s])^j. */
+typedef struct {
+  const char *function, *file, *column; /* as typed */
+  int knots, origins, terms, pieces, term_count;
+} measured_column;
+
 typedef struct {
   pool *pool;
   graph *graph;
@@ -126,8 +133,9 @@ typedef struct {
   drawing_list sketch;           /* of the bodies and joints, for a model with no `draw` */
   drawing_list points;           /* traces of the named vectors that may be positions, for a model with neither */
   LIST(const char *) data_files; /* the paths that tables were read from */
-  node stop;                     /* a condition */
-  node duration;                 /* of parameters, or NO_NODE */
+  LIST(measured_column) measured;
+  node stop;     /* a condition */
+  node duration; /* of parameters, or NO_NODE */
 } mechanism;
 
 #endif

@@ -18,6 +18,8 @@ triple triple_sub(graph *graph, triple a, triple b) {
   return a;
 }
 
+triple triple_neg(graph *graph, triple a) { return triple_scale(graph, graph_constant(graph, -1), a); }
+
 triple triple_scale(graph *graph, node factor, triple a) {
   for (int i = 0; i < 3; i++) a.at[i] = expr_mul(graph, factor, a.at[i]);
   return a;
@@ -110,9 +112,7 @@ static quaternion product(graph *graph, quaternion a, quaternion b) {
   return made;
 }
 
-static quaternion conjugate(graph *graph, quaternion q) {
-  return (quaternion){q.w, triple_sub(graph, (triple){0}, q.v)};
-}
+static quaternion conjugate(graph *graph, quaternion q) { return (quaternion){q.w, triple_neg(graph, q.v)}; }
 
 quaternion quaternion_between(graph *graph, quaternion a, quaternion b) {
   return product(graph, conjugate(graph, a), b);

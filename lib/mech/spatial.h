@@ -20,6 +20,7 @@ typedef struct {
 triple triple_of_variables(graph *graph, variable_kind kind, int first);
 triple triple_add(graph *graph, triple a, triple b);
 triple triple_sub(graph *graph, triple a, triple b);
+triple triple_neg(graph *graph, triple a);
 triple triple_scale(graph *graph, node factor, triple a);
 triple triple_cross(graph *graph, triple a, triple b);
 node triple_dot(graph *graph, triple a, triple b);
