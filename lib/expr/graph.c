@@ -3,6 +3,8 @@
 #include "base/limits.h"
 #include <stdint.h>
 
+enum { LISTED_USERS = 6 };
+
 static int *cell_for(const graph *graph, op op, node a, node b) {
   uint64_t hash = ((uint64_t)(uint32_t)a << 32 | (uint32_t)b) + (uint64_t)op * 0x632BE59BD9B4E019U;
   hash = (hash ^ hash >> 32) * 0x9E3779B97F4A7C15U;
@@ -14,28 +16,48 @@ static int *cell_for(const graph *graph, op op, node a, node b) {
   }
 }
 
-static void rehash(graph *graph) {
-  int size = 1024;
-  while (size < (graph->nodes.count < 100000 ? 6 : 3) * graph->nodes.count) size *= 2;
-  RESERVE(graph->pool, graph->table, size);
-  graph->table.count = size;
-  ZERO(graph->table.items, size);
-  for (node n = 0; n < graph->nodes.count; n++) {
-    node_record record = graph_at(graph, n);
-    *cell_for(graph, (op)record.op, record.a, record.b) = n + 1;
+static void grow_table(graph *graph) {
+  int_list old = graph->table;
+  int size = old.count ? 4 * old.count : 256;
+  graph->table = (int_list){NEW(graph->pool, int, size), size, size};
+  for (int i = 0; i < old.count; i++) {
+    if (old.items[i] == 0) continue;
+    node_record record = graph_at(graph, old.items[i] - 1);
+    *cell_for(graph, (op)record.op, record.a, record.b) = old.items[i];
   }
 }
 
-node graph_intern(graph *graph, op op, node a, node b) {
-  if (2 * graph->nodes.count >= graph->table.count) rehash(graph);
-  int *cell = cell_for(graph, op, a, b);
-  if (*cell) return *cell - 1;
+static node append(graph *graph, op op, node a, node b) {
   if (graph->nodes.count >= LIMIT_NODES)
     fail(pool_trap(graph->pool), CDAE_ERROR_LIMIT, "the equations pass the limit of %d operations", LIMIT_NODES);
   unsigned depends = op == OP_VARIABLE ? ON(a) : op_is_switch(op) ? ON_SWITCH : 0;
   if (op_operands(op)) depends |= (unsigned)(graph_at(graph, a).depends | graph_at(graph, b).depends);
+  RESERVE(graph->pool, graph->links, graph->nodes.count + 1);
   PUSH(graph->pool, graph->nodes, (node_record){a, b, op & 0xFFU, depends & ON_ANYTHING});
-  *cell = graph->nodes.count;
+  graph->links.items[graph->links.count++] = (node_links){0};
+  return graph->nodes.count - 1;
+}
+
+node graph_intern(graph *graph, op op, node a, node b) {
+  if (op_operands(op)) {
+    node later = a > b ? a : b;
+    int listed = 0;
+    for (node user = graph->links.items[later].first_user; user; user = graph->links.items[user].next_user, listed++) {
+      node_record record = graph_at(graph, user);
+      if (record.a == a && record.b == b && record.op == op) return user;
+    }
+    if (listed < LISTED_USERS) {
+      node made = append(graph, op, a, b);
+      graph->links.items[made].next_user = graph->links.items[later].first_user;
+      return graph->links.items[later].first_user = made;
+    }
+  }
+  if (2 * graph->tabled >= graph->table.count) grow_table(graph);
+  int *cell = cell_for(graph, op, a, b);
+  if (*cell == 0) {
+    *cell = append(graph, op, a, b) + 1;
+    graph->tabled++;
+  }
   return *cell - 1;
 }
 
@@ -59,13 +81,14 @@ graph *graph_new(pool *pool) {
 }
 
 graph *graph_copy(pool *pool, const graph *original) {
+  int count = original->nodes.count;
   graph *made = NEW(pool, graph, 1);
-  *made = (graph){.pool = pool, .data = original->data};
-  RESERVE(pool, made->nodes, 2L * original->nodes.count);
-  COPY(made->nodes.items, original->nodes.items, original->nodes.count);
-  made->nodes.count = original->nodes.count;
-  RESERVE(pool, made->table, original->table.count);
-  COPY(made->table.items, original->table.items, original->table.count);
-  made->table.count = original->table.count;
+  *made = (graph){.pool = pool, .data = original->data, .table = original->table, .tabled = original->tabled};
+  made->table.items = CLONE(pool, int, original->table.items, original->table.count);
+  RESERVE(pool, made->nodes, 3L * count);
+  RESERVE(pool, made->links, 3L * count);
+  COPY(made->nodes.items, original->nodes.items, count);
+  COPY(made->links.items, original->links.items, count);
+  made->nodes.count = made->links.count = count;
   return made;
 }

@@ -42,9 +42,17 @@ typedef struct {
 } node_record;
 
 typedef struct {
+  node first_user, next_user; /* 0 ends a list */
+} node_links;
+
+typedef struct {
   pool *pool;
   LIST(node_record) nodes;
-  int_list table;        /* open addressing; a node plus 1, or 0 */
+  /* Finding an equal node. The first few users of a node's later operand are in a list that starts there, and so lie
+   * near it in memory; all else is in a table with open addressing. */
+  LIST(node_links) links;
+  int_list table; /* a node plus 1, or 0 */
+  int tabled;
   double_list data;      /* of the tables */
   long visits;           /* by walks, held against a limit */
   int_list marks, stack; /* for walks */

@@ -54,7 +54,8 @@ void march_prepare(march *march) {
   const options *options = march->options;
   scales_find(march->scales);
   double gain = form_feeds_back(options->form) ? baumgarte_gain * march->scales->rate : 0;
-  if (options->step > 0) gain = smaller(gain, 0.5 / options->step);
+  /* A fixed step that starts on the constraints needs no feedback, which would only add to its error. */
+  if (options->step > 0) gain = form_projects(options->form) ? 0 : smaller(gain, 0.5 / options->step);
   bool given = options->has_gains && form_feeds_back(options->form);
   plant->settings[plant->model->settings.alpha] = given ? options->alpha : gain;
   plant->settings[plant->model->settings.beta] = given ? options->beta : gain;
@@ -110,6 +111,7 @@ void march_state(march *march, double t, double *y) {
 bool march_results(march *march, double t, const double *y) {
   bool given = march->active && march->active->results;
   bool finite = given || flow_evaluate(march->flow, t, y);
+  march->plant->statistics.residuals -= !given; /* reading a row is no work of the solver's */
   if (given) {
     march->active->results(march->active, t, march->plan->results);
     plant_load(march->plant, t, y);
