@@ -18,7 +18,8 @@ CDAE_API cdae_reference *cdae_reference_new(cdae_sim *sim, double until, double 
                                             cdae_error *error);
 CDAE_API void cdae_reference_free(cdae_reference *reference);
 
-/* "tol"; "t", the time reached; "error" and "energy_error", estimates of its own; else NaN. */
+/* "tol"; "t", the time reached; "error" and "energy_error", estimates of its own; "natural_rate", of the model, from
+ * which the default gains follow; else NaN. */
 CDAE_API double cdae_reference_stat(const cdae_reference *reference, const char *name);
 CDAE_API const char *cdae_reference_failure(const cdae_reference *reference); /* why it ends early; else NULL */
 

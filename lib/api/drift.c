@@ -52,6 +52,7 @@ double cdae_reference_stat(const cdae_reference *reference, const char *name) {
   if (!reference || !name) return NAN;
   if (strcmp(name, "tol") == 0) return reference->tol;
   if (strcmp(name, "t") == 0) return reference->t;
+  if (strcmp(name, "natural_rate") == 0) return reference->natural_rate;
   if (strcmp(name, "error") == 0) return reference->own[CDAE_SLOT_ERROR];
   return strcmp(name, "energy_error") == 0 ? reference->own[CDAE_ENERGY_ERROR] : NAN;
 }

@@ -251,7 +251,8 @@ csv_curve csv_read_curve(pool *pool, csv *csv, const char *column, place asked) 
     double x = number_in(&reading, reading.x_column), y = number_in(&reading, reading.y_column);
     if (curve.x.count && x <= LAST(curve.x))
       refuse(&reading, rows->cells.items[reading.x_column].at,
-             "%s does not rise: %.15g follows %.15g\nsort the rows by the first column, and give each value once",
+             "%s does not rise: %.15g follows %.15g\nthe first column is the argument: sort the rows by it, with each "
+             "value once",
              column_name(&reading, reading.x_column), x, LAST(curve.x));
     PUSH(pool, curve.x, x);
     PUSH(pool, curve.y, y);

@@ -32,6 +32,7 @@ static const char *cell_text(pool *pool, const drift_run *run, int column) {
   double value = value_in(run, column);
   bool has_no_gains = !run->gains && value_in(run, ALPHA) == 0;
   if (!isfinite(value) || ((column == ALPHA || column == BETA) && has_no_gains)) return "-";
+  if (column == TOL) return drift_tol_text(pool, value);
   if (column == SECONDS) return string_format(pool, value < 1 ? "%.1f" : "%.0f", 1e3 * value);
   if (column >= FIRST_MEASURE) return value == 0 ? "0" : string_format(pool, "%.1e", value);
   return string_format(pool, column >= STEPS || value >= 100 ? "%.0f" : "%.3g", value);
@@ -47,7 +48,7 @@ static const char *legend_text(const drift_report *report) {
 }
 
 static const char *failure_text(pool *pool, const drift_run *run) {
-  return string_format(pool, "%s at tol %g failed: %s", drift_run_name(pool, run), value_in(run, TOL),
+  return string_format(pool, "%s at tol %s failed: %s", drift_run_name(pool, run), cell_text(pool, run, TOL),
                        first_line(pool, reason_of(run)));
 }
 
@@ -105,6 +106,7 @@ void drift_write_json(const drift_report *report, FILE *out, bool with_history) 
   json json = {.out = out};
   json_open(&json, NULL, '{');
   json_number(&json, "until", report->until);
+  json_number(&json, "natural_rate", cdae_reference_stat(report->reference, "natural_rate"));
   json_open(&json, "reference", '{');
   for (int i = 0; i < COUNT_OF(of_reference); i++)
     json_number(&json, of_reference[i], cdae_reference_stat(report->reference, of_reference[i]));

@@ -33,6 +33,7 @@ void drift_write_page(const drift_report *report, FILE *out, char *const *words,
 /* drift_figure.c */
 figure *drift_figure(const drift_report *report, const char *title);
 const char *drift_title(const drift_report *report);
+const char *drift_tol_text(pool *pool, double tol);
 const char *drift_run_name(pool *pool, const drift_run *run); /* its form and gains */
 
 #endif

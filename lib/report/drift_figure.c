@@ -13,6 +13,11 @@ const char *drift_run_name(pool *pool, const drift_run *run) {
   return run->gains ? string_format(pool, "%s (%s)", run->form, run->gains) : run->form;
 }
 
+const char *drift_tol_text(pool *pool, double tol) {
+  int power = (int)floor(log10(tol) + 1e-9);
+  return string_format(pool, "%.3ge%d", tol / pow(10, power), power);
+}
+
 static double tol_of(const drift_run *run) { return cdae_sim_stat(run->sim, "rtol"); }
 
 /* One tolerance is all that a panel of time can show: the one nearest the usual. */
@@ -36,6 +41,7 @@ static void add_peaks(series *line, const drift_run *run, int measure) {
   for (int i = 0; i < run->times.count; i++) {
     peak = fmax(peak, run->history[measure].items[i]);
     if (i % stride && i < run->times.count - 1) continue;
+    if (peak > 0 && i == stride && !(run->history[measure].items[0] > 0)) series_add(line, 0, peak);
     if (peak > 0) series_add(line, run->times.items[i], peak);
     peak = 0;
   }
@@ -92,8 +98,8 @@ figure *drift_figure(const drift_report *report, const char *title) {
       drifts[measure] |= report->runs.items[i].largest[measure] > 0;
   }
   bool has_drift = drifts[CDAE_DRIFT] || drifts[CDAE_RATE_DRIFT];
-  panel_style style = {.title = string_format(pool, "%s against time, at tolerance %g", has_drift ? "Drift" : "Error",
-                                              shown_tol(report)),
+  panel_style style = {.title = string_format(pool, "%s against time, at tolerance %s", has_drift ? "Drift" : "Error",
+                                              drift_tol_text(pool, shown_tol(report))),
                        .x_label = "t",
                        .log_y = true,
                        .height = 190};

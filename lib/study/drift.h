@@ -14,11 +14,12 @@ struct cdae_reference {
   double_list rows; /* of these slots */
   bool stopped;     /* by a `stop when` */
   cdae_error failure;
-  double tol, t;
+  long steps;
+  double tol, t, natural_rate;
   double own[CDAE_MEASURE_COUNT]; /* of a run ten times looser */
 };
 
-/* `reference` has its trap, pool and times. */
+/* reference.c. `reference` has its trap, pool and times. */
 void reference_make(cdae_reference *reference, cdae_sim *sim, const int *slots, int count);
 
 /* Keeps a failure as the sim's error. */

@@ -2,7 +2,9 @@
 
 #include "base/text.h"
 #include "cli/output.h"
+#include "cli/progress.h"
 #include "cli/session.h"
+#include <ctype.h>
 #include <math.h>
 #include <unistd.h>
 
@@ -29,6 +31,9 @@ typedef struct {
   const cdae_model *model;
   word_list forms, tolerances, gains;
   drift_report report;
+  progress *progress;
+  int run_count;
+  cdae_status status; /* CDAE_CANCELLED after Ctrl-C */
 } comparison;
 
 /* Adds the values of a flag that may repeat, each once. Setting them on `trial` refuses a wrong one before any work. */
@@ -53,12 +58,30 @@ static bool is_wanted(const comparison *comparison, const char *form) {
   return comparison->forms.count == 0;
 }
 
+static bool differ_only_in_numbers(const char *a, const char *b) {
+  static const char of_numbers[] = "0123456789.e+-";
+  for (;; a++, b++) {
+    if (isdigit((unsigned char)*a)) a += strspn(a, of_numbers);
+    if (isdigit((unsigned char)*b)) b += strspn(b, of_numbers);
+    if (*a != *b || !*a) return *a == *b;
+  }
+}
+
+/* Most runs warn of the same things, each at a time of its own. */
 static void warn_once(comparison *comparison, const char *warning) {
   drift_report *report = &comparison->report;
   for (int i = 0; i < report->warnings.count; i++)
-    if (strcmp(report->warnings.items[i], warning) == 0) return;
+    if (differ_only_in_numbers(report->warnings.items[i], warning)) return;
   PUSH(report->pool, report->warnings, warning);
+  progress_clear(comparison->progress);
   session_warn(comparison->request, warning);
+}
+
+/* The reference counts as one run. */
+static int show_progress(void *user, double t) {
+  const comparison *comparison = user;
+  const drift_report *report = &comparison->report;
+  return progress_show(comparison->progress, (report->runs.count + t / report->until) / (comparison->run_count + 1));
 }
 
 static void free_reference(void *reference) { cdae_reference_free(reference); }
@@ -68,6 +91,7 @@ static void make_reference(comparison *comparison, cdae_sim *sim) {
   drift_report *report = &comparison->report;
   int_list slots = session_columns(request, comparison->model); /* the first is t */
   cdae_error error;
+  cdae_sim_monitor(sim, show_progress, comparison);
   cdae_reference *reference = cdae_reference_new(sim, report->until, session_every(request), slots.items + 1,
                                                  report->compared ? (size_t)slots.count - 1 : 0, &error);
   if (!reference) fail_with(request->trap, &error);
@@ -97,12 +121,31 @@ static void add_run(comparison *comparison, int form, const char *tol, int gain)
   session_check(request, sim, cdae_sim_option(sim, "tol", tol));
   session_check(request, sim, cdae_sim_option(sim, "baumgarte", gains));
   session_options(request, sim, solver_flags);
+  cdae_sim_monitor(sim, show_progress, comparison);
   PUSH(report->pool, report->runs,
        (drift_run){.form = forms[form].name, .form_index = form, .gain_index = gain, .gains = gains, .sim = sim});
   drift_run *run = &LAST(report->runs);
   cdae_status status = cdae_sim_measure(sim, report->reference, run->largest, keep_measures, report);
-  if (status == CDAE_CANCELLED || status == CDAE_ERROR_MEMORY) session_check(request, sim, status);
+  if (status == CDAE_ERROR_MEMORY) session_check(request, sim, status);
+  if (status == CDAE_CANCELLED) comparison->status = status;
   run->ok = status == CDAE_OK;
+}
+
+static int runs_per_tolerance(const comparison *comparison, int form) {
+  if (!is_wanted(comparison, forms[form].name)) return 0;
+  return forms[form].has_gains && comparison->gains.count ? comparison->gains.count : 1;
+}
+
+static void run_all(comparison *all, cdae_sim *for_reference) {
+  for (int form = 0; form < COUNT_OF(forms); form++)
+    all->run_count += all->tolerances.count * runs_per_tolerance(all, form);
+  all->progress = progress_start(all->request);
+  make_reference(all, for_reference);
+  for (int form = 0; form < COUNT_OF(forms); form++)
+    for (int tol = 0; tol < all->tolerances.count; tol++)
+      for (int gain = 0; gain < runs_per_tolerance(all, form) && !all->status; gain++)
+        add_run(all, form, all->tolerances.items[tol], gain);
+  progress_clear(all->progress);
 }
 
 static void tell_warnings(comparison *comparison) {
@@ -111,7 +154,8 @@ static void tell_warnings(comparison *comparison) {
   int blurred = 0;
   for (int i = 0; i < report->runs.count; i++) {
     const drift_run *run = &report->runs.items[i];
-    blurred += run->ok && run->largest[CDAE_SLOT_ERROR] > 0 && !(run->largest[CDAE_SLOT_ERROR] > 2 * own_error);
+    bool matters = !(own_error < cdae_sim_stat(run->sim, "rtol") / 100);
+    blurred += run->ok && matters && !(run->largest[CDAE_SLOT_ERROR] > 2 * own_error);
     for (int k = 0; cdae_sim_warning(run->sim, k); k++) warn_once(comparison, cdae_sim_warning(run->sim, k));
   }
   if (blurred)
@@ -154,17 +198,14 @@ static void compare_forms(request *request) {
   output *stats =
       flag_given(request, "--stats") ? output_open(request, flag_value(request, "--stats"), FORMAT_JSON) : NULL;
 
-  make_reference(&all, sim);
-  for (int form = 0; form < COUNT_OF(forms); form++)
-    for (int tol = 0; tol < all.tolerances.count && is_wanted(&all, forms[form].name); tol++)
-      for (int gain = 0; gain == 0 || (forms[form].has_gains && gain < all.gains.count); gain++)
-        add_run(&all, form, all.tolerances.items[tol], gain);
+  run_all(&all, sim);
   tell_warnings(&all);
 
   for (int i = 0; i < outputs.count; i++) write_report(request, &all.report, outputs.items[i]);
   outputs_commit(request, &outputs);
   if (stats) drift_write_json(&all.report, stats->stream, false);
   if (stats) output_commit(request, stats);
+  if (all.status) fail(request->trap, all.status, "cancelled in run %d of %d", all.report.runs.count, all.run_count);
 }
 
 const command drift_command = {
