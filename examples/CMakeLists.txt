@@ -6,3 +6,7 @@ foreach(source IN LISTS sources)
   target_link_libraries(${name} PRIVATE cdae::cdae m)
   target_compile_definitions(${name} PRIVATE "MODELS=\"${PROJECT_SOURCE_DIR}/models/\"")
 endforeach()
+
+# IDA's library holds the serial vector and the dense solver too.
+target_include_directories(own_ida SYSTEM PRIVATE "${CDAE_sundials_ida_HEADERS}")
+target_link_libraries(own_ida PRIVATE "${CDAE_sundials_ida_LIBRARY}" ${CDAE_sundials_core_LIBRARY})
