@@ -44,6 +44,14 @@ static void from_utf16(text *out, const unsigned char *bytes, long count, int hi
   }
 }
 
+static void from_utf32(text *out, const unsigned char *bytes, long count, bool little) {
+  for (long i = 0; i + 3 < count; i += 4) {
+    long code = 0;
+    for (int k = 0; k < 4; k++) code = code << 8 | bytes[i + (little ? 3 - k : k)];
+    add_character(out, code > 0x10FFFF || (code & ~0x7FF) == 0xD800 ? 0xFFFD : (int)code);
+  }
+}
+
 /* A byte that is not UTF-8 is taken as Windows-1252, which also covers Latin-1. */
 static void from_bytes(text *out, const unsigned char *bytes, long count) {
   static const int windows[32] = {0x20AC, 0xFFFD, 0x201A, 0x0192, 0x201E, 0x2026, 0x2020, 0x2021,
@@ -63,7 +71,9 @@ char *text_decode(pool *pool, const char *name, const char *bytes, long count) {
   text_add(&out, "");
   bool little = count >= 2 && ((raw[0] == 0xFF && raw[1] == 0xFE) || (raw[0] && !raw[1]));
   bool big = count >= 2 && ((raw[0] == 0xFE && raw[1] == 0xFF) || (!raw[0] && raw[1]));
-  if (little || big)
+  if (count >= 4 && (memcmp(raw, "\xFF\xFE\0\0", 4) == 0 || memcmp(raw, "\0\0\xFE\xFF", 4) == 0))
+    from_utf32(&out, raw, count, little);
+  else if (little || big)
     from_utf16(&out, raw, count, little);
   else
     from_bytes(&out, raw, count);

@@ -5,13 +5,16 @@
 enum {
   LIMIT_MODEL_BYTES = 16 << 20,
   LIMIT_TABLE_BYTES = 256 << 20,
-  LIMIT_NESTING = 1000,    /* open brackets; also open loops */
+  LIMIT_NESTING = 1000, /* open brackets; also open loops */
+  LIMIT_NAME_BYTES = 1000,
+  LIMIT_ARGUMENTS = 1000,  /* of a function */
   LIMIT_UNKNOWNS = 300000, /* each of: coordinates, constraint rows, states, inputs */
   LIMIT_ENTRIES = 1000000, /* of one vector or matrix; also parameters and outputs in all */
   LIMIT_LOOP_PASSES = 1000000,
   LIMIT_READING_WORK = 50000000, /* operations on entries while a model is read */
   LIMIT_NODES = 16000000,
-  LIMIT_GRAPH_VISITS = 250000000, /* nodes visited by all derivatives together */
+  LIMIT_GRAPH_VISITS = 250000000,  /* nodes visited by all derivatives together */
+  LIMIT_MATRIX_ENTRIES = 10000000, /* that are not 0, in one matrix of derivatives */
   LIMIT_ROWS = 1000000000
 };
 

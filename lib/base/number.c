@@ -39,6 +39,7 @@ int number_scan(const char *text, double *value) {
       continue;
     }
     exponent += (count == MOST_DIGITS) - fraction;
+    if (count == MOST_DIGITS && *at != '0') plain[count - 1] = '1'; /* all that counts of the rest: it is not 0 */
     if (count == MOST_DIGITS || (count == 0 && *at == '0')) continue;
     plain[count++] = *at;
     whole = 10 * whole + (uint64_t)(*at - '0');
@@ -74,6 +75,12 @@ static long double times_ten_to(long double x, int power) {
   return power < 0 ? x / ten : x * ten;
 }
 
+static bool reads_back(int64_t digits, int exponent, double size) {
+  char plain[NUMBER_BYTES];
+  format_into(plain, sizeof plain, "%llde%d", (long long)digits, exponent);
+  return strtod(plain, NULL) == size;
+}
+
 /* Seventeen digits, of which the last two are zeros where that still reads back. In units of the last digit, a 64-bit
  * mantissa errs by under 0.03, and half the gap between doubles is at least 0.55. */
 static int64_t decimal_digits(double size, int *exponent) {
@@ -89,7 +96,8 @@ static int64_t decimal_digits(double size, int *exponent) {
   int64_t rounded = near + (int64_t)(rest + 16.5) - 16;
   int64_t fifteen = (rounded + 50) / 100 * 100;
   int64_t sixteen = (rounded + 5) / 10 * 10;
-  if (fabs((double)(fifteen - near) - rest) < half_gap - 0.03)
+  double room = half_gap - fabs((double)(fifteen - near) - rest);
+  if (room > 0.03 || (room > -0.03 && reads_back(fifteen, *exponent - 16, size))) /* 1e-5 is such a close call */
     rounded = fifteen;
   else if (fabs((double)(sixteen - near) - rest) < half_gap - 0.03)
     rounded = sixteen;

@@ -24,7 +24,7 @@ void text_add_listed(text *text, const char *name, int index, int count);
 char *string_copy(pool *pool, const char *bytes, long count);
 char *string_format(pool *pool, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* UTF-8 with \n line ends, from UTF-8, UTF-16 or Windows-1252 with any line ends. `name` is for messages. */
+/* UTF-8 with \n line ends, from UTF-8, -16, -32 or Windows-1252 with any line ends. `name` is for messages. */
 char *text_decode(pool *pool, const char *name, const char *bytes, long count);
 char *text_read_stream(pool *pool, const char *name, FILE *stream, long limit);
 char *text_read_file(pool *pool, const char *path, long limit);

@@ -1,9 +1,14 @@
 #include "base/trap.h"
 
+#include <fenv.h>
 #include <locale.h>
+#include <stdbool.h>
 #include <stdio.h>
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
 
-cdae_status trap_run(trap *trap, void (*body)(void *), void *argument) {
+static cdae_status run_guarded(trap *trap, void (*body)(void *), void *argument) {
   jmp_buf landing;
   jmp_buf *const outer = trap->landing;
   trap->landing = &landing;
@@ -14,6 +19,26 @@ cdae_status trap_run(trap *trap, void (*body)(void *), void *argument) {
   body(argument);
   trap->landing = outer;
   return CDAE_OK;
+}
+
+/* Rounding to nearest, no traps, and no flushing to zero. Saving the environment costs far more than this look. */
+static bool arithmetic_is_default(void) {
+#ifdef __x86_64__
+  enum { RAISED_FLAGS = 0x3F, DEFAULT_MODE = 0x1F80 };
+  return (_mm_getcsr() & ~(unsigned)RAISED_FLAGS) == DEFAULT_MODE;
+#else
+  return false;
+#endif
+}
+
+cdae_status trap_run(trap *trap, void (*body)(void *), void *argument) {
+  if (trap->landing || arithmetic_is_default()) return run_guarded(trap, body, argument);
+  fenv_t hosts;
+  fegetenv(&hosts);
+  fesetenv(FE_DFL_ENV);
+  cdae_status status = run_guarded(trap, body, argument);
+  fesetenv(&hosts);
+  return status;
 }
 
 static void drop_partial_character(char *text, size_t length) {

@@ -14,7 +14,8 @@ typedef struct trap {
   cdae_error error;
 } trap;
 
-/* Runs body(argument). Returns CDAE_OK, or the status that it failed with. Calls may nest. */
+/* Runs body(argument). Returns CDAE_OK, or the status that it failed with. Calls may nest.
+ * The body runs in the default floating-point mode, and the caller gets its own back. */
 cdae_status trap_run(trap *trap, void (*body)(void *), void *argument);
 
 _Noreturn void fail(trap *trap, cdae_status status, const char *format, ...) PRINTF_LIKE(3, 4);
