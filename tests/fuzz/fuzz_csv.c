@@ -1,0 +1,22 @@
+/* Any bytes as a table with a column `y`. A curve that is accepted is finite, and its first column rises. */
+#include "fuzz.h"
+
+#include "base/csv.h"
+#include <math.h>
+
+static void read_curve(pool *pool, void *argument) {
+  const fuzz_input *input = argument;
+  csv *table = csv_open(pool, "fuzz.csv", text_decode(pool, "fuzz.csv", input->bytes, (long)input->size));
+  csv_curve curve = csv_read_curve(pool, table, "y", (place){0});
+  REQUIRE(curve.x.count >= 2 && curve.y.count == curve.x.count);
+  for (int i = 0; i < curve.x.count; i++) {
+    REQUIRE(isfinite(curve.x.items[i]) && isfinite(curve.y.items[i]));
+    REQUIRE(i == 0 || curve.x.items[i] > curve.x.items[i - 1]);
+  }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  cdae_error error;
+  if (pool_run(read_curve, &(fuzz_input){(const char *)data, size}, &error)) require_clear_error(&error);
+  return 0;
+}

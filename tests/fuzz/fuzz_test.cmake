@@ -1,0 +1,13 @@
+# libFuzzer programs, for a clang build with -DCDAE_SANITIZE=address,undefined,fuzzer-no-link. .ci/checks/fuzz runs them.
+if(CDAE_SANITIZE MATCHES "fuzzer-no-link")
+  file(GLOB fuzzers CONFIGURE_DEPENDS "${CMAKE_CURRENT_LIST_DIR}/fuzz_*.c")
+  add_custom_target(fuzzers)
+  foreach(source IN LISTS fuzzers)
+    get_filename_component(name "${source}" NAME_WE)
+    add_executable(${name} "${source}")
+    target_link_libraries(${name} PRIVATE cdae_rooms)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+    add_dependencies(fuzzers ${name})
+  endforeach()
+  target_sources(fuzz_options PRIVATE "${PROJECT_SOURCE_DIR}/lib/cli/request.c")
+endif()
