@@ -1,7 +1,6 @@
 #include "support/simulate.h"
 
 #include <stdio.h>
-#include <string.h>
 
 static void check(simulation simulation, cdae_status status) {
   cr_assert_eq(status, CDAE_OK, "%s", cdae_sim_error(simulation.sim)->message);
@@ -51,3 +50,5 @@ double random_between(uint64_t *seed, double low, double high) {
   *seed = *seed * 6364136223846793005U + 1442695040888963407U;
   return low + (high - low) * (double)(*seed >> 11) / 0x1p53;
 }
+
+int random_below(uint64_t *seed, int count) { return (int)random_between(seed, 0, count); }

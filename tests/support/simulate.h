@@ -6,6 +6,7 @@
 #include <criterion/criterion.h>
 #include <math.h>
 #include <stdint.h>
+#include <string.h>
 
 typedef struct {
   cdae_model *model;
@@ -23,6 +24,17 @@ void set_value(simulation simulation, const char *name, double value);
 
 /* Uniform in [low, high), from a seed that it advances. */
 double random_between(uint64_t *seed, double low, double high);
+
+/* In [0, count). */
+int random_below(uint64_t *seed, int count);
+
+/* Costs nothing while it holds, so it suits a loop; Criterion's own assertions each send a message. */
+#define ASSERT_QUIETLY(condition, ...)                                                                                 \
+  do {                                                                                                                 \
+    if (!(condition)) cr_assert_fail(__VA_ARGS__);                                                                     \
+  } while (0)
+
+#define EXPECT_CONTAINS(text, part) cr_expect(strstr(text, part), "`%s` is not in: %s", part, text)
 
 #define EXPECT_NEAR(found, wanted, margin)                                                                             \
   do {                                                                                                                 \

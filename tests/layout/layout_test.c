@@ -1,0 +1,49 @@
+#include "support/shell.h"
+#include "support/simulate.h"
+
+TestSuite(layout, .timeout = 60);
+
+#define BELOW_STUDY "base|expr|mech|lang|kernel|linear|model|solve"
+
+/* Lists the includes, in these rooms, that match `wanted` and not `allowed`. */
+static const char *includes(const char *rooms, const char *wanted, const char *allowed) {
+  outcome done =
+      shell("cd '" CDAE_SOURCE "/lib' && grep -rE --include='*.[ch]' --exclude-dir=assets '^ *# *include *%s' %s "
+            "| grep -vE 'include *[\"<](%s)'",
+            wanted, rooms, allowed);
+  cr_expect_str_eq(done.err, "");
+  return done.out;
+}
+
+Test(layout, includes_run_one_way) {
+  static const char *const allowed[][2] = {{"base", "base"},
+                                           {"expr", "base|expr"},
+                                           {"mech", "base|expr|mech"},
+                                           {"lang", "base|expr|mech|lang"},
+                                           {"kernel", "base|expr|kernel"},
+                                           {"linear", "base|linear"},
+                                           {"model", "base|expr|mech|lang|kernel|model"},
+                                           {"solve", BELOW_STUDY},
+                                           {"study", BELOW_STUDY "|study"},
+                                           {"api", BELOW_STUDY "|study|api"},
+                                           {"report", BELOW_STUDY "|study|report"},
+                                           {"cli", "base|report|cli|command_list.h"}};
+  for (size_t i = 0; i < sizeof allowed / sizeof *allowed; i++) {
+    cr_expect_str_eq(includes(allowed[i][0], "\"", allowed[i][1]), "");
+    cr_expect_str_neq(includes(allowed[i][0], "\"", "nothing"), "");
+  }
+}
+
+Test(layout, each_dependency_stays_in_its_room) {
+  cr_expect_str_eq(includes(". --exclude-dir=solve", "<(sun|ida|nvector)", "nothing"), "");
+  cr_expect_str_eq(includes(". --exclude-dir=linear", "<(lapack|klu|amd|suitesparse)", "nothing"), "");
+}
+
+Test(layout, the_library_never_prints_exits_or_keeps_mutable_globals) {
+  if (shell("command -v nm").status) cr_skip_test("there is no nm");
+  outcome done =
+      shell("nm '" CDAE_BUILD "/lib/libcdae_rooms.a' >symbols && grep -q ' T cdae_sim_new' symbols && ! grep -E "
+            "' U (_*printf(_chk)?|puts|putchar|perror|stdout|stderr|exit|abort|setlocale|rand|strtok)$| [bBC] [a-z]' "
+            "symbols");
+  cr_expect_eq(done.status, 0, "%s%s", done.out, done.err);
+}

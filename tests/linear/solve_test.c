@@ -1,0 +1,135 @@
+#include "linear/ldl.h"
+#include "linear/lu.h"
+#include "linear/rank.h"
+#include "support/scratch_pool.h"
+
+TestSuite(linear, .timeout = 120);
+
+typedef struct {
+  pattern pattern;
+  double_list values;
+} matrix;
+
+static void put(pool *pool, matrix *to, int row, int column, double value) {
+  PUSH(pool, to->pattern, (position){row, column});
+  PUSH(pool, to->values, value);
+}
+
+/* The right side whose solution is x[i] = i + 1. */
+static double *right_side(pool *pool, const matrix *of, int size, bool symmetric) {
+  double *b = NEW(pool, double, size);
+  for (int k = 0; k < of->pattern.count; k++) {
+    position at = of->pattern.items[k];
+    b[at.row] += of->values.items[k] * (at.column + 1);
+    if (symmetric && at.row != at.column) b[at.column] += of->values.items[k] * (at.row + 1);
+  }
+  return b;
+}
+
+static void assert_solution(const double *x, int size) {
+  for (int i = 0; i < size; i++) ASSERT_QUIETLY(fabs(x[i] - (i + 1)) < 1e-9, "x[%d] of %d is %.17g", i, size, x[i]);
+}
+
+/* The large entries lie beside the diagonal in one round and on it in the next, so old pivots must be given up. */
+POOL_TEST(linear, lu_solves_at_every_size_as_the_pivots_move) {
+  static const int sizes[] = {1, 2, 7, 16, 17, 40, 41, 300};
+  uint64_t seed = 1;
+  for (int choice = 0; choice < 2 * COUNT_OF(sizes); choice++) {
+    int size = sizes[choice / 2];
+    matrix a = {0};
+    for (int k = 0; k < 4 * size; k++)
+      put(pool, &a, k / 4, k % 4 < 2 ? (k / 4 + k % 4) % size : random_below(&seed, size), 0);
+    lu *solver = lu_new(pool, size, &a.pattern, choice % 2);
+    for (int round = 1; round <= 4; round++) {
+      for (int k = 0; k < a.values.count; k++)
+        a.values.items[k] = k % 4 == round % 2 ? 5 : k % 4 < 2 ? 1e-13 : random_between(&seed, -1, 1);
+      double *x = right_side(pool, &a, size, false);
+      cr_assert(lu_factor(solver, a.values.items));
+      lu_solve(solver, x);
+      assert_solution(x, size);
+    }
+    double kept = a.values.items[0];
+    a.values.items[0] = NAN;
+    cr_expect_not(lu_factor(solver, a.values.items));
+    a.values.items[0] = kept;
+    ZERO(a.values.items, 4);
+    cr_expect_not(lu_factor(solver, a.values.items), "a row of zeros passed at size %d", size);
+  }
+}
+
+Test(linear, a_dense_matrix_lies_column_by_column) {
+  double b[] = {4, 11};
+  cr_assert(dense_solve(2, (double[]){0, 3, 2, 4}, (int[2]){0}, b));
+  assert_solution(b, 2);
+  cr_expect_not(dense_solve(2, (double[]){1, 2, 2, 4}, (int[2]){0}, b));
+}
+
+static matrix random_saddle(pool *pool, int n, int m, uint64_t *seed) {
+  matrix a = {0};
+  for (int i = 0; i < n; i++) {
+    put(pool, &a, i, i, 10);
+    if (i) put(pool, &a, i, random_below(seed, i), random_between(seed, -1, 1));
+  }
+  for (int j = 0; j < m; j++) {
+    put(pool, &a, n + j, j, 3);
+    put(pool, &a, n + j, random_below(seed, n), random_between(seed, -1, 1));
+  }
+  return a;
+}
+
+POOL_TEST(linear, ldl_solves_saddle_point_systems) {
+  uint64_t seed = 2;
+  for (int n = 1; n < 120; n += 3) {
+    int size = n + random_below(&seed, n + 1);
+    matrix a = random_saddle(pool, n, size - n, &seed);
+    const ldl_plan *plan = ldl_analyse(pool, n, size, &a.pattern, 1e9);
+    double *x = right_side(pool, &a, size, true);
+    ldl_solve(plan, ldl_factor(pool, plan, a.values.items, NEW(pool, double, size)), x);
+    assert_solution(x, size);
+    if (n > 10) cr_expect_null(ldl_analyse(pool, n, size, &a.pattern, 1));
+  }
+}
+
+POOL_TEST(linear, a_chain_fills_in_proportion_to_its_length) {
+  enum { LINKS = 2000 };
+  matrix a = {0};
+  for (int i = 0; i < LINKS; i++) {
+    put(pool, &a, i, i, 1);
+    for (int end = i ? i - 1 : 0; end <= i; end++) put(pool, &a, LINKS + i, end, 1);
+  }
+  cr_expect_lt(ldl_analyse(pool, LINKS, 2 * LINKS, &a.pattern, 1e9)->stored, 6 * LINKS);
+}
+
+/* Row j is e[j] - e[j + 1]. One more row, e[0] - e[3] + lean*e[n - 1], closes a loop with the first three. */
+static sparse_matrix loop_of_rows(pool *pool, int n, double lean) {
+  matrix a = {0};
+  for (int j = 0; j < n; j++) {
+    put(pool, &a, j, j < n - 1 ? j : 0, 1);
+    put(pool, &a, j, j < n - 1 ? j + 1 : 3, -1);
+  }
+  put(pool, &a, n - 1, n - 1, lean);
+  for (int k = 0; k < a.values.count; k++) a.values.items[k] *= pow(10, a.pattern.items[k].row % 9 - 4);
+  sparse_matrix made = {n, n, a.pattern, a.values.items};
+  rank_normalise(pool, &made, NULL, 0);
+  return made;
+}
+
+POOL_TEST(linear, the_rank_and_the_rows_involved_are_found_at_any_size_and_scale) {
+  for (int n = 6; n <= 600; n *= 10) {
+    bool *marks = NEW(pool, bool, n);
+    sparse_matrix independent = loop_of_rows(pool, n, 1e-3);
+    sparse_matrix dependent = loop_of_rows(pool, n, 1e-12);
+    cr_expect_eq(rank_select(pool, &independent, 1e-8, n, marks), n);
+    cr_expect_eq(rank_select(pool, &dependent, 1e-8, n, marks), n - 1);
+    cr_expect_eq(marks[0] + marks[1] + marks[2] + marks[n - 1], 3);
+    rank_involved(pool, &dependent, 1e-6, 1e-3, marks);
+    for (int j = 0; j < n; j++) ASSERT_QUIETLY(marks[j] == (j < 3 || j == n - 1), "row %d of %d", j, n);
+  }
+}
+
+POOL_TEST(linear, connected_parts_share_a_label) {
+  pattern links = {(position[]){{0, 3}, {4, 1}, {3, 5}, {2, 9}}, 4, 4};
+  const int *part = sparse_components(pool, 6, &links);
+  cr_expect(part[0] == part[3] && part[0] == part[5] && part[1] == part[4]);
+  cr_expect(part[0] != part[1] && part[2] != part[0] && part[2] != part[1]);
+}
