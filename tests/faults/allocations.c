@@ -2,6 +2,7 @@
 #include "failing_malloc.h"
 
 #include <cdae/cdae.h>
+#include <dlfcn.h>
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
@@ -94,6 +95,7 @@ static int count_faults(const scenario *scenario) {
     last_refused = (refused + (scenario - scenarios)) % 2 ? LONG_MAX : refused;
     outcome done = attempt(scenario);
     last_refused = -1;
+    while (dlerror()) continue; /* glibc keeps the text of a failed dlopen until it is read */
     long leaked = COUNTS_BLOCKS ? blocks - before : 0;
     errors += done.error.status == CDAE_ERROR_MEMORY;
     bool wrong_error = done.error.status && done.error.status != CDAE_ERROR_MEMORY;

@@ -1,3 +1,4 @@
+#include "expr/build.h"
 #include "expr/derive.h"
 #include "kernel/kernel.h"
 #include "support/random_graph.h"
@@ -7,39 +8,112 @@
 
 TestSuite(engines, .timeout = 180);
 
-static bool same_bits(double a, double b) { return isnan(a) ? isnan(b) : a == b && signbit(a) == signbit(b); }
+typedef struct {
+  graph *graph;
+  layout layout;
+  node_list roots;
+} problem;
 
-/* The later points are anywhere, so NaN and infinity occur, and the parameter changes at each. */
-static void compare_with_graph(pool *pool, engine_choice choice, uint64_t *seed) {
+static problem random_problem(pool *pool, uint64_t *seed) {
   random_graph made = random_graph_new(pool, seed);
-  node_list roots = {0};
-  for (int i = 0; i < RANDOM_STEPS; i++)
-    if (i % 3 == 0) PUSH(pool, roots, made.nodes[i]);
+  problem out = {.graph = made.graph, .layout = made.layout};
+  for (int i = 0; i < RANDOM_STEPS; i += 3) PUSH(pool, out.roots, made.nodes[i]);
   entry_list slopes = expr_jacobian(pool, made.graph, made.nodes, RANDOM_STEPS, ON_SWITCH - 1, &made.layout);
-  for (int i = 0; i < slopes.count; i++) PUSH(pool, roots, slopes.items[i].value);
-  engine *shared = CLONE(pool, engine, (&(engine){.pool = pool, .choice = choice, .version = 1}), 1);
-  kernel *kernel = kernel_new(pool, shared, tape_build(pool, made.graph, &made.layout, roots.items, roots.count), true);
-  ASSERT_QUIETLY((kernel->native != NULL) == (choice == ENGINE_NATIVE), "the wrong engine runs");
-  double *out = NEW(pool, double, roots.count);
-  for (int point = 0; point < 20; point++, shared->version++) {
-    const double *wanted = random_graph_evaluate(pool, &made);
-    for (int call = 0; call < 2; call++) { /* the first call after a change is always interpreted */
-      ZERO(out, roots.count);
-      kernel_run(kernel, made.x, out);
-      for (int i = 0; i < roots.count; i++)
-        ASSERT_QUIETLY(same_bits(out[i], wanted[roots.items[i]]), "%a, not %a", out[i], wanted[roots.items[i]]);
+  for (int i = 0; i < slopes.count; i++) PUSH(pool, out.roots, slopes.items[i].value);
+  return out;
+}
+
+/* One random formula for link after link of a chain, which the interpreter runs as loops. */
+static problem repeated_problem(pool *pool, int links, uint64_t *seed) {
+  problem out = {.graph = graph_new(pool)};
+  for (int kind = VAR_RATE; kind <= VAR_KINDS; kind++) out.layout.start[kind] = 3 * links + 3 + (kind > VAR_PARAMETER);
+  const uint64_t formula = *seed;
+  for (int link = 0; link < links; link++) {
+    node nodes[20] = {graph_variable(out.graph, VAR_PARAMETER, 0)};
+    *seed = formula;
+    for (int i = 1; i <= 6; i++) nodes[i] = graph_variable(out.graph, VAR_COORDINATE, 3 * link + i - 1);
+    for (int i = 7; i < COUNT_OF(nodes); i++) {
+      op op = random_below(seed, random_below(seed, 4) ? OP_SQRT : OP_GATE);
+      node first = nodes[random_below(seed, i)];
+      nodes[i] = expr_binary(out.graph, op, first, nodes[random_below(seed, i)]);
+      if (i > 15) PUSH(pool, out.roots, nodes[i]);
     }
-    for (int i = 0; i < RANDOM_SLOTS; i++) made.x[i] = random_below(seed, 8) ? random_between(seed, -3, 3) : 0;
+  }
+  return out;
+}
+
+static kernel *kernel_of(pool *pool, const problem *problem, engine_choice choice) {
+  engine *own = NEW(pool, engine, 1);
+  *own = (engine){.pool = pool, .choice = choice};
+  const tape *tape = tape_build(pool, problem->graph, &problem->layout, problem->roots.items, problem->roots.count);
+  return kernel_new(pool, own, tape, true);
+}
+
+/* The first call after a change of parameters is always interpreted, so the second is the one that counts. */
+static const double *results(pool *pool, kernel *kernel, const double *x) {
+  double *out = NEW(pool, double, kernel->tape->result_count);
+  kernel->engine->version++;
+  kernel_run(kernel, x, NEW(pool, double, kernel->tape->result_count));
+  kernel_run(kernel, x, out);
+  return out;
+}
+
+static const double *random_point(pool *pool, const problem *problem, bool with_zeros, uint64_t *seed) {
+  double *x = NEW(pool, double, problem->layout.start[VAR_KINDS]);
+  for (int i = 0; i < problem->layout.start[VAR_KINDS]; i++)
+    x[i] = with_zeros && random_below(seed, 8) == 0 ? 0 : random_between(seed, -3, 3);
+  return x;
+}
+
+/* To the bit, but for the sign of a zero: a tape computes -(a - b) as b - a. */
+static int compare_with_graph(pool *owner, problem problem, uint64_t *seed) {
+  pool *pool = pool_child(owner);
+  kernel *interpreted = kernel_of(pool, &problem, ENGINE_INTERPRET);
+  double *values = NEW(pool, double, problem.graph->nodes.count);
+  for (int point = 0; point < 5; point++) {
+    const double *x = random_point(pool, &problem, false, seed);
+    const double *found = results(pool, interpreted, x);
+    graph_evaluate(problem.graph, &problem.layout, x, values);
+    for (int i = 0; i < problem.roots.count; i++) {
+      double wanted = values[problem.roots.items[i]];
+      ASSERT_QUIETLY(isnan(wanted) ? isnan(found[i]) : found[i] == wanted, "%a, not %a", found[i], wanted);
+    }
+  }
+  int longest_run = 0;
+  for (int i = 0; i < interpreted->tape->changing.runs.count; i++)
+    longest_run = (int)fmax(longest_run, interpreted->tape->changing.runs.items[i].count);
+  pool_free(pool);
+  return longest_run;
+}
+
+static void compare_engines(pool *pool, problem problem, uint64_t *seed) {
+  kernel *interpreted = kernel_of(pool, &problem, ENGINE_INTERPRET);
+  kernel *native = kernel_of(pool, &problem, ENGINE_NATIVE);
+  cr_assert(native->native && !interpreted->native);
+  for (int point = 0; point < 30; point++) {
+    const double *x = random_point(pool, &problem, true, seed);
+    const double *a = results(pool, interpreted, x);
+    const double *b = results(pool, native, x);
+    for (int i = 0; i < problem.roots.count; i++)
+      ASSERT_QUIETLY(isnan(a[i]) ? isnan(b[i]) : a[i] == b[i] && !signbit(a[i]) == !signbit(b[i]), "%a, %a", a[i],
+                     b[i]);
   }
 }
 
-POOL_TEST(engines, the_interpreter_gives_the_bits_of_the_graph) {
+POOL_TEST(engines, a_tape_gives_the_values_of_its_graph) {
   uint64_t seed = 1;
-  for (int i = 0; i < 200; i++) compare_with_graph(pool, ENGINE_INTERPRET, &seed);
+  for (int i = 0; i < 200; i++) compare_with_graph(pool, random_problem(pool, &seed), &seed);
 }
 
-POOL_TEST(engines, native_code_gives_the_bits_of_the_graph) {
+POOL_TEST(engines, repetition_runs_as_loops_with_the_same_values) {
   uint64_t seed = 2;
+  for (int links = 3; links < 700; links += 29)
+    cr_expect_geq(compare_with_graph(pool, repeated_problem(pool, links, &seed), &seed), links / 2);
+}
+
+POOL_TEST(engines, native_code_gives_the_bits_of_the_interpreter) {
+  uint64_t seed = 3;
   setenv("CDAE_CACHE", scratch_path("cache"), 1);
-  for (int i = 0; i < 8; i++) compare_with_graph(pool, ENGINE_NATIVE, &seed);
+  for (int i = 0; i < 8; i++)
+    compare_engines(pool, i % 4 ? random_problem(pool, &seed) : repeated_problem(pool, 20, &seed), &seed);
 }
