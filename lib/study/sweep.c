@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "study/lanes.h"
 #include <errno.h>
 #include <stdlib.h>
 
@@ -48,12 +49,24 @@ static uint64_t seed_of(trap *trap, const char *value) {
   return seed;
 }
 
+static int lanes_of(trap *trap, const char *value) {
+  int widest = lane_width_find(0)->count;
+  double x = 0;
+  if (value &&
+      (!number_parse(value, &x) || x < 1 || x > widest || x != floor(x) || (x > 1 && !lane_width_find((int)x))))
+    fail(trap, CDAE_ERROR_USAGE, "lanes must be a power of 2, from 1 to the %d that this CPU has, not `%s`", widest,
+         value);
+  return (int)x;
+}
+
 void sweep_option(cdae_sweep *sweep, const char *name, const char *value) {
   trap *trap = &sweep->nominal->trap;
   if (strcmp(name, "runs") == 0) {
     sweep->draws = count_of(trap, name, value, LIMIT_ROWS);
   } else if (strcmp(name, "threads") == 0) {
     sweep->wanted_threads = (int)count_of(trap, name, value, MOST_THREADS);
+  } else if (strcmp(name, "lanes") == 0) {
+    sweep->wanted_lanes = lanes_of(trap, value);
   } else if (strcmp(name, "seed") == 0) {
     sweep->seed = value ? seed_of(trap, value) : 0;
   } else if (strcmp(name, "until") == 0) {
@@ -125,5 +138,7 @@ void sweep_prepare(cdae_sweep *sweep) {
   ZERO(&sweep->fields, 1);
   ZERO(&sweep->workers, 1);
   lay_out_fields(sweep);
+  sweep->cancelled = false;
+  sweep->lanes = lane_program_new(sweep);
   sweep->runs = runs;
 }

@@ -18,13 +18,17 @@ typedef struct {
   char reason[SWEEP_TEXT_BYTES], warning[SWEEP_TEXT_BYTES];
 } sweep_row;
 
+typedef struct lane_program lane_program;
+
 /* One thread's share. */
 typedef struct {
   cdae_sweep *sweep;
   cdae_sim *sim;
   summary *summary;
-  double *totals; /* of the summary */
-  bool is_caller; /* whether it works on the thread that may call the monitor */
+  struct crowd *crowd; /* its lanes, once it has used them */
+  double *totals;      /* of the summary */
+  double *work;        /* three states */
+  bool is_caller;      /* whether it works on the thread that may call the monitor */
   double monitored;
   long batch; /* runs that take a few milliseconds */
 } sweep_worker;
@@ -48,6 +52,7 @@ struct cdae_sweep {
   int_list columns;
   int ok_field; /* t follows, and then the columns */
   LIST(const char *) fields;
+  lane_program *lanes; /* NULL where runs go one by one */
   LIST(sweep_worker *) workers;
 
   atomic_bool cancelled;

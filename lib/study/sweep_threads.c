@@ -3,6 +3,7 @@
 #include "study/sweep.h"
 
 #include "base/clock.h"
+#include "study/lanes.h"
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -161,7 +162,7 @@ void sweep_run(cdae_sweep *sweep, long first, long end, cdae_sweep_callback call
   ZERO(&sweep->last, 1);
   if (first >= end) return;
   sweep->cancelled = false;
-  sweep->last.lanes = 1;
+  sweep->last.lanes = sweep->lanes ? sweep->lanes->width->count : 1;
   ring ring = {.sweep = sweep,
                .callback = callback,
                .user = user,

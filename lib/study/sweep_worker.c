@@ -2,6 +2,7 @@
 #include "study/sweep.h"
 
 #include "base/clock.h"
+#include "study/lanes.h"
 
 static const double seconds_between_monitors = 0.02;
 
@@ -33,6 +34,7 @@ sweep_worker *sweep_worker_new(cdae_sweep *sweep) {
       .sim = sim,
       .summary = summary_new(pool, sweep->columns.items, sweep->columns.count, sweep->nominal->options.rtol),
       .totals = NEW(pool, double, (long)CDAE_SUMMARY_SIZE * sweep->columns.count),
+      .work = NEW(pool, double, 3L * (2 * sim->model->n + sim->model->state_count)),
       .batch = 1};
   sim->options = sweep->nominal->options;
   cdae_sim_monitor(sim, monitor, made);
@@ -128,8 +130,25 @@ static cdae_status fill_one(sweep_worker *worker, sweep_row *row) {
   return ends_the_sweep(status) ? status : CDAE_OK;
 }
 
+typedef struct {
+  sweep_worker *worker;
+  sweep_row *const *rows;
+  int count;
+} batch;
+
+static void fill_in_lanes(cdae_sim *sim, void *argument) {
+  const batch *batch = argument;
+  sweep_worker *worker = batch->worker;
+  const lane_width *width = worker->sweep->lanes->width;
+  if (!worker->crowd) worker->crowd = width->make(worker);
+  width->fill(worker->crowd, batch->rows, batch->count);
+  if (worker->sweep->cancelled) fail(&sim->trap, CDAE_CANCELLED, "cancelled");
+}
+
 cdae_status sweep_worker_fill(sweep_worker *worker, sweep_row *const *rows, int count) {
   cdae_status status = CDAE_OK;
-  for (int i = 0; i < count && !status; i++) status = fill_one(worker, rows[i]);
+  if (worker->sweep->lanes) status = sim_call(worker->sim, fill_in_lanes, &(batch){worker, rows, count});
+  for (int i = 0; i < count && !status; i++)
+    if (!worker->sweep->lanes || !rows[i]->in_lane) status = fill_one(worker, rows[i]);
   return status;
 }

@@ -14,11 +14,13 @@ static const flag vary_flags[] = {
     {"--every", "DT", "the time between the points of -o bands.html or .svg (default: T/200)"},
     {0}};
 
-static const flag option_flags[] = {{"--runs", "N", "random draws for each point of the grid (default: 100)"},
-                                    {"--seed", "S", "of the random draws (default: 0)"},
-                                    {"--threads", "N", "the threads that do runs (default: all cores)"},
-                                    {"--until", "T", "the end time (default: each run's duration, else 10)"},
-                                    {0}};
+static const flag option_flags[] = {
+    {"--runs", "N", "random draws for each point of the grid (default: 100)"},
+    {"--seed", "S", "of the random draws (default: 0)"},
+    {"--threads", "N", "the threads that do runs (default: all cores)"},
+    {"--lanes", "N", "runs side by side in vectors, for rk: 1, 2, 4 or 8 (default: the most that the CPU has)"},
+    {"--until", "T", "the end time (default: each run's duration, else 10)"},
+    {0}};
 
 static void free_sweep(void *sweep) { cdae_sweep_free(sweep); }
 
