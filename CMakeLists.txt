@@ -4,6 +4,7 @@ project(cdae VERSION 0.1.0 DESCRIPTION "Constrained multibody dynamics from ener
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" CDAE_IS_TOP)
 option(CDAE_EXAMPLES "Build the examples and the benchmarks" ${CDAE_IS_TOP})
 option(CDAE_TESTS "Build the tests, where Criterion is found" ${CDAE_IS_TOP})
+option(CDAE_INSTALL "Install the libraries, the command and their files" ${CDAE_IS_TOP})
 option(CDAE_WERROR "Treat warnings as errors" OFF)
 set(CDAE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 
@@ -16,6 +17,9 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE)
+if(NOT CDAE_IS_TOP) # whatever the parent project has set, the numerics need NaN, and speed
+  add_compile_options(-fno-fast-math $<$<CONFIG:>:-O2>)
+endif()
 # No contraction: the interpreter must give the bits of the native engine.
 add_compile_options(-Wall -Wextra -Wconversion -ffp-contract=off -fno-math-errno -fopenmp-simd)
 if(CDAE_WERROR)
@@ -26,7 +30,11 @@ if(CDAE_SANITIZE)
   add_link_options(-fsanitize=${CDAE_SANITIZE})
 endif()
 
-add_subdirectory(lib)
+if(CDAE_IS_TOP OR CDAE_INSTALL)
+  add_subdirectory(lib)
+else()
+  add_subdirectory(lib EXCLUDE_FROM_ALL) # a parent project builds only what it links
+endif()
 if(CDAE_EXAMPLES)
   add_subdirectory(examples)
   add_subdirectory(bench)

@@ -28,8 +28,10 @@ static void add_places(text *out, const cdae_model *model) {
   const int *start = model->layout.start;
   int timed = 0;
   bool uses_solved = false;
+  bool in_constraints = false;
   for (int i = 0; i < model->switches.count; i++) {
     timed += model->switches.items[i].timed;
+    in_constraints |= model->switches.items[i].structural;
     uses_solved |=
         graph_depends(model->graph, model->switches.items[i].argument, ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER));
   }
@@ -48,6 +50,7 @@ static void add_places(text *out, const cdae_model *model) {
       {"SWITCHES", model->switches.count, NULL},
       {"TIMED_SWITCHES", timed, "those that depend on time alone"},
       {"SWITCHES_USE_SOLVED", uses_solved, NULL},
+      {"SWITCHES_IN_CONSTRAINTS", in_constraints, NULL},
       {"X_STATE", start[VAR_COORDINATE], "where y lies in x, after the time"},
       {"X_SOLVED", start[VAR_ACCELERATION], "the accelerations, the states' rates and the multipliers"},
       {"X_PARAM", start[VAR_PARAMETER], NULL},

@@ -1,8 +1,8 @@
 /* What the exported solver cannot follow: it has fixed pivots, gives no impulses, and does not slide.
  *
- * A switch on the state can slide only if a force jumps there. No rule on expressions tells a jump from a kink (the
- * derivative of max(x, 0)^2 holds a step), so each switch is crossed along random lines. Should that miss a jump, the
- * exported step still fails when the switch begins to chatter. */
+ * A switch on the state can slide only if a force jumps there, and any switch needs an impulse only if C or C' does.
+ * No rule on expressions tells a jump from a kink (the derivative of max(x, 0)^2 holds a step), so each switch is
+ * crossed along random lines. Should that miss a jump, the exported step fails when it chatters or needs an impulse. */
 #include "report/export/parts.h"
 #include <stdint.h>
 
@@ -11,7 +11,7 @@ enum { LINES = 400, CROSSINGS_IN_ALL = 2000, MOST_CROSSINGS = 24, COARSE_HALVING
 typedef struct {
   cdae_sim *sim;
   plant *plant;
-  int variables, terms;
+  int variables, terms, energy /* its place among the terms */;
   double *origin, *ends[2]; /* of the variables */
   double *end_modes[2], *end_terms[2];
   double *sides[2], *coarse; /* terms about a crossing, and how they differed across a wider bracket */
@@ -30,7 +30,6 @@ static void choose_line(probe *probe, int line) {
   double width = pow(10, line % 7 - 3);
   double *x = probe->ends[0];
   COPY(x, probe->origin, probe->variables);
-  x[0] = fabs(uniform(probe)) * probe->sim->starts[probe->plant->size];
   for (int i = start[VAR_PARAMETER]; i < start[VAR_SETTING] && line % 2; i++)
     if (x[i] == 0) x[i] = fabs(uniform(probe));
   for (int i = 0; i < model->mechanism->inputs.count; i++) {
@@ -45,6 +44,8 @@ static void choose_line(probe *probe, int line) {
       double size = index < probe->plant->size ? probe->sim->march->scales->typical[index] : 1;
       probe->ends[end][i] += width * size * uniform(probe);
     }
+  for (int end = 0; end < 2; end++)
+    probe->ends[end][0] = fabs(uniform(probe)) * width * probe->sim->starts[probe->plant->size];
   COPY(probe->plant->x, x, probe->variables);
   plant_settings_changed(probe->plant);
 }
@@ -55,15 +56,17 @@ static void visit(const probe *probe, double share) {
   plant_classify(probe->plant, false);
 }
 
-/* The forces, the states' rates, the Lagrangian, and last the argument of one switch. */
+/* The forces, the states' rates, the Lagrangian, C and C', and last the argument of one switch. */
 static void read_terms(const probe *probe, double share, int index, double *terms) {
   plant *plant = probe->plant;
   visit(probe, share);
   plant_dynamics(plant);
+  plant_constraints(plant);
   plant_switching(plant);
   COPY(terms, plant->force, plant->n);
   COPY(terms + plant->n, plant->state_rates, plant->model->state_count);
-  terms[probe->terms - 2] = plant->energies[0] - plant->energies[1];
+  terms[probe->energy] = plant->energies[0] - plant->energies[1];
+  COPY(terms + probe->energy + 1, plant->gap, 2 * plant->m);
   terms[probe->terms - 1] = plant->arguments[index];
 }
 
@@ -78,7 +81,14 @@ static _Noreturn void refuse_jump(const probe *probe, int term) {
   const plant *plant = probe->plant;
   static const char cause[] =
       "jumps at a switch on the state (`sign`, `step`, `if`, `floor`, `mod` or a table's slope)";
-  if (term == probe->terms - 2)
+  if (term > probe->energy) {
+    const label *row = &plant->model->mechanism->constraints.items[(term - probe->energy - 1) % plant->m].label;
+    fail_at(&probe->sim->trap, CDAE_ERROR_MODEL, row->place,
+            "cannot export an impulse: the constraint `%s` or its rate jumps at a switch or at a table's knot\n"
+            "smooth the corner, or drive the constraint by a `motion`, whose acceleration may switch",
+            row->name);
+  }
+  if (term == probe->energy)
     fail(&probe->sim->trap, CDAE_ERROR_MODEL, "cannot export this model: its energy %s", cause);
   const label *label = model_state_label(plant->model, term < plant->n ? term : plant->n + term);
   fail_at(&probe->sim->trap, CDAE_ERROR_MODEL, label->place,
@@ -99,7 +109,8 @@ static void cross(probe *probe, int index) {
       probe->coarse[i] = fabs(probe->sides[1][i] - probe->sides[0][i]);
   }
   if (jumps(probe, probe->terms - 1)) return; /* the argument leapt past its level, as at the cut of atan2 */
-  for (int term = 0; term < probe->terms - 1; term++)
+  bool timed = probe->plant->model->switches.items[index].timed;
+  for (int term = timed ? probe->energy + 1 : 0; term < probe->terms - 1; term++)
     if (jumps(probe, term)) refuse_jump(probe, term);
 }
 
@@ -110,7 +121,8 @@ static void refuse_jumps(pool *pool, cdae_sim *sim) {
   probe probe = {.sim = sim,
                  .plant = plant,
                  .variables = model->layout.start[VAR_WORK],
-                 .terms = plant->n + model->state_count + 2,
+                 .terms = plant->n + model->state_count + 2 * plant->m + 2,
+                 .energy = plant->n + model->state_count,
                  .random = 1};
   probe.origin = CLONE(pool, double, plant->x, probe.variables);
   probe.coarse = NEW(pool, double, probe.terms);
@@ -130,33 +142,23 @@ static void refuse_jumps(pool *pool, cdae_sim *sim) {
       COPY(probe.end_modes[end], plant->modes, count);
     }
     for (int i = 0; i < count; i++)
-      if (!model->switches.items[i].timed && fabs(probe.end_modes[0][i] - probe.end_modes[1][i]) > 0 &&
-          crossings[i]++ < enough)
+      if ((!model->switches.items[i].timed || model->switches.items[i].structural) &&
+          fabs(probe.end_modes[0][i] - probe.end_modes[1][i]) > 0 && crossings[i]++ < enough)
         cross(&probe, i);
   }
   COPY(plant->x, probe.origin, probe.variables);
   plant_settings_changed(plant);
 }
 
-static void refuse_impulses(cdae_sim *sim) {
+static void refuse_switching_mass(cdae_sim *sim) {
   const cdae_model *model = sim->model;
-  static const char kinds[] = "a switch or a table (`min`, `if`, `step`, `spline` and the like)";
-  for (int j = 0; j < model->m; j++) {
-    const label *label = &model->mechanism->constraints.items[j].label;
-    if (graph_depends(model->graph, model->live.gap[j], ON(VAR_MODE)) ||
-        graph_depends(model->graph, model->live.slip[j], ON(VAR_MODE)))
-      fail_at(&sim->trap, CDAE_ERROR_MODEL, label->place,
-              "cannot export %s in the constraint `%s`, since it may need an impulse\ndrive the constraint by a "
-              "`motion`, whose acceleration may switch",
-              kinds, label->name);
-  }
   for (int i = 0; i < model->n; i++) {
     const label *label = model_state_label(model, i);
     if (graph_depends(model->graph, model->live.momentum[i], ON(VAR_MODE)))
       fail_at(&sim->trap, CDAE_ERROR_MODEL, label->place,
-              "cannot export %s in the kinetic energy of `%s`, since it may need an impulse\nmake the mass a "
-              "parameter, and write that between steps",
-              kinds, label->name);
+              "cannot export a switch or a table in the kinetic energy of `%s`, since it may need an impulse\n"
+              "make the mass a parameter, and write that between steps",
+              label->name);
   }
 }
 
@@ -171,6 +173,6 @@ void export_refuse_features(pool *pool, cdae_sim *sim) {
   if (!choice->definite)
     fail(&sim->trap, CDAE_ERROR_MODEL,
          "cannot export a mass matrix that is not positive definite on the constraints, since it needs pivoting");
-  refuse_impulses(sim);
-  if (sim->march->flow->has_state_switches) refuse_jumps(pool, sim);
+  refuse_switching_mass(sim);
+  if (sim->model->switches.count) refuse_jumps(pool, sim);
 }

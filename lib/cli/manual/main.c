@@ -1,0 +1,104 @@
+/* Run by the build: copies a template, with the commands and their flags in place of the lines that name a section. */
+#include "cli/session.h"
+#include <stdio.h>
+#include <stdlib.h>
+
+#define COMMAND(name) extern const command name##_command;
+#include "command_list.h"
+#undef COMMAND
+#define COMMAND(name) &name##_command,
+static const command *commands[] = {
+#include "command_list.h"
+};
+
+static int by_order(const void *a, const void *b) {
+  return (*(const command *const *)a)->order - (*(const command *const *)b)->order;
+}
+
+static void write_roff(FILE *out, const char *before, const char *words, const char *after) {
+  fputs(before, out);
+  for (; *words; words++) {
+    const char *escape = *words == '-'    ? "\\-"
+                         : *words == '\\' ? "\\e"
+                         : *words == '\'' ? "\\(aq"
+                         : *words == '`'  ? "\\(ga"
+                         : *words == '~'  ? "\\(ti"
+                         : *words == '^'  ? "\\(ha"
+                                          : NULL;
+    if (escape)
+      fputs(escape, out);
+    else
+      fputc(*words, out);
+  }
+  fputs(after, out);
+}
+
+static void write_title(FILE *out) { fprintf(out, ".TH CDAE 1 \"\" \"cdae %s\" \"User Commands\"\n", cdae_version()); }
+
+static void write_commands(FILE *out) {
+  for (int i = 0; i < COUNT_OF(commands); i++) {
+    fprintf(out, ".SS cdae %s%s\n", commands[i]->name, commands[i]->takes_model ? " \\fIMODEL\\fR" : "");
+    write_roff(out, "\\&", commands[i]->summary, "\n");
+    for (int list = 0; list < MOST_FLAG_LISTS && commands[i]->flags[list]; list++) {
+      for (const flag *each = commands[i]->flags[list]; each->name; each++) {
+        write_roff(out, ".TP\n\\fB", each->name, "\\fR");
+        if (each->value) write_roff(out, " \\fI", each->value, "\\fR");
+        write_roff(out, "\n\\&", each->help, "\n");
+      }
+    }
+  }
+}
+
+static void write_flags(FILE *out) {
+  for (int i = 0; i < COUNT_OF(commands); i++) {
+    fprintf(out, "    %s) echo \"", commands[i]->name);
+    for (int list = 0; list < MOST_FLAG_LISTS && commands[i]->flags[list]; list++)
+      for (const flag *each = commands[i]->flags[list]; each->name; each++)
+        fprintf(out, " %s%s%.*s", each->name, each->value ? "=" : "",
+                each->value ? (int)strspn(each->value, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") : 0,
+                each->value ? each->value : "");
+    fputs("\" ;;\n", out);
+  }
+}
+
+static void write_names(FILE *out) {
+  fputs("  echo", out);
+  for (int i = 0; i < COUNT_OF(commands); i++) fprintf(out, " %s", commands[i]->name);
+  fputs("\n", out);
+}
+
+static void write_models(FILE *out) {
+  fputs("  echo", out);
+  for (const embedded_file *each = shipped_models; each->name; each++)
+    fprintf(out, " %.*s", (int)strcspn(each->name, "."), each->name);
+  fputs("\n", out);
+}
+
+static void write_line(FILE *out, const char *line) {
+  static const struct {
+    const char *mark;
+    void (*write)(FILE *);
+  } sections[] = {{"@title@\n", write_title},
+                  {"@commands@\n", write_commands},
+                  {"@flags@\n", write_flags},
+                  {"@names@\n", write_names},
+                  {"@models@\n", write_models}};
+  for (int i = 0; i < COUNT_OF(sections); i++) {
+    if (strcmp(line, sections[i].mark) != 0) continue;
+    sections[i].write(out);
+    return;
+  }
+  fputs(line, out);
+}
+
+int main(int count, char **words) {
+  FILE *in = count == 3 ? fopen(words[1], "r") : NULL;
+  FILE *out = in ? fopen(words[2], "w") : NULL;
+  qsort(commands, COUNT_OF(commands), sizeof *commands, by_order);
+  for (char line[1024]; out && fgets(line, sizeof line, in);) write_line(out, line);
+  bool failed = !out || ferror(in) || ferror(out);
+  if (in) (void)fclose(in);
+  if (out) failed |= fclose(out) != 0;
+  if (failed) perror("cdae_manual TEMPLATE OUTPUT");
+  return failed;
+}

@@ -1,0 +1,40 @@
+# Both libraries must offer exactly the names in symbols.txt, since each is a promise.
+# After adding to the API: cmake --build build --target update_symbols
+if(NOT CMAKE_SCRIPT_MODE_FILE)
+  set(script "${CMAKE_COMMAND}" "-DNM=${CMAKE_NM}" "-DSHARED=$<TARGET_FILE:cdae_shared>" "-DSTATIC=$<TARGET_FILE:cdae_static>")
+  add_custom_target(update_symbols COMMAND ${script} -DUPDATE=ON -P "${CMAKE_CURRENT_LIST_FILE}" DEPENDS cdae_shared VERBATIM)
+  if(NOT CDAE_SANITIZE) # a sanitizer adds names of its own
+    add_custom_target(symbols_libraries ALL DEPENDS cdae_shared cdae_static)
+    add_test(NAME symbols COMMAND ${script} -P "${CMAKE_CURRENT_LIST_FILE}")
+  endif()
+  return()
+endif()
+
+function(read_symbols result)
+  execute_process(COMMAND "${NM}" --defined-only --extern-only --portability ${ARGN} OUTPUT_VARIABLE listing
+                  COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCHALL "[^ \n]+ [A-Za-z] " names "${listing}")
+  list(TRANSFORM names REPLACE " . $" "")
+  list(SORT names)
+  set(${result} ${names} PARENT_SCOPE)
+endfunction()
+
+read_symbols(SHARED_names --dynamic "${SHARED}")
+if(UPDATE)
+  list(FILTER SHARED_names INCLUDE REGEX "^cdae_")
+  list(JOIN SHARED_names "\n" lines)
+  file(WRITE "${CMAKE_CURRENT_LIST_DIR}/symbols.txt" "${lines}\n")
+  return()
+endif()
+
+read_symbols(STATIC_names "${STATIC}")
+file(STRINGS "${CMAKE_CURRENT_LIST_DIR}/symbols.txt" promised)
+foreach(library SHARED STATIC)
+  set(added ${${library}_names})
+  set(lost ${promised})
+  list(REMOVE_ITEM added ${promised})
+  list(REMOVE_ITEM lost ${${library}_names})
+  if(added OR lost)
+    message(SEND_ERROR "${${library}} differs from symbols.txt.\nNot listed: ${added}\nMissing: ${lost}")
+  endif()
+endforeach()
