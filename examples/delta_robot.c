@@ -17,11 +17,17 @@ static const double period = 1e-3;
 static const struct {
   double t, at[3], load;
 } plan[] = {
-    {0.0, {0.0, 0.0, -0.45}, 0},         {0.4, {0.15, 0.05, -0.45}, 0},        {0.6, {0.15, 0.05, -0.52}, payload},
-    {0.8, {0.15, 0.05, -0.45}, payload}, {1.3, {-0.12, -0.1, -0.45}, payload}, {1.5, {-0.12, -0.1, -0.52}, 0},
-    {1.7, {-0.12, -0.1, -0.45}, 0},      {2.0, {0.0, 0.0, -0.45}, 0},
+    {0.0, {0.0, 0.0, -0.45}, 0},          /* at home */
+    {0.1, {0.0, 0.0, -0.45}, 0},          /* set off */
+    {0.5, {0.15, 0.05, -0.45}, 0},        /* above the part */
+    {0.7, {0.15, 0.05, -0.52}, payload},  /* pick */
+    {0.9, {0.15, 0.05, -0.45}, payload},  /* lifted */
+    {1.4, {-0.12, -0.1, -0.45}, payload}, /* above its place */
+    {1.6, {-0.12, -0.1, -0.52}, 0},       /* place */
+    {1.8, {-0.12, -0.1, -0.45}, 0},       /* clear */
+    {2.1, {0.0, 0.0, -0.45}, 0},          /* at home */
 };
-enum { POINTS = sizeof plan / sizeof *plan };
+enum { PICK = 3, POINTS = sizeof plan / sizeof *plan };
 
 static int leg_at(double t) {
   int leg = 0;
@@ -110,7 +116,7 @@ static cdae_status observe(cdae_sim *sim, record *record) {
     return cdae_sim_error(sim)->status;
   wanted_position(t, wanted);
   double error = hypot(hypot(p[0] - wanted[0], p[1] - wanted[1]), p[2] - wanted[2]);
-  double *largest = t < plan[2].t ? &record->error_empty : &record->error_loaded;
+  double *largest = t < plan[PICK].t ? &record->error_empty : &record->error_loaded;
   *largest = fmax(*largest, error);
   if (t == 0) record->first_tension = tension[0];
   for (int k = 0; k < 3; k++) {

@@ -40,7 +40,7 @@ Test(examples, the_delta_robot_tracks_and_its_rods_carry_the_nacelle) {
   const char *out = output_of("delta_robot");
   /* At home, the arm's angle solves (0.2 + 0.3 cos a)^2 + (0.45 - 0.3 sin a)^2 = 0.6^2, and three rods share m g. */
   double angle = atan2(0.12, 0.27) - asin((0.36 - 0.04 - 0.09 - 0.2025) / hypot(0.12, 0.27));
-  EXPECT_NEAR(number_after(out, "rod force at the start", 0), 0.5 * 9.81 / 3 * 0.6 / (0.45 - 0.3 * sin(angle)), 2e-3);
+  EXPECT_NEAR(number_after(out, "rod force at the start", 0), 0.5 * 9.81 / 3 * 0.6 / (0.45 - 0.3 * sin(angle)), 1e-6);
   /* The payload is unknown to the controller, so it sags by about m g l^2 / (3 kp) = 0.07 mm even at rest. */
   cr_expect_lt(number_after(out, "before the pick", 0), 0.05);
   cr_expect(number_after(out, "after the pick", 0) > 0.05 && number_after(out, "after the pick", 0) < 1);

@@ -136,7 +136,8 @@ Test(export, a_step_reports_why_it_cannot_be_trusted) {
   cr_expect_eq(drive(0.1, 100, "sim.param[m_param_k] = 700", "if (sim.is_rough) return 20").status, 20);
   cr_expect_eq(drive(0.1, 1, "sim.param[m_param_dt] = 1e-9", "").status, TOO_MANY_EVENTS);
   /* A slider-crank with equal links is singular when the crank stands upright, a quarter turn on. */
-  export("coord a = 0\ncoord x ~ 2\nstart a' = 1\nkinetic a'^2/2\nconstraint (x - cos(a))^2 + sin(a)^2 = 1\n");
+  export(
+      "coord a = 0\ncoord x ~ 2\nstart a' = 1\nkinetic a'^2/2 + 1e-4*x'^2\nconstraint (x - cos(a))^2 + sin(a)^2 = 1\n");
   row found = drive(1e-3, 3000, "", "");
   cr_expect_eq(found.status, SINGULAR);
   EXPECT_NEAR(found.values[0], M_PI / 2, 0.02);
