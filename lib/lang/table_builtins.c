@@ -139,7 +139,9 @@ static void close_period(const reader *reader, csv_curve *points) {
   LAST(points->y) = y[0];
 }
 
-static curve fitted_column(reader *reader, table_file *file, value column, fit_kind kind) {
+static curve fitted_column(reader *reader, const builtin *function, value name, value column) {
+  table_file *file = file_named(reader, name);
+  fit_kind kind = (fit_kind)function->variant;
   for (int i = 0; i < file->curves.count; i++)
     if (file->curves.items[i].column == column.name && file->curves.items[i].kind == kind) return file->curves.items[i];
   graph *graph = reader->graph;
@@ -163,6 +165,11 @@ static curve fitted_column(reader *reader, table_file *file, value column, fit_k
                     name_text(reader, column.name));
   pool_free(scratch);
   PUSH(reader->pool, file->curves, made);
+  pool *lasting = reader->mechanism->pool;
+  PUSH(lasting, reader->mechanism->measured,
+       (measured_column){function->name, string_format(lasting, "%s", name_text(reader, name.name)),
+                         string_format(lasting, "%s", name_text(reader, column.name)), made.knots, made.origins,
+                         made.terms, made.pieces, fit_terms(kind)});
   return made;
 }
 
@@ -191,7 +198,7 @@ static value interpolate(reader *reader, const builtin *self, const value *argum
                     "%s takes a file and a column, both in quotes, and then a number\nas in %s(\"road.csv\", "
                     "\"height\", t)",
                     self->name, self->name);
-  curve curve = fitted_column(reader, file_named(reader, arguments[0]), arguments[1], (fit_kind)self->variant);
+  curve curve = fitted_column(reader, self, arguments[0], arguments[1]);
   value x = as_array(reader, arguments[2]);
   value made = value_like(reader, x);
   for (int i = 0; i < value_count(x); i++) value_set(&made, i, curve_at(reader->graph, &curve, value_at(x, i)));

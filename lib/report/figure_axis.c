@@ -60,7 +60,7 @@ static void tick_log(figure_axis *axis, int wanted) {
   for (int power = (int)floor(axis->from); power <= axis->to; power++)
     for (int i = 0; i < digit_count && power % stride == 0 && axis->count < MOST_TICKS; i++) {
       double at = power + log10(digits[i]);
-      if (at < axis->from || at > axis->to) continue;
+      if (at < axis->from || at > axis->to || abs(power) >= DBL_MAX_10_EXP) continue;
       label_log(add_tick(axis, digits[i] * pow(10, power)), digits[i], power, plain);
     }
 }

@@ -10,8 +10,15 @@ typedef struct {
   cdae_monitor monitor;
   void *monitor_user;
   double most_steps;
-  bool too_slow;
+  bool too_slow, met_singular;
 } maker;
+
+typedef struct {
+  solver solver;
+  form form;
+  int digits;     /* of the tolerance */
+  double reached; /* -1 where it is of no use */
+} method;
 
 static void use_options(cdae_sim *sim, void *wanted) {
   sim_reset(sim);
@@ -20,10 +27,11 @@ static void use_options(cdae_sim *sim, void *wanted) {
 }
 
 /* A kept start stays, and the first step projects it. */
-static void tighten(const maker *maker, solver solver, double tol) {
+static void tighten(const maker *maker, method method) {
   options tight = options_default();
-  tight.solver = solver;
-  tight.rtol = tol;
+  tight.solver = method.solver;
+  tight.form = method.form;
+  tight.rtol = 1 / pow(10, method.digits);
   tight.keep_start = maker->options.keep_start;
   tight.engine = maker->options.engine;
   sim_call(maker->sim, use_options, &tight);
@@ -51,7 +59,8 @@ static void run_kept(cdae_sim *sim, void *argument) {
   sim_run(sim, reference->until, reference->every, keep_row, reference);
 }
 
-static void record(maker *maker, solver solver, double tol) {
+/* Returns the method with the time that it reached. */
+static method record(maker *maker, method method) {
   cdae_reference *reference = maker->reference;
   cdae_sim *sim = maker->sim;
   double rows = 3 + (reference->every > 0 ? reference->until / reference->every : USUAL_ROWS);
@@ -62,56 +71,62 @@ static void record(maker *maker, solver solver, double tol) {
   RESERVE(reference->pool, reference->rows, (long)rows * reference->slots.count);
   reference->rows.count = 0;
   maker->too_slow = false;
-  tighten(maker, solver, tol);
+  tighten(maker, method);
   cdae_status status = sim_call(sim, run_kept, reference);
   if (status && !maker->too_slow && (status != CDAE_ERROR_SOLVER || !reference->rows.count))
     fail_with(&reference->trap, &sim->error);
   reference->failure = status ? sim->error : (cdae_error){0};
   reference->stopped = sim->march->stopped;
-  reference->tol = tol;
+  reference->tol = sim->options.rtol;
   reference->t = sim->t;
   reference->steps = sim->plant->statistics.steps;
+  maker->met_singular |= sim->plant->warned[WARN_SINGULAR];
+  method.reached = maker->too_slow ? -1 : sim->t;
+  return method;
 }
 
+static bool gets_further(method a, method b) { return a.reached > b.reached + 1e-3 * fabs(b.reached); }
+
 /* Tightens for as long as that gets as far. A tenth of the tolerance should cost half as many steps again; where it
- * costs far more, rounding has taken over. Returns the tolerance, and sets the time reached. */
-static double tightest_for_ida(maker *maker, double *reached) {
-  const cdae_reference *reference = maker->reference;
-  double tol = 0;
-  *reached = 0;
+ * costs far more, rounding has taken over. */
+static method tightest_for_ida(maker *maker, form form) {
+  method best = {.reached = -1};
   for (int digits = LOOSEST_DIGITS; digits <= TIGHTEST_DIGITS; digits++) {
-    record(maker, SOLVER_IDA, pow(10, -digits));
-    if (maker->too_slow || (reference->failure.status && reference->t < 0.999 * *reached)) break;
-    tol = reference->tol;
-    *reached = reference->t;
-    maker->most_steps = 20000 + 10 * (double)reference->steps;
+    method tried = record(maker, (method){SOLVER_IDA, form, digits, 0});
+    if (maker->too_slow || gets_further(best, tried)) break;
+    best = tried;
+    maker->most_steps = 20000 + 10 * (double)maker->reference->steps;
+  }
+  return best;
+}
+
+/* Index 2 goes tighter on very stiff models, but it may leave the branch at a singular position. */
+static method best_of_ida(maker *maker) {
+  method best = tightest_for_ida(maker, FORM_BAUMGARTE_PROJECTED);
+  if (best.digits < TIGHTEST_DIGITS - 1 && !maker->met_singular && !maker->options.keep_start) {
+    method other = tightest_for_ida(maker, FORM_INDEX2);
+    if (other.digits > best.digits && !gets_further(best, other)) best = other;
   }
   maker->most_steps = INFINITY;
-  return tol;
+  return best;
 }
 
 /* Order 8 comes nearest to rounding. IDA is for stiff models, and for those that it follows further. */
 static void make(void *argument) {
   maker *maker = argument;
   cdae_reference *reference = maker->reference;
-  solver solver = SOLVER_RK;
-  double tol = pow(10, -TIGHTEST_DIGITS);
-  record(maker, solver, tol);
-  double reached = maker->too_slow ? -1 : reference->t;
+  method best = record(maker, (method){SOLVER_RK, FORM_BAUMGARTE_PROJECTED, TIGHTEST_DIGITS, 0});
   bool is_recorded = !reference->failure.status;
   if (!is_recorded) {
-    double reached_by_ida = 0, tol_of_ida = tightest_for_ida(maker, &reached_by_ida);
-    if (reached_by_ida > 1.001 * reached) {
-      solver = SOLVER_IDA;
-      tol = tol_of_ida;
-      reached = reached_by_ida;
-    }
+    method other = best_of_ida(maker);
+    if (gets_further(other, best)) best = other;
   }
-  bool spaces_anew = reached < reference->until && reference->every == 0;
-  if (spaces_anew) reference->every = larger(reached, reference->until / 1000) / USUAL_ROWS;
-  if (spaces_anew || !is_recorded) record(maker, solver, tol);
+  bool spaces_anew = best.reached < reference->until && reference->every == 0;
+  if (spaces_anew) reference->every = larger(best.reached, reference->until / 1000) / USUAL_ROWS;
+  if (spaces_anew || !is_recorded) record(maker, best);
 
-  tighten(maker, solver, 10 * tol);
+  best.digits--;
+  tighten(maker, best);
   cdae_status status = drift_measure(maker->sim, reference, reference->own, NULL, NULL);
   if (status == CDAE_ERROR_MEMORY || (status == CDAE_CANCELLED && !maker->too_slow))
     fail_with(&reference->trap, &maker->sim->error);
@@ -126,7 +141,7 @@ void reference_make(cdae_reference *reference, cdae_sim *sim, const int *slots, 
   for (int i = 0; i < (count ? count : coordinates.count); i++)
     PUSH(reference->pool, reference->slots, count ? slots[i] : coordinates.first + i);
 
-  maker maker = {reference, sim, sim->options, sim->monitor, sim->monitor_user, INFINITY, false};
+  maker maker = {reference, sim, sim->options, sim->monitor, sim->monitor_user, INFINITY, false, false};
   sim->monitor = watch_work;
   sim->monitor_user = &maker;
   cdae_status status = trap_run(&reference->trap, make, &maker);
