@@ -99,7 +99,7 @@ mechanism *read_mechanism(pool *owner, const recipe *recipe) {
     fresh_scratch(&reader, reader.assignments.items[i].place);
     apply_assignment(&reader, &reader.assignments.items[i]);
   }
-  bodies_add_gravity(made, reader.gravity);
+  bodies_finish(made, reader.gravity);
   check_rates(&reader, made->states.items, made->states.count);
   check_rates(&reader, made->motions.items, made->motions.count);
   if (made->coordinates.count + made->states.count + made->motions.count == 0)

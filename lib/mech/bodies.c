@@ -12,6 +12,7 @@ int mechanism_add_coordinate(mechanism *mechanism, const label *owner, const cha
                      .position.value = as_built,
                      .role = role,
                      .as_built = as_built,
+                     .size = role == ROLE_ATTITUDE || role == ROLE_ANGLE ? NODE_ONE : NODE_ZERO,
                      .body_name = role == ROLE_CENTRE || role == ROLE_ATTITUDE ? owner->name : NULL};
   PUSH(mechanism->pool, mechanism->coordinates, made);
   return mechanism->coordinates.count - 1;
@@ -92,6 +93,8 @@ int body_add(mechanism *mechanism, const body_plan *plan) {
     mechanism_add_coordinate(mechanism, &made.label, members[i], ROLE_CENTRE, plan->centre.at[i]);
   for (int i = 3; i < BODY_COORDINATES; i++)
     mechanism_add_coordinate(mechanism, &made.label, members[i], ROLE_ATTITUDE, i == 3 ? NODE_ONE : NODE_ZERO);
+  node per_mass = expr_unary(graph, OP_INVERSE, plan->mass);
+  made.extent = expr_unary(graph, OP_SQRT, expr_mul(graph, per_mass, matrix3_trace(graph, plan->inertia)));
   made.position = triple_of_variables(graph, VAR_COORDINATE, made.first);
   made.attitude = quaternion_of_variables(graph, VAR_COORDINATE, made.first + 3);
   made.rotation = quaternion_matrix(graph, made.attitude);
@@ -110,8 +113,28 @@ int body_add(mechanism *mechanism, const body_plan *plan) {
   return mechanism->bodies.count - 1;
 }
 
-void bodies_add_gravity(mechanism *mechanism, triple gravity) {
+static void raise_sizes(mechanism *mechanism, int first, int count, node size) {
+  for (coordinate *each = mechanism->coordinates.items + first; count > 0; count--, each++)
+    if (each->role == ROLE_CENTRE || each->role == ROLE_SLIDE)
+      each->size = each->size == NODE_ZERO ? size : expr_max(mechanism->graph, each->size, size);
+}
+
+/* A centre moves on the scale of its own body, or of a larger one that carries it. */
+static void find_sizes(mechanism *mechanism) {
+  const body *bodies = mechanism->bodies.items;
+  for (int i = 0; i < mechanism->bodies.count; i++) raise_sizes(mechanism, bodies[i].first, 3, bodies[i].extent);
+  for (int i = 0; i < mechanism->joints.count; i++) {
+    const joint *each = &mechanism->joints.items[i];
+    node size = expr_max(mechanism->graph, body_at(mechanism, each->a).extent, body_at(mechanism, each->b).extent);
+    raise_sizes(mechanism, each->first, each->freedoms, size);
+    if (each->a != GROUND) raise_sizes(mechanism, bodies[each->a].first, 3, size);
+    if (each->b != GROUND) raise_sizes(mechanism, bodies[each->b].first, 3, size);
+  }
+}
+
+void bodies_finish(mechanism *mechanism, triple gravity) {
   graph *graph = mechanism->graph;
+  find_sizes(mechanism);
   for (int i = 0; i < mechanism->bodies.count; i++) {
     const body *each = &mechanism->bodies.items[i];
     node work = triple_dot(graph, triple_scale(graph, each->mass, gravity), each->position);

@@ -29,7 +29,7 @@ int joint_add(mechanism *mechanism, const joint_plan *plan, adjoint *by_position
 
 body body_at(const mechanism *mechanism, int index); /* also of GROUND */
 triple body_point(graph *graph, const body *body, triple as_built);
-void bodies_add_gravity(mechanism *mechanism, triple gravity);
+void bodies_finish(mechanism *mechanism, triple gravity); /* once all are known: their weights and sizes */
 
 /* The condition, of parameters, must be 1. A constant one is judged at once, and another before each start. */
 void mechanism_require(mechanism *mechanism, node condition, place place, const char *message);

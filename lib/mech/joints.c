@@ -134,6 +134,13 @@ static void sketch_joint(const joining *joining) {
   PUSH(joining->mechanism->pool, joining->mechanism->sketch, ball);
 }
 
+static void extend_body(mechanism *mechanism, int index, triple at) {
+  if (index == GROUND) return;
+  graph *graph = mechanism->graph;
+  body *body = &mechanism->bodies.items[index];
+  body->extent = expr_max(graph, body->extent, triple_length(graph, triple_sub(graph, at, body->centre)));
+}
+
 int joint_add(mechanism *mechanism, const joint_plan *plan, adjoint *by_position) {
   graph *graph = mechanism->graph;
   joint_kind kind = plan->kind;
@@ -162,6 +169,8 @@ int joint_add(mechanism *mechanism, const joint_plan *plan, adjoint *by_position
   made.freedoms = mechanism->coordinates.count - made.first;
   made.rows = mechanism->constraints.count - made.row;
   find_reaction(&joining, by_position, &made);
+  extend_body(mechanism, plan->a, plan->at);
+  extend_body(mechanism, plan->b, plan->at);
   sketch_joint(&joining);
   PUSH(mechanism->pool, mechanism->joints, made);
   return mechanism->joints.count - 1;

@@ -31,6 +31,7 @@ typedef struct {
   start_value position, rate;
   role role;
   node as_built;         /* of a body's or a joint's */
+  node size;             /* of parameters: a natural size, where that is known; else 0 */
   const char *body_name; /* or NULL */
 } coordinate;
 
@@ -65,6 +66,7 @@ typedef struct {
   label label;
   int first, row; /* its coordinates, the centre and then the quaternion; the row that keeps that one's length */
   node mass;
+  node extent;   /* the largest of its radius of gyration and the distances to its joints */
   triple centre; /* as built */
   triple position, omega, rpy;
   quaternion attitude;

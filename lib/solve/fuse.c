@@ -98,27 +98,73 @@ entry_list fuse_augmented_mass(pool *pool, plant *plant, const bool *augmented) 
   return lower;
 }
 
+/* A joint's coordinate that has no mass and lies in its own row alone is a 2 by 2 pivot with that row: its force gives
+ * the multiplier beforehand, and the row gives its acceleration afterwards. For each row, that entry of G, or -1. */
+static int *carried_entries(pool *pool, const plant *plant, const bool *kept) {
+  const equations *live = &plant->model->live;
+  int *uses = NEW(pool, int, plant->n);
+  for (int k = 0; k < live->mass.count; k++) uses[live->mass.items[k].row] = uses[live->mass.items[k].column] = 2;
+  for (int k = 0; k < live->jacobian.count; k++) uses[live->jacobian.items[k].column]++;
+  int *carried = NEW(pool, int, plant->m);
+  for (int j = 0; j < plant->m; j++) carried[j] = -1;
+  for (int k = 0; k < live->jacobian.count; k++) {
+    entry each = live->jacobian.items[k];
+    bool of_joint = plant->model->mechanism->coordinates.items[each.column].role >= ROLE_ANGLE;
+    if (of_joint && uses[each.column] == 1 && kept[each.row]) carried[each.row] = k;
+  }
+  return carried;
+}
+
+/* Puts the accelerations of the carried coordinates, and the multipliers of their rows, into the solution. */
+static void finish_carried(pool *pool, const plant *plant, const int *carried, const node *feedback, const node *known,
+                           node *x) {
+  const entry_list *jacobian = &plant->model->live.jacobian;
+  node *misses = CLONE(pool, node, feedback, plant->m);
+  for (int k = 0; k < jacobian->count; k++) {
+    entry each = jacobian->items[k];
+    if (carried[each.row] >= 0 && carried[each.row] != k)
+      misses[each.row] = expr_add(plant->graph, misses[each.row], expr_mul(plant->graph, each.value, x[each.column]));
+  }
+  for (int j = 0; j < plant->m; j++) {
+    if (carried[j] < 0) continue;
+    entry own = jacobian->items[carried[j]];
+    x[own.column] = expr_neg(plant->graph, expr_div(plant->graph, misses[j], own.value));
+    x[plant->n + j] = expr_neg(plant->graph, known[j]);
+  }
+}
+
 /* [M G^T; G 0] [a; -z] = [force; -feedback] */
 node_list fuse_dynamics(pool *pool, plant *plant, fusion fusion) {
   const cdae_model *model = plant->model;
   graph *graph = plant->graph;
   int n = plant->n;
   node_list out = {0};
-  entry_list lower = fuse_augmented_mass(pool, plant, fusion.augmented);
-  factored matrix = factor_saddle(pool, plant, &lower, fusion.kept);
+  const entry *g = model->live.jacobian.items;
+  const int *carried = carried_entries(pool, plant, fusion.kept);
+  bool *kept = NEW(pool, bool, plant->m);
+  bool *augmented = NEW(pool, bool, plant->m);
+  for (int j = 0; j < plant->m; j++) {
+    kept[j] = fusion.kept[j] && carried[j] < 0;
+    augmented[j] = fusion.augmented[j] && carried[j] < 0;
+  }
+  entry_list lower = fuse_augmented_mass(pool, plant, augmented);
+  for (int j = 0; j < plant->m; j++)
+    if (carried[j] >= 0) PUSH(pool, lower, (entry){g[carried[j]].column, g[carried[j]].column, NODE_ONE});
+  factored matrix = factor_saddle(pool, plant, &lower, kept);
   if (!matrix.plan) return out;
 
   const node *feedback = fuse_feedback(pool, plant, fusion.feeds_back);
   node *b = NEW(pool, node, n + plant->m);
-  node *penalties = NEW(pool, node, plant->m);
+  node *known = NEW(pool, node, plant->m); /* parts of z */
   COPY(b, model->live.force, n);
   for (int j = 0; j < plant->m; j++) {
-    if (fusion.kept[j]) b[n + j] = expr_neg(graph, feedback[j]);
-    if (fusion.augmented[j])
-      penalties[j] = expr_mul(graph, plant_setting(plant, model->settings.penalty + j), b[n + j]);
+    if (kept[j]) b[n + j] = expr_neg(graph, feedback[j]);
+    if (carried[j] >= 0) known[j] = expr_neg(graph, expr_div(graph, b[g[carried[j]].column], g[carried[j]].value));
+    if (augmented[j]) known[j] = expr_mul(graph, plant_setting(plant, model->settings.penalty + j), b[n + j]);
   }
-  entries_multiply(graph, &model->live.jacobian, true, penalties, b);
+  entries_multiply(graph, &model->live.jacobian, true, known, b);
   solve_expressions(&matrix, b);
+  finish_carried(pool, plant, carried, feedback, known, b);
 
   rewriter *solved = rewriter_new(pool, graph, ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER));
   for (int i = 0; i < n + plant->m; i++) {
