@@ -63,6 +63,9 @@ static void read_arguments(parser *parser, statement *out) {
   out->is_function = true;
   while (!accept(parser, ')')) {
     if (out->arguments.count) expect(parser, ',', "`,` or `)`");
+    if (out->arguments.count == LIMIT_ARGUMENTS)
+      fail_at(pool_trap(parser->pool), CDAE_ERROR_LIMIT, out->place, "this function passes the limit of %d arguments",
+              LIMIT_ARGUMENTS);
     for (int i = 0; i < out->arguments.count && parser->at->kind == TOKEN_NAME; i++)
       if (out->arguments.items[i] == parser->at->name)
         parser_refuse(parser, parser->at, "two arguments have this name");

@@ -191,6 +191,9 @@ const token *tokenize(pool *pool, names *names, const source *source) {
     } else if (code == '"') {
       read_string(&lexer, length);
     } else if (is_letter(code)) {
+      if (name_length(at) > LIMIT_NAME_BYTES)
+        fail_at(pool_trap(pool), CDAE_ERROR_LIMIT, (place){source, lexer.at},
+                "this name is longer than the limit of %d bytes", LIMIT_NAME_BYTES);
       add(&lexer, TOKEN_NAME, name_length(at));
       LAST(lexer.tokens).name = names_add(names, at, LAST(lexer.tokens).length);
     } else if (!read_number(&lexer)) {

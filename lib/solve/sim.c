@@ -137,9 +137,9 @@ void sim_evaluate_starts(cdae_sim *sim) {
   for (int i = 0; i < mechanism->inputs.count; i++) {
     const input *each = &mechanism->inputs.items[i];
     const double *tails = sim->starts + plant->size + 1 + (long)TAILS * i;
-    if (each->period != NO_NODE && !(tails[0] > 0 && isfinite(tails[0])))
-      fail_at(&sim->trap, CDAE_ERROR_MODEL, each->label.place, "the sampling period of `%s` must be above 0, not %g",
-              each->label.name, tails[0]);
+    if (each->period != NO_NODE && !(tails[0] >= 1e-30 && isfinite(tails[0])))
+      fail_at(&sim->trap, CDAE_ERROR_MODEL, each->label.place,
+              "the sampling period of `%s` must be above 0 (at least 1e-30), not %g", each->label.name, tails[0]);
     if (!(tails[1] <= tails[2]))
       fail_at(&sim->trap, CDAE_ERROR_MODEL, each->label.place,
               "the lower limit of `%s`, %g, is not below its upper limit, %g", each->label.name, tails[1], tails[2]);

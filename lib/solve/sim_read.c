@@ -89,7 +89,7 @@ void sim_run(cdae_sim *sim, double until, double every, cdae_row_callback row, v
   sim_settle(sim);
   sim->march->horizon = until;
   spacing spacing = as_decimal(every);
-  for (long k = (long)(just_after(sim->t) * (1 + INSTANT) / every) + 1; sim->t < until && !sim->march->stopped; k++) {
+  for (long k = (long)(sim->t * (1 + 2 * INSTANT) / every) + 1; sim->t < until && !sim->march->stopped; k++) {
     double t = (double)k * spacing.units / spacing.per;
     sim_advance(sim, t < until * (1 - 1e-12) ? t : until);
     give_row(sim, row, user);
