@@ -136,7 +136,8 @@ CDAE_API cdae_status cdae_sim_check(cdae_sim *sim, int *traits, double *given);
 
 /* ---- The equations as numbers ---- */
 
-/* M (n by n), b (n), C (m) and G (m by n) at the present state, where M q'' = b. Any of them may be NULL. */
+/* M (n by n), b (n), C (m) and G (m by n) at the present state, where M q'' = b. Any of them may be NULL.
+ * n is the count of CDAE_COORDINATES, and m the stat "rows". */
 CDAE_API cdae_status cdae_sim_equations(cdae_sim *sim, double *M, double *b, double *C, double *G);
 
 /* The present form as F(t, y, y') = 0, for a caller who drives IDA or another integrator. `tested` is 1 for an unknown

@@ -8,17 +8,17 @@ enum { JOB_ABSORBED = TAPE_KINDS, JOB_CONSTANT, MOST_OPERANDS = 4 };
 
 /* One for each node under the roots, after those of its operands. */
 typedef struct {
-  int operands[MOST_OPERANDS]; /* jobs; for a load, a slot */
+  int operands[MOST_OPERANDS]; /* jobs; for a load, a slot; for a constant, its register */
   int uses;
-  int partner;        /* between a SINCOS and the job that it has absorbed */
-  int depth, height;  /* the longest ways to it from a load, and from it to a result */
-  int target;         /* its register, or -1 */
+  int partner;       /* between a SINCOS and the job that it has absorbed */
+  int depth, height; /* the longest ways to it from a load, and from it to a result */
+
   unsigned char kind; /* a tape_kind, JOB_ABSORBED into another instruction, or JOB_CONSTANT */
   bool changing;
   bool cosine_first; /* of a SINCOS: this job is the cosine, and its partner the sine */
 } job;
 
-/* Puts the fixed jobs, or the changing ones, into their section of the tape, and gives them registers. */
-void schedule_section(pool *pool, tape *tape, job *jobs, int count, bool changing);
+/* Fills the sections of the tape, and gives each job its register in `targets`. */
+void schedule_jobs(pool *owner, pool *scratch, tape *tape, job *jobs, int count, int *targets);
 
 #endif

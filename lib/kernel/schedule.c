@@ -12,15 +12,23 @@ enum { SHORTEST_LOOP = 8, SHARED_USES = 24, LONGEST_STRIDE = 16 };
 
 typedef struct {
   uint64_t key;
-  int job;
+  int index;
 } keyed;
+
+/* Jobs are visited level by level, far apart in memory, so what that needs of them is copied together. */
+typedef struct {
+  int operands[MOST_OPERANDS];
+  int job;
+} member;
 
 typedef struct {
   pool *pool;
   tape *tape;
   tape_section *section;
   job *jobs;
-  keyed *spare;
+  const member *members;
+  int *targets; /* of each job; ~target where it has many users */
+  keyed *group, *spare;
   int stride;
 } scheduler;
 
@@ -32,20 +40,21 @@ static job *maker_of(job *jobs, const job *user, int k) {
 }
 
 /* Returns the number of levels. */
-static int measure_paths(job *jobs, const keyed *members, int count) {
+static int measure_paths(job *jobs, const int *members, int count) {
   int deepest = 0;
   for (int i = 0; i < count; i++) {
-    job *each = &jobs[members[i].job];
+    job *each = &jobs[members[i]];
     int depth = 0;
     for (int k = arity(each) - 1; k >= 0; k--) {
       const job *operand = maker_of(jobs, each, k);
-      if (operand->target < 0 && operand->depth >= depth) depth = operand->depth + 1;
+      if (operand->kind != JOB_CONSTANT && operand->changing == each->changing && operand->depth >= depth)
+        depth = operand->depth + 1;
     }
     each->depth = depth;
     if (depth > deepest) deepest = depth;
   }
   for (int i = count - 1; i >= 0; i--) {
-    const job *each = &jobs[members[i].job];
+    const job *each = &jobs[members[i]];
     for (int k = arity(each) - 1, height = each->height; k >= 0; k--) {
       job *operand = maker_of(jobs, each, k);
       if (operand->height <= height) operand->height = height + 1;
@@ -89,28 +98,22 @@ static void sort_keys(keyed *items, keyed *spare, int count) {
 }
 
 /* The shape of its operands in the upper half, and the first of them that is not shared in the lower. */
-static uint64_t key_of(const scheduler *scheduler, const job *each) {
-  if (each->kind == TAPE_LOAD)
-    return (uint64_t)(each->operands[0] % scheduler->stride + 1) << 32 | (uint32_t)each->operands[0];
-  int first = INT32_MAX;
-  int operands = arity(each);
-  for (int k = 0; k < operands; k++) {
-    const job *operand = &scheduler->jobs[each->operands[k]];
-    if (operand->uses < SHARED_USES && operand->target < first) first = operand->target;
-  }
+static uint64_t key_of(const scheduler *scheduler, tape_kind kind, const int *operands) {
+  if (kind == TAPE_LOAD) return (uint64_t)(operands[0] % scheduler->stride + 1) << 32 | (uint32_t)operands[0];
+  uint32_t first = INT32_MAX;
   uint32_t shape = 0;
-  for (int k = 0; k < operands; k++) {
-    const job *operand = &scheduler->jobs[each->operands[k]];
-    shape =
-        (shape + (uint32_t)(operand->uses < SHARED_USES ? operand->target - first : ~operand->target)) * 0x9E3779B1U +
-        1;
+  for (int k = 0; k < tape_operands(kind); k++)
+    if ((uint32_t)scheduler->targets[operands[k]] < first) first = (uint32_t)scheduler->targets[operands[k]];
+  for (int k = 0; k < tape_operands(kind); k++) {
+    int target = scheduler->targets[operands[k]];
+    shape = (shape + (uint32_t)target - (target < 0 ? 0 : first)) * 0x9E3779B1U + 1;
   }
-  return (uint64_t)(shape | 1) << 32 | (uint32_t)first;
+  return (uint64_t)(shape | 1) << 32 | first;
 }
 
 /* Those that share their shape with too few others go together, by their first operand. */
-static void arrange(const scheduler *scheduler, keyed *group, int count) {
-  for (int i = 0; i < count; i++) group[i].key = key_of(scheduler, &scheduler->jobs[group[i].job]);
+static void arrange(const scheduler *scheduler, tape_kind kind, keyed *group, int count) {
+  for (int i = 0; i < count; i++) group[i].key = key_of(scheduler, kind, scheduler->members[group[i].index].operands);
   sort_keys(group, scheduler->spare, count);
   for (int low = 0, high = 0; low < count; low = high) {
     while (high < count && group[high].key >> 32 == group[low].key >> 32) high++;
@@ -148,59 +151,95 @@ static tape_run find_loop(tape_run run, const int *at) {
 
 static void add_runs(const scheduler *scheduler, tape_run whole, const int *at) {
   tape_section *section = scheduler->section;
-  for (bool plain = false; whole.count > 0;) {
+  for (bool in_plain = false; whole.count > 0;) {
     tape_run part = find_loop(whole, at);
-    if (plain && !part.consecutive)
+    if (in_plain && !part.consecutive)
       LAST(section->runs).count++;
     else
       PUSH(scheduler->pool, section->runs, part);
-    plain = !part.consecutive;
+    in_plain = !part.consecutive;
     at += part.count * tape_operands(whole.kind);
     whole.target += part.count;
     whole.count -= part.count;
   }
 }
 
-static void emit_group(const scheduler *scheduler, keyed *group, int count) {
+static int plain(int target) { return target < 0 ? ~target : target; }
+
+static void give_register(const scheduler *scheduler, int job) {
+  int target = scheduler->tape->register_count++;
+  scheduler->targets[job] = scheduler->targets[job] < 0 ? ~target : target;
+}
+
+static void emit_group(const scheduler *scheduler, tape_kind kind, int first, int count) {
   tape_section *section = scheduler->section;
-  tape_run run = {(tape_kind)scheduler->jobs[group[0].job].kind, count, scheduler->tape->register_count, 0, 0};
+  tape_run run = {kind, count, scheduler->tape->register_count, 0, 0};
+  keyed *group = scheduler->group;
   int first_operand = section->operands.count;
-  if (count >= SHORTEST_LOOP) arrange(scheduler, group, count);
-  RESERVE(scheduler->pool, section->operands, first_operand + (long)tape_operands(run.kind) * count);
+  for (int i = 0; i < count; i++) group[i].index = first + i;
+  if (count >= SHORTEST_LOOP) arrange(scheduler, kind, group, count);
+  RESERVE(scheduler->pool, section->operands, first_operand + (long)tape_operands(kind) * count);
   for (int i = 0; i < count; i++) {
-    job *each = &scheduler->jobs[group[i].job];
-    for (int k = 0; k < tape_operands(run.kind); k++)
+    const member *each = &scheduler->members[group[i].index];
+    for (int k = 0; k < tape_operands(kind); k++)
       section->operands.items[section->operands.count++] =
-          run.kind == TAPE_LOAD ? each->operands[0] : scheduler->jobs[each->operands[k]].target;
-    each->target = scheduler->tape->register_count++;
-    if (run.kind != TAPE_SINCOS) continue;
-    scheduler->jobs[each->partner].target = scheduler->tape->register_count++ - each->cosine_first;
-    each->target += each->cosine_first;
+          kind == TAPE_LOAD ? each->operands[0] : plain(scheduler->targets[each->operands[k]]);
+    const job *pair = kind == TAPE_SINCOS ? &scheduler->jobs[each->job] : NULL;
+    if (pair && pair->cosine_first) give_register(scheduler, pair->partner);
+    give_register(scheduler, each->job);
+    if (pair && !pair->cosine_first) give_register(scheduler, pair->partner);
   }
   section->size += count;
   add_runs(scheduler, run, section->operands.items + first_operand);
 }
 
-void schedule_section(pool *owner, tape *tape, job *jobs, int count, bool changing) {
-  pool *scratch = pool_child(owner);
-  LIST(keyed) members = {0};
-  for (int i = 0; i < count; i++)
-    if (jobs[i].kind < TAPE_KINDS && jobs[i].changing == changing) PUSH(scratch, members, (keyed){0, i});
-  int levels = measure_paths(jobs, members.items, members.count);
-  int *starts = NEW(scratch, int, (long)levels *TAPE_KINDS + 2); /* a counting sort by level and kind */
-  for (int i = 0; i < members.count; i++) {
-    const job *each = &jobs[members.items[i].job];
-    members.items[i].key = (uint64_t)level_of(each, levels) * TAPE_KINDS + each->kind;
-    starts[members.items[i].key + 2]++;
+/* A counting sort by level and kind. Group g then lies from starts[g] to starts[g + 1]. */
+static member *sort_members(pool *pool, const job *jobs, const int_list *chosen, int levels, int *starts) {
+  int *groups = NEW(pool, int, chosen->count);
+  member *members = NEW(pool, member, chosen->count);
+  for (int i = 0; i < chosen->count; i++) {
+    groups[i] = level_of(&jobs[chosen->items[i]], levels) * TAPE_KINDS + jobs[chosen->items[i]].kind;
+    starts[groups[i] + 2]++;
   }
   for (int group = 2; group < levels * TAPE_KINDS + 2; group++) starts[group] += starts[group - 1];
-  keyed *order = NEW(scratch, keyed, members.count);
-  for (int i = 0; i < members.count; i++) order[starts[members.items[i].key + 1]++] = members.items[i];
+  for (int i = 0; i < chosen->count; i++) {
+    member *each = &members[starts[groups[i] + 1]++];
+    COPY(each->operands, jobs[chosen->items[i]].operands, MOST_OPERANDS);
+    each->job = chosen->items[i];
+  }
+  return members;
+}
 
-  scheduler scheduler = {owner, tape,          changing ? &tape->changing : &tape->fixed,
-                         jobs,  members.items, members.count ? find_stride(jobs, count) : 1};
+static void schedule_section(scheduler scheduler, pool *scratch, const int_list *chosen) {
+  int levels = measure_paths(scheduler.jobs, chosen->items, chosen->count);
+  int *starts = NEW(scratch, int, (long)levels *TAPE_KINDS + 2);
+  scheduler.members = sort_members(scratch, scheduler.jobs, chosen, levels, starts);
+  int largest = 0;
+  for (int group = 0; group < levels * TAPE_KINDS; group++)
+    if (starts[group + 1] - starts[group] > largest) largest = starts[group + 1] - starts[group];
+  scheduler.group = NEW(scratch, keyed, largest);
+  scheduler.spare = NEW(scratch, keyed, largest);
   for (int group = 0; group < levels * TAPE_KINDS; group++)
     if (starts[group + 1] > starts[group])
-      emit_group(&scheduler, order + starts[group], starts[group + 1] - starts[group]);
-  pool_free(scratch);
+      emit_group(&scheduler, (tape_kind)(group % TAPE_KINDS), starts[group], starts[group + 1] - starts[group]);
+}
+
+void schedule_jobs(pool *owner, pool *scratch, tape *tape, job *jobs, int count, int *targets) {
+  int_list chosen[2] = {{0}}; /* fixed, changing */
+  for (int i = 0; i < count; i++) {
+    int constant = jobs[i].kind == JOB_CONSTANT ? jobs[i].operands[0] : 0;
+    targets[i] = jobs[i].uses < SHARED_USES ? constant : ~constant;
+    if (jobs[i].kind < TAPE_KINDS) PUSH(scratch, chosen[jobs[i].changing], i);
+  }
+  scheduler scheduler = {.pool = owner,
+                         .tape = tape,
+                         .section = &tape->fixed,
+                         .jobs = jobs,
+                         .targets = targets,
+                         .stride = find_stride(jobs, count)};
+  schedule_section(scheduler, scratch, &chosen[0]);
+  tape->first_changing = tape->register_count;
+  scheduler.section = &tape->changing;
+  schedule_section(scheduler, scratch, &chosen[1]);
+  for (int i = 0; i < count; i++) targets[i] = plain(targets[i]);
 }

@@ -55,13 +55,13 @@ static void pair_sines(pool *scratch, job *jobs, int count) {
 
 static job make_job(pool *pool, tape *tape, const graph *graph, const layout *layout, node n) {
   node_record record = graph_at(graph, n);
-  job made = {.kind = record.op, .target = -1, .changing = graph_depends(graph, n, ON_CHANGING)};
+  job made = {.kind = record.op, .changing = graph_depends(graph, n, ON_CHANGING)};
   if (record.op == OP_VARIABLE && record.b < layout_count(layout, (variable_kind)record.a)) {
     made.kind = TAPE_LOAD;
     made.operands[0] = layout->start[record.a] + record.b;
   } else if (!op_operands((op)record.op)) {
     made.kind = JOB_CONSTANT;
-    made.target = tape->register_count++;
+    made.operands[0] = tape->register_count++;
     PUSH(pool, tape->constants, record.op == OP_CONSTANT ? graph_value(graph, n) : NAN);
   }
   return made;
@@ -91,13 +91,12 @@ tape *tape_build(pool *owner, graph *graph, const layout *layout, const node *ro
   }
   pair_sines(scratch, jobs, size);
 
-  schedule_section(owner, made, jobs, size, false);
-  made->first_changing = made->register_count;
-  schedule_section(owner, made, jobs, size, true);
+  int *targets = NEW(scratch, int, size);
+  schedule_jobs(owner, scratch, made, jobs, size, targets);
   made->results = NEW(owner, int, count);
   made->result_count = count;
   made->data = graph->data.items;
-  for (int i = 0; i < count; i++) made->results[i] = jobs[index_of[roots[i]]].target;
+  for (int i = 0; i < count; i++) made->results[i] = targets[index_of[roots[i]]];
   pool_free(scratch);
   return made;
 }

@@ -68,11 +68,12 @@ void march_prepare(march *march) {
   if (march->plan->choice.rank == plant->m || plant->warned[WARN_REDUNDANT]) return;
   pool *scratch = plant_scratch(plant);
   int spare = plant->m - march->plan->choice.rank;
+  bool has_joints = plant->model->mechanism->joints.count > 0;
   plant_warn(plant, WARN_REDUNDANT,
-             "%d of the %d constraints %s redundant, so rigid parts leave the multipliers %s arbitrary; those with the "
-             "least sum of squares are given",
-             spare, plant->m, spare == 1 ? "is" : "are",
-             plant_constraint_names(plant, scratch, dependent_constraints(scratch, march->scales, NULL, true)));
+             "%d of the %d constraints %s redundant, so rigid parts leave the %s %s arbitrary; %s", spare,
+             plant->m - plant->model->hidden, spare == 1 ? "is" : "are", has_joints ? "reactions of" : "multipliers",
+             plant_constraint_names(plant, scratch, dependent_constraints(scratch, march->scales, NULL, true)),
+             has_joints ? "one valid choice is given" : "those with the least sum of squares are given");
 }
 
 void march_restart(march *march, bool carries_momentum) {

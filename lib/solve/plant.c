@@ -152,24 +152,10 @@ void plant_clear_history(plant *plant) {
   ZERO(plant->warned, WARN_KINDS);
 }
 
-static const char *marked_names(const plant *plant, pool *pool, const bool *marked, bool constraints,
-                                const char *suffix) {
-  const mechanism *mechanism = plant->model->mechanism;
-  int size = constraints ? plant->m : plant->n;
-  int count = 0;
-  for (int i = 0; i < size; i++) count += marked[i];
-  text list = {.pool = pool};
-  for (int i = 0, index = 0; i < size && index < 20; i++) {
-    const label *label = constraints ? &mechanism->constraints.items[i].label : &mechanism->coordinates.items[i].label;
-    if (marked[i]) text_add_listed(&list, string_format(pool, "`%s%s`", label->name, suffix), index++, count);
-  }
-  return text_string(&list);
-}
-
 const char *plant_constraint_names(const plant *plant, pool *pool, const bool *marked) {
-  return marked_names(plant, pool, marked, true, "");
+  return model_row_names(plant->model, pool, marked);
 }
 
 const char *plant_coordinate_names(const plant *plant, pool *pool, const bool *marked, const char *suffix) {
-  return marked_names(plant, pool, marked, false, suffix);
+  return model_coordinate_names(plant->model, pool, marked, suffix);
 }

@@ -12,7 +12,7 @@ static void take_values(cdae_sim *twin, void *argument) {
   COPY(twin->plant->settings + model->settings.pinned_value, original->plant->settings + model->settings.pinned_value,
        model->mechanism->parameters.count);
   COPY(twin->plant->held, original->plant->held, model->held.count);
-  COPY(twin->chosen, original->chosen, twin->plant->size);
+  COPY(twin->chosen, original->chosen, twin->model->start_count);
   for (int i = 0; i < original->plant->callbacks.count; i++)
     PUSH(twin->plant->pool, twin->plant->callbacks, original->plant->callbacks.items[i]);
 }
