@@ -1,0 +1,178 @@
+#include "expr/simplify.h"
+
+#include "expr/branch.h"
+#include "expr/factor.h"
+#include "expr/trig.h"
+
+enum { MOST_TERMS = 600, MOST_PRODUCTS = 3000, SMALL = 24 };
+
+simplifier *simplifier_new(pool *pool, graph *graph, algebra *algebra, long budget) {
+  simplifier *made = NEW(pool, simplifier, 1);
+  *made = (simplifier){graph, algebra, .written.pool = pool, .expanded.pool = pool, .arranged.pool = pool};
+  made->walk = (walk){.pool = pool, .mask = ON_ANYTHING, .skip = &made->written};
+  made->budget = budget;
+  return made;
+}
+
+static bool has_budget(const simplifier *simplifier) { return simplifier->algebra->work < simplifier->budget; }
+
+static formula shorter(const algebra *algebra, formula usual, formula other) {
+  return formula_size(algebra, other) < formula_size(algebra, usual) ? other : usual;
+}
+
+/* Textbooks multiply out the square of a speed, where sin^2 + cos^2 hides, even if that is somewhat longer. */
+static formula preferred(const simplifier *simplifier, node n, formula arranged) {
+  const algebra *algebra = simplifier->algebra;
+  formula written = map_get(&simplifier->written, n);
+  bool is_speed = graph_depends(simplifier->graph, n, ON(VAR_RATE)) && formula_at(algebra, written).squares_waves;
+  return formula_size(algebra, arranged) <= (is_speed ? 1.7 : 1) * formula_size(algebra, written) ? arranged : written;
+}
+
+/* Equal arguments must get one form, or the calls of them would not cancel. So the first choice stays. */
+static formula shortest(simplifier *simplifier, node n) {
+  algebra *algebra = simplifier->algebra;
+  formula written = map_get(&simplifier->written, n);
+  formula expanded = map_get(&simplifier->expanded, n);
+  if (expanded == NO_FORMULA) return written;
+  formula best = map_get(&simplifier->arranged, expanded);
+  if (best != NO_FORMULA) return best;
+  if (!has_budget(simplifier)) return written;
+  best = preferred(simplifier, n, factor_arrange(algebra, trig_shorten(algebra, expanded)));
+  if (best == written) best = shorter(algebra, written, factor_arrange(algebra, written));
+  map_set(&simplifier->arranged, expanded, best);
+  return best;
+}
+
+static formula multiply_out(algebra *algebra, formula a, formula b) {
+  if (a == NO_FORMULA || b == NO_FORMULA || term_count(algebra, a) * term_count(algebra, b) > MOST_PRODUCTS)
+    return NO_FORMULA;
+  int mark = algebra->open.count;
+  for (int i = 0; i < term_count(algebra, a); i++) {
+    for (int k = 0; k < term_count(algebra, b); k++) {
+      part x = term_at(algebra, a, i);
+      part y = term_at(algebra, b, k);
+      add_term(algebra, formula_times(algebra, x.of, y.of, 1), x.weight * y.weight);
+    }
+  }
+  return trig_normalize(algebra, close_sum(algebra, mark));
+}
+
+/* cos(90*deg) and sin(180*deg) are folded to small multiples of this, the error of pi/2 as a double. */
+static double without_right_angle_error(double x) {
+  double multiple = fabs(x) / cos(M_PI / 2);
+  return multiple < 9 && nearly_equal(multiple, round(multiple)) ? 0 : x;
+}
+
+static formula reciprocal(simplifier *simplifier, node n) {
+  algebra *algebra = simplifier->algebra;
+  part rest = formula_primitive(algebra, shortest(simplifier, n));
+  return formula_scale(algebra, 1 / rest.weight, formula_times(algebra, FORMULA_ONE, rest.of, -1));
+}
+
+static formula positive(simplifier *simplifier, node n) {
+  algebra *algebra = simplifier->algebra;
+  formula x = map_get(&simplifier->written, n);
+  part sign = term_count(algebra, x) == 1 ? term_at(algebra, x, 0) : (part){x, 1};
+  if (formula_calls(algebra, sign.of, OP_SIGN))
+    x = formula_scale(algebra, sign.weight, part_at(algebra, sign.of, 0).of);
+  return branch_positive(algebra, x);
+}
+
+/* Of a node that is no sum, product or quotient. */
+static formula leaf(simplifier *simplifier, node n) {
+  algebra *algebra = simplifier->algebra;
+  node_record record = graph_at(simplifier->graph, n);
+  switch ((op)record.op) {
+  case OP_CONSTANT: return formula_number(algebra, without_right_angle_error(graph_value(simplifier->graph, n)));
+  case OP_VARIABLE: return formula_symbol(algebra, n, graph_depends(simplifier->graph, n, ON_CHANGING));
+  case OP_INVERSE: return reciprocal(simplifier, record.a);
+  case OP_POSITIVE: return positive(simplifier, record.a);
+  case OP_GATE: return branch_gate(algebra, map_get(&simplifier->written, record.a), shortest(simplifier, record.b));
+  case OP_SEGMENT: return shortest(simplifier, record.a);
+  case OP_LOOKUP: return simplifier->look_up(simplifier, n);
+  case OP_SIN:
+  case OP_COS: return formula_wave(algebra, (int)record.op, shortest(simplifier, record.a));
+  case OP_SIGN: {
+    part rest = formula_primitive(algebra, shortest(simplifier, record.a));
+    return formula_scale(algebra, copysign(1, rest.weight), formula_call(algebra, OP_SIGN, &rest.of, 1));
+  }
+  default: {
+    formula arguments[] = {shortest(simplifier, record.a), shortest(simplifier, record.b)};
+    return formula_call(algebra, record.op == OP_NORM ? OP_SQRT : (int)record.op, arguments,
+                        op_operands((op)record.op));
+  }
+  }
+}
+
+typedef struct {
+  formula written, expanded;
+} forms;
+
+static forms forms_of(const simplifier *simplifier, node n) {
+  return (forms){map_get(&simplifier->written, n),
+                 has_budget(simplifier) ? map_get(&simplifier->expanded, n) : NO_FORMULA};
+}
+
+/* A long sum stays in its brackets. */
+static void add_written(algebra *algebra, formula f, double sign) {
+  if (term_count(algebra, f) > MOST_OPENED) f = formula_scale(algebra, -1, f), sign = -sign;
+  add_term(algebra, f, sign);
+}
+
+static forms sum_of(simplifier *simplifier, forms a, double sign, forms b, bool switches) {
+  algebra *algebra = simplifier->algebra;
+  formula found = switches ? branch_find_in_sum(algebra, a.written, sign, b.written) : NO_FORMULA;
+  if (found != NO_FORMULA) return (forms){found, found};
+  int mark = algebra->open.count;
+  add_written(algebra, a.written, 1);
+  add_written(algebra, b.written, sign);
+  formula written = close_sum(algebra, mark);
+  bool known = a.expanded != NO_FORMULA && b.expanded != NO_FORMULA;
+  return (forms){written, known ? formula_plus(algebra, a.expanded, sign, b.expanded) : NO_FORMULA};
+}
+
+static forms product_of(simplifier *simplifier, forms a, forms b, bool switches) {
+  algebra *algebra = simplifier->algebra;
+  formula found = switches ? branch_find_in_product(algebra, a.written, b.written) : NO_FORMULA;
+  if (switches && found == NO_FORMULA) found = branch_find_in_product(algebra, b.written, a.written);
+  if (found != NO_FORMULA) return (forms){found, found};
+  return (forms){formula_times(algebra, a.written, b.written, 1), multiply_out(algebra, a.expanded, b.expanded)};
+}
+
+static forms translate(simplifier *simplifier, node n) {
+  node_record record = graph_at(simplifier->graph, n);
+  bool switches = graph_depends(simplifier->graph, n, ON_SWITCH);
+  switch ((op)record.op) {
+  case OP_NEG:
+    return sum_of(simplifier, (forms){FORMULA_ZERO, FORMULA_ZERO}, -1, forms_of(simplifier, record.a), false);
+  case OP_ADD:
+  case OP_SUB:
+    return sum_of(simplifier, forms_of(simplifier, record.a), record.op == OP_ADD ? 1 : -1,
+                  forms_of(simplifier, record.b), switches);
+  case OP_MUL: return product_of(simplifier, forms_of(simplifier, record.a), forms_of(simplifier, record.b), switches);
+  case OP_DIV: {
+    formula over = reciprocal(simplifier, record.b);
+    return product_of(simplifier, forms_of(simplifier, record.a), (forms){over, over}, false);
+  }
+  default: {
+    formula made = leaf(simplifier, n);
+    return (forms){made, made};
+  }
+  }
+}
+
+formula simplify(simplifier *simplifier, node root) {
+  algebra *algebra = simplifier->algebra;
+  walk_from(&simplifier->walk, simplifier->graph, &root, 1);
+  for (int i = 0; i < simplifier->walk.order.count; i++) {
+    node n = simplifier->walk.order.items[i];
+    forms made = translate(simplifier, n);
+    if (made.expanded != NO_FORMULA && term_count(algebra, made.expanded) > MOST_TERMS) made.expanded = NO_FORMULA;
+    /* What cancels in a small part then stays cancelled, even where the whole is left as written. */
+    if (made.expanded != NO_FORMULA && formula_size(algebra, made.expanded) <= SMALL)
+      made.written = shorter(algebra, made.written, made.expanded);
+    map_set(&simplifier->written, n, made.written);
+    map_set(&simplifier->expanded, n, made.expanded);
+  }
+  return preferred(simplifier, root, shortest(simplifier, root));
+}

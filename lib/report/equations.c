@@ -1,0 +1,126 @@
+/* A sheet as plain text, a LaTeX document and JSON. */
+#include "report/equations.h"
+
+#include "report/json.h"
+#include "study/sheet.h"
+#include <limits.h>
+
+enum { MOST_JSON_ENTRIES = 50000000 };
+
+const sheet *equations_derive(pool *pool, const cdae_model *model, const char *form, bool steps, bool linear) {
+  return sheet_new(pool, model, (sheet_options){.form = form, .steps = steps, .linear = linear});
+}
+
+void equations_write_text(pool *pool, FILE *out, const sheet *sheet) {
+  typeset_list lines = equations_lines(pool, sheet, DIALECT_MODEL, INT_MAX);
+  for (int i = 0; i < lines.count; i++) {
+    typeset_line line = lines.items[i];
+    bool set_apart = i && (line.latex || lines.items[i - 1].latex);
+    if (line.caption) fprintf(out, "%s# %s\n", set_apart ? "\n" : "", line.caption);
+    if (line.latex) fprintf(out, "%s\n", line.latex);
+  }
+}
+
+/* Captions hold no name of the model's, and only these signs of TeX's. */
+static void write_caption(FILE *out, const char *caption) {
+  fputs("\\heading{", out);
+  for (const char *at = caption; *at; at++) {
+    if (strncmp(at, "δ", strlen("δ")) == 0) {
+      fputs("$\\delta$", out);
+      at += strlen("δ") - 1;
+    } else if (*at == '^') {
+      fprintf(out, "$^%c$", *++at);
+    } else if (*at == '\'') {
+      fputs("$'$", out);
+    } else {
+      fputc(*at, out);
+    }
+  }
+  fputs("}\n", out);
+}
+
+/* Formulas are set as paragraphs, which TeX breaks at their signs. */
+void equations_write_latex(pool *pool, FILE *out, const sheet *sheet) {
+  fputs("\\documentclass{article}\n"
+        "\\usepackage{amsmath}\n"
+        "\\usepackage[margin=2cm]{geometry}\n"
+        "\\newcommand{\\heading}[1]{\\par\\bigskip\\noindent#1\\par\\nopagebreak}\n"
+        "\\newcommand{\\formula}[1]{{\\par\\medskip\\raggedright\\leftskip=5em\\parindent=-3em\\lineskip="
+        "4pt\\lineskiplimit=4pt\n"
+        "  $\\displaystyle#1$\\par}}\n"
+        "\\begin{document}\n",
+        out);
+  typeset_list lines = equations_lines(pool, sheet, DIALECT_LATEX, INT_MAX);
+  for (int i = 0; i < lines.count; i++) {
+    if (lines.items[i].caption) write_caption(out, lines.items[i].caption);
+    if (lines.items[i].latex) fprintf(out, "\\formula{%s}\n", lines.items[i].latex);
+  }
+  fputs("\\end{document}\n", out);
+}
+
+/* Each row is one line: most entries of a large matrix are zero. */
+static void write_matrix(json *document, const sheet *sheet, speller *speller, section_id id) {
+  json in_line = {.out = document->out};
+  const section *section = &sheet->sections[id];
+  if ((long)section->rows * section->columns > MOST_JSON_ENTRIES)
+    fail(pool_trap(sheet->pool), CDAE_ERROR_LIMIT,
+         "%s passes the limit of %d entries in JSON\nthe text format leaves out the zeros", section_styles[id].key,
+         MOST_JSON_ENTRIES);
+  for (int row = 0; row < section->rows; row++) {
+    json_open(document, NULL, '[');
+    for (int column = 0; column < section->columns; column++) {
+      formula value = sheet_value(sheet, id, row, column);
+      if (column) fputs(", ", document->out);
+      if (value == FORMULA_ZERO)
+        fputs("\"0\"", document->out);
+      else
+        json_string(&in_line, NULL, spell(speller, value, false));
+    }
+    json_close(document, ']');
+  }
+}
+
+static void write_section(json *json, const sheet *sheet, speller *speller, section_id id) {
+  const section *section = &sheet->sections[id];
+  section_style style = section_styles[id];
+  if (style.kind == ARRAY_SCALAR) {
+    json_string(json, style.key, sheet_spell(speller, id, section->entries.items));
+    return;
+  }
+  bool named = style.kind == ARRAY_NAMED;
+  json_open(json, style.key, named ? '{' : '[');
+  if (!named && style.kind != ARRAY_VECTOR) write_matrix(json, sheet, speller, id);
+  for (int i = 0; i < section->entries.count && (named || style.kind == ARRAY_VECTOR); i++) {
+    const sheet_entry *entry = &section->entries.items[i];
+    json_string(json, named ? spell(speller, entry->left, false) : NULL, sheet_spell(speller, id, entry));
+  }
+  json_close(json, named ? '}' : ']');
+}
+
+static void write_symbols(json *json, const char *key, speller *speller, const symbol_list *symbols) {
+  json_open(json, key, '[');
+  for (int i = 0; i < symbols->count; i++) json_string(json, NULL, spell(speller, symbols->items[i].symbol, false));
+  json_close(json, ']');
+}
+
+void equations_write_json(pool *pool, FILE *out, const sheet *sheet, dialect dialect) {
+  speller *speller = sheet_speller(pool, sheet, dialect);
+  json json = {.out = out};
+  json_open(&json, NULL, '{');
+  write_symbols(&json, "coordinates", speller, &sheet->symbols[VAR_COORDINATE]);
+  write_symbols(&json, "multipliers", speller, &sheet->symbols[VAR_MULTIPLIER]);
+  if (sheet->form != FORM_COUNT) json_string(&json, "form", form_names[sheet->form]);
+  if (form_feeds_back(sheet->form)) write_symbols(&json, "gains", speller, &sheet->symbols[VAR_GAIN]);
+  if (sheet->form == FORM_GGL)
+    write_symbols(&json, "second_multipliers", speller, &sheet->symbols[VAR_SECOND_MULTIPLIER]);
+  if (sheet->shift_count)
+    json_string(&json, "shifts", string_format(pool, "param %s0[%d] = 0", sheet->prefix, sheet->shift_count));
+  for (section_id id = 0; id < SECTIONS; id++)
+    if (id != SECTION_MOTION && (sheet->sections[id].present || section_styles[id].kind == ARRAY_NAMED))
+      write_section(&json, sheet, speller, id);
+  json_open(&json, "operations", '{');
+  for (section_id id = SECTION_M; id <= SECTION_G; id++)
+    json_number(&json, section_styles[id].key, (double)sheet->sections[id].operations);
+  json_close(&json, '}');
+  json_close(&json, '}');
+}

@@ -1,0 +1,23 @@
+/* A model's equations as documents and as programs. */
+#ifndef CDAE_REPORT_EQUATIONS_H
+#define CDAE_REPORT_EQUATIONS_H
+
+#include "expr/spell.h"
+#include "report/typeset.h"
+
+typedef struct sheet sheet;
+
+/* `form` may be NULL. */
+const sheet *equations_derive(pool *pool, const cdae_model *model, const char *form, bool steps, bool linear);
+
+/* The sheet as captions and lines, in the model language or in LaTeX, with at most `most` entries of each section. */
+typeset_list equations_lines(pool *pool, const sheet *sheet, dialect dialect, int most);
+
+void equations_write_text(pool *pool, FILE *out, const sheet *sheet);
+void equations_write_latex(pool *pool, FILE *out, const sheet *sheet);
+void equations_write_json(pool *pool, FILE *out, const sheet *sheet, dialect dialect);
+
+/* A Python module, or a MATLAB file, whose function is named after `path` if that is not NULL. */
+void equations_write_program(pool *pool, FILE *out, const sheet *sheet, dialect dialect, const char *path);
+
+#endif
