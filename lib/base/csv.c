@@ -159,6 +159,7 @@ static int marks_in_use(reading *reading) {
   csv *csv = reading->csv;
   if (csv->marks != MARKS_UNKNOWN) return csv->marks;
   csv->marks = 0;
+  if (csv->separator == ',' && !strchr(csv->body, '"')) return csv->marks; /* no cell can hold a comma */
   for (csv_rows rows = rows_from(reading->pool, csv, reading->header.next); csv_next_row(&rows);)
     for (int column = rows.first; column < rows.used && !rows.is_comment; column++) {
       csv_number number = csv_cell_number(rows.cells.items[column]);

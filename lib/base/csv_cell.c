@@ -12,12 +12,16 @@ static bool is_blank(int code) {
          code == 0x202F || code == 0xFEFF;
 }
 
+static bool is_visible_ascii(char c) { return c > ' ' && c < 0x7F; }
+
 static const char *skip_blanks(const char *at, char separator) {
+  if (is_visible_ascii(*at)) return at;
   for (int length = 0; (*at != separator || separator == ' ') && is_blank(text_character(at, &length));) at += length;
   return at;
 }
 
 static csv_cell trimmed(const char *at, const char *end) {
+  if (at < end && is_visible_ascii(*at) && is_visible_ascii(end[-1])) return (csv_cell){at, (int)(end - at)};
   for (int length = 0; at < end && is_blank(text_character(at, &length));) at += length;
   while (at < end) {
     const char *last = end - 1;
@@ -111,7 +115,20 @@ static double read_with_mark(csv_cell cell, char mark) {
   return number_parse(plain, &value) ? value : NAN;
 }
 
+/* Nearly every cell is plain: digits with a point that cannot be setting thousands apart. */
+static bool read_plain(csv_cell cell, csv_number *number) {
+  if (!cell.length || (cell.length > 4 && cell.at[cell.length - 4] == '.')) return false;
+  int signs = *cell.at == '-';
+  double size = 0;
+  if (cell.length == signs || number_scan(cell.at + signs, &size) != cell.length - signs || isinf(size)) return false;
+  number->with_point = signs ? -size : size;
+  number->with_comma = memchr(cell.at, '.', (size_t)cell.length) ? NAN : number->with_point;
+  return true;
+}
+
 csv_number csv_cell_number(csv_cell cell) {
+  csv_number plain;
+  if (read_plain(cell, &plain)) return plain;
   if (cell.length > 1 && cell.at[0] == '\'') cell = (csv_cell){cell.at + 1, cell.length - 1}; /* kept as text */
   double sign = 1;
   if (cell.length > 2 && cell.at[0] == '(' && is_digit(cell.at[1]) && cell.at[cell.length - 1] == ')') {

@@ -2,7 +2,7 @@
 #include "report/figure_parts.h"
 
 static const char *const colors_on_dark[FIGURE_COLORS] = {"#5aa9e6", "#ff8a4c", "#35c99b", "#e39ac4",
-                                                          "#f2c14e", "#a8dcfa", "#dddddd", "#b99a5e"};
+                                                          "#f2c14e", "#a8dcfa", "#9aa0a6", "#b99a5e"};
 
 static const char style[] =
     ":root{color-scheme:light dark;--paper:#fff;--ink:#1c1c1c;--tint:#f2f3f5}\n"
@@ -11,9 +11,9 @@ static const char style[] =
     "h1{font-size:1.5rem;overflow-wrap:anywhere}h2{font-size:1.15rem}\n"
     "pre{padding:.6rem .8rem;border-radius:6px;background:var(--tint);white-space:pre-wrap;overflow-wrap:anywhere}\n"
     "figure{margin:1rem 0;overflow-x:auto}figure svg{width:100%;min-width:32rem;height:auto;color:var(--ink)}\n"
-    "table{display:block;overflow-x:auto;border-collapse:collapse;font-size:.875rem;"
+    "table{display:block;overflow-x:auto;border-collapse:collapse;font-size:.8rem;"
     "font-variant-numeric:tabular-nums}\n"
-    "th,td{padding:.2rem .6rem;text-align:right;white-space:nowrap}th:first-child,td:first-child{text-align:left}\n"
+    "th,td{padding:.2rem .4rem;text-align:right;white-space:nowrap}th:first-child,td:first-child{text-align:left}\n"
     "tr:nth-child(even){background:var(--tint)}\n"
     "@media screen and (prefers-color-scheme:dark){:root{--paper:#16181c;--ink:#e4e6ea;--tint:#23262c}\n";
 
