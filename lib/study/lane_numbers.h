@@ -39,27 +39,24 @@ lane vector_log(lane x) __asm__(VECTOR_SYMBOL("v", log));
 lane vector_pow(lane x, lane y) __asm__(VECTOR_SYMBOL("vv", pow));
 #endif
 
-/* Any operation of op.h. Native code calls this too, and so has the same bits. */
-static void apply(int kind, const lane *a, const lane *b, const double *data, lane *out) {
-  switch (kind) {
-#ifdef HAS_LIBMVEC
-  case TAPE_SIN: *out = vector_sin(*a); break;
-  case TAPE_COS: *out = vector_cos(*a); break;
-  case TAPE_EXP: *out = vector_exp(*a); break;
-  case TAPE_LOG: *out = vector_log(*a); break;
-  case TAPE_POW: *out = vector_pow(*a, *b); break;
-#endif
-  default:
-    for (int i = 0; i < LANES; i++) (*out)[i] = op_apply((op)kind, (*a)[i], (*b)[i], data);
-  }
+static __attribute__((noinline)) lane apply_to_each(int kind, lane a, lane b, const double *data) {
+  for (int i = 0; i < LANES; i++) a[i] = op_apply((op)kind, a[i], b[i], data);
+  return a;
 }
 
-static inline lane power(lane x, double exponent) {
-  lane out = {0};
-  lane exponents = spread(exponent);
-  apply(TAPE_POW, &x, &exponents, NULL, &out);
-  return out;
+/* Any operation of op.h. Native code calls this too, and so has the same bits. */
+static lane apply(int kind, lane a, lane b, const double *data) {
+#ifdef HAS_LIBMVEC
+  if (kind == TAPE_SIN) return vector_sin(a);
+  if (kind == TAPE_COS) return vector_cos(a);
+  if (kind == TAPE_EXP) return vector_exp(a);
+  if (kind == TAPE_LOG) return vector_log(a);
+  if (kind == TAPE_POW) return vector_pow(a, b);
+#endif
+  return apply_to_each(kind, a, b, data);
 }
+
+static inline lane power(lane x, double exponent) { return apply(TAPE_POW, x, spread(exponent), NULL); }
 
 static lane *lanes_new(pool *pool, long count) {
   char *room = (char *)NEW(pool, lane, count + 1);
@@ -91,13 +88,13 @@ static void interpret(const tape *tape, const lane *x, lane *r, lane *out) {
       break;
     case TAPE_SINCOS:
       for (end += run.count; to < end; to += 2, at++) {
-        apply(TAPE_SIN, r + *at, r + *at, NULL, to);
-        apply(TAPE_COS, r + *at, r + *at, NULL, to + 1);
+        to[0] = apply(TAPE_SIN, r[*at], r[*at], NULL);
+        to[1] = apply(TAPE_COS, r[*at], r[*at], NULL);
       }
       break;
     default:
       for (int operands = tape_operands(run.kind); to < end; to++, at += operands)
-        apply((int)run.kind, r + at[0], r + at[operands - 1], tape->data, to);
+        *to = apply((int)run.kind, r[at[0]], r[at[operands - 1]], tape->data);
     }
   }
   for (int i = 0; i < tape->result_count; i++) out[i] = r[tape->results[i]];

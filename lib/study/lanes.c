@@ -31,10 +31,9 @@ static void emit_lane_operations(text *out, int width) {
   text_format(out,
               "typedef double lane __attribute__((vector_size(%d)));\n"
               "typedef long long mask __attribute__((vector_size(%d)));\n"
-              "#define APPLY(kind, a, b) ({ lane x_ = a, y_ = b, z_; apply(kind, &x_, &y_, data, &z_); z_; })\n"
               "#if defined(__AVX__)\n"
               "#define root(a) ({ lane z_; __asm__(\"vsqrtpd %%1, %%0\" : \"=x\"(z_) : \"x\"(a)); z_; })\n"
-              "#else\n#define root(a) APPLY(%d, a, a)\n#endif\n"
+              "#else\n#define root(a) apply(%d, a, a, data)\n#endif\n"
               "#define SINCOS(a, s, c) s = SIN(a), c = COS(a)\n",
               8 * width, 8 * width, TAPE_SQRT);
   for (int kind = 0; kind < COUNT_OF(names); kind++) {
@@ -43,7 +42,7 @@ static void emit_lane_operations(text *out, int width) {
     if (in_line[kind])
       text_format(out, "%s\n", in_line[kind]);
     else
-      text_format(out, "APPLY(%d, a, %s)\n", kind, operands > 1 ? "b" : "a");
+      text_format(out, "apply(%d, a, %s, data)\n", kind, operands > 1 ? "b" : "a");
   }
 }
 
@@ -53,7 +52,7 @@ static void write_source(pool *pool, lane_program *program) {
   for (int i = 0; i < LANE_KERNELS; i++) {
     text_format(&source,
                 "void %s(const lane *x, const lane *restrict r, const double *data, lane *restrict out,\n"
-                "  void (*apply)(int, const lane *, const lane *, const double *, lane *)) {\n",
+                "  lane (*apply)(int, lane, lane, const double *)) {\n",
                 function_names[i]);
     if (program->tapes[i]) emit_statements(&source, program->tapes[i], "lane");
     text_add(&source, "}\n");

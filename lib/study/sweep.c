@@ -103,14 +103,13 @@ static long count_runs(const cdae_sweep *sweep) {
 static void lay_out_fields(cdae_sweep *sweep) {
   static const char *const measures[FIELDS_OF_A_COLUMN] = {NULL, "min", "max", "rms"};
   const cdae_model *model = sweep->nominal->model;
-  int parameters = model->groups[CDAE_PARAMETERS].first;
   pool *pool = sweep->prepared;
   PUSH(pool, sweep->fields, "sweep.run");
   for (int i = 0; i < sweep->variations.count; i++) {
     slot_range slots = sweep->variations.items[i].slots;
     for (int slot = slots.first; slot < slots.first + slots.count; slot++) {
       const char *name = model->slots.items[slot].name;
-      PUSH(pool, sweep->fields, slot < parameters ? string_format(pool, "start(%s)", name) : name);
+      PUSH(pool, sweep->fields, sim_start_index(model, slot) >= 0 ? string_format(pool, "start(%s)", name) : name);
     }
   }
   sweep->ok_field = sweep->fields.count;
@@ -118,7 +117,7 @@ static void lay_out_fields(cdae_sweep *sweep) {
   PUSH(pool, sweep->fields, "t");
   for (int i = 0; i < (sweep->has_columns ? sweep->wanted_columns.count : model->groups[CDAE_COLUMNS].count); i++) {
     int slot = sweep->has_columns ? sweep->wanted_columns.items[i] : i;
-    if (slot == 0 || (slot >= parameters && is_varied(sweep, slot))) continue; /* it is a field already */
+    if (slot == 0 || (sim_start_index(model, slot) < 0 && is_varied(sweep, slot))) continue; /* it is a field already */
     const char *name = model->slots.items[slot].name;
     PUSH(pool, sweep->columns, slot);
     for (int k = 0; k < FIELDS_OF_A_COLUMN; k++)

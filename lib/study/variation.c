@@ -97,7 +97,8 @@ static variation read_spec(const reading *reading) {
 }
 
 static bool can_vary(const cdae_model *model, int slot) {
-  return slot >= model->groups[CDAE_PARAMETERS].first || sim_state_index(model, slot) >= 0;
+  slot_range parameters = model->groups[CDAE_PARAMETERS];
+  return (slot >= parameters.first && slot < parameters.first + parameters.count) || sim_start_index(model, slot) >= 0;
 }
 
 static slot_range find_slots(pool *pool, const cdae_model *model, const char *name) {
@@ -120,8 +121,8 @@ static double *nominal_values(const reading *reading, cdae_sim *nominal, slot_ra
   double *values = NEW(reading->pool, double, slots.count);
   sim_evaluate_starts(nominal);
   for (int i = 0; i < slots.count; i++) {
-    int index = sim_state_index(model, slots.first + i);
-    values[i] = index >= 0 ? nominal->starts[index]
+    int index = sim_start_index(model, slots.first + i);
+    values[i] = index >= 0 ? sim_given_start(nominal, index)
                            : nominal->plant->parameters[slots.first + i - model->groups[CDAE_PARAMETERS].first];
   }
   require(reading, largest_size(values, slots.count) > 0,

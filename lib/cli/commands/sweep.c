@@ -1,9 +1,12 @@
 #include "base/clock.h"
 #include "base/text.h"
+#include "cli/progress.h"
 #include "cli/session.h"
 #include "cli/sweep_journal.h"
+#include "cli/sweep_verify.h"
 #include "cli/sweeping.h"
 #include <stdint.h>
+#include <unistd.h>
 
 static const flag vary_flags[] = {
     {"--vary", "NAME=SPEC",
@@ -11,6 +14,7 @@ static const flag vary_flags[] = {
     {"--resume", NULL, "finish a sweep that was killed, from its -o FILE.csv"},
     {"--summary", NULL, "in place of rows, the mean, spread and percentiles of each column over the runs"},
     {"--stats", "FILE", "write counts and times as JSON"},
+    {"--verify", NULL, "estimate the error by doing up to 16 of the runs again, more tightly"},
     {"--every", "DT", "the time between the points of -o bands.html or .svg (default: T/200)"},
     {0}};
 
@@ -74,32 +78,48 @@ cdae_sweep *sweeping_prepare(request *request, crew *crew) {
 
 typedef struct {
   sweep_table *table;
-  double seconds; /* spent on rows */
-  bool unwritable;
+  progress *progress;
+  bool shares_terminal; /* with the rows */
+  size_t runs, resumed;
+  double seconds, row_seconds;
+  const double *errors; /* by field, with --verify */
 } collector;
 
 static int take_row(void *user, const double *fields, const double *trace, const char *reason, const char *warning) {
   collector *collector = user;
   double started = clock_seconds();
-  collector->unwritable = sweep_table_add(collector->table, fields, trace, reason, warning);
-  collector->seconds += clock_seconds() - started;
-  return collector->unwritable;
+  if (*warning || collector->shares_terminal) progress_clear(collector->progress);
+  bool unwritable = sweep_table_add(collector->table, fields, trace, reason, warning);
+  collector->row_seconds += clock_seconds() - started;
+  double share = (double)(collector->table->runs - collector->resumed) / (double)(collector->runs - collector->resumed);
+  return progress_show(collector->progress, share) || unwritable;
 }
 
-static void write_stats(output *output, const collector *collector, const crew *crew, size_t resumed, double seconds) {
+static int is_interrupted(void *user) {
+  (void)user;
+  return progress_interrupted();
+}
+
+static void write_stats(output *output, const collector *collector, const crew *crew) {
   json json = {.out = output->stream};
   json_open(&json, NULL, '{');
   json_string(&json, "version", cdae_version());
   json_number(&json, "runs", (double)collector->table->runs);
   json_number(&json, "failed", (double)collector->table->failed);
-  json_number(&json, "resumed", (double)resumed);
+  json_number(&json, "resumed", (double)collector->resumed);
   json_number(&json, "warned", (double)collector->table->warned);
   json_number(&json, "in_lanes", crew->in_lanes);
   json_number(&json, "lanes", crew->lanes);
   json_number(&json, "threads", crew->threads);
   json_number(&json, "ranks", crew->ranks);
-  json_number(&json, "seconds", seconds);
-  json_number(&json, "collector_seconds", collector->seconds + crew->receiving_seconds);
+  json_number(&json, "seconds", collector->seconds);
+  json_number(&json, "collector_seconds", collector->row_seconds + crew->receiving_seconds);
+  if (collector->errors) {
+    json_open(&json, "error", '{');
+    for (int i = collector->table->ok_field + 1; i < collector->table->field_count; i++)
+      json_number(&json, collector->table->names[i], collector->errors[i]);
+    json_close(&json, '}');
+  }
   json_close(&json, '}');
   output_commit(collector->table->request, output);
 }
@@ -112,12 +132,17 @@ void sweeping_perform(request *request, crew *crew) {
   output *stats =
       flag_given(request, "--stats") ? output_open(request, flag_value(request, "--stats"), FORMAT_JSON) : NULL;
   journal journal = journal_open(table, sweep);
-  size_t resumed = table->runs;
-  collector collector = {.table = table};
+  collector collector = {.table = table,
+                         .progress = progress_start(request),
+                         .shares_terminal = isatty(STDOUT_FILENO),
+                         .resumed = table->runs};
+  check(request, sweep, cdae_sweep_size(sweep, &collector.runs, NULL));
+  cdae_sweep_monitor(sweep, is_interrupted, NULL);
   double started = clock_seconds();
   cdae_error error;
-  cdae_status status = crew->run(crew, sweep, resumed, take_row, &collector, &error);
-  double seconds = clock_seconds() - started;
+  cdae_status status = crew->run(crew, sweep, collector.resumed, take_row, &collector, &error);
+  collector.seconds = clock_seconds() - started;
+  progress_clear(collector.progress);
   for (int i = 0; i < table->outputs.count; i++) /* names the output, and the cause */
     if (ferror(table->outputs.items[i]->stream)) output_commit(request, table->outputs.items[i]);
   if (status && journal.output)
@@ -126,7 +151,8 @@ void sweeping_perform(request *request, crew *crew) {
   if (status) fail_with(request->trap, &error);
   sweep_table_end(table);
   journal_commit(&journal, table);
-  if (stats) write_stats(stats, &collector, crew, resumed, seconds);
+  if (flag_given(request, "--verify")) collector.errors = sweep_verify(table, sweep, sweep_of(request, model, crew));
+  if (stats) write_stats(stats, &collector, crew);
   if (table->failed)
     fail(request->trap, CDAE_ERROR_SOLVER, "%zu of %zu runs failed\n%s", table->failed, table->runs,
          table->first_failure);
