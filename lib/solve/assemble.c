@@ -7,13 +7,30 @@ struct assembler {
   plant *plant;
   starter *starter;
   reach *levels[2]; /* positions, and rates */
+  bool *grounded;   /* of each body: whether joints lead from it to the ground */
   bool *frozen;
   double *saved;
 };
 
+static bool *find_grounded(pool *pool, const mechanism *mechanism) {
+  int count = mechanism->bodies.count;
+  pattern links = {0};
+  for (int i = 0; i < mechanism->joints.count; i++)
+    PUSH(pool, links, (position){mechanism->joints.items[i].a - GROUND, mechanism->joints.items[i].b - GROUND});
+  const int *parts = sparse_components(pool, count + 1, &links);
+  bool *grounded = NEW(pool, bool, count);
+  for (int b = 0; b < count; b++) grounded[b] = parts[b - GROUND] == parts[0];
+  return grounded;
+}
+
 assembler *assembler_new(pool *pool, plant *plant, starter *starter) {
   assembler *made = NEW(pool, assembler, 1);
-  *made = (assembler){plant, starter, {NULL}, NEW(pool, bool, plant->n), NEW(pool, double, plant->n)};
+  *made = (assembler){plant,
+                      starter,
+                      {NULL},
+                      find_grounded(pool, plant->model->mechanism),
+                      NEW(pool, bool, plant->n),
+                      NEW(pool, double, plant->n)};
   for (int rates = 0; rates < 2; rates++) made->levels[rates] = reach_new(pool, stance_new(pool, plant, rates));
   return made;
 }
@@ -58,6 +75,17 @@ static void choose_attitudes(reach *reach) {
       if (!named) angles[i] = TIER_FIXED;
     }
   }
+}
+
+/* The joints decide all of a body that they tie to the ground. */
+static void release_grounded(reach *reach, const bool *grounded) {
+  const plant *plant = reach->stance->plant;
+  for (int b = 0; b < plant->model->mechanism->bodies.count; b++)
+    for (int i = 0; i < BODY_COORDINATES + 3 && grounded[b]; i++) {
+      int first = plant->model->mechanism->bodies.items[b].first;
+      tier *own = reach->tiers + (i < BODY_COORDINATES ? first + i : plant->n + 3 * b + i - BODY_COORDINATES);
+      if (*own == TIER_BODY) *own = TIER_CARRIED;
+    }
 }
 
 /* From the plant's state, which is where the search begins. */
@@ -147,6 +175,9 @@ void assemble(assembler *assembler, const assembly *assembly) {
   plant *plant = assembler->plant;
   for (int i = 0; i < 2 * plant->n; i++)
     plant->y[i] = is_plain(plant, i % plant->n) ? assembly->wanted[i] : assembly->from[i];
-  for (int rates = 0; rates < 2; rates++) set_targets(assembler->levels[rates], assembly);
+  for (int rates = 0; rates < 2; rates++) {
+    set_targets(assembler->levels[rates], assembly);
+    release_grounded(assembler->levels[rates], assembler->grounded);
+  }
   for (int rates = 0; rates < 2; rates++) assemble_level(assembler, assembler->levels[rates], assembly);
 }

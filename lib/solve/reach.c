@@ -1,11 +1,11 @@
 #include "solve/reach.h"
 
 static const double longest_turn = 0.25, rounding = 1e-14, settled = 1e-13, stalled = 1e-10;
-enum { MOST_STEPS = 100000, MOST_SHORT_STEPS = 200, MOST_CORRECTIONS = 30, NUDGES = 4 };
+enum { MOST_STEPS = 100000, MOST_SHORT_STEPS = 200, MOST_IDLE_STEPS = 20, MOST_CORRECTIONS = 30, NUDGES = 4 };
 
 /* Later tiers only resist a step, and slightly. Steps are repeated until they vanish, so that leaves no error. */
 static const double resistance[] = {
-    [TIER_GUESSED] = 1e-7, [TIER_JOINT] = 1e-8, [TIER_BODY] = 1e-11, [TIER_FREE] = 1e-13};
+    [TIER_GUESSED] = 1e-7, [TIER_JOINT] = 1e-8, [TIER_BODY] = 1e-11, [TIER_CARRIED] = 1e-11, [TIER_FREE] = 1e-13};
 
 reach *reach_new(pool *pool, stance *stance) {
   reach *made = NEW(pool, reach, 1);
@@ -52,7 +52,6 @@ static double tier_distance(const reach *reach, tier tier) {
 /* Sets the right side for a step to C = share * offsets, and returns its largest entry. */
 static double aim_rows(reach *reach, double share) {
   stance *stance = reach->stance;
-  stance_scale_rows(stance);
   for (int j = 0; j < stance->rows; j++)
     stance->x[stance->size + j] = (share * reach->offsets[j] - stance->misses[j]) * stance->row_scales[j];
   return largest_size(stance->x + stance->size, stance->rows);
@@ -62,14 +61,16 @@ static double aim_rows(reach *reach, double share) {
 static bool correct(reach *reach, double share) {
   stance *stance = reach->stance;
   double last = INFINITY;
+  bool fresh = true; /* whether the last step had a Jacobian of its own */
   for (int count = 0; count < MOST_CORRECTIONS; count++) {
     stance_evaluate(stance);
     double miss = aim_rows(reach, share);
     if (miss <= rounding * size_of(reach)) return true;
-    if (!(miss < 0.6 * last)) return miss <= stalled * size_of(reach);
-    last = miss;
+    if (fresh && !(miss < 0.6 * last)) return miss <= stalled * size_of(reach);
+    fresh = count == 0 || !(miss < 0.03 * last);
+    if (fresh && !stance_factor(stance)) return false;
+    last = aim_rows(reach, share);
     ZERO(stance->x, stance->size);
-    if (!stance_factor(stance)) return false;
     stance_solve(stance);
     for (int i = 0; i < stance->size; i++) {
       if (reach->turns[i] && fabs(stance->x[i]) > longest_turn) return false;
@@ -82,9 +83,9 @@ static bool correct(reach *reach, double share) {
 /* Gauss and Newton's whole step. Returns the share of it that turns nothing too far, or NaN. */
 static double plan_step(reach *reach, tier tier) {
   stance *stance = reach->stance;
+  if (!stance_factor(stance)) return NAN;
   aim_rows(reach, 0);
   for (int i = 0; i < stance->size; i++) stance->x[i] = reach->tiers[i] == tier ? distance_of(reach, i) : 0;
-  if (!stance_factor(stance)) return NAN;
   stance_solve(stance);
   COPY(reach->step, stance->x, stance->size);
   COPY(reach->pulls, stance->x + stance->size, stance->rows);
@@ -110,29 +111,39 @@ static bool try_step(reach *reach, tier tier, double share, double kept, double 
 
 static bool has_offsets(const reach *reach) { return largest_size(reach->offsets, reach->stance->rows) != 0; }
 
-static void weigh(reach *reach, tier tier) {
-  for (int i = 0; i < reach->stance->size; i++)
-    reach->stance->weights[i] = reach->tiers[i] < tier ? 0 : reach->tiers[i] == tier ? 1 : resistance[reach->tiers[i]];
+/* Over the long steps the joints are firm, or a long chain would sag behind, and need straightening afterwards. */
+static void weigh(reach *reach, tier goal, bool firm) {
+  for (int i = 0; i < reach->stance->size; i++) {
+    tier own = reach->tiers[i];
+    reach->stance->weights[i] = own < goal    ? 0
+                                : own == goal ? 1
+                                              : resistance[own] * (firm && own <= TIER_JOINT ? 1e6 : 1);
+  }
 }
 
 static void approach(reach *reach, tier tier) {
-  weigh(reach, tier);
   double trust = 1;
-  for (int count = 0, short_steps = 0; count < MOST_STEPS && short_steps < MOST_SHORT_STEPS; count++) {
+  bool firm = true;
+  for (int count = 0, short_steps = 0, idle_steps = 0; count < MOST_STEPS && short_steps < MOST_SHORT_STEPS; count++) {
     bool off = has_offsets(reach);
     double far = tier_distance(reach, tier);
     double least = settled * size_of(reach);
     if (!off && far <= 0.1 * least) return;
+    weigh(reach, tier, firm);
     double allowed = plan_step(reach, tier);
     double share = trust < allowed ? trust : allowed;
     double length = 0;
     for (int i = 0; i < reach->stance->size; i++)
       if (reach->tiers[i] == tier) length = larger(fabs(reach->step[i]), length);
-    if (!(off ? share > settled : share * length > 0.1 * least)) return;
+    bool was_firm = firm;
+    firm &= share == allowed && allowed < 1;
+    if (!(off ? share > settled : share * length > 0.1 * least) && !was_firm) return;
+    if (isnan(share)) return;
     bool taken = try_step(reach, tier, share, 1 - share, off ? INFINITY : far + 0.1 * least);
     bool advanced =
         taken && share < 1 && (off ? share == allowed && share > 1e-5 : tier_distance(reach, tier) < far - 1e-3);
     short_steps += !advanced;
+    if (!off && !(tier_distance(reach, tier) < (1 - rounding) * far) && ++idle_steps == MOST_IDLE_STEPS) return;
     trust = taken ? smaller(2 * share, 1) : share / 4;
   }
 }
@@ -141,12 +152,12 @@ static void approach(reach *reach, tier tier) {
 static void nudge(reach *reach) {
   stance *stance = reach->stance;
   for (int i = 0; i < stance->size; i++) stance->weights[i] = reach->tiers[i] != TIER_FIXED;
+  if (!stance_factor(stance)) return;
   aim_rows(reach, 1);
   for (int i = 0; i < stance->size; i++) {
     reach->random = reach->random * 6364136223846793005U + 1442695040888963407U;
     stance->x[i] = stance->weights[i] * ((double)(reach->random >> 11) / 0x1p52 - 1);
   }
-  if (!stance_factor(stance)) return;
   stance_solve(stance);
   COPY(reach->step, stance->x, stance->size);
   double length = largest_size(reach->step, stance->size);
@@ -162,6 +173,7 @@ static bool is_reached(const reach *reach) {
 bool reach_held(reach *reach) {
   stance *stance = reach->stance;
   stance_evaluate(stance);
+  stance_scale_rows(stance);
   bool met = aim_rows(reach, 0) <= rounding * size_of(reach);
   for (int j = 0; j < stance->rows; j++) reach->offsets[j] = met ? 0 : stance->misses[j];
   reach->random = 1;
@@ -175,7 +187,7 @@ bool reach_held(reach *reach) {
 
 void reach_rest(reach *reach) {
   stance *stance = reach->stance;
-  for (tier tier = TIER_GUESSED; tier < TIER_FREE; tier++) approach(reach, tier);
+  for (tier tier = TIER_GUESSED; tier <= TIER_BODY; tier++) approach(reach, tier);
   double least = settled * size_of(reach);
   for (int i = 0; i < stance->size; i++)
     if (fabs(distance_of(reach, i)) <= least) stance->u[i] = reach->targets[i];

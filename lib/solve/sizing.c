@@ -41,6 +41,12 @@ static int state_slot(const plant *plant, node_record variable) {
                                                                 : -1;
 }
 
+/* Bodies and joints state their own sizes: the analysis would take a 1e-17 in their geometry for a length. Else 0. */
+static double stated_size(const sizing *sizing, int slot) {
+  const plant *plant = sizing->plant;
+  return slot >= 1 && slot <= plant->n ? sizing->values[plant->model->mechanism->coordinates.items[slot - 1].size] : 0;
+}
+
 void sizing_measure(sizing *sizing) {
   const plant *plant = sizing->plant;
   const graph *graph = plant->model->graph;
@@ -50,7 +56,8 @@ void sizing_measure(sizing *sizing) {
   for (node n = 0; n < graph->nodes.count; n++) {
     node_record record = graph_at(graph, n);
     double size = fabs(values[n]);
-    if (state_slot(plant, record) >= 0) size = larger(size, sizing->sizes[state_slot(plant, record)]);
+    int slot = state_slot(plant, record);
+    if (slot >= 0) size = larger(stated_size(sizing, slot), larger(size, sizing->sizes[slot]));
     if (op_operands((op)record.op))
       size = larger(magnitude((op)record.op, values[n], values[record.a], values[record.b], magnitudes[record.a],
                               magnitudes[record.b]),
@@ -103,4 +110,6 @@ void sizing_spread(sizing *sizing, const node *roots, int count, const node *rea
     for (int side = 0; side < op_operands((op)record.op); side++)
       lower_span(&spans[side ? record.b : record.a], operand_span(sizing, n, record, side));
   }
+  for (int slot = 1; slot <= plant->n; slot++)
+    if (stated_size(sizing, slot) > 0) sizing->variable_spans[slot] = stated_size(sizing, slot);
 }
