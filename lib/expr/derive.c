@@ -1,5 +1,6 @@
 #include "expr/derive.h"
 
+#include "base/limits.h"
 #include "expr/build.h"
 #include <stdlib.h>
 
@@ -196,6 +197,10 @@ void adjoint_row(adjoint *adjoint, const node *roots, const node *weights, int c
     else
       pass_down(adjoint, n, guarded);
   }
+  if (out->count > LIMIT_MATRIX_ENTRIES)
+    fail(pool_trap(pool), CDAE_ERROR_LIMIT,
+         "so many unknowns are coupled that a matrix of derivatives passes the limit of %d entries",
+         LIMIT_MATRIX_ENTRIES);
   if (out->count - first > 1) qsort(out->items + first, (size_t)(out->count - first), sizeof(entry), by_column);
 }
 

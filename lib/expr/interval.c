@@ -54,8 +54,8 @@ interval interval_apply(op op, interval a, interval b, bool same_operand, const 
   case OP_MUL:
     if ((a.low == 0 && a.high == 0) || (b.low == 0 && b.high == 0)) return (interval){0, 0};
     return same_operand ? about_zero(op, a, b, true, data) : corners(op, a, b, data);
-  case OP_COSH:
-  case OP_POW: return about_zero(op, a, b, same_operand, data);
+  case OP_POW: return a.low < 0 && b.low < b.high ? everything : about_zero(op, a, b, same_operand, data);
+  case OP_COSH: return about_zero(op, a, b, same_operand, data);
   case OP_DIV:
   case OP_INVERSE: return holds(b, 0) ? everything : corners(op, a, b, data);
   case OP_ATAN2: return holds(a, 0) && b.low <= 0 ? (interval){-M_PI, M_PI} : corners(op, a, b, data);

@@ -98,9 +98,13 @@ dae *dae_new(pool *owner, plant *plant, form form, bool hot) {
   return made;
 }
 
+/* In index 3, the rates are one derivative away from the constraints, and so is the integral of a multiplier. */
 bool dae_is_tested(const dae *dae, int index) {
-  int n = dae->plant->n;
-  return index < dae->plant->size && !(dae->form == FORM_INDEX3 && dae->plant->m > 0 && index >= n && index < 2 * n);
+  const plant *plant = dae->plant;
+  if (index >= plant->size) return false;
+  if (dae->form != FORM_INDEX3 || plant->m == 0 || index < plant->n) return true;
+  return index >= 2 * plant->n && !graph_depends(plant->graph, plant->model->state_rates[index - 2 * plant->n],
+                                                 ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER));
 }
 
 void dae_start(const dae *dae, const double *state, const double *results, double *y, double *yp) {

@@ -2,6 +2,7 @@
 #include "solve/corrector.h"
 #include "solve/stepper.h"
 #include <ida/ida.h>
+#include <stdlib.h>
 
 typedef struct {
   stepper stepper;
@@ -17,8 +18,14 @@ typedef struct {
 
 static int error_weights(N_Vector y, N_Vector weights, void *user) {
   (void)y;
-  const flow *flow = ((const corrector *)user)->flow;
-  memcpy(vector_data(weights), flow->plan->scales->inverse_tolerance, (size_t)flow->plant->size * sizeof(double));
+  const corrector *corrector = user;
+  const flow *flow = corrector->flow;
+  const scales *scales = flow->plan->scales;
+  double *out = vector_data(weights);
+  memcpy(out, scales->inverse_tolerance, (size_t)flow->plant->size * sizeof(double));
+  /* A higher index amplifies rounding by powers of 1/h, so it cannot take the tiny first steps of an unknown at 0. */
+  for (int i = 0; corrector->dae && scales->options->atol == 0 && i < flow->plant->size; i++)
+    out[i] = smaller(out[i], 10 / (scales->options->rtol * scales->typical[i]));
   return 0;
 }
 
@@ -95,6 +102,14 @@ static void release(void *argument) {
   if (self->context) SUNContext_Free(&self->context);
 }
 
+/* SUNContext_Create crashes where its own few allocations fail, so it is called only where there is room for them. */
+static bool has_room(void) {
+  void *volatile room = malloc(1 << 16);
+  bool found = room != NULL;
+  free(room);
+  return found;
+}
+
 #if SUNDIALS_VERSION_MAJOR >= 7
 static bool open_silently(ida *self) {
   SUNLogger logger = NULL;
@@ -138,7 +153,7 @@ stepper *ida_new(pool *pool, flow *flow) {
                 .work = NEW(pool, double, 2 * flow->plant->size)};
   if (made->corrector->dae) made->stepper.results = results;
   pool_defer(pool, release, made);
-  if (!open_silently(made)) fail(pool_trap(pool), CDAE_ERROR_MEMORY, "out of memory");
+  if (!has_room() || !open_silently(made)) fail(pool_trap(pool), CDAE_ERROR_MEMORY, "out of memory");
   made->y = vector_new(pool, corrector_size(made->corrector), made->context);
   made->yp = N_VClone(made->y);
   made->spare = N_VClone(made->y);

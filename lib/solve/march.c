@@ -197,7 +197,7 @@ static void take_step(march *march) {
   march->must_restart = (is_change && active->t >= limit) || active != march->solver;
   if (plant->m && active == march->solver) {
     watch_constraints(march, active);
-    if (form_is_index1(march->options->form)) singular_measure(singular, active->t);
+    watch_health(march, active);
     march->scales->amplification = singular->health < 0.1 ? 1 / larger(singular->health * singular->health, 1e-6) : 0;
     march->worst_health = singular->falling < 0 ? 1 : smaller(singular->health, march->worst_health);
     march->must_restart |=

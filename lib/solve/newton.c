@@ -12,6 +12,7 @@ struct newton {
   int *row_start, *state_columns;
   double *entries, *scaled, *w, *stiffness;
   lu *lu;
+  bool stiff;
 };
 
 newton *newton_new(pool *owner, flow *flow) {
@@ -53,21 +54,32 @@ newton *newton_new(pool *owner, flow *flow) {
   return made;
 }
 
-static void weigh_projection(newton *newton) {
+/* Leaves h|D| + h^2|K| of each coordinate in `stiffness`. */
+static void find_stiffness(newton *newton, double h) {
+  int n = newton->flow->plant->n;
+  ZERO(newton->stiffness, n);
+  for (int k = 0; k < newton->row_start[n]; k++) {
+    position at = newton->pattern.items[k];
+    if (at.row == at.column)
+      newton->stiffness[at.row] += fabs(newton->entries[k]) * (newton->powers[k] == 2 ? h * h : h);
+  }
+}
+
+static void weigh_projection(newton *newton, double h) {
   plant *plant = newton->flow->plant;
   double *weights = plant->settings + plant->model->settings.weight;
   const double *plain = newton->flow->plan->weights;
+  /* With the h of a tiny step, rounding would reach a stiff spring, and its ringing would keep the steps tiny. */
+  find_stiffness(newton, larger(h, 3e-3 / newton->flow->plan->scales->rate));
   bool outdated = false;
-  ZERO(newton->stiffness, plant->n);
-  for (int k = 0; k < newton->row_start[plant->n]; k++)
-    if (newton->pattern.items[k].row == newton->pattern.items[k].column)
-      newton->stiffness[newton->pattern.items[k].row] += fabs(newton->scaled[k]);
   for (int i = 0; i < plant->n; i++)
     outdated |= plain[i] + newton->stiffness[i] > 2 * weights[i] || plain[i] + newton->stiffness[i] < 0.5 * weights[i];
   if (!outdated) return;
   for (int i = 0; i < plant->n; i++) weights[i] = plain[i] + newton->stiffness[i];
   plant_settings_changed(plant);
 }
+
+bool newton_is_stiff(const newton *newton) { return newton->stiff; }
 
 bool newton_setup(newton *newton, double h) {
   const double factors[] = {1, h, h * h};
@@ -77,7 +89,11 @@ bool newton_setup(newton *newton, double h) {
     if (!isfinite(newton->entries[k])) newton->entries[k] = 0; /* as at the root of 0; it only slows the iteration */
     newton->scaled[k] = factors[newton->powers[k]] * newton->entries[k];
   }
-  if (newton->flow->plant->m) weigh_projection(newton);
+  const plan *plan = newton->flow->plan;
+  find_stiffness(newton, h);
+  newton->stiff = false;
+  for (int i = 0; i < plan->plant->n; i++) newton->stiff |= newton->stiffness[i] > 1e3 * plan->weights[i];
+  if (plan->plant->m) weigh_projection(newton, h);
   return lu_factor(newton->lu, newton->scaled);
 }
 

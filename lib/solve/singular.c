@@ -10,7 +10,7 @@ void singular_forget(singular *self) {
   self->t = NAN;
   self->refusals = 0;
   /* The step errs by about s^5, and rounding grows as 1/s^2. */
-  self->threshold = larger(smaller(sqrt(sqrt(self->flow->plan->options->rtol)), 0.02), 2e-3);
+  self->threshold = larger(smaller(sqrt(sqrt(self->flow->plan->options->rtol)), 0.02), 4e-3);
 }
 
 static double health_now(singular *self) {

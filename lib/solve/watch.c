@@ -70,6 +70,22 @@ void watch_constraints(march *march, const stepper *active) {
   march->rank_too_low = dropped_share > 1e-7 + 1e4 * kept_share;
 }
 
+void watch_health(march *march, const stepper *active) {
+  plant *plant = march->plant;
+  form form = march->options->form;
+  if (!form_is_index1(form)) { /* its residual has no pivots */
+    plant_load(plant, active->t, active->y);
+    plan_accelerate(march->plan);
+  }
+  singular_measure(march->singular, active->t);
+  double next = march->singular->health - march->singular->falling * march->last_step;
+  if (!form_projects(form) && next < 0.02 && !plant->warned[WARN_SINGULAR])
+    plant_warn(plant, WARN_SINGULAR,
+               "at t = %.6g, the mechanism is near a singular position, where the form %s may change branch; the "
+               "default form keeps to it",
+               active->t, form_names[form]);
+}
+
 void watch_events(march *march) {
   double t = march->reached;
   if (++march->event_mark.count < EVENTS_BETWEEN_MARKS) return;

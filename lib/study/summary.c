@@ -175,6 +175,8 @@ static void advance(void *argument) {
 }
 
 void summary_run(summary *summary, cdae_sim *sim, double until) {
+  for (int i = 0; i < summary->count; i++) /* a drift is mostly rounding */
+    if (sim->model->slots.items[summary->slots[i]].value == NO_NODE) summary->tallies[i].noise = INFINITY;
   summary_add_row(summary, sim_row(sim));
   march *march = sim->march;
   watcher watcher = {summary, sim, until, NAN, march->spare};
