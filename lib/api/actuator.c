@@ -1,0 +1,91 @@
+/* The inputs that give chosen accelerations at a sim's present state. */
+#include "base/text.h"
+#include "study/actuation.h"
+#include "study/asking.h"
+#include <cdae/control.h>
+
+#include "solve/sim.h"
+
+struct cdae_actuator {
+  cdae_sim *sim;
+  actuation *actuation;
+  const char *complaint;
+  long version; /* of the parameters, when the scales were found */
+};
+
+typedef struct {
+  const char *targets, *inputs;
+  pool *pool;
+  cdae_actuator *made;
+} actuator_request;
+
+/* An output is taken as written, since it may hold the inputs. No other slot that qualifies does. */
+static node target_of(const cdae_sim *sim, pool *pool, int slot) {
+  const cdae_model *model = sim->model;
+  int output = output_of_slot(model, slot);
+  node value = output >= 0 ? model->mechanism->outputs.items[output].value : model->slots.items[slot].value;
+  if (value == NO_NODE || !graph_depends(model->graph, value, ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER)))
+    fail(pool_trap(pool), CDAE_ERROR_USAGE,
+         "no input can change `%s` at once; a target is an acceleration, such as `x''`, a multiplier, or an output of those",
+         model->slots.items[slot].name);
+  return value;
+}
+
+static void make_actuator(cdae_sim *sim, void *argument) {
+  actuator_request *request = argument;
+  pool *own = request->pool = pool_child(sim->pool);
+  int_list slots = slots_named(own, sim->model, request->targets);
+  if (slots.count == 0) fail(&sim->trap, CDAE_ERROR_USAGE, "an actuator needs a target, such as `x''`");
+  actuation_task task = {.inputs = inputs_named(own, sim->model, request->inputs), .pushing_rows = sim->model->m};
+  for (int k = 0; k < slots.count; k++) PUSH(own, task.targets, target_of(sim, own, slots.items[k]));
+  task.has_spare_inputs = task.inputs.count > slots.count;
+  sim_equip(sim);
+  cdae_actuator *made = NEW(own, cdae_actuator, 1);
+  *made = (cdae_actuator){sim, actuation_new(own, sim->plant, task),
+                          string_format(own, "no values of %s give `%s` what is wanted",
+                                        input_names(own, sim->model, task.inputs), request->targets),
+                          0};
+  request->made = made;
+}
+
+cdae_actuator *cdae_sim_actuator(cdae_sim *sim, const char *targets, const char *inputs) {
+  actuator_request request = {.targets = targets, .inputs = inputs};
+  if (sim_call(sim, make_actuator, &request)) pool_free(request.pool);
+  return request.made;
+}
+
+typedef struct {
+  cdae_actuator *actuator;
+  const double *wanted;
+  double *inputs;
+  size_t wanted_count, input_count;
+} solve_request;
+
+static void solve(cdae_sim *sim, void *argument) {
+  const solve_request *request = argument;
+  cdae_actuator *actuator = request->actuator;
+  actuation *actuation = actuator->actuation;
+  const actuation_task *task = &actuation->task;
+  if (!request->wanted || !request->inputs) fail(&sim->trap, CDAE_ERROR_USAGE, "an array is NULL");
+  if (request->wanted_count != (size_t)task->targets.count || request->input_count != (size_t)task->inputs.count)
+    fail(&sim->trap, CDAE_ERROR_USAGE, "the actuator has %d targets and %d inputs, not %zu and %zu", task->targets.count,
+         task->inputs.count, request->wanted_count, request->input_count);
+  if (!all_finite(request->wanted, task->targets.count))
+    fail(&sim->trap, CDAE_ERROR_USAGE, "a wanted value is not a finite number");
+  sim_settle(sim);
+  plant_load(sim->plant, sim->t, sim->y);
+  if (actuator->version != sim->plant->engine.version) actuation_calibrate(actuation, sim->march->scales);
+  actuator->version = sim->plant->engine.version;
+  if (!actuation_solve(actuation, request->wanted, 1e-7)) {
+    lu_check_memory(actuation->squares->lu);
+    fail(&sim->trap, CDAE_ERROR_SOLVER,
+         "at t = %.9g, %s\nthe constraints may forbid it, the inputs may be too few, or the pose may be singular", sim->t,
+         actuator->complaint);
+  }
+  COPY(request->inputs, actuation->inputs, task->inputs.count);
+}
+
+cdae_status cdae_actuator_solve(cdae_actuator *actuator, const double *wanted, size_t wanted_count, double *inputs,
+                                size_t input_count) {
+  return sim_call(actuator ? actuator->sim : NULL, solve, &(solve_request){actuator, wanted, inputs, wanted_count, input_count});
+}

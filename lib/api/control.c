@@ -1,0 +1,80 @@
+/* Operating points, linear models and inverse dynamics: checks of the arguments. */
+#include "study/inverse.h"
+#include "study/linear.h"
+
+static bool is_usable(const cdae_model *model, const char *what, cdae_error *error) {
+  if (!model) error_set(error, CDAE_ERROR_USAGE, "the %s is NULL", what);
+  if (model && model->attach)
+    error_set(error, CDAE_ERROR_USAGE, "this is a model of inverse dynamics; use the model that it was made from");
+  return model && !model->attach;
+}
+
+cdae_point *cdae_point_equilibrium(cdae_sim *sim, const char *tracks, const char *free_names, cdae_error *error) {
+  if (!is_usable(sim ? sim->model : NULL, "sim", error)) return NULL;
+  return point_new(sim, point_at_rest, &(trim){tracks, free_names}, error);
+}
+
+cdae_point *cdae_point_present(cdae_sim *sim, cdae_error *error) {
+  return is_usable(sim ? sim->model : NULL, "sim", error) ? point_new(sim, point_at_present, NULL, error) : NULL;
+}
+
+static const char *entry_of(const string_list *list, int index) {
+  return list && index >= 0 && index < list->count ? list->items[index] : NULL;
+}
+
+const double *cdae_point_slots(const cdae_point *point) { return point ? point->slots : NULL; }
+const char *cdae_point_warning(const cdae_point *point, int index) {
+  return entry_of(point ? &point->warnings : NULL, index);
+}
+void cdae_point_free(cdae_point *point) { point_free(point); }
+
+cdae_linear *cdae_linearize(const cdae_point *point, const char *coordinates, int closed_loop, cdae_error *error) {
+  if (!is_usable(point ? point->model : NULL, "point", error)) return NULL;
+  return linear_new(point, coordinates, closed_loop != 0, error);
+}
+
+static int index_among(const char *name, const char *const *names, int count) {
+  for (int i = 0; i < count && name; i++)
+    if (strcmp(name, names[i]) == 0) return i;
+  return -1;
+}
+
+const double *cdae_linear_matrix(const cdae_linear *linear, const char *name, int *rows, int *columns) {
+  static const char *const names[] = {"A",       "B",         "C",       "D",           "mass",
+                                      "damping", "stiffness", "forcing", "eigenvalues", "eigenvectors"};
+  int index = index_among(name, names, COUNT_OF(names));
+  matrix found = {0};
+  if (linear && index >= 0)
+    found = (matrix[]){linear->A,       linear->B,         linear->C,       linear->D,           linear->mass,
+                       linear->damping, linear->stiffness, linear->forcing, linear->eigenvalues, linear->eigenvectors}[index];
+  if (rows) *rows = found.rows;
+  if (columns) *columns = found.columns;
+  return found.values;
+}
+
+const char *cdae_linear_text(const cdae_linear *linear, const char *list, int index) {
+  static const char *const names[] = {"coordinates", "states", "inputs", "outputs", "warnings"};
+  int which = index_among(list, names, COUNT_OF(names));
+  if (!linear || which < 0) return NULL;
+  const string_list *lists[] = {&linear->coordinates, &linear->states, &linear->inputs, &linear->outputs, &linear->warnings};
+  return entry_of(lists[which], index);
+}
+
+void cdae_linear_free(cdae_linear *linear) { linear_free(linear); }
+
+typedef struct {
+  const cdae_model *model;
+  const char *tracks, *free_names;
+  cdae_model *made;
+} inverse_request;
+
+static void derive_inverse(pool *scratch, void *argument) {
+  inverse_request *request = argument;
+  request->made = inverse_build(scratch, request->model, request->tracks, request->free_names);
+}
+
+cdae_model *cdae_model_inverse(const cdae_model *model, const char *tracks, const char *free_names, cdae_error *error) {
+  inverse_request request = {model, tracks, free_names, NULL};
+  if (is_usable(model, "model", error)) pool_run(derive_inverse, &request, error);
+  return request.made;
+}

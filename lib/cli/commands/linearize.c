@@ -1,0 +1,65 @@
+#include "base/text.h"
+#include "cli/output.h"
+#include "cli/session.h"
+#include "cli/tracking.h"
+#include "report/linear.h"
+
+static const flag linear_flags[] = {
+    {"--at", "POINT", "equilibrium (default), or start: also for a steady motion"},
+    {"--coordinates", "NAMES", "the independent coordinates, or expressions for them (default: the first that serve)"},
+    {"--closed-loop", NULL, "keep the inputs' laws, unsampled; B is then for what is added to them"},
+    {0}};
+
+static void free_linear(void *linear) { cdae_linear_free(linear); }
+
+static bool is_at_start(const request *request) {
+  const char *at = flag_value(request, "--at");
+  if (!at || strcmp(at, "equilibrium") == 0) return false;
+  if (strcmp(at, "start") != 0) fail(request->trap, CDAE_ERROR_USAGE, "--at must be `equilibrium` or `start`, not `%s`", at);
+  if (flag_given(request, "--track") || flag_given(request, "--free"))
+    fail(request->trap, CDAE_ERROR_USAGE, "--track and --free choose an equilibrium, so they do not go with --at start");
+  return true;
+}
+
+static void write_output(request *request, const linear_report *report, const output *output) {
+  if (output->format == FORMAT_TEXT) linear_write_text(report, output->stream);
+  if (output->format == FORMAT_CSV) linear_write_csv(report, output->stream);
+  if (output->format == FORMAT_JSON) linear_write_json(report, output->stream);
+  if (output->format == FORMAT_SVG) linear_write_svg(report, output->stream);
+  if (output->format != FORMAT_HTML) return;
+  page page = page_open(request->pool, output->stream, report->title, report->subtitle);
+  linear_write_page(report, &page, session_sim(request, report->model));
+  const char *lacking = page_close(&page, request->word_count, request->words);
+  if (lacking) session_warn(request, lacking);
+}
+
+static void linearize(request *request) {
+  bool at_start = is_at_start(request);
+  bool closed_loop = flag_given(request, "--closed-loop");
+  const cdae_model *model = session_model(request);
+  output_list outputs = outputs_open(request, FORMAT_CSV | FORMAT_JSON | FORMAT_HTML | FORMAT_SVG, FORMAT_TEXT);
+  cdae_sim *sim = session_sim(request, model);
+  const cdae_point *point = at_start ? session_present(request, sim) : session_equilibrium(request, sim);
+  cdae_error error;
+  cdae_linear *linear = cdae_linearize(point, flag_value(request, "--coordinates"), closed_loop, &error);
+  if (!linear) fail_with(request->trap, &error);
+  pool_defer(request->pool, free_linear, linear);
+  for (int i = 0; cdae_linear_text(linear, "warnings", i); i++) session_warn(request, cdae_linear_text(linear, "warnings", i));
+  const char *slash = strrchr(request->model, '/');
+  const char *loop = cdae_model_count(model, CDAE_INPUTS) == 0 ? "" : closed_loop ? ", with the inputs' laws" : ", with the inputs' laws cut";
+  linear_report report = {.pool = request->pool,
+                          .model = model,
+                          .point = point,
+                          .linear = linear,
+                          .title = slash ? slash + 1 : request->model,
+                          .subtitle = string_format(request->pool, "Linear model about the %s%s", at_start ? "start" : "equilibrium", loop)};
+  for (int i = 0; i < outputs.count; i++) write_output(request, &report, outputs.items[i]);
+  outputs_commit(request, &outputs);
+}
+
+const command linearize_command = {"linearize",
+                                   "give the state space, the frequencies and the modes",
+                                   61,
+                                   true,
+                                   {linear_flags, track_flags, model_flags, output_flags},
+                                   linearize};

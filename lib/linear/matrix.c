@@ -1,0 +1,110 @@
+#include "linear/matrix.h"
+
+#include <lapacke.h>
+#include <math.h>
+
+matrix matrix_new(pool *pool, int rows, int columns) {
+  return (matrix){rows, columns, NEW(pool, double, (long)rows *columns)};
+}
+
+matrix matrix_block(pool *pool, matrix a, int first_row, int rows, int first_column, int columns) {
+  matrix made = matrix_new(pool, rows, columns);
+  for (int i = 0; i < rows; i++) COPY(matrix_row(made, i), matrix_row(a, first_row + i) + first_column, columns);
+  return made;
+}
+
+matrix matrix_transpose(pool *pool, matrix a) {
+  matrix made = matrix_new(pool, a.columns, a.rows);
+  for (int i = 0; i < a.rows; i++)
+    for (int j = 0; j < a.columns; j++) matrix_row(made, j)[i] = matrix_row(a, i)[j];
+  return made;
+}
+
+static void add_multiple(double *sum, double factor, const double *row, int count) {
+  for (int j = 0; j < count && factor != 0; j++) sum[j] += factor * row[j];
+}
+
+matrix matrix_product(pool *pool, double factor, matrix a, matrix b) {
+  matrix made = matrix_new(pool, a.rows, b.columns);
+  for (int i = 0; i < a.rows; i++)
+    for (int k = 0; k < a.columns; k++)
+      add_multiple(matrix_row(made, i), factor * matrix_row(a, i)[k], matrix_row(b, k), b.columns);
+  return made;
+}
+
+/* Rows and columns are scaled by powers of 2 first, so that the pivots do not depend on the user's units. */
+bool matrix_solve(pool *owner, matrix a, matrix b) {
+  int n = a.rows;
+  if (n == 0) return true;
+  pool *scratch = pool_child(owner);
+  matrix left = matrix_transpose(scratch, a);
+  matrix right = matrix_transpose(scratch, b);
+  double *rows = NEW(scratch, double, n);
+  double *columns = NEW(scratch, double, n);
+  double unused[3];
+  bool solved =
+      LAPACKE_dgeequb_work(LAPACK_COL_MAJOR, n, n, left.values, n, rows, columns, unused, unused + 1, unused + 2) == 0;
+  for (int i = 0; i < n && solved; i++) {
+    for (int j = 0; j < n; j++) matrix_row(left, j)[i] *= rows[i] * columns[j];
+    for (int k = 0; k < b.columns; k++) matrix_row(right, k)[i] *= rows[i];
+  }
+  solved = solved && LAPACKE_dgesv_work(LAPACK_COL_MAJOR, n, b.columns, left.values, n, NEW(scratch, int, n),
+                                        right.values, n) == 0;
+  for (int i = 0; i < n && solved; i++)
+    for (int k = 0; k < b.columns; k++) matrix_row(b, i)[k] = matrix_row(right, k)[i] * columns[i];
+  pool_free(scratch);
+  return solved;
+}
+
+static double dot(const double *a, const double *b, int count) {
+  double sum = 0;
+  for (int j = 0; j < count; j++) sum += a[j] * b[j];
+  return sum;
+}
+
+static double row_square(matrix a, int row) { return dot(matrix_row(a, row), matrix_row(a, row), a.columns); }
+
+int matrix_pick_row(matrix a, int first, int count, double share, double tolerance) {
+  double longest = 0;
+  for (int i = first; i < first + count; i++) longest = fmax(longest, row_square(a, i));
+  if (!(longest > tolerance * tolerance)) return -1;
+  int picked = first;
+  while (!(row_square(a, picked) >= fmax(share * share * longest, tolerance * tolerance))) picked++;
+  double *direction = matrix_row(a, picked);
+  double square = row_square(a, picked);
+  for (int i = 0; i < a.rows; i++)
+    if (i != picked)
+      add_multiple(matrix_row(a, i), -dot(matrix_row(a, i), direction, a.columns) / square, direction, a.columns);
+  ZERO(direction, a.columns);
+  return picked;
+}
+
+/* LAPACK keeps the vectors of a conjugate pair as their real part and their imaginary part. */
+static void unpack_vector(matrix packed, int k, double imaginary, double *out) {
+  const double *real = matrix_row(packed, imaginary < 0 ? k - 1 : k);
+  for (long j = 0; j < packed.columns; j++) {
+    out[2 * j] = real[j];
+    out[2 * j + 1] = imaginary == 0 ? 0 : copysign(1, imaginary) * real[packed.columns + j];
+  }
+}
+
+bool matrix_eigen(pool *owner, matrix a, matrix *values, matrix *vectors) {
+  int n = a.rows;
+  *values = matrix_new(owner, n, 2);
+  *vectors = matrix_new(owner, n, 2 * n);
+  if (n == 0) return true;
+  pool *scratch = pool_child(owner);
+  matrix packed = matrix_new(scratch, n, n);
+  double *real = NEW(scratch, double, n);
+  double *imaginary = NEW(scratch, double, n);
+  int room = 130 * n; /* 4n would do; more lets LAPACK work in blocks */
+  bool found = LAPACKE_dgeev_work(LAPACK_COL_MAJOR, 'N', 'V', n, matrix_transpose(scratch, a).values, n, real, imaginary,
+                                  NULL, 1, packed.values, n, NEW(scratch, double, room), room) == 0;
+  for (int k = 0; k < n && found; k++) {
+    matrix_row(*values, k)[0] = real[k];
+    matrix_row(*values, k)[1] = imaginary[k];
+    unpack_vector(packed, k, imaginary[k], matrix_row(*vectors, k));
+  }
+  pool_free(scratch);
+  return found;
+}

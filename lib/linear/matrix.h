@@ -1,0 +1,31 @@
+/* Dense matrices, row by row. */
+#ifndef CDAE_LINEAR_MATRIX_H
+#define CDAE_LINEAR_MATRIX_H
+
+#include "base/pool.h"
+#include <stdbool.h>
+
+typedef struct {
+  int rows, columns;
+  double *values;
+} matrix;
+
+static inline double *matrix_row(matrix a, int row) { return a.values + (long)row * a.columns; }
+
+matrix matrix_new(pool *pool, int rows, int columns); /* of zeros */
+matrix matrix_block(pool *pool, matrix a, int first_row, int rows, int first_column, int columns);
+matrix matrix_transpose(pool *pool, matrix a);
+matrix matrix_product(pool *pool, double factor, matrix a, matrix b);
+
+/* Replaces b by the solution of a x = b. False if the square matrix a is singular. */
+bool matrix_solve(pool *pool, matrix a, matrix b);
+
+/* Picks, among `count` rows from `first`, the earliest whose length is at least `share` of the longest and above
+ * `tolerance`, and removes its direction from all rows. Returns it, or -1. */
+int matrix_pick_row(matrix a, int first, int count, double share, double tolerance);
+
+/* Row k of `values` is an eigenvalue as (re, im), and row k of `vectors` its vector, in such pairs. False if the
+ * iteration does not converge. */
+bool matrix_eigen(pool *pool, matrix a, matrix *values, matrix *vectors);
+
+#endif

@@ -1,0 +1,24 @@
+/* A linear model as text, JSON, CSV, a figure and a page. */
+#ifndef CDAE_REPORT_LINEAR_H
+#define CDAE_REPORT_LINEAR_H
+
+#include "report/page.h"
+#include <cdae/control.h>
+
+typedef struct {
+  pool *pool;
+  const cdae_model *model;
+  const cdae_point *point;
+  const cdae_linear *linear;
+  const char *title, *subtitle;
+} linear_report;
+
+void linear_write_text(const linear_report *report, FILE *out);
+void linear_write_json(const linear_report *report, FILE *out);
+void linear_write_csv(const linear_report *report, FILE *out); /* of the modes */
+void linear_write_svg(const linear_report *report, FILE *out); /* of the poles */
+
+/* `sim` is a spare one of the model, for the poses. */
+void linear_write_page(const linear_report *report, page *page, cdae_sim *sim);
+
+#endif

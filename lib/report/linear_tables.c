@@ -1,0 +1,128 @@
+#include "report/linear_tables.h"
+
+#include "base/text.h"
+#include "study/linear.h"
+
+enum { MOST_MODES = 40, MOST_COLUMNS = 16, MOST_ROWS = 40, SHAPE_ENTRIES = 4 };
+static const double turn = 6.283185307179586;
+
+linear_mode_list linear_modes(const linear_report *report) {
+  matrix values = report->linear->eigenvalues;
+  const double *last = values.rows ? matrix_row(values, values.rows - 1) : (double[]){0, 0};
+  double rounding = 1e-7 * hypot(last[0], last[1]); /* about the root of a double's, as for a double eigenvalue */
+  linear_mode_list modes = {0};
+  for (int k = 0; k < values.rows; k++) {
+    linear_mode mode = {.index = k, .re = matrix_row(values, k)[0], .im = matrix_row(values, k)[1]};
+    mode.frequency = hypot(mode.re, mode.im);
+    mode.is_zero = mode.frequency <= smaller(rounding, 1e-5) || mode.frequency == 0;
+    mode.damping_ratio = mode.is_zero ? NAN : -mode.re / mode.frequency + 0.0;
+    if (mode.im >= 0 || mode.is_zero) PUSH(report->pool, modes, mode);
+  }
+  return modes;
+}
+
+bool linear_mode_is_neutral(linear_mode mode) { return mode.is_zero || fabs(mode.damping_ratio) < 1e-9; }
+
+const char *linear_verdict(const linear_report *report) {
+  linear_mode_list modes = linear_modes(report);
+  double growth = 0;
+  bool neutral = false;
+  for (int k = 0; k < modes.count; k++) {
+    neutral |= linear_mode_is_neutral(modes.items[k]);
+    if (!linear_mode_is_neutral(modes.items[k])) growth = larger(growth, modes.items[k].re);
+  }
+  if (modes.count == 0) return "Nothing is free to move.";
+  if (growth > 0) return string_format(report->pool, "Unstable: a small disturbance doubles in a time of %.3g.", log(2) / growth);
+  return neutral ? "No mode grows exponentially, but not every mode dies away." : "Stable: every mode dies away.";
+}
+
+static void add_cell(pool *pool, linear_table *table, const char *cell) { PUSH(pool, table->cells, cell); }
+
+/* The largest entries among the coordinates; a phase shows where it is neither 0 nor 180 degrees. */
+static const char *shape_of(const linear_report *report, linear_mode mode) {
+  const cdae_linear *linear = report->linear;
+  const double *vector = matrix_row(linear->eigenvectors, mode.index);
+  long count = linear->coordinates.count;
+  if (!(largest_size(vector, 2 * (int)count) > 0.5)) count = linear->states.count;
+  bool *shown = NEW(report->pool, bool, count);
+  text shape = {.pool = report->pool};
+  for (int listed = 0;; listed++) {
+    long best = -1;
+    double size = 1e-3;
+    for (long i = 0; i < count; i++)
+      if (!shown[i] && hypot(vector[2 * i], vector[2 * i + 1]) > size * (1 + 1e-9))
+        best = i, size = hypot(vector[2 * i], vector[2 * i + 1]);
+    if (best >= 0 && listed == SHAPE_ENTRIES) text_add(&shape, ", ...");
+    if (best < 0 || listed == SHAPE_ENTRIES) return text_string(&shape);
+    shown[best] = true;
+    bool is_real = fabs(vector[2 * best + 1]) < 0.008 * size;
+    text_format(&shape, "%s%s %.3g", listed ? ", " : "", linear->states.items[best], is_real ? vector[2 * best] : size);
+    if (!is_real) text_format(&shape, " at %.0f°", atan2(vector[2 * best + 1], vector[2 * best]) * 360 / turn);
+  }
+}
+
+static linear_table mode_table(const linear_report *report) {
+  static const char *const head[] = {"mode", "eigenvalue", "rad/s", "Hz", "damping ratio", "shape"};
+  pool *pool = report->pool;
+  linear_mode_list modes = linear_modes(report);
+  linear_table table = {.title = modes.count > MOST_MODES ? string_format(pool, "The slowest %d of %d modes", MOST_MODES, modes.count) : "Modes",
+                        .columns = COUNT_OF(head)};
+  for (int j = 0; j < table.columns; j++) add_cell(pool, &table, head[j]);
+  for (int k = 0; k < modes.count && k < MOST_MODES; k++) {
+    linear_mode mode = modes.items[k];
+    double re = linear_mode_is_neutral(mode) ? 0 : mode.re;
+    add_cell(pool, &table, string_format(pool, "%d", k + 1));
+    add_cell(pool, &table, mode.im == 0 || mode.is_zero ? string_format(pool, "%.6g", re) : string_format(pool, "%.6g ± %.6gi", re, mode.im));
+    add_cell(pool, &table, string_format(pool, "%.6g", mode.is_zero ? 0 : mode.frequency));
+    add_cell(pool, &table, string_format(pool, "%.6g", mode.is_zero ? 0 : mode.frequency / turn));
+    add_cell(pool, &table, mode.is_zero ? "" : string_format(pool, "%.4g", linear_mode_is_neutral(mode) ? 0 : mode.damping_ratio));
+    add_cell(pool, &table, shape_of(report, mode));
+  }
+  return table;
+}
+
+static linear_table point_table(const linear_report *report) {
+  const cdae_model *model = report->model;
+  pool *pool = report->pool;
+  linear_table table = {.title = "The point (what is not listed is 0)", .columns = 2};
+  add_cell(pool, &table, "");
+  add_cell(pool, &table, "value");
+  for (int slot = 1; slot < cdae_model_first(model, CDAE_OUTPUTS); slot++) {
+    if (report->point->slots[slot] == 0) continue;
+    add_cell(pool, &table, cdae_model_name(model, slot));
+    add_cell(pool, &table, string_format(pool, "%.9g", report->point->slots[slot]));
+  }
+  if (table.cells.count > 2 * MOST_ROWS) table = (linear_table){.title = "The point", .columns = 2};
+  return table;
+}
+
+static void add_matrix(pool *pool, linear_table_list *tables, const char *title, matrix values, string_list rows, string_list columns) {
+  if (!values.values || values.rows == 0 || values.columns == 0) return;
+  linear_table table = {.title = title, .columns = values.columns + 1};
+  for (int i = -1; i < values.rows && values.columns <= MOST_COLUMNS && values.rows <= MOST_ROWS; i++) {
+    add_cell(pool, &table, i < 0 ? "" : rows.items[i]);
+    double rounding = i < 0 ? 0 : 1e-14 * largest_size(matrix_row(values, i), values.columns);
+    for (int j = 0; j < values.columns; j++)
+      add_cell(pool, &table,
+               i < 0 ? columns.items[j]
+                     : string_format(pool, "%.6g", fabs(matrix_row(values, i)[j]) <= rounding ? 0 : matrix_row(values, i)[j]));
+  }
+  PUSH(pool, *tables, table);
+}
+
+linear_table_list linear_tables(const linear_report *report) {
+  const cdae_linear *linear = report->linear;
+  pool *pool = report->pool;
+  linear_table_list tables = {0};
+  PUSH(pool, tables, mode_table(report));
+  PUSH(pool, tables, point_table(report));
+  add_matrix(pool, &tables, "A, in x' = A x + B u", linear->A, linear->states, linear->states);
+  add_matrix(pool, &tables, "B", linear->B, linear->states, linear->inputs);
+  add_matrix(pool, &tables, "C, in y = C x + D u", linear->C, linear->outputs, linear->states);
+  add_matrix(pool, &tables, "D", linear->D, linear->outputs, linear->inputs);
+  add_matrix(pool, &tables, "Mass", linear->mass, linear->coordinates, linear->coordinates);
+  add_matrix(pool, &tables, "Damping", linear->damping, linear->coordinates, linear->coordinates);
+  add_matrix(pool, &tables, "Stiffness", linear->stiffness, linear->coordinates, linear->coordinates);
+  add_matrix(pool, &tables, "Forcing", linear->forcing, linear->coordinates, linear->inputs);
+  return tables;
+}

@@ -1,0 +1,32 @@
+/* What people read of a linear model, for the terminal and the page alike. */
+#ifndef CDAE_REPORT_LINEAR_TABLES_H
+#define CDAE_REPORT_LINEAR_TABLES_H
+
+#include "report/linear.h"
+
+/* A real eigenvalue, or a conjugate pair. */
+typedef struct {
+  int index; /* among the eigenvalues */
+  double re, im;
+  double frequency;     /* |eigenvalue|, in radians a unit of time */
+  double damping_ratio; /* NaN for an eigenvalue of 0 */
+  bool is_zero;         /* to the rounding of a repeated eigenvalue */
+} linear_mode;
+typedef LIST(linear_mode) linear_mode_list;
+
+linear_mode_list linear_modes(const linear_report *report);
+bool linear_mode_is_neutral(linear_mode mode); /* it neither grows nor decays, to rounding */
+const char *linear_verdict(const linear_report *report); /* a sentence on stability */
+
+/* Cells row by row, the head first. A table too large to read has no rows. */
+typedef struct {
+  const char *title;
+  LIST(const char *) cells;
+  int columns;
+} linear_table;
+typedef LIST(linear_table) linear_table_list;
+
+/* The modes first. */
+linear_table_list linear_tables(const linear_report *report);
+
+#endif

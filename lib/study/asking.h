@@ -1,0 +1,53 @@
+/* What a caller asks of a study in words: tracks, expressions and lists of names. */
+#ifndef CDAE_STUDY_ASKING_H
+#define CDAE_STUDY_ASKING_H
+
+#include "model/model.h"
+
+typedef LIST(const char *) string_list;
+
+/* The parts between the separators that are outside brackets, trimmed. Empty parts, and NULL, give nothing. */
+string_list split_outside_brackets(pool *pool, const char *list, const char *separators);
+
+/* Refuses a line that is not A = B. */
+string_list tracks_of(pool *pool, const char *tracks);
+
+/* "`p = path`", or "entry [2] of `p = path`", from the label of a row that a track gave. */
+const char *track_row_name(pool *pool, const char *track, const char *label);
+
+/* A copy of the model's recipe with more statements; `name` is their file in messages. */
+recipe recipe_extended(pool *pool, const cdae_model *model, const char *name, string_list statements);
+
+/* Which of those statements declared the label, or -1. The mechanism is made from that recipe. */
+int extension_index(const recipe *extended, int statement_count, const label *label);
+
+typedef struct {
+  node value;
+  int asked;         /* which of the expressions it is an entry of */
+  const char *entry; /* "", "[2]" or "[2][1]" */
+} asked_entry;
+
+typedef struct {
+  const cdae_model *model; /* has the variables of the original, and `pool` frees it */
+  LIST(asked_entry) entries;
+} asked;
+
+/* Reads expressions in the scope of the model. `name` is their file in messages. */
+asked ask_expressions(pool *pool, const cdae_model *model, const char *name, string_list expressions);
+asked ask_tracks(pool *pool, const cdae_model *model, string_list tracks); /* A - B of each */
+
+/* The slots of a list of names. Refuses one that is named twice. */
+int_list slots_named(pool *pool, const cdae_model *model, const char *list);
+
+/* Where a slot lies in the mechanism's list of its kind; -1 if it is of another kind. */
+int input_of_slot(const cdae_model *model, int slot);
+int parameter_of_slot(const cdae_model *model, int slot);
+int output_of_slot(const cdae_model *model, int slot);
+
+/* The inputs of a list of names, or all of them for NULL. Refuses other names, and a model with none. */
+int_list inputs_named(pool *pool, const cdae_model *model, const char *list);
+
+/* "`a`, `b` and `c`" */
+const char *input_names(pool *pool, const cdae_model *model, int_list inputs);
+
+#endif

@@ -1,0 +1,101 @@
+/* The eigenvalues and eigenvectors of a linear model, and poses that show them. */
+#include "study/linear.h"
+
+#include <stdlib.h>
+
+typedef struct {
+  double size, re, im;
+  int index;
+} pole;
+
+/* Conjugates stay together, the upper one first. */
+static int by_size(const void *left, const void *right) {
+  const pole *a = left;
+  const pole *b = right;
+  if (a->size != b->size) return a->size < b->size ? -1 : 1;
+  return a->index - b->index;
+}
+
+/* Makes the largest of the first `leading` entries 1, or of all if those are 0. */
+static void normalise(double *vector, long size, long leading) {
+  long largest = 0;
+  long overall = 0;
+  for (long i = 0; i < size; i++) {
+    double length = hypot(vector[2 * i], vector[2 * i + 1]);
+    if (i < leading && length > (1 + 1e-9) * hypot(vector[2 * largest], vector[2 * largest + 1])) largest = i;
+    if (length > hypot(vector[2 * overall], vector[2 * overall + 1])) overall = i;
+  }
+  if (hypot(vector[2 * largest], vector[2 * largest + 1]) < 1e-12 * hypot(vector[2 * overall], vector[2 * overall + 1]))
+    largest = overall;
+  double re = vector[2 * largest];
+  double im = vector[2 * largest + 1];
+  for (long i = 0; i < size; i++) {
+    double a = vector[2 * i];
+    double b = vector[2 * i + 1];
+    vector[2 * i] = (a * re + b * im) / (re * re + im * im) + 0.0;
+    vector[2 * i + 1] = (b * re - a * im) / (re * re + im * im) + 0.0;
+  }
+}
+
+void linear_find_modes(cdae_linear *linear, pool *scratch) {
+  int size = linear->A.rows;
+  matrix values;
+  matrix vectors;
+  if (!all_finite(linear->A.values, size * size) || !matrix_eigen(scratch, linear->A, &values, &vectors))
+    fail(&linear->trap, CDAE_ERROR_SOLVER, "the eigenvalues of the linear model cannot be found");
+  pole *poles = NEW(scratch, pole, size);
+  for (int k = 0; k < size; k++) {
+    const double *value = matrix_row(values, k);
+    double length = hypot(value[0], value[1]);
+    poles[k] = (pole){length, fabs(value[0]) <= 64 * DBL_EPSILON * length ? 0 : value[0], value[1], k};
+  }
+  qsort(poles, (size_t)size, sizeof *poles, by_size);
+  linear->eigenvalues = matrix_new(linear->pool, size, 2);
+  linear->eigenvectors = matrix_new(linear->pool, size, 2 * size);
+  for (int k = 0; k < size; k++) {
+    matrix_row(linear->eigenvalues, k)[0] = poles[k].re;
+    matrix_row(linear->eigenvalues, k)[1] = poles[k].im;
+    COPY(matrix_row(linear->eigenvectors, k), matrix_row(vectors, poles[k].index), 2 * size);
+    normalise(matrix_row(linear->eigenvectors, k), size, linear->coordinates.count);
+  }
+}
+
+typedef struct {
+  const cdae_linear *linear;
+  int k;
+  double phase;
+} pose_request;
+
+/* The largest swing of a coordinate, as a share of its unit. */
+static const double swing = 0.2;
+
+static void move_along_mode(cdae_sim *sim, void *argument) {
+  const pose_request *request = argument;
+  const cdae_linear *linear = request->linear;
+  sim_evaluate_starts(sim);
+  plant *plant = sim->plant;
+  COPY(plant->x, linear->x, linear->model->layout.start[VAR_KINDS]);
+  plant_settings_changed(plant);
+  const double *vector = matrix_row(linear->eigenvectors, request->k);
+  double *changes = NEW(plant_scratch(plant), double, plant->size);
+  double largest[2] = {0, 0}; /* among the coordinates, and among all */
+  for (int i = 0; i < plant->size; i++) {
+    double re = 0;
+    double im = 0;
+    for (long j = 0; j < linear->lift.columns; j++) {
+      re += matrix_row(linear->lift, i)[j] * vector[2 * j];
+      im += matrix_row(linear->lift, i)[j] * vector[2 * j + 1];
+    }
+    changes[i] = re * sin(request->phase) + im * cos(request->phase);
+    for (int among = i >= plant->n; among < 2; among++) largest[among] = larger(largest[among], hypot(re, im) / linear->units[i]);
+  }
+  double size = largest[largest[0] < 1e-9 * largest[1]];
+  for (int i = 0; i < plant->size && size > 0; i++) plant->y[i] += swing * changes[i] / size;
+  plant_classify(plant, false);
+  start_positions(sim->march->starter, NULL);
+}
+
+/* Where the constraints cannot be met that far out, the pose stays as near to them as it came. */
+void linear_pose(const cdae_linear *linear, cdae_sim *sim, int k, double phase) {
+  (void)sim_call(sim, move_along_mode, &(pose_request){linear, k, phase});
+}

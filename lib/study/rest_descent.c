@@ -1,0 +1,155 @@
+/* The local part of the search for rest: scales, and a damped Newton's method. */
+#include "study/rest.h"
+
+/* Forces enter linearly, so a step may change them far more than the pose. */
+static const double cheapness = 30;
+static const double least_damping = 1e-12, first_damping = 1e-6, most_damping = 1e5;
+
+void rest_prepare(rest *rest) {
+  const residuals *residuals = rest->residuals;
+  int count = residuals->unknowns.count;
+  rest->squares = squares_new(rest->pool, residuals->count, count, residuals->pattern);
+  rest->units = NEW(rest->pool, double, count);
+  rest->magnitudes = NEW(rest->pool, double, residuals->roots.count);
+  rest->step = NEW(rest->pool, double, count);
+  rest->pull = NEW(rest->pool, double, count);
+  rest->before = NEW(rest->pool, double, count);
+  rest->kept = NEW(rest->pool, double, count);
+  rest->predicted = NEW(rest->pool, double, residuals->count);
+}
+
+void rest_save(const rest *rest, double *unknowns) {
+  const int_list *places = &rest->residuals->unknowns;
+  for (int j = 0; j < places->count; j++) unknowns[j] = rest->plant->x[places->items[j]];
+}
+
+void rest_load(rest *rest, const double *unknowns) {
+  const int_list *places = &rest->residuals->unknowns;
+  for (int j = 0; j < places->count; j++) rest->plant->x[places->items[j]] = unknowns[j];
+  plant_settings_changed(rest->plant);
+  residuals_evaluate(rest->residuals, rest->plant->x);
+}
+
+static double entry_size(const rest *rest, int k) { return rest->magnitudes[rest->residuals->count + k]; }
+
+static void raise_sizes(rest *rest) {
+  const pattern *pattern = &rest->residuals->pattern;
+  double *sizes = rest->squares->sizes;
+  for (int k = 0; k < pattern->count; k++) {
+    position each = pattern->items[k];
+    double term = fabs(rest->residuals->entries[k]) * rest->units[each.column];
+    if (term <= DBL_MAX) sizes[each.row] = larger(sizes[each.row], term);
+  }
+}
+
+/* A force's unit does the work of the rows that it acts in. Any other unknown's changes some row by its size. */
+static void find_other_units(rest *rest) {
+  const residuals *residuals = rest->residuals;
+  const double *sizes = rest->squares->sizes;
+  int count = residuals->unknowns.count;
+  double *work = rest->step;
+  double *lever = rest->pull;
+  double *reach = rest->before;
+  for (int j = 0; j < count; j++) work[j] = lever[j] = reach[j] = 0;
+  for (int k = 0; k < residuals->pattern.count; k++) {
+    int i = residuals->pattern.items[k].row;
+    int j = residuals->pattern.items[k].column;
+    if (sizes[i] > 0) reach[j] = larger(reach[j], entry_size(rest, k) / sizes[i]);
+    if (i >= rest->plant->n) continue;
+    work[j] = larger(work[j], sizes[i] * rest->units[i]);
+    lever[j] = larger(lever[j], entry_size(rest, k) * rest->units[i]);
+  }
+  for (int j = 0; j < count; j++) {
+    if (rest->units[j] > 0) continue;
+    double energy = work[j] > 1e-9 * rest->energy ? work[j] : rest->energy;
+    double unit = lever[j] > 0 && energy > 0 ? energy / lever[j] : reach[j] > 0 ? 1 / reach[j] : 1;
+    rest->units[j] = larger(unit, fabs(rest->plant->x[residuals->unknowns.items[j]]));
+  }
+}
+
+double rest_rescale(rest *rest) {
+  residuals *residuals = rest->residuals;
+  plant *plant = rest->plant;
+  double *sizes = rest->squares->sizes;
+  residuals_evaluate(residuals, plant->x);
+  residuals_measure(residuals, rest->pool, plant->x, rest->state_units, rest->magnitudes);
+  COPY(sizes, rest->magnitudes, residuals->count);
+  for (int j = 0; j < residuals->unknowns.count; j++) {
+    int place = residuals->unknowns.items[j];
+    rest->units[j] = rest->roles[j] == IS_STATE       ? rest->state_units[place - 1]
+                     : rest->roles[j] == IS_PARAMETER ? fabs(rest->guess[j])
+                                                        : 0;
+    if (rest->roles[j] == IS_STATE && j >= plant->n) rest->units[j] = larger(rest->units[j], fabs(plant->x[place]));
+  }
+  raise_sizes(rest);
+  rest->energy = 0;
+  for (int i = 0; i < plant->n; i++) rest->energy = larger(rest->energy, sizes[i] * rest->units[i]);
+  find_other_units(rest);
+  raise_sizes(rest);
+  double worst = 0;
+  for (int i = 0; i < residuals->count; i++) {
+    if (!(sizes[i] > 0)) sizes[i] = 1;
+    worst = isfinite(residuals->misses[i]) ? larger(worst, fabs(residuals->misses[i]) / sizes[i]) : INFINITY;
+  }
+  return worst;
+}
+
+/* Takes the damped step, but no more than `reach` units where the equations bend. Returns the expected miss. */
+static double take_step(rest *rest, double damping, double reach) {
+  residuals *residuals = rest->residuals;
+  bool factored = squares_factor(rest->squares, residuals->entries, damping);
+  lu_check_memory(rest->squares->lu);
+  if (!factored) return NAN;
+  squares_solve(rest->squares, residuals->misses, NULL, rest->step);
+  double longest = reach;
+  for (int i = 0; i < rest->plant->n; i++)
+    if (rest->is_natural[i]) longest = larger(longest, fabs(rest->step[i]) / rest->units[i]);
+  COPY(rest->predicted, residuals->misses, residuals->count);
+  for (int k = 0; k < residuals->pattern.count; k++) {
+    position each = residuals->pattern.items[k];
+    if (isfinite(residuals->entries[k]))
+      rest->predicted[each.row] += residuals->entries[k] * rest->step[each.column] * reach / longest;
+  }
+  for (int j = 0; j < residuals->unknowns.count; j++) rest->step[j] = rest->before[j] + rest->step[j] * reach / longest;
+  rest_load(rest, rest->step);
+  return squares_length(rest->squares, rest->predicted);
+}
+
+void rest_descend(rest *rest, unsigned roles) {
+  squares *squares = rest->squares;
+  for (int j = 0; j < squares->columns; j++) {
+    bool is_force = rest->roles[j] != IS_STATE && rest->roles[j] != IS_PARAMETER;
+    squares->units[j] = roles & ON(rest->roles[j]) ? rest->units[j] * (is_force ? cheapness : 1) : 0;
+  }
+  double miss = squares_length(squares, rest->residuals->misses);
+  double damping = first_damping;
+  double reach = 0.5;
+  for (int count = 0; count < 100 && miss > 1e-20 && damping < most_damping; count++) {
+    rest_save(rest, rest->before);
+    double expected = take_step(rest, damping, reach);
+    double found = squares_length(squares, rest->residuals->misses);
+    bool stalled = expected >= (1 - 1e-6) * miss;
+    if (found < miss && miss - found >= 0.3 * (miss - expected)) {
+      reach = miss - found > 0.9 * (miss - expected) ? 2 * reach : 0.5;
+      miss = found;
+      if (stalled && damping == least_damping) return;
+      damping = larger(damping / (damping > 1e-2 ? 2 : 10), least_damping);
+    } else {
+      rest_load(rest, rest->before);
+      if (stalled || miss < 1e-14) return;
+      reach = 0.5;
+      damping *= damping > 1e-2 ? 2 : 10;
+    }
+  }
+}
+
+double rest_solve(rest *rest) {
+  double miss = rest_rescale(rest);
+  for (int pass = 0; pass < 6 && isfinite(miss); pass++) {
+    double last = miss;
+    rest_descend(rest, ALL_ROLES);
+    miss = rest_rescale(rest);
+    if (miss <= 1e-3 * rest_tolerance || (pass > 0 && miss > 0.5 * last)) break;
+  }
+  return miss;
+}
