@@ -46,10 +46,11 @@ static void settle(cdae_sim *sim, void *unused) {
   plant_load(sim->plant, sim->t, sim->y);
 }
 
-/* Every start is a guess here, so held values that no pose can meet are let go. */
+/* Every start is a guess here, so held values that no pose can meet are let go. Bodies go on from where their
+ * assembly gave up. */
 static void settle_loosely(cdae_sim *sim, void *unused) {
   (void)unused;
-  for (int i = 0; i < sim->plant->size; i++) sim->plant->y[i] = isnan(sim->chosen[i]) ? sim->starts[i] : sim->chosen[i];
+  for (int i = 0; i < sim->plant->size && !sim->assembler; i++) sim->plant->y[i] = sim_given_start(sim, i);
   start_positions(sim->march->starter, NULL);
 }
 
@@ -62,7 +63,7 @@ static double *begin_at_sim(resting *resting, cdae_sim *sim) {
   if (status) fail_with(&point->trap, &sim->error);
   COPY(point->x, sim->plant->x, model->layout.start[VAR_KINDS]);
   double *guess = CLONE(resting->pool, double, sim->plant->y, sim->plant->size);
-  for (int i = 0; i < model->n && !sim->advanced; i++) guess[i] = isnan(sim->chosen[i]) ? sim->starts[i] : sim->chosen[i];
+  for (int i = 0; i < model->n && !sim->advanced && !sim->assembler; i++) guess[i] = sim_given_start(sim, i);
   const int *start = model->layout.start;
   ZERO(point->x + start[VAR_RATE], model->n);
   for (int i = 1; i < model->mechanism->motions.count; i += 2) point->x[start[VAR_MOTION] + i] = 0;
