@@ -26,7 +26,8 @@ static node target_of(const cdae_sim *sim, pool *pool, int slot) {
   node value = output >= 0 ? model->mechanism->outputs.items[output].value : model->slots.items[slot].value;
   if (value == NO_NODE || !graph_depends(model->graph, value, ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER)))
     fail(pool_trap(pool), CDAE_ERROR_USAGE,
-         "no input can change `%s` at once; a target is an acceleration, such as `x''`, a multiplier, or an output of those",
+         "no input can change `%s` at once; a target is an acceleration, such as `x''`, a multiplier, or an output of "
+         "those",
          model->slots.items[slot].name);
   return value;
 }
@@ -68,8 +69,8 @@ static void solve(cdae_sim *sim, void *argument) {
   const actuation_task *task = &actuation->task;
   if (!request->wanted || !request->inputs) fail(&sim->trap, CDAE_ERROR_USAGE, "an array is NULL");
   if (request->wanted_count != (size_t)task->targets.count || request->input_count != (size_t)task->inputs.count)
-    fail(&sim->trap, CDAE_ERROR_USAGE, "the actuator has %d targets and %d inputs, not %zu and %zu", task->targets.count,
-         task->inputs.count, request->wanted_count, request->input_count);
+    fail(&sim->trap, CDAE_ERROR_USAGE, "the actuator has %d targets and %d inputs, not %zu and %zu",
+         task->targets.count, task->inputs.count, request->wanted_count, request->input_count);
   if (!all_finite(request->wanted, task->targets.count))
     fail(&sim->trap, CDAE_ERROR_USAGE, "a wanted value is not a finite number");
   sim_settle(sim);
@@ -79,13 +80,14 @@ static void solve(cdae_sim *sim, void *argument) {
   if (!actuation_solve(actuation, request->wanted, 1e-7)) {
     lu_check_memory(actuation->squares->lu);
     fail(&sim->trap, CDAE_ERROR_SOLVER,
-         "at t = %.9g, %s\nthe constraints may forbid it, the inputs may be too few, or the pose may be singular", sim->t,
-         actuator->complaint);
+         "at t = %.9g, %s\nthe constraints may forbid it, the inputs may be too few, or the pose may be singular",
+         sim->t, actuator->complaint);
   }
   COPY(request->inputs, actuation->inputs, task->inputs.count);
 }
 
 cdae_status cdae_actuator_solve(cdae_actuator *actuator, const double *wanted, size_t wanted_count, double *inputs,
                                 size_t input_count) {
-  return sim_call(actuator ? actuator->sim : NULL, solve, &(solve_request){actuator, wanted, inputs, wanted_count, input_count});
+  return sim_call(actuator ? actuator->sim : NULL, solve,
+                  &(solve_request){actuator, wanted, inputs, wanted_count, input_count});
 }

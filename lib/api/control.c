@@ -45,8 +45,9 @@ const double *cdae_linear_matrix(const cdae_linear *linear, const char *name, in
   int index = index_among(name, names, COUNT_OF(names));
   matrix found = {0};
   if (linear && index >= 0)
-    found = (matrix[]){linear->A,       linear->B,         linear->C,       linear->D,           linear->mass,
-                       linear->damping, linear->stiffness, linear->forcing, linear->eigenvalues, linear->eigenvectors}[index];
+    found = (matrix[]){
+        linear->A,       linear->B,         linear->C,       linear->D,           linear->mass,
+        linear->damping, linear->stiffness, linear->forcing, linear->eigenvalues, linear->eigenvectors}[index];
   if (rows) *rows = found.rows;
   if (columns) *columns = found.columns;
   return found.values;
@@ -56,7 +57,8 @@ const char *cdae_linear_text(const cdae_linear *linear, const char *list, int in
   static const char *const names[] = {"coordinates", "states", "inputs", "outputs", "warnings"};
   int which = index_among(list, names, COUNT_OF(names));
   if (!linear || which < 0) return NULL;
-  const string_list *lists[] = {&linear->coordinates, &linear->states, &linear->inputs, &linear->outputs, &linear->warnings};
+  const string_list *lists[] = {&linear->coordinates, &linear->states, &linear->inputs, &linear->outputs,
+                                &linear->warnings};
   return entry_of(lists[which], index);
 }
 

@@ -98,8 +98,8 @@ bool matrix_eigen(pool *owner, matrix a, matrix *values, matrix *vectors) {
   double *real = NEW(scratch, double, n);
   double *imaginary = NEW(scratch, double, n);
   int room = 130 * n; /* 4n would do; more lets LAPACK work in blocks */
-  bool found = LAPACKE_dgeev_work(LAPACK_COL_MAJOR, 'N', 'V', n, matrix_transpose(scratch, a).values, n, real, imaginary,
-                                  NULL, 1, packed.values, n, NEW(scratch, double, room), room) == 0;
+  bool found = LAPACKE_dgeev_work(LAPACK_COL_MAJOR, 'N', 'V', n, matrix_transpose(scratch, a).values, n, real,
+                                  imaginary, NULL, 1, packed.values, n, NEW(scratch, double, room), room) == 0;
   for (int k = 0; k < n && found; k++) {
     matrix_row(*values, k)[0] = real[k];
     matrix_row(*values, k)[1] = imaginary[k];

@@ -16,12 +16,14 @@ static void print_table(pool *pool, FILE *out, const linear_table *table, bool e
   fprintf(out, "\n%s%s\n", table->title, table->cells.count ? "" : ": too large to show; --json has it");
   int *widths = NEW(pool, int, table->columns);
   for (int k = 0; k < table->cells.count; k++)
-    if (width_of(table->cells.items[k]) > widths[k % table->columns]) widths[k % table->columns] = width_of(table->cells.items[k]);
+    if (width_of(table->cells.items[k]) > widths[k % table->columns])
+      widths[k % table->columns] = width_of(table->cells.items[k]);
   for (int k = 0; k < table->cells.count; k++) {
     int column = k % table->columns;
     bool is_last = column == table->columns - 1;
     int padding = is_last && ends_in_words ? 0 : widths[column] - width_of(table->cells.items[k]);
-    fprintf(out, "  %*s%s%*s%s", column ? padding : 0, "", table->cells.items[k], column ? 0 : padding, "", is_last ? "\n" : "");
+    fprintf(out, "  %*s%s%*s%s", column ? padding : 0, "", table->cells.items[k], column ? 0 : padding, "",
+            is_last ? "\n" : "");
   }
 }
 
@@ -29,7 +31,8 @@ void linear_write_text(const linear_report *report, FILE *out) {
   fprintf(out, "%s.\n%s\n", report->subtitle, linear_verdict(report));
   linear_table_list tables = linear_tables(report);
   for (int i = 0; i < tables.count; i++)
-    if (tables.items[i].cells.count != tables.items[i].columns) print_table(report->pool, out, &tables.items[i], i == 0);
+    if (tables.items[i].cells.count != tables.items[i].columns)
+      print_table(report->pool, out, &tables.items[i], i == 0);
 }
 
 static void write_texts(json *json, const cdae_linear *linear, const char *list) {
@@ -88,7 +91,8 @@ void linear_write_json(const linear_report *report, FILE *out) {
     json_number(&json, cdae_model_name(report->model, slot), cdae_point_slots(report->point)[slot]);
   json_close(&json, '}');
   json_open(&json, "warnings", '[');
-  for (int i = 0; cdae_point_warning(report->point, i); i++) json_string(&json, NULL, cdae_point_warning(report->point, i));
+  for (int i = 0; cdae_point_warning(report->point, i); i++)
+    json_string(&json, NULL, cdae_point_warning(report->point, i));
   write_texts(&json, report->linear, "warnings");
   json_close(&json, ']');
   json_close(&json, '}');
@@ -100,7 +104,8 @@ void linear_write_csv(const linear_report *report, FILE *out) {
   linear_mode_list modes = linear_modes(report);
   for (int k = 0; k < modes.count; k++) {
     linear_mode mode = modes.items[k];
-    csv_write_numbers(out, (double[]){k + 1, mode.re, mode.im, mode.frequency, mode.frequency / turn, mode.damping_ratio},
+    csv_write_numbers(out,
+                      (double[]){k + 1, mode.re, mode.im, mode.frequency, mode.frequency / turn, mode.damping_ratio},
                       COUNT_OF(head), '\n');
   }
 }

@@ -10,7 +10,8 @@ static const double turn = 6.283185307179586, film_seconds = 2;
 
 static figure *pole_figure(const linear_report *report, const char *title) {
   figure *made = figure_new(report->pool, title);
-  panel *plane = figure_panel(made, (panel_style){.x_label = "real part", .y_label = "imaginary part", .origin = true, .height = 360});
+  panel *plane = figure_panel(
+      made, (panel_style){.x_label = "real part", .y_label = "imaginary part", .origin = true, .height = 360});
   series *poles = panel_series(plane, SERIES_CROSSES, NULL);
   linear_mode_list modes = linear_modes(report);
   for (int k = 0; k < modes.count; k++) {
@@ -30,7 +31,9 @@ void linear_write_svg(const linear_report *report, FILE *out) {
 
 static const char *mode_title(pool *pool, linear_mode mode, int number) {
   if (mode.is_zero) return string_format(pool, "Mode %d: free", number);
-  if (mode.im == 0) return string_format(pool, "Mode %d: %s at a rate of %.4g", number, mode.re > 0 ? "grows" : "decays", mode.frequency);
+  if (mode.im == 0)
+    return string_format(pool, "Mode %d: %s at a rate of %.4g", number, mode.re > 0 ? "grows" : "decays",
+                         mode.frequency);
   return string_format(pool, "Mode %d: %.4g Hz, damping ratio %.3g", number, mode.frequency / turn,
                        linear_mode_is_neutral(mode) ? 0 : mode.damping_ratio);
 }

@@ -32,7 +32,8 @@ const char *linear_verdict(const linear_report *report) {
     if (!linear_mode_is_neutral(modes.items[k])) growth = larger(growth, modes.items[k].re);
   }
   if (modes.count == 0) return "Nothing is free to move.";
-  if (growth > 0) return string_format(report->pool, "Unstable: a small disturbance doubles in a time of %.3g.", log(2) / growth);
+  if (growth > 0)
+    return string_format(report->pool, "Unstable: a small disturbance doubles in a time of %.3g.", log(2) / growth);
   return neutral ? "No mode grows exponentially, but not every mode dies away." : "Stable: every mode dies away.";
 }
 
@@ -65,17 +66,22 @@ static linear_table mode_table(const linear_report *report) {
   static const char *const head[] = {"mode", "eigenvalue", "rad/s", "Hz", "damping ratio", "shape"};
   pool *pool = report->pool;
   linear_mode_list modes = linear_modes(report);
-  linear_table table = {.title = modes.count > MOST_MODES ? string_format(pool, "The slowest %d of %d modes", MOST_MODES, modes.count) : "Modes",
+  linear_table table = {.title = modes.count > MOST_MODES
+                                     ? string_format(pool, "The slowest %d of %d modes", MOST_MODES, modes.count)
+                                     : "Modes",
                         .columns = COUNT_OF(head)};
   for (int j = 0; j < table.columns; j++) add_cell(pool, &table, head[j]);
   for (int k = 0; k < modes.count && k < MOST_MODES; k++) {
     linear_mode mode = modes.items[k];
     double re = linear_mode_is_neutral(mode) ? 0 : mode.re;
     add_cell(pool, &table, string_format(pool, "%d", k + 1));
-    add_cell(pool, &table, mode.im == 0 || mode.is_zero ? string_format(pool, "%.6g", re) : string_format(pool, "%.6g ± %.6gi", re, mode.im));
+    add_cell(pool, &table,
+             mode.im == 0 || mode.is_zero ? string_format(pool, "%.6g", re)
+                                          : string_format(pool, "%.6g ± %.6gi", re, mode.im));
     add_cell(pool, &table, string_format(pool, "%.6g", mode.is_zero ? 0 : mode.frequency));
     add_cell(pool, &table, string_format(pool, "%.6g", mode.is_zero ? 0 : mode.frequency / turn));
-    add_cell(pool, &table, mode.is_zero ? "" : string_format(pool, "%.4g", linear_mode_is_neutral(mode) ? 0 : mode.damping_ratio));
+    add_cell(pool, &table,
+             mode.is_zero ? "" : string_format(pool, "%.4g", linear_mode_is_neutral(mode) ? 0 : mode.damping_ratio));
     add_cell(pool, &table, shape_of(report, mode));
   }
   return table;
@@ -96,7 +102,8 @@ static linear_table point_table(const linear_report *report) {
   return table;
 }
 
-static void add_matrix(pool *pool, linear_table_list *tables, const char *title, matrix values, string_list rows, string_list columns) {
+static void add_matrix(pool *pool, linear_table_list *tables, const char *title, matrix values, string_list rows,
+                       string_list columns) {
   if (!values.values || values.rows == 0 || values.columns == 0) return;
   linear_table table = {.title = title, .columns = values.columns + 1};
   for (int i = -1; i < values.rows && values.columns <= MOST_COLUMNS && values.rows <= MOST_ROWS; i++) {
@@ -105,7 +112,8 @@ static void add_matrix(pool *pool, linear_table_list *tables, const char *title,
     for (int j = 0; j < values.columns; j++)
       add_cell(pool, &table,
                i < 0 ? columns.items[j]
-                     : string_format(pool, "%.6g", fabs(matrix_row(values, i)[j]) <= rounding ? 0 : matrix_row(values, i)[j]));
+                     : string_format(pool, "%.6g",
+                                     fabs(matrix_row(values, i)[j]) <= rounding ? 0 : matrix_row(values, i)[j]));
   }
   PUSH(pool, *tables, table);
 }

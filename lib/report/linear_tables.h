@@ -15,7 +15,7 @@ typedef struct {
 typedef LIST(linear_mode) linear_mode_list;
 
 linear_mode_list linear_modes(const linear_report *report);
-bool linear_mode_is_neutral(linear_mode mode); /* it neither grows nor decays, to rounding */
+bool linear_mode_is_neutral(linear_mode mode);           /* it neither grows nor decays, to rounding */
 const char *linear_verdict(const linear_report *report); /* a sentence on stability */
 
 /* Cells row by row, the head first. A table too large to read has no rows. */

@@ -32,7 +32,8 @@ rewriter *closing_rewriter(pool *pool, plant *plant, int_list solved) {
     node switching = graph_intern(graph, each->op, each->argument, second);
     map_set(modes, switching, graph_variable(graph, VAR_MODE, i));
   }
-  rewriter *made = rewriter_new(pool, graph, ON(VAR_INPUT) | ON(VAR_STATE_RATE) | ON(VAR_MOTION_ACCELERATION) | ON_SWITCH);
+  rewriter *made =
+      rewriter_new(pool, graph, ON(VAR_INPUT) | ON(VAR_STATE_RATE) | ON(VAR_MOTION_ACCELERATION) | ON_SWITCH);
   made->on_switch = known_mode;
   made->context = modes;
   for (int i = 0; i < model->mechanism->inputs.count; i++) {
@@ -183,7 +184,7 @@ static double worst_miss(actuation *actuation) {
   double worst = 0;
   for (int i = 0; i < residuals->count; i++) {
     double miss = fabs(residuals->misses[i]);
-    double share = !isfinite(miss) ? INFINITY
+    double share = !isfinite(miss)                                      ? INFINITY
                    : miss <= 4 * DBL_EPSILON * actuation->magnitudes[i] ? 0
                                                                         : miss / sizes[i] / (largest + 1e-6);
     if (share > worst) actuation->worst_row = i;
@@ -209,12 +210,13 @@ bool actuation_solve(actuation *actuation, const double *wanted, double toleranc
   double miss = worst_miss(actuation);
   for (int count = 0; count < (actuation->is_affine ? 4 : MOST_ITERATIONS); count++) {
     if ((count == 0 || !actuation->is_affine) && !squares_factor(squares, residuals->entries, damping)) break;
-    for (int j = first_input(actuation); j < squares->columns && spare; j++) actuation->pull[j] = -actuation->x[places[j]];
+    for (int j = first_input(actuation); j < squares->columns && spare; j++)
+      actuation->pull[j] = -actuation->x[places[j]];
     double before = squares_length(squares, residuals->misses);
     squares_solve(squares, residuals->misses, actuation->pull, actuation->step);
     move(actuation, 1, wanted);
-    for (int halved = 1; halved < 20 && !actuation->is_affine && miss > 1e-6 &&
-                         !(squares_length(squares, residuals->misses) <= before);
+    for (int halved = 1;
+         halved < 20 && !actuation->is_affine && miss > 1e-6 && !(squares_length(squares, residuals->misses) <= before);
          halved++)
       move(actuation, -ldexp(1, -halved), wanted);
     miss = worst_miss(actuation);

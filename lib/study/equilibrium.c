@@ -122,7 +122,8 @@ static void add_inputs(resting *resting) {
     resting->has_limits |= limited != law;
     if (limited != law) law = expr_if(plant->graph, graph_variable(plant->graph, VAR_WORK, 0), limited, law);
     add_row(resting, expr_sub(plant->graph, graph_variable(plant->graph, VAR_INPUT, i), law),
-            string_format(resting->pool, "`%s` would have to differ from its law%s", mechanism->inputs.items[i].label.name,
+            string_format(resting->pool, "`%s` would have to differ from its law%s",
+                          mechanism->inputs.items[i].label.name,
                           limited != present_law(plant, i) ? " or pass its limits" : ""));
   }
   kernel *kernel = plant_kernel(plant, resting->pool, laws, count, false);
@@ -157,8 +158,9 @@ static void add_states(resting *resting) {
     if (resting->meters[i] || (i >= states && (i - states) % 2)) continue;
     int changing = i + (i >= states);
     add_unknown(resting, VAR_STATE, i, IS_STATE); /* the motions follow the states */
-    add_row(resting, rates[changing],
-            string_format(resting->pool, "`%s` keeps changing", model_state_label(model, 2 * model->n + changing)->name));
+    add_row(
+        resting, rates[changing],
+        string_format(resting->pool, "`%s` keeps changing", model_state_label(model, 2 * model->n + changing)->name));
   }
 }
 
@@ -223,18 +225,22 @@ static void warn_of_doubts(resting *resting) {
   for (int j = 0; j < plant->m; j++) off[j] |= off[plant->m + j];
   const char *moving = plant_constraint_names(plant, pool, off);
   if (*moving)
-    warn(resting, string_format(pool, "%s moves with time, so nothing can stay at rest; this is the rest point with time "
-                                      "stopped at t = %g", moving, plant->x[0]));
+    warn(resting, string_format(pool,
+                                "%s moves with time, so nothing can stay at rest; this is the rest point with time "
+                                "stopped at t = %g",
+                                moving, plant->x[0]));
   off += 2L * plant->m;
   for (int i = 0; i < mechanism->states.count; i++)
     if (off[i] && resting->meters[i])
-      warn(resting, string_format(pool, "`%s` keeps changing, at a rate of %.6g; nothing depends on it, so it is left as it was",
-                                  mechanism->states.items[i].label.name, doubts->misses[2 * plant->m + i]));
+      warn(resting,
+           string_format(pool, "`%s` keeps changing, at a rate of %.6g; nothing depends on it, so it is left as it was",
+                         mechanism->states.items[i].label.name, doubts->misses[2 * plant->m + i]));
   off += mechanism->states.count;
   for (int i = 0; i < mechanism->inputs.count; i++)
     if (off[i] && resting->free_inputs[i])
-      warn(resting, string_format(pool, "`%s` would have to be %.6g, which passes its limits",
-                                  mechanism->inputs.items[i].label.name, plant->x[resting->model->layout.start[VAR_INPUT] + i]));
+      warn(resting,
+           string_format(pool, "`%s` would have to be %.6g, which passes its limits",
+                         mechanism->inputs.items[i].label.name, plant->x[resting->model->layout.start[VAR_INPUT] + i]));
 }
 
 /* Whatever may hold an input is taken as written, since a trimmed input may lie beyond its limits. */

@@ -37,8 +37,9 @@ static void adopt_tracks(mechanism *mechanism, const editing *editing) {
   for (constraint *row = rows + count - made->track_rows; row < rows + count; row++) {
     const char *track = editing->tracks.items[extension_index(editing->recipe, editing->tracks.count, &row->label)];
     const char *entry = row->label.name + strcspn(row->label.name, "[");
-    row->label.name = *entry || shrinks ? string_format(mechanism->pool, "(%s)%s%s", track, entry, shrinks ? "/1e6" : "")
-                                        : string_format(mechanism->pool, "%s", track);
+    row->label.name = *entry || shrinks
+                          ? string_format(mechanism->pool, "(%s)%s%s", track, entry, shrinks ? "/1e6" : "")
+                          : string_format(mechanism->pool, "%s", track);
     if (shrinks) row->value = expr_scale(mechanism->graph, 1e-6, row->value);
     row->hidden = true;
   }

@@ -63,7 +63,8 @@ static void check_limits(follower *follower, double t) {
     if (follower->warned[k] || !(above || value < follower->limits[k] - 1e-12 * fabs(value))) continue;
     follower->warned[k] = true;
     plant->warned[WARN_OTHER] = 0; /* every input is named, once */
-    plant_warn(plant, WARN_OTHER, "by t = %.6g, `%s` has passed its %s limit of %.6g, so the real machine cannot follow", t,
+    plant_warn(plant, WARN_OTHER,
+               "by t = %.6g, `%s` has passed its %s limit of %.6g, so the real machine cannot follow", t,
                plant->model->mechanism->inputs.items[inputs->items[k]].label.name, above ? "upper" : "lower",
                follower->limits[above * inputs->count + k]);
   }
@@ -89,9 +90,10 @@ static void look_for_pole(follower *follower, int k, double from, double to) {
     times[side] = t;
     values[side] = value;
     if (count >= 16 && fabs(value) > 1e4 * first)
-      fail(pool_trap(follower->sim->pool), CDAE_ERROR_SOLVER,
-           "at t = %.6g, `%s` cannot follow the tracks: it would have to be infinite, since it loses its leverage there", t,
-           follower->sim->model->mechanism->inputs.items[follower->inversion->inputs.items[k]].label.name);
+      fail(
+          pool_trap(follower->sim->pool), CDAE_ERROR_SOLVER,
+          "at t = %.6g, `%s` cannot follow the tracks: it would have to be infinite, since it loses its leverage there",
+          t, follower->sim->model->mechanism->inputs.items[follower->inversion->inputs.items[k]].label.name);
   }
 }
 
@@ -110,10 +112,11 @@ static void check_determined(const follower *follower) {
   plant *plant = march->plant;
   int left = plant->n - march->plan->choice.rank;
   if (left > 0)
-    fail(pool_trap(plant->pool), CDAE_ERROR_USAGE,
-         "at t = %.9g, the tracks leave %d degree%s of freedom open, so they do not fix the motion\n"
-         "add a track for each, unless this pose is singular; to drive only a part of a model, run it with a constraint",
-         plant->x[0], left, left == 1 ? "" : "s");
+    fail(
+        pool_trap(plant->pool), CDAE_ERROR_USAGE,
+        "at t = %.9g, the tracks leave %d degree%s of freedom open, so they do not fix the motion\n"
+        "add a track for each, unless this pose is singular; to drive only a part of a model, run it with a constraint",
+        plant->x[0], left, left == 1 ? "" : "s");
   /* Tracks that repeat the constraints leave no multiplier of the model arbitrary. */
   if (plant->m - plant->n <= follower->inversion->track_rows - follower->inversion->inputs.count)
     plant->warned[WARN_REDUNDANT] = WARNINGS_OF_A_KIND;

@@ -47,12 +47,14 @@ static matrix slopes_of(const linearizer *linearizer, int_list rows, int_list co
   return made;
 }
 
-/* Finds the variations of `columns` that keep the rows. The last `seeds` rows change by 1, each in its own variation. */
+/* Finds the variations of `columns` that keep the rows. The last `seeds` rows change by 1, each in its own variation.
+ */
 static void solve_for(linearizer *linearizer, int_list rows, int_list columns, int first_seed, int seeds) {
   matrix right = changes_of(linearizer, rows);
   for (int k = 0; k < seeds; k++) matrix_row(right, rows.count - seeds + k)[first_seed + k] -= 1;
   if (!matrix_solve(linearizer->pool, slopes_of(linearizer, rows, columns), right))
-    fail(pool_trap(linearizer->pool), CDAE_ERROR_SOLVER, "the equations are singular at this point, so there is no linear model");
+    fail(pool_trap(linearizer->pool), CDAE_ERROR_SOLVER,
+         "the equations are singular at this point, so there is no linear model");
   for (int i = 0; i < columns.count; i++)
     for (int j = 0; j < right.columns; j++)
       matrix_row(linearizer->variations, columns.items[i])[j] = 0.0 - matrix_row(right, i)[j];
@@ -90,7 +92,8 @@ static matrix reduced_mass(const linearizer *linearizer) {
   matrix mass = matrix_product(pool, 1, matrix_transpose(pool, spread), matrix_product(pool, 1, whole, spread));
   double *roots = NEW(pool, double, count);
   for (int k = 0; k < count; k++)
-    for (int i = 0; i < n; i++) roots[k] = hypot(roots[k], matrix_row(spread, i)[k] * sqrt(fabs(matrix_row(whole, i)[i])));
+    for (int i = 0; i < n; i++)
+      roots[k] = hypot(roots[k], matrix_row(spread, i)[k] * sqrt(fabs(matrix_row(whole, i)[i])));
   matrix plain = matrix_new(pool, count, count);
   for (int k = 0; k < count; k++) {
     for (int j = 0; j <= k; j++) {
@@ -149,10 +152,11 @@ static void heed_redundancy(linearizer *linearizer) {
   for (int row = linearizer->outputs.first; row < linearizer->outputs.first + linearizer->outputs.count; row++) {
     if (!graph_depends(linearizer->plant->graph, residuals->roots.items[row], ON(VAR_MULTIPLIER))) continue;
     share_multipliers(linearizer);
-    warn(linearizer->out, string_format(linearizer->pool,
-                                        "`%s` holds multipliers, which redundant constraints may leave arbitrary; their "
-                                        "changes have the least sum of squares",
-                                        linearizer->row_names.items[row]));
+    warn(linearizer->out,
+         string_format(linearizer->pool,
+                       "`%s` holds multipliers, which redundant constraints may leave arbitrary; their "
+                       "changes have the least sum of squares",
+                       linearizer->row_names.items[row]));
     return;
   }
 }
@@ -170,10 +174,11 @@ static void heed_accelerations(const linearizer *linearizer) {
       if (i >= 0 && i < n) size += fabs(residuals->entries[e]) * units[n + i] * units[n + i] / units[i];
     }
     if (!(fabs(residuals->misses[row]) > 1e-8 * size)) continue;
-    warn(linearizer->out, string_format(linearizer->pool,
-                                        "this point is no steady motion, since `%s` is %.6g; the linear model holds only "
-                                        "for the instant, and its eigenvalues do not decide stability",
-                                        linearizer->row_names.items[row], residuals->misses[row]));
+    warn(linearizer->out,
+         string_format(linearizer->pool,
+                       "this point is no steady motion, since `%s` is %.6g; the linear model holds only "
+                       "for the instant, and its eigenvalues do not decide stability",
+                       linearizer->row_names.items[row], residuals->misses[row]));
     return;
   }
 }
@@ -253,7 +258,8 @@ static void linearize(void *argument) {
   chart_choose(&linearizer);
   int first_state = linearizer.coordinates.count + linearizer.rates.count;
   int size = first_state + model->state_count;
-  linearizer.variations = matrix_new(linearizer.pool, linearizer.residuals->unknowns.count, size + linearizer.laws.count);
+  linearizer.variations =
+      matrix_new(linearizer.pool, linearizer.residuals->unknowns.count, size + linearizer.laws.count);
   for (int i = 0; i < model->state_count; i++) matrix_row(linearizer.variations, 2 * model->n + i)[first_state + i] = 1;
   solve_kinematics(&linearizer, false);
   solve_kinematics(&linearizer, true);

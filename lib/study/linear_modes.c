@@ -87,7 +87,8 @@ static void move_along_mode(cdae_sim *sim, void *argument) {
       im += matrix_row(linear->lift, i)[j] * vector[2 * j + 1];
     }
     changes[i] = re * sin(request->phase) + im * cos(request->phase);
-    for (int among = i >= plant->n; among < 2; among++) largest[among] = larger(largest[among], hypot(re, im) / linear->units[i]);
+    for (int among = i >= plant->n; among < 2; among++)
+      largest[among] = larger(largest[among], hypot(re, im) / linear->units[i]);
   }
   double size = largest[largest[0] < 1e-9 * largest[1]];
   for (int i = 0; i < plant->size && size > 0; i++) plant->y[i] += swing * changes[i] / size;

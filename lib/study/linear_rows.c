@@ -18,7 +18,8 @@ static void add_row(collector *collector, row_block *block, node row, const char
 
 static void add_constraint_rows(collector *collector, row_block *block, const node *rows) {
   const cdae_model *model = collector->linearizer->plant->model;
-  for (int j = 0; j < model->m; j++) add_row(collector, block, rows[j], model->mechanism->constraints.items[j].label.name);
+  for (int j = 0; j < model->m; j++)
+    add_row(collector, block, rows[j], model->mechanism->constraints.items[j].label.name);
 }
 
 static void add_dynamics(collector *collector, bool closed_loop) {
@@ -71,7 +72,8 @@ static slot_list chosen_candidates(const linearizer *linearizer, string_list exp
     for (int i = 0; i < model->candidates.count && *each.entry; i++) /* a slice has its entries' own names */
       if (model->candidates.items[i].value == each.value) candidate.name = model->candidates.items[i].name;
     unsigned allowed = ON(VAR_TIME) | ON(VAR_COORDINATE) | ON(VAR_MOTION) | ON_FIXED | ON_SWITCH;
-    if (graph_depends(model->graph, each.value, ~allowed) || !graph_depends(model->graph, each.value, ON(VAR_COORDINATE)))
+    if (graph_depends(model->graph, each.value, ~allowed) ||
+        !graph_depends(model->graph, each.value, ON(VAR_COORDINATE)))
       fail(pool_trap(linearizer->pool), CDAE_ERROR_USAGE,
            "`%s` cannot be an independent coordinate: it must be a coordinate, or an expression of coordinates with no "
            "rate, state or input in it",
@@ -89,7 +91,8 @@ static void add_candidates(collector *collector, const slot *candidates, int cou
     for (int k = 0; k < count; k++) {
       node value = candidates[k].value;
       for (int i = 0; i < order; i++) value = tangent_of(in_time, value);
-      add_row(collector, blocks[order], value, string_format(linearizer->pool, "%s%.*s", candidates[k].name, order, "''"));
+      add_row(collector, blocks[order], value,
+              string_format(linearizer->pool, "%s%.*s", candidates[k].name, order, "''"));
     }
   }
 }
@@ -117,7 +120,8 @@ static void find_slopes(linearizer *linearizer, node_list rows) {
   cdae_linear *out = linearizer->out;
   const int *start = plant->model->layout.start;
   int_list columns = {0};
-  places_append(linearizer->pool, &columns, plant->model, VAR_COORDINATE, 0, start[VAR_PARAMETER] - start[VAR_COORDINATE]);
+  places_append(linearizer->pool, &columns, plant->model, VAR_COORDINATE, 0,
+                start[VAR_PARAMETER] - start[VAR_COORDINATE]);
   residuals *residuals = linearizer->residuals = residuals_new(linearizer->pool, plant, rows, columns, false);
   linearizer->magnitudes = NEW(linearizer->pool, double, residuals->roots.count);
   residuals_measure(residuals, linearizer->pool, plant->x, out->units, linearizer->magnitudes);
@@ -132,7 +136,8 @@ static void find_slopes(linearizer *linearizer, node_list rows) {
   linearizer->row_starts = NEW(linearizer->pool, int, rows.count + 1);
   for (int k = 0; k < residuals->pattern.count; k++) {
     /* Rounding in place of a zero would split a repeated eigenvalue by its square root. */
-    if (fabs(residuals->entries[k]) <= 4 * DBL_EPSILON * linearizer->magnitudes[rows.count + k]) residuals->entries[k] = 0;
+    if (fabs(residuals->entries[k]) <= 4 * DBL_EPSILON * linearizer->magnitudes[rows.count + k])
+      residuals->entries[k] = 0;
     linearizer->row_starts[residuals->pattern.items[k].row + 1]++;
   }
   for (int row = 0; row < rows.count; row++) linearizer->row_starts[row + 1] += linearizer->row_starts[row];

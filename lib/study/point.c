@@ -54,8 +54,8 @@ void point_at_present(cdae_point *point, cdae_sim *sim, void *unused) {
   (void)unused;
   if (sim_call(sim, read_present, point)) fail_with(&point->trap, &sim->error);
   pool *scratch = pool_child(point->pool);
-  point->units =
-      CLONE(point->pool, double, state_units(scratch, point_plant(scratch, point, point->model), NULL), sim->plant->size);
+  point->units = CLONE(point->pool, double, state_units(scratch, point_plant(scratch, point, point->model), NULL),
+                       sim->plant->size);
   pool_free(scratch);
 }
 
@@ -70,7 +70,8 @@ void variables_copy(const cdae_model *to_model, double *to, const cdae_model *fr
 plant *point_plant(pool *pool, const cdae_point *point, const cdae_model *model) {
   for (variable_kind kind = VAR_TIME; kind < VAR_MODE; kind++)
     if (layout_count(&model->layout, kind) != layout_count(&point->model->layout, kind))
-      fail(pool_trap(pool), CDAE_ERROR_USAGE, "the expressions add unknowns to the model; make them outputs of it first");
+      fail(pool_trap(pool), CDAE_ERROR_USAGE,
+           "the expressions add unknowns to the model; make them outputs of it first");
   plant *made = plant_new(pool, model);
   variables_copy(model, made->x, point->model, point->x);
   made->held[model->held.just_after] = just_after(made->x[0]);

@@ -78,7 +78,7 @@ double rest_rescale(rest *rest) {
     int place = residuals->unknowns.items[j];
     rest->units[j] = rest->roles[j] == IS_STATE       ? rest->state_units[place - 1]
                      : rest->roles[j] == IS_PARAMETER ? fabs(rest->guess[j])
-                                                        : 0;
+                                                      : 0;
     if (rest->roles[j] == IS_STATE && j >= plant->n) rest->units[j] = larger(rest->units[j], fabs(plant->x[place]));
   }
   raise_sizes(rest);

@@ -102,7 +102,8 @@ static void give_way(rest *rest) {
   }
 }
 
-/* A point about `origin`: within `radius` if that is known, and else ever farther out. Points come in opposite pairs. */
+/* A point about `origin`: within `radius` if that is known, and else ever farther out. Points come in opposite pairs.
+ */
 static void scatter(rest *rest, const double *origin, double radius, int attempt) {
   uint64_t random = (uint64_t)attempt / 2 * 0x9E3779B97F4A7C15U;
   rest_load(rest, origin);

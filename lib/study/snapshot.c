@@ -45,7 +45,8 @@ static snapshot *snapshot_new(pool *pool, const cdae_model *model) {
   return made;
 }
 
-static void add_field(pool *pool, field_list *fields, const char *kind, const char *name, double *value, bool required) {
+static void add_field(pool *pool, field_list *fields, const char *kind, const char *name, double *value,
+                      bool required) {
   PUSH(pool, *fields, (field){string_format(pool, "%s %s", kind, name), value, required});
 }
 
@@ -155,7 +156,8 @@ static snapshot *parse(pool *pool, const cdae_model *model, const char *saved) {
     char *line = string_copy(pool, at, (long)strcspn(at, "\r\n"));
     const char *space = strrchr(line, ' ');
     int index = space ? names_find(&keys, line, (int)(space - line)) : -1;
-    if (index < 0) fail(trap, CDAE_ERROR_USAGE, "the saved state is of another model: this one has no place for `%s`", line);
+    if (index < 0)
+      fail(trap, CDAE_ERROR_USAGE, "the saved state is of another model: this one has no place for `%s`", line);
     if (!isnan(*fields.items[index].value) || !number_parse(space + 1, fields.items[index].value))
       fail(trap, CDAE_ERROR_USAGE, "the saved state has a wrong or repeated line: `%s`", line);
   }

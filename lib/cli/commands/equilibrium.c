@@ -11,7 +11,8 @@ static int_list shown_slots(request *request, const cdae_model *model) {
     for (int k = 0; k < names.count; k++) {
       int first = cdae_model_find(model, names.items[k]);
       if (first < cdae_model_first(model, CDAE_PARAMETERS)) continue;
-      for (int entry = 0; entry < cdae_model_size(model, names.items[k]); entry++) PUSH(request->pool, slots, first + entry);
+      for (int entry = 0; entry < cdae_model_size(model, names.items[k]); entry++)
+        PUSH(request->pool, slots, first + entry);
     }
   }
   return slots;

@@ -15,9 +15,11 @@ static void free_linear(void *linear) { cdae_linear_free(linear); }
 static bool is_at_start(const request *request) {
   const char *at = flag_value(request, "--at");
   if (!at || strcmp(at, "equilibrium") == 0) return false;
-  if (strcmp(at, "start") != 0) fail(request->trap, CDAE_ERROR_USAGE, "--at must be `equilibrium` or `start`, not `%s`", at);
+  if (strcmp(at, "start") != 0)
+    fail(request->trap, CDAE_ERROR_USAGE, "--at must be `equilibrium` or `start`, not `%s`", at);
   if (flag_given(request, "--track") || flag_given(request, "--free"))
-    fail(request->trap, CDAE_ERROR_USAGE, "--track and --free choose an equilibrium, so they do not go with --at start");
+    fail(request->trap, CDAE_ERROR_USAGE,
+         "--track and --free choose an equilibrium, so they do not go with --at start");
   return true;
 }
 
@@ -44,22 +46,22 @@ static void linearize(request *request) {
   cdae_linear *linear = cdae_linearize(point, flag_value(request, "--coordinates"), closed_loop, &error);
   if (!linear) fail_with(request->trap, &error);
   pool_defer(request->pool, free_linear, linear);
-  for (int i = 0; cdae_linear_text(linear, "warnings", i); i++) session_warn(request, cdae_linear_text(linear, "warnings", i));
+  for (int i = 0; cdae_linear_text(linear, "warnings", i); i++)
+    session_warn(request, cdae_linear_text(linear, "warnings", i));
   const char *slash = strrchr(request->model, '/');
-  const char *loop = cdae_model_count(model, CDAE_INPUTS) == 0 ? "" : closed_loop ? ", with the inputs' laws" : ", with the inputs' laws cut";
+  const char *loop = cdae_model_count(model, CDAE_INPUTS) == 0 ? ""
+                     : closed_loop                             ? ", with the inputs' laws"
+                                                               : ", with the inputs' laws cut";
   linear_report report = {.pool = request->pool,
                           .model = model,
                           .point = point,
                           .linear = linear,
                           .title = slash ? slash + 1 : request->model,
-                          .subtitle = string_format(request->pool, "Linear model about the %s%s", at_start ? "start" : "equilibrium", loop)};
+                          .subtitle = string_format(request->pool, "Linear model about the %s%s",
+                                                    at_start ? "start" : "equilibrium", loop)};
   for (int i = 0; i < outputs.count; i++) write_output(request, &report, outputs.items[i]);
   outputs_commit(request, &outputs);
 }
 
-const command linearize_command = {"linearize",
-                                   "give the state space, the frequencies and the modes",
-                                   61,
-                                   true,
-                                   {linear_flags, track_flags, model_flags, output_flags},
-                                   linearize};
+const command linearize_command = {"linearize", "give the state space, the frequencies and the modes",  61,
+                                   true,        {linear_flags, track_flags, model_flags, output_flags}, linearize};
