@@ -84,11 +84,11 @@ static output_list open_outputs(request *request) {
 }
 
 /* Where the rows are only looked at, more of them make a smoother picture. */
-static double default_every(const output_list *outputs, double until) {
-  enum { ROWS_FOR_PICTURES = 2000 };
+static double default_every(const cdae_model *model, const output_list *outputs, double until) {
+ enum { ROWS_FOR_PICTURES = 4000, ROWS_OF_A_LARGE_MODEL = 500, LARGE = 300 };
   for (int i = 0; i < outputs->count; i++)
     if (outputs->items[i]->format & (FORMAT_CSV | FORMAT_JSON)) return 0;
-  return until / ROWS_FOR_PICTURES;
+  return until / (cdae_model_count(model, CDAE_COORDINATES) > LARGE ? ROWS_OF_A_LARGE_MODEL : ROWS_FOR_PICTURES);
 }
 
 void run_and_report(request *request, const cdae_model *model) {
@@ -101,7 +101,7 @@ void run_and_report(request *request, const cdae_model *model) {
   output_list outputs = open_outputs(request);
   output *stats =
       flag_given(request, "--stats") ? output_open(request, flag_value(request, "--stats"), FORMAT_JSON) : NULL;
-  if (every == 0) every = default_every(&outputs, run.until);
+  if (every == 0) every = default_every(model, &outputs, run.until);
   run.rows = rows_start(request, model, slots, outputs);
   run.views = views_start(request, model, run.sim, slots, outputs);
   for (int i = 0; i < outputs.count; i++)

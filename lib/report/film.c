@@ -3,7 +3,7 @@
 #include "report/scenery.h"
 #include "solve/sim.h"
 
-enum { MOST_FRAMES = 4096, FEWEST_FRAMES = 32, MOST_NUMBERS = 500000 };
+enum { MOST_FRAMES = 8192, FEWEST_FRAMES = 32, MOST_NUMBERS = 500000 };
 
 struct film {
   pool *pool;

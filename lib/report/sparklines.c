@@ -15,22 +15,26 @@ static int character_count(const char *text) {
   return count;
 }
 
-/* Each cell shows its value that is farthest from the mean, so that a short peak is seen. */
+/* Each cell shows the row at its middle, unless it holds a peak that stands out from all of those. */
 static void write_course(FILE *out, table table, int column, const double range[2], int cells, bool unicode) {
   static const char *const blocks[LEVELS] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
   static const char *const marks[LEVELS] = {"_", ".", ",", "-", "~", "+", "*", "#"};
   const double *values = table.rows + column;
-  double mean = 0;
-  for (int row = 0; row < table.count; row++)
-    mean += (isnan(values[row * table.width]) ? range[0] : values[row * table.width]) / table.count;
+  double shown[MOST_CELLS] = {0}, low = NAN, high = NAN, margin = (range[1] - range[0]) / LEVELS;
   for (int cell = 0; cell < cells; cell++) {
-    int row = cell * table.count / cells;
-    double peak = values[row * table.width];
-    for (; row < (cell + 1) * table.count / cells; row++)
-      if (isnan(peak) || fabs(values[row * table.width] - mean) > fabs(peak - mean)) peak = values[row * table.width];
-    double share = (peak - range[0]) / (range[1] - range[0]);
+    shown[cell] = values[(2 * cell + 1) * table.count / (2 * cells) * table.width];
+    low = fmin(low, shown[cell]);
+    high = fmax(high, shown[cell]);
+  }
+  double middle = (low + high) / 2;
+  for (int row = 0; row < table.count; row++) {
+    double value = values[row * table.width], *cell = &shown[row * cells / table.count];
+    if ((value < low - margin || value > high + margin) && fabs(value - middle) > fabs(*cell - middle)) *cell = value;
+  }
+  for (int cell = 0; cell < cells; cell++) {
+    double share = (shown[cell] - range[0]) / (range[1] - range[0]);
     int level = share > 0 ? (int)fmin(share * LEVELS, LEVELS - 1) : 0;
-    fputs(isnan(peak) ? " " : (unicode ? blocks : marks)[level], out);
+    fputs(isnan(shown[cell]) ? " " : (unicode ? blocks : marks)[level], out);
   }
 }
 

@@ -11,7 +11,7 @@ const FLAGS = ["--headless", "--remote-debugging-pipe", "--no-first-run", "--dis
 class Chromium {
   /** @param {string} program @param {string} profile a folder of its own */
   constructor(program, profile) {
-    const flags = [...FLAGS, `--user-data-dir=${profile}`, ...(process.getuid?.() === 0 ? ["--no-sandbox"] : [])];
+    const flags = [...FLAGS, `--user-data-dir=${profile}`, ...(process.getuid() === 0 ? ["--no-sandbox"] : [])];
     this.child = spawn(program, flags, { stdio: ["ignore", "ignore", "ignore", "pipe", "pipe"] });
     /** By the number of a call, or the name of an event. @type {Map<number | string, (message: any) => void>} */
     this.waiting = new Map();
@@ -22,7 +22,7 @@ class Chromium {
     this.faults = [];
     this.address = "";
     let unread = "";
-    /** @type {import("stream").Readable} */ (this.child.stdio[4]).setEncoding("utf8").on("data", chunk => {
+    this.child.stdio[4].setEncoding("utf8").on("data", (/** @type {string} */ chunk) => {
       const messages = (unread + chunk).split("\0");
       unread = messages.pop() || "";
       for (const message of messages) this.receive(JSON.parse(message));
@@ -32,7 +32,8 @@ class Chromium {
   /** @param {any} message */
   receive(message) {
     const { method, params } = message;
-    this.waiting.get(message.id || method)?.(message);
+    const waiter = this.waiting.get(message.id || method);
+    if (waiter) waiter(message);
     if (method === "Runtime.exceptionThrown" || method === "Page.javascriptDialogOpening" ||
       (method === "Runtime.consoleAPICalled" && ["error", "warning"].includes(params.type)) ||
       (method === "Log.entryAdded" && params.entry.level === "error") ||
@@ -44,8 +45,7 @@ class Chromium {
   /** @param {string} method @param {object} [params] @returns {Promise<any>} */
   send(method, params) {
     const id = ++this.calls;
-    /** @type {import("stream").Writable} */ (this.child.stdio[3])
-      .write(`${JSON.stringify({ id, method, params, sessionId: this.session })}\0`);
+    this.child.stdio[3].write(`${JSON.stringify({ id, method, params, sessionId: this.session })}\0`);
     return new Promise((resolve, reject) =>
       this.waiting.set(id, reply => reply.error ? reject(new Error(reply.error.message)) : resolve(reply.result)));
   }

@@ -59,7 +59,7 @@ class Clip {
     this.thickness = 0.012 / Math.max(1, Math.sqrt(data.shapes.length / 60)); /* the radius of a line */
     /** @type {Point[][]} */
     this.paths = [];
-    this.ranges = data.gauges.map((_, channel) => this.rangeOf(channel));
+    this.ranges = Array.from(this.frame(0), (_, channel) => this.rangeOf(channel));
 
     const { low, high, depths, widest } = this.measure();
     const half = Math.hypot(...Vector.add(high, low, -1)) / 2;
@@ -67,7 +67,7 @@ class Clip {
     if (Number.isFinite(half) && half > 0) this.size = half;
     this.extent = low.map((value, i) => half > 0 && half < Infinity ? (high[i] - value) / 2 / half : 0.5);
     /** The axis along which nothing moves or lies apart, or -1. */
-    this.normal = data.flat ? 2 : [2, 1, 0].find(axis => depths[axis] < 1e-6 * this.size) ?? -1;
+    this.normal = data.flat ? 2 : depths.map(depth => depth < 1e-6 * this.size).lastIndexOf(true);
     /** How much closer to look, for a small mechanism that travels far. */
     this.closeUp = widest > 0 && widest < 0.25 * this.size ? 0.4 * this.size / widest : 1;
     this.thickness /= this.closeUp;
@@ -82,8 +82,12 @@ class Clip {
 
   /** @param {number} channel */
   rangeOf(channel) {
-    const values = Array.from(this.times, (_, index) => this.frame(index)[channel]).filter(Number.isFinite);
-    return [Math.min(...values), Math.max(...values)];
+    let low = Infinity, high = -Infinity;
+    for (let at = channel; at < this.frames.length; at += this.width) {
+      if (this.frames[at] < low) low = this.frames[at];
+      if (this.frames[at] > high) high = this.frames[at];
+    }
+    return [low, high];
   }
 
   /** The box round all shapes at all times; the same of their bare points; and the largest radius at one time. */
@@ -134,12 +138,17 @@ class Clip {
     });
   }
 
-  /** The channels, between the two nearest frames. @param {number} t */
+  /**
+   * The channels, between the two nearest frames. Where those lie far apart, a blend would shorten rigid links, so the
+   * nearer frame is shown as it is.
+   * @param {number} t
+   */
   valuesAt(t) {
     const index = indexAt(this.times, t), next = Math.min(index + 1, this.times.length - 1);
     const share = clamp((t - this.times[index]) / (this.times[next] - this.times[index]) || 0, 0, 1);
-    const after = this.frame(next);
-    return this.frame(index).map((value, i) => share && next > index ? value + share * (after[i] - value) : value);
+    const before = this.frame(index), after = this.frame(next), noise = 1e-3 * Math.min(this.size, 1);
+    const near = this.ranges.every(([low, high], i) => Math.abs(after[i] - before[i]) <= 0.1 * (high - low) + noise);
+    return near ? before.map((value, i) => value + share * (after[i] - value)) : share < 0.5 ? before : after;
   }
 
   /** @param {number} t */

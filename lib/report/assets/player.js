@@ -26,8 +26,7 @@ class Stage {
   hint() {
     const { flat, gauges } = this.clip.data;
     if (gauges.length) return "The model has no points to show. Add draw statements, such as: draw ball([x, y], 0.1)";
-    return `Drag to ${flat ? "move" : "orbit, with Shift to move"}; scroll or pinch to zoom; Space plays. ` +
-      `Grid spacing ${brief(this.grid.spacing, 1)}.`;
+    return `Drag to ${flat ? "move" : "orbit"}; scroll or pinch to zoom. Grid spacing ${brief(this.grid.spacing, 1)}.`;
   }
 
   /** @param {number} t */
@@ -108,7 +107,7 @@ class Player {
     this.button.disabled = this.scrubber.disabled = !length;
     this.hint.textContent = this.stage.hint();
     const asked = /^#t=(.+)/.exec(location.hash);
-    this.seek(Number(asked?.[1]) || clip.start);
+    this.seek((asked && Number(asked[1])) || clip.start);
     this.play(!asked && !matchMedia("(prefers-reduced-motion: reduce)").matches);
   }
 

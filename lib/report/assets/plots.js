@@ -104,7 +104,7 @@ class Plots {
     const choices = add(chooser, "div", { className: "choices" });
     for (const family of data.families) this.offer(family, add(choices, "label"), add(section, "div"));
     add(section, "p", { className: "hint", textContent: `Click to go to a time; drag to zoom. ${data.note}` });
-    player?.followers.push(t => this.follow(t));
+    if (player) player.followers.push(t => this.follow(t));
     this.mark();
   }
 
@@ -115,7 +115,7 @@ class Plots {
     const update = () => {
       element.hidden = !box.checked;
       if (box.checked && !element.firstChild) this.panels.push(new Panel(this, element, family));
-      else this.panels.find(panel => panel.element === element)?.graph.resize();
+      else if (box.checked) this.panels.forEach(panel => panel.graph.resize());
       this.mark();
     };
     box.onchange = update;
@@ -131,7 +131,7 @@ class Plots {
   follow(t) {
     const [low, high] = this.window, moved = t !== this.t;
     this.t = t;
-    if (moved && !this.player?.playing && (t < low || t > high)) this.zoom(1);
+    if (moved && this.player && !this.player.playing && (t < low || t > high)) this.zoom(1);
     this.mark();
   }
 
@@ -144,8 +144,10 @@ class Plots {
   /** @param {number} t */
   seek(t) {
     if (Number.isNaN(t)) return;
-    this.player?.play(false);
-    this.player?.seek(t);
+    if (this.player) {
+      this.player.play(false);
+      this.player.seek(t);
+    }
     this.follow(t);
   }
 

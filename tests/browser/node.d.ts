@@ -1,0 +1,7 @@
+/* What the tests use of Node.js. */
+declare const process: any;
+declare module "assert";
+declare module "child_process";
+declare module "fs";
+declare module "os";
+declare module "url";

@@ -1,0 +1,8 @@
+find_program(CDAE_NODE NAMES node nodejs)
+find_program(CDAE_CHROMIUM NAMES chromium chromium-browser google-chrome)
+if(CDAE_NODE AND CDAE_CHROMIUM)
+  add_test(NAME browser COMMAND "${CDAE_NODE}" "${CMAKE_CURRENT_LIST_DIR}/pages_test.js" "$<TARGET_FILE:cdae>" "${CDAE_CHROMIUM}")
+  set_tests_properties(browser PROPERTIES ENVIRONMENT "${CDAE_TEST_ENVIRONMENT}" TIMEOUT 300 SKIP_RETURN_CODE 77)
+else()
+  message(STATUS "No Node.js or no Chromium, so no browser test. On Debian: apt-get install nodejs chromium")
+endif()

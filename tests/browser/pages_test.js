@@ -1,0 +1,177 @@
+/* Uses the pages as a reader would. Usage: node pages_test.js CDAE CHROMIUM */
+"use strict";
+
+const assert = require("assert");
+const fs = require("fs");
+const { spawnSync } = require("child_process");
+const { tmpdir } = require("os");
+const { Chromium } = require("./chromium");
+
+const [cdae, program] = process.argv.slice(2);
+const folder = fs.mkdtempSync(`${tmpdir()}/cdae-pages-`);
+const SKIPPED = 77;
+
+/* A free mass on a circle of radius 1 at 1 rad/s: x = cos(t), y = sin(t). */
+const CIRCLE = `coord x = 1
+coord y = 0
+start y' = 1
+kinetic (x'^2 + y'^2)/2
+constraint ring: x^2 + y^2 = 1
+duration 10
+`;
+
+let pages = 0;
+
+/** Makes a page, and returns its path. @param {string[]} words @param {string} [input] */
+function makePage(words, input, status = 0) {
+  const path = `${folder}/page${pages++}.html`;
+  const done = spawnSync(cdae, [...words, "-o", path], { cwd: folder, input, encoding: "utf8" });
+  assert.strictEqual(done.status, status, done.stderr);
+  return path;
+}
+
+/** @param {Chromium} tab @param {string} selector @returns {Promise<string>} */
+const textOf = (tab, selector) => tab.evaluate(`document.querySelector("${selector}").textContent`);
+
+/** @param {Chromium} tab @param {string} selector */
+const numberOf = async (tab, selector) => Number((await textOf(tab, selector)).split("=").pop());
+
+/** @param {number} value @param {number} expected @param {number} bound */
+const assertNear = (value, expected, bound) => assert(Math.abs(value - expected) <= bound, `${value} for ${expected}`);
+
+/** The numbers along an axis of the nth plot. @param {Chromium} tab @param {number} n @param {string} axis */
+const labelsOf = (tab, n, axis) => tab.evaluate(`Array.from(document.querySelectorAll(".chart")[${n}]
+  .querySelectorAll(".dygraph-axis-label-${axis}"), label => Number(label.textContent))`);
+
+/** Asserts that the picture stands still until the action, which changes it. */
+async function assertChanges(/** @type {Chromium} */ tab, /** @type {() => Promise<unknown>} */ action) {
+  const before = await tab.picture(".stage");
+  assert(before === await tab.picture(".stage"), "the picture moves by itself");
+  await action();
+  assert(before !== await tab.picture(".stage"), `the picture stays the same after ${action}`);
+}
+
+/** @param {Chromium} tab */
+async function playAndScrub(tab) {
+  await assertChanges(tab, async () => {
+    await tab.press(".play");
+    for (let frame = 0; await numberOf(tab, "output") < 0.1; frame++) assert(frame < 500, "the time stands still");
+    await tab.press(".play");
+  });
+  await assertChanges(tab, () => tab.press("[type=range]", 0.5));
+  assertNear(await numberOf(tab, "output"), 5, 0.1);
+}
+
+/** @type {Record<string, (tab: Chromium) => Promise<void>>} */
+const tests = {
+  async "a solid model plays, scrubs and orbits"(tab) {
+    await tab.open(makePage(["run", "delta_robot"]));
+    assert(await tab.evaluate("Boolean(document.querySelector('.stage').getContext('webgl'))"), "no WebGL");
+    await playAndScrub(tab);
+    await tab.press(".stage");
+    await assertChanges(tab, () => tab.press(".stage", 0.4, 0.6));
+    assert(await tab.evaluate("document.querySelectorAll('.math .katex').length") > 3);
+    assert.strictEqual(await tab.evaluate("document.querySelectorAll('.katex-error').length"), 0);
+    for (const library of ["KaTeX", "dygraphs", "three.js"])
+      assert((await textOf(tab, "footer")).includes(`The licence of ${library}`));
+  },
+
+  async "the ball is drawn where the mass is, and the plots read its position"(tab) {
+    await tab.open(makePage(["run", "-"], CIRCLE));
+    await playAndScrub(tab);
+    await tab.type("End", 35);
+    assertNear(await numberOf(tab, ".legend span"), Math.cos(10), 1e-5);
+    /* The ball is the only blue thing, and the circle lies in the middle of the canvas. */
+    const angle = await tab.evaluate(`{
+      const canvas = document.querySelector(".stage"), { width, height } = canvas;
+      const pixels = canvas.getContext("2d").getImageData(0, 0, width, height).data;
+      const at = pixels.findIndex((red, i) => i % 4 === 0 && pixels[i + 2] - red > 150 && pixels[i + 3] > 250) / 4;
+      return Math.atan2(height / 2 - Math.floor(at / width), at % width - width / 2);
+    }`);
+    assertNear(angle, 10 - 4 * Math.PI, 0.06);
+
+    await tab.hover(".chart", 0.4);
+    const hovered = await numberOf(tab, ".plots .hint");
+    assert(hovered > 2 && hovered < 5);
+    assertNear(await numberOf(tab, ".legend span"), Math.cos(hovered), 1e-4);
+    await tab.press(".chart", 0.4);
+    assertNear(await numberOf(tab, "output"), hovered, 0.05);
+    await tab.press(".chart", 0.4, 0.6);
+    const times = await labelsOf(tab, 1, "x");
+    assert(times.length > 1 && Math.min(...times) > 2 && Math.max(...times) < 6, `not zoomed: ${times}`);
+
+    await tab.press(".plots summary");
+    await tab.press(".choices label:nth-child(3)");
+    assert(await tab.evaluate(`Array.from(document.querySelectorAll(".legend"))
+      .some(legend => legend.offsetWidth && legend.textContent.startsWith("x'"))`));
+  },
+
+  async "a phone in the dark needs no sideways scrolling, and keys work"(tab) {
+    await tab.open(makePage(["run", "pendulum"]), { width: 360, height: 740, scheme: "dark" });
+    assert.strictEqual(await tab.evaluate("document.documentElement.scrollWidth"), 360);
+    assert.match(await tab.evaluate("getComputedStyle(document.body).backgroundColor"), /^rgb\(\d\d?, \d\d?, \d\d?\)/);
+    await tab.type("Tab", 9);
+    await assertChanges(tab, () => tab.type("+", 187));
+    await tab.type(" ", 32);
+    assert.strictEqual(await textOf(tab, ".play"), "Pause");
+  },
+
+  async "markup in a model, its name or the command stays text"(tab) {
+    const markup = "</script><script>alert(1)</script><img src=x> \"quoted\" 'too' &amp; <!--";
+    const name = "<b>\"it's\"</script>.cdae", text = `# ${markup}\n${CIRCLE}`;
+    fs.mkdirSync(`${folder}/${name.split("/")[0]}`);
+    fs.writeFileSync(`${folder}/${name}`, text);
+    await tab.open(makePage(["run", name, "--add", "# </pre><i>"]));
+    assert.strictEqual(await tab.evaluate("document.title"), name);
+    assert.strictEqual(await textOf(tab, "h1"), name);
+    assert.strictEqual(await textOf(tab, "header p"), markup);
+    assert.strictEqual(await textOf(tab, "main pre"), text);
+    const words = (await textOf(tab, ".command")).replace(/^cdae/, "printf '%s\\n'");
+    assert.deepStrictEqual(spawnSync("sh", ["-c", words], { encoding: "utf8" }).stdout.split("\n").slice(0, 4),
+      ["run", name, "--add", "# </pre><i>"]);
+    assert.strictEqual(await tab.evaluate("document.querySelectorAll('img, b, i').length"), 0);
+  },
+
+  async "a million rows keep a peak that one row holds"(tab) {
+    const model = "coord x\nkinetic x'^2/2\noutput spike = 1000*exp(-((t - 0.654321)/1e-7)^2)\nduration 1\n";
+    const path = makePage(["run", "-", "--every", "1e-6", "--solver", "rk"], model);
+    assert(fs.statSync(path).size < 10e6);
+    await tab.open(path);
+    assert(Math.max(...await labelsOf(tab, 1, "y")) >= 500);
+  },
+
+  async "a run that fails says so, above what it reached"(tab) {
+    const model = "coord x = 1\nstart x' = 1\nkinetic x'^2/2\nforce 2*x^3 on x\n"; /* x = 1/(1 - t) */
+    await tab.open(makePage(["run", "-"], model, 1));
+    assert.match(await textOf(tab, ".warning"), /did not finish/);
+    await assertChanges(tab, () => tab.press("[type=range]", 0.99));
+    assertNear(await numberOf(tab, "output"), 1, 0.02);
+  },
+};
+
+async function main() {
+  if (fs.readFileSync(makePage(["run", "delta_robot", "--until", "0"]), "utf8").includes("was built without")) {
+    console.log("skipped: this build lacks a JavaScript library");
+    return SKIPPED;
+  }
+  const tab = new Chromium(program, `${folder}/profile`);
+  let status = 0;
+  await tab.start();
+  for (const [name, test] of Object.entries(tests)) {
+    try {
+      await test(tab);
+      assert.deepStrictEqual(tab.faults, []);
+      console.log(`ok: ${name}`);
+    } catch (error) {
+      console.log(`FAILED: ${name}`, error, tab.faults);
+      status = 1;
+    }
+    tab.faults = [];
+  }
+  await tab.close();
+  return status;
+}
+
+process.exitCode = 1; /* stands if Chromium dies, and leaves main waiting */
+process.on("exit", () => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+main().then(status => { process.exitCode = status; });
