@@ -75,15 +75,18 @@ drawing_list scenery_of(pool *pool, const cdae_model *model) {
     for (int i = 0; i < model->drawings.count; i++) PUSH(pool, shapes, model->drawings.items[i]);
     return shapes;
   }
-  drawing_list points = find_points(pool, model);
+  drawing_list points = find_points(pool, model), balls = {0};
   for (int i = points.count - 1, traces = 0; i >= 0; i--) {
     drawing each;
-    if (!is_link(model->graph, &points, &points.items[i], &each)) {
-      each = points.items[i];
-      if (traces++ < MOST_TRACES) PUSH(pool, shapes, each);
-      each.shape = SHAPE_BALL;
+    if (is_link(model->graph, &points, &points.items[i], &each)) {
+      PUSH(pool, shapes, each);
+      continue;
     }
-    PUSH(pool, shapes, each);
+    each = points.items[i];
+    if (traces++ < MOST_TRACES) PUSH(pool, shapes, each);
+    each.shape = SHAPE_BALL;
+    PUSH(pool, balls, each);
   }
+  for (int i = 0; i < balls.count; i++) PUSH(pool, shapes, balls.items[i]);
   return shapes;
 }

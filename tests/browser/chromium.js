@@ -1,4 +1,5 @@
 /* Drives one tab of headless Chromium through its DevTools pipe, with no network. */
+/* eslint-env node */
 "use strict";
 
 const { spawn } = require("child_process");
@@ -62,7 +63,8 @@ class Chromium {
   async open(path, { width = 1200, height = 760, scheme = "light" } = {}) {
     await this.send("Emulation.setDeviceMetricsOverride", { width, height, deviceScaleFactor: 1, mobile: width < 600 });
     await this.send("Emulation.setEmulatedMedia",
-      { features: [{ name: "prefers-color-scheme", value: scheme }, { name: "prefers-reduced-motion", value: "reduce" }] });
+      { features: [{ name: "prefers-color-scheme", value: scheme },
+        { name: "prefers-reduced-motion", value: "reduce" }] });
     const loaded = new Promise(resolve => this.waiting.set("Page.loadEventFired", resolve));
     this.address = pathToFileURL(path).href;
     await this.send("Page.navigate", { url: this.address });

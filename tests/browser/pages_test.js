@@ -1,4 +1,5 @@
 /* Uses the pages as a reader would. Usage: node pages_test.js CDAE CHROMIUM */
+/* eslint-env node */
 "use strict";
 
 const assert = require("assert");

@@ -5,7 +5,11 @@
 
 /** @typedef {number[]} Point */
 /** @typedef {{kind: string, channels: number[]}} ShapeData */
-/** @typedef {{title: string, flat: boolean, times: number, frames: number, shapes: ShapeData[], gauges: string[]}} FilmData */
+/**
+ * `times` and `frames` are the numbers of blocks.
+ * @typedef {{title: string, flat: boolean, times: number, frames: number, shapes: ShapeData[], gauges: string[]}}
+ *   FilmData
+ */
 /**
  * `b` is a second point, or a box's sides. `axes` are a box's. `path` is a trace so far.
  * @typedef {{kind: string, colour: string, a: Point, b: Point, radius: number, axes: Point[], path: Point[]}} Shape
@@ -26,15 +30,18 @@ const Vector = {
   axis: index => [0, 1, 2].map(i => Number(i === index)),
 };
 
-/** A helix with straight ends. @param {Shape} spring @param {Point} toEye @param {number} pointsPerTurn */
-function springPath(spring, toEye, pointsPerTurn) {
+/**
+ * A helix with straight ends.
+ * @param {Shape} spring @param {Point} toEye @param {number} radius @param {number} pointsPerTurn
+ */
+function springPath(spring, toEye, radius, pointsPerTurn) {
   const turns = 8, count = turns * pointsPerTurn;
   const along = Vector.add(spring.b, spring.a, -1);
   const side = Vector.unit(Vector.cross(along, toEye)), other = Vector.unit(Vector.cross(along, side));
   const path = [spring.a, Vector.add(spring.a, along, 0.1)];
   for (let i = 1; i < count; i++) {
     const angle = 2 * Math.PI * i / pointsPerTurn, centre = Vector.add(spring.a, along, 0.1 + 0.8 * i / count);
-    path.push(Vector.add(Vector.add(centre, side, 0.04 * Math.sin(angle)), other, 0.04 * Math.cos(angle)));
+    path.push(Vector.add(Vector.add(centre, side, radius * Math.sin(angle)), other, radius * Math.cos(angle)));
   }
   return [...path, Vector.add(spring.a, along, 0.9), spring.b];
 }

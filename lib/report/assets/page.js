@@ -51,7 +51,7 @@ function clamp(value, low, high) {
   return Math.min(Math.max(value, low), high);
 }
 
-/** The last of the rising times that is not after t, or the first. @param {ArrayLike<number>} times @param {number} t */
+/** The last of rising times that is not after t, or 0. @param {ArrayLike<number>} times @param {number} t */
 function indexAt(times, t) {
   let low = 0;
   for (let high = times.length; high - low > 1;) {
@@ -76,7 +76,8 @@ function typeset() {
   const render = formula => {
     if (formula.firstElementChild) return;
     /* Inline, because a displayed formula never wraps. */
-    katex.render(`\\displaystyle ${formula.textContent}`, formula, { throwOnError: false, strict: false, maxExpand: 1e5 });
+    katex.render(`\\displaystyle ${formula.textContent}`, formula,
+      { throwOnError: false, strict: false, maxExpand: 1e5 });
   };
   const watcher = new IntersectionObserver(
     entries => entries.forEach(entry => entry.isIntersecting && render(entry.target)), { rootMargin: "100%" });

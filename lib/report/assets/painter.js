@@ -1,5 +1,5 @@
 /* Draws on a plain canvas: flat models, gauges, and solid models where there is no WebGL. */
-/* global Vector, springPath, boxCorners, colour, brief */
+/* global Vector, springPath, boxCorners, colour, clamp, brief */
 /* exported Painter */
 "use strict";
 
@@ -71,11 +71,11 @@ class Painter {
 
   /** @param {Shape} shape */
   shape(shape) {
-    const { scale, toEye } = this.eye, width = Math.min(Math.max(2 * this.view.clip.thickness * scale, 1.5), 5);
+    const { scale, toEye } = this.eye, { thickness } = this.view.clip, width = clamp(2 * thickness * scale, 1.5, 5);
     this.use(shape.colour);
     if (shape.kind === "line") this.stroke([shape.a, shape.b], width);
     if (shape.kind === "trace") this.stroke(shape.path, 1.25);
-    if (shape.kind === "spring") this.stroke(springPath(shape, toEye, 4), width / 2);
+    if (shape.kind === "spring") this.stroke(springPath(shape, toEye, 3.5 * thickness, 4), width / 2);
     if (shape.kind === "arrow") this.arrow(shape, width);
     if (shape.kind === "box") this.box(shape);
     if (shape.kind === "ball") {
@@ -113,11 +113,10 @@ class Painter {
     if (!shapes.length) return this.gauges(t);
     this.use("rule");
     for (const line of grid) this.stroke(line, 0.6);
-    /* Traces lie behind. In a flat picture, so do boxes and large balls, which would hide the links on them. */
+    /* Traces lie behind. In a flat picture, a later shape covers an earlier one. */
     /** @param {Shape} shape */
     const layer = shape => shape.kind === "trace" ? -Infinity :
-      !this.view.clip.data.flat ? Vector.dot(shape.a, toEye) + shape.radius :
-        shape.kind === "box" ? -2 : shape.radius > 0.12 ? -1 - shape.radius : shape.kind === "ball" ? 1 : 0;
+      this.view.clip.data.flat ? 0 : Vector.dot(shape.a, toEye) + shape.radius;
     for (const shape of shapes.sort((a, b) => layer(a) - layer(b) || 0)) this.shape(shape);
   }
 }

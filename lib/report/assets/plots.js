@@ -61,7 +61,8 @@ class Panel {
       /* No touch gestures, so that a finger scrolls the page. */
       interactionModel: { mousedown, willDestroyContextMyself, dblclick: () => plots.zoom(Infinity) },
       clickCallback: () => plots.seek(plots.hovered),
-      drawCallback: (/** @type {any} */ graph, /** @type {boolean} */ first) => first || plots.setWindow(graph.xAxisRange()),
+      drawCallback: (/** @type {any} */ graph, /** @type {boolean} */ first) =>
+        first || plots.setWindow(graph.xAxisRange()),
     };
   }
 
@@ -108,7 +109,7 @@ class Plots {
     this.mark();
   }
 
-  /** A panel is made when it is first shown. @param {Family} family @param {Element} label @param {HTMLElement} element */
+  /** Makes a panel when first shown. @param {Family} family @param {Element} label @param {HTMLElement} element */
   offer(family, label, element) {
     const box = add(label, "input", { type: "checkbox", checked: family.shown });
     label.append(` ${family.title}`);

@@ -27,7 +27,10 @@ class Solids {
       rod: new THREE.CylinderBufferGeometry(1, 1, 1, detail / 2),
       cone: new THREE.ConeBufferGeometry(1, 1, detail / 2),
     };
-    /** Objects by form and colour, which each frame uses again. @type {Map<string, {objects: any[], used: number, material: any}>} */
+    /**
+     * Objects by form and colour, which each frame uses again.
+     * @type {Map<string, {objects: any[], used: number, material: any}>}
+     */
     this.stocks = new Map();
   }
 
@@ -85,7 +88,7 @@ class Solids {
     if (kind === "ball")
       this.place(kind, name, a, [0, 1, 2].map(i => Vector.times(Vector.axis(i), shape.radius || 3 * thickness)));
     if (kind === "spring")
-      springPath(shape, [0.36, 0.48, 0.8], 8).forEach((point, i, path) =>
+      springPath(shape, [0.36, 0.48, 0.8], 3.5 * thickness, 8).forEach((point, i, path) =>
         i && this.span("rod", name, path[i - 1], point, thickness / 2));
     if (kind === "arrow") {
       const along = Vector.add(b, a, -1), length = Math.hypot(...along), head = Math.min(7 * thickness, length / 2);
