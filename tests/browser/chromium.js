@@ -14,12 +14,18 @@ class Chromium {
   constructor(program, profile) {
     const flags = [...FLAGS, `--user-data-dir=${profile}`, ...(process.getuid() === 0 ? ["--no-sandbox"] : [])];
     this.child = spawn(program, flags, { stdio: ["ignore", "ignore", "ignore", "pipe", "pipe"] });
-    /** By the number of a call, or the name of an event. @type {Map<number | string, (message: any) => void>} */
+    /**
+     * By the number of a call, or the name of an event.
+     * @type {Map<number | string, (message: any) => void>}
+     */
     this.waiting = new Map();
     this.calls = 0;
     /** @type {string | undefined} */
     this.session = undefined;
-    /** Console errors, exceptions and requests for other files. @type {string[]} */
+    /**
+     * Console errors, exceptions and requests for other files.
+     * @type {string[]}
+     */
     this.faults = [];
     this.address = "";
     let unread = "";
@@ -59,7 +65,10 @@ class Chromium {
       { offline: true, latency: 0, downloadThroughput: -1, uploadThroughput: -1 });
   }
 
-  /** Opens a page at rest, as for a reader who has asked for less motion. @param {string} path */
+  /**
+   * Opens a page at rest, as for a reader who has asked for less motion.
+   * @param {string} path
+   */
   async open(path, { width = 1200, height = 760, scheme = "light" } = {}) {
     await this.send("Emulation.setDeviceMetricsOverride", { width, height, deviceScaleFactor: 1, mobile: width < 600 });
     await this.send("Emulation.setEmulatedMedia",
@@ -71,7 +80,10 @@ class Chromium {
     await loaded;
   }
 
-  /** The value of an expression, once the page has been drawn again. @param {string} expression */
+  /**
+   * The value of an expression, once the page has been drawn again.
+   * @param {string} expression
+   */
   async evaluate(expression) {
     const reply = await this.send("Runtime.evaluate", { awaitPromise: true, returnByValue: true,
       expression: `new Promise(requestAnimationFrame).then(() => ${expression})` });
@@ -84,19 +96,28 @@ class Chromium {
     return this.evaluate(`document.querySelector(${JSON.stringify(selector)}).getBoundingClientRect().toJSON()`);
   }
 
-  /** A PNG in base64, of an element on the first screen. @param {string} selector @returns {Promise<string>} */
+  /**
+   * A PNG in base64, of an element on the first screen.
+   * @param {string} selector @returns {Promise<string>}
+   */
   async picture(selector) {
     return (await this.send("Page.captureScreenshot", { clip: { ...await this.box(selector), scale: 1 } })).data;
   }
 
-  /** Moves the mouse to a share of an element's width. @param {string} selector @param {number} share */
+  /**
+   * Moves the mouse to a share of an element's width.
+   * @param {string} selector @param {number} share
+   */
   async hover(selector, share) {
     const box = await this.box(selector), place = { x: box.x + share * box.width, y: box.y + box.height / 2 };
     await this.send("Input.dispatchMouseEvent", { type: "mouseMoved", ...place });
     return place;
   }
 
-  /** Clicks, or drags between two shares of an element's width. @param {string} selector */
+  /**
+   * Clicks, or drags between two shares of an element's width.
+   * @param {string} selector
+   */
   async press(selector, from = 0.5, to = from) {
     const { width } = await this.box(selector), { x, y } = await this.hover(selector, from);
     const left = { y, button: "left", clickCount: 1 }, end = x + (to - from) * width;

@@ -23,7 +23,10 @@ duration 10
 
 let pages = 0;
 
-/** Makes a page, and returns its path. @param {string[]} words @param {string} [input] */
+/**
+ * Makes a page, and returns its path.
+ * @param {string[]} words @param {string} [input]
+ */
 function makePage(words, input, status = 0) {
   const path = `${folder}/page${pages++}.html`;
   const done = spawnSync(cdae, [...words, "-o", path], { cwd: folder, input, encoding: "utf8" });
@@ -40,7 +43,10 @@ const numberOf = async (tab, selector) => Number((await textOf(tab, selector)).s
 /** @param {number} value @param {number} expected @param {number} bound */
 const assertNear = (value, expected, bound) => assert(Math.abs(value - expected) <= bound, `${value} for ${expected}`);
 
-/** The numbers along an axis of the nth plot. @param {Chromium} tab @param {number} n @param {string} axis */
+/**
+ * The numbers along an axis of the nth plot.
+ * @param {Chromium} tab @param {number} n @param {string} axis
+ */
 const labelsOf = (tab, n, axis) => tab.evaluate(`Array.from(document.querySelectorAll(".chart")[${n}]
   .querySelectorAll(".dygraph-axis-label-${axis}"), label => Number(label.textContent))`);
 

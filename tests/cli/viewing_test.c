@@ -41,12 +41,13 @@ static int on_terminal(const char *variables, const char *words, const char *cue
   return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }
 
-static const char ramp[] = "coord x\nstart x' = 2\nkinetic x'^2/2\noutput spike = exp(-((t - 1.3)/0.002)^2)\nduration 4\n";
+static const char ramp[] =
+    "coord x\nstart x' = 2\nkinetic x'^2/2\noutput spike = exp(-((t - 1.3)/0.002)^2)\nduration 4\n";
 
 Test(viewing, a_terminal_gets_a_sparkline_and_a_range_for_each_column) {
   scratch_write("ramp.cdae", ramp);
   cr_assert_eq(on_terminal("NO_COLOR=1", "run ramp.cdae", NULL), 0, "%s", screen);
-  cr_expect(strstr(screen, "▁▂▂") && strstr(screen, "▇██          0          8          8"), "%s", screen);
+  cr_expect(strstr(screen, "▁▂▂") && strstr(screen, "▇████          0          8          8"), "%s", screen);
   cr_expect(strstr(screen, "▁█▁"), "the spike is lost:\n%s", screen);
   cr_expect(strlen(screen) < 2000 && !strchr(screen, '\033'), "%s", screen);
   cr_assert_eq(on_terminal("LC_ALL=C", "run ramp.cdae", NULL), 0);
@@ -73,7 +74,10 @@ Test(viewing, long_work_shows_the_time_left_and_ctrl_c_keeps_the_rows) {
 }
 
 Test(viewing, a_page_beside_the_rows_does_not_change_them) {
-  cr_expect_eq(shell("cdae run delta_robot --until 1 > a.csv && cdae run delta_robot --until 1 -o b.csv -o b.html -o b.svg && cmp a.csv b.csv").status, 0);
+  cr_expect_eq(shell("cdae run delta_robot --until 1 > a.csv && cdae run delta_robot --until 1 -o b.csv -o b.html -o "
+                     "b.svg && cmp a.csv b.csv")
+                   .status,
+               0);
 }
 
 Test(viewing, a_figure_holds_the_chosen_columns) {

@@ -16,7 +16,10 @@
  */
 
 const Vector = {
-  /** a + scale b @param {Point} a @param {Point} b */
+  /**
+   * a + scale b
+   * @param {Point} a @param {Point} b
+   */
   add: (a, b, scale = 1) => [a[0] + scale * b[0], a[1] + scale * b[1], a[2] + scale * b[2]],
   /** @param {Point} a @param {number} scale */
   times: (a, scale) => [a[0] * scale, a[1] * scale, a[2] * scale],
@@ -46,7 +49,10 @@ function springPath(spring, toEye, radius, pointsPerTurn) {
   return [...path, Vector.add(spring.a, along, 0.9), spring.b];
 }
 
-/** Bit i of a corner's index is its side along axis i. @param {Shape} box */
+/**
+ * Bit i of a corner's index is its side along axis i.
+ * @param {Shape} box
+ */
 function boxCorners(box) {
   return [0, 1, 2, 3, 4, 5, 6, 7].map(corner =>
     box.axes.reduce((sum, axis, i) => Vector.add(sum, axis, box.b[i] * ((corner >> i & 1) - 0.5)), box.a));
@@ -163,7 +169,10 @@ class Clip {
     return this.shapesOf(this.valuesAt(t), indexAt(this.times, t) + 1);
   }
 
-  /** The lines of a grid behind or under the motion. @param {number} normal its axis */
+  /**
+   * The lines of a grid behind or under the motion.
+   * @param {number} normal its axis
+   */
   grid(normal) {
     const rough = this.size / this.closeUp / 4, power = 10 ** Math.floor(Math.log10(rough));
     const spacing = power * ([5, 2].find(factor => factor * power <= rough) || 1), step = spacing / this.size;

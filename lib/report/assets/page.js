@@ -23,7 +23,10 @@ function readJson(script) {
   return JSON.parse(script.textContent || "");
 }
 
-/** The bytes that page_block wrote. @param {number} number */
+/**
+ * The bytes that page_block wrote.
+ * @param {number} number
+ */
 function readBlock(number) {
   const text = atob(/** @type {HTMLScriptElement} */ (document.getElementById(`block${number}`)).text);
   const bytes = new Uint8Array(text.length);
@@ -51,7 +54,10 @@ function clamp(value, low, high) {
   return Math.min(Math.max(value, low), high);
 }
 
-/** The last of rising times that is not after t, or 0. @param {ArrayLike<number>} times @param {number} t */
+/**
+ * The last of rising times that is not after t, or 0.
+ * @param {ArrayLike<number>} times @param {number} t
+ */
 function indexAt(times, t) {
   let low = 0;
   for (let high = times.length; high - low > 1;) {

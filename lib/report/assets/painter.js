@@ -86,7 +86,10 @@ class Painter {
     }
   }
 
-  /** A slider for each coordinate, between its extremes. @param {number} t */
+  /**
+   * A slider for each coordinate, between its extremes.
+   * @param {number} t
+   */
   gauges(t) {
     const { data, ranges } = this.view.clip, values = this.view.clip.valuesAt(t), { width, height } = this.eye;
     const gap = Math.min(70, height / (data.gauges.length + 1));

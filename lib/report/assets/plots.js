@@ -109,7 +109,10 @@ class Plots {
     this.mark();
   }
 
-  /** Makes a panel when first shown. @param {Family} family @param {Element} label @param {HTMLElement} element */
+  /**
+   * Makes a panel when first shown.
+   * @param {Family} family @param {Element} label @param {HTMLElement} element
+   */
   offer(family, label, element) {
     const box = add(label, "input", { type: "checkbox", checked: family.shown });
     label.append(` ${family.title}`);
@@ -128,7 +131,10 @@ class Plots {
       this.clock.textContent = `values at t = ${brief(panel.mark(this.t, this.hovered), 6)}`;
   }
 
-  /** A paused player that is moved out of the window takes the window along. @param {number} t */
+  /**
+   * A paused player that is moved out of the window takes the window along.
+   * @param {number} t
+   */
   follow(t) {
     const [low, high] = this.window, moved = t !== this.t;
     this.t = t;
@@ -152,7 +158,10 @@ class Plots {
     this.follow(t);
   }
 
-  /** Scales the window about the cursor. @param {number} factor */
+  /**
+   * Scales the window about the cursor.
+   * @param {number} factor
+   */
   zoom(factor) {
     const [first, last] = this.whole;
     const length = clamp((this.window[1] - this.window[0]) * factor, (last - first) * 1e-6, last - first);

@@ -4,7 +4,10 @@
 "use strict";
 
 class Solids {
-  /** Null where there is no WebGL or no three.js. @param {HTMLCanvasElement} canvas @param {View} view */
+  /**
+   * Null where there is no WebGL or no three.js.
+   * @param {HTMLCanvasElement} canvas @param {View} view
+   */
   static on(canvas, view) {
     const context = typeof THREE !== "undefined" && canvas.getContext("webgl", { antialias: true });
     return context ? new Solids(canvas, view, context) : null;
@@ -20,7 +23,10 @@ class Solids {
     this.lamp = new THREE.DirectionalLight(0xffffff, 0.55);
     this.scene.add(this.lamp, new THREE.AmbientLight(0xffffff, 0.6));
     const detail = view.clip.data.shapes.length > 200 ? 8 : 32;
-    /** Each is one unit long along y. @type {Record<string, any>} */
+    /**
+     * Each is one unit long along y.
+     * @type {Record<string, any>}
+     */
     this.forms = {
       ball: new THREE.SphereBufferGeometry(1, detail, detail * 0.75),
       box: new THREE.BoxBufferGeometry(1, 1, 1),

@@ -25,13 +25,19 @@ class View {
     this.shift = [0, 0, 0];
   }
 
-  /** Keeps the middle of the shapes in the middle, if it follows them. @param {Shape[]} shapes */
+  /**
+   * Keeps the middle of the shapes in the middle, if it follows them.
+   * @param {Shape[]} shapes
+   */
   track(shapes) {
     const points = shapes.map(shape => shape.a).filter(point => this.follows && point.every(Number.isFinite));
     this.followed = points.reduce((sum, point) => Vector.add(sum, point, 1 / points.length), [0, 0, 0]);
   }
 
-  /** The eye's axes, and the pixels for a unit at the target. @param {HTMLElement} canvas */
+  /**
+   * The eye's axes, and the pixels for a unit at the target.
+   * @param {HTMLElement} canvas
+   */
   frame(canvas) {
     const [sky, first, second] = [0, 1, 2].map(i => Vector.axis((this.upAxis + i) % 3));
     const level = Vector.add(Vector.times(first, Math.cos(this.yaw)), second, Math.sin(this.yaw));
@@ -45,7 +51,10 @@ class View {
       distance: this.distance / this.zoom };
   }
 
-  /** By pixels. @param {HTMLElement} canvas @param {number} x @param {number} y @param {boolean} pans */
+  /**
+   * By pixels.
+   * @param {HTMLElement} canvas @param {number} x @param {number} y @param {boolean} pans
+   */
   drag(canvas, x, y, pans) {
     if (pans || this.clip.data.flat) {
       const { right, up, scale } = this.frame(canvas);
