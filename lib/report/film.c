@@ -43,22 +43,18 @@ static void choose_channels(film *film) {
     PUSH(film->pool, film->channels, gauge_variable(graph, model, i));
 }
 
-static void equip(cdae_sim *sim, void *unused) {
-  (void)unused;
-  sim_equip(sim);
-}
-
-static void make_kernel(cdae_sim *sim, void *argument) {
+static void prepare(cdae_sim *sim, void *argument) {
   film *film = argument;
+  sim_equip(sim);
+  film->shapes = scenery_of(film->pool, sim->model, sim->plant->graph);
+  choose_channels(film);
   film->kernel = plant_kernel(sim->plant, sim->pool, film->channels.items, film->channels.count, false);
 }
 
 film *film_new(pool *pool, cdae_sim *sim) {
   film *made = NEW(pool, film, 1);
-  *made = (film){.pool = pool, .sim = sim, .shapes = scenery_of(pool, sim->model), .stride = 1};
-  if (sim_call(sim, equip, NULL)) fail_with(pool_trap(pool), &sim->error);
-  choose_channels(made);
-  if (sim_call(sim, make_kernel, made)) fail_with(pool_trap(pool), &sim->error);
+  *made = (film){.pool = pool, .sim = sim, .stride = 1};
+  if (sim_call(sim, prepare, made)) fail_with(pool_trap(pool), &sim->error);
   made->values = NEW(pool, double, made->channels.count);
   int fit = MOST_NUMBERS / (made->channels.count + 2) / 2 * 2;
   made->most_frames = fit > MOST_FRAMES ? MOST_FRAMES : fit < FEWEST_FRAMES ? FEWEST_FRAMES : fit;

@@ -133,6 +133,8 @@ const char *run_page_write(const run_page *run, FILE *out, const char *failure, 
   write_plots(&page, run->record);
   fputs("</div>\n", out);
   write_statistics(&page, run->sim);
+  page_heading(&page, "Equations");
+  page_equations(&page, typeset_model(run->pool, model));
   write_text(&page, &model->recipe);
   return page_close(&page, word_count, words);
 }

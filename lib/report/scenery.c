@@ -1,9 +1,10 @@
 #include "report/scenery.h"
 
+#include "expr/build.h"
+
 enum { MOST_TRACES = 3 };
 
-/* The coordinates that a sine or a cosine takes, alone or in a sum. Operands come first, so one pass back finds them.
- */
+/* What a sine or a cosine takes, alone or in a sum. Operands come first, so one pass back finds it all. */
 static const bool *find_angles(pool *pool, const cdae_model *model) {
   const graph *graph = model->graph;
   bool *is_angle = NEW(pool, bool, graph->nodes.count);
@@ -55,10 +56,15 @@ static void add_named_points(pool *pool, const cdae_model *model, drawing_list *
   }
 }
 
+/* Beside bodies, a named vector is most often an axis or a point on one, so only coordinates count there. */
 static drawing_list find_points(pool *pool, const cdae_model *model) {
+  const mechanism *mechanism = model->mechanism;
   const bool *is_angle = find_angles(pool, model);
   drawing_list found = {0}, points = {0};
-  for (int i = 0; i < model->drawings.count; i++) PUSH(pool, found, model->drawings.items[i]);
+  for (int i = 0; i < mechanism->points.count; i++)
+    if (!mechanism->sketch.count ||
+        graph_is_variable(model->graph, mechanism->points.items[i].numbers[0], VAR_COORDINATE))
+      PUSH(pool, found, mechanism->points.items[i]);
   add_named_points(pool, model, &found);
   for (int i = 0; i < found.count; i++) {
     const node *at = found.items[i].numbers;
@@ -69,24 +75,79 @@ static drawing_list find_points(pool *pool, const cdae_model *model) {
   return points;
 }
 
-drawing_list scenery_of(pool *pool, const cdae_model *model) {
-  drawing_list shapes = {0};
-  if (model->mechanism->drawings.count || model->mechanism->sketch.count) {
-    for (int i = 0; i < model->drawings.count; i++) PUSH(pool, shapes, model->drawings.items[i]);
-    return shapes;
-  }
-  drawing_list points = find_points(pool, model), balls = {0};
-  for (int i = points.count - 1, traces = 0; i >= 0; i--) {
-    drawing each;
-    if (is_link(model->graph, &points, &points.items[i], &each)) {
-      PUSH(pool, shapes, each);
+/* The moving things whose squares a constraint sums, if they are at most 3 and it holds no other. Returns how many. */
+static int find_squares(const graph *graph, node constraint, node squared[3]) {
+  node stack[16] = {constraint};
+  int count = 0;
+  for (int depth = 1; depth > 0;) {
+    node n = stack[--depth];
+    if (!graph_depends(graph, n, ON(VAR_COORDINATE))) continue;
+    node a = graph_at(graph, n).a, b = graph_at(graph, n).b;
+    op op = graph_op(graph, n);
+    if (op == OP_MUL && a == b && count < 3) {
+      squared[count++] = a;
       continue;
     }
-    each = points.items[i];
-    if (traces++ < MOST_TRACES) PUSH(pool, shapes, each);
-    each.shape = SHAPE_BALL;
-    PUSH(pool, balls, each);
+    bool scales =
+        (op == OP_MUL || op == OP_DIV) && !(graph_depends(graph, a, ON_MOVING) && graph_depends(graph, b, ON_MOVING));
+    bool passes = scales || op == OP_ADD || op == OP_SUB || op == OP_NEG || op == OP_SQRT || op == OP_NORM;
+    if (!passes || depth + 2 > COUNT_OF(stack)) return 0;
+    stack[depth++] = a;
+    if (b != a) stack[depth++] = b;
   }
-  for (int i = 0; i < balls.count; i++) PUSH(pool, shapes, balls.items[i]);
+  return count;
+}
+
+/* The x for which one of the differences is plus or minus (own - x), or NO_NODE. */
+static node other_end(graph *graph, node own, const node *differences, int count) {
+  for (int i = 0; i < count; i++) {
+    if (differences[i] == own) return NODE_ZERO;
+    node_record at = graph_at(graph, differences[i]);
+    if ((at.op == OP_SUB || at.op == OP_ADD) && (at.a == own || at.b == own))
+      return expr_scale(graph, at.op == OP_SUB ? 1 : -1, at.a == own ? at.b : at.a);
+  }
+  return NO_NODE;
+}
+
+/* A line for a constraint on the distance from one of the points. */
+static bool is_distance(graph *graph, const drawing_list *points, node constraint, drawing *line) {
+  node differences[3];
+  int count = find_squares(graph, constraint, differences);
+  for (int i = 0; i < points->count && count > 1; i++) {
+    *line = points->items[i];
+    line->shape = SHAPE_LINE;
+    bool matches = count == (line->flat ? 2 : 3);
+    for (int k = 0; k < count && matches; k++) {
+      line->numbers[DRAWING_SECOND + k] = other_end(graph, line->numbers[k], differences, count);
+      matches = line->numbers[DRAWING_SECOND + k] != NO_NODE;
+    }
+    if (matches) return true;
+  }
+  return false;
+}
+
+drawing_list scenery_of(pool *pool, const cdae_model *model, graph *graph) {
+  const mechanism *mechanism = model->mechanism;
+  drawing_list shapes = {0}, balls = {0};
+  for (int i = 0; (mechanism->drawings.count || mechanism->sketch.count) && i < model->drawings.count; i++)
+    PUSH(pool, shapes, model->drawings.items[i]);
+  if (mechanism->drawings.count) return shapes;
+
+  drawing_list points = find_points(pool, model);
+  drawing line;
+  for (int i = 0; i < points.count; i++) {
+    bool links = is_link(graph, &points, &points.items[i], &line);
+    if (links)
+      PUSH(pool, shapes, line);
+    else
+      PUSH(pool, balls, points.items[i]);
+  }
+  for (int i = 0; i < model->m; i++)
+    if (is_distance(graph, &balls, model->live.gap[i], &line)) PUSH(pool, shapes, line);
+  for (int i = 0; i < balls.count; i++) {
+    if (i >= balls.count - MOST_TRACES) PUSH(pool, shapes, balls.items[i]);
+    PUSH(pool, shapes, balls.items[i]);
+    LAST(shapes).shape = SHAPE_BALL;
+  }
   return shapes;
 }

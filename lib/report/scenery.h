@@ -4,8 +4,9 @@
 
 #include "model/model.h"
 
-/* The model's `draw` shapes, else the sketch of its bodies, else balls at what seem to be positions and lines for the
- * differences between them. It may be empty. A ball of radius 0 is a marker, whose size the page chooses. */
-drawing_list scenery_of(pool *pool, const cdae_model *model);
+/* The model's `draw` shapes. Else the sketch of its bodies, balls at what seem to be positions, and lines for the
+ * distances between them; that may be nothing. A ball of radius 0 is a marker, whose size the page chooses.
+ * `graph` is a copy of the model's, and may grow. */
+drawing_list scenery_of(pool *pool, const cdae_model *model, graph *graph);
 
 #endif

@@ -83,7 +83,7 @@ class Clip {
     this.normal = data.flat ? 2 : depths.map(depth => depth < 1e-6 * this.size).lastIndexOf(true);
     /** How much closer to look, for a small mechanism that travels far. */
     this.closeUp = widest > 0 && widest < 0.25 * this.size ? 0.4 * this.size / widest : 1;
-    this.thickness /= this.closeUp;
+    if (widest > 0) this.thickness *= Math.min(1.5 * widest / this.size, 1);
     this.paths = data.shapes.map(shape => shape.kind !== "trace" ? [] :
       Array.from(this.times, (_, index) => this.point(shape, 0, this.frame(index))));
   }

@@ -79,9 +79,9 @@ class Painter {
     if (shape.kind === "arrow") this.arrow(shape, width);
     if (shape.kind === "box") this.box(shape);
     if (shape.kind === "ball") {
-      this.disc(...this.project(shape.a), shape.radius ? Math.max(shape.radius * scale, 1.5) : 1.75 * width);
+      this.disc(...this.project(shape.a), shape.radius ? Math.max(shape.radius * scale, 0.75 * width) : 1.75 * width);
       this.use("panel");
-      this.pen.lineWidth = Math.min(1, shape.radius * scale / 6);
+      this.pen.lineWidth = clamp(shape.radius * scale / 8, 0.1, 1);
       this.pen.stroke();
     }
   }

@@ -41,6 +41,12 @@ class Panel {
     return values[row * width + series.column] - (this.family.fromStart ? values[series.column] : 0);
   }
 
+  /** How often the first series changes direction. */
+  turns() {
+    const values = this.plots.times.map((_, row) => this.value(this.family.series[0], row));
+    return values.filter((value, row) => (value - values[row - 1]) * (values[row + 1] - value) < 0).length;
+  }
+
   colours() {
     return { colors: this.family.series.map((_, index) => colour(seriesColour(index))),
       gridLineColor: colour("rule"), axisLineColor: colour("faint") };
@@ -54,7 +60,8 @@ class Panel {
       ...this.colours(),
       labels: ["t", ...family.series.map((_, index) => String(index))], /* dygraphs would read names as markup */
       visibility: family.series.map((_, index) => index < SERIES_AT_FIRST),
-      legend: "never", strokeWidth: 1.5, highlightCircleSize: 0, yRangePad: 6, rightGap: 14,
+      strokeWidth: this.turns() > 500 ? 1 : 1.5, /* a wide line that zigzags is slow to draw */
+      legend: "never", highlightCircleSize: 0, yRangePad: 6, rightGap: 14,
       drawPoints: plots.times.length < 3,
       dateWindow: plots.window,
       axes: { x: { axisLabelFormatter }, y: { axisLabelFormatter, axisLabelWidth: 56, pixelsPerLabel: 22 } },
