@@ -22,7 +22,7 @@ CDAE_API void cdae_formulas_free(cdae_formulas *formulas);
 /* Rows and columns count from 0. NULL outside the section, or where there is none. */
 CDAE_API const char *cdae_formulas_get(const cdae_formulas *formulas, const char *section, int row, int column);
 
-/* The left side of a row of "let", "outputs", "inputs", "rates", "parameters" or "motion"; else NULL. */
+/* The left side of a row of "let", "shifts", "outputs", "inputs", "rates", "parameters" or "motion"; else NULL. */
 CDAE_API const char *cdae_formulas_name(const cdae_formulas *formulas, const char *section, int row);
 
 CDAE_API long cdae_formulas_operations(const cdae_formulas *formulas, const char *section); /* M, b, C or G; else -1 */

@@ -85,10 +85,10 @@ formula branch_positive(algebra *algebra, formula x) {
   return formula_call(algebra, CALL_IF, (formula[]){condition, FORMULA_ONE, FORMULA_ZERO}, 3);
 }
 
-formula branch_gate(algebra *algebra, formula truth, formula value) {
+formula branch_choose(algebra *algebra, formula truth, formula then, formula otherwise) {
   formula condition = condition_of(algebra, truth);
   if (condition == NO_FORMULA) condition = call2(algebra, CALL_GREATER, truth, FORMULA_ZERO);
-  return choice(algebra, condition, value, FORMULA_ZERO);
+  return choice(algebra, condition, then, otherwise);
 }
 
 formula branch_find_in_product(algebra *algebra, formula sign, formula x) {
@@ -139,7 +139,7 @@ static formula find_wave(algebra *algebra, formula sum) {
     return formula_scale(algebra, -one.weight, formula_call(algebra, CALL_SAWTOOTH, &x, 1));
   if (argument(algebra, mod.of, 1) != formula_number(algebra, 2) || !formula_calls(algebra, x, OP_FLOOR))
     return NO_FORMULA;
-  x = formula_scale(algebra, 0.5, argument(algebra, x, 0));
+  x = formula_plus(algebra, FORMULA_ZERO, 0.5, argument(algebra, x, 0));
   return formula_scale(algebra, one.weight, formula_call(algebra, CALL_SQUARE, &x, 1));
 }
 

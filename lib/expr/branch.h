@@ -5,8 +5,8 @@
 
 #include "expr/formula.h"
 
-formula branch_positive(algebra *algebra, formula x);                /* 1 where x > 0, else 0 */
-formula branch_gate(algebra *algebra, formula truth, formula value); /* the value where `truth` is 1, else 0 */
+formula branch_positive(algebra *algebra, formula x); /* 1 where x > 0, else 0 */
+formula branch_choose(algebra *algebra, formula truth, formula then, formula otherwise);
 
 formula branch_find_in_product(algebra *algebra, formula sign, formula x);       /* abs */
 formula branch_find_in_sum(algebra *algebra, formula a, double sign, formula b); /* not, if, min, max, mod, waves */

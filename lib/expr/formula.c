@@ -67,6 +67,7 @@ static void describe(algebra *algebra, formula f) {
     part each = part_at(algebra, f, i);
     formula_record inner = formula_at(algebra, each.of);
     size += inner.size;
+    if (inner.depth >= made->depth) made->depth = inner.depth + 1;
     made->moves |= inner.moves;
     made->waves |= inner.waves;
     made->squares_waves |= inner.squares_waves || (made->kind == FORMULA_PRODUCT && each.weight > 1 &&
@@ -226,6 +227,10 @@ int formula_order(const algebra *algebra, formula a, formula b) {
   formula_record y = formula_at(algebra, b);
   if (x.lead != y.lead) return x.lead < y.lead ? -1 : 1;
   if (x.next != y.next) return x.next < y.next ? -1 : 1;
+  for (int i = 0; i < factor_count(algebra, a) && i < factor_count(algebra, b); i++)
+    if (factor_at(algebra, a, i).of != factor_at(algebra, b, i).of)
+      return factor_at(algebra, a, i).of - factor_at(algebra, b, i).of;
+  if (factor_count(algebra, a) != factor_count(algebra, b)) return factor_count(algebra, b) - factor_count(algebra, a);
   return a - b;
 }
 
@@ -244,8 +249,7 @@ part formula_primitive(algebra *algebra, formula f) {
   }
   bool whole = true;
   for (int i = 0; i < count; i++) {
-    part each = term_at(algebra, outer.of, i);
-    double ratio = fabs(each.weight) / least;
+    double ratio = fabs(term_at(algebra, outer.of, i).weight) / least;
     whole &= ratio < 100 && nearly_equal(ratio, round(ratio));
   }
   double content = copysign(whole ? least : 1, leading.weight);

@@ -42,7 +42,8 @@ typedef struct {
   int tag;          /* a symbol's node, or a call's function */
   int first, count; /* its parts; those of a sum or a product are sorted */
   int size;         /* operations when written out in full, up to LARGEST_SIZE */
-  int lead, next;   /* its two earliest symbols, which place it in a sum */
+  int depth;
+  int lead, next; /* its two earliest symbols, which place it in a sum */
   unsigned hash;
   bool moves;         /* it holds more than parameters */
   bool waves;         /* it holds a sine or a cosine */

@@ -4,7 +4,7 @@
 #include "expr/factor.h"
 #include "expr/trig.h"
 
-enum { MOST_TERMS = 600, MOST_PRODUCTS = 3000, SMALL = 24 };
+enum { MOST_TERMS = 600, MOST_PRODUCTS = 3000, FEW_TERMS = 6, SMALL = 24 };
 
 simplifier *simplifier_new(pool *pool, graph *graph, algebra *algebra, long budget) {
   simplifier *made = NEW(pool, simplifier, 1);
@@ -87,7 +87,9 @@ static formula leaf(simplifier *simplifier, node n) {
   case OP_VARIABLE: return formula_symbol(algebra, n, graph_depends(simplifier->graph, n, ON_CHANGING));
   case OP_INVERSE: return reciprocal(simplifier, record.a);
   case OP_POSITIVE: return positive(simplifier, record.a);
-  case OP_GATE: return branch_gate(algebra, map_get(&simplifier->written, record.a), shortest(simplifier, record.b));
+  case OP_GATE:
+    return branch_choose(algebra, map_get(&simplifier->written, record.a), shortest(simplifier, record.b),
+                         FORMULA_ZERO);
   case OP_SEGMENT: return shortest(simplifier, record.a);
   case OP_LOOKUP: return simplifier->look_up(simplifier, n);
   case OP_SIN:
@@ -127,8 +129,28 @@ static forms sum_of(simplifier *simplifier, forms a, double sign, forms b, bool 
   add_written(algebra, a.written, 1);
   add_written(algebra, b.written, sign);
   formula written = close_sum(algebra, mark);
+  /* A chain of rotations then keeps its sums of angles, however long it is. */
+  if (formula_at(algebra, written).waves && term_count(algebra, written) <= FEW_TERMS) {
+    formula joined = trig_shorten(algebra, trig_normalize(algebra, written));
+    if (term_count(algebra, joined) < term_count(algebra, written))
+      written = shorter(algebra, written, factor_arrange(algebra, joined));
+  }
   bool known = a.expanded != NO_FORMULA && b.expanded != NO_FORMULA;
   return (forms){written, known ? formula_plus(algebra, a.expanded, sign, b.expanded) : NO_FORMULA};
+}
+
+/* S sqrt(S)^k as one power of the root, which is finite where S is 0; else NO_FORMULA. */
+static formula join_roots(algebra *algebra, formula product) {
+  formula term = term_count(algebra, product) == 1 ? term_at(algebra, product, 0).of : FORMULA_ONE;
+  for (int i = 0; i < factor_count(algebra, term); i++) {
+    formula root = factor_at(algebra, term, i).of;
+    if (!formula_calls(algebra, root, OP_SQRT)) continue;
+    formula square = part_at(algebra, root, 0).of;
+    double exponent = exponent_of(algebra, term, square);
+    if (exponent != 0)
+      return formula_times(algebra, formula_times(algebra, product, square, -exponent), root, 2 * exponent);
+  }
+  return NO_FORMULA;
 }
 
 static forms product_of(simplifier *simplifier, forms a, forms b, bool switches) {
@@ -136,12 +158,29 @@ static forms product_of(simplifier *simplifier, forms a, forms b, bool switches)
   formula found = switches ? branch_find_in_product(algebra, a.written, b.written) : NO_FORMULA;
   if (switches && found == NO_FORMULA) found = branch_find_in_product(algebra, b.written, a.written);
   if (found != NO_FORMULA) return (forms){found, found};
-  return (forms){formula_times(algebra, a.written, b.written, 1), multiply_out(algebra, a.expanded, b.expanded)};
+  formula written = formula_times(algebra, a.written, b.written, 1);
+  found = join_roots(algebra, written);
+  return found != NO_FORMULA ? (forms){found, found} : (forms){written, multiply_out(algebra, a.expanded, b.expanded)};
+}
+
+/* The sum of two gates, of which the second opens where the first does not; else NO_FORMULA. */
+static formula choice_of(simplifier *simplifier, node first, node second) {
+  node_record then = graph_at(simplifier->graph, first);
+  node_record otherwise = graph_at(simplifier->graph, second);
+  if (then.op != OP_GATE || otherwise.op != OP_GATE) return NO_FORMULA;
+  node_record denial = graph_at(simplifier->graph, otherwise.a);
+  if (denial.op != OP_SUB || denial.a != NODE_ONE || denial.b != then.a) return NO_FORMULA;
+  formula taken = shortest(simplifier, then.b);
+  return branch_choose(simplifier->algebra, map_get(&simplifier->written, then.a), taken,
+                       shortest(simplifier, otherwise.b));
 }
 
 static forms translate(simplifier *simplifier, node n) {
   node_record record = graph_at(simplifier->graph, n);
   bool switches = graph_depends(simplifier->graph, n, ON_SWITCH);
+  formula chosen = record.op == OP_ADD ? choice_of(simplifier, record.a, record.b) : NO_FORMULA;
+  if (record.op == OP_ADD && chosen == NO_FORMULA) chosen = choice_of(simplifier, record.b, record.a);
+  if (chosen != NO_FORMULA) return (forms){chosen, chosen};
   switch ((op)record.op) {
   case OP_NEG:
     return sum_of(simplifier, (forms){FORMULA_ZERO, FORMULA_ZERO}, -1, forms_of(simplifier, record.a), false);

@@ -113,8 +113,7 @@ void equations_write_json(pool *pool, FILE *out, const sheet *sheet, dialect dia
   if (form_feeds_back(sheet->form)) write_symbols(&json, "gains", speller, &sheet->symbols[VAR_GAIN]);
   if (sheet->form == FORM_GGL)
     write_symbols(&json, "second_multipliers", speller, &sheet->symbols[VAR_SECOND_MULTIPLIER]);
-  if (sheet->shift_count)
-    json_string(&json, "shifts", string_format(pool, "param %s0[%d] = 0", sheet->prefix, sheet->shift_count));
+
   for (section_id id = 0; id < SECTIONS; id++)
     if (id != SECTION_MOTION && (sheet->sections[id].present || section_styles[id].kind == ARRAY_NAMED))
       write_section(&json, sheet, speller, id);

@@ -87,7 +87,10 @@ static const char *latex_symbol(const layout_job *job, section_id id, int row) {
 static const char *left_side(const layout_job *job, section_id id, const sheet_entry *entry) {
   section_style style = section_styles[id];
   if (style.kind == ARRAY_NAMED)
-    return string_format(job->pool, "%s%s", id == SECTION_LET && !job->latex ? "let " : "",
+    return string_format(job->pool, "%s%s",
+                         job->latex || id > SECTION_LET ? ""
+                         : id == SECTION_LET            ? "let "
+                                                        : "param ",
                          spell(job->speller, entry->left, false));
   const char *symbol = job->latex ? latex_symbol(job, id, entry->row) : style.key;
   if (style.kind == ARRAY_SCALAR || (job->latex && strchr(style.latex, '#'))) return symbol;
@@ -173,10 +176,8 @@ typeset_list equations_lines(pool *pool, const sheet *sheet, dialect dialect, in
   add_unknowns(&job, "Coordinates", "q", VAR_COORDINATE);
   add_unknowns(&job, "Multipliers", "z", VAR_MULTIPLIER);
   if (!job.latex) add_namesakes(&job);
-  if (!job.latex && sheet->shift_count)
-    add_line(&job, "What measured data is differentiated by",
-             string_format(pool, "param %s0[%d] = 0", sheet->prefix, sheet->shift_count));
-  for (section_id id = 0; id < SECTION_PARAMETERS; id++) add_section(&job, id);
+
+  for (section_id id = job.latex ? SECTION_LET : SECTION_SHIFTS; id < SECTION_PARAMETERS; id++) add_section(&job, id);
   return job.lines;
 }
 

@@ -6,6 +6,7 @@
 enum { USUAL_BUDGET = 8000000, MOST_MOTION_ROWS = 12, LONGEST_MOTION_ROW = 150 };
 
 const section_style section_styles[SECTIONS] = {
+    [SECTION_SHIFTS] = {"shifts", "What measured data are differentiated by", NULL, ARRAY_NAMED},
     [SECTION_LET] = {"let", "Named parts", NULL, ARRAY_NAMED},
     [SECTION_T] = {"T", "Energies, and the Lagrangian L = T - V", "T", ARRAY_SCALAR},
     [SECTION_V] = {"V", NULL, "V", ARRAY_SCALAR},
@@ -155,6 +156,8 @@ static node definition_of(const sheet *sheet, variable_kind kind, int i) {
 }
 
 static void add_definitions(sheet *sheet, section_id id, variable_kind kind) {
+  sheet->sections[id].present = true;
+  sheet->sections[id].columns = 1;
   for (int place = 0; place < sheet->symbols[kind].count; place++) {
     sheet_symbol each = sheet->symbols[kind].items[place];
     node value = definition_of(sheet, kind, symbol_index(sheet, kind, place));

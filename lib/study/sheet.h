@@ -9,6 +9,7 @@
 
 /* In the order in which they are shown. */
 typedef enum {
+  SECTION_SHIFTS,
   SECTION_LET,
   SECTION_T,
   SECTION_V,
@@ -78,6 +79,7 @@ typedef struct {
 
 /* Kinds of variable that the sheet uses in its own way. */
 #define VAR_OUTPUT VAR_HELD
+#define VAR_SHIFT VAR_MODE
 #define VAR_GAIN VAR_SETTING
 #define VAR_SECOND_MULTIPLIER VAR_WORK
 
@@ -92,8 +94,7 @@ typedef struct sheet {
   section sections[SECTIONS];
   node_map definitions; /* of the parameters, the inputs, and the rates of states and motions */
   const char *prefix;   /* of the named parts, which no name of the model has */
-  node_map shifts;      /* from a derivative of measured data to its entry of the parameter that it is taken by */
-  int shift_count;
+  node_map shifts;      /* from a derivative of measured data to the shift that it is taken by */
 } sheet;
 
 sheet *sheet_new(pool *pool, const cdae_model *model, sheet_options options);
@@ -108,6 +109,7 @@ const char *sheet_spell(speller *speller, section_id id, const sheet_entry *entr
 
 /* Parts of sheet_new and sheet_speller. */
 void sheet_make_symbols(sheet *sheet);
+void sheet_add_symbol(sheet *sheet, variable_kind kind, int index, const char *name);
 void sheet_add(sheet *sheet, section_id id, int row, int column, node value);
 void sheet_add_formula(sheet *sheet, section_id id, sheet_entry entry);
 void sheet_add_matrix(sheet *sheet, section_id id, int rows, int columns, const entry_list *entries);

@@ -32,15 +32,19 @@ static bool can_differentiate_by(const sheet *sheet, formula x) {
 /* `diff` needs a variable. Where the argument is none, a parameter of 0 is added to it. */
 void sheet_note_shift(sheet *sheet, formula f) {
   int function = formula_is(sheet->algebra, f, FORMULA_CALL) ? formula_at(sheet->algebra, f).tag - CALL_DATA : -1;
-  if (function > 0 && function % ORDERS && !can_differentiate_by(sheet, part_at(sheet->algebra, f, 0).of))
-    map_set(&sheet->shifts, f, sheet->shift_count++);
+  if (function < 0 || function % ORDERS == 0 || can_differentiate_by(sheet, part_at(sheet->algebra, f, 0).of)) return;
+  int index = sheet->symbols[VAR_SHIFT].count;
+  sheet_add_symbol(sheet, VAR_SHIFT, index, string_format(sheet->pool, "%s0_%d", sheet->prefix, index + 1));
+  sheet_add_formula(sheet, SECTION_SHIFTS,
+                    (sheet_entry){index, 0, FORMULA_ZERO, LAST(sheet->symbols[VAR_SHIFT]).symbol});
+  map_set(&sheet->shifts, f, index);
 }
 
 static void add_in_language(const sheet *sheet, text *out, formula call, const char *argument) {
   int function = formula_at(sheet->algebra, call).tag - CALL_DATA;
   const measured_column *column = &sheet->model->mechanism->measured.items[function / ORDERS];
   int shift = map_get(&sheet->shifts, call);
-  const char *by = shift < 0 ? argument : string_format(out->pool, "%s0[%d]", sheet->prefix, shift + 1);
+  const char *by = shift < 0 ? argument : sheet->symbols[VAR_SHIFT].items[shift].name;
   for (int i = 0; i < function % ORDERS; i++) text_add(out, "diff(");
   text_format(out, "%s(\"%s\", \"%s\", %s", column->function, column->file, column->column, argument);
   if (shift >= 0) text_format(out, " + %s", by);

@@ -1,7 +1,7 @@
 /* The symbols of a sheet, and their names in each dialect. */
 #include "study/sheet.h"
 
-static void add_symbol(sheet *sheet, variable_kind kind, int index, const char *name) {
+void sheet_add_symbol(sheet *sheet, variable_kind kind, int index, const char *name) {
   node variable = graph_variable(sheet->graph, kind, index);
   formula symbol = formula_symbol(sheet->algebra, variable, !(ON(kind) & ON_FIXED));
   PUSH(sheet->pool, sheet->symbols[kind], (sheet_symbol){name, variable, symbol});
@@ -9,8 +9,9 @@ static void add_symbol(sheet *sheet, variable_kind kind, int index, const char *
 
 static void add_coordinates(sheet *sheet, variable_kind kind, const char *primes) {
   for (int i = 0; i < sheet->model->n; i++)
-    add_symbol(sheet, kind, i,
-               string_format(sheet->pool, "%s%s", sheet->model->mechanism->coordinates.items[i].label.name, primes));
+    sheet_add_symbol(
+        sheet, kind, i,
+        string_format(sheet->pool, "%s%s", sheet->model->mechanism->coordinates.items[i].label.name, primes));
 }
 
 static const label *label_of(const mechanism *mechanism, variable_kind kind, int i) {
@@ -39,11 +40,11 @@ static void add_group(sheet *sheet, variable_kind kind, int count, cdae_group gr
       PUSH(sheet->pool, hidden, i);
   }
   for (int slot = 0; slot < range.count; slot++)
-    if (by_slot[slot]) add_symbol(sheet, kind, by_slot[slot] - 1, model->slots.items[range.first + slot].name);
+    if (by_slot[slot]) sheet_add_symbol(sheet, kind, by_slot[slot] - 1, model->slots.items[range.first + slot].name);
   for (int k = 0, run = 0; k < hidden.count; k++) {
     const char *name = label_of(model->mechanism, kind, hidden.items[k])->name;
     run = k && strcmp(name, label_of(model->mechanism, kind, hidden.items[k - 1])->name) == 0 ? run + 1 : 1;
-    add_symbol(sheet, kind, hidden.items[k], string_format(sheet->pool, "%s.z[%d]", name, run));
+    sheet_add_symbol(sheet, kind, hidden.items[k], string_format(sheet->pool, "%s.z[%d]", name, run));
   }
 }
 
@@ -73,14 +74,14 @@ static void add_form_symbols(sheet *sheet) {
   if (form_feeds_back(sheet->form)) {
     bool taken = is_written(sheet->model, "alpha", false) || is_written(sheet->model, "beta", false) ||
                  is_written(sheet->model, "α", false) || is_written(sheet->model, "β", false);
-    add_symbol(sheet, VAR_GAIN, 0, free_name(sheet, taken ? "alpha_B" : "alpha", "B", false));
-    add_symbol(sheet, VAR_GAIN, 1, free_name(sheet, taken ? "beta_B" : "beta", "B", false));
+    sheet_add_symbol(sheet, VAR_GAIN, 0, free_name(sheet, taken ? "alpha_B" : "alpha", "B", false));
+    sheet_add_symbol(sheet, VAR_GAIN, 1, free_name(sheet, taken ? "beta_B" : "beta", "B", false));
   }
   const char *second = sheet->form == FORM_GGL ? free_name(sheet, "mu", "_G", false) : NULL;
   for (int place = 0; second && place < sheet->model->m; place++) {
     int j = symbol_index(sheet, VAR_MULTIPLIER, place);
     if (!sheet->model->mechanism->constraints.items[j].nonholonomic)
-      add_symbol(sheet, VAR_SECOND_MULTIPLIER, j, string_format(sheet->pool, "%s[%d]", second, place + 1));
+      sheet_add_symbol(sheet, VAR_SECOND_MULTIPLIER, j, string_format(sheet->pool, "%s[%d]", second, place + 1));
   }
 }
 
@@ -89,16 +90,17 @@ void sheet_make_symbols(sheet *sheet) {
   const mechanism *mechanism = sheet->model->mechanism;
   add_coordinates(sheet, VAR_ACCELERATION, "''");
   for (int i = 1; i < mechanism->motions.count; i += 2)
-    add_symbol(sheet, VAR_MOTION_ACCELERATION, i,
-               string_format(sheet->pool, "%s'", mechanism->motions.items[i].label.name));
+    sheet_add_symbol(sheet, VAR_MOTION_ACCELERATION, i,
+                     string_format(sheet->pool, "%s'", mechanism->motions.items[i].label.name));
   add_coordinates(sheet, VAR_RATE, "'");
   for (int i = 0; i < mechanism->states.count; i++)
-    add_symbol(sheet, VAR_STATE_RATE, i, string_format(sheet->pool, "%s'", mechanism->states.items[i].label.name));
+    sheet_add_symbol(sheet, VAR_STATE_RATE, i,
+                     string_format(sheet->pool, "%s'", mechanism->states.items[i].label.name));
   add_group(sheet, VAR_MULTIPLIER, mechanism->constraints.count, CDAE_MULTIPLIERS);
   add_coordinates(sheet, VAR_COORDINATE, "");
   add_group(sheet, VAR_STATE, mechanism->states.count, CDAE_STATES);
   add_group(sheet, VAR_MOTION, mechanism->motions.count, CDAE_STATES);
-  add_symbol(sheet, VAR_TIME, 0, "t");
+  sheet_add_symbol(sheet, VAR_TIME, 0, "t");
   add_group(sheet, VAR_INPUT, mechanism->inputs.count, CDAE_INPUTS);
   add_form_symbols(sheet);
   add_group(sheet, VAR_PARAMETER, mechanism->parameters.count, CDAE_PARAMETERS);
