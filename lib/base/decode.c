@@ -52,14 +52,27 @@ static void from_utf32(text *out, const unsigned char *bytes, long count, bool l
   }
 }
 
+/* In Windows-1252, é’’ happens to be valid UTF-8, so the whole text has a say. */
+static bool is_mostly_utf8(const unsigned char *bytes, long count) {
+  long balance = 0;
+  for (long i = 0; i < count;) {
+    int length = sequence_length(bytes + i, count - i);
+    balance += (length > 1) - (length == 0);
+    i += length ? length : 1;
+  }
+  return balance >= 0;
+}
+
 /* A byte that is not UTF-8 is taken as Windows-1252, which also covers Latin-1. */
 static void from_bytes(text *out, const unsigned char *bytes, long count) {
   static const int windows[32] = {0x20AC, 0xFFFD, 0x201A, 0x0192, 0x201E, 0x2026, 0x2020, 0x2021,
                                   0x02C6, 0x2030, 0x0160, 0x2039, 0x0152, 0xFFFD, 0x017D, 0xFFFD,
                                   0xFFFD, 0x2018, 0x2019, 0x201C, 0x201D, 0x2022, 0x2013, 0x2014,
                                   0x02DC, 0x2122, 0x0161, 0x203A, 0x0153, 0xFFFD, 0x017E, 0x0178};
+  bool utf8 = (count >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0) || is_mostly_utf8(bytes, count);
   for (long from = 0, i = 0; from < count; from = ++i) {
-    for (int length = 0; i < count && (length = sequence_length(bytes + i, count - i));) i += length;
+    for (int length = 0; i < count && (length = utf8 ? sequence_length(bytes + i, count - i) : bytes[i] < 0x80);)
+      i += length;
     text_bytes(out, (const char *)bytes + from, i - from);
     if (i < count) add_character(out, bytes[i] < 0xA0 ? windows[bytes[i] - 0x80] : bytes[i]);
   }

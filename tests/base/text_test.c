@@ -28,6 +28,8 @@ POOL_TEST(text, every_unicode_encoding_gives_the_same_text) {
 
 POOL_TEST(text, other_bytes_are_windows_1252) {
   cr_expect_str_eq(decoded_from(pool, "CP1252", "x’ · é€ – ž"), "x’ · é€ – ž");
+  cr_expect_str_eq(decoded_from(pool, "CP1252", "é’ + é’’"), "é’ + é’’");
+  cr_expect_str_eq(text_decode(pool, "mixed", "θ # \xB0", 6), "θ # °");
   cr_expect_str_eq(text_decode(pool, "overlong", "\xC0\xAF", 2), "À¯");
   cr_expect_str_eq(text_decode(pool, "cut", "a\xE2\x80", 3), "aâ€");
 }
