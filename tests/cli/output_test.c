@@ -81,6 +81,17 @@ Test(output, the_model_is_never_overwritten) {
   }
 }
 
+Test(output, the_models_data_is_never_overwritten) {
+  scratch_write("road.csv", "t,z\n0,0\n1,1\n");
+  scratch_write("m.cdae", "coord x\nkinetic x'^2/2\nforce table(\"road.csv\", \"z\", t) on x\n");
+  const char *lines[] = {"run m.cdae -o road.csv", "run ./m.cdae --stats road.csv", "drift m.cdae -o road.csv",
+                         "sweep m.cdae --vary x=1,2 -o road.csv"};
+  for (size_t i = 0; i < sizeof lines / sizeof *lines; i++) {
+    expect_refusal(shell("cdae %s", lines[i]), 2, "holds data that the model reads");
+    cr_expect_str_eq(shell("cat road.csv").out, "t,z\n0,0\n1,1\n");
+  }
+}
+
 Test(output, two_results_cannot_share_a_file) {
   expect_refusal(shell("cdae run pendulum -o a.json --stats ./a.json"), 2, "named twice");
 }

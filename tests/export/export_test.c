@@ -9,7 +9,17 @@
 TestSuite(export, .timeout = 120);
 
 #define STRICT "-std=c99 -Wall -Wextra -pedantic -Wconversion -Wshadow -Werror"
-enum { OK, STOPPED, BAD_VALUE, NOT_FINITE, OFF_CONSTRAINTS, SINGULAR, TOO_MANY_EVENTS, MOST_VALUES = 200 };
+enum {
+  OK,
+  STOPPED,
+  BAD_VALUE,
+  NOT_FINITE,
+  OFF_CONSTRAINTS,
+  SINGULAR,
+  TOO_MANY_EVENTS,
+  NOT_ASSEMBLED,
+  MOST_VALUES = 200
+};
 
 typedef struct {
   int status, count;
@@ -67,6 +77,12 @@ Test(export, the_delta_robot_matches_also_with_other_parameters_starts_and_input
   expect_as_library(&found, "delta_robot --set tau=0", 1e-3, 100);
 }
 
+Test(export, a_parameter_that_changes_the_pace_still_matches) {
+  export("pendulum");
+  row found = drive(1e-2, 500, "sim.param[m_param_g] = 20; sim.param[m_param_L] = 0.5; sim.v[m_q_x] = 1", "");
+  expect_as_library(&found, "pendulum --set g=20 --set L=0.5 --set \"x'=1\"", 1e-2, 500);
+}
+
 Test(export, saturation_samples_states_motions_and_switches_on_time_match) {
   expect_match("coord x = 0.3\ncoord y ~ -1\nstate i = 0\n"
                "input winch = sign(-x') every 0.0137\n"
@@ -85,6 +101,35 @@ Test(export, rolling_and_massless_coordinates_match) {
       "coord p[2] = 0\ncoord θ = 0\ncoord w ~ 0\nstart θ' = 1\nkinetic dot(p', p')/2 + θ'^2/2\npotential -p[1] + w^2\n"
       "constraint p[1]'*sin(θ) = p[2]'*cos(θ)\nconstraint w = sin(θ)\n",
       1e-2, 300);
+}
+
+Test(export, tables_match) {
+  scratch_write("data.csv", "x,y\n-1,-2\n0,0.1\n0.3,0.2\n0.7,0.9\n1.2,1\n");
+  expect_match("coord x = 1\ncoord y ~ 0\nkinetic x'^2/2 + y'^2/2\nforce -9*table(\"data.csv\", \"y\", x) on x\n"
+               "constraint cam: y = spline(\"data.csv\", \"y\", x) + spline(\"data.csv\", \"y\", t)\n",
+               2e-3, 1000);
+}
+
+/* The outputs come last, and are all that is compared: the library's columns show a body's rates in another way. */
+static void expect_outputs_as_library(row found, const char *flags) {
+  cr_assert_eq(found.status, OK);
+  outcome wanted = shell("cdae run model.cdae %s --solver rk --step 0.002 --until 0.5 --columns y", flags);
+  for (int i = 0; i < 3; i++)
+    EXPECT_NEAR(found.values[found.count - 3 + i],
+                csv_value(wanted.out, (const char *[]){"y[1]", "y[2]", "y[3]"}[i], -1), 1e-10);
+}
+
+Test(export, bodies_match_and_a_start_that_needs_assembling_is_reported) {
+  export("param L = 1\nparam m = 2\nparam spin = 0\ngravity [0, 0, -9.81]\n"
+         "body rod(mass = m, inertia = [0.01, 0.2, 0.2], at = [L/2, 0, 0])\n"
+         "joint hinge = revolute(ground, rod, at = [0, 0, 0], axis = [0, 1, 0])\nstart rod.omega[2] = spin\n"
+         "output y = [hinge.angle, hinge.force[1], rod.omega[2]]\n");
+  expect_outputs_as_library(drive(2e-3, 250, "sim.param[m_param_L] = 1.5", ""), "--set L=1.5");
+  expect_outputs_as_library(drive(2e-3, 250, "sim.q[m_q_hinge_angle] = 3.5", ""), "--set hinge.angle=3.5");
+  cr_expect_eq(drive(2e-3, 1, "sim.param[m_param_spin] = 1", "").status, NOT_ASSEMBLED);
+  cr_expect_eq(drive(2e-3, 1, "sim.param[m_param_m] = -1", "").status, BAD_VALUE);
+  cr_assert_eq(shell("cdae export model.cdae --set spin=3 -o out --name m && cc -c out/m.c").status, 0);
+  expect_outputs_as_library(drive(2e-3, 250, "sim.param[m_param_m] = 1", ""), "--set spin=3 --set m=1");
 }
 
 Test(export, a_stop_ends_the_run_at_its_instant) {

@@ -42,6 +42,7 @@ static void add_places(text *out, const cdae_model *model) {
   } places[] = {
       {"N", model->n, "coordinates"},
       {"SIZE", 2 * model->n + model->state_count, "of y"},
+      {"STARTS", model->start_count, "values that may be given; more than SIZE where there are bodies"},
       {"ROWS", model->m, "of the constraints"},
       {"PARAMS", model->groups[CDAE_PARAMETERS].count, NULL},
       {"INPUTS", model->groups[CDAE_INPUTS].count, NULL},
@@ -90,17 +91,28 @@ static void add_flags(text *out, const cdae_sim *sim) {
   export_numbers(out, "static const char is_timed", flags, model->switches.count);
 }
 
+/* A joint gives way last, so that moving one leaves the others as they are. */
+static void add_start(text *out, const cdae_sim *sim) {
+  const cdae_model *model = sim->model;
+  double *values = NEW(out->pool, double, model->start_count);
+  export_numbers(out, "static const double start_found", sim->y, sim->plant->size);
+  for (int i = 0; i < model->start_count; i++) values[i] = sim_given_start(sim, i);
+  export_numbers(out, "static const double start_given", values, model->start_count);
+  for (int i = 0; i < model->n; i++) values[i] = 1;
+  for (int j = 0; j < model->mechanism->joints.count; j++) {
+    const joint *each = &model->mechanism->joints.items[j];
+    for (int k = 0; k < each->freedoms; k++) values[each->first + k] = 1e6;
+  }
+  export_numbers(out, "static const double reluctance", values, model->n);
+}
+
 const char *export_constants(pool *pool, const cdae_sim *sim) {
   const plant *plant = sim->plant;
   const setting_blocks *blocks = &sim->model->settings;
   text out = {.pool = pool};
   add_places(&out, sim->model);
   add_flags(&out, sim);
-  /* The rates need no shift: their constraints are linear, so one projection finds the nearest. */
-  double *shift = NEW(pool, double, plant->size);
-  for (int i = 0; i < plant->n; i++) shift[i] = sim->y[i] - sim->starts[i];
-  export_numbers(&out, "static const double start_state", sim->y, plant->size);
-  export_numbers(&out, "static const double start_shift", shift, plant->size);
+  add_start(&out, sim);
   export_numbers(&out, "static const double start_weight", sim->march->plan->weights, plant->n);
   export_numbers(&out, "static const double start_penalty", plant->settings + blocks->penalty, plant->m);
   export_numbers(&out, "static const double start_gain",

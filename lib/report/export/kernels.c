@@ -54,12 +54,8 @@ static node_list list_of(pool *pool, const node *nodes, int count) {
 }
 
 static node_list start_roots(const writer *writer) {
-  const mechanism *mechanism = writer->model->mechanism;
   node_list roots = {0};
-  for (int i = 0; i < writer->model->n; i++) PUSH(writer->pool, roots, mechanism->coordinates.items[i].position.value);
-  for (int i = 0; i < writer->model->n; i++) PUSH(writer->pool, roots, mechanism->coordinates.items[i].rate.value);
-  for (int i = 0; i < mechanism->states.count; i++) PUSH(writer->pool, roots, mechanism->states.items[i].start);
-  for (int i = 0; i < mechanism->motions.count; i++) PUSH(writer->pool, roots, mechanism->motions.items[i].start);
+  for (int i = 0; i < writer->model->start_count; i++) PUSH(writer->pool, roots, model_start(writer->model, i).value);
   return roots;
 }
 
@@ -72,6 +68,10 @@ static node_list tail_roots(const writer *writer) {
     PUSH(writer->pool, roots, each->period == NO_NODE ? NODE_ONE : each->period);
     PUSH(writer->pool, roots, graph_depends(graph, room, ON_CHANGING) ? NODE_ZERO : room);
   }
+  node all_hold = NODE_ONE;
+  for (int i = 0; i < writer->model->mechanism->requirements.count; i++)
+    all_hold = expr_mul(graph, all_hold, writer->model->mechanism->requirements.items[i].condition);
+  PUSH(writer->pool, roots, all_hold);
   return roots;
 }
 
@@ -140,9 +140,11 @@ void export_kernels(text *functions, text *registers, cdae_sim *sim, const char 
 
   add_kernel(&writer, "parameters", "Each parameter as written by the caller, or else as the model defines it.",
              list_of(pool, model->parameters, model->mechanism->parameters.count), false);
-  add_kernel(&writer, "starts", "The start as the model gives it.", start_roots(&writer), false);
-  add_kernel(&writer, "tails", "For each input: its period, and the room between its limits.", tail_roots(&writer),
-             false);
+  add_kernel(&writer, "starts", "The start as the model gives it: y, and then each body's angles and angular velocity.",
+             start_roots(&writer), false);
+  add_kernel(&writer, "tails",
+             "Each input's period and the room between its limits; then whether the parameters make sense.",
+             tail_roots(&writer), false);
   add_kernel(&writer, "masses", "The diagonal of the mass matrix, where it serves as a weight.",
              mass_roots(&writer, sim->march->plan), false);
   add_solvers(&writer, &sim->march->plan->choice);
