@@ -55,7 +55,7 @@ Test(output, a_kill_keeps_the_earlier_result) {
   const char *signals[] = {"TERM", "KILL"};
   for (int i = 0; i < 2; i++) {
     outcome done = shell("mkfifo pipe; cdae run pendulum --every 1e-5 -o results/a.csv --json >pipe & exec 3<pipe; "
-                         "head -c 1 <&3; kill -%s $!; wait $!",
+                         "head -c 1 <&3; kill -%s $!; cat <&3 >/dev/null; wait $!",
                          signals[i]);
     cr_expect_gt(done.status, 128);
     cr_expect_str_eq(shell("ls results; cat results/a.csv").out, "a.csv\nearlier\n");

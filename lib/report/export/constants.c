@@ -95,6 +95,7 @@ static void add_flags(text *out, const cdae_sim *sim) {
 static void add_start(text *out, const cdae_sim *sim) {
   const cdae_model *model = sim->model;
   double *values = NEW(out->pool, double, model->start_count);
+  export_numbers(out, "static const double start_param", sim->plant->parameters, model->mechanism->parameters.count);
   export_numbers(out, "static const double start_found", sim->y, sim->plant->size);
   for (int i = 0; i < model->start_count; i++) values[i] = sim_given_start(sim, i);
   export_numbers(out, "static const double start_given", values, model->start_count);
