@@ -1,6 +1,7 @@
 #include "cli/output.h"
 
 #include "base/text.h"
+#include "cli/progress.h"
 #include "report/sources.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -140,8 +141,23 @@ static bool finish(output *output) {
   return fclose(stream) == 0 && (!output->draft || draft_finish(output->draft));
 }
 
+/* What an interrupted command has so far is kept, but not at the cost of an earlier result. */
+static void step_aside(request *request, output *output) {
+  const char *target = output->draft->target;
+  const char *name = strrchr(target, '/');
+  const char *ending = strrchr(name ? name : target, '.');
+  if (!ending) ending = target + strlen(target);
+  const char *kept = output->name;
+  output->name = string_format(request->pool, "%.*s.partial%s", (int)(ending - target), target, ending);
+  output->draft->target = output->name;
+  refuse_source(request, output);
+  fprintf(stderr, "cdae: %s stays as it was; the results so far go to %s\n", kept, output->name);
+}
+
 void outputs_commit(request *request, const output_list *outputs) {
   flush_all(request);
+  for (int i = 0; i < outputs->count && progress_interrupted(); i++)
+    if (outputs->items[i]->draft && outputs->items[i]->draft->replaces) step_aside(request, outputs->items[i]);
   for (int i = 0; i < outputs->count; i++)
     if (!finish(outputs->items[i])) unwritable(request, outputs->items[i]->name, CDAE_ERROR_SOLVER);
   for (int i = 0; i < outputs->count; i++)

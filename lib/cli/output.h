@@ -28,7 +28,7 @@ output *output_open(request *request, const char *path, format format);
 output_list outputs_open(request *request, unsigned formats, format plain);
 
 /* Fails, and replaces nothing, if any output of the request could not be written. An output that is never committed
- * leaves no trace. */
+ * leaves no trace. After Ctrl-C, an earlier a.csv stays, and its successor becomes a.partial.csv. */
 void output_commit(request *request, output *output);
 void outputs_commit(request *request, const output_list *outputs);
 

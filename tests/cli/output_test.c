@@ -50,16 +50,23 @@ Test(output, closed_standard_output_does_not_spill_into_a_file) {
 }
 
 /* The run writes to a pipe as well, so its first byte there shows that the file is open. */
-Test(output, a_kill_keeps_the_earlier_result) {
+static int status_after(const char *signal) {
   write_earlier_result();
-  const char *signals[] = {"TERM", "KILL"};
-  for (int i = 0; i < 2; i++) {
-    outcome done = shell("mkfifo pipe; cdae run pendulum --every 1e-5 -o results/a.csv --json >pipe & exec 3<pipe; "
-                         "head -c 1 <&3; kill -%s $!; cat <&3 >/dev/null; wait $!",
-                         signals[i]);
-    cr_expect_gt(done.status, 128);
-    cr_expect_str_eq(shell("ls results; cat results/a.csv").out, "a.csv\nearlier\n");
-  }
+  return shell("mkfifo pipe; cdae run pendulum --every 1e-5 -o results/a.csv --json >pipe & exec 3<pipe; "
+               "head -c 1 <&3; kill -%s $!; cat <&3 >/dev/null; wait $!",
+               signal)
+      .status;
+}
+
+Test(output, a_kill_keeps_the_earlier_result) {
+  cr_expect_gt(status_after("KILL"), 128);
+  cr_expect_str_eq(shell("ls results; cat results/a.csv").out, "a.csv\nearlier\n");
+}
+
+Test(output, an_interrupt_puts_the_rows_so_far_beside_the_earlier_result) {
+  cr_expect_eq(status_after("TERM"), 1);
+  cr_expect_str_eq(shell("ls -A results; cat results/a.csv; head -c 4 results/a.partial.csv").out,
+                   "a.csv\na.partial.csv\nearlier\nt,x,");
 }
 
 Test(output, an_unwritable_place_is_named) {
