@@ -27,6 +27,7 @@ compare_forms() {
 
 # One tolerance is noisy, since errors may cancel, so each figure is a geometric mean over models and tolerances.
 # A run is set against the same run with no feedback.
+# shellcheck disable=SC2016 # the dollars are awk's
 study_gains() { # form solver
   for model in "${models[@]}"; do
     rate=$("$cdae" drift "$model" --until 0 --forms baumgarte --json | sed -n 's/.*"natural_rate": \([^,]*\).*/\1/p')
