@@ -108,3 +108,29 @@ bool matrix_eigen(pool *owner, matrix a, matrix *values, matrix *vectors) {
   pool_free(scratch);
   return found;
 }
+
+/* Kublanovskaya's staircase: take out the null space, and look for one again in what is left. A rank is decided to
+ * rounding, whereas an eigenvalue that is repeated k times is only found to the k-th root of that. */
+int matrix_zero_multiplicity(pool *owner, matrix a) {
+  if (a.rows == 0) return 0;
+  pool *scratch = pool_child(owner);
+  matrix left = matrix_block(scratch, a, 0, a.rows, 0, a.rows);
+  double *singular = NEW(scratch, double, a.rows);
+  int room = 70 * a.rows;
+  double *work = NEW(scratch, double, room);
+  int ends[2];
+  LAPACKE_dgebal_work(LAPACK_COL_MAJOR, 'S', a.rows, left.values, a.rows, ends, ends + 1, work);
+  double largest = 0;
+  for (int n = a.rows; n > 0; n = left.rows) {
+    matrix basis = matrix_block(scratch, left, 0, n, 0, n); /* its rows become the right singular vectors */
+    if (LAPACKE_dgesvd_work(LAPACK_COL_MAJOR, 'O', 'N', n, n, basis.values, n, singular, NULL, 1, NULL, 1, work, room))
+      break;
+    largest = fmax(largest, singular[0]);
+    while (basis.rows > 0 && singular[basis.rows - 1] <= 1e-12 * largest) basis.rows--;
+    if (basis.rows == n) break;
+    left = matrix_product(scratch, 1, basis, matrix_product(scratch, 1, left, matrix_transpose(scratch, basis)));
+  }
+  int count = a.rows - left.rows;
+  pool_free(scratch);
+  return count;
+}

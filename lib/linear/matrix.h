@@ -28,4 +28,7 @@ int matrix_pick_row(matrix a, int first, int count, double share, double toleran
  * iteration does not converge. */
 bool matrix_eigen(pool *pool, matrix a, matrix *values, matrix *vectors);
 
+/* How often 0 is an eigenvalue, to rounding. */
+int matrix_zero_multiplicity(pool *pool, matrix a);
+
 #endif

@@ -93,8 +93,10 @@ static linear_table point_table(const linear_report *report) {
   linear_table table = {.title = "The point (what is not listed is 0)", .columns = 2};
   add_cell(pool, &table, "");
   add_cell(pool, &table, "value");
-  for (int slot = 1; slot < cdae_model_first(model, CDAE_OUTPUTS); slot++) {
-    if (report->point->slots[slot] == 0) continue;
+  int end = cdae_model_first(model, CDAE_OUTPUTS);
+  double rounding = 1e-18 * largest_size(report->point->slots, end);
+  for (int slot = 1; slot < end; slot++) {
+    if (fabs(report->point->slots[slot]) <= rounding) continue;
     add_cell(pool, &table, cdae_model_name(model, slot));
     add_cell(pool, &table, string_format(pool, "%.9g", report->point->slots[slot]));
   }

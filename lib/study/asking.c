@@ -84,7 +84,8 @@ asked ask_tracks(pool *pool, const cdae_model *model, string_list tracks) {
   for (int i = 0; i < tracks.count; i++) {
     const char *line = tracks.items[i];
     int at = (int)span_outside_brackets(line, "=");
-    PUSH(pool, differences, string_format(pool, "(%.*s) - (%s)", at, line, line + at + 1));
+    const char *right = line + at + 1 + strspn(line + at + 1, " ");
+    PUSH(pool, differences, string_format(pool, "(%.*s) - (%s)", at - (line[at - 1] == ' '), line, right));
   }
   return ask_expressions(pool, model, "<track>", differences);
 }

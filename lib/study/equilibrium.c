@@ -12,12 +12,14 @@ typedef struct {
   plant *plant;
   string_list tracks;
   asked asked;
+  const bool *kept; /* the independent constraints at the start, if that is known */
   bool *free_inputs;
   int_list free_parameters;
   bool *meters; /* of (states, motions): nothing depends on it, so it need not rest */
   rewriter *instant;
   node_list rows;
-  string_list complaints; /* what a miss of each row means */
+  string_list complaints;    /* what a miss of each row means */
+  int first_law, first_rate; /* among the rows */
   int_list unknowns;
   LIST(unknown_sort) roles;
   bool has_limits;
@@ -59,6 +61,7 @@ static double *begin_at_sim(resting *resting, cdae_sim *sim) {
   cdae_point *point = resting->point;
   const cdae_model *model = point->model;
   cdae_status status = sim_call(sim, settle, NULL);
+  if (status == CDAE_OK) resting->kept = sim->march->plan->choice.kept;
   if (status == CDAE_ERROR_START && !sim->advanced) status = sim_call(sim, settle_loosely, NULL);
   if (status) fail_with(&point->trap, &sim->error);
   COPY(point->x, sim->plant->x, model->layout.start[VAR_KINDS]);
@@ -92,11 +95,13 @@ static void add_mechanics(resting *resting) {
   const node *imbalance = written_imbalance(pool, plant, plant->m);
   for (int i = 0; i < plant->n; i++) {
     add_unknown(resting, VAR_COORDINATE, i, IS_STATE);
+    const coordinate *each = &mechanism->coordinates.items[i];
     add_row(resting, imbalance[i],
-            string_format(pool, "the forces on `%s` do not balance", mechanism->coordinates.items[i].label.name));
+            string_format(pool, "the %s on `%s` do not balance", each->role == ROLE_ATTITUDE ? "torques" : "forces",
+                          each->body_name ? each->body_name : each->label.name));
   }
   for (int j = 0; j < plant->m; j++) {
-    add_unknown(resting, VAR_MULTIPLIER, j, IS_MULTIPLIER);
+    add_unknown(resting, VAR_MULTIPLIER, j, !resting->kept || resting->kept[j] ? IS_MULTIPLIER : IS_SPARE_MULTIPLIER);
     add_row(resting, resting->model->written.gap[j],
             string_format(pool, "the constraint `%s` is not met", mechanism->constraints.items[j].label.name));
   }
@@ -177,15 +182,20 @@ static void add_parameters(resting *resting) {
   plant_settings_changed(plant);
 }
 
-static _Noreturn void refuse(const resting *resting, const rest *rest) {
+static _Noreturn void refuse(const resting *resting, rest *rest) {
   const double *misses = rest->residuals->misses;
-  const double *sizes = rest->squares->sizes;
+  double *sizes = rest->squares->sizes;
   int count = resting->rows.count;
+  for (int i = resting->plant->n; i < count; i++) /* constraints and laws are given, so the rest takes the blame */
+    if (i < resting->plant->n + resting->plant->m || (i >= resting->first_law && i < resting->first_rate))
+      sizes[i] *= 1e-3;
+  rest_descend(rest, ALL_ROLES);
   double worst = 0;
   for (int i = 0; i < count; i++) worst = isfinite(misses[i]) ? larger(worst, fabs(misses[i]) / sizes[i]) : INFINITY;
   text list = {.pool = resting->pool};
   for (int i = 0, listed = 0; i < count && listed < 6; i++)
-    if (!(fabs(misses[i]) / sizes[i] < 0.05 * worst) && ++listed)
+    if (!(fabs(misses[i]) / sizes[i] < 0.05 * worst) && !strstr(text_string(&list), resting->complaints.items[i]) &&
+        ++listed)
       text_format(&list, "\n  %s (%s)", resting->complaints.items[i],
                   isfinite(misses[i]) ? string_format(resting->pool, "off by %.3g", fabs(misses[i])) : "not finite");
   fail(pool_trap(resting->pool), CDAE_ERROR_SOLVER, "there is no equilibrium near the start; at best,%s\n%s",
@@ -282,7 +292,9 @@ void point_at_rest(cdae_point *point, cdae_sim *sim, void *argument) {
   for (int i = 0; resting.free_parameters.count && i < model->mechanism->parameters.count; i++)
     map_set(&resting.instant->done, graph_variable(plant->graph, VAR_PARAMETER, i), model->parameters[i]);
   add_mechanics(&resting);
+  resting.first_law = resting.rows.count;
   add_inputs(&resting);
+  resting.first_rate = resting.rows.count;
   add_states(&resting);
   add_parameters(&resting);
 

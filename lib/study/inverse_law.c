@@ -106,7 +106,6 @@ static void check_callbacks(const follower *follower) {
          "a free input of inverse dynamics is a result, and cannot be set; make a new sim");
 }
 
-/* The rows that are kept fix every rate, unless a coordinate's column repeats others. */
 static void check_determined(const follower *follower) {
   const march *march = follower->sim->march;
   plant *plant = march->plant;
@@ -118,7 +117,8 @@ static void check_determined(const follower *follower) {
         "add a track for each, unless this pose is singular; to drive only a part of a model, run it with a constraint",
         plant->x[0], left, left == 1 ? "" : "s");
   /* Tracks that repeat the constraints leave no multiplier of the model arbitrary. */
-  if (plant->m - plant->n <= follower->inversion->track_rows - follower->inversion->inputs.count)
+  int forces = follower->inversion->inputs.count - plant->model->mechanism->motions.count / 2;
+  if (plant->m - plant->n <= follower->inversion->track_rows - forces)
     plant->warned[WARN_REDUNDANT] = WARNINGS_OF_A_KIND;
 }
 

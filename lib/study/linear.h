@@ -46,6 +46,17 @@ typedef struct {
 /* linear_rows.c: fills all from the plant to the blocks of rows. */
 void linearizer_derive(linearizer *linearizer, const cdae_point *point, const char *coordinates, bool closed_loop);
 
+void linearizer_evaluate(linearizer *linearizer); /* at the plant's variables */
+
+/* linear_solve.c: finds the variations, and returns A and B side by side. `mass`, unless NULL, gets the reduced M. */
+matrix linearizer_solve(linearizer *linearizer, matrix *mass);
+matrix linearizer_changes(const linearizer *linearizer, int_list rows); /* under the variations */
+void linearizer_share_multipliers(linearizer *linearizer);
+int column_of(const linearizer *linearizer, variable_kind kind); /* the first */
+
+/* Appends the rows of a block that `chosen` lists, or all for NULL. */
+void take_rows(pool *pool, int_list *rows, row_block block, const int_list *chosen);
+
 /* linear_chart.c: chooses the kept rows and the independent candidates. */
 void chart_choose(linearizer *linearizer);
 

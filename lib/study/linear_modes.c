@@ -37,6 +37,18 @@ static void normalise(double *vector, long size, long leading) {
   }
 }
 
+/* Rounding spreads the zeros of a chain of integrators, such as a hovering craft's, to 1e-4 of the largest pole. */
+static void clear_zeros(pole *poles, matrix A, pool *scratch) {
+  enum { MOST_STATES = 600 }; /* beyond this, the singular values would take long */
+  int small = 0;
+  while (small < A.rows && poles[small].size <= 1e-2 * poles[A.rows - 1].size) small++;
+  if (A.rows > MOST_STATES) return;
+  int count = matrix_zero_multiplicity(scratch, A);
+  if (count > small && count < A.rows) count = small;
+  if (count > 0 && poles[count - 1].im > 0) count--; /* a pair stays whole */
+  for (int k = 0; k < count; k++) poles[k].re = poles[k].im = 0;
+}
+
 void linear_find_modes(cdae_linear *linear, pool *scratch) {
   int size = linear->A.rows;
   matrix values;
@@ -50,6 +62,7 @@ void linear_find_modes(cdae_linear *linear, pool *scratch) {
     poles[k] = (pole){length, fabs(value[0]) <= 64 * DBL_EPSILON * length ? 0 : value[0], value[1], k};
   }
   qsort(poles, (size_t)size, sizeof *poles, by_size);
+  clear_zeros(poles, linear->A, scratch);
   linear->eigenvalues = matrix_new(linear->pool, size, 2);
   linear->eigenvectors = matrix_new(linear->pool, size, 2 * size);
   for (int k = 0; k < size; k++) {

@@ -83,6 +83,31 @@ static slot_list chosen_candidates(const linearizer *linearizer, string_list exp
   return made;
 }
 
+/* A body that turns comes last: seen in its angles, even a steady motion such as a wheel's keeps changing. */
+static slot_list usual_candidates(const linearizer *linearizer) {
+  plant *plant = linearizer->plant;
+  const cdae_model *model = plant->model;
+  const mechanism *mechanism = model->mechanism;
+  node_map turning = {.pool = linearizer->pool};
+  for (int b = 0; b < mechanism->bodies.count; b++) {
+    const gauge *gauges = mechanism->gauges.items + (long)BODY_GAUGES * b; /* its angles, and its angular velocity */
+    const double *rates = plant->y + plant->n + mechanism->bodies.items[b].first;
+    const double *units = linearizer->out->units + plant->n + mechanism->bodies.items[b].first;
+    bool turns = false;
+    for (int i = 3; i < BODY_COORDINATES; i++) turns |= fabs(rates[i]) > 1e-3 * units[i];
+    for (int i = 0; i < 3 && turns; i++) {
+      map_set(&turning, gauges[i].value, 1);
+      map_set(&turning, graph_variable(plant->graph, VAR_COORDINATE, mechanism->bodies.items[b].first + i), 1);
+    }
+  }
+  slot_list made = {0};
+  for (int late = 0; late < 2; late++)
+    for (int k = 0; k < model->candidates.count; k++)
+      if ((map_get(&turning, model->candidates.items[k].value) != NO_NODE) == late)
+        PUSH(linearizer->pool, made, model->candidates.items[k]);
+  return made;
+}
+
 static void add_candidates(collector *collector, const slot *candidates, int count) {
   linearizer *linearizer = collector->linearizer;
   tangent *in_time = tangent_in_time(linearizer->pool, linearizer->plant->graph, true);
@@ -115,6 +140,14 @@ static int find_kink(const linearizer *linearizer) {
   return -1;
 }
 
+/* Rounding in place of a zero would split a repeated eigenvalue by its square root, so it is cleared. */
+void linearizer_evaluate(linearizer *linearizer) {
+  residuals *residuals = linearizer->residuals;
+  residuals_evaluate(residuals, linearizer->plant->x);
+  for (int k = residuals->count; k < residuals->roots.count; k++)
+    if (fabs(residuals->misses[k]) <= 4 * DBL_EPSILON * linearizer->magnitudes[k]) residuals->misses[k] = 0;
+}
+
 static void find_slopes(linearizer *linearizer, node_list rows) {
   plant *plant = linearizer->plant;
   cdae_linear *out = linearizer->out;
@@ -132,14 +165,9 @@ static void find_slopes(linearizer *linearizer, node_list rows) {
                        "the point lies on a jump or a kink in the equation of `%s`, such as dry friction, a stop or a "
                        "limit; the linear model leaves it out, and holds on one side at most",
                        linearizer->row_names.items[kink]));
-  residuals_evaluate(residuals, plant->x);
+  linearizer_evaluate(linearizer);
   linearizer->row_starts = NEW(linearizer->pool, int, rows.count + 1);
-  for (int k = 0; k < residuals->pattern.count; k++) {
-    /* Rounding in place of a zero would split a repeated eigenvalue by its square root. */
-    if (fabs(residuals->entries[k]) <= 4 * DBL_EPSILON * linearizer->magnitudes[rows.count + k])
-      residuals->entries[k] = 0;
-    linearizer->row_starts[residuals->pattern.items[k].row + 1]++;
-  }
+  for (int k = 0; k < residuals->pattern.count; k++) linearizer->row_starts[residuals->pattern.items[k].row + 1]++;
   for (int row = 0; row < rows.count; row++) linearizer->row_starts[row + 1] += linearizer->row_starts[row];
 }
 
@@ -153,8 +181,7 @@ void linearizer_derive(linearizer *linearizer, const cdae_point *point, const ch
   add_dynamics(&collector, closed_loop);
   add_outputs(&collector);
   linearizer->is_chosen_by_caller = coordinates != NULL;
-  slot_list chosen = chosen_candidates(linearizer, expressions, asked);
-  add_candidates(&collector, coordinates ? chosen.items : asked.model->candidates.items,
-                 coordinates ? chosen.count : asked.model->candidates.count);
+  slot_list candidates = coordinates ? chosen_candidates(linearizer, expressions, asked) : usual_candidates(linearizer);
+  add_candidates(&collector, candidates.items, candidates.count);
   find_slopes(linearizer, collector.rows);
 }

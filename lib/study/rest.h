@@ -5,7 +5,9 @@
 #include "linear/squares.h"
 #include "study/residuals.h"
 
-typedef enum { IS_STATE, IS_MULTIPLIER, IS_INPUT, IS_FREE_INPUT, IS_PARAMETER } unknown_sort;
+/* A spare multiplier is that of a redundant row. Just off the constraints such a row looks independent, and a huge
+ * multiplier on it could balance anything; so most of the search keeps it at 0. */
+typedef enum { IS_STATE, IS_MULTIPLIER, IS_SPARE_MULTIPLIER, IS_INPUT, IS_FREE_INPUT, IS_PARAMETER } unknown_sort;
 
 /* The first n rows are the forces on the coordinates, and the first n unknowns are the coordinates. */
 typedef struct {
@@ -20,7 +22,7 @@ typedef struct {
 
   squares *squares;
   double *units, *magnitudes, *step, *pull, *before, *predicted, *kept;
-  double energy; /* the largest force times unit */
+  bool moves_spares;
 } rest;
 
 /* rest_descent.c */

@@ -42,28 +42,43 @@ static void raise_sizes(rest *rest) {
   }
 }
 
-/* A force's unit does the work of the rows that it acts in. Any other unknown's changes some row by its size. */
+static bool is_force(const rest *rest, int j) { return rest->roles[j] != IS_STATE && rest->roles[j] != IS_PARAMETER; }
+
+/* The largest work of a force over its coordinate's unit: of the forces that act, and not of those that a stiff
+ * spring could give, unless nothing acts. */
+static double load_energy(const rest *rest) {
+  const residuals *residuals = rest->residuals;
+  int n = rest->plant->n;
+  double energy = 0;
+  for (int i = 0; i < n; i++)
+    energy = larger(energy, (fabs(residuals->misses[i]) + 1e-9 * rest->squares->sizes[i]) * rest->units[i]);
+  for (int k = 0; k < residuals->pattern.count; k++) {
+    position each = residuals->pattern.items[k];
+    double force = fabs(residuals->entries[k] * rest->plant->x[residuals->unknowns.items[each.column]]);
+    if (each.row < n && is_force(rest, each.column)) energy = larger(energy, force * rest->units[each.row]);
+  }
+  return energy;
+}
+
+/* A force's unit does that work. Any other unknown's changes some row by its size. */
 static void find_other_units(rest *rest) {
   const residuals *residuals = rest->residuals;
   const double *sizes = rest->squares->sizes;
   int count = residuals->unknowns.count;
-  double *work = rest->step;
   double *lever = rest->pull;
   double *reach = rest->before;
-  for (int j = 0; j < count; j++) work[j] = lever[j] = reach[j] = 0;
+  for (int j = 0; j < count; j++) lever[j] = reach[j] = 0;
   for (int k = 0; k < residuals->pattern.count; k++) {
     int i = residuals->pattern.items[k].row;
     int j = residuals->pattern.items[k].column;
     if (sizes[i] > 0) reach[j] = larger(reach[j], entry_size(rest, k) / sizes[i]);
-    if (i >= rest->plant->n) continue;
-    work[j] = larger(work[j], sizes[i] * rest->units[i]);
-    lever[j] = larger(lever[j], entry_size(rest, k) * rest->units[i]);
+    if (i < rest->plant->n) lever[j] = larger(lever[j], entry_size(rest, k) * rest->units[i]);
   }
+  double energy = load_energy(rest);
   for (int j = 0; j < count; j++) {
     if (rest->units[j] > 0) continue;
-    double energy = work[j] > 1e-9 * rest->energy ? work[j] : rest->energy;
     double unit = lever[j] > 0 && energy > 0 ? energy / lever[j] : reach[j] > 0 ? 1 / reach[j] : 1;
-    rest->units[j] = larger(unit, fabs(rest->plant->x[residuals->unknowns.items[j]]));
+    rest->units[j] = larger(unit, larger(fabs(rest->plant->x[residuals->unknowns.items[j]]), fabs(rest->guess[j])));
   }
 }
 
@@ -82,8 +97,6 @@ double rest_rescale(rest *rest) {
     if (rest->roles[j] == IS_STATE && j >= plant->n) rest->units[j] = larger(rest->units[j], fabs(plant->x[place]));
   }
   raise_sizes(rest);
-  rest->energy = 0;
-  for (int i = 0; i < plant->n; i++) rest->energy = larger(rest->energy, sizes[i] * rest->units[i]);
   find_other_units(rest);
   raise_sizes(rest);
   double worst = 0;
@@ -117,9 +130,9 @@ static double take_step(rest *rest, double damping, double reach) {
 
 void rest_descend(rest *rest, unsigned roles) {
   squares *squares = rest->squares;
+  if (!rest->moves_spares) roles &= ~ON(IS_SPARE_MULTIPLIER);
   for (int j = 0; j < squares->columns; j++) {
-    bool is_force = rest->roles[j] != IS_STATE && rest->roles[j] != IS_PARAMETER;
-    squares->units[j] = roles & ON(rest->roles[j]) ? rest->units[j] * (is_force ? cheapness : 1) : 0;
+    squares->units[j] = roles & ON(rest->roles[j]) ? rest->units[j] * (is_force(rest, j) ? cheapness : 1) : 0;
   }
   double miss = squares_length(squares, rest->residuals->misses);
   double damping = first_damping;

@@ -2,7 +2,13 @@
 #include "study/rest.h"
 #include <stdint.h>
 
-enum { TRIES = 32, TRIES_IF_LARGE = 4, LARGE = 150, FORCES = ON(IS_MULTIPLIER) | ON(IS_INPUT) | ON(IS_FREE_INPUT) };
+enum {
+  TRIES = 32,
+  TRIES_IF_LARGE = 4,
+  LARGE = 150,
+  MULTIPLIERS = ON(IS_MULTIPLIER) | ON(IS_SPARE_MULTIPLIER),
+  FORCES = MULTIPLIERS | ON(IS_INPUT) | ON(IS_FREE_INPUT)
+};
 
 static double value_of(const rest *rest, int j) { return rest->plant->x[rest->residuals->unknowns.items[j]]; }
 
@@ -114,18 +120,19 @@ static void scatter(rest *rest, const double *origin, double radius, int attempt
     double direction = ((double)(random >> 11) / 0x1p52 - 1) * (attempt % 2 ? -1 : 1);
     double reach = rest->units[j] * 0.25 * (2 + attempt);
     if (radius > 0 && is_measured(rest, at_pose(rest), j)) reach = smaller(radius, 4 * reach);
-    bool is_force = rest->roles[j] == IS_MULTIPLIER || rest->roles[j] == IS_INPUT;
+    bool is_force = ON(rest->roles[j]) & (MULTIPLIERS | ON(IS_INPUT));
     if (radius > 0 ? rest->roles[j] == IS_STATE : !is_force) rest->step[j] += reach * direction;
   }
   rest_load(rest, rest->step);
 }
 
-/* What the equations leave open: the states, then the free inputs and parameters, then the multipliers. */
+/* What the equations leave open: first the free inputs and parameters, then the multipliers. */
 static void settle_the_rest(rest *rest) {
   int count = rest->squares->columns;
   unsigned chosen = ON(IS_FREE_INPUT) | ON(IS_PARAMETER);
   slide(rest, (aim){0, count, chosen, FORCES | chosen});
-  slide(rest, (aim){0, count, ON(IS_MULTIPLIER), ON(IS_MULTIPLIER)});
+  rest->moves_spares = true;
+  slide(rest, (aim){0, count, MULTIPLIERS, MULTIPLIERS});
 }
 
 /* What is left of a zero after rounding becomes 0, unless the equations need it. */
@@ -155,6 +162,7 @@ bool rest_search(rest *rest) {
   for (int attempt = -1; attempt < (count > LARGE ? TRIES_IF_LARGE : TRIES); attempt++) {
     bool found = best_miss <= rest_tolerance;
     if (found && far <= start_off * (1 + 1e-9)) break; /* no pose at all is nearer than the start */
+    rest->moves_spares = attempt % 8 >= 6;
     if (attempt < 0) {
       rest_load(rest, origin);
       give_way(rest);
