@@ -10,12 +10,11 @@ typedef struct {
   cdae_monitor monitor;
   void *monitor_user;
   double most_steps;
-  bool too_slow, met_singular;
+  bool too_slow;
 } maker;
 
 typedef struct {
   solver solver;
-  form form;
   int digits;     /* of the tolerance */
   double reached; /* -1 where it is of no use */
 } method;
@@ -30,7 +29,6 @@ static void use_options(cdae_sim *sim, void *wanted) {
 static void tighten(const maker *maker, method method) {
   options tight = options_default();
   tight.solver = method.solver;
-  tight.form = method.form;
   tight.rtol = 1 / pow(10, method.digits);
   tight.keep_start = maker->options.keep_start;
   tight.engine = maker->options.engine;
@@ -80,7 +78,6 @@ static method record(maker *maker, method method) {
   reference->tol = sim->options.rtol;
   reference->t = sim->t;
   reference->steps = sim->plant->statistics.steps;
-  maker->met_singular |= sim->plant->warned[WARN_SINGULAR];
   method.reached = maker->too_slow ? -1 : sim->t;
   return method;
 }
@@ -89,23 +86,13 @@ static bool gets_further(method a, method b) { return a.reached > b.reached + 1e
 
 /* Tightens for as long as that gets as far. A tenth of the tolerance should cost half as many steps again; where it
  * costs far more, rounding has taken over. */
-static method tightest_for_ida(maker *maker, form form) {
+static method tightest_for_ida(maker *maker) {
   method best = {.reached = -1};
   for (int digits = LOOSEST_DIGITS; digits <= TIGHTEST_DIGITS; digits++) {
-    method tried = record(maker, (method){SOLVER_IDA, form, digits, 0});
+    method tried = record(maker, (method){SOLVER_IDA, digits, 0});
     if (maker->too_slow || gets_further(best, tried)) break;
     best = tried;
     maker->most_steps = 20000 + 10 * (double)maker->reference->steps;
-  }
-  return best;
-}
-
-/* Index 2 goes tighter on very stiff models, but it may leave the branch at a singular position. */
-static method best_of_ida(maker *maker) {
-  method best = tightest_for_ida(maker, FORM_BAUMGARTE_PROJECTED);
-  if (best.digits < TIGHTEST_DIGITS - 1 && !maker->met_singular && !maker->options.keep_start) {
-    method other = tightest_for_ida(maker, FORM_INDEX2);
-    if (other.digits > best.digits && !gets_further(best, other)) best = other;
   }
   maker->most_steps = INFINITY;
   return best;
@@ -115,10 +102,10 @@ static method best_of_ida(maker *maker) {
 static void make(void *argument) {
   maker *maker = argument;
   cdae_reference *reference = maker->reference;
-  method best = record(maker, (method){SOLVER_RK, FORM_BAUMGARTE_PROJECTED, TIGHTEST_DIGITS, 0});
+  method best = record(maker, (method){SOLVER_RK, TIGHTEST_DIGITS, 0});
   bool is_recorded = !reference->failure.status;
   if (!is_recorded) {
-    method other = best_of_ida(maker);
+    method other = tightest_for_ida(maker);
     if (gets_further(other, best)) best = other;
   }
   bool spaces_anew = best.reached < reference->until && reference->every == 0;
@@ -141,7 +128,7 @@ void reference_make(cdae_reference *reference, cdae_sim *sim, const int *slots, 
   for (int i = 0; i < (count ? count : coordinates.count); i++)
     PUSH(reference->pool, reference->slots, count ? slots[i] : coordinates.first + i);
 
-  maker maker = {reference, sim, sim->options, sim->monitor, sim->monitor_user, INFINITY, false, false};
+  maker maker = {reference, sim, sim->options, sim->monitor, sim->monitor_user, INFINITY, false};
   sim->monitor = watch_work;
   sim->monitor_user = &maker;
   cdae_status status = trap_run(&reference->trap, make, &maker);
