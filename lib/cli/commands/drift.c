@@ -60,9 +60,9 @@ static bool is_wanted(const comparison *comparison, const char *form) {
 
 static bool differ_only_in_numbers(const char *a, const char *b) {
   static const char of_numbers[] = "0123456789.e+-";
-  for (;; a++, b++) {
-    if (isdigit((unsigned char)*a)) a += strspn(a, of_numbers);
-    if (isdigit((unsigned char)*b)) b += strspn(b, of_numbers);
+  for (bool starts_word = true;; starts_word = *a++ == ' ', b++) {
+    if (starts_word && isdigit((unsigned char)*a)) a += strspn(a, of_numbers);
+    if (starts_word && isdigit((unsigned char)*b)) b += strspn(b, of_numbers);
     if (*a != *b || !*a) return *a == *b;
   }
 }
