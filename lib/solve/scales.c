@@ -35,6 +35,10 @@ static void find_natural_sizes(scales *scales) {
   sizing *sizing = scales->sizing;
   sizing->sizes[0] = 0;
   COPY(sizing->sizes + 1, scales->peak, plant->size);
+  double *q = COPY(scales->typical, plant->y, plant->n);
+  double left_over = 4 * DBL_EPSILON * largest_size(q, plant->n); /* of a 0, by a projection; it tells of no size */
+  for (int i = 0; i < plant->n && plant->m; i++)
+    if (larger(fabs(q[i]), scales->peak[i]) <= left_over) plant->y[i] = sizing->sizes[1 + i] = 0;
   for (int pass = 0, learnt = 1; pass < 3 && learnt; pass++) {
     sizing_measure(sizing);
     sizing_spread(sizing, live->gap, plant->m, live->force, plant->n);
@@ -47,8 +51,9 @@ static void find_natural_sizes(scales *scales) {
       sizing->sizes[1 + i] = scales->natural[i];
       learnt++;
     }
-    if (!unknown) return;
+    if (!unknown) break;
   }
+  COPY(plant->y, q, plant->n);
 }
 
 /* rate^2 = (energy at hand) / (inertia over the natural sizes). Sums, so that no light part sets the pace. */
