@@ -8,7 +8,7 @@
 #define __has_feature(name) 0 // NOLINT(bugprone-reserved-identifier)
 #endif
 #if defined __SANITIZE_ADDRESS__ || __has_feature(address_sanitizer)
-enum { SMALL_BYTES = 0 }; /* a block each, so that every overrun is seen */
+enum { SMALL_BYTES = 1 }; /* a block each, so that every overrun is seen */
 #else
 enum { SMALL_BYTES = 256 };
 #endif

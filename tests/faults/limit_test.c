@@ -39,6 +39,10 @@ Test(limits, sizes) {
   expect_limit("printf 'potential '; repeat 100000 '('; printf x; repeat 100000 ')'", "brackets");
   expect_limit("repeat 2000 'for k in 1:1;'", "loops nest");
   expect_limit("head -c 17000000 /dev/zero | tr '\\0' '#'", "16 MB");
+  expect_limit("printf 'let '; repeat 2000 a; echo ' = 1'", "name");
+  expect_limit("echo \"let f($(seq -s, -f a%g 2000)) = 1\"", "arguments");
+  EXPECT_CONTAINS(run_capped("echo 'input u = x every 1e-300'").err, "sampling period");
+  cr_expect_eq(csv_value(shell(CAP "cdae run pendulum --until 1e-300").out, "t", -1), 1e-300);
   outcome done = shell(CAP "cdae run pendulum --every 1e-300");
   cr_expect(done.status == 2 && !done.out[0] && strstr(done.err, "rows"));
 }
@@ -47,6 +51,10 @@ Test(limits, functions_that_double_at_each_level, .disabled = SANITIZED) {
   expect_limit("echo 'let f0(a) = a'; for i in $(seq 60); do echo \"let f$i(a) = f$((i-1))(a) + f$((i-1))(a)\"; done; "
                "echo 'potential f60(x)'",
                "operations");
+}
+
+Test(limits, everything_coupled_to_everything, .disabled = SANITIZED) {
+  expect_limit("echo \"coord y[20000] = 1; kinetic dot(y', y'); potential sum(y)^2\"", "coupled");
 }
 
 Test(limits, fifty_primes) {

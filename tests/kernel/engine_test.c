@@ -33,9 +33,9 @@ static problem repeated_problem(pool *pool, int links, uint64_t *seed) {
     *seed = formula;
     for (int i = 1; i <= 6; i++) nodes[i] = graph_variable(out.graph, VAR_COORDINATE, 3 * link + i - 1);
     for (int i = 7; i < COUNT_OF(nodes); i++) {
-      op op = random_below(seed, random_below(seed, 4) ? OP_SQRT : OP_GATE);
+      op kind = (op)random_below(seed, random_below(seed, 4) ? OP_SQRT : OP_GATE);
       node first = nodes[random_below(seed, i)];
-      nodes[i] = expr_binary(out.graph, op, first, nodes[random_below(seed, i)]);
+      nodes[i] = expr_binary(out.graph, kind, first, nodes[random_below(seed, i)]);
       if (i > 15) PUSH(pool, out.roots, nodes[i]);
     }
   }

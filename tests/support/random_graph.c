@@ -27,7 +27,7 @@ static bool is_safe(op op, double a, double b) {
 
 static bool try_step(random_graph *made, int step, uint64_t *seed) {
   static const double constants[] = {-2, -1, -0.5, 0, 0.5, 1, 2, 3, 0.3, 1.7};
-  op op = random_below(seed, random_below(seed, 2) ? OP_SEGMENT : OP_SQRT); /* half are plain arithmetic */
+  op kind = (op)random_below(seed, random_below(seed, 2) ? OP_SEGMENT : OP_SQRT); /* half are plain arithmetic */
   node operands[3];
   double values[3];
   for (int k = 0; k < 3; k++) {
@@ -36,14 +36,14 @@ static bool try_step(random_graph *made, int step, uint64_t *seed) {
     values[k] = constant ? constants[random_below(seed, COUNT_OF(constants))] : made->values[earlier];
     operands[k] = constant ? graph_constant(made->graph, values[k]) : made->nodes[earlier];
   }
-  if (!is_safe(op, values[0], values[1])) return false;
-  if (op == OP_GATE) {
+  if (!is_safe(kind, values[0], values[1])) return false;
+  if (kind == OP_GATE) {
     node condition = expr_less(made->graph, operands[0], operands[1]);
     made->nodes[step] = expr_if(made->graph, condition, operands[2], operands[1]);
     made->values[step] = values[values[0] < values[1] ? 2 : 1];
   } else {
-    made->nodes[step] = expr_binary(made->graph, op, operands[0], operands[1]);
-    made->values[step] = op_apply(op, values[0], values[1], NULL);
+    made->nodes[step] = expr_binary(made->graph, kind, operands[0], operands[1]);
+    made->values[step] = op_apply(kind, values[0], values[1], NULL);
   }
   return fabs(made->values[step]) < 5;
 }

@@ -48,7 +48,7 @@ outcome shell(const char *format, ...) {
   va_start(arguments, format);
   int length = vasprintf(&line, format, arguments);
   va_end(arguments);
-  cr_assert(length >= 0 && asprintf(&script, "cd '%s' && PATH='%s':$PATH && { %s\n} </dev/null >.out 2>.err",
+  cr_assert(length >= 0 && asprintf(&script, "cd '%s' || exit; exec </dev/null >.out 2>.err; PATH='%s':$PATH\n%s",
                                     scratch_path(""), CDAE_BUILD, line) >= 0);
   int status = system(script);
   free(line);
