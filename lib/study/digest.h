@@ -1,19 +1,20 @@
-/* The mean, spread and quantiles of a stream of numbers, in fixed memory. The quantiles come from a merging t-digest,
- * which does not mind sorted input, as a grid gives, nor wild outliers, as an unstable run gives. */
+/* The mean, spread and quantiles of a stream of numbers, in fixed memory. Some of the numbers are kept as knots, each
+ * with its rank: interpolated when it comes, and counted exactly from then on. So sorted input, as a grid gives, does
+ * no harm, nor do wild outliers, as an unstable run gives. */
 #ifndef CDAE_STUDY_DIGEST_H
 #define CDAE_STUDY_DIGEST_H
 
-enum { DIGEST_CLUSTERS = 128, DIGEST_WAITING = 256 };
+enum { DIGEST_KNOTS = 128, DIGEST_WAITING = 256 };
 
 typedef struct {
-  double mean, weight;
-} cluster;
+  double value, rank; /* from 0 */
+} knot;
 
 /* Starts as zeros. */
 typedef struct {
-  double count, mean, squares /* about the mean */, min, max;
-  int cluster_count, waiting_count;
-  cluster clusters[DIGEST_CLUSTERS];
+  double count, mean, squares /* about the mean */;
+  int knot_count, waiting_count;
+  knot knots[DIGEST_KNOTS];
   double waiting[DIGEST_WAITING];
 } digest;
 

@@ -8,7 +8,7 @@ enum { SAMPLES = 5, LAST_SAMPLE = SAMPLES - 1, MOST_PROJECTIONS = 8 };
 /* Of one column. */
 typedef struct {
   lane samples[SAMPLES];
-  lane min, max, squares, noise;
+  lane min, max, squares, noise, probed;
   lane peak_at; /* the share of the piece at which a record may lie; else NaN */
 } tally;
 

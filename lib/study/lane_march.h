@@ -103,6 +103,7 @@ static void board(crowd *crowd, mask where, lane_start start) {
     put_one(where, &crowd->tallies[i].max, -INFINITY);
     put_one(where, &crowd->tallies[i].squares, 0);
     put_one(where, &crowd->tallies[i].noise, 0);
+    put_one(where, &crowd->tallies[i].probed, 0);
   }
 }
 

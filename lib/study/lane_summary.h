@@ -69,15 +69,18 @@ static mask switches_are_doubtful(const crowd *crowd) {
   return doubtful;
 }
 
-/* What disagrees over a tiny piece is rounding, which no halving removes. The piece lies where no jump is likely. */
-static void measure_noise(crowd *crowd, mask where, lane from, lane width) {
+/* What disagrees over two tiny pieces in a row is rounding: it is most unlikely that both hold a jump. */
+static void measure_noise(crowd *crowd, mask where, double share, lane to) {
+  lane tiny = least(1e-8 * crowd->until, to - crowd->t);
   for (int k = 0; k < SAMPLES; k++) {
-    crowd->troubled |= row_at(crowd, where, from + (0.381966 + 1e-7 * shares[k]) * width);
+    crowd->troubled |= row_at(crowd, where, crowd->t + share * (to - crowd->t - tiny) + shares[k] * tiny);
     for (long i = 0; i < crowd->columns; i++) crowd->probes[SAMPLES * i + k] = crowd->row[i];
   }
   for (long i = 0; i < crowd->columns; i++) {
     tally *each = &crowd->tallies[i];
-    each->noise = pick(where, most(16 * disagreement(crowd->probes + SAMPLES * i), each->noise), each->noise);
+    lane off = disagreement(crowd->probes + SAMPLES * i);
+    each->noise = pick(where, most(16 * least(off, each->probed), each->noise), each->noise);
+    each->probed = pick(where, off, each->probed);
   }
 }
 
@@ -146,7 +149,7 @@ static void sum_up_step(crowd *crowd, mask pending, lane to) {
   lane from = crowd->t;
   lane width = to - from;
   lane finest = most(finest_share * width, 4 * INSTANT * to);
-  lane halvings = {0};
+  mask halvings = {0}; /* a count */
   for (int count = 0; count < MOST_PIECES && any(pending); count++) {
     lane end = pick(width < to - from, from + width, to);
     for (int k = 1; k < SAMPLES; k++) {
@@ -157,12 +160,12 @@ static void sum_up_step(crowd *crowd, mask pending, lane to) {
     mask rough = pending & ~is_finest & columns_are_rough(crowd);
     mask doubtful = pending & switches_are_doubtful(crowd);
     crowd->troubled |= doubtful & (end - from < 1e6 * finest);
-    mask stubborn = rough & ((halvings == 4) | (halvings == 6) | (halvings == 8));
-    if (any(stubborn)) measure_noise(crowd, stubborn, from, end - from);
+    halvings -= rough;
+    mask stubborn = rough & ((halvings & 3) == 0);
+    if (any(stubborn)) measure_noise(crowd, stubborn, fmod(0.618034 * (count + 1), 1), to);
     mask accepted = pending & ~rough & ~doubtful;
     if (any(accepted)) accept_piece(crowd, accepted, from, end - from);
     width = pick(accepted, 2 * width, (end - from) / 2);
-    halvings = pick(accepted, halvings - 1, halvings + 1);
     from = pick(accepted, end, from);
     pending &= (from < to) & ~crowd->troubled;
   }

@@ -192,7 +192,7 @@ void lane_code_look(lane_code *code) {
   if (!code->entry) return;
   if (code->ordered) {
     if (cache_finished(code->entry, false) && !adopt(code)) code->entry = NULL;
-  } else if (code->interpreted > CALLS_BEFORE_COMPILING + 1e7 / (code->program->instructions + 1)) {
+  } else if ((double)code->interpreted > CALLS_BEFORE_COMPILING + 1e7 / (code->program->instructions + 1)) {
     code->ordered = true;
     cache_compile(code->entry, code->program->source);
   }

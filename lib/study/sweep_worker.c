@@ -60,14 +60,23 @@ double sweep_worker_begin(sweep_worker *worker, sweep_row *row) {
   return until;
 }
 
-/* A row is one line. */
+static const char *next_line(const char *at) {
+  at += strcspn(at, "\r\n");
+  return at + (*at != '\0');
+}
+
+static bool is_caret(const char *line) {
+  line += strspn(line, " \t");
+  return *line == '^' && strchr("\n", line[strspn(line, "^~")]);
+}
+
+/* A row is one line, so a quoted line of the model and its caret are left out. */
 static void copy_as_line(char *line, const char *message) {
   *line = '\0';
-  for (const char *at = message; *at && strlen(line) + 8 < SWEEP_TEXT_BYTES; at += *at != '\0') {
-    size_t length = strcspn(at, "\r\n");
+  for (const char *at = message; *at && strlen(line) + 8 < SWEEP_TEXT_BYTES; at = next_line(at)) {
     size_t used = strlen(line);
-    format_into(line + used, SWEEP_TEXT_BYTES - used, "%s%.*s", used ? "; " : "", (int)length, at);
-    at += length;
+    if (is_caret(at) || (used && is_caret(next_line(at)))) continue;
+    format_into(line + used, SWEEP_TEXT_BYTES - used, "%s%.*s", used ? "; " : "", (int)strcspn(at, "\r\n"), at);
   }
 }
 

@@ -5,6 +5,7 @@
 #include "cli/sweep_journal.h"
 #include "cli/sweep_verify.h"
 #include "cli/sweeping.h"
+#include "cli/tracking.h"
 #include <stdint.h>
 #include <unistd.h>
 
@@ -65,7 +66,7 @@ static cdae_sweep *sweep_of(request *request, const cdae_model *model, const cre
   return sweep;
 }
 
-static const cdae_model *model_of(request *request) { return session_model(request); }
+static const cdae_model *model_of(request *request) { return session_tracked(request, session_model(request)); }
 
 cdae_sweep *sweeping_prepare(request *request, crew *crew) {
   const cdae_model *model = model_of(request);
@@ -175,5 +176,5 @@ const command sweep_command = {
     "run a model many times, with parameters and starts varied",
     70,
     true,
-    {vary_flags, option_flags, accuracy_flags, solver_flags, column_flags, model_flags, output_flags},
+    {vary_flags, option_flags, track_flags, accuracy_flags, solver_flags, column_flags, model_flags, output_flags},
     run_sweep};
