@@ -78,6 +78,22 @@ static formula positive(simplifier *simplifier, node n) {
   return branch_positive(algebra, x);
 }
 
+/* The length of l*[cos(a), sin(a)] is abs(l). */
+static formula square_root(algebra *algebra, formula x) {
+  if (x == FORMULA_ZERO) return x;
+  part term = term_at(algebra, x, 0);
+  bool is_square = term_count(algebra, x) == 1 && term.weight > 0;
+  for (int i = 0; i < factor_count(algebra, term.of); i++)
+    is_square &= fmod(factor_at(algebra, term.of, i).weight, 2) == 0;
+  if (!is_square) return formula_call(algebra, OP_SQRT, &x, 1);
+  int mark = algebra->open.count;
+  for (int i = 0; i < factor_count(algebra, term.of); i++)
+    add_factor(algebra, factor_at(algebra, term.of, i).of, factor_at(algebra, term.of, i).weight / 2);
+  formula root = close_product(algebra, mark, 1);
+  return formula_scale(algebra, sqrt(term.weight),
+                       root == FORMULA_ONE ? root : formula_call(algebra, CALL_ABS, &root, 1));
+}
+
 /* Of a node that is no sum, product or quotient. */
 static formula leaf(simplifier *simplifier, node n) {
   algebra *algebra = simplifier->algebra;
@@ -92,6 +108,8 @@ static formula leaf(simplifier *simplifier, node n) {
                          FORMULA_ZERO);
   case OP_SEGMENT: return shortest(simplifier, record.a);
   case OP_LOOKUP: return simplifier->look_up(simplifier, n);
+  case OP_SQRT:
+  case OP_NORM: return square_root(algebra, shortest(simplifier, record.a));
   case OP_SIN:
   case OP_COS: return formula_wave(algebra, (int)record.op, shortest(simplifier, record.a));
   case OP_SIGN: {
@@ -100,8 +118,7 @@ static formula leaf(simplifier *simplifier, node n) {
   }
   default: {
     formula arguments[] = {shortest(simplifier, record.a), shortest(simplifier, record.b)};
-    return formula_call(algebra, record.op == OP_NORM ? OP_SQRT : (int)record.op, arguments,
-                        op_operands((op)record.op));
+    return formula_call(algebra, (int)record.op, arguments, op_operands((op)record.op));
   }
   }
 }
@@ -130,7 +147,8 @@ static forms sum_of(simplifier *simplifier, forms a, double sign, forms b, bool 
   add_written(algebra, b.written, sign);
   formula written = close_sum(algebra, mark);
   /* A chain of rotations then keeps its sums of angles, however long it is. */
-  if (formula_at(algebra, written).waves && term_count(algebra, written) <= FEW_TERMS) {
+  if (formula_at(algebra, written).waves && term_count(algebra, written) <= FEW_TERMS &&
+      algebra->work < 4 * simplifier->budget) {
     formula joined = trig_shorten(algebra, trig_normalize(algebra, written));
     if (term_count(algebra, joined) < term_count(algebra, written))
       written = shorter(algebra, written, factor_arrange(algebra, joined));
@@ -163,24 +181,59 @@ static forms product_of(simplifier *simplifier, forms a, forms b, bool switches)
   return found != NO_FORMULA ? (forms){found, found} : (forms){written, multiply_out(algebra, a.expanded, b.expanded)};
 }
 
+/* A gate's condition and value; a bare condition is a gate on 1. */
+static node_record as_gate(const graph *graph, node n) {
+  return graph_op(graph, n) == OP_GATE ? graph_at(graph, n) : (node_record){.a = n, .b = NODE_ONE, .op = OP_COUNT};
+}
+
 /* The sum of two gates, of which the second opens where the first does not; else NO_FORMULA. */
 static formula choice_of(simplifier *simplifier, node first, node second) {
-  node_record then = graph_at(simplifier->graph, first);
-  node_record otherwise = graph_at(simplifier->graph, second);
-  if (then.op != OP_GATE || otherwise.op != OP_GATE) return NO_FORMULA;
+  node_record then = as_gate(simplifier->graph, first);
+  node_record otherwise = as_gate(simplifier->graph, second);
   node_record denial = graph_at(simplifier->graph, otherwise.a);
+  if (then.op != OP_GATE && otherwise.op != OP_GATE) return NO_FORMULA;
   if (denial.op != OP_SUB || denial.a != NODE_ONE || denial.b != then.a) return NO_FORMULA;
-  formula taken = shortest(simplifier, then.b);
-  return branch_choose(simplifier->algebra, map_get(&simplifier->written, then.a), taken,
-                       shortest(simplifier, otherwise.b));
+  formula taken = then.b == NODE_ONE ? FORMULA_ONE : shortest(simplifier, then.b);
+  formula other = otherwise.b == NODE_ONE ? FORMULA_ONE : shortest(simplifier, otherwise.b);
+  return branch_choose(simplifier->algebra, map_get(&simplifier->written, then.a), taken, other);
+}
+
+static bool divides(const algebra *algebra, formula f) {
+  for (int i = 0; term_count(algebra, f) == 1 && i < factor_count(algebra, term_at(algebra, f, 0).of); i++)
+    if (factor_at(algebra, term_at(algebra, f, 0).of, i).weight < 0) return true;
+  return false;
+}
+
+/* x over a speed, which the model takes as 0 at rest, where many runs start; NO_FORMULA for any other product. */
+static formula over_speed(simplifier *simplifier, node x, node inverse) {
+  const graph *graph = simplifier->graph;
+  algebra *algebra = simplifier->algebra;
+  if (graph_op(graph, inverse) != OP_INVERSE || !graph_depends(graph, inverse, ON(VAR_RATE))) return NO_FORMULA;
+  node norm = graph_at(graph, inverse).a;
+  if (graph_op(graph, norm) != OP_NORM) return NO_FORMULA;
+  formula speed = map_get(&simplifier->written, norm);
+  if (speed == FORMULA_ZERO) return FORMULA_ZERO;
+  formula top = map_get(&simplifier->written, x);
+  formula rest = formula_times(algebra, top, map_get(&simplifier->written, graph_at(graph, norm).a), -1);
+  if (!divides(algebra, rest)) return formula_times(algebra, rest, speed, 1);
+  formula quotient = formula_times(algebra, top, speed, -1);
+  return divides(algebra, quotient) ? branch_choose(algebra, branch_positive(algebra, speed), quotient, FORMULA_ZERO)
+                                    : quotient;
+}
+
+/* What the graph spreads over several nodes, whichever way round their operands lie; else NO_FORMULA. */
+static formula recognize(simplifier *simplifier, node_record record) {
+  if (record.op != OP_ADD && record.op != OP_MUL) return NO_FORMULA;
+  formula (*find)(struct simplifier *, node, node) = record.op == OP_ADD ? choice_of : over_speed;
+  formula found = find(simplifier, record.a, record.b);
+  return found != NO_FORMULA ? found : find(simplifier, record.b, record.a);
 }
 
 static forms translate(simplifier *simplifier, node n) {
   node_record record = graph_at(simplifier->graph, n);
   bool switches = graph_depends(simplifier->graph, n, ON_SWITCH);
-  formula chosen = record.op == OP_ADD ? choice_of(simplifier, record.a, record.b) : NO_FORMULA;
-  if (record.op == OP_ADD && chosen == NO_FORMULA) chosen = choice_of(simplifier, record.b, record.a);
-  if (chosen != NO_FORMULA) return (forms){chosen, chosen};
+  formula found = recognize(simplifier, record);
+  if (found != NO_FORMULA) return (forms){found, found};
   switch ((op)record.op) {
   case OP_NEG:
     return sum_of(simplifier, (forms){FORMULA_ZERO, FORMULA_ZERO}, -1, forms_of(simplifier, record.a), false);

@@ -109,6 +109,7 @@ static void add_number(const speller *speller, side *side, double x) {
   if (isfinite(x)) made.text = digits;
   char *exponent = isfinite(x) && speller->dialect == DIALECT_LATEX ? strchr(digits, 'e') : NULL;
   if (exponent) format_into(exponent, 20, "\\cdot 10^{%ld}", strtol(exponent + 1, NULL, 10));
+  if (exponent) made.binding = BINDS_POWER;
   add_power(speller, side, made, 1);
 }
 
@@ -182,7 +183,7 @@ static binding add_product(const speller *speller, pool *scratch, text *out, par
     return in_front || sides[0].count > 1 ? BINDS_PRODUCT : sides[0].count ? sides[0].binding : BINDS_ATOM;
   }
   text_format(out,
-              latex                ? "\\frac{%s}{%s}"
+              latex                ? (count ? "\\frac{%s}{%s}" : "\\tfrac{%s}{%s}")
               : sides[1].count > 1 ? "%s/(%s)"
                                    : "%s/%s",
               side_text(&sides[0]), side_text(&sides[1]));

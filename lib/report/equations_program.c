@@ -244,6 +244,7 @@ static void write_python_head(const program *program, bool has_data) {
         "              parameters: Optional[dict[str, float]] = None) -> dict[str, Any]:\n",
         program->out);
   write_help(program);
+  statement(program, "t = np.float64(t)");
   statement(program, "given = dict(parameters or {})");
   statement(program, "out: dict[str, Any] = {}");
 }

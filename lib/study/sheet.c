@@ -3,7 +3,7 @@
 #include "expr/build.h"
 #include <stdlib.h>
 
-enum { USUAL_BUDGET = 8000000, MOST_MOTION_ROWS = 12, LONGEST_MOTION_ROW = 150 };
+enum { USUAL_BUDGET = 8000000, MOST_MOTION_ROWS = 12, LONGEST_MOTION_ROW = 70 };
 
 const section_style section_styles[SECTIONS] = {
     [SECTION_SHIFTS] = {"shifts", "What measured data are differentiated by", NULL, ARRAY_NAMED},
@@ -14,7 +14,7 @@ const section_style section_styles[SECTIONS] = {
     [SECTION_D] = {"D", "Dissipation", "D", ARRAY_SCALAR},
     [SECTION_Q] = {"Q", "Generalized forces", "\\mathbf{Q}", ARRAY_VECTOR},
     [SECTION_OUTPUTS] = {"outputs", "Outputs", NULL, ARRAY_NAMED},
-    [SECTION_INPUTS] = {"inputs", "The inputs' laws", NULL, ARRAY_NAMED},
+    [SECTION_INPUTS] = {"inputs", "Laws of the inputs", NULL, ARRAY_NAMED},
     [SECTION_RATES] = {"rates", "States and motions", NULL, ARRAY_NAMED},
     [SECTION_MOMENTUM] = {"momentum", "Momenta, dL/dq'", "\\frac{\\partial L}{\\partial #}", ARRAY_VECTOR},
     [SECTION_MOMENTUM_RATE] = {"momentum_rate", "Their time derivatives",
@@ -29,8 +29,8 @@ const section_style section_styles[SECTIONS] = {
     [SECTION_R] = {"R", "", "\\mathbf{R}", ARRAY_VECTOR},
     [SECTION_CORRECTION] = {"correction", "What the second multipliers add: dq/dt = q' + correction",
                             "\\mathbf{correction}", ARRAY_VECTOR},
-    [SECTION_MASS] = {"mass", "About the start: mass δq'' + damping δq' + stiffness δq = forcing δu", "\\mathbf{M}^{0}",
-                      ARRAY_SYMMETRIC},
+    [SECTION_MASS] = {"mass", "About the start, with q'' = 0: mass δq'' + damping δq' + stiffness δq = forcing δu",
+                      "\\mathbf{M}^{0}", ARRAY_SYMMETRIC},
     [SECTION_DAMPING] = {"damping", "Damping", "\\mathbf{D}^{0}", ARRAY_MATRIX},
     [SECTION_STIFFNESS] = {"stiffness", "Stiffness", "\\mathbf{K}^{0}", ARRAY_MATRIX},
     [SECTION_FORCING] = {"forcing", "Forcing, with a column for each input", "\\mathbf{F}^{0}", ARRAY_MATRIX},

@@ -77,11 +77,14 @@ static void add_derivative(sheet *sheet, section_id id, rewriter *start, const n
   sheet_add_matrix(sheet, id, n, columns, &entries);
 }
 
-/* With q'' = 0, as at an equilibrium. An input may act through a motion's acceleration, so that is written out. */
+/* With q'' = 0, as at an equilibrium. Forces may act through the rates of states and motions, so those are written out.
+ */
 void sheet_add_linear(sheet *sheet) {
   const equations *written = &sheet->model->written;
   const mechanism *mechanism = sheet->model->mechanism;
-  rewriter *commanded = rewriter_new(sheet->pool, sheet->graph, ON(VAR_MOTION_ACCELERATION));
+  rewriter *commanded = rewriter_new(sheet->pool, sheet->graph, ON(VAR_MOTION_ACCELERATION) | ON(VAR_STATE_RATE));
+  for (int i = 0; i < mechanism->states.count; i++)
+    map_set(&commanded->definitions, graph_variable(sheet->graph, VAR_STATE_RATE, i), mechanism->states.items[i].rate);
   for (int i = 1; i < mechanism->motions.count; i += 2)
     map_set(&commanded->definitions, graph_variable(sheet->graph, VAR_MOTION_ACCELERATION, i),
             mechanism->motions.items[i].rate);

@@ -89,6 +89,7 @@ Test(equations, identities) {
                                          {"(a*x + k*x)/(a + k)", "x"},
                                          {"(rotz(90*deg)*[x, y, 0])[1]", "-y"},
                                          {"sin(120*deg)*x", "sqrt(3)*x/2"},
+                                         {"norm(a*[cos(x), sin(x)])", "abs(a)"},
                                          {"x/3 + x/4", "7*x/12"},
                                          {"9.81*x + 60*deg", "9.81*x + pi/3"},
                                          {"x/(2*pi)", "x/(2*pi)"},
@@ -107,7 +108,7 @@ Test(equations, switches_come_back_as_they_were_written) {
                                         "if(x < a, y, k)",
                                         "if(x > 1, y, 2)",
                                         "if((x > 0) and (y < 1), x, k)",
-                                        "if((x > 0) or (y > 0), k, 2)",
+                                        "if((x > 0) or (y > 0), 1, 2)",
                                         "sign(x')",
                                         "floor(x)"};
   for (int i = 0; i < COUNT_OF(written); i++) expect_simplified(written[i], 0, written[i]);

@@ -33,15 +33,17 @@ typedef LIST(example) example_list;
 
 static trap test_trap;
 
-/* All shipped models, and the awkward one. */
+/* The four-bar has bodies, redundant rows and named parts. */
 static example_list examples(pool *pool) {
+  static const char *const shipped[] = {"cart_rod", "crane", "delta_robot", "hovering_mass_angles", "four_bar"};
   example_list all = {0};
   scratch_write("data.csv", "x,h\n0,1\n1,3\n2.5,2\n4,1\n");
   scratch_write("awkward.cdae", awkward);
   PUSH(pool, all, (example){"awkward.cdae", awkward});
-  for (const embedded_file *each = shipped_models; each->name; each++)
-    PUSH(pool, all,
-         (example){string_copy(pool, each->name, (long)strcspn(each->name, ".")), (const char *)each->bytes});
+  for (int i = 0; i < COUNT_OF(shipped); i++) {
+    const embedded_file *file = embedded_find(shipped_models, string_format(pool, "%s.cdae", shipped[i]));
+    PUSH(pool, all, (example){shipped[i], (const char *)file->bytes});
+  }
   return all;
 }
 

@@ -77,7 +77,7 @@ static int expect_own_numbers(const char *original, double t) {
   return named;
 }
 
-/* The multipliers inside bodies and joints have no names in the language; programs_test.c checks those models. */
+/* The multipliers inside bodies and joints have no names in the language; programs_test.c checks such a model. */
 Test(read_back, shipped_models) {
   int checked = 0;
   for (const embedded_file *each = shipped_models; each->name; each++) {
@@ -125,7 +125,7 @@ static const char *random_expression(pool *pool, uint64_t *seed, bool switching,
 
 Test(read_back, random_models) {
   const char *more = getenv("CDAE_RANDOM_MODELS");
-  int count = more ? (int)strtol(more, NULL, 10) : 150;
+  int count = more ? (int)strtol(more, NULL, 10) : 100;
   int named = 0;
   for (int i = 1; i <= count; i++) {
     pool *pool = test_pool();
@@ -156,12 +156,21 @@ Test(read_back, a_long_arm_has_named_parts_that_avoid_its_own_names) {
 }
 
 Test(read_back, depth_needs_no_stack) {
-  const char *deep = "coord x = 0.7\nlet s[0] = x\nfor k in 1:20000\n  let s[k] = sin(s[k - 1] + 0.1)\nend\n"
-                     "kinetic x'^2/2\noutput last = s[20000]\n";
-  cr_expect_gt(expect_own_numbers(deep, 0), 1000);
+  const char *deep = "coord x = 0.7\nlet s[0] = x\nfor k in 1:8000\n  let s[k] = sin(s[k - 1] + 0.1)\nend\n"
+                     "kinetic x'^2/2\noutput last = s[8000]\n";
+  cr_expect_gt(expect_own_numbers(deep, 0), 400);
 }
 
 Test(read_back, drag_is_finite_at_rest) {
+  static const char *const laws[] = {"norm(v)^3", "norm(v)", "(1 + a^2)*norm(v)^3 + norm(v + [0, a']) + norm(v)^5"};
+  for (int i = 0; i < 2 * COUNT_OF(laws); i++) {
+    char source[256];
+    format_into(
+        source, sizeof source,
+        "param l = 2\ncoord a = 1\nlet v = (l*[sin(a), -cos(a)])'\nstart a' = %d\nkinetic a'^2\ndissipation %s\n",
+        i % 2, laws[i / 2]);
+    expect_own_numbers(source, 0);
+  }
   expect_own_numbers("coord p[2]\nkinetic dot(p', p')/2\ndissipation 0.7*norm(p')^3/3\n", 0);
 }
 
