@@ -1,11 +1,13 @@
-/* Fails each allocation in turn: the answer is CDAE_ERROR_MEMORY or the right result, with no leak. */
+/* Fails each allocation in turn: the answer is CDAE_ERROR_MEMORY or the right result, with no leak.
+ * Without --all, an even sample of them is tried. */
 #include "failing_malloc.h"
+#include "scenarios.h"
 
-#include <cdae/cdae.h>
 #include <dlfcn.h>
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 #include <sundials/sundials_context.h>
 
 /* SUNDIALS does not check its own allocations in this one function, so here it fails as a whole or not at all. */
@@ -25,42 +27,8 @@ int __wrap_SUNContext_Create(SUNComm comm, SUNContext *context) { // NOLINT(bugp
 }
 
 typedef struct {
-  const char *file, *set; /* the model */
-  const char *option, *value;
-} scenario;
-
-static const scenario scenarios[] = {
-    {"models/pendulum.cdae", "m=2", "engine", "interpret"}, {"models/pendulum.cdae", "m=2", "engine", "native"},
-    {"models/pendulum.cdae", "m=2", "form", "ggl"},         {"models/chain.cdae", "N=12", "engine", "interpret"},
-    {"tests/faults/busy.cdae", "g=9", "solver", "rk"},      {"tests/faults/busy.cdae", "g=9", "engine", "interpret"},
-};
-
-static cdae_model *build(const scenario *scenario, cdae_error *error) {
-  char path[4096];
-  (void)snprintf(path, sizeof path, "%s/%s", CDAE_SOURCE, scenario->file);
-  cdae_builder *builder = cdae_builder_new();
-  cdae_builder_file(builder, path);
-  cdae_builder_param(builder, "extra", (double[]){1, 2}, 2);
-  cdae_builder_add(builder, "output result = t*extra[%d]", 2);
-  cdae_builder_set(builder, "%s", scenario->set);
-  cdae_model *model = cdae_builder_build(builder, error);
-  cdae_builder_free(builder);
-  return model;
-}
-
-static cdae_status simulate(cdae_sim *sim, const scenario *scenario, double *energy) {
-  cdae_status status = cdae_sim_option(sim, "tol", "1e-5");
-  if (!status) status = cdae_sim_option(sim, scenario->option, scenario->value);
-  if (!status) status = cdae_sim_run(sim, 0.02, 0.01, NULL, NULL);
-  if (!status) status = cdae_sim_get(sim, "system.energy", energy, 1);
-  if (!status) status = cdae_sim_set(sim, "g", &(double){5}, 1);
-  if (!status) status = cdae_sim_advance(sim, 0.04);
-  return status ? status : cdae_sim_get(sim, "system.energy", energy, 1);
-}
-
-typedef struct {
   cdae_error error;
-  double energy;
+  double result;
   bool recovered; /* whether the same sim, reset, gave a result once there was memory again */
 } outcome;
 
@@ -68,27 +36,28 @@ static outcome attempt(const scenario *scenario) {
   outcome done = {.recovered = true};
   cdae_model *model = build(scenario, &done.error);
   cdae_sim *sim = model ? cdae_sim_new(model, &done.error) : NULL;
-  if (sim && simulate(sim, scenario, &done.energy)) {
-    done.error = *cdae_sim_error(sim);
+  if (sim && !use(scenario, model, sim, &done.error, &done.result)) {
     last_refused = -1;
-    done.recovered = !cdae_sim_reset(sim) && !cdae_sim_set(sim, "g", NULL, 0) && !simulate(sim, scenario, &done.energy);
+    done.recovered = !cdae_sim_reset(sim) && !cdae_sim_set(sim, "g", NULL, 0) &&
+                     use(scenario, model, sim, &(cdae_error){0}, &done.result);
   }
-  if (!sim) done.energy = NAN;
+  if (!sim) done.result = NAN;
   cdae_sim_free(sim);
   cdae_model_free(model);
   return done;
 }
 
-/* Every other request takes all that follow it along. Under the sanitizers, which are slow, only a sample is tried. */
-static int count_faults(const scenario *scenario) {
+/* Every other request takes all that follow it along. */
+static int count_faults(const scenario *scenario, bool all) {
   outcome wanted = attempt(scenario);
   requests = 0;
   attempt(scenario); /* by now the libraries have what they keep for good */
   long total = requests;
+  long stride = all ? 1 : (total / (COUNTS_BLOCKS ? 150 : 40)) | 1;
   long trials = 0;
   long errors = 0;
   int faults = wanted.error.status != CDAE_OK;
-  for (long refused = 0; refused < total; refused += COUNTS_BLOCKS ? 1 : 7, trials++) {
+  for (long refused = 0; refused < total; refused += stride, trials++) {
     long before = blocks;
     requests = 0;
     first_refused = refused;
@@ -99,14 +68,17 @@ static int count_faults(const scenario *scenario) {
     long leaked = COUNTS_BLOCKS ? blocks - before : 0;
     errors += done.error.status == CDAE_ERROR_MEMORY;
     bool wrong_error = done.error.status && done.error.status != CDAE_ERROR_MEMORY;
-    bool wrong_result = isnan(done.energy) ? !done.error.status : done.energy != wanted.energy;
+    /* Where KLU has no memory for one factorisation, IDA tries a shorter step, and the run goes on within its
+     * tolerance. */
+    double margin = done.error.status ? 0 : 1e-5 * fabs(wanted.result);
+    bool wrong_result = isnan(done.result) ? !done.error.status : fabs(done.result - wanted.result) > margin;
     if (!wrong_error && !wrong_result && !leaked && done.recovered) continue;
-    printf("request %ld: %ld blocks leaked, energy %.17g for %.17g, %srecovered, error: %s\n", refused, leaked,
-           done.energy, wanted.energy, done.recovered ? "" : "not ", done.error.message);
+    printf("request %ld: %ld blocks leaked, result %.17g for %.17g, %srecovered, error: %s\n", refused, leaked,
+           done.result, wanted.result, done.recovered ? "" : "not ", done.error.message);
     faults++;
   }
-  printf("%s, %s %s: %ld requests refused, %ld errors, %d faults %s\n", scenario->file, scenario->option,
-         scenario->value, trials, errors, faults, wanted.error.message);
+  printf("%s of %s, %s %s: %ld requests refused, %ld errors, %d faults %s\n", scenario->name, scenario->file,
+         scenario->option, scenario->value, trials, errors, faults, wanted.error.message);
   return faults + (2 * errors <= trials);
 }
 
@@ -127,9 +99,11 @@ static int count_step_allocations(const char *solver) {
   return faults + (made != 0);
 }
 
-int main(void) {
+int main(int count, char **words) {
+  bool all = count > 1 && strcmp(words[1], "--all") == 0;
   (void)setvbuf(stdout, NULL, _IONBF, 0);
   int faults = count_step_allocations("ida") + count_step_allocations("rk");
-  for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++) faults += count_faults(&scenarios[i]);
+  for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++)
+    faults += count_faults(&scenarios[i], all || (i == 0 && COUNTS_BLOCKS));
   return faults != 0;
 }

@@ -1,0 +1,102 @@
+/* Uses of the library, for allocations.c. Each gives one number, or fills the error and returns false. */
+#ifndef CDAE_TESTS_SCENARIOS_H
+#define CDAE_TESTS_SCENARIOS_H
+
+#include <cdae/cdae.h>
+#include <cdae/control.h>
+#include <cdae/drift.h>
+#include <cdae/formulas.h>
+#include <cdae/sweep.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+typedef struct {
+  const char *name;
+  bool (*study)(const cdae_model *model, cdae_sim *sim, cdae_error *error, double *result);
+  const char *file, *set; /* the model, which has a parameter g */
+  const char *option, *value;
+} scenario;
+
+static bool passes(const cdae_sim *sim, cdae_status status, cdae_error *error) {
+  if (status) *error = *cdae_sim_error(sim);
+  return !status;
+}
+
+static bool simulate(const cdae_model *model, cdae_sim *sim, cdae_error *error, double *result) {
+  (void)model;
+  return passes(sim, cdae_sim_run(sim, 0.02, 0.01, NULL, NULL), error) &&
+         passes(sim, cdae_sim_get(sim, "system.energy", result, 1), error) &&
+         passes(sim, cdae_sim_set(sim, "g", &(double){5}, 1), error) &&
+         passes(sim, cdae_sim_advance(sim, 0.04), error) &&
+         passes(sim, cdae_sim_get(sim, "system.energy", result, 1), error);
+}
+
+static bool restore(const cdae_model *model, cdae_sim *sim, cdae_error *error, double *result) {
+  char saved[4096];
+  return passes(sim, cdae_sim_save(sim, saved, sizeof saved, NULL), error) &&
+         passes(sim, cdae_sim_restore(sim, saved), error) && simulate(model, sim, error, result);
+}
+
+static bool linearize(const cdae_model *model, cdae_sim *sim, cdae_error *error, double *result) {
+  (void)model;
+  cdae_point *point = cdae_point_equilibrium(sim, NULL, NULL, error);
+  cdae_linear *linear = point ? cdae_linearize(point, NULL, 0, error) : NULL;
+  if (linear) *result = cdae_linear_matrix(linear, "eigenvalues", NULL, NULL)[1];
+  bool done = linear != NULL;
+  cdae_linear_free(linear);
+  cdae_point_free(point);
+  return done;
+}
+
+static bool measure(const cdae_model *model, cdae_sim *sim, cdae_error *error, double *result) {
+  (void)model;
+  double largest[CDAE_MEASURE_COUNT] = {0};
+  cdae_reference *reference = cdae_reference_new(sim, 0.02, 0.01, NULL, 0, error);
+  bool done = reference && passes(sim, cdae_sim_measure(sim, reference, largest, NULL, NULL), error);
+  *result = largest[CDAE_SLOT_ERROR];
+  cdae_reference_free(reference);
+  return done;
+}
+
+static bool formulate(const cdae_model *model, cdae_sim *sim, cdae_error *error, double *result) {
+  (void)sim;
+  cdae_formulas *formulas = cdae_formulas_new(model, "baumgarte", CDAE_STEPS, error);
+  if (!formulas) return false;
+  *result = (double)cdae_formulas_operations(formulas, "b");
+  cdae_formulas_free(formulas);
+  return true;
+}
+
+static const scenario scenarios[] = {
+    {"a run", simulate, "tests/faults/busy.cdae", "g=9", "solver", "ida"},
+    {"a run", simulate, "tests/faults/busy.cdae", "g=9", "solver", "rk"},
+    {"a run", simulate, "models/pendulum.cdae", "m=2", "engine", "native"},
+    {"a run", simulate, "models/chain.cdae", "N=12", "form", "ggl"},
+    {"a run", simulate, "tests/faults/hinged.cdae", "g=9", "solver", "ida"},
+    {"a restored run", restore, "tests/faults/busy.cdae", "g=9", "solver", "rk"},
+    {"a linearisation", linearize, "models/pendulum.cdae", "m=2", "solver", "ida"},
+    {"the drift", measure, "models/pendulum.cdae", "m=2", "form", "index2"},
+    {"the equations", formulate, "models/pendulum.cdae", "m=2", "solver", "ida"},
+};
+
+static cdae_model *build(const scenario *scenario, cdae_error *error) {
+  char path[4096];
+  (void)snprintf(path, sizeof path, "%s/%s", CDAE_SOURCE, scenario->file);
+  cdae_builder *builder = cdae_builder_new();
+  cdae_builder_file(builder, path);
+  cdae_builder_param(builder, "extra", (double[]){1, 2}, 2);
+  cdae_builder_add(builder, "output result = t*extra[%d]", 2);
+  cdae_builder_set(builder, "%s", scenario->set);
+  cdae_model *model = cdae_builder_build(builder, error);
+  cdae_builder_free(builder);
+  return model;
+}
+
+static bool use(const scenario *scenario, const cdae_model *model, cdae_sim *sim, cdae_error *error, double *result) {
+  return passes(sim, cdae_sim_option(sim, "tol", "1e-5"), error) &&
+         passes(sim, cdae_sim_option(sim, "engine", "interpret"), error) &&
+         passes(sim, cdae_sim_option(sim, scenario->option, scenario->value), error) &&
+         scenario->study(model, sim, error, result);
+}
+
+#endif
