@@ -28,7 +28,7 @@ static void release(void *argument) {
   klu_free_symbolic(&lu->symbolic, &lu->common);
 }
 
-lu *lu_new(pool *pool, int size, const pattern *pattern, bool rough) {
+static lu *new_ordered(pool *pool, int size, const pattern *pattern, bool rough, bool by_columns) {
   lu *made = NEW(pool, lu, 1);
   *made = (lu){.pool = pool, .size = size, .count = pattern->count};
   if (size <= SMALL || (double)pattern->count > 0.2 * size * size) {
@@ -44,6 +44,7 @@ lu *lu_new(pool *pool, int size, const pattern *pattern, bool rough) {
     made->stored = columns.start[size];
     klu_defaults(&made->common);
     made->common.btf = 0;
+    made->common.ordering = by_columns; /* COLAMD, or AMD */
     made->common.tol = 0.01;
     pool_defer(pool, release, made);
     made->symbolic = klu_analyze(size, made->columns.start, made->columns.rows, &made->common);
@@ -52,6 +53,14 @@ lu *lu_new(pool *pool, int size, const pattern *pattern, bool rough) {
   }
   made->values = NEW(pool, double, made->stored);
   return made;
+}
+
+lu *lu_new(pool *pool, int size, const pattern *pattern, bool rough) {
+  return new_ordered(pool, size, pattern, rough, false);
+}
+
+lu *lu_new_off_diagonal(pool *pool, int size, const pattern *pattern) {
+  return new_ordered(pool, size, pattern, false, true);
 }
 
 void lu_check_memory(const lu *lu) {

@@ -9,6 +9,9 @@ typedef struct lu lu;
 /* `rough` allows a faster solve with more rounding, for an iteration that corrects itself. */
 lu *lu_new(pool *pool, int size, const pattern *pattern, bool rough);
 
+/* For a matrix whose pivots lie mostly off its diagonal: ordered so that no choice of rows adds much fill. */
+lu *lu_new_off_diagonal(pool *pool, int size, const pattern *pattern);
+
 /* These two never fail the trap. False means singular, not finite, or out of memory. */
 bool lu_factor(lu *lu, const double *values);
 void lu_solve(lu *lu, double *b);

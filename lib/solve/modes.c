@@ -156,6 +156,9 @@ static void decide_surfaces(modes *modes) {
   for (int k = 0; k < flow->surfaces.count && sensed; k++) {
     surface *each = &flow->surfaces.items[k];
     bool slides = can_slide(modes, k) && each->share > 0 && each->share < 1;
+    /* One that a sliding twin holds on its surface stays at its limit, whatever rounding does to its argument. */
+    double response = flow->response.items[k * flow->surfaces.count + k];
+    modes->slid[each->index] |= can_slide(modes, k) && fabs(pull_at_shares(flow, k)) <= -share_margin * response;
     double side = slides ? -1 : leaving_side(modes, k);
     each->centre = slides ? each->share : NAN;
     modes->settled[each->index] = side != 0;

@@ -8,15 +8,17 @@ static const double weights[SAMPLES] = {1.0 / 20, 49.0 / 180, 16.0 / 45, 49.0 / 
 static const double finest_share = 1e-9;
 
 typedef struct {
-  double samples[SAMPLES];
+  double samples[SAMPLES], probes[SAMPLES];
   double last, min, max, sum, squares;
-  double noise; /* a disagreement that no halving removes */
+  double probed; /* the disagreement over the last tiny piece */
+  double noise;  /* a disagreement that no halving removes */
 } tally;
 
 struct summary {
   int count, *slots;
   tally *tallies;
   double time, allowed_share;
+  double until; /* where it is known; else 0 */
 };
 
 summary *summary_new(pool *pool, const int *slots, int count, double rtol) {
@@ -65,17 +67,27 @@ static double disagreement(const double *f) {
   return even + 0.01 * odd;
 }
 
-/* With `as_noise`, whatever disagrees is taken as rounding from now on. */
-static bool is_resolved(summary *summary, bool as_noise) {
-  bool resolved = true;
+static bool is_resolved(const summary *summary) {
+  for (int i = 0; i < summary->count; i++) {
+    const tally *each = &summary->tallies[i];
+    if (disagreement(each->samples) > summary->allowed_share * larger(fabs(each->min), fabs(each->max)) + each->noise)
+      return false;
+  }
+  return true;
+}
+
+/* What disagrees over two tiny pieces in a row is rounding: it is most unlikely that both hold a jump. */
+static void measure_noise(summary *summary, double from, double width, row_source source, void *user) {
+  for (int k = 0; k < SAMPLES; k++) {
+    const double *row = source(user, from + shares[k] * width);
+    for (int i = 0; i < summary->count; i++) summary->tallies[i].probes[k] = row[summary->slots[i]];
+  }
   for (int i = 0; i < summary->count; i++) {
     tally *each = &summary->tallies[i];
-    double off = disagreement(each->samples);
-    if (!(off > summary->allowed_share * larger(fabs(each->min), fabs(each->max)) + each->noise)) continue;
-    if (as_noise) each->noise = 16 * off;
-    resolved = false;
+    double off = disagreement(each->probes);
+    each->noise = larger(16 * smaller(off, each->probed), each->noise);
+    each->probed = off;
   }
-  return resolved;
 }
 
 /* Where the quartic through the samples has a peak or a trough that may beat the record; else NaN. */
@@ -120,19 +132,20 @@ static void accept(summary *summary, double from, double width, row_source sourc
 
 void summary_add_stretch(summary *summary, double from, double to, bool continues, row_source source, void *user) {
   double finest = larger(finest_share * (to - from), 4 * INSTANT * to);
-  int unresolved = 0; /* of the finest parts in a row: one is a jump, and more are noise */
+  double start = from;
+  double tiny = smaller(1e-8 * larger(to - from, summary->until), to - from);
+  double halvings = 0;
   if (!continues || summary->time == 0) take_sample(summary, 0, source(user, from));
   for (double width = to - from; from < to;) {
     double end = width < to - from ? from + width : to;
     for (int k = 1; k < SAMPLES; k++)
       take_sample(summary, k, source(user, k == LAST_SAMPLE ? end : from + shares[k] * (end - from)));
-    bool is_finest = end - from <= finest;
-    bool resolved = is_resolved(summary, is_finest && unresolved > 0);
-    if (!resolved && !is_finest) {
+    if (end - from > finest && !is_resolved(summary)) {
+      if (fmod(++halvings, 4) == 0)
+        measure_noise(summary, start + fmod(0.1545085 * halvings, 1) * (to - start - tiny), tiny, source, user);
       width = (end - from) / 2;
       continue;
     }
-    unresolved = resolved ? unresolved - (unresolved > 0 && !is_finest) : unresolved + 1;
     accept(summary, from, end - from, source, user);
     width *= 2;
     from = end;
@@ -177,6 +190,7 @@ static void advance(void *argument) {
 void summary_run(summary *summary, cdae_sim *sim, double until) {
   for (int i = 0; i < summary->count; i++) /* a drift is mostly rounding */
     if (sim->model->slots.items[summary->slots[i]].value == NO_NODE) summary->tallies[i].noise = INFINITY;
+  summary->until = until;
   summary_add_row(summary, sim_row(sim));
   march *march = sim->march;
   watcher watcher = {summary, sim, until, NAN, march->spare};
