@@ -4,7 +4,7 @@
 #include "linear/rank.h"
 
 static const double rank_tolerance = 1e-7, null_pivot = 1e-10, light_share = 1e-6, weight_floor = 1e-4,
-                    dense_work = 1e10;
+                    dense_work = 1e10, most_blur = 1e-3;
 
 /* G, free of units: each column times its coordinate's size, and each row over its constraint's. */
 static sparse_matrix plain_jacobian(pool *pool, const scales *scales, const bool *among) {
@@ -166,6 +166,39 @@ static void refuse_undetermined(pool *pool, const scales *scales, const bool *ke
           plant_coordinate_names(plant, pool, marks, ""), plant->x[0]);
 }
 
+/* The forces on a light body are rounded on the scale of its heavy neighbours'. Where no constraint takes that up, as
+ * in the spin of a thin rod between two ball joints, it moves the body, and no step could meet a finer tolerance. */
+static void find_blur(pool *pool, const scales *scales, const triangle *matrix, const double *peers) {
+  plant *plant = scales->plant;
+  const mechanism *mechanism = plant->model->mechanism;
+  int n = plant->n;
+  if (mechanism->joints.count == 0) return;
+  const ldl_plan *plan = ldl_analyse(pool, n, n, &matrix->pattern, dense_work);
+  double *x = NEW(pool, double, n);
+  const double *factor = ldl_factor(pool, plan, matrix->values.items, x);
+  ZERO(scales->blur, n);
+  for (int probe = 1; probe <= 3; probe++) {
+    for (int i = 0; i < n; i++) x[i] = sin(probe * (1.0 + (double)i * i)) * peers[i] * scales->typical[i];
+    ldl_solve(plan, factor, x);
+    for (int i = 0; i < n; i++)
+      if (mechanism->coordinates.items[i].role != ROLE_PLAIN)
+        scales->blur[i] = smaller(larger(DBL_EPSILON * fabs(x[i]) / scales->typical[i], scales->blur[i]), most_blur);
+  }
+  bool *blurred = NEW(pool, bool, n);
+  double worst = 0;
+  for (int b = 0; b < mechanism->bodies.count; b++) {
+    int first = mechanism->bodies.items[b].first;
+    double *parts = scales->blur + first + 3;
+    parts[0] = parts[1] = parts[2] = parts[3] = largest_size(parts, 4);
+    blurred[first] = parts[0] > larger(1e-6, scales->options->rtol);
+    if (blurred[first]) worst = larger(parts[0], worst);
+  }
+  COPY(scales->blur + n, scales->blur, n);
+  if (worst > 0)
+    plant_warn(plant, WARN_MASS, "the inertia of %s is so small that rounding blurs the spin, by about %.0e",
+               plant_coordinate_names(plant, pool, blurred, ""), worst);
+}
+
 void choose_mass(pool *scratch, const scales *scales, choice *choice, double *weights) {
   plant *plant = scales->plant;
   const entry_list *jacobian = &plant->model->live.jacobian;
@@ -184,7 +217,10 @@ void choose_mass(pool *scratch, const scales *scales, choice *choice, double *we
   int negative = -1;
   triangle matrix = augmented_mass(scratch, plant, choice->augmented);
   choice->definite = find_weak(scratch, n, &matrix, peers, weak, &negative) == 0;
-  if (choice->definite) return;
+  if (choice->definite) {
+    find_blur(scratch, scales, &matrix, peers);
+    return;
+  }
   /* A null vector may turn within its block of M, so every row that touches the block joins in. */
   const int *block = sparse_components(scratch, n, &matrix.pattern);
   for (int i = 0; i < n; i++) weak[block[i]] |= weak[i];
@@ -194,8 +230,8 @@ void choose_mass(pool *scratch, const scales *scales, choice *choice, double *we
   matrix = augmented_mass(scratch, plant, choice->augmented);
   negative = -1;
   choice->definite = find_weak(scratch, n, &matrix, NULL, weak, &negative) == 0;
-  if (choice->definite) return;
-  refuse_undetermined(scratch, scales, choice->kept, peers, mass);
+  if (!choice->definite) refuse_undetermined(scratch, scales, choice->kept, peers, mass);
+  find_blur(scratch, scales, &matrix, peers);
   if (negative >= 0)
     plant_warn(plant, WARN_MASS, "the kinetic energy is negative for a motion of `%s`; check its sign",
                plant->model->mechanism->coordinates.items[negative].label.name);

@@ -15,6 +15,7 @@ scales *scales_new(pool *pool, plant *plant, const options *options) {
                    .slip = NEW(pool, double, plant->m),
                    .natural = NEW(pool, double, size),
                    .noise = NEW(pool, double, size),
+                   .blur = NEW(pool, double, size),
                    .peak = NEW(pool, double, size),
                    .inverse_tolerance = NEW(pool, double, size),
                    .mass = NEW(pool, double, plant->n)};
@@ -175,10 +176,11 @@ WIDE_VECTORS static void track(scales *scales, const double *restrict y) {
   double activity = scales->activity;
   double rounded = DBL_EPSILON * scales->amplification;
   const double *typical = scales->typical;
+  const double *blur = scales->blur;
   for (int i = 0; i < size; i++) {
     peak[i] = larger(fabs(y[i]), peak[i]);
     double found = rtol * larger(peak[i], activity * natural[i]) + noise[i];
-    inverse[i] = 1 / (rtol * fabs(y[i]) + (atol > 0 ? atol : found) + rounded * typical[i]);
+    inverse[i] = 1 / (rtol * fabs(y[i]) + (atol > 0 ? atol : found) + (rounded + blur[i]) * typical[i]);
   }
 }
 

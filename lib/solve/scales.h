@@ -13,6 +13,7 @@ typedef struct {
   double *gap, *slip;        /* of each constraint row; never 0 */
   double *natural;           /* of each entry of y, as the geometry gives it; else 0 */
   double *noise;             /* below this, an entry of y is rounding */
+  double *blur;              /* of each entry of y: the share of its typical size that rounded forces leave uncertain */
   double *peak;              /* so far */
   double activity;           /* the largest share of its natural size that a rate has reached */
   double amplification;      /* of the rounding in a projection, near a singular position; else 0 */

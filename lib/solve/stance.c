@@ -133,7 +133,7 @@ static lu *new_solver(const stance *stance) {
     PUSH(stance->pool, whole, (position){stance->size + each.row, each.column});
     PUSH(stance->pool, whole, (position){each.column, stance->size + each.row});
   }
-  return lu_new(stance->pool, stance->size + stance->rows, &whole, false);
+  return lu_new_off_diagonal(stance->pool, stance->size + stance->rows, &whole);
 }
 
 bool stance_factor(stance *stance) {
