@@ -132,6 +132,8 @@ double restorer_miss(restorer *restorer, double *shares) {
   double moved = 0; /* a solve leaves rounding of this size in every unknown */
   for (int i = 0; i < plant->n; i++)
     moved = larger(moved, fabs(fabs(restorer->unknowns[i]) - restorer->reference[i]) / restorer->units[i]);
+  for (int i = 0; i < plant->n; i++) /* so does an earlier one: a miss below 1e-16 of the largest is none */
+    moved = larger(moved, 1e-4 * fabs(restorer->unknowns[i]) / restorer->units[i]);
   ZERO(sizing->sizes, 1 + plant->size);
   for (int i = 0; i < plant->n; i++) sizes[i] = larger(restorer->reference[i], 1e-3 * moved * restorer->units[i]);
   sizing_measure(sizing);
