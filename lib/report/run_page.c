@@ -55,6 +55,7 @@ static void write_plots(page *page, const record *record) {
   json json = page_json_open(page, "columns");
   json_number(&json, "values", values);
   json_number(&json, "width", record->slots.count);
+  json_bool(&json, "thinned", record->envelope.stretch > 2);
   json_string(&json, "note", text_string(&note));
   json_open(&json, "families", '[');
   for (int i = 0, column = 1; i < record->families.count; column += record->families.items[i++].slots.count) {

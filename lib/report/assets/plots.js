@@ -64,7 +64,7 @@ class Panel {
       legend: "never", highlightCircleSize: 0, yRangePad: 6, rightGap: 14,
       drawPoints: plots.times.length < 3,
       dateWindow: plots.window,
-      axes: { x: { axisLabelFormatter }, y: { axisLabelFormatter, axisLabelWidth: 56, pixelsPerLabel: 22 } },
+      axes: { x: { axisLabelFormatter }, y: { axisLabelFormatter, axisLabelWidth: 56, pixelsPerLabel: 15 } },
       /* No touch gestures, so that a finger scrolls the page. */
       interactionModel: { mousedown, willDestroyContextMyself, dblclick: () => plots.zoom(Infinity) },
       clickCallback: () => plots.seek(plots.hovered),
@@ -89,11 +89,12 @@ class Panel {
 class Plots {
   /** @param {Element} section @param {Player | undefined} player */
   constructor(section, player) {
-    /** @type {{values: number, width: number, note: string, families: Family[]}} */
+    /** @type {{values: number, width: number, thinned: boolean, note: string, families: Family[]}} */
     const data = readJson(/** @type {Element} */ (section.querySelector(".columns")));
     this.player = player;
     this.values = new Float64Array(readBlock(data.values));
     this.width = data.width;
+    this.caption = data.thinned ? "values near" : "values at";
     this.times = this.values.filter((_, index) => index % this.width === 0);
     const first = this.times[0], last = this.times[this.times.length - 1];
     this.whole = this.window = [first, last > first ? last : first + 1];
@@ -135,7 +136,7 @@ class Plots {
 
   mark() {
     for (const panel of this.panels.filter(each => !each.element.hidden))
-      this.clock.textContent = `values at t = ${brief(panel.mark(this.t, this.hovered), 6)}`;
+      this.clock.textContent = `${this.caption} t = ${brief(panel.mark(this.t, this.hovered), 6)}`;
   }
 
   /**
