@@ -83,12 +83,13 @@ static output_list open_outputs(request *request) {
   return outputs;
 }
 
-/* Where the rows are only looked at, more of them make a smoother picture. */
+/* Where the rows are only looked at, more of them make a smoother picture, as far as a page keeps them all. */
 static double default_every(const cdae_model *model, const output_list *outputs, double until) {
-  enum { ROWS_FOR_PICTURES = 4000, ROWS_OF_A_LARGE_MODEL = 500, LARGE = 300 };
   for (int i = 0; i < outputs->count; i++)
     if (outputs->items[i]->format & (FORMAT_CSV | FORMAT_JSON)) return 0;
-  return until / (cdae_model_count(model, CDAE_COORDINATES) > LARGE ? ROWS_OF_A_LARGE_MODEL : ROWS_FOR_PICTURES);
+  int rows = 4000;
+  while (rows > 500 && (long)rows * cdae_model_count(model, CDAE_COLUMNS) > 400000) rows /= 2;
+  return until / rows;
 }
 
 void run_and_report(request *request, const cdae_model *model) {

@@ -29,7 +29,8 @@ static void write_course(FILE *out, table table, int column, const double range[
   double middle = (low + high) / 2;
   for (int row = 0; row < table.count; row++) {
     double value = values[row * table.width], *cell = &shown[row * cells / table.count];
-    if ((value < low - margin || value > high + margin) && fabs(value - middle) > fabs(*cell - middle)) *cell = value;
+    if ((value < low - margin || value > high + margin) && !(fabs(value - middle) < fabs(*cell - middle)))
+      *cell = value;
   }
   for (int cell = 0; cell < cells; cell++) {
     double share = (shown[cell] - range[0]) / (range[1] - range[0]);

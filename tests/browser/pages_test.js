@@ -147,6 +147,17 @@ const tests = {
     assert(Math.max(...await labelsOf(tab, 1, "y")) >= 500);
   },
 
+  async "the other commands' pages open, and each mode moves in its own way"(tab) {
+    for (const words of [["equations", "pendulum"], ["drift", "pendulum", "--until", "1"]]) {
+      await tab.open(makePage(words));
+      assert(await tab.evaluate("Boolean(document.querySelector('.katex, svg'))"), words[0]);
+    }
+    await tab.open(makePage(["linearize", "two_masses"]));
+    await tab.type("Tab", 9);
+    await assertChanges(tab, () => tab.type("ArrowDown", 40));
+    await assertChanges(tab, () => tab.press("[type=range]", 0.4));
+  },
+
   async "a run that fails says so, above what it reached"(tab) {
     const model = "coord x = 1\nstart x' = 1\nkinetic x'^2/2\nforce 2*x^3 on x\n"; /* x = 1/(1 - t) */
     await tab.open(makePage(["run", "-"], model, 1));

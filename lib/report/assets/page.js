@@ -87,6 +87,11 @@ function typeset() {
   };
   const watcher = new IntersectionObserver(
     entries => entries.forEach(entry => entry.isIntersecting && render(entry.target)), { rootMargin: "100%" });
-  formulas.forEach((formula, index) => index < 20 ? render(formula) : watcher.observe(formula));
+  let atOnce = 2000; /* characters */
+  for (const formula of formulas) {
+    atOnce -= (formula.textContent || "").length;
+    if (atOnce > 0) render(formula);
+    else watcher.observe(formula);
+  }
   addEventListener("beforeprint", () => formulas.forEach(render));
 }
