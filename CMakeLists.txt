@@ -30,7 +30,7 @@ if(CDAE_SANITIZE)
   add_link_options(-fsanitize=${CDAE_SANITIZE})
 endif()
 
-if(CDAE_IS_TOP OR CDAE_INSTALL)
+if(CDAE_IS_TOP OR CDAE_INSTALL OR CDAE_TESTS)
   add_subdirectory(lib)
 else()
   add_subdirectory(lib EXCLUDE_FROM_ALL) # a parent project builds only what it links

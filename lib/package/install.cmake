@@ -1,11 +1,16 @@
 # What `cmake --install` and CPack give. No installed file names the prefix, so the whole tree can be moved.
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME cdae)
 
 # A dependency outside the system's folders, such as a SUNDIALS from conda, is found again by its path.
 set_target_properties(cdae cdae_shared PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS cdae_shared cdae_static EXPORT cdae INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(TARGETS cdae)
+if(TARGET cdae-mpi) # a package of its own, so that nobody else needs MPI
+  set_target_properties(cdae-mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS cdae-mpi COMPONENT mpi)
+endif()
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/cdae" TYPE INCLUDE)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/models" DESTINATION "${CMAKE_INSTALL_DATADIR}/cdae")
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs/" TYPE DOC)
@@ -52,7 +57,10 @@ endif()
 if(CDAE_IS_TOP)
   set(CPACK_GENERATOR DEB)
   set(CPACK_PACKAGE_CONTACT "libcdae" CACHE STRING "The maintainer that a package names")
-  set(CPACK_PACKAGE_DESCRIPTION "The cdae command, and libcdae with its header, for simulating constrained\nmechanical systems.")
+  set(CPACK_DEB_COMPONENT_INSTALL ON)
+  set(CPACK_DEBIAN_CDAE_PACKAGE_NAME cdae)
+  set(CPACK_DEBIAN_CDAE_DESCRIPTION "The cdae command, and libcdae with its header.")
+  set(CPACK_DEBIAN_MPI_DESCRIPTION "The cdae-mpi command, which spreads a sweep over machines.")
   set(CPACK_RESOURCE_FILE_LICENSE "${PROJECT_SOURCE_DIR}/LICENSE")
   set(CPACK_STRIP_FILES ON)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
@@ -60,6 +68,6 @@ if(CDAE_IS_TOP)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gcc | c-compiler") # for the native engine
-  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libsundials-dev, liblapacke-dev, libsuitesparse-dev") # to link libcdae.a
+  set(CPACK_DEBIAN_CDAE_PACKAGE_SUGGESTS "libsundials-dev, liblapacke-dev, libsuitesparse-dev") # to link libcdae.a
   include(CPack)
 endif()
