@@ -10,16 +10,16 @@ enum { MOST_ARGUMENTS = 5, WORK_OF_A_PART = 200 };
 typedef struct {
   const char *name;
   const char *arguments[MOST_ARGUMENTS + 1];
-  int required;
+  const char *optional[2];
 } signature;
 
-static const signature of_body = {"a body", {"mass", "inertia", "at", "axes"}, 2};
-static const signature of_joint[] = {[JOINT_REVOLUTE] = {"revolute", {"A", "B", "at", "axis"}, 4},
-                                     [JOINT_PRISMATIC] = {"prismatic", {"A", "B", "at", "axis"}, 4},
-                                     [JOINT_CYLINDRICAL] = {"cylindrical", {"A", "B", "at", "axis"}, 4},
-                                     [JOINT_SPHERICAL] = {"spherical", {"A", "B", "at"}, 3},
-                                     [JOINT_UNIVERSAL] = {"universal", {"A", "B", "at", "axis", "axis2"}, 5},
-                                     [JOINT_FIXED] = {"fixed", {"A", "B", "at"}, 2}};
+static const signature of_body = {"a body", {"mass", "inertia", "at", "axes"}, {"at", "axes"}};
+static const signature of_joint[] = {[JOINT_REVOLUTE] = {"revolute", {"A", "B", "at", "axis"}, {NULL}},
+                                     [JOINT_PRISMATIC] = {"prismatic", {"A", "B", "at", "axis"}, {"at"}},
+                                     [JOINT_CYLINDRICAL] = {"cylindrical", {"A", "B", "at", "axis"}, {NULL}},
+                                     [JOINT_SPHERICAL] = {"spherical", {"A", "B", "at"}, {NULL}},
+                                     [JOINT_UNIVERSAL] = {"universal", {"A", "B", "at", "axis", "axis2"}, {NULL}},
+                                     [JOINT_FIXED] = {"fixed", {"A", "B", "at"}, {"at"}}};
 
 static const char *argument_list(reader *reader, const signature *signature) {
   int count = 0;
@@ -35,6 +35,12 @@ static int argument_position(reader *reader, const signature *signature, const v
     if (strcmp(signature->arguments[i], name) == 0) return i;
   reader_refuse(reader, given->place, "%s has no argument `%s`%s", signature->name, name,
                 argument_list(reader, signature));
+}
+
+static bool is_optional(const signature *signature, const char *argument) {
+  for (int i = 0; i < COUNT_OF(signature->optional); i++)
+    if (signature->optional[i] && strcmp(signature->optional[i], argument) == 0) return true;
+  return false;
 }
 
 /* The arguments of the statement's call, in the signature's order; NULL where one is left out. */
@@ -54,8 +60,8 @@ static const value **match_arguments(reader *reader, const statement *statement,
     if (matched[position]) reader_refuse(reader, given[i].place, "`%s` is given twice", signature->arguments[position]);
     matched[position] = &given[i];
   }
-  for (int i = 0; i < signature->required; i++)
-    if (!matched[i])
+  for (int i = 0; signature->arguments[i]; i++)
+    if (!matched[i] && !is_optional(signature, signature->arguments[i]))
       reader_refuse(reader, statement->place, "`%s` needs `%s`%s", name_text(reader, statement->name),
                     signature->arguments[i], argument_list(reader, signature));
   return matched;

@@ -67,7 +67,8 @@ value as_array(reader *reader, value v) {
   const char *name = name_text(reader, v.name);
   const symbol *family = symbol_find(reader, v.name);
   if (!family || family->lowest > family->highest)
-    reader_refuse(reader, v.place, "`%s` is not a number; name one of its members", name);
+    reader_refuse(reader, v.place, "`%s` is not a number; name one of its members",
+                  strcmp(name, "system.ground") == 0 ? "ground" : name);
   LIST(value) members = {0};
   for (int k = 1; k <= family->highest || k == 1; k++) {
     const symbol *member = symbol_find(reader, name_with_index(reader, v.name, k));

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "solve/reach.h"
 
+enum { MOST_RADIANS = 10000 }; /* the mechanism is led through all of them */
+
 struct assembler {
   plant *plant;
   starter *starter;
@@ -77,15 +79,21 @@ static void choose_attitudes(reach *reach) {
   }
 }
 
-/* The joints decide all of a body that they tie to the ground. */
-static void release_grounded(reach *reach, const bool *grounded) {
+/* The joints decide all of a body that they tie to the ground. In a floating group, a body that the start names leads:
+ * what is not said of it stays, and the others follow. */
+static void rank_bodies(reach *reach, const bool *grounded) {
   const plant *plant = reach->stance->plant;
-  for (int b = 0; b < plant->model->mechanism->bodies.count; b++)
-    for (int i = 0; i < BODY_COORDINATES + 3 && grounded[b]; i++) {
+  for (int b = 0; b < plant->model->mechanism->bodies.count; b++) {
+    tier *own[BODY_COORDINATES + 3];
+    bool named = false;
+    for (int i = 0; i < COUNT_OF(own); i++) {
       int first = plant->model->mechanism->bodies.items[b].first;
-      tier *own = reach->tiers + (i < BODY_COORDINATES ? first + i : plant->n + 3 * b + i - BODY_COORDINATES);
-      if (*own == TIER_BODY) *own = TIER_CARRIED;
+      own[i] = reach->tiers + (i < BODY_COORDINATES ? first + i : plant->n + 3 * b + i - BODY_COORDINATES);
+      named |= *own[i] == TIER_HELD || *own[i] == TIER_GUESSED;
     }
+    for (int i = 0; i < COUNT_OF(own); i++)
+      if (*own[i] == TIER_BODY) *own[i] = grounded[b] ? TIER_CARRIED : named ? TIER_NAMED : TIER_BODY;
+  }
 }
 
 /* From the plant's state, which is where the search begins. */
@@ -137,6 +145,17 @@ static _Noreturn void refuse_held(const reach *reach, int unknown) {
           reach->targets[unknown], fabs(reach->targets[unknown] - stance->u[unknown]));
 }
 
+static void refuse_far_turns(const reach *reach) {
+  const stance *stance = reach->stance;
+  for (int i = 0; i < stance->size; i++) {
+    if (!reach->turns[i] || reach->tiers[i] > TIER_GUESSED || fabs(reach->targets[i] - stance->u[i]) <= MOST_RADIANS)
+      continue;
+    const label *label = model_state_label(stance->plant->model, start_index(stance, i));
+    fail_at(pool_trap(stance->pool), CDAE_ERROR_LIMIT, label->place,
+            "turning `%s` to %g passes the limit of %d radians", label->name, reach->targets[i], MOST_RADIANS);
+  }
+}
+
 /* Meets the constraints by the plain coordinates alone, from their guesses; else leaves the plant as it was. */
 static void move_plain(assembler *assembler, const reach *reach, bool warns) {
   plant *plant = assembler->plant;
@@ -159,6 +178,7 @@ static void assemble_level(assembler *assembler, reach *reach, const assembly *a
   if (!assembly->joints_only) move_plain(assembler, reach, false);
   stance_read(stance);
   set_units(reach);
+  refuse_far_turns(reach);
   bool met = reach_held(reach);
   for (int i = 0; i < n; i++) assembler->frozen[i] = reach->tiers[i] <= TIER_HELD;
   if (!met && !start_is_met(assembler->starter, stance->rates, assembler->frozen)) start_refuse(assembler->starter);
@@ -177,7 +197,7 @@ void assemble(assembler *assembler, const assembly *assembly) {
     plant->y[i] = is_plain(plant, i % plant->n) ? assembly->wanted[i] : assembly->from[i];
   for (int rates = 0; rates < 2; rates++) {
     set_targets(assembler->levels[rates], assembly);
-    release_grounded(assembler->levels[rates], assembler->grounded);
+    rank_bodies(assembler->levels[rates], assembler->grounded);
   }
   for (int rates = 0; rates < 2; rates++) assemble_level(assembler, assembler->levels[rates], assembly);
 }

@@ -159,11 +159,15 @@ static void refuse_undetermined(pool *pool, const scales *scales, const bool *ke
   rank_involved(pool, &stacked, 1e-6, 1e-4, marks);
   int first = 0;
   while (first < plant->n - 1 && !marks[first]) first++;
-  fail_at(pool_trap(pool), CDAE_ERROR_START, plant->model->mechanism->coordinates.items[first].label.place,
-          "nothing determines the motion of %s at t = %.9g: no kinetic energy resists it, and no constraint holds it\n"
-          "give it a mass or a constraint; if this pose is a pole of your angles, start elsewhere; for a first-order "
-          "equation, use a `state`",
-          plant_coordinate_names(plant, pool, marks, ""), plant->x[0]);
+  const coordinate *blamed = &plant->model->mechanism->coordinates.items[first];
+  fail_at(
+      pool_trap(pool), CDAE_ERROR_START, blamed->label.place,
+      "nothing determines the motion of %s at t = %.9g: no kinetic energy resists it, and no constraint holds it\n%s",
+      plant_coordinate_names(plant, pool, marks, ""), plant->x[0],
+      blamed->role == ROLE_PLAIN ? "give it a mass or a constraint; if this pose is a pole of your angles, start "
+                                   "elsewhere; for a first-order equation, use a `state`"
+                                 : "give the body mass and inertia, or a joint that holds it; a rod between two ball "
+                                   "joints needs inertia about its length, or a universal joint at one end");
 }
 
 /* The forces on a light body are rounded on the scale of its heavy neighbours'. Where no constraint takes that up, as

@@ -96,7 +96,8 @@ void diagnose_failure(flow *flow, double t, const double *y, double health, cons
     diagnose_terms(plant, CDAE_ERROR_SOLVER);
   }
   const char *advice =
-      options->step > 0 ? "the fixed step may be too long; try a shorter one, or none"
+      options->step > 0 ? (strstr(what, "too short") ? "try a longer fixed step, or none"
+                                                     : "the fixed step may be too long; try a shorter one, or none")
       : huge
           ? "the motion runs away, or meets a pole of its coordinates; check the signs of the energies and the forces"
       : !form_is_index1(options->form)

@@ -4,8 +4,8 @@ static const double longest_turn = 0.25, rounding = 1e-14, settled = 1e-13, stal
 enum { MOST_STEPS = 100000, MOST_SHORT_STEPS = 200, MOST_IDLE_STEPS = 20, MOST_CORRECTIONS = 30, NUDGES = 4 };
 
 /* Later tiers only resist a step, and slightly. Steps are repeated until they vanish, so that leaves no error. */
-static const double resistance[] = {
-    [TIER_GUESSED] = 1e-7, [TIER_JOINT] = 1e-8, [TIER_BODY] = 1e-11, [TIER_CARRIED] = 1e-11, [TIER_FREE] = 1e-13};
+static const double resistance[] = {[TIER_GUESSED] = 1e-7, [TIER_JOINT] = 1e-8,    [TIER_NAMED] = 1e-10,
+                                    [TIER_BODY] = 1e-11,   [TIER_CARRIED] = 1e-11, [TIER_FREE] = 1e-13};
 
 reach *reach_new(pool *pool, stance *stance) {
   reach *made = NEW(pool, reach, 1);

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 /* Each tier comes as near to its targets as the earlier ones allow. The last two only follow. */
-typedef enum { TIER_FIXED, TIER_HELD, TIER_GUESSED, TIER_JOINT, TIER_BODY, TIER_CARRIED, TIER_FREE } tier;
+typedef enum { TIER_FIXED, TIER_HELD, TIER_GUESSED, TIER_JOINT, TIER_NAMED, TIER_BODY, TIER_CARRIED, TIER_FREE } tier;
 
 typedef struct {
   stance *stance;

@@ -79,6 +79,16 @@ POOL_TEST(assemble, a_plain_guess_moves_before_a_body_does) {
   }
 }
 
+Test(assemble, the_started_body_of_a_floating_pair_leads_the_other) {
+  simulation run = simulation_of("body a(1, 1)\nbody b(1, 1, [1, 0, 0])\njoint j = prismatic(a, b, axis = [1, 0, 0])\n"
+                                 "start a.pos = [0, 0, 2]\nstart a.omega = [0, 0, 3]\n",
+                                 "");
+  EXPECT_NEAR(value_of(run, "b.pos[3]"), 2, 1e-12);
+  EXPECT_NEAR(value_of(run, "b.rpy[2]"), 0, 1e-12);
+  EXPECT_NEAR(value_of(run, "b.pos[2]'"), 3, 1e-12);
+  simulation_end(run);
+}
+
 Test(assemble, a_start_leaves_a_dead_centre) {
   simulation run = simulation_of(ARM "constraint point(lower, [2, 0, 0])[1:2] = [1, 0]\n", "");
   EXPECT_NEAR(fabs(value_of(run, "knee.angle")), 2 * M_PI / 3, 1e-11);
