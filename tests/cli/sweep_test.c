@@ -80,3 +80,16 @@ Test(sweep_command, verify_finds_the_size_of_the_error) {
   double error = fabs(csv_value(done.out, "x", 0) - cos(20));
   EXPECT_NEAR(json_value(shell("cat s.json").out, "x"), error, 0.1 * error);
 }
+
+Test(sweep_command, track_sweeps_the_inverse_dynamics) {
+  scratch_write("m.cdae", "param m = 1\ncoord x\ninput F = 0\nkinetic m*x'^2/2\npotential 10*m*x\nforce F on x\n");
+  for (int rk = 0; rk < 2; rk++) {
+    outcome done = shell("cdae sweep m.cdae --track 'x = sin(t)' --vary m=2,3 --until 5 --columns F --solver %s | "
+                         "cut -d, -f6-",
+                         rk ? "rk" : "ida");
+    for (int row = 0; row < 2; row++) { /* F = m (10 - sin t) */
+      EXPECT_NEAR(csv_value(done.out, "F", row), (row + 2) * (10 - sin(5)), 1e-5);
+      EXPECT_NEAR(csv_value(done.out, "max(F)", row), (row + 2) * 11, 1e-5);
+    }
+  }
+}
