@@ -130,9 +130,9 @@ const char *spell_name(names *taken, dialect dialect, const char *name) {
   text stem = {.pool = taken->pool};
   if (dialect == DIALECT_MODEL) return name;
   (dialect == DIALECT_LATEX ? add_latex : add_identifier)(&stem, name);
-  const char *made = stem.items;
+  const char *made = text_string(&stem);
   for (int tries = 1; names_find(taken, made, (int)strlen(made)) >= 0; tries++) {
-    int number = tries == 1 ? 2 : taken->list.count + tries;
+    int number = tries < 8 ? tries + 1 : taken->list.count + tries; /* so that many namesakes take few tries */
     made = dialect == DIALECT_LATEX ? string_format(taken->pool, "{%s^{(%d)}}", stem.items, number)
            : tries == 1             ? string_format(taken->pool, "%s_", stem.items)
                                     : string_format(taken->pool, "%s_%d", stem.items, number);

@@ -132,7 +132,7 @@ static void write_definitions(program *program) {
   }
   walk walk = {.pool = program->pool, .mask = ON_ANYTHING, .definitions = &sheet->definitions};
   walk_from(&walk, sheet->graph, variables.items, variables.count);
-  for (int i = 0; i < walk.order.count; i++) {
+  for (int i = 0; variables.count && i < walk.order.count; i++) {
     int place = map_get(&places, walk.order.items[i]);
     if (place < 0) continue;
     section_id id = defined[place % COUNT_OF(defined)];

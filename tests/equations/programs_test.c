@@ -5,7 +5,7 @@
 #include "support/simulate.h"
 #include <stdlib.h>
 
-TestSuite(programs, .timeout = 240);
+TestSuite(programs, .timeout = 120);
 
 /* Names that mean something else in the equations, in Python, in MATLAB or in TeX; and every kind of function. */
 static const char awkward[] =

@@ -6,7 +6,7 @@
 #include <cdae/formulas.h>
 #include <stdlib.h>
 
-TestSuite(read_back, .timeout = 240);
+TestSuite(read_back, .timeout = 120);
 
 static trap test_trap;
 static pool *test_pool(void) { return pool_root(&test_trap); }
