@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 static const double SECONDS_BEFORE_BAR = 1, SECONDS_BETWEEN_BARS = 0.1;
+enum { SECONDS_TO_END = 5 };
 static const int stop_signals[] = {SIGINT, SIGTERM};
 
 struct progress {
@@ -21,6 +22,7 @@ static atomic_llong interrupted_at; /* in milliseconds, or 0 */
 
 /* Programs such as timeout send their signal twice at once, so only a later one is the user's impatience. */
 static void interrupt(int number) {
+  if (number == SIGTERM) alarm(SECONDS_TO_END); /* for a run that is stuck, as on a full pipe */
   long long now = (long long)(1000 * clock_seconds()) + 1, first = 0;
   if (atomic_compare_exchange_strong(&interrupted_at, &first, now) || now - first < 1000) return;
   (void)signal(number, SIG_DFL);
@@ -49,6 +51,7 @@ terminal terminal_of(FILE *stream) {
 static void finish(void *argument) {
   progress *progress = argument;
   progress_clear(progress);
+  alarm(0);
   for (int i = 0; i < COUNT_OF(stop_signals); i++) sigaction(stop_signals[i], &progress->before[i], NULL);
 }
 

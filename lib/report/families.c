@@ -44,6 +44,7 @@ static void choose(const cdae_model *model, family_list families, favour favour)
 
 family_list families_of(pool *pool, const cdae_model *model, int_list slots, favour favour) {
   family_list families = {0};
+  RESERVE(pool, families, 1);
   names known = {.pool = pool};
   for (int i = 1; i < slots.count; i++) {
     const char *name = without_indices(pool, cdae_model_name(model, slots.items[i]));
@@ -67,7 +68,8 @@ int_list families_trim(pool *pool, family_list *families, int most) {
   int each = most, room = most;
   while (each > FEWEST_OF_A_FAMILY && count_within(families, each) > most) each--;
   for (int pass = 0; pass < 2; pass++) {
-    for (family *at = families->items; at && at < families->items + families->count; at++) {
+    for (int i = 0; i < families->count; i++) {
+      family *at = &families->items[i];
       if (at->shown != (pass == 0)) continue;
       if (at->slots.count > each) at->slots.count = each;
       if (at->slots.count > room) at->slots.count = 0;
