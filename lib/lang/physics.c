@@ -3,15 +3,18 @@
 #include "base/text.h"
 #include "expr/build.h"
 #include "lang/reader.h"
+#include "mech/bodies.h"
 
 static start_value start_of(const reader *reader, node_record variable) {
   const mechanism *mechanism = reader->mechanism;
-  if (variable.a == VAR_COORDINATE) {
-    const coordinate *known = &mechanism->coordinates.items[variable.b];
-    bool as_built = known->role != ROLE_PLAIN && !reader->posed;
-    return (start_value){known->position.value, known->position.held || as_built, true};
+  if (variable.a == VAR_COORDINATE || variable.a == VAR_RATE) {
+    const coordinate *own = &mechanism->coordinates.items[variable.b];
+    bool of_rate = variable.a == VAR_RATE;
+    start_value known = of_rate ? own->rate : own->position;
+    if (own->role == ROLE_ATTITUDE && !known.given) known = body_attitude_start(mechanism, variable.b, of_rate);
+    known.held |= own->role != ROLE_PLAIN && !of_rate && !reader->posed;
+    return known;
   }
-  if (variable.a == VAR_RATE) return mechanism->coordinates.items[variable.b].rate;
   return (start_value){(variable.a == VAR_STATE ? mechanism->states.items : mechanism->motions.items)[variable.b].start,
                        true, true};
 }

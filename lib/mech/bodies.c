@@ -13,6 +13,7 @@ int mechanism_add_coordinate(mechanism *mechanism, const label *owner, const cha
                      .role = role,
                      .as_built = as_built,
                      .size = role == ROLE_ATTITUDE || role == ROLE_ANGLE ? NODE_ONE : NODE_ZERO,
+                     .body = mechanism->bodies.count,
                      .body_name = role == ROLE_CENTRE || role == ROLE_ATTITUDE ? owner->name : NULL};
   PUSH(mechanism->pool, mechanism->coordinates, made);
   return mechanism->coordinates.count - 1;
@@ -111,6 +112,29 @@ int body_add(mechanism *mechanism, const body_plan *plan) {
   sketch_body(mechanism, &made, plan);
   PUSH(mechanism->pool, mechanism->bodies, made);
   return mechanism->bodies.count - 1;
+}
+
+start_value body_attitude_start(const mechanism *mechanism, int index, bool of_rate) {
+  graph *graph = mechanism->graph;
+  int owner = mechanism->coordinates.items[index].body;
+  const coordinate *parts = mechanism->coordinates.items + mechanism->bodies.items[owner].first + 3;
+  const gauge *gauges = mechanism->gauges.items + (long)BODY_GAUGES * owner;
+  start_value made = {.held = true};
+  triple rpy;
+  quaternion half_omega = {.w = NODE_ZERO};
+  for (int i = 0; i < 3; i++) {
+    rpy.at[i] = gauges[i].start.value;
+    half_omega.v.at[i] = expr_scale(graph, 0.5, gauges[3 + i].start.value);
+    made.held &= gauges[3 * of_rate + i].start.held;
+    made.given |= gauges[3 * of_rate + i].start.given;
+  }
+  quaternion q = quaternion_from_rpy(graph, rpy);
+  for (int i = 0; i < 4; i++)
+    if (parts[i].position.given) *(i ? &q.v.at[i - 1] : &q.w) = parts[i].position.value;
+  if (of_rate) q = quaternion_product(graph, half_omega, q);
+  long part = mechanism->coordinates.items + index - parts;
+  made.value = part ? q.v.at[part - 1] : q.w;
+  return made;
 }
 
 static void raise_sizes(mechanism *mechanism, int first, int count, node size) {

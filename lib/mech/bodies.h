@@ -31,6 +31,9 @@ body body_at(const mechanism *mechanism, int index); /* also of GROUND */
 triple body_point(graph *graph, const body *body, triple as_built);
 void bodies_finish(mechanism *mechanism, triple gravity); /* once all are known: their weights and sizes */
 
+/* The start of a part of a quaternion, or of its rate, as the body's .rpy and .omega give it so far. */
+start_value body_attitude_start(const mechanism *mechanism, int index, bool of_rate);
+
 /* The condition, of parameters, must be 1. A constant one is judged at once, and another before each start. */
 void mechanism_require(mechanism *mechanism, node condition, place place, const char *message);
 

@@ -32,6 +32,7 @@ typedef struct {
   role role;
   node as_built;         /* of a body's or a joint's */
   node size;             /* of parameters: a natural size, where that is known; else 0 */
+  int body;              /* its index, where it has a name */
   const char *body_name; /* or NULL */
 } coordinate;
 

@@ -104,7 +104,7 @@ quaternion quaternion_of_variables(graph *graph, variable_kind kind, int first) 
   return (quaternion){w, triple_of_variables(graph, kind, first + 1)};
 }
 
-static quaternion product(graph *graph, quaternion a, quaternion b) {
+quaternion quaternion_product(graph *graph, quaternion a, quaternion b) {
   quaternion made = {.w = expr_mul(graph, a.w, b.w), .v = triple_cross(graph, a.v, b.v)};
   made.w = expr_sub(graph, made.w, triple_dot(graph, a.v, b.v));
   for (int i = 0; i < 3; i++)
@@ -115,11 +115,11 @@ static quaternion product(graph *graph, quaternion a, quaternion b) {
 static quaternion conjugate(graph *graph, quaternion q) { return (quaternion){q.w, triple_neg(graph, q.v)}; }
 
 quaternion quaternion_between(graph *graph, quaternion a, quaternion b) {
-  return product(graph, conjugate(graph, a), b);
+  return quaternion_product(graph, conjugate(graph, a), b);
 }
 
 quaternion quaternion_beyond(graph *graph, quaternion a, quaternion b) {
-  return product(graph, a, conjugate(graph, b));
+  return quaternion_product(graph, a, conjugate(graph, b));
 }
 
 matrix3 quaternion_matrix(graph *graph, quaternion q) {
@@ -142,7 +142,7 @@ quaternion quaternion_from_rpy(graph *graph, triple rpy) {
     node half = expr_scale(graph, 0.5, rpy.at[i]);
     quaternion turn = {.w = expr_unary(graph, OP_COS, half)};
     turn.v.at[i] = expr_unary(graph, OP_SIN, half);
-    made = product(graph, turn, made);
+    made = quaternion_product(graph, turn, made);
   }
   return made;
 }

@@ -40,6 +40,7 @@ node matrix3_trace(graph *graph, matrix3 a);
 node matrix3_is_semidefinite(graph *graph, matrix3 a, node shift);
 
 quaternion quaternion_of_variables(graph *graph, variable_kind kind, int first);
+quaternion quaternion_product(graph *graph, quaternion a, quaternion b);
 quaternion quaternion_between(graph *graph, quaternion a, quaternion b); /* a* b */
 quaternion quaternion_beyond(graph *graph, quaternion a, quaternion b);  /* a b* */
 matrix3 quaternion_matrix(graph *graph, quaternion q);

@@ -88,7 +88,9 @@ static void find_reach(scales *scales) {
     double reach = smaller(push / (rate * rate), scales->sizing->variable_spans[1 + i]);
     if (scales->natural[i] > 0) reach = reach > 0 ? smaller(reach, scales->natural[i]) : scales->natural[i];
     reach = larger(reach, larger(larger(fabs(plant->y[i]), scales->peak[i]), fabs(plant->y[n + i]) / rate));
-    scales->typical[i] = larger(reach, scales->natural[i]);
+    /* A body is no larger for being far from the origin, nor an angle for its turns. */
+    bool stated = plant->model->mechanism->coordinates.items[i].role != ROLE_PLAIN && scales->natural[i] > 0;
+    scales->typical[i] = larger(stated ? 0 : reach, scales->natural[i]);
     scales->noise[i] = rounding * reach;
     scales->noise[n + i] = rounding * larger(reach * rate, sqrt(reach * push));
     heaviest = larger(heaviest, sqrt(scales->mass[i]) * reach);

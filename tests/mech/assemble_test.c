@@ -89,6 +89,15 @@ Test(assemble, the_started_body_of_a_floating_pair_leads_the_other) {
   simulation_end(run);
 }
 
+Test(assemble, a_start_may_follow_a_held_attitude_and_spin) {
+  simulation run = simulation_of("body top(1, 1)\nstart top.rpy = [0.5, 0, 0]\nstart top.omega = top.R*[0, 0, 9]\n"
+                                 "start top.pos' = cross(top.omega, [1, 0, 0])\n",
+                                 "");
+  EXPECT_NEAR(value_of(run, "top.omega[2]"), -9 * sin(0.5), 1e-12);
+  EXPECT_NEAR(value_of(run, "top.pos[2]'"), 9 * cos(0.5), 1e-12);
+  simulation_end(run);
+}
+
 Test(assemble, a_start_leaves_a_dead_centre) {
   simulation run = simulation_of(ARM "constraint point(lower, [2, 0, 0])[1:2] = [1, 0]\n", "");
   EXPECT_NEAR(fabs(value_of(run, "knee.angle")), 2 * M_PI / 3, 1e-11);

@@ -163,6 +163,19 @@ POOL_TEST(bodies, the_full_delta_robot_stays_level_and_with_light_rods_moves_as_
   simulation_end(full);
 }
 
+Test(bodies, a_top_far_from_the_origin_keeps_its_momentum_about_the_vertical) {
+  simulation run =
+      simulation_of("gravity [0, 0, -9.81]\nlet foot = [1e4, -2e3, 300]\nlet J = [0.002, 0.002, 0.003]\n"
+                    "body top(1, J, foot + [0, 0, 0.05])\njoint tip = spherical(ground, top, foot)\n"
+                    "start top.rpy = [0.5, 0, 0]\nstart top.omega = top.R*[0, 0, 100]\n"
+                    "output H = top.R*diag(J)*transpose(top.R)*top.omega + cross(top.pos - foot, top.pos')\n",
+                    solvers[1]);
+  advance_to(run, 0.5);
+  EXPECT_NEAR(value_of(run, "H[3]"), 0.3 * cos(0.5), 1e-8);
+  cr_expect_null(cdae_sim_warning(run.sim, 0));
+  simulation_end(run);
+}
+
 Test(bodies, the_gyroscope_precesses_steadily_at_the_rate_of_the_textbook) {
   simulation run = simulation_of_shipped("gyroscope", solvers[1]);
   double rate = 9.81 * 0.05 / (0.06 * 0.06 / 2 * 150); /* exact for a level axle */
