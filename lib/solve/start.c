@@ -227,6 +227,9 @@ static void finish(starter *starter, double miss) {
   if (miss > allowed_miss) start_refuse(starter);
   starter->restorer->held = NULL;
   if (miss > 4 * exact) restorer_descend(starter->restorer);
+  double *found = starter->restorer->unknowns;
+  for (int i = 0; i < starter->plant->n; i++) /* what is left of a guess that went to 0 would be taken for its size */
+    if (fabs(found[i]) <= DBL_EPSILON * fabs(starter->guess[i])) found[i] = 0;
 }
 
 /* Returns the miss that is left. */
