@@ -13,11 +13,17 @@ flow *flow_new(pool *owner, plan *plan) {
                  .bad_t = NAN,
                  .bad_y = NEW(owner, double, plant->size)};
   node *roots = NEW(owner, node, 2 * count);
+  walk walk = {.pool = owner, .mask = ON(VAR_MODE)};
+  made->follows = NEW(owner, bool, count);
   for (int i = 0; i < count; i++) {
     const mode_switch *each = &model->switches.items[i];
     made->has_state_switches |= !each->timed;
     made->switches_use_results |=
         graph_depends(plant->graph, each->argument, ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER));
+    walk_from(&walk, plant->graph, &each->argument, 1);
+    for (int k = 0; k < walk.order.count; k++)
+      if (graph_op(plant->graph, walk.order.items[k]) == OP_VARIABLE)
+        PUSH(owner, made->uses, (position){i, graph_at(plant->graph, walk.order.items[k]).b});
     if (each->control == NO_NODE) continue;
     roots[i] = each->slope;
     roots[count + i] = each->control;
@@ -28,8 +34,35 @@ flow *flow_new(pool *owner, plan *plan) {
 
 static int result_count(const flow *flow) { return flow->plant->size - flow->plant->n + flow->plant->m; }
 
-void flow_reserve(flow *flow) {
+static void find_followers(flow *flow) {
+  ZERO(flow->follows, flow->plant->model->switches.count);
+  for (int k = 0; k < flow->surfaces.count; k++) flow->follows[flow->surfaces.items[k].index] = true;
+  for (int k = 0; k < flow->uses.count; k++)
+    flow->follows[flow->uses.items[k].row] |= flow->follows[flow->uses.items[k].column];
+  for (int k = 0; k < flow->surfaces.count; k++) flow->follows[flow->surfaces.items[k].index] = false;
+  flow->has_followers = false;
+  for (int k = 0; k < flow->uses.count; k++) flow->has_followers |= flow->follows[flow->uses.items[k].row];
+}
+
+void flow_set_mode(flow *flow, int index, double mode) {
+  plant *plant = flow->plant;
+  plant->modes[index] = mode;
+  bool changed = flow->has_followers;
+  for (int pass = 0; changed && pass < plant->model->switches.count; pass++) {
+    plant_switching(plant);
+    changed = false;
+    for (int i = 0; i < plant->model->switches.count; i++) {
+      if (!flow->follows[i]) continue;
+      double own = plant_mode_at(plant, i, plant->arguments[i]);
+      changed |= !same_mode(own, plant->modes[i]);
+      plant->modes[i] = own;
+    }
+  }
+}
+
+void flow_adopt_surfaces(flow *flow) {
   long count = flow->surfaces.count;
+  find_followers(flow);
   RESERVE(flow->pool, flow->pull, 2 * count);
   RESERVE(flow->pool, flow->response, count * count);
   RESERVE(flow->pool, flow->system, count * count);
@@ -38,7 +71,7 @@ void flow_reserve(flow *flow) {
 }
 
 /* As in Baumgarte's method, a little feedback keeps rounding from carrying the argument off its level. */
-static bool find_pulls(flow *flow, double *pulls) {
+bool flow_find_pulls(flow *flow, double *pulls) {
   plant *plant = flow->plant;
   if (!plan_accelerate(flow->plan)) return false;
   plan_publish(flow->plan);
@@ -61,16 +94,16 @@ bool flow_sense(flow *flow) {
   long count = flow->surfaces.count;
   int results = result_count(flow);
   double *base = flow->changes.items + count * results;
-  for (long k = 0; k < count; k++) plant->modes[flow->surfaces.items[k].index] = flow->surfaces.items[k].low;
+  for (long k = 0; k < count; k++) flow_set_mode(flow, flow->surfaces.items[k].index, flow->surfaces.items[k].low);
   plant_switching(plant);
-  bool finite = find_pulls(flow, flow->pull.items);
+  bool finite = flow_find_pulls(flow, flow->pull.items);
   COPY(base, flow->plan->results, results);
   for (long k = 0; k < count && finite; k++) {
     const surface *each = &flow->surfaces.items[k];
     double *response = flow->response.items + k * count;
-    plant->modes[each->index] = each->high;
-    finite = find_pulls(flow, response);
-    plant->modes[each->index] = each->low;
+    flow_set_mode(flow, each->index, each->high);
+    finite = flow_find_pulls(flow, response);
+    flow_set_mode(flow, each->index, each->low);
     for (long i = 0; i < count; i++) response[i] -= flow->pull.items[i];
     for (int i = 0; i < results; i++) flow->changes.items[k * results + i] = flow->plan->results[i] - base[i];
   }
@@ -131,9 +164,9 @@ void flow_mix(flow *flow, kernel *kernel, double *out, double *spare, int count)
   if (flow->surfaces.count) COPY(spare, out, count);
   for (int k = 0; k < flow->surfaces.count; k++) {
     const surface *each = &flow->surfaces.items[k];
-    plant->modes[each->index] = each->high;
+    flow_set_mode(flow, each->index, each->high);
     kernel_run(kernel, plant->x, spare + count);
-    plant->modes[each->index] = each->low;
+    flow_set_mode(flow, each->index, each->low);
     for (int i = 0; i < count; i++) out[i] += each->share * (spare[count + i] - spare[i]);
   }
 }

@@ -18,6 +18,9 @@ typedef struct {
   plant *plant;
   plan *plan;
   LIST(surface) surfaces; /* that slide */
+  pattern uses;           /* (switch, a switch whose mode its argument holds), by rising switch */
+  bool *follows; /* of each switch: its argument holds a sliding mode, so it has a mode of its own on each side */
+  bool has_followers;
   bool has_state_switches, switches_use_results;
 
   kernel *controls; /* fills the slopes and then the controls of all switches */
@@ -32,9 +35,11 @@ typedef struct {
 } flow;
 
 flow *flow_new(pool *pool, plan *plan);
-void flow_reserve(flow *flow); /* for its present surfaces */
+void flow_adopt_surfaces(flow *flow); /* after they have changed */
 
 /* The rest never fail the trap. False means that there is no finite answer. */
+void flow_set_mode(flow *flow, int index, double mode); /* of a surface, and then those of the followers */
+bool flow_find_pulls(flow *flow, double *pulls);        /* at the present modes and arguments */
 bool flow_sense(flow *flow);
 bool flow_evaluate_slowly(flow *flow, bool failed);
 

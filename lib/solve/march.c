@@ -37,8 +37,7 @@ void march_rewind(march *march) {
   scales_forget_peaks(march->scales);
   sampler_reset(march->sampler);
   crossing_forget(march->crossing);
-  ZERO(march->modes->slid, march->plant->model->switches.count);
-  march->flow->surfaces.count = 0;
+  modes_forget(march->modes);
   march->flow->bad_t = NAN;
   march->last_step = march->horizon = march->step_mark.t = march->event_mark.t = 0;
   march->step_mark.count = march->event_mark.count = 0;
@@ -61,6 +60,7 @@ void march_prepare(march *march) {
   plant->settings[plant->model->settings.beta] = given ? options->beta : gain;
   plan_choose(march->plan, plant->m, false);
   forget_health(march);
+  if (march->solver) march->solver->remembers = false;
   march->worst_health = 1;
   march->rank_too_low = false;
   timing_restart(march->timing, plant->x[0], true);
@@ -94,8 +94,7 @@ void march_restart(march *march, bool carries_momentum) {
   }
   jump_refuse_corners(march->flow);
   if (march->scales->guessed) scales_find(march->scales);
-  if (plant->model->stop != NODE_ZERO) plant_switching(plant);
-  march->stopped = plant->model->stop != NODE_ZERO && *plant->stop > 0;
+  march->stopped = plant->model->stop != NODE_ZERO && modes_stop(march->modes);
   timing_restart(march->timing, t, false);
 }
 
@@ -198,6 +197,7 @@ static void take_step(march *march) {
   if (plant->m && active == march->solver) {
     watch_constraints(march, active);
     watch_health(march, active);
+    if (march->rank_too_low) march->reached = watch_find_drift(march, from, march->reached);
     march->scales->amplification = singular->health < 0.1 ? 1 / larger(singular->health * singular->health, 1e-6) : 0;
     march->worst_health = singular->falling < 0 ? 1 : smaller(singular->health, march->worst_health);
     march->must_restart |=
@@ -210,6 +210,7 @@ static void take_step(march *march) {
       march->reached > from) {
     double crossed = crossing_find(march->crossing, active, from, march->reached);
     march->must_restart |= crossed <= march->reached;
+    march->rank_too_low &= crossed >= march->reached;
     march->reached = smaller(crossed, march->reached);
   }
   scales_track(march->scales, active->y);

@@ -13,8 +13,19 @@ modes *modes_new(pool *pool, flow *flow) {
                   NEW(pool, bool, count),
                   NEW(pool, bool, count),
                   NEW(pool, double, count),
-                  NEW(pool, double, flow->plant->size)};
+                  NEW(pool, double, flow->plant->size),
+                  NEW(pool, double, count),
+                  NEW(pool, double, count),
+                  NEW(pool, bool, count)};
   return made;
+}
+
+void modes_forget(modes *modes) {
+  for (int i = 0; i < modes->flow->plant->model->switches.count; i++) {
+    modes->slid[i] = modes->hovers[i] = false;
+    modes->excursion[i] = 0;
+  }
+  modes->flow->surfaces.count = 0;
 }
 
 void modes_range(const plant *plant, int i, double mode, double *low, double *high) {
@@ -35,7 +46,8 @@ void modes_range(const plant *plant, int i, double mode, double *low, double *hi
 }
 
 static surface nearest_surface(const plant *plant, int i, double argument) {
-  if (plant->model->switches.items[i].op == OP_SIGN) return (surface){.index = i, .low = -1, .high = 1};
+  if (plant->model->switches.items[i].op == OP_SIGN || isnan(argument))
+    return (surface){.index = i, .low = -1, .high = 1};
   double mode = plant_mode_at(plant, i, argument);
   double low = 0;
   double high = 0;
@@ -89,6 +101,18 @@ static void classify(modes *modes) {
   }
 }
 
+/* A switch that changes again without ever having left its level by a tolerance follows noise, and gets slack. */
+static void find_hovering(modes *modes) {
+  const plant *plant = modes->flow->plant;
+  for (int i = 0; i < plant->model->switches.count; i++) {
+    bool changed = !same_mode(modes->before[i], plant->modes[i]);
+    double off = fabs(plant->arguments[i] - nearest_surface(plant, i, plant->arguments[i]).level);
+    bool near = !plant->model->switches.items[i].timed && off <= 4 * modes->tolerance[i];
+    modes->hovers[i] = near && (changed || modes->hovers[i]) && modes->excursion[i] <= modes->tolerance[i];
+    if (changed) modes->excursion[i] = 0;
+  }
+}
+
 static void find_surfaces(modes *modes) {
   flow *flow = modes->flow;
   plant *plant = flow->plant;
@@ -100,7 +124,7 @@ static void find_surfaces(modes *modes) {
     near.share = off == 0 || modes->slid[i] ? 0.5 : off > 0;
     PUSH(flow->pool, flow->surfaces, near);
   }
-  flow_reserve(flow);
+  flow_adopt_surfaces(flow);
 }
 
 static double pull_at_shares(const flow *flow, long i) {
@@ -145,13 +169,16 @@ static double leaving_side(const modes *modes, long k) {
   if (modes->arguments[each->index] != each->level && !modes->slid[each->index]) return 0;
   if (can_slide(modes, k)) return 2 * each->share - 1;
   double slope = switching->control == switching->slope ? 0 : flow->control_values[each->index];
-  return slope != 0 ? slope : pull_at_shares(flow, k);
+  /* Exactly on its level, a switch has a mode of its own there, in which it may rest: x > 0 is false at 0. */
+  return slope != 0                 ? slope
+         : modes->slid[each->index] ? pull_at_shares(flow, k)
+                                    : flow->pull.items[flow->surfaces.count + k];
 }
 
 static void decide_surfaces(modes *modes) {
   flow *flow = modes->flow;
   plant *plant = flow->plant;
-  bool sensed = flow_sense(flow);
+  bool sensed = flow_find_pulls(flow, flow->pull.items + flow->surfaces.count) && flow_sense(flow);
   if (sensed) find_shares(modes);
   for (int k = 0; k < flow->surfaces.count && sensed; k++) {
     surface *each = &flow->surfaces.items[k];
@@ -168,6 +195,7 @@ static void decide_surfaces(modes *modes) {
   for (int k = 0; k < flow->surfaces.count && sensed; k++)
     if (!isnan(flow->surfaces.items[k].centre)) flow->surfaces.items[kept++] = flow->surfaces.items[k];
   flow->surfaces.count = kept;
+  flow_adopt_surfaces(flow);
 }
 
 /* A switch that was sent to a side may still be a rounding away from it, and gets slack until it arrives. */
@@ -176,8 +204,14 @@ static void find_ranges(modes *modes) {
   plant *plant = flow->plant;
   for (int i = 0; i < plant->model->switches.count; i++) {
     modes_range(plant, i, plant->modes[i], &modes->low[i], &modes->high[i]);
-    if (!modes->settled[i]) continue;
-    double slack = modes->slid[i] ? modes->tolerance[i] : 1e-6 * modes->tolerance[i];
+    if (flow->surfaces.count && flow->follows[i]) {
+      modes->low[i] = -INFINITY;
+      modes->high[i] = INFINITY;
+      modes->settled[i] = false;
+    }
+    if (!modes->settled[i] && !modes->hovers[i]) continue;
+    modes->settled[i] = !(flow->surfaces.count && flow->follows[i]);
+    double slack = modes->slid[i] || modes->hovers[i] ? modes->tolerance[i] : 1e-6 * modes->tolerance[i];
     modes->low[i] = smaller(modes->low[i], plant->arguments[i] - slack);
     modes->high[i] = larger(modes->high[i], plant->arguments[i] + slack);
   }
@@ -197,9 +231,11 @@ void modes_settle(modes *modes) {
   if (plant->model->switches.count == 0) return;
   flow->surfaces.count = 0;
   ZERO(modes->settled, plant->model->switches.count);
+  COPY(modes->before, plant->modes, plant->model->switches.count);
   classify(modes);
   if (flow->has_state_switches) {
     find_tolerances(modes);
+    find_hovering(modes);
     find_surfaces(modes);
   }
   if (flow->surfaces.count) {
@@ -209,11 +245,31 @@ void modes_settle(modes *modes) {
   find_ranges(modes);
 }
 
+/* A sliding sign has its argument at 0, so that is the mode that counts here. */
+bool modes_stop(modes *modes) {
+  flow *flow = modes->flow;
+  for (int k = 0; k < flow->surfaces.count; k++) {
+    const surface *each = &flow->surfaces.items[k];
+    flow_set_mode(flow, each->index, plant_mode_at(flow->plant, each->index, each->level));
+  }
+  plant_switching(flow->plant);
+  bool stop = *flow->plant->stop > 0;
+  for (int k = 0; k < flow->surfaces.count; k++)
+    flow_set_mode(flow, flow->surfaces.items[k].index, flow->surfaces.items[k].low);
+  return stop;
+}
+
 void modes_observe(modes *modes, double t, const double *y) {
   flow *flow = modes->flow;
   plant_load(flow->plant, t, y);
   if (flow->surfaces.count && !flow->switches_use_results) flow_evaluate(flow, t, y);
   find_arguments(modes);
+  for (int i = 0; i < flow->plant->model->switches.count; i++) {
+    double argument = flow->plant->arguments[i];
+    modes->excursion[i] =
+        larger(smaller(argument - modes->low[i], modes->high[i] - argument) - modes->settled[i] * modes->tolerance[i],
+               modes->excursion[i]);
+  }
   for (int k = 0; k < flow->surfaces.count; k++)
     flow->plant->arguments[flow->surfaces.items[k].index] = flow->surfaces.items[k].share;
 }

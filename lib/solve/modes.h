@@ -10,12 +10,17 @@ typedef struct {
   double *low, *high; /* an argument between these has not switched */
   bool *settled, *slid;
   double *arguments, *y;
+  double *before;    /* the modes before a restart */
+  double *excursion; /* how far each argument has been from its level, in its present mode */
+  bool *hovers;
 } modes;
 
 modes *modes_new(pool *pool, flow *flow);
 
 /* At the plant's state. */
 void modes_settle(modes *modes);
+bool modes_stop(modes *modes);   /* whether a `stop when` then holds */
+void modes_forget(modes *modes); /* all of an earlier run */
 
 /* The arguments that mode `mode` of switch i covers. */
 void modes_range(const plant *plant, int i, double mode, double *low, double *high);

@@ -26,7 +26,8 @@ typedef struct {
 
 static void restart(stepper *stepper, double t, const double *y) {
   adaptive *self = (adaptive *)stepper;
-  if (t == 0) self->next_h = self->limited = 0; /* else the last step is the best guess */
+  if (!stepper->remembers) self->next_h = self->limited = 0;
+  stepper->remembers = true;
   stepper->t = t;
   stepper->stiff = false;
   COPY(stepper->y, y, self->flow->plant->size);

@@ -10,6 +10,7 @@ sampler *sampler_new(pool *pool, plant *plant) {
                     NEW(pool, double, count),
                     NEW(pool, double, count),
                     NEW(pool, double, count),
+                    NEW(pool, double, count),
                     INFINITY};
   for (int i = 0; i < count && !made->kernel; i++)
     if (mechanism->inputs.items[i].period != NO_NODE)
@@ -34,8 +35,14 @@ static bool is_due(const sampler *sampler, int i) {
 void sampler_take(sampler *sampler) {
   plant *plant = sampler->plant;
   double t = plant->x[0];
-  if (sampler->soonest > just_after(t)) return;
   int count = plant->model->mechanism->inputs.count;
+  for (int i = 0; sampler->kernel && i < count; i++) {
+    if (sampler->periods[i] == sampler->planned[i]) continue;
+    sampler->planned[i] = sampler->periods[i];
+    if (!is_due(sampler, i)) sampler->next[i] = ceil(t * (1 - INSTANT) / sampler->periods[i]) * sampler->periods[i];
+    sampler->soonest = t;
+  }
+  if (sampler->soonest > just_after(t)) return;
   double *samples = plant->held + plant->model->held.sample;
   plant->held[plant->model->held.just_after] = just_after(t);
   plant_call_laws(plant, sampler->next);

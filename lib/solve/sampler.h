@@ -9,6 +9,7 @@ typedef struct {
   kernel *kernel;  /* NULL if no input is sampled */
   double *periods; /* of each input, given by the caller; 0 if it has none */
   double *next, *last, *values;
+  double *planned; /* the periods that `next` follows */
   double soonest;
 } sampler;
 

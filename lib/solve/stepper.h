@@ -10,6 +10,7 @@ struct stepper {
   double t;
   double *y;      /* at t; a failed step leaves both as they were */
   bool projected; /* whether an interpolated state may be projected */
+  bool remembers; /* whether its last step is a good guess after a restart */
   bool stiff;     /* whether stability, not accuracy, has been limiting an explicit method */
 
   void (*restart)(stepper *self, double t, const double *y);

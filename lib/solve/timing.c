@@ -84,12 +84,35 @@ static double bisect(const timing *timing, const timed *each, interval allowed, 
   }
 }
 
+/* The rounding in the argument at the last point that was bounded, if it is a difference; else 0. */
+static double rounding_of(const timing *timing, const timed *each) {
+  node_record argument = graph_at(timing->plant->graph, timing->plant->model->switches.items[each->index].argument);
+  if (argument.op != OP_SUB && argument.op != OP_ADD) return 0;
+  return 16 * DBL_EPSILON * (fabs(timing->ranges[argument.a].low) + fabs(timing->ranges[argument.b].low));
+}
+
+/* Two ways to write one function differ by rounding, whose sign means nothing. Returns its size, or 0. */
+static double find_noise(const timing *timing, const timed *each, double until) {
+  static const double shares[] = {0.2281, 0.6180, 1};
+  double noise = 0;
+  double most = 0;
+  for (int i = 0; i < COUNT_OF(shares); i++) {
+    double t = each->clear + shares[i] * (until - each->clear);
+    most = larger(fabs(bound(timing, each, t, t).low), most);
+    noise = larger(rounding_of(timing, each), noise);
+  }
+  return most <= noise && timing->plant->model->switches.items[each->index].op == OP_SIGN ? noise : 0;
+}
+
 static void search(timing *timing, timed *each, double until) {
   plant *plant = timing->plant;
   interval allowed = {0};
   modes_range(plant, each->index, plant->modes[each->index], &allowed.low, &allowed.high);
   double width = until - each->clear;
-  double finest = 0;
+  double noise = find_noise(timing, each, until);
+  double finest = noise > 0 ? width / BUDGET : 0;
+  allowed.low -= 16 * noise;
+  allowed.high += 16 * noise;
   double enough = each->clear + 1e-3 * width;
   for (int count = 1; each->clear < until; count++) {
     double from = each->clear;

@@ -3,8 +3,8 @@
 #include "solve/diagnose.h"
 
 enum { STEPS_BETWEEN_MARKS = 200000, EVENTS_BETWEEN_MARKS = 2000 };
-static const double hopeless_steps = 1e10, hopeless_tiny_steps = 1e7, tiny_step = 1e-6, hopeless_stiff_steps = 1e7,
-                    many_stiff_steps = 2e4;
+static const double hopeless_events = 2e6, hopeless_steps = 1e10, hopeless_tiny_steps = 1e7, tiny_step = 1e-6,
+                    hopeless_stiff_steps = 1e7, many_stiff_steps = 2e4;
 
 void watch_give_up(march *march, const char *what) {
   const double *y = march->active ? march->active->y : march->y;
@@ -42,10 +42,35 @@ void watch_progress(march *march) {
     watch_give_up(march, "the steps have become too short ever to finish");
 }
 
+/* By the plant's last C and C'. */
+static bool dropped_rows_drift(const march *march) {
+  const plant *plant = march->plant;
+  const choice *choice = &march->plan->choice;
+  double kept_share = 0;
+  double dropped_share = 0;
+  for (int j = 0; j < plant->m; j++) {
+    double *share = choice->kept[j] ? &kept_share : &dropped_share;
+    *share =
+        larger(larger(fabs(plant->gap[j]) / march->scales->gap[j], 0.1 * fabs(plant->slip[j]) / march->scales->slip[j]),
+               *share);
+  }
+  return dropped_share > 1e-7 + 1e4 * kept_share;
+}
+
+double watch_find_drift(march *march, double good, double bad) {
+  for (int count = 0; count < 30; count++) {
+    double middle = (good + bad) / 2;
+    march_state(march, middle, march->spare);
+    plant_load(march->plant, middle, march->spare);
+    plant_constraints(march->plant);
+    *(dropped_rows_drift(march) ? &bad : &good) = middle;
+  }
+  return bad;
+}
+
 /* The plant holds C and C' from the step's projection; without one, they are found here. */
 void watch_constraints(march *march, const stepper *active) {
   plant *plant = march->plant;
-  const choice *choice = &march->plan->choice;
   if (!form_projects(march->options->form)) {
     plant_load(plant, active->t, active->y);
     plant_constraints(plant);
@@ -58,16 +83,7 @@ void watch_constraints(march *march, const stepper *active) {
   }
   plant->statistics.drift = drift;
   plant->statistics.rate_drift = rate_drift;
-  if (choice->rank == plant->m) return;
-  double kept_share = 0;
-  double dropped_share = 0;
-  for (int j = 0; j < plant->m; j++) {
-    double *share = choice->kept[j] ? &kept_share : &dropped_share;
-    *share =
-        larger(larger(fabs(plant->gap[j]) / march->scales->gap[j], 0.1 * fabs(plant->slip[j]) / march->scales->slip[j]),
-               *share);
-  }
-  march->rank_too_low = dropped_share > 1e-7 + 1e4 * kept_share;
+  march->rank_too_low = march->plan->choice.rank < plant->m && dropped_rows_drift(march);
 }
 
 void watch_health(march *march, const stepper *active) {
@@ -92,7 +108,10 @@ void watch_events(march *march) {
   double gained = t - march->event_mark.t;
   march->event_mark.count = 0;
   march->event_mark.t = t;
-  if (gained >= 0 && gained < 1e-10 * t) watch_give_up(march, "a switch changes again and again with no time between");
+  double mean = gained / EVENTS_BETWEEN_MARKS;
+  bool hopeless = mean * march->scales->rate < tiny_step && march->horizon - t > hopeless_events * mean;
+  if (gained >= 0 && (gained < 1e-10 * t || hopeless))
+    watch_give_up(march, "a switch changes again and again with no time between");
 }
 
 static void restore_all_rows(void *argument) {

@@ -63,6 +63,13 @@ Test(constraints, rows_that_part_later_fail_by_name) {
   EXPECT_FAILURE(run, 1, CDAE_ERROR_SOLVER, "`a` and `b`");
 }
 
+Test(constraints, rows_that_part_in_the_last_step_fail_there) {
+  WITH_BOTH_SOLVERS(run, "coord x\nkinetic x'^2\nconstraint a: x = 0\nconstraint b: x = max(t - 0.5, 0)^3", "") {
+    EXPECT_FAILURE(run, 1, CDAE_ERROR_SOLVER, "`a` and `b`");
+    EXPECT_NEAR(value_of(run, "system.drift"), 0, 1e-6);
+  }
+}
+
 Test(constraints, an_indefinite_mass_matrix_is_pivoted) {
   WITH_BOTH_SOLVERS(run, "coord x = 1\ncoord y = 1\nkinetic x'*y'\npotential x*y", "tol=1e-10") {
     advance_to(run, 3);

@@ -124,3 +124,63 @@ Test(switches, a_sample_sees_an_earlier_input_of_the_same_instant) {
     EXPECT_NEAR(value_of(run, "w'"), 0.1 * (0.2 + 0.4 + 0.6 + 0.7), 1e-12);
   }
 }
+
+Test(switches, a_strict_comparison_is_false_at_equality) {
+  WITH_BOTH_SOLVERS(
+      run, "coord x = 0\ncoord y = 0\nkinetic x'^2/2 + y'^2/2\nforce if(x > 0, 1, 0) on x\nforce if(y >= 0, 1, 0) on y",
+      "") {
+    advance_to(run, 2);
+    EXPECT_NEAR(value_of(run, "x"), 0, 0);
+    EXPECT_NEAR(value_of(run, "y"), 2, 1e-7);
+  }
+}
+
+Test(switches, a_saturated_relay_slides) {
+  WITH_BOTH_SOLVERS(run, "coord x = 1\nkinetic x'^2/2\ninput u = -5*sign(x + x') within -2, 2\nforce u on x", "") {
+    advance_to(run, 4);
+    double x = (2 * M_SQRT2 - 2) * exp(M_SQRT2 - 1 - 4);
+    EXPECT_NEAR(value_of(run, "x"), x, 1e-6);
+    EXPECT_NEAR(value_of(run, "u"), x, 1e-6);
+  }
+}
+
+Test(switches, frictions_in_two_joints_hold_a_linkage_together) {
+  WITH_BOTH_SOLVERS(run,
+                    "coord x = 0\ncoord y = 0\nkinetic (x'^2 + y'^2)/2\nconstraint x = y\nforce -sign(y') on y\nforce "
+                    "t - 2*sign(x') on x",
+                    "") {
+    advance_to(run, 4);
+    EXPECT_NEAR(value_of(run, "x"), 1.0 / 12, 1e-7);
+  }
+}
+
+Test(switches, an_argument_that_is_only_rounding_causes_few_restarts) {
+  WITH_BOTH_SOLVERS(run, "state a = 0\nrate a = max(sin(2*t), 2*sin(t)*cos(t))", "") {
+    advance_to(run, 2);
+    EXPECT_NEAR(value_of(run, "a"), sin(2) * sin(2), 1e-6);
+  }
+  WITH_BOTH_SOLVERS(run,
+                    "coord x = 1\ncoord y = 0\nkinetic (x'^2 + y'^2)/2\npotential y\nconstraint x^2 + y^2 = 1\nstate a "
+                    "= 0\nrate a = abs(x^2 + y^2 - 1)",
+                    "") {
+    advance_to(run, 10);
+    EXPECT_NEAR(value_of(run, "system.energy"), 0, 1e-5);
+  }
+}
+
+Test(switches, a_stop_sees_a_stuck_speed_as_zero) {
+  WITH_BOTH_SOLVERS(run, "coord x\nstart x' = -1\nkinetic x'^2/2\nforce -sign(x') on x\nstop when x' >= 0", "") {
+    advance_to(run, 3);
+    EXPECT_NEAR(cdae_sim_time(run.sim), 1, 1e-8);
+  }
+}
+
+Test(switches, a_new_sampling_period_acts_at_once) {
+  WITH_BOTH_SOLVERS(run, "param T = 1\n" FREE_MASS "input u = 2*t every T\nforce u on w", "") {
+    advance_to(run, 2.55);
+    set_value(run, "T", 0.1);
+    EXPECT_NEAR(value_of(run, "u"), 4, 1e-14);
+    advance_to(run, 2.75);
+    EXPECT_NEAR(value_of(run, "u"), 5.4, 1e-14);
+  }
+}
