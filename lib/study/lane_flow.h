@@ -9,7 +9,7 @@ enum { SAMPLES = 5, LAST_SAMPLE = SAMPLES - 1, MOST_PROJECTIONS = 8 };
 typedef struct {
   lane samples[SAMPLES];
   lane min, max, squares, noise, probed;
-  lane peak_at; /* the share of the piece at which a record may lie; else NaN */
+  lane peaks[2]; /* the shares of the piece at which a new max and a new min may lie; else NaN */
 } tally;
 
 struct crowd {
@@ -30,9 +30,9 @@ struct crowd {
   double *prepared; /* one lane's registers */
   lane *results, *pivots, *projected, *row, *arguments;
   lane *y, *trial, *last, *between, *k, *terms;
-  lane *natural, *typical, *noise, *peak, *inverse_tolerance; /* as in scales.h */
-  lane *gap_noise, *inverse_best;                             /* as in plan.h and singular.h */
-  lane *low, *high, *watched;                                 /* of the watched switches; SAMPLES arguments each */
+  lane *natural, *typical, *noise, *rounding, *peak, *inverse_tolerance; /* as in scales.h */
+  lane *gap_noise, *inverse_best;                                        /* as in plan.h and singular.h */
+  lane *low, *high, *watched; /* of the watched switches; SAMPLES arguments each */
   tally *tallies;
   lane *probes; /* SAMPLES for each column */
   sweep_row *rows[LANES];

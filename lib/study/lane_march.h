@@ -37,6 +37,7 @@ static crowd *crowd_new(sweep_worker *worker) {
                 {&made->natural, size},
                 {&made->typical, size},
                 {&made->noise, size},
+                {&made->rounding, size},
                 {&made->peak, size},
                 {&made->inverse_tolerance, size},
                 {&made->gap_noise, 2 * m},
@@ -82,6 +83,8 @@ static void board(crowd *crowd, mask where, lane_start start) {
   put(where, crowd->natural, scales->natural, crowd->size);
   put(where, crowd->typical, scales->typical, crowd->size);
   put(where, crowd->noise, scales->noise, crowd->size);
+  for (long i = 0; i < crowd->size; i++)
+    put_one(where, crowd->rounding + i, scales->blur[i] * scales->typical[i]);
   put(where, crowd->peak, scales->peak, crowd->size);
   for (long j = 0; j < 2 * crowd->m; j++) put_one(where, crowd->gap_noise + j, 2 * march->plan->noise[j]);
   put(where, crowd->inverse_best, march->singular->inverse_best, crowd->m);

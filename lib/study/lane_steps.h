@@ -20,7 +20,7 @@ static void track_scales(crowd *crowd, mask where) {
     lane size = size_of(crowd->y[i]);
     crowd->peak[i] = pick(where, most(size, crowd->peak[i]), crowd->peak[i]);
     lane found = rtol * most(crowd->peak[i], crowd->activity * crowd->natural[i]) + crowd->noise[i];
-    crowd->inverse_tolerance[i] = 1 / (rtol * size + (atol > 0 ? spread(atol) : found));
+    crowd->inverse_tolerance[i] = 1 / (rtol * size + (atol > 0 ? spread(atol) : found) + crowd->rounding[i]);
   }
 }
 

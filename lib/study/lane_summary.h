@@ -84,45 +84,58 @@ static void measure_noise(crowd *crowd, mask where, double share, lane to) {
   }
 }
 
-/* Where the quartic through the samples has a peak or a trough that may beat the record; else NaN. */
-static lane record_share(const tally *tally, mask where) {
-  const lane *f = tally->samples;
-  lane bend = 2 * (f[0] - 2 * f[2] + f[4]);
-  lane reach = size_of(bend) + tally->noise;
-  where &= (size_of(f[4] - f[0]) < 1.4 * size_of(bend)) & (size_of(bend) > tally->noise) &
-           (((bend < 0) & (f[2] + reach >= tally->max)) | ((bend > 0) & (f[2] - reach <= tally->min)));
-  if (!any(where)) return spread(NAN);
-  lane s = 0.5 - (f[4] - f[0]) / (2 * bend);
-  lane c[SAMPLES] = {f[0], f[1], f[2], f[3], f[4]};
-  for (int order = 1; order < SAMPLES; order++)
-    for (int k = LAST_SAMPLE; k >= order; k--) c[k] = (c[k] - c[k - 1]) * (1 / (shares[k] - shares[k - order]));
-  lane value = {0};
-  for (int pass = 0; pass < 4; pass++) { /* Newton's method on the slope */
-    lane slope = {0};
-    lane curve = {0};
-    value = c[LAST_SAMPLE];
-    for (int k = LAST_SAMPLE - 1; k >= 0; k--) {
-      curve = curve * (s - shares[k]) + 2 * slope;
-      slope = slope * (s - shares[k]) + value;
-      value = value * (s - shares[k]) + c[k];
-    }
-    s -= slope / curve;
+/* The highest point of a[0] + a[1] s + ... + a[4] s^4, by Newton's method from the best of a few places. */
+static lane climb(const lane *a, lane *height) {
+  lane s = {0};
+  *height = spread(-INFINITY);
+  for (int k = 0; k < 8; k++) {
+    double at = (k + 0.5) / 8;
+    lane value = a[0] + at * (a[1] + at * (a[2] + at * (a[3] + at * a[4])));
+    s = pick(value > *height, spread(at), s);
+    *height = most(value, *height);
   }
-  return pick(where & (s > 0) & (s < 1) & ((value > tally->max) | (value < tally->min)), s, spread(NAN));
+  for (int pass = 0; pass < 4; pass++) {
+    lane slope = a[1] + s * (2 * a[2] + s * (3 * a[3] + s * 4 * a[4]));
+    lane curve = 2 * a[2] + s * (6 * a[3] + s * 12 * a[4]);
+    s += most(least(slope / size_of(curve), spread(0.1)), spread(-0.1));
+  }
+  *height = a[0] + s * (a[1] + s * (a[2] + s * (a[3] + s * a[4])));
+  return s;
+}
+
+/* Finds where the quartic through the samples has a peak, and a trough, that may beat the record. It lies within the
+ * range of its Bezier points f[0], b1, b2, b3 and f[4], which rules most pieces out. */
+static void find_peaks(tally *tally, mask where) {
+  const lane *f = tally->samples;
+  lane b1 = -1.5 * f[0] + 3.37825124436212 * f[1] - 4.0 / 3 * f[2] + 0.7050820889712133 * f[3] - 0.25 * f[4];
+  lane b3 = -1.5 * f[4] + 3.37825124436212 * f[3] - 4.0 / 3 * f[2] + 0.7050820889712133 * f[1] - 0.25 * f[0];
+  lane b2 = (16 * f[2] - f[0] - f[4] - 4 * (b1 + b3)) * (1.0 / 6);
+  for (int side = 0; side < 2; side++) {
+    double sign = side ? -1 : 1;
+    lane record = side ? -tally->min : tally->max;
+    mask may = where & (most(sign * b1, most(sign * b2, sign * b3)) > record + tally->noise + 1e-14 * size_of(record));
+    tally->peaks[side] = spread(NAN);
+    if (!any(may)) continue;
+    lane a[SAMPLES] = {f[0], 4 * (b1 - f[0]), 6 * (b2 - 2 * b1 + f[0]), 4 * (b3 - f[0] + 3 * (b1 - b2)),
+                       f[4] + f[0] - 4 * (b1 + b3) + 6 * b2};
+    for (int k = 0; k < SAMPLES; k++) a[k] *= sign;
+    lane height = {0};
+    lane s = climb(a, &height);
+    tally->peaks[side] = pick(may & (s > 0) & (s < 1) & (height > record), s, spread(NAN));
+  }
 }
 
 /* In each round, every lane visits a peak of its own, whichever column that is in. */
 static void visit_peaks(crowd *crowd, mask where, lane from, lane width) {
-  for (int i = 0; i < crowd->columns; i++)
-    crowd->tallies[i].peak_at = is_drift(crowd, i) ? spread(NAN) : record_share(&crowd->tallies[i], where);
+  for (int i = 0; i < crowd->columns; i++) find_peaks(&crowd->tallies[i], is_drift(crowd, i) ? (mask){0} : where);
   for (;;) {
     mask found = {0};
     lane s = {0};
-    for (int i = 0; i < crowd->columns; i++) {
-      lane *peak_at = &crowd->tallies[i].peak_at;
-      mask takes = (*peak_at > 0) & (~found | (size_of(*peak_at - s) < 1e-6));
-      s = pick(takes & ~found, *peak_at, s);
-      *peak_at = pick(takes, spread(NAN), *peak_at);
+    for (int i = 0; i < 2 * crowd->columns; i++) {
+      lane *peak = &crowd->tallies[i / 2].peaks[i % 2];
+      mask takes = (*peak > 0) & (~found | (size_of(*peak - s) < 1e-6));
+      s = pick(takes & ~found, *peak, s);
+      *peak = pick(takes, spread(NAN), *peak);
       found |= takes;
     }
     if (!any(found)) return;

@@ -194,6 +194,15 @@ Test(sweep, lanes_miss_no_brief_switch) {
   end(got);
 }
 
+Test(sweep, lanes_find_the_bottom_of_a_flat_trough) {
+  table *got = swept("param c = 1\ncoord x = 0\nstart x' = 1\nkinetic x'^2/2\n"
+                     "output y = 10 + (x - c)^4 - 0.01*(x - c)^2\n",
+                     "@c=uniform(0.5,1.5) runs=64 solver=rk until=2");
+  cr_expect_eq(cdae_sweep_stat(got->sweep, "in_lanes"), 64);
+  for (size_t i = 0; i < got->count; i++) EXPECT_NEAR(field(got, i, "min(y)"), 10 - 0.01 * 0.01 / 4, 1e-9);
+  end(got);
+}
+
 Test(sweep, a_failed_run_keeps_its_reason_and_the_rest_go_on) {
   table *got =
       swept("param a = 1\ncoord x = 0\nkinetic x'^2/2\nforce sqrt(a - t) on x\n", "@a=3,1,-1,4 until=2 solver=rk");
