@@ -1,10 +1,9 @@
 /* The inputs that give chosen accelerations at a sim's present state. */
 #include "base/text.h"
+#include "solve/sim.h"
 #include "study/actuation.h"
 #include "study/asking.h"
 #include <cdae/control.h>
-
-#include "solve/sim.h"
 
 struct cdae_actuator {
   cdae_sim *sim;
@@ -34,6 +33,8 @@ static node target_of(const cdae_sim *sim, pool *pool, int slot) {
 
 static void make_actuator(cdae_sim *sim, void *argument) {
   actuator_request *request = argument;
+  if (sim->model->attach)
+    fail(&sim->trap, CDAE_ERROR_USAGE, "in a model of inverse dynamics, the tracks fix all accelerations");
   pool *own = request->pool = pool_child(sim->pool);
   int_list slots = slots_named(own, sim->model, request->targets);
   if (slots.count == 0) fail(&sim->trap, CDAE_ERROR_USAGE, "an actuator needs a target, such as `x''`");

@@ -74,10 +74,6 @@ static double *begin_at_sim(resting *resting, cdae_sim *sim) {
   return guess;
 }
 
-static void evaluate(plant *plant, pool *pool, const node *roots, int count, double *out) {
-  kernel_run(plant_kernel(plant, pool, roots, count, false), plant->x, out);
-}
-
 static void add_row(resting *resting, node row, const char *complaint) {
   PUSH(resting->pool, resting->rows, rewrite(resting->instant, row));
   PUSH(resting->pool, resting->complaints, complaint);
@@ -253,30 +249,6 @@ static void warn_of_doubts(resting *resting) {
                          mechanism->inputs.items[i].label.name, plant->x[resting->model->layout.start[VAR_INPUT] + i]));
 }
 
-/* Whatever may hold an input is taken as written, since a trimmed input may lie beyond its limits. */
-static void fill_slots(cdae_point *point, pool *pool) {
-  const cdae_model *model = point->model;
-  plant *plant = point_plant(pool, point, model);
-  rewriter *instant = instant_rewriter(pool, plant, NO_NODE);
-  node *roots = NEW(pool, node, model->slots.count);
-  for (int slot = 0; slot < model->slots.count; slot++) {
-    int input = input_of_slot(model, slot);
-    int output = output_of_slot(model, slot);
-    node live = model->slots.items[slot].value;
-    roots[slot] = input >= 0        ? graph_variable(plant->graph, VAR_INPUT, input)
-                  : output >= 0     ? rewrite(instant, model->mechanism->outputs.items[output].value)
-                  : live == NO_NODE ? NODE_ZERO
-                                    : live;
-  }
-  roots[model_find(model, "system.energy").first] =
-      rewrite(instant, expr_add(plant->graph, model->written.kinetic, model->written.potential));
-  evaluate(plant, pool, roots, model->slots.count, point->slots);
-  plant_constraints(plant);
-  point->slots[model->drift_slot] = largest_size(plant->gap, plant->m);
-  point->slots[model->drift_slot + 1] = largest_size(plant->slip, plant->m);
-  for (int slot = 0; slot < model->slots.count; slot++) point->slots[slot] += 0.0; /* no -0 */
-}
-
 void point_at_rest(cdae_point *point, cdae_sim *sim, void *argument) {
   const trim *trim = argument;
   pool *pool = pool_child(point->pool);
@@ -309,10 +281,11 @@ void point_at_rest(cdae_point *point, cdae_sim *sim, void *argument) {
   rest_save(&rest, rest.guess);
   COPY(rest.guess, near, plant->n);
   if (!rest_search(&rest)) refuse(&resting, &rest);
-  evaluate(plant, pool, model->parameters, model->mechanism->parameters.count, plant->parameters);
+  kernel_run(plant_kernel(plant, pool, model->parameters, model->mechanism->parameters.count, false), plant->x,
+             plant->parameters);
   plant_settings_changed(plant);
   warn_of_doubts(&resting);
   variables_copy(point->model, point->x, model, plant->x);
-  fill_slots(point, pool);
+  point_fill_slots(point, pool);
   pool_free(pool);
 }

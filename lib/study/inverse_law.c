@@ -154,6 +154,8 @@ static void audit(void *user, double from, double to) {
 }
 
 void inverse_attach(cdae_sim *sim) {
+  march *march = sim->march;
+  sim->march = NULL; /* if memory runs out here, the sim must be equipped anew, and not run without the law */
   plant *plant = sim->plant;
   pool *own = plant->pool;
   const inversion *inversion = sim->model->study;
@@ -178,6 +180,7 @@ void inverse_attach(cdae_sim *sim) {
     PUSH(own, plant->callbacks, (callback){inversion->inputs.items[k], 1, give_inputs, made});
     plant->held[sim->model->held.replaced + inversion->inputs.items[k]] = 1;
   }
-  sim->march->auditor = audit;
-  sim->march->auditor_user = made;
+  march->auditor = audit;
+  march->auditor_user = made;
+  sim->march = march;
 }

@@ -87,9 +87,9 @@ void chart_choose(linearizer *linearizer) {
   for (int k = 0; k < linearizer->coordinates.count; k++)
     PUSH(pool, others, linearizer->candidate_rates.first + linearizer->coordinates.items[k]);
   rows = beyond_constraints(linearizer, linearizer->slips, others, n, &linearizer->kept_slips);
-  linearizer->rates = pick_independent(pool, rows, others.count);
-  for (int k = 0; k < linearizer->rates.count; k++)
-    linearizer->rates.items[k] = linearizer->coordinates.items[linearizer->rates.items[k]];
+  int_list picked = pick_independent(pool, rows, others.count);
+  for (int k = 0, next = 0; k < linearizer->coordinates.count && next < picked.count; k++)
+    if (picked.items[next] == k && ++next) PUSH(pool, linearizer->rates, linearizer->coordinates.items[k]);
   if (linearizer->coordinates.count != freedoms || linearizer->rates.count != n - linearizer->kept_slips.count)
     fail(pool_trap(pool), CDAE_ERROR_USAGE,
          "the usual coordinates are singular at this point, as roll and yaw are at a pitch of 90 degrees\n"

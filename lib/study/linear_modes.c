@@ -1,6 +1,7 @@
 /* The eigenvalues and eigenvectors of a linear model, and poses that show them. */
 #include "study/linear.h"
 
+#include <complex.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -46,7 +47,57 @@ static void clear_zeros(pole *poles, matrix A, pool *scratch) {
   int count = matrix_zero_multiplicity(scratch, A);
   if (count > small && count < A.rows) count = small;
   if (count > 0 && poles[count - 1].im > 0) count--; /* a pair stays whole */
-  for (int k = 0; k < count; k++) poles[k].re = poles[k].im = 0;
+  for (int k = 0; k < count; k++) poles[k].size = poles[k].re = poles[k].im = 0;
+}
+
+/* Brings `count` vectors to reduced echelon form, on the earliest entries that serve. Returns their rank. */
+static long reduce(double complex *vectors, long count, long size, double tolerance) {
+  for (long k = 0; k < count; k++) {
+    double largest = 0;
+    for (long e = k * size; e < count * size; e++) largest = larger(largest, cabs(vectors[e]));
+    if (largest < tolerance) return k;
+    long found = 0;
+    while (cabs(vectors[(k + found % (count - k)) * size + found / (count - k)]) < 0.1 * largest) found++;
+    long column = found / (count - k);
+    double complex *pivot = vectors + k * size;
+    double complex *best = pivot + found % (count - k) * size;
+    double complex lead = best[column];
+    for (long j = 0; j < size; j++) {
+      double complex scaled = best[j] / lead;
+      best[j] = pivot[j];
+      pivot[j] = scaled;
+    }
+    for (double complex *other = vectors; other < vectors + count * size; other += size) {
+      double complex factor = other == pivot ? 0 : other[column];
+      for (long j = 0; j < size; j++) other[j] -= factor * pivot[j];
+    }
+  }
+  return count;
+}
+
+/* Any mixture of the vectors of a repeated eigenvalue is one too, so those that keep the coordinates apart are given.
+ * An eigenvalue of 0 may have fewer vectors than its count, and they are then repeated. */
+static void unmix(cdae_linear *linear, const pole *poles, pool *scratch) {
+  long size = linear->A.rows;
+  bool *done = NEW(scratch, bool, size);
+  int *members = NEW(scratch, int, size);
+  double complex *vectors = NEW(scratch, double complex, size *size);
+  for (int first = 0; first < size; first++) {
+    long count = 0;
+    for (int k = first; k < size; k++) {
+      if (done[k] || hypot(poles[k].re - poles[first].re, poles[k].im - poles[first].im) > 1e-11 * poles[first].size)
+        continue;
+      done[k] = true;
+      memcpy(vectors + count * size, matrix_row(linear->eigenvectors, k), (size_t)size * sizeof *vectors);
+      members[count++] = k;
+    }
+    long rank = count > 1 ? reduce(vectors, count, size, poles[first].size == 0 ? 1e-2 : 1e-5) : 0;
+    for (long k = 0; k < count && rank > 0 && (rank == count || poles[first].size == 0); k++) {
+      double *vector = matrix_row(linear->eigenvectors, members[k]);
+      memcpy(vector, vectors + k * rank / count * size, (size_t)size * sizeof *vectors);
+      normalise(vector, size, linear->coordinates.count);
+    }
+  }
 }
 
 void linear_find_modes(cdae_linear *linear, pool *scratch) {
@@ -71,6 +122,7 @@ void linear_find_modes(cdae_linear *linear, pool *scratch) {
     COPY(matrix_row(linear->eigenvectors, k), matrix_row(vectors, poles[k].index), 2 * size);
     normalise(matrix_row(linear->eigenvectors, k), size, linear->coordinates.count);
   }
+  unmix(linear, poles, scratch);
 }
 
 typedef struct {

@@ -88,7 +88,7 @@ static slot_list usual_candidates(const linearizer *linearizer) {
   plant *plant = linearizer->plant;
   const cdae_model *model = plant->model;
   const mechanism *mechanism = model->mechanism;
-  node_map turning = {.pool = linearizer->pool};
+  bool *turning = NEW(linearizer->pool, bool, model->graph->nodes.count);
   for (int b = 0; b < mechanism->bodies.count; b++) {
     const gauge *gauges = mechanism->gauges.items + (long)BODY_GAUGES * b; /* its angles, and its angular velocity */
     const double *rates = plant->y + plant->n + mechanism->bodies.items[b].first;
@@ -96,15 +96,14 @@ static slot_list usual_candidates(const linearizer *linearizer) {
     bool turns = false;
     for (int i = 3; i < BODY_COORDINATES; i++) turns |= fabs(rates[i]) > 1e-3 * units[i];
     for (int i = 0; i < 3 && turns; i++) {
-      map_set(&turning, gauges[i].value, 1);
-      map_set(&turning, graph_variable(plant->graph, VAR_COORDINATE, mechanism->bodies.items[b].first + i), 1);
+      turning[gauges[i].value] = true;
+      turning[graph_variable(plant->graph, VAR_COORDINATE, mechanism->bodies.items[b].first + i)] = true;
     }
   }
   slot_list made = {0};
   for (int late = 0; late < 2; late++)
     for (int k = 0; k < model->candidates.count; k++)
-      if ((map_get(&turning, model->candidates.items[k].value) != NO_NODE) == late)
-        PUSH(linearizer->pool, made, model->candidates.items[k]);
+      if (turning[model->candidates.items[k].value] == late) PUSH(linearizer->pool, made, model->candidates.items[k]);
   return made;
 }
 

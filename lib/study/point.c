@@ -123,3 +123,27 @@ node present_law(plant *plant, int index) {
   return plant->held[held->replaced + index] != 0 ? graph_variable(plant->graph, VAR_HELD, held->replacement + index)
                                                   : plant->model->mechanism->inputs.items[index].law;
 }
+
+/* Whatever may hold an input is taken as written, since a trimmed input may lie beyond its limits. */
+void point_fill_slots(cdae_point *point, pool *pool) {
+  const cdae_model *model = point->model;
+  plant *plant = point_plant(pool, point, model);
+  rewriter *instant = instant_rewriter(pool, plant, NO_NODE);
+  node *roots = NEW(pool, node, model->slots.count);
+  for (int slot = 0; slot < model->slots.count; slot++) {
+    int input = input_of_slot(model, slot);
+    int output = output_of_slot(model, slot);
+    node live = model->slots.items[slot].value;
+    roots[slot] = input >= 0        ? graph_variable(plant->graph, VAR_INPUT, input)
+                  : output >= 0     ? rewrite(instant, model->mechanism->outputs.items[output].value)
+                  : live == NO_NODE ? NODE_ZERO
+                                    : live;
+  }
+  roots[model_find(model, "system.energy").first] =
+      rewrite(instant, expr_add(plant->graph, model->written.kinetic, model->written.potential));
+  kernel_run(plant_kernel(plant, pool, roots, model->slots.count, false), plant->x, point->slots);
+  plant_constraints(plant);
+  point->slots[model->drift_slot] = largest_size(plant->gap, plant->m);
+  point->slots[model->drift_slot + 1] = largest_size(plant->slip, plant->m);
+  for (int slot = 0; slot < model->slots.count; slot++) point->slots[slot] += 0.0; /* no -0 */
+}

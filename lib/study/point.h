@@ -28,6 +28,8 @@ typedef struct {
 
 void point_at_rest(cdae_point *point, cdae_sim *sim, void *trim); /* equilibrium.c */
 
+void point_fill_slots(cdae_point *point, pool *scratch); /* from its variables */
+
 /* Between two layouts of one model, of which one may have more outputs. */
 void variables_copy(const cdae_model *to_model, double *to, const cdae_model *from_model, const double *from);
 

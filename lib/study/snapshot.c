@@ -216,6 +216,7 @@ static void put(void *argument) {
   plant *plant = sim->plant;
   put_parameters(sim, state);
   march_rewind(sim->march);
+  if (sim->options.solver == SOLVER_RK) march_drop_solver(sim->march); /* it would begin with its last step */
   put_inputs(sim, state);
   sim->t = state->t;
   COPY(sim->y, state->y, plant->size);
