@@ -188,6 +188,24 @@ BUILTIN(angular) {
   return value_vector(reader, (node[]){value_entry(skew, 2, 1), value_entry(skew, 0, 2), value_entry(skew, 1, 0)}, 3);
 }
 
+/* A parameter follows an earlier one only until it is set itself, so neither answer would hold for every run. */
+static void refuse_followers(reader *reader, const entry_list *gradient, node by, place place) {
+  graph *graph = reader->graph;
+  const parameter *parameters = reader->mechanism->parameters.items;
+  walk walk = {.pool = reader->scratch, .mask = ON(VAR_PARAMETER), .definitions = &reader->parameter_values};
+  for (int k = 0; k < gradient->count; k++) {
+    const parameter *used = &parameters[gradient->items[k].column];
+    walk_from(&walk, graph, &used->value, 1);
+    reader_spend(reader, walk.order.count);
+    for (int i = 0; i < walk.order.count; i++)
+      if (walk.order.items[i] == by)
+        reader_refuse(
+            reader, place,
+            "this holds the parameter `%s`, which follows `%s`\nto differentiate through it, declare it with `let`",
+            used->label.name, parameters[graph_at(graph, by).b].label.name);
+  }
+}
+
 static node partial(reader *reader, node root, value by, int index) {
   node_record variable = graph_at(reader->graph, value_at(by, index));
   if (variable.op != OP_VARIABLE)
@@ -198,6 +216,7 @@ static node partial(reader *reader, node root, value by, int index) {
   entry_list gradient = {0};
   adjoint_row(*sweep, &root, NULL, 1, 0, reader->scratch, &gradient);
   reader_spend(reader, gradient.count);
+  if (variable.a == VAR_PARAMETER) refuse_followers(reader, &gradient, value_at(by, index), by.place);
   for (int k = 0; k < gradient.count; k++)
     if (gradient.items[k].column == variable.b) return gradient.items[k].value;
   return NODE_ZERO;

@@ -106,6 +106,11 @@ static bool has_label(const token *at) {
 
 static void read_equation(parser *parser, statement *out) {
   out->left = parse_expression(parser);
+  action last = out->left.code[out->left.length - 1].action;
+  if (out->kind == SAY_CONSTRAINT && last >= DO_LESS && last <= DO_AT_LEAST && parser->at->kind != '=')
+    fail_at(pool_trap(parser->pool), CDAE_ERROR_MODEL, out->left.code[out->left.length - 1].place,
+            "a constraint is an equation, and cannot be an inequality\n"
+            "for a stop, write a stiff spring that acts on one side: potential k/2*max(x - 1, 0)^2");
   out->is_guess = out->kind == SAY_START && accept(parser, '~');
   if (!out->is_guess) expect(parser, '=', out->kind == SAY_START ? "`=` or `~`" : "`=`");
   out->value = parse_expression(parser);

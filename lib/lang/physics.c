@@ -68,6 +68,9 @@ void set_start(reader *reader, value target, value start, bool is_guess) {
     case VAR_RATE: mechanism->coordinates.items[variable.b].rate = given; break;
     case VAR_STATE: mechanism->states.items[variable.b].start = given.value; break;
     case VAR_MOTION: mechanism->motions.items[variable.b].start = given.value; break;
+    case VAR_STATE_RATE:
+      reader_refuse(reader, target.place, "the rate of the state `%s` has no start: its `rate` statement gives it",
+                    mechanism->states.items[variable.b].label.name);
     default:
       reader_refuse(
           reader, target.place, "only a coordinate, a rate, a state or a motion has a start%s",
@@ -147,6 +150,14 @@ static void add_force(reader *reader, const statement *statement) {
     reader_refuse(reader, target.place, "this holds no coordinate, so a force on it does nothing");
 }
 
+/* A square, a sum of squares or a length. */
+static bool is_never_negative(graph *graph, node n) {
+  node_record record = graph_at(graph, n);
+  if (record.op == OP_NEG || (record.op == OP_MUL && graph_is_constant(graph, record.a))) n = record.b;
+  return graph_depends(graph, n, ON(VAR_COORDINATE)) &&
+         (graph_op(graph, n) == OP_NORM || graph_op(graph, expr_unary(graph, OP_SQRT, n)) == OP_NORM);
+}
+
 static void add_constraint(reader *reader, const statement *statement) {
   mechanism *mechanism = reader->mechanism;
   graph *graph = reader->graph;
@@ -167,6 +178,11 @@ static void add_constraint(reader *reader, const statement *statement) {
     if (row.nonholonomic && !check_rate_factors(reader, row.value, rows.place, 0, ""))
       reader_refuse(reader, rows.place,
                     "the constraint `%s` is not linear in the rates, so its force has no defined direction",
+                    row.label.name);
+    if (is_never_negative(graph, row.value))
+      reader_refuse(reader, rows.place,
+                    "the constraint `%s` sets a square or a length to 0, where it has no gradient to push along\n"
+                    "set the terms themselves to 0: y = 0 for y^2 = 0, and a = b for norm(a - b) = 0",
                     row.label.name);
     value_set(&multipliers, i, graph_variable(graph, VAR_MULTIPLIER, mechanism->constraints.count));
     PUSH(mechanism->pool, mechanism->constraints, row);

@@ -125,16 +125,28 @@ static void describe_switches(cdae_model *model, pool *scratch, tangent *in_time
     if (each->timed || graph_depends(graph, each->control, ON(VAR_UNDEFINED))) each->control = NO_NODE;
   }
   const equations *live = &model->live;
-  const node *lists[] = {live->momentum, live->gap, live->slip, (node[]){live->kinetic, live->potential}};
-  const int counts[] = {model->n, model->m, model->m, 2};
+  const node *lists[] = {live->momentum, live->gap, live->slip};
+  const int counts[] = {model->n, model->m, model->m};
   walk walk = {.pool = scratch, .mask = ON(VAR_MODE)};
   for (int list = 0; list < COUNT_OF(lists); list++) {
     walk_from(&walk, graph, lists[list], counts[list]);
-    for (int i = 0; i < walk.order.count; i++) {
-      if (graph_op(graph, walk.order.items[i]) != OP_VARIABLE) continue;
-      mode_switch *each = &model->switches.items[graph_at(graph, walk.order.items[i]).b];
-      *(list == COUNT_OF(lists) - 1 ? &each->in_lagrangian : &each->structural) = true;
-    }
+    for (int i = 0; i < walk.order.count; i++)
+      if (graph_op(graph, walk.order.items[i]) == OP_VARIABLE)
+        model->switches.items[graph_at(graph, walk.order.items[i]).b].structural = true;
+  }
+}
+
+/* As the energies are written: inputs and states are held constant in them, so a switch in an input's law is a force's.
+ */
+static void mark_lagrangian_switches(cdae_model *model, pool *scratch, rewriter *live) {
+  graph *graph = model->graph;
+  walk walk = {.pool = scratch, .mask = ON_SWITCH};
+  walk_from(&walk, graph, (node[]){model->written.kinetic, model->written.potential}, 2);
+  for (int i = 0; i < walk.order.count; i++) {
+    node n = walk.order.items[i];
+    if (!op_is_switch(graph_op(graph, n)) || !graph_depends(graph, n, ON(VAR_COORDINATE))) continue;
+    node mode = walk_find_variable(graph, rewrite(live, n), ON(VAR_MODE));
+    if (mode != NO_NODE) model->switches.items[graph_at(graph, mode).b].in_lagrangian = true;
   }
 }
 
@@ -164,6 +176,7 @@ rewriter *model_make_live(cdae_model *model, pool *scratch) {
     refuse_results(model, model->live.force[i], &mechanism->coordinates.items[i].label);
   tangent *in_time = tangent_in_time(scratch, graph, true);
   add_landmarks(frozen, scratch, in_time);
+  mark_lagrangian_switches(model, scratch, live);
   describe_switches(model, scratch, in_time);
 
   frozen->tracking = false;

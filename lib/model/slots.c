@@ -191,7 +191,16 @@ void model_make_slots(cdae_model *model, pool *scratch, rewriter *columns) {
 }
 
 slot_range model_find(const cdae_model *model, const char *name) {
-  int index = names_find(&model->slot_names, name, (int)strnlen(name, 1 << 30));
+  int length = (int)strnlen(name, 1 << 30);
+  int index = names_find(&model->slot_names, name, length);
+  char moved[256];
+  if (index < 0 && length < COUNT_OF(moved) && strstr(name, "'[")) { /* P'[2] is P[2]' */
+    int count = 0;
+    for (int i = 0; i < length; i++)
+      if (name[i] != '\'') moved[count++] = name[i];
+    memset(moved + count, '\'', (size_t)(length - count));
+    index = names_find(&model->slot_names, moved, length);
+  }
   return index < 0 ? (slot_range){-1, 0} : model->named.items[index];
 }
 

@@ -20,6 +20,9 @@ static _Noreturn void not_finite(const plant *plant, cdae_status status, const c
 void diagnose_terms(plant *plant, cdae_status status) {
   const cdae_model *model = plant->model;
   const mechanism *mechanism = model->mechanism;
+  for (int i = 0; i < mechanism->inputs.count; i++)
+    if (plant->held[model->held.replaced + i] != 0 && !isfinite(plant->held[model->held.replacement + i]))
+      not_finite(plant, status, "the callback's value for", mechanism->inputs.items[i].label);
   plant_constraints(plant);
   ZERO(plant->slopes, plant->size - plant->n + plant->m);
   plant_dynamics(plant);
@@ -64,6 +67,46 @@ static double spin_of(const plant *plant, const double *y, int i) {
   return 2 * hypot(hypot(rates[0], rates[1]), hypot(rates[2], rates[3]));
 }
 
+/* The value of every node of the model, at the plant's state. */
+static const double *node_values(pool *pool, const plant *plant) {
+  double *values = NEW(pool, double, plant->model->graph->nodes.count);
+  graph_evaluate(plant->model->graph, &plant->model->layout, plant->x, values);
+  return values;
+}
+
+static void blame_wrapping_angle(pool *pool, const plant *plant, const double *values) {
+  const cdae_model *model = plant->model;
+  walk walk = {.pool = pool, .mask = ON_MOVING};
+  for (int j = 0; j < plant->m; j++) {
+    walk_from(&walk, plant->graph, &model->live.gap[j], 1);
+    for (int k = 0; k < walk.order.count; k++) {
+      node n = walk.order.items[k];
+      const label *label = &model->mechanism->constraints.items[j].label;
+      if (graph_op(plant->graph, n) == OP_ATAN2 && fabs(values[n]) > M_PI - 1e-3)
+        fail_at(pool_trap(pool), CDAE_ERROR_SOLVER, label->place,
+                "at t = %.9g, an angle in the constraint `%s` jumps between pi and -pi\n"
+                "for atan2(y, x) = a, write y*cos(a) - x*sin(a) = 0",
+                plant->x[0], label->name);
+    }
+  }
+}
+
+static void blame_direction_at_rest(pool *pool, const scales *scales, const double *values) {
+  const plant *plant = scales->plant;
+  double fastest_so_far = largest_size(scales->peak + plant->n, plant->n);
+  walk walk = {.pool = pool, .mask = ON(VAR_RATE)};
+  walk_from(&walk, plant->graph, plant->model->live.force, plant->n);
+  for (int k = 0; k < walk.order.count; k++) {
+    node_record record = graph_at(plant->graph, walk.order.items[k]);
+    if ((record.op == OP_DIV || record.op == OP_INVERSE) && graph_op(plant->graph, record.b) == OP_NORM &&
+        graph_depends(plant->graph, record.b, ON(VAR_RATE)) && values[record.b] <= 1e-5 * fastest_so_far)
+      fail(pool_trap(pool), CDAE_ERROR_SOLVER,
+           "at t = %.9g, a force has the direction of a velocity, v/norm(v), which has no value at rest\n"
+           "write v/sqrt(dot(v, v) + 1e-12)",
+           plant->x[0]);
+  }
+}
+
 void diagnose_failure(flow *flow, double t, const double *y, double health, const char *what) {
   plant *plant = flow->plant;
   const scales *scales = flow->plan->scales;
@@ -81,6 +124,9 @@ void diagnose_failure(flow *flow, double t, const double *y, double health, cons
                                  : string_format(scratch, "%s%s", label->name, prime);
   double value = y[i];
   if (of_attitude) value = spin_of(plant, y, i % plant->n);
+  const double *values = node_values(scratch, plant);
+  blame_wrapping_angle(scratch, plant, values);
+  blame_direction_at_rest(scratch, scales, values);
   if (health < 0.02) {
     fail(trap, CDAE_ERROR_SOLVER,
          "at t = %.9g, the mechanism locks up or turns singular at %s, and `%s` cannot follow\n%s", t,

@@ -1,6 +1,6 @@
 #include "solve/restore.h"
 
-static const double least_damping = 1e-15, most_damping = 1e9;
+static const double least_damping = 1e-15, most_damping = 1e40;
 
 restorer *restorer_new(pool *pool, plant *plant, sizing *sizing) {
   restorer *made = NEW(pool, restorer, 1);
@@ -101,7 +101,8 @@ static void descend_at_one_scaling(restorer *restorer, bool first) {
     restorer_evaluate(restorer);
     double found = length_of(restorer, restorer->misses);
     if (first && count == 0) restorer->first_ratio = found / miss;
-    bool finished = expected >= (1 - 1e-6) * miss || (!isnan(expected) && step_is_rounding(restorer));
+    bool stationary = expected >= (1 - 1e-6) * miss && damping < 1e3; /* heavy damping alone makes a step gain little */
+    bool finished = stationary || (!isnan(expected) && step_is_rounding(restorer));
     if (found < miss && miss - found >= 0.6 * (miss - expected)) {
       miss = found;
       damping = larger(damping / (damping > 1e-3 ? 4 : 100), least_damping);

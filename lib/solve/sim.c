@@ -219,6 +219,8 @@ static void act_on_sets(void *argument) {
   if (sim->changed == CHANGED_STATE) sim_evaluate_starts(sim);
   plant_load(plant, sim->t, sim->y);
   if (sim->changed == CHANGED_STATE) make_consistent(sim, false);
+  if (sim->changed == CHANGED_STATE && memchr(sim->held, true, (size_t)sim->model->start_count))
+    scales_forget_peaks(sim->march->scales); /* the new motion may be far smaller than the old */
   sim->march->loose |= sim->changed == CHANGED_OPTIONS;
   if (sim->changed > CHANGED_INPUTS)
     go_on_from_plant(sim);

@@ -26,8 +26,7 @@ static node_list measures_of(pool *pool, const mechanism *mechanism, graph *grap
 /* The rows of .rpy compare quaternions, so that they neither wrap round nor lock. */
 static node *extra_rows(pool *pool, const mechanism *mechanism, graph *graph, const node_list *measures, bool rates) {
   node *rows = variables_of(pool, graph, VAR_WORK, 0, measures->count);
-  for (int k = rates ? 0 : 3 * mechanism->bodies.count; k < measures->count; k++)
-    rows[k] = expr_sub(graph, measures->items[k], rows[k]);
+  for (int k = 0; k < measures->count; k++) rows[k] = expr_sub(graph, measures->items[k], rows[k]);
   for (int i = 0; i < mechanism->bodies.count && !rates; i++) {
     quaternion named = quaternion_from_rpy(graph, triple_of_variables(graph, VAR_WORK, 3 * i));
     quaternion error = quaternion_between(graph, named, mechanism->bodies.items[i].attitude);

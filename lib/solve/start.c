@@ -114,6 +114,23 @@ static void slide_to_nearest(starter *starter) {
   }
 }
 
+/* Whether the constraints bend so much, over the way from the guess, that the point found may not be the nearest: a
+ * guess on an axis of symmetry leads straight to a point that may even be the farthest around. */
+static bool bends_sharply(starter *starter) {
+  plant *plant = starter->plant;
+  if (!starter->curved) derive_curvature(starter);
+  ZERO(starter->multipliers, plant->m);
+  if (!newton_step(starter, 0)) return true;
+  COPY(plant->z, starter->curved->x + plant->n, plant->m);
+  kernel_run(starter->curvature_kernel, plant->x, starter->curvature_values);
+  for (int k = 0; k < starter->curvature.count; k++) {
+    entry each = starter->curvature.items[k];
+    if (!is_held(starter, each.row) && !is_held(starter, each.column) && fabs(starter->curvature_values[k]) > 0.3)
+      return true;
+  }
+  return false;
+}
+
 static void find_spans(starter *starter) {
   plant *plant = starter->plant;
   sizing *sizing = starter->restorer->sizing;
@@ -237,10 +254,12 @@ static double search(starter *starter, bool warns) {
   bool any_free = false;
   for (int i = 0; i < starter->plant->n; i++) any_free |= !is_held(starter, i);
   double miss = descend(starter);
-  bool nearly_flat = starter->restorer->first_ratio < 0.1 || distance(starter, starter->plant->y, starter->guess) <
-                                                                 1e-7 * largest_size(starter->guess, starter->plant->n);
+  bool straight = starter->restorer->first_ratio < 0.1;
+  bool near =
+      distance(starter, starter->plant->y, starter->guess) < 1e-7 * largest_size(starter->guess, starter->plant->n);
   if (miss <= met) slide_to_nearest(starter);
-  if (any_free && (miss > allowed_miss || !nearly_flat)) search_widely(starter, miss, warns);
+  if (any_free && (miss > allowed_miss || (!near && (!straight || bends_sharply(starter)))))
+    search_widely(starter, miss, warns);
   return restorer_miss(starter->restorer, NULL);
 }
 
