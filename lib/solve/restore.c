@@ -2,6 +2,10 @@
 
 static const double least_damping = 1e-15, most_damping = 1e40;
 
+/* A held unknown counts only this much in a row's length: enough that a free one with an entry of mere rounding stays.
+ */
+static const double held_share = 1e-6;
+
 restorer *restorer_new(pool *pool, plant *plant, sizing *sizing) {
   restorer *made = NEW(pool, restorer, 1);
   *made = (restorer){.plant = plant,
@@ -38,6 +42,7 @@ void restorer_scale(const restorer *restorer, saddle *saddle) {
   ZERO(rows, plant->m);
   for (int k = 0; k < jacobian->count; k++) {
     double entry = plant->jacobian[k] * restorer->units[jacobian->items[k].column];
+    if (restorer->held && restorer->held[jacobian->items[k].column]) entry *= held_share;
     if (isfinite(entry)) rows[jacobian->items[k].row] = hypot(rows[jacobian->items[k].row], entry);
   }
   for (int j = 0; j < plant->m; j++) {

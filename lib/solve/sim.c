@@ -284,6 +284,7 @@ void sim_advance(cdae_sim *sim, double t) {
   march_state(march, sim->t, sim->y);
   sim->solve_seconds += clock_seconds() - started;
   if (status) sim->failure = sim->trap.error;
+  if (status == CDAE_ERROR_START) sim->failure.status = CDAE_ERROR_SOLVER; /* found at a restart on the way */
   if (status) fail_with(&sim->trap, &sim->failure);
   if (!journey.arrived) fail(&sim->trap, CDAE_CANCELLED, "cancelled at t = %.9g", sim->t);
 }

@@ -20,6 +20,19 @@ Test(pitfalls, a_start_climbs_an_exponential) {
   simulation_end(run);
 }
 
+Test(pitfalls, a_held_start_stays_behind_a_long_lever) {
+  simulation run = simulation_of("coord x = 1\ncoord y\nstart x' = 2\n" PARTICLE "constraint y = 1e12*x\n", "");
+  EXPECT_NEAR(value_of(run, "x"), 1, 1e-15);
+  EXPECT_NEAR(value_of(run, "y'"), 2e12, 1e-2);
+  simulation_end(run);
+}
+
+Test(pitfalls, a_mass_that_vanishes_on_the_way_is_no_fault_of_the_start) {
+  simulation run = simulation_of("coord x\nkinetic step(1 - t)*x'^2/2\n", "");
+  cr_expect_eq(cdae_sim_advance(run.sim, 2), CDAE_ERROR_SOLVER);
+  simulation_end(run);
+}
+
 Test(pitfalls, a_small_motion_that_is_set_after_a_large_one_is_accurate) {
   simulation run = simulation_of("coord x = 1e6\nkinetic x'^2/2\npotential x^2/2\n", "");
   advance_to(run, 1);
