@@ -182,11 +182,12 @@ WIDE_VECTORS static void track(scales *scales, const double *restrict y) {
   const double *blur = scales->blur;
   for (int i = 0; i < size; i++) {
     peak[i] = larger(fabs(y[i]), peak[i]);
-    double found = rtol * (fabs(y[i]) + larger(peak[i], activity * natural[i]));
+    double found = rtol * larger(peak[i], activity * natural[i]) + noise[i];
+    double tolerance = rtol * fabs(y[i]) + (atol > 0 ? atol : found);
     /* A link that has flown far, or an angle of many turns, matters on its natural size still. */
-    double bound = larger(20 * rtol * natural[i], least_share * peak[i]);
-    found = smaller(found, i < n && natural[i] > 0 ? bound : found) + noise[i];
-    inverse[i] = 1 / ((atol > 0 ? rtol * fabs(y[i]) + atol : found) + (rounded + blur[i]) * typical[i]);
+    double bound = larger(20 * rtol * natural[i], least_share * peak[i]) + noise[i];
+    tolerance = smaller(tolerance, i < n && natural[i] > 0 && !(atol > 0) ? bound : tolerance);
+    inverse[i] = 1 / (tolerance + (rounded + blur[i]) * typical[i]);
   }
 }
 
