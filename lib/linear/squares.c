@@ -19,7 +19,7 @@ squares *squares_new(pool *pool, int rows, int columns, pattern entries) {
                     .units = NEW(pool, double, columns),
                     .values = NEW(pool, double, whole.count),
                     .work = NEW(pool, double, rows + columns),
-                    .lu = lu_new(pool, rows + columns, &whole, false)};
+                    .lu = lu_new_off_diagonal(pool, rows + columns, &whole)};
   for (int i = 0; i < rows; i++) made->sizes[i] = 1;
   for (int j = 0; j < columns; j++) made->units[j] = 1;
   return made;

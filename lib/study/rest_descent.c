@@ -144,12 +144,13 @@ void rest_descend(rest *rest, unsigned roles) {
     bool stalled = expected >= (1 - 1e-6) * miss;
     if (found < miss && miss - found >= 0.3 * (miss - expected)) {
       reach = miss - found > 0.9 * (miss - expected) ? 2 * reach : 0.5;
+      bool is_rounding = found < 1e-14 && found > 0.9 * miss;
       miss = found;
-      if (stalled && damping == least_damping) return;
+      if (is_rounding || (stalled && damping == least_damping)) return;
       damping = larger(damping / (damping > 1e-2 ? 2 : 10), least_damping);
     } else {
       rest_load(rest, rest->before);
-      if (stalled || miss < 1e-14) return;
+      if (stalled || miss < 1e-14 || (miss < 1e-10 && damping > first_damping)) return;
       reach = 0.5;
       damping *= damping > 1e-2 ? 2 : 10;
     }

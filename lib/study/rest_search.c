@@ -6,6 +6,7 @@ enum {
   TRIES = 32,
   TRIES_IF_LARGE = 4,
   LARGE = 150,
+  HUGE_COUNT = 500,
   MULTIPLIERS = ON(IS_MULTIPLIER) | ON(IS_SPARE_MULTIPLIER),
   FORCES = MULTIPLIERS | ON(IS_INPUT) | ON(IS_FREE_INPUT)
 };
@@ -162,6 +163,7 @@ bool rest_search(rest *rest) {
   for (int attempt = -1; attempt < (count > LARGE ? TRIES_IF_LARGE : TRIES); attempt++) {
     bool found = best_miss <= rest_tolerance;
     if (found && far <= start_off * (1 + 1e-9)) break; /* no pose at all is nearer than the start */
+    if (found && count > HUGE_COUNT) break;            /* among so many, a random point is never nearer */
     rest->moves_spares = attempt % 8 >= 6;
     if (attempt < 0) {
       rest_load(rest, origin);
