@@ -1,6 +1,7 @@
 /* A stretch is sampled five times. A parabola through three samples stands for each argument, and the other two show
  * how far to trust it. The stretch is halved until every argument is surely clear of its bounds, or surely monotonic;
- * then the samples cannot hide two crossings. */
+ * then the samples cannot hide two crossings. The same goes for what stands inside a root, a quotient or an exponential
+ * there: the distance to a small obstacle looks straight from afar, but its square shows the way through. */
 #include "solve/crossing.h"
 
 enum { SAMPLES = 5, MOST_HALVINGS = 3000 };
@@ -9,8 +10,8 @@ static const double shares[SAMPLES] = {0, 0.2281, 0.5, 0.8090, 1}; /* uneven, so
 struct crossing {
   modes *modes;
   stepper *stepper;
-  int count;
-  double *samples; /* SAMPLES rows of arguments */
+  int count, width_of_row; /* switches; those and the features */
+  double *samples;         /* SAMPLES rows of arguments */
   double *y;
   double width; /* to try next; it only doubles, since a stretch of many periods may look smooth by chance */
 };
@@ -19,8 +20,13 @@ crossing *crossing_new(pool *pool, modes *modes) {
   const plant *plant = modes->flow->plant;
   int count = plant->model->switches.count;
   crossing *made = NEW(pool, crossing, 1);
-  *made =
-      (crossing){modes, NULL, count, NEW(pool, double, (long)SAMPLES *count), NEW(pool, double, plant->size), INFINITY};
+  *made = (crossing){modes,
+                     NULL,
+                     count,
+                     plant_argument_count(plant),
+                     NEW(pool, double, (long)SAMPLES *plant_argument_count(plant)),
+                     NEW(pool, double, plant->size),
+                     INFINITY};
   return made;
 }
 
@@ -47,22 +53,60 @@ static bool observe(crossing *crossing, double t) {
   return false;
 }
 
-static bool is_resolved(const crossing *crossing, int i) {
-  const modes *modes = crossing->modes;
+/* What the samples say of one argument over the stretch. */
+typedef struct {
+  bool flat, monotonic;
+  double lowest, highest;
+} course;
+
+static course course_of(const crossing *crossing, int i) {
   double g[SAMPLES];
-  for (int k = 0; k < SAMPLES; k++) g[k] = crossing->samples[k * crossing->count + i];
+  for (int k = 0; k < SAMPLES; k++) g[k] = crossing->samples[k * crossing->width_of_row + i];
   double bend = 2 * (g[0] - 2 * g[2] + g[4]); /* g = g[0] + slope s + bend s^2 */
   double slope = g[4] - g[0] - bend;
   double misfit = 0;
   for (int k = 1; k < SAMPLES; k += 2)
     misfit = larger(fabs(g[0] + (slope + bend * shares[k]) * shares[k] - g[k]), misfit);
-  if (!isfinite(misfit + bend) || misfit + fabs(bend) <= 1e-3 * modes->tolerance[i]) return true;
+  double doubt = 20 * misfit;
   double end_slope = slope + 2 * bend;
-  if (smaller(slope, end_slope) > 20 * misfit || larger(slope, end_slope) < -20 * misfit) return true;
   double turn = slope * end_slope < 0 ? g[0] - slope * slope / (4 * bend) : g[0];
-  double lowest = smaller(turn, smaller(g[0], g[4]));
-  double highest = larger(turn, larger(g[0], g[4]));
-  return lowest - 20 * misfit >= modes->low[i] && highest + 20 * misfit <= modes->high[i];
+  return (course){!isfinite(misfit + bend) || misfit + fabs(bend) <= 1e-3 * crossing->modes->tolerance[i],
+                  smaller(slope, end_slope) > doubt || larger(slope, end_slope) < -doubt,
+                  smaller(turn, smaller(g[0], g[4])) - doubt, larger(turn, larger(g[0], g[4])) + doubt};
+}
+
+/* Whether a function is close to a low polynomial, or at least monotonic, over this course of its argument. */
+static bool is_tame(op op, course course) {
+  double range = course.highest - course.lowest;
+  bool one_sign = course.lowest > 0 || course.highest < 0;
+  double nearest = one_sign ? smaller(fabs(course.lowest), fabs(course.highest)) : 0;
+  if (!(range <= DBL_MAX)) return true;
+  switch (op) {
+  case OP_SIN:
+  case OP_COS:
+  case OP_TAN: return range < 1.5;
+  case OP_EXP:
+  case OP_TANH:
+  case OP_COSH:
+  case OP_SINH:
+  case OP_ATAN: return range < 2 + nearest || (course.monotonic && one_sign);
+  case OP_ASIN:
+  case OP_ACOS: return true;
+  default: return course.flat || course.monotonic || range < nearest;
+  }
+}
+
+static bool is_resolved(const crossing *crossing) {
+  const modes *modes = crossing->modes;
+  for (int i = 0; i < crossing->width_of_row; i++) {
+    if (i < crossing->count && !is_watched(crossing, i)) continue;
+    course found = course_of(crossing, i);
+    bool resolved = i >= crossing->count ? is_tame(modes->flow->plant->features.items[i - crossing->count], found)
+                                         : found.flat || found.monotonic ||
+                                               (found.lowest >= modes->low[i] && found.highest <= modes->high[i]);
+    if (!resolved) return false;
+  }
+  return true;
 }
 
 static double bisect(crossing *crossing, double good, double bad, double resolution) {
@@ -80,7 +124,8 @@ static int sample(crossing *crossing, double from, double to, double *times) {
     times[k] = k == SAMPLES - 1 ? to : from + shares[k] * (to - from);
     if (k == 0) continue;
     if (observe(crossing, times[k]) && !changed) changed = k;
-    COPY(crossing->samples + (long)k * crossing->count, crossing->modes->flow->plant->arguments, crossing->count);
+    COPY(crossing->samples + (long)k * crossing->width_of_row, crossing->modes->flow->plant->arguments,
+         crossing->width_of_row);
   }
   return changed;
 }
@@ -90,22 +135,19 @@ double crossing_find(crossing *crossing, stepper *stepper, double from, double t
   double finest = larger(1e-12 * (to - from), 8 * DBL_EPSILON * to);
   crossing->stepper = stepper;
   observe(crossing, from);
-  COPY(crossing->samples, crossing->modes->flow->plant->arguments, crossing->count);
+  COPY(crossing->samples, crossing->modes->flow->plant->arguments, crossing->width_of_row);
   int halvings = 0;
   while (from < to) {
     double times[SAMPLES];
     double end = smaller(from + larger(crossing->width, finest), to);
     int changed = sample(crossing, from, end, times);
-    bool resolved = true;
-    for (int i = 0; i < crossing->count && resolved; i++)
-      resolved = !is_watched(crossing, i) || is_resolved(crossing, i);
-    if (!resolved && end - from > finest && halvings++ < MOST_HALVINGS) {
+    if (!is_resolved(crossing) && end - from > finest && halvings++ < MOST_HALVINGS) {
       crossing->width = (end - from) / 2;
       continue;
     }
     if (changed) return bisect(crossing, times[changed - 1], times[changed], resolution);
     modes_tighten(crossing->modes);
-    COPY(crossing->samples, crossing->samples + (SAMPLES - 1L) * crossing->count, crossing->count);
+    COPY(crossing->samples, crossing->samples + (SAMPLES - 1L) * crossing->width_of_row, crossing->width_of_row);
     if (end < to || crossing->width < 2 * (end - from) || isinf(crossing->width)) crossing->width = 2 * (end - from);
     from = end;
   }

@@ -38,7 +38,7 @@ void march_rewind(march *march) {
   sampler_reset(march->sampler);
   crossing_forget(march->crossing);
   modes_forget(march->modes);
-  march->flow->bad_t = NAN;
+  march->flow->bad_t = march->singular->refused_t = NAN;
   march->last_step = march->horizon = march->step_mark.t = march->event_mark.t = 0;
   march->step_mark.count = march->event_mark.count = 0;
 }
@@ -186,6 +186,7 @@ static void take_step(march *march) {
     active = &singular->bridge;
   } else {
     double sooner = passes_singular_positions(march) ? singular_limit(singular) : INFINITY;
+    if (march->options->max_step > 0) sooner = smaller(sooner, from + march->options->max_step);
     if (!active->step(active, sooner > from * (1 + 1e-12) ? smaller(sooner, limit) : limit))
       watch_give_up(march, march->options->step > 0 ? "a step has no finite result" : "the solver can make no step");
   }

@@ -4,7 +4,7 @@
 static const double share_margin = 1e-9;
 
 modes *modes_new(pool *pool, flow *flow) {
-  int count = flow->plant->model->switches.count;
+  int count = plant_argument_count(flow->plant);
   modes *made = NEW(pool, modes, 1);
   *made = (modes){flow,
                   NEW(pool, double, count),
@@ -16,6 +16,7 @@ modes *modes_new(pool *pool, flow *flow) {
                   NEW(pool, double, flow->plant->size),
                   NEW(pool, double, count),
                   NEW(pool, double, count),
+                  NEW(pool, bool, count),
                   NEW(pool, bool, count)};
   return made;
 }
@@ -23,7 +24,7 @@ modes *modes_new(pool *pool, flow *flow) {
 void modes_forget(modes *modes) {
   for (int i = 0; i < modes->flow->plant->model->switches.count; i++) {
     modes->slid[i] = modes->hovers[i] = false;
-    modes->excursion[i] = 0;
+    modes->excursion[i] = INFINITY;
   }
   modes->flow->surfaces.count = 0;
 }
@@ -67,7 +68,7 @@ static void find_arguments(const modes *modes) {
 
 static void find_tolerances(modes *modes) {
   plant *plant = modes->flow->plant;
-  int count = plant->model->switches.count;
+  int count = plant_argument_count(plant);
   COPY(modes->y, plant->y, plant->size);
   COPY(modes->arguments, plant->arguments, count);
   ZERO(modes->tolerance, count);
@@ -75,7 +76,7 @@ static void find_tolerances(modes *modes) {
     for (int i = 0; i < plant->size; i++)
       plant->y[i] = modes->y[i] + ((i * (probe == 1 ? 37 : 61)) % 97 / 97.0 * 2 - (probe == 1 ? 0.95 : 1.05)) /
                                       modes->flow->plan->scales->inverse_tolerance[i];
-    plant_switching(plant);
+    find_arguments(modes);
     for (int i = 0; i < count; i++)
       modes->tolerance[i] = larger(fabs(plant->arguments[i] - modes->arguments[i]), modes->tolerance[i]);
   }
@@ -101,22 +102,26 @@ static void classify(modes *modes) {
   }
 }
 
-/* A switch that changes again without ever having left its level by a tolerance follows noise, and gets slack. */
+/* A switch that is at its level again without ever having left its level by a tolerance follows noise, and gets slack.
+ */
 static void find_hovering(modes *modes) {
   const plant *plant = modes->flow->plant;
   for (int i = 0; i < plant->model->switches.count; i++) {
     bool changed = !same_mode(modes->before[i], plant->modes[i]);
     double off = fabs(plant->arguments[i] - nearest_surface(plant, i, plant->arguments[i]).level);
     bool near = !plant->model->switches.items[i].timed && off <= 4 * modes->tolerance[i];
-    modes->hovers[i] = near && (changed || modes->hovers[i]) && modes->excursion[i] <= modes->tolerance[i];
-    if (changed) modes->excursion[i] = 0;
+    modes->hovers[i] = near && modes->excursion[i] <= modes->tolerance[i];
+    if (near || changed) modes->excursion[i] = 0;
   }
 }
 
-static void find_surfaces(modes *modes) {
+/* Of all switches, or of those that are still `undecided`. */
+static void find_surfaces(modes *modes, bool again) {
   flow *flow = modes->flow;
   plant *plant = flow->plant;
+  flow->surfaces.count = 0;
   for (int i = 0; i < plant->model->switches.count; i++) {
+    if (again && !modes->undecided[i]) continue;
     if (plant->model->switches.items[i].control == NO_NODE || isnan(plant->arguments[i])) continue;
     surface near = nearest_surface(plant, i, plant->arguments[i]);
     double off = plant->arguments[i] - near.level;
@@ -212,8 +217,8 @@ static void find_ranges(modes *modes) {
     if (!modes->settled[i] && !modes->hovers[i]) continue;
     modes->settled[i] = !(flow->surfaces.count && flow->follows[i]);
     double slack = modes->slid[i] || modes->hovers[i] ? modes->tolerance[i] : 1e-6 * modes->tolerance[i];
-    modes->low[i] = smaller(modes->low[i], plant->arguments[i] - slack);
-    modes->high[i] = larger(modes->high[i], plant->arguments[i] + slack);
+    modes->low[i] = smaller(modes->low[i], plant->arguments[i]) - slack;
+    modes->high[i] = larger(modes->high[i], plant->arguments[i]) + slack;
   }
   ZERO(modes->slid, plant->model->switches.count);
   for (int k = 0; k < flow->surfaces.count; k++) {
@@ -223,6 +228,21 @@ static void find_ranges(modes *modes) {
     modes->high[i] = 1 + share_margin;
     modes->tolerance[i] = share_margin;
   }
+}
+
+/* A switch on its surface may hold another that is on its own, as a test for saturation holds the saturation. It is
+ * then decided again, once the inner one has its side. */
+static bool mark_nested(modes *modes) {
+  const flow *flow = modes->flow;
+  bool any = false;
+  ZERO(modes->undecided, flow->plant->model->switches.count);
+  for (int k = 0; k < flow->surfaces.count; k++) modes->settled[flow->surfaces.items[k].index] = true;
+  for (int k = 0; k < flow->uses.count; k++) {
+    position use = flow->uses.items[k];
+    any |= modes->undecided[use.row] |= modes->settled[use.row] && modes->settled[use.column];
+  }
+  ZERO(modes->settled, flow->plant->model->switches.count);
+  return any;
 }
 
 void modes_settle(modes *modes) {
@@ -236,7 +256,13 @@ void modes_settle(modes *modes) {
   if (flow->has_state_switches) {
     find_tolerances(modes);
     find_hovering(modes);
-    find_surfaces(modes);
+    find_surfaces(modes, false);
+  }
+  if (flow->surfaces.count && mark_nested(modes)) {
+    decide_surfaces(modes);
+    for (int k = 0; k < flow->surfaces.count; k++) modes->undecided[flow->surfaces.items[k].index] = true;
+    classify(modes);
+    find_surfaces(modes, true);
   }
   if (flow->surfaces.count) {
     decide_surfaces(modes);

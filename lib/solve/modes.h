@@ -11,8 +11,8 @@ typedef struct {
   bool *settled, *slid;
   double *arguments, *y;
   double *before;    /* the modes before a restart */
-  double *excursion; /* how far each argument has been from its level, in its present mode */
-  bool *hovers;
+  double *excursion; /* how far each argument has been from its level, since it was last there */
+  bool *hovers, *undecided;
 } modes;
 
 modes *modes_new(pool *pool, flow *flow);

@@ -26,7 +26,8 @@ typedef struct options {
   double alpha, beta;
   bool keep_start;
   solver solver;
-  double step; /* 0: adaptive */
+  double step;     /* 0: adaptive */
+  double max_step; /* 0: none */
   engine_choice engine;
 } options;
 

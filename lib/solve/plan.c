@@ -204,6 +204,23 @@ static void times_null_transpose(const plan *plan, const double *z, double *out)
     if (plan->choice.kept[j]) out[j] = 0;
 }
 
+/* False where a dropped row has become independent without drifting, as after a start at a dead centre. */
+static bool applies_no_force(const plan *plan, const double *z) {
+  const plant *plant = plan->plant;
+  const entry_list *jacobian = &plant->model->live.jacobian;
+  double *forces = ZERO(plan->before, plant->n);
+  double parts = 0;
+  double left = 0;
+  for (int k = 0; k < jacobian->count; k++) {
+    double part = plant->jacobian[k] * z[jacobian->items[k].row] * plan->scales->typical[jacobian->items[k].column];
+    forces[jacobian->items[k].column] += part;
+    parts = larger(
+        larger(fabs(part), 1e-6 * fabs(z[jacobian->items[k].row]) * plan->scales->gap[jacobian->items[k].row]), parts);
+  }
+  for (int i = 0; i < plant->n; i++) left = larger(fabs(forces[i]), left);
+  return left <= (form_projects(plan->options->form) ? 1e-6 : 1e-3) * parts;
+}
+
 /* Minimises |z - N w| by conjugate gradients, which end after as many steps as there are dropped rows. */
 void plan_least_multipliers(plan *plan, double *z) {
   int m = plan->plant->m;
@@ -222,6 +239,7 @@ void plan_least_multipliers(plan *plan, double *z) {
     for (int j = 0; j < m; j++) direction[j] = gradient[j] + square / last * direction[j];
     last = square;
     times_null_basis(plan, direction, change);
+    if (!applies_no_force(plan, change)) return;
     double length = dot(z, change, m) / dot(change, change, m);
     for (int j = 0; j < m; j++) z[j] -= length * change[j];
   }

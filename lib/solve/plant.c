@@ -20,6 +20,34 @@ kernel *plant_kernel(plant *plant, pool *pool, const node *roots, int count, boo
   return kernel_new(pool, &plant->engine, tape_build(pool, plant->graph, &plant->model->layout, roots, count), hot);
 }
 
+/* Appends the switches' arguments, the features' arguments, the stop condition and the leans. */
+static void list_switching(plant *plant, pool *scratch, node_list *roots) {
+  const cdae_model *model = plant->model;
+  node_list watched = {0};
+  for (int i = 0; i < model->switches.count; i++) {
+    PUSH(scratch, *roots, model->switches.items[i].argument);
+    if (!model->switches.items[i].timed) PUSH(scratch, watched, LAST(*roots));
+  }
+  walk walk = {.pool = scratch, .mask = ON_MOVING};
+  walk_from(&walk, plant->graph, watched.items, watched.count);
+  for (int i = 0; i < walk.order.count; i++) {
+    node_record record = graph_at(plant->graph, walk.order.items[i]);
+    node inner = record.op == OP_DIV ? record.b : record.a;
+    bool bends = record.op == OP_DIV || (record.op >= OP_SQRT && record.op <= OP_LOG && record.op != OP_ATAN2);
+    if (!bends || !graph_depends(plant->graph, inner, ON_MOVING)) continue;
+    PUSH(scratch, *roots, inner);
+    PUSH(plant->pool, plant->features, (op)record.op);
+  }
+  PUSH(scratch, *roots, model->stop);
+  for (int i = 0; i < model->switches.count; i++) {
+    const mode_switch *each = &model->switches.items[i];
+    PUSH(scratch, *roots,
+         each->structural && each->op == OP_SIGN && each->control != NO_NODE && each->control != each->slope
+             ? each->slope
+             : NODE_ZERO);
+  }
+}
+
 static void make_kernels(plant *plant, pool *scratch) {
   const cdae_model *model = plant->model;
   const equations *live = &model->live;
@@ -48,11 +76,11 @@ static void make_kernels(plant *plant, pool *scratch) {
   plant->state_rates = plant->energies + 2;
 
   roots.count = 0;
-  for (int i = 0; i < model->switches.count; i++) PUSH(scratch, roots, model->switches.items[i].argument);
-  PUSH(scratch, roots, model->stop);
+  list_switching(plant, scratch, &roots);
   plant->switching = plant_kernel(plant, plant->pool, roots.items, roots.count, false);
   plant->arguments = NEW(plant->pool, double, roots.count);
-  plant->stop = plant->arguments + model->switches.count;
+  plant->stop = plant->arguments + model->switches.count + plant->features.count;
+  plant->leans = plant->stop + 1;
 }
 
 plant *plant_new(pool *owner, const cdae_model *model) {
@@ -113,7 +141,7 @@ static bool classify_once(plant *plant, bool timed) {
   for (int i = 0; i < plant->model->switches.count; i++) {
     const mode_switch *each = &plant->model->switches.items[i];
     if (each->timed != timed) continue;
-    double mode = plant_mode_at(plant, i, plant->arguments[i]);
+    double mode = plant_mode_at(plant, i, plant->arguments[i] == 0 ? plant->leans[i] : plant->arguments[i]);
     changed |= !same_mode(mode, plant->modes[i]);
     plant->modes[i] = mode;
   }

@@ -49,7 +49,11 @@ typedef struct {
   kernel *dynamics; /* fills these, which lie in a row */
   double *mass, *force, *bias, *momentum, *energies /* kinetic, potential */, *state_rates;
   kernel *switching; /* fills these, which lie in a row */
-  double *arguments, *stop;
+  double *arguments; /* of the switches, and then of the features */
+  double *stop;
+  double *leans; /* for a switch that bends a constraint, where its argument is heading; else 0 */
+  /* The functions inside the switches' arguments that can hide a narrow peak between two samples. */
+  LIST(op) features;
 
   LIST(callback) callbacks;
   statistics statistics;
@@ -90,6 +94,9 @@ static inline void plant_load(plant *plant, double t, const double *y) {
 static inline void plant_constraints(plant *plant) { kernel_run(plant->constraints, plant->x, plant->gap); }
 static inline void plant_dynamics(plant *plant) { kernel_run(plant->dynamics, plant->x, plant->mass); }
 static inline void plant_switching(plant *plant) { kernel_run(plant->switching, plant->x, plant->arguments); }
+static inline int plant_argument_count(const plant *plant) {
+  return plant->model->switches.count + plant->features.count;
+}
 void plant_mass_diagonal(const plant *plant, double *diagonal); /* after plant_dynamics */
 
 /* The mode that switch i has at an argument. */

@@ -117,6 +117,7 @@ bool singular_cross(singular *self, double t, const double *y) {
   double h = find_length(self, t, y);
   if (h == 0) return false;
   if (!try_crossing(self, t, y, h)) {
+    self->refused_t = t;
     if (++self->refusals > MOST_REFUSALS) singular_forget(self);
     return false;
   }

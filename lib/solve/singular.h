@@ -15,6 +15,7 @@ typedef struct {
   double t, health, falling; /* when last measured; -s' */
   double threshold;
   int refusals;
+  double refused_t; /* when a crossing last proved unsound */
   double start_t, *start, *k, *ends, *trial;
 } singular;
 

@@ -9,7 +9,11 @@ static const double hopeless_events = 2e6, hopeless_steps = 1e10, hopeless_tiny_
 void watch_give_up(march *march, const char *what) {
   const double *y = march->active ? march->active->y : march->y;
   if (flow_evaluate(march->flow, march->reached, y)) singular_measure(march->singular, march->reached);
-  diagnose_failure(march->flow, march->reached, y, smaller(march->worst_health, march->singular->health), what);
+  const singular *singular = march->singular;
+  double health =
+      smaller(march->worst_health, singular->health - 3 * larger(singular->falling, 0) * march->options->step);
+  if (fabs(march->reached - singular->refused_t) * march->scales->rate < 0.01) health = 0;
+  diagnose_failure(march->flow, march->reached, y, health, what);
 }
 
 void watch_progress(march *march) {

@@ -90,39 +90,49 @@ static void measure_noise(summary *summary, double from, double width, row_sourc
   }
 }
 
-/* Where the quartic through the samples has a peak or a trough that may beat the record; else NaN. */
-static double record_share(const tally *tally) {
-  const double *f = tally->samples;
-  double bend = 2 * (f[0] - 2 * f[2] + f[4]);
-  double s = 0.5 - (f[4] - f[0]) / (2 * bend);
-  double reach = fabs(bend) + tally->noise;
-  if (!(s > -0.2 && s < 1.2) || fabs(bend) <= tally->noise ||
-      (bend < 0 ? f[2] + reach < tally->max : f[2] - reach > tally->min))
-    return NAN;
-  double c[SAMPLES];
-  COPY(c, f, SAMPLES);
-  for (int order = 1; order < SAMPLES; order++)
-    for (int k = LAST_SAMPLE; k >= order; k--) c[k] = (c[k] - c[k - 1]) / (shares[k] - shares[k - order]);
-  double value = 0;
-  for (int pass = 0; pass < 4; pass++) { /* Newton's method on the slope */
-    double slope = 0;
-    double curve = 0;
-    value = c[LAST_SAMPLE];
-    for (int k = LAST_SAMPLE - 1; k >= 0; k--) {
-      curve = curve * (s - shares[k]) + 2 * slope;
-      slope = slope * (s - shares[k]) + value;
-      value = value * (s - shares[k]) + c[k];
-    }
-    s -= slope / curve;
+/* The highest point of a[0] + a[1] s + ... + a[4] s^4, by Newton's method from the best of a few places. */
+static double climb(const double *a, double *height) {
+  double s = 0;
+  *height = -INFINITY;
+  for (int k = 0; k < 8; k++) {
+    double at = (k + 0.5) / 8;
+    double value = a[0] + at * (a[1] + at * (a[2] + at * (a[3] + at * a[4])));
+    s = value > *height ? at : s;
+    *height = larger(value, *height);
   }
-  return s > 0 && s < 1 && (value > tally->max || value < tally->min) ? s : NAN;
+  for (int pass = 0; pass < 4; pass++) {
+    double slope = a[1] + s * (2 * a[2] + s * (3 * a[3] + s * 4 * a[4]));
+    double curve = 2 * a[2] + s * (6 * a[3] + s * 12 * a[4]);
+    s += larger(smaller(slope / fabs(curve), 0.1), -0.1);
+  }
+  *height = a[0] + s * (a[1] + s * (a[2] + s * (a[3] + s * a[4])));
+  return s;
+}
+
+/* Where the quartic through the samples has a peak (sign 1) or a trough (-1) that may beat the record; else NaN. It
+ * lies within the range of its Bezier points f[0], b1, b2, b3 and f[4], which rules most pieces out. */
+static double record_share(const tally *tally, double sign) {
+  const double *f = tally->samples;
+  double b1 = -1.5 * f[0] + 3.37825124436212 * f[1] - 4.0 / 3 * f[2] + 0.7050820889712133 * f[3] - 0.25 * f[4];
+  double b3 = -1.5 * f[4] + 3.37825124436212 * f[3] - 4.0 / 3 * f[2] + 0.7050820889712133 * f[1] - 0.25 * f[0];
+  double b2 = (16 * f[2] - f[0] - f[4] - 4 * (b1 + b3)) * (1.0 / 6);
+  double record = sign < 0 ? -tally->min : tally->max;
+  if (!(larger(sign * b1, larger(sign * b2, sign * b3)) > record + tally->noise + 1e-14 * fabs(record))) return NAN;
+  double a[SAMPLES] = {f[0], 4 * (b1 - f[0]), 6 * (b2 - 2 * b1 + f[0]), 4 * (b3 - f[0] + 3 * (b1 - b2)),
+                       f[4] + f[0] - 4 * (b1 + b3) + 6 * b2};
+  for (int k = 0; k < SAMPLES; k++) a[k] *= sign;
+  double height = 0;
+  double s = climb(a, &height);
+  return s > 0 && s < 1 && height > record ? s : NAN;
 }
 
 static void accept(summary *summary, double from, double width, row_source source, void *user) {
   for (int i = 0; i < summary->count; i++) {
     tally *each = &summary->tallies[i];
-    double s = record_share(each);
-    if (!isnan(s)) note_extremes(each, source(user, from + s * width)[summary->slots[i]]);
+    for (int sign = -1; sign <= 1; sign += 2) {
+      double s = record_share(each, sign);
+      if (!isnan(s)) note_extremes(each, source(user, from + s * width)[summary->slots[i]]);
+    }
     each->sum += width * mean_of(each->samples);
     for (int k = 0; k < SAMPLES; k++) each->squares += width * weights[k] * each->samples[k] * each->samples[k];
     each->last = each->samples[0] = each->samples[LAST_SAMPLE];

@@ -132,3 +132,23 @@ Test(constraints, a_guess_that_chooses_no_branch_is_warned_of) {
   cr_expect(warns_of(run, "more than one start"));
   simulation_end(run);
 }
+
+Test(constraints, multipliers_are_right_after_a_start_at_a_dead_centre) {
+  WITH_BOTH_SOLVERS(run,
+                    "coord x = 1\ncoord y = 0\nstart y' = 1\nkinetic (x'^2 + y'^2)/2\nconstraint a: x^2 + y^2 = "
+                    "1\nconstraint b: x = cos(t)",
+                    "") {
+    advance_to(run, 1);
+    EXPECT_NEAR(value_of(run, "a"), -0.5, 1e-6);
+    EXPECT_NEAR(value_of(run, "b"), 0, 1e-6);
+  }
+}
+
+Test(constraints, a_lock_up_just_short_of_a_crossing_is_named) {
+  WITH_BOTH_SOLVERS(run,
+                    "coord x\ncoord y ~ 1\nkinetic (x'^2 + y'^2)/2\nconstraint circle: x^2 + y^2 = 1\nconstraint "
+                    "drive: x = 1.000001*cos(t + 1)",
+                    "") {
+    EXPECT_FAILURE(run, 3, CDAE_ERROR_SOLVER, "`circle`");
+  }
+}

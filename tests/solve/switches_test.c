@@ -184,3 +184,57 @@ Test(switches, a_new_sampling_period_acts_at_once) {
     EXPECT_NEAR(value_of(run, "u"), 5.4, 1e-14);
   }
 }
+
+Test(switches, a_small_obstacle_is_hit_from_afar) {
+  uint64_t seed = 6;
+  for (int trial = 0; trial < 20; trial++) {
+    double place = random_between(&seed, 5, 95);
+    double radius = pow(10, random_between(&seed, -4, -1));
+    char text[256];
+    (void)snprintf(text, sizeof text, RUNNER "stop when norm([x - %.17g, 0.6*%.17g]) < %.17g", place, radius, radius);
+    WITH_BOTH_SOLVERS(run, text, "") {
+      advance_to(run, 100);
+      EXPECT_NEAR(cdae_sim_time(run.sim), place - 0.8 * radius, 1e-7);
+    }
+  }
+  WITH_BOTH_SOLVERS(run, RUNNER "stop when exp(-(x - 37)^2) > 0.5", "") {
+    advance_to(run, 1000);
+    EXPECT_NEAR(cdae_sim_time(run.sim), 37 - sqrt(log(2)), 1e-7);
+  }
+  WITH_BOTH_SOLVERS(run, RUNNER "stop when 1/((x - 5)^2 + 1e-4) > 100", "") {
+    advance_to(run, 100);
+    EXPECT_NEAR(cdae_sim_time(run.sim), 5 - sqrt(0.0099), 1e-7);
+  }
+}
+
+Test(switches, a_longest_step_finds_a_smooth_barrier) {
+  WITH_BOTH_SOLVERS(run, RUNNER "potential 10*exp(-(30*(x - 20))^2)", "max-step=0.02") {
+    advance_to(run, 40);
+    EXPECT_NEAR(value_of(run, "x'"), -1, 1e-5);
+  }
+}
+
+Test(switches, a_start_on_a_kink_takes_the_side_that_it_moves_to) {
+  WITH_BOTH_SOLVERS(run, "coord x = 0\ncoord y\nstart x' = -1\nkinetic (x'^2 + y'^2)/2\nconstraint y = abs(x)", "") {
+    advance_to(run, 1);
+    EXPECT_NEAR(value_of(run, "y"), 1, 1e-8);
+  }
+}
+
+Test(switches, an_integrator_that_stops_in_saturation_reaches_its_target) {
+  WITH_BOTH_SOLVERS(run,
+                    "coord x = 0\nstate i = 0\ninput u = 10*(1 - x) - 3*x' + i within -1, 1\nrate i = if(abs(u) < 1, "
+                    "20*(1 - x), 0)\nkinetic x'^2/2\nforce u - 0.5 on x",
+                    "") {
+    advance_to(run, 60);
+    EXPECT_NEAR(value_of(run, "i"), 0.5, 1e-4);
+  }
+}
+
+Test(switches, the_size_of_a_multiplier_that_is_mostly_zero_integrates) {
+  WITH_BOTH_SOLVERS(run, "coord x\nkinetic x'^2\nconstraint c: x = tanh((t - 50)*100)\nstate w = 0\nrate w = abs(c)",
+                    "") {
+    advance_to(run, 100);
+    EXPECT_NEAR(value_of(run, "w"), 400, 1e-3);
+  }
+}
