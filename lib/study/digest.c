@@ -66,7 +66,7 @@ void digest_add(digest *digest, double value) {
   digest->mean += off / ++digest->count;
   digest->squares += off * (value - digest->mean);
   if (digest->waiting_count == DIGEST_WAITING) {
-    merged all;
+    merged all = {0};
     merge(digest, &all);
     double step = 2.2 * M_PI / DIGEST_KNOTS;
     while (!thin(digest, &all, step)) step *= 1.2;
@@ -77,7 +77,7 @@ void digest_add(digest *digest, double value) {
 
 double digest_quantile(const digest *digest, double share) {
   if (!(share >= 0 && share <= 1)) return NAN;
-  merged all;
+  merged all = {0};
   merge(digest, &all);
   double wanted = share * (digest->count - 1);
   for (int i = 1; i < all.count && share < 1; i++) {

@@ -83,8 +83,7 @@ static void board(crowd *crowd, mask where, lane_start start) {
   put(where, crowd->natural, scales->natural, crowd->size);
   put(where, crowd->typical, scales->typical, crowd->size);
   put(where, crowd->noise, scales->noise, crowd->size);
-  for (long i = 0; i < crowd->size; i++)
-    put_one(where, crowd->rounding + i, scales->blur[i] * scales->typical[i]);
+  for (long i = 0; i < crowd->size; i++) put_one(where, crowd->rounding + i, scales->blur[i] * scales->typical[i]);
   put(where, crowd->peak, scales->peak, crowd->size);
   for (long j = 0; j < 2 * crowd->m; j++) put_one(where, crowd->gap_noise + j, 2 * march->plan->noise[j]);
   put(where, crowd->inverse_best, march->singular->inverse_best, crowd->m);
