@@ -193,7 +193,8 @@ Test(sim, a_callback_is_a_law_within_the_limits) {
 
 Test(sim, a_callback_is_sampled_by_every) {
   simulation run = simulation_of("coord x = 1\ninput F = 0 every 1\nkinetic x'^2/2\nforce F on x", "");
-  cr_assert_eq(cdae_sim_law(run.sim, "F", spring, &(double){1}), CDAE_OK);
+  double stiffness = 1;
+  cr_assert_eq(cdae_sim_law(run.sim, "F", spring, &stiffness), CDAE_OK);
   advance_to(run, 1.5);
   EXPECT_NEAR(value_of(run, "F"), -0.5, 1e-7);
   EXPECT_NEAR(value_of(run, "x'"), -1.25, 1e-7);

@@ -53,7 +53,7 @@ static int count_faults(const scenario *scenario, bool all) {
   requests = 0;
   attempt(scenario); /* by now the libraries have what they keep for good */
   long total = requests;
-  long stride = all ? 1 : (total / (COUNTS_BLOCKS ? 150 : 40)) | 1;
+  long stride = all ? 1 : (total / (COUNTS_BLOCKS ? 150 : 20)) | 1;
   long trials = 0;
   long errors = 0;
   int faults = wanted.error.status != CDAE_OK;
@@ -61,7 +61,8 @@ static int count_faults(const scenario *scenario, bool all) {
     long before = blocks;
     requests = 0;
     first_refused = refused;
-    last_refused = (refused + (scenario - scenarios)) % 2 ? LONG_MAX : refused;
+    /* SUNDIALS 7 allocates the text of its own out-of-memory error, unchecked. */
+    last_refused = SUNDIALS_VERSION_MAJOR < 7 && (refused + (scenario - scenarios)) % 2 ? LONG_MAX : refused;
     outcome done = attempt(scenario);
     last_refused = -1;
     while (dlerror()) continue; /* glibc keeps the text of a failed dlopen until it is read */

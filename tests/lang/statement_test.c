@@ -87,6 +87,12 @@ Test(statements, switches_carry_momentum_miss_no_pulse_and_slide) {
   expect_at(UNIT_MASS "start x' = 2\nforce -sign(x') + 0.5*step(t - 3) on x", 5, "x", 2);
 }
 
+Test(statements, two_frictions_on_one_surface_break_away_together) {
+  expect_at(TWO_MASSES
+            "param R = 0.5\nforce t on x\nforce t on y\nforce -0.25*sign(x'/R) on x/R\nforce -0.5*sign(x') on x",
+            3, "x'", 2);
+}
+
 Test(statements, drawing_never_changes_the_motion) {
   expect_at(UNIT_MASS "force 2 on x\nlet p = [x, x'']\ndraw line([0, 0], p)\ndraw ball(p, 1)\ndraw trace(p)", 1, "x",
             1);
