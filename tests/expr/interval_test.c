@@ -27,7 +27,7 @@ Test(intervals, bounds_hold_every_value) {
       bounded += isfinite(bound.high - bound.low);
       for (int sample = 0; sample < 8; sample++) {
         double x = inside(&seed, a);
-        double value = op_apply(op, x, same ? x : inside(&seed, b), NULL);
+        double value = op_apply(op, x, same ? x : inside(&seed, b), (double[1]){0});
         ASSERT_QUIETLY(isnan(value) || (bound.low <= value && value <= bound.high),
                        "operation %d on [%g, %g] and [%g, %g] gives %g, outside [%g, %g]", op, a.low, a.high, b.low,
                        b.high, value, bound.low, bound.high);

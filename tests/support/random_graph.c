@@ -43,7 +43,7 @@ static bool try_step(random_graph *made, int step, uint64_t *seed) {
     made->values[step] = values[values[0] < values[1] ? 2 : 1];
   } else {
     made->nodes[step] = expr_binary(made->graph, kind, operands[0], operands[1]);
-    made->values[step] = op_apply(kind, values[0], values[1], NULL);
+    made->values[step] = op_apply(kind, values[0], values[1], (double[1]){0});
   }
   return fabs(made->values[step]) < 5;
 }
