@@ -11,7 +11,7 @@ from pathlib import Path
 from speed import PEERS, built, call
 
 ERROR = 1e-8
-UNTIL = {"bricard": 100.0, "10": 2.0, "100": 0.3, "1000": 0.02}
+UNTIL = {"bricard": 100.0, "10": 2.0, "100": 1.0, "1000": 0.05}
 Runner = Callable[[str, float], tuple[list[float], float]]  # from a tolerance and an end time to a point and CPU time
 
 
@@ -36,7 +36,7 @@ def theirs(program: Path, case: str, method: str) -> Runner:
 
 def measure(run: Runner, until: float, reference: list[float]) -> tuple[float, float, str] | None:
     """CPU seconds in all and to set up, at the loosest tolerance, in half decades, that comes within ERROR."""
-    for tol in (f"{10 ** (-k / 2):.3g}" for k in range(8, 27)):
+    for tol in (f"{10 ** (-k / 2):.3g}" for k in range(6, 27)):
         try:
             point, seconds = run(tol, until)
         except subprocess.CalledProcessError:
@@ -50,8 +50,9 @@ def measure(run: Runner, until: float, reference: list[float]) -> tuple[float, f
 
 def race(cdae: Path, program: Path, case: str) -> None:
     until = UNTIL[case]
-    reference = theirs(program, case, "feldberg")("1e-14", until)[0]
-    apart = math.dist(reference, ours(cdae, case, "rk")("1e-13", until)[0])
+    tight = "1e-13" if case == "bricard" else "1e-10"
+    reference = theirs(program, case, "feldberg")(tight, until)[0]
+    apart = math.dist(reference, ours(cdae, case, "rk")(tight, until)[0])
     print(f"{case if case == 'bricard' else f'chain of {case}'}, {until:g} s: tight runs lie {apart:.1g} apart")
     if not apart <= ERROR / 5:
         sys.exit("that is too far to judge the error by")
