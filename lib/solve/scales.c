@@ -112,7 +112,13 @@ static void find_state_sizes(scales *scales) {
   const plant *plant = scales->plant;
   for (int i = 2 * plant->n; i < plant->size; i++) {
     double size = larger(fabs(plant->y[i]), scales->peak[i]);
-    if (size == 0) size = scales->sizing->magnitudes[plant->model->state_rates[i - 2 * plant->n]] / scales->rate;
+    node rate = plant->model->state_rates[i - 2 * plant->n];
+    double of_terms = scales->sizing->magnitudes[rate] / scales->rate;
+    /* A pure integral is known no better than the terms of its rate, however they cancel. */
+    bool is_integral =
+        i - 2 * plant->n < plant->model->mechanism->states.count && !graph_depends(plant->graph, rate, ON(VAR_STATE));
+    scales->natural[i] = is_integral ? 1e-2 * of_terms : 0;
+    if (size == 0) size = of_terms;
     scales->guessed |= size == 0;
     scales->typical[i] = size > 0 ? size : 1;
     scales->noise[i] = rounding * scales->typical[i];

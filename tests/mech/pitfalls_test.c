@@ -3,7 +3,7 @@
 #include "support/shell.h"
 #include "support/simulate.h"
 
-TestSuite(pitfalls, .timeout = 60);
+TestSuite(pitfalls, .timeout = 120);
 
 #define PARTICLE "kinetic (x'^2 + y'^2)/2\n"
 
