@@ -37,6 +37,9 @@ CDAE_API cdae_status cdae_sweep_size(cdae_sweep *sweep, size_t *runs, size_t *fi
  * last. The name lasts until the sweep is changed. */
 CDAE_API const char *cdae_sweep_field(cdae_sweep *sweep, size_t index);
 
+/* What is varied in the run after the first `skip`, as in its row, without doing it. */
+CDAE_API cdae_status cdae_sweep_values(cdae_sweep *sweep, size_t skip, double *values, size_t count);
+
 /* `reason` says why a run failed, and `warning` is its first warning; each is "" otherwise. */
 typedef int (*cdae_sweep_callback)(void *user, const double *fields, const double *trace, const char *reason,
                                    const char *warning);

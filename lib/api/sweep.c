@@ -129,6 +129,16 @@ cdae_status cdae_sweep_size(cdae_sweep *sweep, size_t *runs, size_t *fields) {
   return CDAE_OK;
 }
 
+cdae_status cdae_sweep_values(cdae_sweep *sweep, size_t skip, double *values, size_t count) {
+  cdae_status status = cdae_sweep_size(sweep, NULL, NULL);
+  if (status || !sweep) return status;
+  if (!values || count != (size_t)sweep->ok_field - 1 || skip >= (size_t)sweep->runs)
+    return error_set(&sweep->nominal->error, CDAE_ERROR_USAGE, "the sweep has %ld runs of %d varied values each",
+                     sweep->runs, sweep->ok_field - 1);
+  variations_draw(&sweep->variations, sweep->seed, (long)skip, values);
+  return CDAE_OK;
+}
+
 const char *cdae_sweep_field(cdae_sweep *sweep, size_t index) {
   size_t count = 0;
   return cdae_sweep_size(sweep, NULL, &count) == CDAE_OK && index < count ? sweep->fields.items[index] : NULL;

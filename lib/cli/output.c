@@ -33,7 +33,7 @@ static bool is_open_as(const struct stat *file, int descriptor) {
   return fstat(descriptor, &other) == 0 && is_same_file(file, &other);
 }
 
-static void refuse_source(const request *request, const output *output) {
+void output_refuse_source(const request *request, const output *output) {
   struct stat file;
   if ((output->stream == stdout ? fstat(STDOUT_FILENO, &file) : stat(output->name, &file)) != 0 ||
       !S_ISREG(file.st_mode))
@@ -50,7 +50,7 @@ static void refuse_source(const request *request, const output *output) {
 void outputs_protect(request *request, const cdae_model *model) {
   for (int i = 0; model_data_file(model, i); i++)
     PUSH(request->pool, request->data_files, string_format(request->pool, "%s", model_data_file(model, i)));
-  for (int i = 0; i < request->outputs.count; i++) refuse_source(request, request->outputs.items[i]);
+  for (int i = 0; i < request->outputs.count; i++) output_refuse_source(request, request->outputs.items[i]);
 }
 
 static int open_draft(request *request, output *output) {
@@ -85,7 +85,7 @@ output *output_open(request *request, const char *path, format format) {
   output *made = NEW(request->pool, output, 1);
   *made = strcmp(path, "-") == 0 ? (output){.format = format, .stream = stdout, .name = "standard output"}
                                  : (output){.format = format, .name = path};
-  refuse_source(request, made);
+  output_refuse_source(request, made);
   pool_defer(request->pool, close_stream, made);
   if (!made->stream) made->stream = open_stream(request, made);
   if (!made->stream) unwritable(request, path, CDAE_ERROR_FILE);
@@ -150,7 +150,7 @@ static void step_aside(request *request, output *output) {
   const char *kept = output->name;
   output->name = string_format(request->pool, "%.*s.partial%s", (int)(ending - target), target, ending);
   output->draft->target = output->name;
-  refuse_source(request, output);
+  output_refuse_source(request, output);
   fprintf(stderr, "cdae: %s stays as it was; the results so far go to %s\n", kept, output->name);
 }
 

@@ -21,6 +21,8 @@ typedef LIST(output *) output_list;
 /* From now on, no output may be a file that the model reads. The model's own file is always refused. */
 void outputs_protect(request *request, const cdae_model *model);
 
+void output_refuse_source(const request *request, const output *output); /* fails if it is such a file */
+
 output *output_open(request *request, const char *path, format format);
 
 /* One output for each -o, which must have one of the formats in the mask. Standard output joins them for --json, and

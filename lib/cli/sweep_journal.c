@@ -16,7 +16,7 @@ typedef struct {
   FILE *in;
   char *line, *expected;
   size_t line_room, expected_size;
-  double *fields;
+  double *fields, *varied;
   size_t rows, first_ok;
   off_t size; /* of its whole lines */
 } earlier;
@@ -94,6 +94,13 @@ static int expect(void *user, const double *fields, const double *trace, const c
   return fclose(out);
 }
 
+static bool has_its_values(const earlier *earlier) {
+  size_t count = (size_t)earlier->table->ok_field - 1;
+  bool same = cdae_sweep_values(earlier->sweep, earlier->rows - 1, earlier->varied, count) == CDAE_OK;
+  for (size_t i = 0; i < count && same; i++) same = earlier->varied[i] == earlier->fields[1 + i];
+  return same;
+}
+
 static void count_rows(earlier *earlier) {
   const request *request = earlier->table->request;
   size_t runs = 0;
@@ -108,6 +115,8 @@ static void count_rows(earlier *earlier) {
     if (!read_row(earlier) || earlier->fields[0] != (double)++earlier->rows)
       refuse(earlier, "one of its rows is damaged or out of order");
     if (earlier->rows > runs) refuse(earlier, "it has more rows than this sweep has runs");
+    if (!has_its_values(earlier))
+      refuse(earlier, string_format(request->pool, "run %zu now has other values", earlier->rows));
     if (!earlier->first_ok && earlier->fields[earlier->table->ok_field] != 0) earlier->first_ok = earlier->rows;
   }
 }
@@ -136,8 +145,11 @@ static void replay(earlier *earlier) {
 static earlier *read_earlier(sweep_table *table, cdae_sweep *sweep, const char *path) {
   request *request = table->request;
   earlier *made = NEW(request->pool, earlier, 1);
-  *made =
-      (earlier){.table = table, .sweep = sweep, .path = path, .fields = NEW(request->pool, double, table->field_count)};
+  *made = (earlier){.table = table,
+                    .sweep = sweep,
+                    .path = path,
+                    .fields = NEW(request->pool, double, table->field_count),
+                    .varied = NEW(request->pool, double, table->ok_field)};
   pool_defer(request->pool, release, made);
   made->in = fopen(path, "re");
   if (!made->in && errno != ENOENT) unusable(request, "read", path);
@@ -151,6 +163,7 @@ static earlier *read_earlier(sweep_table *table, cdae_sweep *sweep, const char *
 static void take_over(request *request, const journal *journal) {
   output *output = journal->output;
   struct stat status;
+  output_refuse_source(request, &(struct output){.name = journal->path});
   int file = open(journal->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW, 0600);
   FILE *stream = file < 0 ? NULL : fdopen(file, "a");
   if (!stream && file >= 0) close(file);

@@ -204,7 +204,7 @@ void sweep_table_end(sweep_table *table) {
     spread_write_json(&summary, writer, "summary");
     json_close(writer, '}');
   }
-  (void)fflush(stdout);
+  if (isatty(STDOUT_FILENO)) (void)fflush(stdout); /* before the summary; else the commit names any failure */
   if (table->warned > WARNINGS_SHOWN)
     session_warn(table->request, string_format(table->request->pool, "%zu runs in all have warnings", table->warned));
   if (shows_summary(table) && table->failed < table->runs) spread_write_text(&summary, stderr);

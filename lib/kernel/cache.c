@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 #define XXH_INLINE_ALL
+#define XXH_NO_INLINE_HINTS 1 /* they stop a build with -Og */
 #include <xxhash.h>
 
 /* No contraction and no fast-math: the bits must be the interpreter's. */

@@ -20,7 +20,11 @@ static void track_scales(crowd *crowd, mask where) {
     lane size = size_of(crowd->y[i]);
     crowd->peak[i] = pick(where, most(size, crowd->peak[i]), crowd->peak[i]);
     lane found = rtol * most(crowd->peak[i], crowd->activity * crowd->natural[i]) + crowd->noise[i];
-    crowd->inverse_tolerance[i] = 1 / (rtol * size + (atol > 0 ? spread(atol) : found) + crowd->rounding[i]);
+    lane tolerance = rtol * size + (atol > 0 ? spread(atol) : found);
+    lane bound =
+        most(20 * rtol * crowd->natural[i], larger(1e-3 * rtol, 50 * DBL_EPSILON) * crowd->peak[i]) + crowd->noise[i];
+    if (i < crowd->n && !(atol > 0)) tolerance = pick(crowd->natural[i] > 0, least(tolerance, bound), tolerance);
+    crowd->inverse_tolerance[i] = 1 / (tolerance + crowd->rounding[i]);
   }
 }
 

@@ -38,13 +38,22 @@ static lane disagreement(const lane *f) {
   return size_of(even) + 0.01 * size_of(odd);
 }
 
+static mask may_hide_a_corner(const tally *tally, lane allowed) {
+  const lane *f = tally->samples;
+  lane off = disagreement(f);
+  lane reach = 20 * (off + 0.3 * size_of(f[3] - f[1] - (shares[3] - shares[1]) * (f[4] - f[0])));
+  return (off > allowed + tally->noise) & (reach > 0.4 * size_of(f[0] - 2 * f[2] + f[4])) &
+         ((least(f[2], least(f[0], f[4])) - reach < tally->min) | (most(f[2], most(f[0], f[4])) + reach > tally->max));
+}
+
 static mask columns_are_rough(const crowd *crowd) {
   double allowed = sqrt(crowd->options->rtol);
   mask rough = {0};
   for (int i = 0; i < crowd->columns; i++) {
     const tally *each = &crowd->tallies[i];
     if (is_drift(crowd, i)) continue;
-    rough |= disagreement(each->samples) > allowed * most(size_of(each->min), size_of(each->max)) + each->noise;
+    lane own = allowed * most(size_of(each->min), size_of(each->max));
+    rough |= (disagreement(each->samples) > own + each->noise) | may_hide_a_corner(each, 0.1 * allowed * own);
   }
   return rough;
 }

@@ -112,9 +112,10 @@ lane_program *lane_program_new(cdae_sweep *sweep) {
   const options *options = &sweep->nominal->options;
   const cdae_model *model = sweep->nominal->model;
   pool *pool = sweep->prepared;
-  if (options->solver != SOLVER_RK || options->keep_start || sweep->wanted_lanes == 1) return NULL;
+  if (options->solver != SOLVER_RK || options->keep_start || options->max_step > 0 || sweep->wanted_lanes == 1)
+    return NULL;
   cdae_sim *example = find_example(sweep);
-  if (!example) return NULL;
+  if (!example || example->plant->features.count) return NULL;
   const fused *fused = example->march->plan->fused;
   lane_program *made = NEW(pool, lane_program, 1);
   *made = (lane_program){.width = lane_width_find(sweep->wanted_lanes),

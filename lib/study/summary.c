@@ -67,10 +67,23 @@ static double disagreement(const double *f) {
   return even + 0.01 * odd;
 }
 
+/* A corner is not a polynomial at any scale, so one that may hold a record is halved down to the tolerance. */
+static bool may_hide_a_corner(const tally *tally, double allowed) {
+  const double *f = tally->samples;
+  double odd = fabs(f[3] - f[1] - (shares[3] - shares[1]) * (f[4] - f[0]));
+  double off = disagreement(f);
+  double reach = 20 * (off + 0.3 * odd);
+  if (!(off > allowed + tally->noise && reach > 0.4 * fabs(f[0] - 2 * f[2] + f[4]))) return false;
+  return smaller(f[2], smaller(f[0], f[4])) - reach < tally->min ||
+         larger(f[2], larger(f[0], f[4])) + reach > tally->max;
+}
+
 static bool is_resolved(const summary *summary) {
   for (int i = 0; i < summary->count; i++) {
     const tally *each = &summary->tallies[i];
-    if (disagreement(each->samples) > summary->allowed_share * larger(fabs(each->min), fabs(each->max)) + each->noise)
+    double allowed = summary->allowed_share * larger(fabs(each->min), fabs(each->max));
+    if (disagreement(each->samples) > allowed + each->noise ||
+        may_hide_a_corner(each, 0.1 * summary->allowed_share * allowed))
       return false;
   }
   return true;

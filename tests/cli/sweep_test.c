@@ -93,3 +93,16 @@ Test(sweep_command, track_sweeps_the_inverse_dynamics) {
     }
   }
 }
+
+Test(sweep_command, resume_refuses_rows_of_other_values) {
+  outcome done = shell("cdae sweep pendulum --until 0.1 --vary m=1,2,3,4,5,6,7,8 -o g.csv && "
+                       "cdae sweep pendulum --until 0.1 --vary m=1,2,30,4,5,6,7,8,9 -o g.csv --resume");
+  cr_expect_eq(done.status, 2);
+  cr_expect(strstr(done.err, "run 3 now has other values"), "%s", done.err);
+}
+
+Test(sweep_command, the_journal_never_replaces_the_model) {
+  outcome done = shell(
+      "cdae models --show pendulum >p.csv.part; cdae sweep p.csv.part --vary m=1,2 -o p.csv; head -c 3 p.csv.part");
+  cr_expect_str_eq(done.out, "# A");
+}

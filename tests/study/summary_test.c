@@ -24,6 +24,12 @@ Test(summary, comes_from_the_motion_and_follows_outputs_that_outrun_it) {
   }
 }
 
+Test(summary, an_extreme_at_a_corner_is_found) {
+  WITH_BOTH_SOLVERS(run, OSCILLATOR "output size = abs(x)", "tol=1e-10") {
+    expect_summary(run, "size", 2 * M_PI, (double[]){1, 0, 1, 2 / M_PI, M_SQRT1_2}, 1e-7);
+  }
+}
+
 Test(summary, verify_finds_the_true_error) {
   WITH_BOTH_SOLVERS(run, OSCILLATOR, "tol=1e-5") {
     double errors[6];

@@ -155,7 +155,7 @@ static void tell_warnings(comparison *comparison) {
   for (int i = 0; i < report->runs.count; i++) {
     const drift_run *run = &report->runs.items[i];
     bool matters = !(own_error < cdae_sim_stat(run->sim, "rtol") / 100);
-    blurred += run->ok && matters && !(run->largest[CDAE_SLOT_ERROR] > 2 * own_error);
+    blurred += run->ok && matters && !(run->largest[CDAE_SLOT_ERROR] > 10 * own_error);
     for (int k = 0; cdae_sim_warning(run->sim, k); k++) warn_once(comparison, cdae_sim_warning(run->sim, k));
   }
   if (blurred)

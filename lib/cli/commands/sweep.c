@@ -86,19 +86,21 @@ typedef struct {
   const double *errors; /* by field, with --verify */
 } collector;
 
+/* Shows the bar while a long run is awaited, too. */
+static int show_progress(void *user) {
+  const collector *collector = user;
+  size_t wanted = collector->runs - collector->resumed;
+  return progress_show(collector->progress,
+                       wanted ? (double)(collector->table->runs - collector->resumed) / (double)wanted : 1);
+}
+
 static int take_row(void *user, const double *fields, const double *trace, const char *reason, const char *warning) {
   collector *collector = user;
   double started = clock_seconds();
   if (*warning || collector->shares_terminal) progress_clear(collector->progress);
   bool unwritable = sweep_table_add(collector->table, fields, trace, reason, warning);
   collector->row_seconds += clock_seconds() - started;
-  double share = (double)(collector->table->runs - collector->resumed) / (double)(collector->runs - collector->resumed);
-  return progress_show(collector->progress, share) || unwritable;
-}
-
-static int is_interrupted(void *user) {
-  (void)user;
-  return progress_interrupted();
+  return show_progress(collector) || unwritable;
 }
 
 static void write_stats(output *output, const collector *collector, const crew *crew) {
@@ -138,7 +140,7 @@ void sweeping_perform(request *request, crew *crew) {
                          .shares_terminal = isatty(STDOUT_FILENO),
                          .resumed = table->runs};
   check(request, sweep, cdae_sweep_size(sweep, &collector.runs, NULL));
-  cdae_sweep_monitor(sweep, is_interrupted, NULL);
+  cdae_sweep_monitor(sweep, show_progress, &collector);
   double started = clock_seconds();
   cdae_error error;
   cdae_status status = crew->run(crew, sweep, collector.resumed, take_row, &collector, &error);
@@ -149,9 +151,10 @@ void sweeping_perform(request *request, crew *crew) {
   if (status && journal.output)
     fail(request->trap, status, "%s\n%s holds the first %zu rows, and --resume goes on from there", error.message,
          journal.path, table->runs);
-  if (status) fail_with(request->trap, &error);
+  if (status && (status != CDAE_CANCELLED || table->runs == 0)) fail_with(request->trap, &error);
   sweep_table_end(table);
   journal_commit(&journal, table);
+  if (status) fail_with(request->trap, &error);
   if (flag_given(request, "--verify")) collector.errors = sweep_verify(table, sweep, sweep_of(request, model, crew));
   if (stats) write_stats(stats, &collector, crew);
   if (table->failed)
