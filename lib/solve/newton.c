@@ -49,7 +49,9 @@ newton *newton_new(pool *owner, flow *flow) {
   }
   for (int i = 0; i < made->size; i++) made->row_start[i + 1] += made->row_start[i];
   made->jacobian = plant_kernel(plant, owner, roots.items, count, true);
-  made->lu = lu_new(owner, made->size, &made->pattern, true);
+  bool jointed = plant->model->mechanism->joints.count > 1; /* massless joint coordinates pivot off the diagonal */
+  made->lu = jointed ? lu_new_off_diagonal(owner, made->size, &made->pattern)
+                     : lu_new(owner, made->size, &made->pattern, true);
   pool_free(scratch);
   return made;
 }

@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #define XXH_INLINE_ALL
+#define XXH_NO_INLINE_HINTS 1 /* they stop a build with -Og */
 #include <xxhash.h>
 
 #define SPEC_FORMS "write 1,2,5 or LO:HI:COUNT or 20%% or uniform(LO,HI) or normal(MEAN,SD)"
