@@ -140,8 +140,8 @@ static void approach(reach *reach, tier tier) {
     if (!(off ? share > settled : share * length > 0.1 * least) && !was_firm) return;
     if (isnan(share)) return;
     bool taken = try_step(reach, tier, share, 1 - share, off ? INFINITY : far + 0.1 * least);
-    bool advanced =
-        taken && share < 1 && (off ? share == allowed && share > 1e-5 : tier_distance(reach, tier) < far - 1e-3);
+    bool turned_fully = share == allowed && share > 1e-5; /* behind a fine screw, that gains little each time */
+    bool advanced = taken && share < 1 && (turned_fully || (!off && tier_distance(reach, tier) < far - 1e-3));
     short_steps += !advanced;
     if (!off && !(tier_distance(reach, tier) < (1 - rounding) * far) && ++idle_steps == MOST_IDLE_STEPS) return;
     trust = taken ? smaller(2 * share, 1) : share / 4;

@@ -98,6 +98,15 @@ Test(assemble, a_start_may_follow_a_held_attitude_and_spin) {
   simulation_end(run);
 }
 
+Test(assemble, a_lead_screw_is_started_by_its_slide) {
+  simulation run = simulation_of("body nut(1, 1, [1, 0, 0])\njoint k = cylindrical(ground, nut, [0, 0, 0], [0, 0, 1])\n"
+                                 "constraint k.slide = 0.001*k.angle\nstart k.slide = 0.5\n",
+                                 "");
+  EXPECT_NEAR(value_of(run, "k.angle"), 500, 1e-8);
+  EXPECT_NEAR(value_of(run, "nut.pos[1]"), cos(500), 1e-8);
+  simulation_end(run);
+}
+
 Test(assemble, a_start_leaves_a_dead_centre) {
   simulation run = simulation_of(ARM "constraint point(lower, [2, 0, 0])[1:2] = [1, 0]\n", "");
   EXPECT_NEAR(fabs(value_of(run, "knee.angle")), 2 * M_PI / 3, 1e-11);
