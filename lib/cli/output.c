@@ -47,10 +47,13 @@ void output_refuse_source(const request *request, const output *output) {
            output->name);
 }
 
-void outputs_protect(request *request, const cdae_model *model) {
-  for (int i = 0; model_data_file(model, i); i++)
-    PUSH(request->pool, request->data_files, string_format(request->pool, "%s", model_data_file(model, i)));
+void outputs_protect_file(request *request, const char *path) {
+  PUSH(request->pool, request->data_files, string_format(request->pool, "%s", path));
   for (int i = 0; i < request->outputs.count; i++) output_refuse_source(request, request->outputs.items[i]);
+}
+
+void outputs_protect(request *request, const cdae_model *model) {
+  for (int i = 0; model_data_file(model, i); i++) outputs_protect_file(request, model_data_file(model, i));
 }
 
 static int open_draft(request *request, output *output) {

@@ -20,6 +20,7 @@ typedef LIST(output *) output_list;
 
 /* From now on, no output may be a file that the model reads. The model's own file is always refused. */
 void outputs_protect(request *request, const cdae_model *model);
+void outputs_protect_file(request *request, const char *path);
 
 void output_refuse_source(const request *request, const output *output); /* fails if it is such a file */
 

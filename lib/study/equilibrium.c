@@ -22,6 +22,7 @@ typedef struct {
   int first_law, first_rate; /* among the rows */
   int_list unknowns;
   LIST(unknown_sort) roles;
+  int_list idle; /* the unknown states and motions whose rates hold nothing of the state */
   bool has_limits;
 } resting;
 
@@ -158,6 +159,9 @@ static void add_states(resting *resting) {
     resting->meters[i] = i < states && !used[i] && model->n > 0;
     if (resting->meters[i] || (i >= states && (i - states) % 2)) continue;
     int changing = i + (i >= states);
+    if (model->n > 0 && !graph_depends(resting->plant->graph, rates[changing],
+                                       ON(VAR_COORDINATE) | ON(VAR_STATE) | ON(VAR_MOTION) | ON(VAR_MULTIPLIER)))
+      PUSH(resting->pool, resting->idle, resting->unknowns.count);
     add_unknown(resting, VAR_STATE, i, IS_STATE); /* the motions follow the states */
     add_row(
         resting, rates[changing],
@@ -249,6 +253,32 @@ static void warn_of_doubts(resting *resting) {
                          mechanism->inputs.items[i].label.name, plant->x[resting->model->layout.start[VAR_INPUT] + i]));
 }
 
+/* The unknowns that `held` lists, in rising order, keep their values. */
+static bool search(const resting *resting, rest *out, const double *near, const bool *is_natural, int_list held) {
+  pool *pool = resting->pool;
+  int_list unknowns = {0};
+  unknown_sort *roles = NEW(pool, unknown_sort, resting->unknowns.count);
+  for (int j = 0, next = 0; j < resting->unknowns.count; j++) {
+    if (next < held.count && held.items[next] == j) {
+      next++;
+      continue;
+    }
+    roles[unknowns.count] = resting->roles.items[j];
+    PUSH(pool, unknowns, resting->unknowns.items[j]);
+  }
+  *out = (rest){.pool = pool,
+                .plant = resting->plant,
+                .residuals = residuals_new(pool, resting->plant, resting->rows, unknowns, false),
+                .roles = roles,
+                .state_units = resting->point->units,
+                .is_natural = is_natural,
+                .guess = NEW(pool, double, unknowns.count),
+                .limited = resting->has_limits ? resting->plant->work : NULL};
+  rest_save(out, out->guess);
+  COPY(out->guess, near, resting->plant->n);
+  return rest_search(out);
+}
+
 void point_at_rest(cdae_point *point, cdae_sim *sim, void *argument) {
   const trim *trim = argument;
   pool *pool = pool_child(point->pool);
@@ -256,6 +286,8 @@ void point_at_rest(cdae_point *point, cdae_sim *sim, void *argument) {
   read_free_names(&resting, trim->free_names);
   resting.asked = ask_tracks(pool, point->model, resting.tracks);
   const cdae_model *model = resting.model = resting.asked.model;
+  for (int i = 0; i < model->mechanism->data_files.count; i++)
+    PUSH(point->pool, point->data_files, string_format(point->pool, "%s", model->mechanism->data_files.items[i]));
   const double *near = begin_at_sim(&resting, sim);
   plant *plant = resting.plant = point_plant(pool, point, model);
   bool *is_natural = NEW(pool, bool, plant->n);
@@ -270,17 +302,12 @@ void point_at_rest(cdae_point *point, cdae_sim *sim, void *argument) {
   add_states(&resting);
   add_parameters(&resting);
 
-  rest rest = {.pool = pool,
-               .plant = plant,
-               .residuals = residuals_new(pool, plant, resting.rows, resting.unknowns, false),
-               .roles = resting.roles.items,
-               .state_units = point->units,
-               .is_natural = is_natural,
-               .guess = NEW(pool, double, resting.unknowns.count),
-               .limited = resting.has_limits ? plant->work : NULL};
-  rest_save(&rest, rest.guess);
-  COPY(rest.guess, near, plant->n);
-  if (!rest_search(&rest)) refuse(&resting, &rest);
+  rest rest;
+  const double *start = CLONE(pool, double, plant->x, model->layout.start[VAR_KINDS]);
+  if (!search(&resting, &rest, near, is_natural, resting.idle)) {
+    if (resting.idle.count) COPY(plant->x, start, model->layout.start[VAR_KINDS]);
+    if (!resting.idle.count || !search(&resting, &rest, near, is_natural, (int_list){0})) refuse(&resting, &rest);
+  }
   kernel_run(plant_kernel(plant, pool, model->parameters, model->mechanism->parameters.count, false), plant->x,
              plant->parameters);
   plant_settings_changed(plant);

@@ -83,6 +83,23 @@ static slot_list chosen_candidates(const linearizer *linearizer, string_list exp
   return made;
 }
 
+/* Near a pitch of 90 degrees, small turns about the ground's axes stand in for a body's angles: 2 (q q0*).v. */
+static void avoid_gimbal_lock(const linearizer *linearizer, int index, slot_list candidates) {
+  graph *graph = linearizer->plant->graph;
+  const mechanism *mechanism = linearizer->plant->model->mechanism;
+  const body *body = &mechanism->bodies.items[index];
+  const double *q = linearizer->plant->y + body->first + 3;
+  if (fabs(2 * (q[0] * q[2] - q[1] * q[3])) < cos(0.01)) return;
+  quaternion here = {.w = graph_constant(graph, q[0])};
+  for (int i = 0; i < 3; i++) here.v.at[i] = graph_constant(graph, q[1 + i]);
+  triple half = quaternion_beyond(graph, body->attitude, here).v;
+  for (int k = 0; k < candidates.count; k++)
+    for (int i = 0; i < 3; i++)
+      if (candidates.items[k].value == mechanism->gauges.items[BODY_GAUGES * index + i].value)
+        candidates.items[k] = (slot){string_format(linearizer->pool, "%s.turn[%d]", body->label.name, i + 1),
+                                     expr_scale(graph, 2, half.at[i])};
+}
+
 /* A body that turns comes last: seen in its angles, even a steady motion such as a wheel's keeps changing. */
 static slot_list usual_candidates(const linearizer *linearizer) {
   plant *plant = linearizer->plant;
@@ -104,6 +121,7 @@ static slot_list usual_candidates(const linearizer *linearizer) {
   for (int late = 0; late < 2; late++)
     for (int k = 0; k < model->candidates.count; k++)
       if (turning[model->candidates.items[k].value] == late) PUSH(linearizer->pool, made, model->candidates.items[k]);
+  for (int b = 0; b < mechanism->bodies.count; b++) avoid_gimbal_lock(linearizer, b, made);
   return made;
 }
 

@@ -74,10 +74,7 @@ static void slide(rest *rest, aim aim) {
   }
 }
 
-static aim at_pose(const rest *rest) {
-  int n = rest->plant->n;
-  return (aim){0, n ? n : rest->squares->columns, ON(IS_STATE), ALL_ROLES};
-}
+static aim at_pose(const rest *rest) { return (aim){0, rest->squares->columns, ON(IS_STATE), ALL_ROLES}; }
 
 /* A saturated law has no slope to follow, so the first descent may ignore the limits. */
 static double try_here(rest *rest, bool limited_at_once) {

@@ -82,3 +82,15 @@ Test(command, the_computed_torque_example_tracks_once_it_knows_the_payload) {
   double sag = number_after(out, "unknown payload, the nacelle strays by at most");
   cr_expect(sag > 1e3 * 0.3 * 9.81 / (1600 * 3) && sag < 1e3 * 0.3 * 9.81 / (1600 * 0.5), "%g", sag);
 }
+
+Test(command, a_table_in_a_track_is_never_overwritten) {
+  static const char *const commands[] = {"inverse", "equilibrium", "linearize", "sweep --vary k=1,2"};
+  scratch_write("m.cdae", oscillator);
+  scratch_write("path.csv", "t,x\n0,1\n20,1\n");
+  for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {
+    outcome done = shell("cdae %s m.cdae --track 'x = table(\"path.csv\", \"x\", t)' -o path.csv", commands[i]);
+    cr_expect_eq(done.status, 2, "%s", commands[i]);
+    EXPECT_SAYS(done.err, "will not be overwritten");
+    cr_assert_str_eq(output_of("cat path.csv"), "t,x\n0,1\n20,1\n");
+  }
+}

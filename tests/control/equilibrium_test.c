@@ -151,3 +151,28 @@ Test(equilibrium, warns_of_a_constraint_that_moves) {
   cdae_point_free(point);
   simulation_end(run);
 }
+
+Test(equilibrium, keeps_a_rope_s_length_unless_a_track_needs_another) {
+  simulation run = simulation_of("input a = 0\nmotion s = 0.5\nrate s' = a\ncoord th = 1\n"
+                                 "let r = s*[sin(th), -cos(th)]\nkinetic dot(r', r')/2\npotential 9.81*r[2]",
+                                 "");
+  cdae_point *point = rest_of(run, NULL, NULL);
+  EXPECT_NEAR(at_point(run, point, "th"), 0, 1e-12);
+  EXPECT_NEAR(at_point(run, point, "s"), 0.5, 0);
+  cdae_linear *linear = linear_of(point, NULL, 0);
+  EXPECT_NEAR(entry_of(linear, "A", 1, 0), -9.81 / 0.5, 1e-10);
+  cdae_linear_free(linear);
+  point = rest_of(run, "r[2] = -3", NULL);
+  EXPECT_NEAR(at_point(run, point, "s"), 3, 1e-12);
+  cdae_point_free(point);
+  simulation_end(run);
+}
+
+Test(equilibrium, counts_the_states_in_its_distance) {
+  simulation run = simulation_of("state w = 2\nrate w = x - w\ncoord x = 1\nkinetic x'^2/2\nforce w - x on x", "");
+  cdae_point *point = rest_of(run, NULL, NULL);
+  EXPECT_NEAR(at_point(run, point, "x"), 1.5, 1e-9);
+  EXPECT_NEAR(at_point(run, point, "w"), 1.5, 1e-9);
+  cdae_point_free(point);
+  simulation_end(run);
+}

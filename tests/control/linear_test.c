@@ -207,3 +207,16 @@ Test(linear, refuses_a_motion_without_inertia) {
   cdae_point_free(point);
   simulation_end(run);
 }
+
+Test(linear, of_a_ball_jointed_pendulum_that_hangs_at_a_pitch_of_90_degrees) {
+  simulation run = simulation_of("gravity [0, 0, -9.81]\nbody a(mass=1, inertia=[0.05, 0.1, 0.1], at=[1, 0, 0])\n"
+                                 "joint j = spherical(ground, a, at=[0, 0, 0])",
+                                 "");
+  cdae_linear *linear = linear_of(rest_of(run, "a.pos[3] = -1 + a.pos[1]", NULL), NULL, 0);
+  for (int k = 0; k < 6; k++) {
+    EXPECT_NEAR(entry_of(linear, "eigenvalues", k, 0), 0, 1e-9);
+    EXPECT_NEAR(fabs(entry_of(linear, "eigenvalues", k, 1)), k < 2 ? 0 : sqrt(9.81 / 1.1), 1e-9);
+  }
+  cdae_linear_free(linear);
+  simulation_end(run);
+}
