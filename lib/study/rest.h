@@ -39,6 +39,9 @@ void rest_descend(rest *rest, unsigned roles);
 /* Descends on all of them, with new scales as long as that helps, and returns the miss. */
 double rest_solve(rest *rest);
 
+/* Loads the target; or, if joints would turn far, goes towards it along the constraints, so that angles count turns. */
+void rest_walk(rest *rest, const double *target);
+
 /* rest_search.c: from the plant's variables. False if there is no root; the plant is then where the miss was least. */
 bool rest_search(rest *rest);
 

@@ -3,6 +3,8 @@
 
 /* Forces enter linearly, so a step may change them far more than the pose. */
 static const double cheapness = 30;
+/* A joint's rows hold at every whole turn, so a longer step could leave the angles of a loop a turn apart. */
+static const double longest_turn = 0.5;
 static const double least_damping = 1e-12, first_damping = 1e-6, most_damping = 1e5;
 
 void rest_prepare(rest *rest) {
@@ -107,6 +109,20 @@ double rest_rescale(rest *rest) {
   return worst;
 }
 
+/* The largest change of a joint's angle, or of a body's attitude, in longest turns; 0 if no joint has an angle. */
+static double turns_in(const rest *rest, const double *change) {
+  const coordinate *coordinates = rest->plant->model->mechanism->coordinates.items;
+  double largest = 0;
+  bool has_angle = false;
+  for (int i = 0; i < rest->plant->n; i++) {
+    role role = coordinates[i].role;
+    has_angle |= role == ROLE_ANGLE;
+    if (role == ROLE_ANGLE || role == ROLE_ATTITUDE)
+      largest = larger(largest, fabs(change[i]) * (role == ROLE_ANGLE ? 1 : 2));
+  }
+  return has_angle ? largest / longest_turn : 0;
+}
+
 /* Takes the damped step, but no more than `reach` units where the equations bend. Returns the expected miss. */
 static double take_step(rest *rest, double damping, double reach) {
   residuals *residuals = rest->residuals;
@@ -114,7 +130,7 @@ static double take_step(rest *rest, double damping, double reach) {
   lu_check_memory(rest->squares->lu);
   if (!factored) return NAN;
   squares_solve(rest->squares, residuals->misses, NULL, rest->step);
-  double longest = reach;
+  double longest = reach * larger(1, turns_in(rest, rest->step));
   for (int i = 0; i < rest->plant->n; i++)
     if (rest->is_natural[i]) longest = larger(longest, fabs(rest->step[i]) / rest->units[i]);
   COPY(rest->predicted, residuals->misses, residuals->count);
@@ -166,4 +182,26 @@ double rest_solve(rest *rest) {
     if (miss <= 1e-3 * rest_tolerance || (pass > 0 && miss > 0.5 * last)) break;
   }
   return miss;
+}
+
+void rest_walk(rest *rest, const double *target) {
+  int count = rest->squares->columns;
+  int n = rest->plant->n;
+  pool *scratch = pool_child(rest->pool);
+  double *change = NEW(scratch, double, count);
+  rest_save(rest, change);
+  for (int j = 0; j < count; j++) change[j] = target[j] - change[j];
+  double turns = turns_in(rest, change);
+  if (!(turns > 0.1)) rest_load(rest, target);
+  for (int k = 0; turns > 0.1 && k < smaller(ceil(turns), 16); k++) {
+    rest_save(rest, rest->step);
+    for (int j = 0; j < count; j++) rest->step[j] += change[j] / ceil(turns);
+    rest_load(rest, rest->step);
+    rest_rescale(rest);
+    for (int i = 0; i < rest->squares->rows; i++)
+      if (i < n || i >= n + rest->plant->m) rest->squares->sizes[i] *= 1e30; /* only the constraints count */
+    rest_descend(rest, ON(IS_STATE));
+  }
+  if (turns > 0.1) rest_rescale(rest);
+  pool_free(scratch);
 }

@@ -60,7 +60,7 @@ static void slide(rest *rest, aim aim) {
     if (!(length > 1e-13) || (length < 1e-7 && length > 0.9 * last)) return;
     rest_save(rest, rest->kept);
     for (int j = 0; j < rest->squares->columns; j++) rest->step[j] = rest->kept[j] + share * rest->step[j];
-    rest_load(rest, rest->step);
+    rest_walk(rest, rest->step);
     rest_descend(rest, aim.moving);
     if (rest_rescale(rest) <= rest_tolerance && distance(rest, aim) <= far * (1 + 8 * DBL_EPSILON)) {
       far = distance(rest, aim);
@@ -102,7 +102,7 @@ static void give_way(rest *rest) {
     rest_save(rest, rest->step);
     for (int i = 0; i < n && largest > 0; i++)
       rest->step[i] -= 0.1 * rest->units[i] * misses[i] * rest->units[i] / largest;
-    rest_load(rest, rest->step);
+    rest_walk(rest, rest->step);
   }
 }
 
@@ -121,7 +121,7 @@ static void scatter(rest *rest, const double *origin, double radius, int attempt
     bool is_force = ON(rest->roles[j]) & (MULTIPLIERS | ON(IS_INPUT));
     if (radius > 0 ? rest->roles[j] == IS_STATE : !is_force) rest->step[j] += reach * direction;
   }
-  rest_load(rest, rest->step);
+  rest_walk(rest, rest->step);
 }
 
 /* What the equations leave open: first the free inputs and parameters, then the multipliers. */

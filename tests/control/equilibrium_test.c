@@ -169,10 +169,23 @@ Test(equilibrium, keeps_a_rope_s_length_unless_a_track_needs_another) {
 }
 
 Test(equilibrium, counts_the_states_in_its_distance) {
-  simulation run = simulation_of("state w = 2\nrate w = x - w\ncoord x = 1\nkinetic x'^2/2\nforce w - x on x", "");
+  simulation run = simulation_of("coord x = 1\nstate w = 2\nrate w = x - w\nkinetic x'^2/2\nforce w - x on x", "");
   cdae_point *point = rest_of(run, NULL, NULL);
   EXPECT_NEAR(at_point(run, point, "x"), 1.5, 1e-9);
   EXPECT_NEAR(at_point(run, point, "w"), 1.5, 1e-9);
+  cdae_point_free(point);
+  simulation_end(run);
+}
+
+Test(equilibrium, keeps_the_turns_of_the_joints_in_a_loop) {
+  simulation run = simulation_of("body a(mass=1, inertia=[1, 1, 1], at=[0, 0, 0])\n"
+                                 "joint j = revolute(ground, a, at=[0, 0, 0], axis=[0, 0, 1])\n"
+                                 "joint k = revolute(ground, a, at=[0, 0, 1], axis=[0, 0, -1])\n"
+                                 "start j.angle = 9\npotential (j.angle - 30)^2",
+                                 "");
+  cdae_point *point = rest_of(run, NULL, NULL);
+  EXPECT_NEAR(at_point(run, point, "j.angle"), 30, 1e-10);
+  EXPECT_NEAR(at_point(run, point, "k.angle"), -30, 1e-10);
   cdae_point_free(point);
   simulation_end(run);
 }
