@@ -24,8 +24,9 @@ static void free_inputs(mechanism *mechanism, inversion *made) {
   }
 }
 
-/* More tracks than inputs must repeat some constraint, as may one that a motion meets. Multipliers of the least sum of
- * squares would then put a part of its force on them. On rows that are a million times smaller, that part is 1e-12. */
+/* Tracks beyond the inputs or the freedoms repeat some constraint, as may one that a motion meets. The least
+ * multipliers would then put a part of its force on them. On rows that are a million times smaller, that part is 1e-12.
+ */
 static void adopt_tracks(mechanism *mechanism, const editing *editing) {
   inversion *made = editing->made;
   constraint *rows = mechanism->constraints.items;
@@ -33,7 +34,8 @@ static void adopt_tracks(mechanism *mechanism, const editing *editing) {
   while (made->track_rows < count &&
          extension_index(editing->recipe, editing->tracks.count, &rows[count - 1 - made->track_rows].label) >= 0)
     made->track_rows++;
-  bool shrinks = made->track_rows > made->inputs.count || mechanism->motions.count > 0;
+  bool shrinks =
+      made->track_rows > made->inputs.count || count > mechanism->coordinates.count || mechanism->motions.count > 0;
   for (constraint *row = rows + count - made->track_rows; row < rows + count; row++) {
     const char *track = editing->tracks.items[extension_index(editing->recipe, editing->tracks.count, &row->label)];
     const char *entry = row->label.name + strcspn(row->label.name, "[");

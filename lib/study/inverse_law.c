@@ -162,7 +162,7 @@ void inverse_attach(cdae_sim *sim) {
   int count = inversion->inputs.count;
   actuation_task task = {.inputs = inversion->inputs,
                          .pushing_rows = plant->m - inversion->track_rows,
-                         .has_spare_inputs = count > inversion->track_rows};
+                         .has_spare_inputs = count > inversion->track_rows || (count > 1 && plant->m > plant->n)};
   pool *scratch = plant_scratch(plant);
   const node *limits =
       rewrite_all(closing_rewriter(scratch, plant, inversion->inputs), scratch, inversion->limits.items, 2 * count);

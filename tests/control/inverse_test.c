@@ -168,3 +168,18 @@ Test(inverse, an_actuator_lets_the_rest_move_and_refuses_the_impossible) {
   EXPECT_CONTAINS(cdae_sim_error(run.sim)->message, "no input can change `z'` at once");
   simulation_end(run);
 }
+
+Test(inverse, tracks_that_repeat_a_constraint_apply_no_force) {
+  simulation run = simulation_of("coord p[2] ~ [1, 0]\ninput u[2] = 0\nkinetic dot(p', p')/2\npotential p[2]\n"
+                                 "force u on p\nconstraint c1: dot(p, p) = 1",
+                                 "");
+  cdae_error error;
+  cdae_model *model = cdae_model_inverse(run.model, "p = [cos(t), sin(t)]", NULL, &error);
+  cr_assert_not_null(model, "%s", error.message);
+  simulation inverse = {.model = model, .sim = cdae_sim_new(model, NULL)};
+  EXPECT_NEAR(value_of(inverse, "u[1]"), 0, 1e-8);
+  EXPECT_NEAR(value_of(inverse, "u[2]"), 1, 1e-8);
+  EXPECT_NEAR(value_of(inverse, "c1"), -0.5, 1e-8);
+  simulation_end(inverse);
+  simulation_end(run);
+}
