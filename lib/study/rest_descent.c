@@ -123,6 +123,35 @@ static double turns_in(const rest *rest, const double *change) {
   return has_angle ? largest / longest_turn : 0;
 }
 
+/* Brings the coordinates back to the constraints, so that no descent pulls a loop apart to reach its other assembly. */
+static void close_loops(rest *rest) {
+  squares *squares = rest->squares;
+  int n = rest->plant->n;
+  pool *scratch = pool_child(rest->pool);
+  const double *sizes = CLONE(scratch, double, squares->sizes, squares->rows);
+  const double *units = CLONE(scratch, double, squares->units, squares->columns);
+  double *step = NEW(scratch, double, squares->columns);
+  for (int i = 0; i < squares->rows; i++)
+    if (i < n || i >= n + rest->plant->m) squares->sizes[i] *= 1e30;
+  for (int j = n; j < squares->columns; j++) squares->units[j] = 0;
+  for (int count = 0; count < 6 && squares_length(squares, rest->residuals->misses) > 1e-5; count++) {
+    if (!squares_factor(squares, rest->residuals->entries, first_damping)) break;
+    squares_solve(squares, rest->residuals->misses, NULL, step);
+    double share = 1 / larger(1, turns_in(rest, step));
+    for (int j = 0; j < n; j++) rest->step[j] += share * step[j];
+    rest_load(rest, rest->step);
+  }
+  COPY(squares->sizes, sizes, squares->rows);
+  for (int j = 0; j < squares->columns; j++) squares->units[j] = is_force(rest, j) ? units[j] : 0;
+  if (squares_factor(squares, rest->residuals->entries, first_damping)) { /* the forces follow the new pose */
+    squares_solve(squares, rest->residuals->misses, NULL, step);
+    for (int j = n; j < squares->columns; j++) rest->step[j] += step[j];
+    rest_load(rest, rest->step);
+  }
+  COPY(squares->units, units, squares->columns);
+  pool_free(scratch);
+}
+
 /* Takes the damped step, but no more than `reach` units where the equations bend. Returns the expected miss. */
 static double take_step(rest *rest, double damping, double reach) {
   residuals *residuals = rest->residuals;
@@ -130,7 +159,8 @@ static double take_step(rest *rest, double damping, double reach) {
   lu_check_memory(rest->squares->lu);
   if (!factored) return NAN;
   squares_solve(rest->squares, residuals->misses, NULL, rest->step);
-  double longest = reach * larger(1, turns_in(rest, rest->step));
+  double turns = turns_in(rest, rest->step);
+  double longest = reach * larger(1, turns);
   for (int i = 0; i < rest->plant->n; i++)
     if (rest->is_natural[i]) longest = larger(longest, fabs(rest->step[i]) / rest->units[i]);
   COPY(rest->predicted, residuals->misses, residuals->count);
@@ -141,6 +171,7 @@ static double take_step(rest *rest, double damping, double reach) {
   }
   for (int j = 0; j < residuals->unknowns.count; j++) rest->step[j] = rest->before[j] + rest->step[j] * reach / longest;
   rest_load(rest, rest->step);
+  if (turns > 0) close_loops(rest);
   return squares_length(rest->squares, rest->predicted);
 }
 

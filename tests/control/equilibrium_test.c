@@ -189,3 +189,35 @@ Test(equilibrium, keeps_the_turns_of_the_joints_in_a_loop) {
   cdae_point_free(point);
   simulation_end(run);
 }
+
+Test(equilibrium, never_takes_a_loop_apart) {
+  simulation run = simulation_of("let z = [0, 0, 1]\nbody p(1, [1, 1, 1], [0.5, 0, 0])\n"
+                                 "body q(1, [1, 1, 1], [2.5, 2, 0])\nbody r(1, [1, 1, 1], [4, 2, 0])\n"
+                                 "joint a = revolute(ground, p, at=[0, 0, 0], axis=z)\n"
+                                 "joint b = revolute(p, q, at=[1, 0, 0], axis=z)\n"
+                                 "joint c = revolute(q, r, at=[4, 4, 0], axis=z)\n"
+                                 "joint d = revolute(ground, r, at=[4, 0, 0], axis=z)\n"
+                                 "gravity [0, -9.81, 0]\ninput u = 0\nforce u on a.angle",
+                                 "");
+  cdae_point *point = rest_of(run, "d.angle = 0.5", NULL); /* the rocker swings up to asin(1/2) */
+  EXPECT_NEAR(at_point(run, point, "a.angle") + at_point(run, point, "b.angle") + at_point(run, point, "c.angle"), 0.5,
+              1e-10);
+  cdae_point_free(point);
+  cdae_error error;
+  cr_assert_null(cdae_point_equilibrium(run.sim, "d.angle = 2.7", NULL, &error)); /* only the crossed linkage can */
+  EXPECT_CONTAINS(error.message, "out of reach");
+  simulation_end(run);
+}
+
+Test(equilibrium, follows_a_geared_joint_through_many_turns) {
+  simulation run =
+      simulation_of("gravity [0, -1, 0]\nbody a(1, [1, 1, 1], [1, 0, 0])\nbody b(1, [1, 1, 1], [3, 0, 0])\n"
+                    "joint j = revolute(ground, a, at=[0, 0, 0], axis=[0, 0, 1])\n"
+                    "joint k = revolute(ground, b, at=[2, 0, 0], axis=[0, 0, 1])\n"
+                    "constraint k.angle = -50*j.angle\ninput u = 0\nforce u on k.angle",
+                    "");
+  cdae_point *point = rest_of(run, "j.angle = 1", NULL);
+  EXPECT_NEAR(at_point(run, point, "u"), cos(50) - cos(1) / 50, 1e-10);
+  cdae_point_free(point);
+  simulation_end(run);
+}
