@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "study/linear.h"
+#include "study/linear_doubt.h"
 
 enum { MOST_MODES = 40, MOST_COLUMNS = 16, MOST_ROWS = 40, SHAPE_ENTRIES = 4 };
 static const double turn = 6.283185307179586;
@@ -34,6 +35,15 @@ const char *linear_verdict(const linear_report *report) {
   if (modes.count == 0) return "Nothing is free to move.";
   if (growth > 0)
     return string_format(report->pool, "Unstable: a small disturbance doubles in a time of %.3g.", log(2) / growth);
+  for (int i = 0; i < report->linear->warnings.count; i++)
+    if (!strncmp(report->linear->warnings.items[i], LINEAR_UNDECIDED, strlen(LINEAR_UNDECIDED)))
+      return "Undecided: the slowest modes cannot be told from rounding, and may grow.";
+  double fastest = modes.items[modes.count - 1].frequency;
+  if (modes.items[0].is_zero && fastest > 0)
+    return string_format(report->pool,
+                         "No mode is seen to grow exponentially, but not every mode dies away; "
+                         "a rate below about %.1g cannot be told from 0.",
+                         1e-6 * fastest);
   return neutral ? "No mode grows exponentially, but not every mode dies away." : "Stable: every mode dies away.";
 }
 

@@ -70,11 +70,21 @@ static void check_limits(follower *follower, double t) {
   }
 }
 
-static const double *inputs_at(follower *follower, double t) {
+static bool can_follow(follower *follower, double t) {
   march_state(follower->sim->march, t, follower->y);
   plant_load(follower->sim->plant, t, follower->y);
-  if (!follower->solved) refuse_to_follow(follower, t);
-  return follower->actuation->inputs;
+  return follower->solved;
+}
+
+/* Where there are none, halving finds the time after `since` at which they ceased. */
+static const double *inputs_at(follower *follower, double since, double t) {
+  if (can_follow(follower, t)) return follower->actuation->inputs;
+  for (int count = 0; count < 40; count++) {
+    double middle = (since + t) / 2;
+    *(can_follow(follower, middle) ? &since : &t) = middle;
+  }
+  can_follow(follower, t);
+  refuse_to_follow(follower, t);
 }
 
 /* An input that changes its sign goes through 0, or through infinity. Halving tells which: towards a pole it grows. */
@@ -82,9 +92,12 @@ static void look_for_pole(follower *follower, int k, double from, double to) {
   double times[2] = {from, to};
   double values[2] = {follower->last[k], follower->now[k]};
   double first = larger(fabs(values[0]), fabs(values[1]));
+  const squares *squares = follower->actuation->squares;
+  double unit = squares->units[squares->columns - follower->inversion->inputs.count + k];
+  if (first < 1e-6 * unit) return; /* an input of 0, whose rounding also grows towards a dead centre */
   for (int count = 0; count < 50; count++) {
     double t = (times[0] + times[1]) / 2;
-    double value = inputs_at(follower, t)[k];
+    double value = inputs_at(follower, times[0], t)[k];
     int side = (value > 0) == (values[1] > 0);
     if (!(fabs(value) > 1.5 * fabs(values[side]))) return;
     times[side] = t;
@@ -141,12 +154,12 @@ static void audit(void *user, double from, double to) {
     return;
   }
   int parts = follower->sim->options.solver == SOLVER_IDA ? 1 : 8; /* the steps of rk are long */
-  COPY(follower->now, inputs_at(follower, from), count);
+  COPY(follower->now, inputs_at(follower, from, from), count);
   for (int part = 1; part <= parts; part++) {
     double before = from + (to - from) * (part - 1) / parts;
     double t = part == parts ? to : from + (to - from) * part / parts;
     COPY(follower->last, follower->now, count);
-    COPY(follower->now, inputs_at(follower, t), count);
+    COPY(follower->now, inputs_at(follower, before, t), count);
     check_limits(follower, t);
     for (int k = 0; k < count; k++)
       if (follower->last[k] * follower->now[k] < 0) look_for_pole(follower, k, before, t);

@@ -1,6 +1,8 @@
 /* The eigenvalues and eigenvectors of a linear model, and poses that show them. */
 #include "study/linear.h"
 
+#include "base/text.h"
+#include "study/linear_doubt.h"
 #include <complex.h>
 #include <stdlib.h>
 
@@ -38,16 +40,69 @@ static void normalise(double *vector, long size, long leading) {
   }
 }
 
-/* Rounding spreads the zeros of a chain of integrators, such as a hovering craft's, to 1e-4 of the largest pole. */
-static void clear_zeros(pole *poles, matrix A, pool *scratch) {
+static void clear(pole *pole) { pole->size = pole->re = pole->im = 0; }
+
+/* The rank of A with rows of one size, where those of the accelerations are forces: rounding happens in the forces. */
+static int rank_of(const cdae_linear *linear, pool *scratch, double tolerance) {
+  int size = linear->A.rows;
+  int n = linear->mass.rows;
+  matrix rows = matrix_block(scratch, linear->A, 0, size, 0, size);
+  if (n > 0) {
+    matrix forces = matrix_product(scratch, 1, linear->mass, matrix_block(scratch, rows, n, n, 0, size));
+    COPY(matrix_row(rows, n), forces.values, (long)n * size);
+  }
+  for (int i = 0; i < size; i++) {
+    double largest = largest_size(matrix_row(rows, i), size);
+    for (int j = 0; j < size && largest > 0; j++) matrix_row(rows, i)[j] /= largest;
+  }
+  int rank = 0;
+  while (rank < size && matrix_pick_row(rows, 0, size, 1, tolerance) >= 0) rank++;
+  return rank;
+}
+
+/* Rounding spreads the zeros of a chain of integrators, such as a hovering craft's, to 1e-4 of the largest pole. A soft
+ * spring beside a stiff one looks the same, but leaves A regular. */
+static void clear_zeros(pole *poles, cdae_linear *linear, pool *scratch) {
   enum { MOST_STATES = 600 }; /* beyond this, the singular values would take long */
+  matrix A = linear->A;
   int small = 0;
   while (small < A.rows && poles[small].size <= 1e-2 * poles[A.rows - 1].size) small++;
   if (A.rows > MOST_STATES) return;
   int count = matrix_zero_multiplicity(scratch, A);
   if (count > small && count < A.rows) count = small;
   if (count > 0 && poles[count - 1].im > 0) count--; /* a pair stays whole */
-  for (int k = 0; k < count; k++) poles[k].size = poles[k].re = poles[k].im = 0;
+  if (count > 0 && poles[count - 1].size > 0 && rank_of(linear, scratch, 4e-15) > rank_of(linear, scratch, 1e-10)) {
+    if (rank_of(linear, scratch, 1e-13) == A.rows) return;
+    PUSH(linear->pool, linear->warnings,
+         string_format(linear->pool,
+                       LINEAR_UNDECIDED ": beside a mode of rate %.3g, slow ones of up to %.3g cannot be told from "
+                                        "rounding, and are given as 0; write the stiffest parts as constraints",
+                       poles[A.rows - 1].size, poles[count - 1].size));
+  }
+  for (int k = 0; k < count; k++) clear(&poles[k]);
+}
+
+/* A small inertia, such as a thin rod's about its axis, magnifies the rounding of the forces. So a very slow mode is
+ * free if its inertial force, s^2 M v, is no more than the rounding of K v. */
+static void clear_light_modes(pole *poles, const cdae_linear *linear, matrix vectors) {
+  int n = linear->mass.rows;
+  double rounding = 16 * DBL_EPSILON * largest_size(linear->stiffness.values, n * n);
+  for (int k = 0; k < vectors.rows && poles[k].size <= 1e-5 * poles[vectors.rows - 1].size; k++) {
+    const double *vector = matrix_row(vectors, poles[k].index);
+    double inertia = 0;
+    for (int i = 0; i < n; i++) {
+      double complex sum = 0;
+      for (long j = 0; j < n; j++) sum += matrix_row(linear->mass, i)[j] * (vector[2 * j] + I * vector[2 * j + 1]);
+      inertia = larger(inertia, cabs(sum));
+    }
+    bool is_paired = false; /* rounding splits a double 0 into s and -s, whereas a creep stands alone */
+    for (int j = 0; j < vectors.rows; j++)
+      is_paired |= hypot(poles[j].re + poles[k].re, poles[j].im + poles[k].im) < 0.1 * poles[k].size;
+    if (is_paired && poles[k].size * poles[k].size * inertia < rounding * largest_size(vector, 2 * n))
+      poles[k].size = 0;
+  }
+  for (int k = 0; k < vectors.rows; k++)
+    if (poles[k].size == 0) clear(&poles[k]);
 }
 
 /* Brings `count` vectors to reduced echelon form, on the earliest entries that serve. Returns their rank. */
@@ -113,7 +168,9 @@ void linear_find_modes(cdae_linear *linear, pool *scratch) {
     poles[k] = (pole){length, fabs(value[0]) <= 64 * DBL_EPSILON * length ? 0 : value[0], value[1], k};
   }
   qsort(poles, (size_t)size, sizeof *poles, by_size);
-  clear_zeros(poles, linear->A, scratch);
+  clear_zeros(poles, linear, scratch);
+  clear_light_modes(poles, linear, vectors);
+  qsort(poles, (size_t)size, sizeof *poles, by_size);
   linear->eigenvalues = matrix_new(linear->pool, size, 2);
   linear->eigenvectors = matrix_new(linear->pool, size, 2 * size);
   for (int k = 0; k < size; k++) {

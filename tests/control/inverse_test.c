@@ -76,6 +76,37 @@ Test(inverse, leaves_the_whole_force_to_a_constraint_that_the_tracks_repeat) {
   simulation_end(run);
 }
 
+Test(inverse, keeps_newton_s_law_with_as_many_inputs_as_tracks_that_repeat_a_constraint) {
+  simulation run = inverse_of("coord p[2] ~ [1, 0]\ninput u[2] = 0\nkinetic dot(p', p')/2\npotential p[2]\n"
+                              "force u on p\nconstraint c: dot(p, p) = 1",
+                              "p = [cos(t), sin(t)]", NULL);
+  for (int t = 0; t < 3; t++) { /* the least input bears only the weight along the circle */
+    advance_to(run, t);
+    EXPECT_NEAR(value_of(run, "u[1]"), -cos(t) * sin(t), 1e-8);
+    EXPECT_NEAR(value_of(run, "u[2]"), cos(t) * cos(t), 1e-8);
+    EXPECT_NEAR(value_of(run, "c"), (sin(t) - 1) / 2, 1e-8);
+  }
+  simulation_end(run);
+}
+
+Test(inverse, names_the_time_at_which_an_input_ceases_to_exist) {
+  simulation run = inverse_of("coord x\ninput u = 0\nkinetic x'^2/2\npotential 4*x\nforce u^2 on x", "x = -t^3", NULL);
+  cr_expect_eq(cdae_sim_advance(run.sim, 1), CDAE_ERROR_SOLVER);
+  EXPECT_CONTAINS(cdae_sim_error(run.sim)->message, "at t = 0.6666"); /* u^2 = 4 - 6t */
+  simulation_end(run);
+}
+
+Test(inverse, passes_a_dead_centre_that_takes_no_force) {
+  simulation run = inverse_of("body a(mass = 1, inertia = [1, 1, 1], at = [1, 0, 0])\n"
+                              "joint k = revolute(ground, a, at = [0, 0, 0], axis = [0, 0, 1])\n"
+                              "start k.angle = -1\ninput u = 0\nforce u on k.angle",
+                              "a.pos[1] = cos(t + 1)", NULL);
+  advance_to(run, 4);
+  EXPECT_NEAR(value_of(run, "k.angle"), -5, 1e-7);
+  EXPECT_NEAR(value_of(run, "u"), 0, 1e-7);
+  simulation_end(run);
+}
+
 Test(inverse, drives_a_commanded_motion) {
   simulation run = inverse_of("input u = 0\nmotion s = 3\nrate s' = u - 5*s'\ncoord y\nkinetic y'^2\npotential 20*y\n"
                               "constraint rope: y = -s",
