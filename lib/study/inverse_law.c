@@ -94,7 +94,8 @@ static void look_for_pole(follower *follower, int k, double from, double to) {
   double first = larger(fabs(values[0]), fabs(values[1]));
   const squares *squares = follower->actuation->squares;
   double unit = squares->units[squares->columns - follower->inversion->inputs.count + k];
-  if (first < 1e-6 * unit) return; /* an input of 0, whose rounding also grows towards a dead centre */
+  /* The rounding of an input of 0 also grows towards a dead centre. */
+  if (follower->sim->plant->warned[WARN_SINGULAR] && first < 1e-6 * unit) return;
   for (int count = 0; count < 50; count++) {
     double t = (times[0] + times[1]) / 2;
     double value = inputs_at(follower, times[0], t)[k];

@@ -107,6 +107,13 @@ Test(inverse, passes_a_dead_centre_that_takes_no_force) {
   simulation_end(run);
 }
 
+Test(inverse, finds_a_pole_under_a_tiny_load) {
+  simulation run = inverse_of("coord a\ninput G = 0\nkinetic a'^2\npotential 1e-9*a\nforce G on sin(a)", "a = t", NULL);
+  cr_expect_eq(cdae_sim_advance(run.sim, 2), CDAE_ERROR_SOLVER);
+  EXPECT_CONTAINS(cdae_sim_error(run.sim)->message, "at t = 1.570"); /* G = 1e-9 / cos(t) */
+  simulation_end(run);
+}
+
 Test(inverse, drives_a_commanded_motion) {
   simulation run = inverse_of("input u = 0\nmotion s = 3\nrate s' = u - 5*s'\ncoord y\nkinetic y'^2\npotential 20*y\n"
                               "constraint rope: y = -s",
