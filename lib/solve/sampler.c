@@ -35,8 +35,9 @@ static bool is_due(const sampler *sampler, int i) {
 void sampler_take(sampler *sampler) {
   plant *plant = sampler->plant;
   double t = plant->x[0];
+  if (!sampler->kernel) return;
   int count = plant->model->mechanism->inputs.count;
-  for (int i = 0; sampler->kernel && i < count; i++) {
+ for (int i = 0; i < count; i++) {
     if (sampler->periods[i] == sampler->planned[i]) continue;
     sampler->planned[i] = sampler->periods[i];
     if (!is_due(sampler, i)) sampler->next[i] = ceil(t * (1 - INSTANT) / sampler->periods[i]) * sampler->periods[i];
