@@ -1,7 +1,7 @@
 /* sweep [RUNS]: 4,096 delta robots, one by one and in lanes of each width on one core, and then on two threads. Prints
  * the ratios, and how far the lanes' results lie from the others and from a tight sweep's. The drifts are left out:
  * they are rounding, and cannot agree. */
-#include <cdae/sweep.h>
+#include <cdae/cdae.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,5 @@
 /* Balances the rod on its cart: linearize about upright, place the poles, and give the nonlinear model that law. */
 #include <cdae/cdae.h>
-#include <cdae/control.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -4,7 +4,6 @@
  * asks for the torques that give the nacelle the acceleration that it wants. The run is saved at the pick, and goes on
  * from there twice: with the controller unaware of the payload, and with the controller told. */
 #include <cdae/cdae.h>
-#include <cdae/control.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* Varies the delta robot's masses by 20%, and prints the spread of the largest torque of its first motor. */
-#include <cdae/sweep.h>
+#include <cdae/cdae.h>
 #include <stdint.h>
 #include <stdio.h>
 

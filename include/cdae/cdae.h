@@ -149,6 +149,161 @@ CDAE_API cdae_status cdae_dae_jacobian(cdae_sim *sim, double t, double cj, const
                                        double *jacobian);
 CDAE_API cdae_status cdae_dae_project(cdae_sim *sim, double t, double *y);
 
+/* ---- Drift and error against a tight reference (docs/drift.md) ---- */
+
+/* Rows of a motion, as exact as the solvers can make them. Threads may share one, and its model must outlive it. */
+typedef struct cdae_reference cdae_reference;
+
+/* Resets the sim, runs it tightly, and resets it again with its own options. The rows are those of cdae_sim_run, and
+ * hold the energy and the `count` slots given, or the coordinates if `count` is 0. A motion that fails on the way gives
+ * a reference up to there. */
+CDAE_API cdae_reference *cdae_reference_new(cdae_sim *sim, double until, double every, const int *slots, size_t count,
+                                            cdae_error *error);
+CDAE_API void cdae_reference_free(cdae_reference *reference);
+
+/* "tol"; "t", the time reached; "error" and "energy_error", estimates of its own; "natural_rate", of the model, from
+ * which the default gains follow; else NaN. */
+CDAE_API double cdae_reference_stat(const cdae_reference *reference, const char *name);
+CDAE_API const char *cdae_reference_failure(const cdae_reference *reference); /* why it ends early; else NULL */
+
+/* What is measured of a run: |C| and |C'| over its steps, and the errors of the slots and the energy over its rows. */
+enum { CDAE_DRIFT = 0, CDAE_RATE_DRIFT = 1, CDAE_SLOT_ERROR = 2, CDAE_ENERGY_ERROR = 3, CDAE_MEASURE_COUNT = 4 };
+
+/* Gets the measures since the row before; the errors are NaN past the reference's end. Anything but 0 cancels. */
+typedef int (*cdae_measure_callback)(void *user, double t, const double *measures);
+
+/* Resets the sim and runs it over the reference's rows. `largest` gets the largest of each measure, up to a failure if
+ * there is one. `largest` and `row` may be NULL. */
+CDAE_API cdae_status cdae_sim_measure(cdae_sim *sim, const cdae_reference *reference, double *largest,
+                                      cdae_measure_callback row, void *user);
+
+/* ---- The equations as text (docs/equations.md) ---- */
+
+/* Simplified equations, in sections such as "T", "M", "b" and "outputs". Threads may share them, their strings last as
+ * long as they do, and their model must outlive them. */
+typedef struct cdae_formulas cdae_formulas;
+
+/* The strings are in the model language, or with CDAE_LATEX in LaTeX. The others add the sections of their flags. */
+enum { CDAE_LATEX = 1, CDAE_STEPS = 2, CDAE_LINEAR = 4 };
+
+/* `form` is NULL, or adds the sections of that form. */
+CDAE_API cdae_formulas *cdae_formulas_new(const cdae_model *model, const char *form, unsigned flags, cdae_error *error);
+CDAE_API void cdae_formulas_free(cdae_formulas *formulas);
+
+/* Rows and columns count from 0. NULL outside the section, or where there is none. */
+CDAE_API const char *cdae_formulas_get(const cdae_formulas *formulas, const char *section, int row, int column);
+
+/* The left side of a row of "let", "shifts", "outputs", "inputs", "rates", "parameters" or "motion"; else NULL. */
+CDAE_API const char *cdae_formulas_name(const cdae_formulas *formulas, const char *section, int row);
+
+CDAE_API long cdae_formulas_operations(const cdae_formulas *formulas, const char *section); /* M, b, C or G; else -1 */
+
+/* ---- Operating points, linear models and inverse dynamics (docs/control.md) ----
+ * `tracks` holds equations "A = B", one a line. A list of names has commas between them. */
+
+typedef struct cdae_point cdae_point;
+typedef struct cdae_linear cdae_linear;
+typedef struct cdae_actuator cdae_actuator;
+
+/* The rest point nearest the sim's state, at its time and parameters. It meets `tracks` by the inputs or parameters
+ * in `free_names` (NULL: all inputs, if there are tracks). The sim does not move. The model must outlive a point. */
+CDAE_API cdae_point *cdae_point_equilibrium(cdae_sim *sim, const char *tracks, const char *free_names,
+                                            cdae_error *error);
+CDAE_API cdae_point *cdae_point_present(cdae_sim *sim, cdae_error *error);
+CDAE_API const double *cdae_point_slots(const cdae_point *point);
+CDAE_API const char *cdae_point_warning(const cdae_point *point, int index); /* NULL after the last */
+CDAE_API void cdae_point_free(cdae_point *point);
+
+/* `coordinates` lists the independent ones, as expressions; NULL lets the library choose. The inputs' laws are cut,
+ * unless `closed_loop`. The model must outlive the result; the point need not. */
+CDAE_API cdae_linear *cdae_linearize(const cdae_point *point, const char *coordinates, int closed_loop,
+                                     cdae_error *error);
+
+/* "A", "B", "C", "D", "mass", "damping", "stiffness", "forcing", "eigenvalues" or "eigenvectors"; NULL if there is
+ * none of that name. `rows` and `columns` may be NULL. */
+CDAE_API const double *cdae_linear_matrix(const cdae_linear *linear, const char *name, int *rows, int *columns);
+
+/* An entry of the list "coordinates", "states", "inputs", "outputs" or "warnings"; NULL after the last. */
+CDAE_API const char *cdae_linear_text(const cdae_linear *linear, const char *list, int index);
+CDAE_API void cdae_linear_free(cdae_linear *linear);
+
+/* A model with the same slots, whose motion follows `tracks`, and whose inputs in `free_names` (NULL: all) are
+ * whatever that takes. It does not depend on `model`. */
+CDAE_API cdae_model *cdae_model_inverse(const cdae_model *model, const char *tracks, const char *free_names,
+                                        cdae_error *error);
+
+/* Finds the `inputs` (NULL: all) that give `targets`, such as "p''", chosen values at the sim's present state.
+ * An actuator belongs to its sim, which frees it and holds its errors. Solving sets nothing. */
+CDAE_API cdae_actuator *cdae_sim_actuator(cdae_sim *sim, const char *targets, const char *inputs);
+CDAE_API cdae_status cdae_actuator_solve(cdae_actuator *actuator, const double *wanted, size_t wanted_count,
+                                         double *inputs, size_t input_count);
+
+/* ---- Saved states ---- */
+
+/* Writes the time, the state, the parameters and the held inputs, as a text that later releases read too. `size`,
+ * unless NULL, gets the bytes that this takes, with the final 0; a NULL buffer asks for that alone. */
+CDAE_API cdae_status cdae_sim_save(cdae_sim *sim, char *buffer, size_t capacity, size_t *size);
+
+/* Goes on from a saved state, earlier or later. Options and callbacks stay. A failure changes nothing. */
+CDAE_API cdae_status cdae_sim_restore(cdae_sim *sim, const char *saved);
+
+/* ---- Sweeps (docs/sweeps.md) ---- */
+
+/* A sweep belongs to one thread at a time, and its model must outlive it. */
+typedef struct cdae_sweep cdae_sweep;
+
+CDAE_API cdae_sweep *cdae_sweep_new(const cdae_model *model, cdae_error *error);
+CDAE_API void cdae_sweep_free(cdae_sweep *sweep);
+CDAE_API const cdae_error *cdae_sweep_error(const cdae_sweep *sweep); /* of the last call that failed */
+
+/* Varies a parameter or a start by "1,2,5", "LO:HI:COUNT", "20%", "uniform(LO,HI)" or "normal(MEAN,SD)". */
+CDAE_API cdae_status cdae_sweep_vary(cdae_sweep *sweep, const char *name, const char *spec);
+
+/* "runs", "seed", "threads", "lanes", "until", or any option of a sim. NULL gives the default back. */
+CDAE_API cdae_status cdae_sweep_option(cdae_sweep *sweep, const char *name, const char *value);
+
+/* The slots that each row sums up; all columns by default. */
+CDAE_API cdae_status cdae_sweep_columns(cdae_sweep *sweep, const int *slots, size_t count);
+
+/* Also passes on these slots at these rising times: a matrix of time_count by count, with NaN after a run's end. */
+CDAE_API cdae_status cdae_sweep_trace(cdae_sweep *sweep, const int *slots, size_t count, const double *times,
+                                      size_t time_count);
+
+/* How many runs there are, and how many fields a row has. Either may be NULL. */
+CDAE_API cdae_status cdae_sweep_size(cdae_sweep *sweep, size_t *runs, size_t *fields);
+
+/* "sweep.run", what is varied, "sweep.ok", "t", and then x, min(x), max(x) and rms(x) for each column x. NULL after the
+ * last. The name lasts until the sweep is changed. */
+CDAE_API const char *cdae_sweep_field(cdae_sweep *sweep, size_t index);
+
+/* What is varied in the run after the first `skip`, as in its row, without doing it. */
+CDAE_API cdae_status cdae_sweep_values(cdae_sweep *sweep, size_t skip, double *values, size_t count);
+
+/* `reason` says why a run failed, and `warning` is its first warning; each is "" otherwise. */
+typedef int (*cdae_sweep_callback)(void *user, const double *fields, const double *trace, const char *reason,
+                                   const char *warning);
+
+/* Does the `count` runs after the first `skip`, or as many as are left. The callback gets them in order, on the
+ * caller's thread, and cancels by returning anything but 0. A run that fails is a row, and no failure of this call. */
+CDAE_API cdae_status cdae_sweep_run(cdae_sweep *sweep, size_t skip, size_t count, cdae_sweep_callback row, void *user);
+
+/* Is called on the caller's thread many times a second while rows are awaited, to cancel. NULL removes it. */
+CDAE_API void cdae_sweep_monitor(cdae_sweep *sweep, int (*monitor)(void *user), void *user);
+
+/* Of the last cdae_sweep_run: "runs", "failed", "in_lanes", "lanes" or "threads"; else NaN. */
+CDAE_API double cdae_sweep_stat(const cdae_sweep *sweep, const char *name);
+
+/* The mean, spread and estimated percentiles of each of `count` streams of numbers, in fixed memory. */
+typedef struct cdae_spread cdae_spread;
+
+CDAE_API cdae_spread *cdae_spread_new(size_t count, cdae_error *error);
+CDAE_API void cdae_spread_free(cdae_spread *spread);
+CDAE_API void cdae_spread_add(cdae_spread *spread, const double *values); /* one each; passes over any not finite */
+CDAE_API double cdae_spread_stat(const cdae_spread *spread, size_t index,
+                                 const char *name); /* "count", "mean", "sd"; else NaN */
+CDAE_API double cdae_spread_percentile(const cdae_spread *spread, size_t index,
+                                       double percent); /* 0 and 100 are the extremes */
+
 #ifdef __cplusplus
 }
 #endif

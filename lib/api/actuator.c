@@ -1,9 +1,9 @@
 /* The inputs that give chosen accelerations at a sim's present state. */
 #include "base/text.h"
 #include "solve/sim.h"
-#include "study/actuation.h"
-#include "study/asking.h"
-#include <cdae/control.h>
+#include "study/control/actuation.h"
+#include "study/control/asking.h"
+#include <cdae/cdae.h>
 
 struct cdae_actuator {
   cdae_sim *sim;

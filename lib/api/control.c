@@ -1,6 +1,6 @@
 /* Operating points, linear models and inverse dynamics: checks of the arguments. */
-#include "study/inverse.h"
-#include "study/linear.h"
+#include "study/control/inverse.h"
+#include "study/control/linear.h"
 
 static bool is_usable(const cdae_model *model, const char *what, cdae_error *error) {
   if (!model) error_set(error, CDAE_ERROR_USAGE, "the %s is NULL", what);

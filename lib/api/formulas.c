@@ -1,6 +1,6 @@
 /* The equations as strings. All are written at once, so that reading one cannot fail. */
-#include "study/sheet.h"
-#include <cdae/formulas.h>
+#include "study/sheet/sheet.h"
+#include <cdae/cdae.h>
 #include <stdlib.h>
 
 struct cdae_formulas {

@@ -1,6 +1,6 @@
 #include "base/trap.h"
-#include "study/digest.h"
-#include <cdae/sweep.h>
+#include "study/sweep/digest.h"
+#include <cdae/cdae.h>
 #include <math.h>
 #include <stdint.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Sweeps: checks of the arguments, and the trap around each call. */
-#include "study/sweep.h"
+#include "study/sweep/sweep.h"
 
 #include "base/limits.h"
 

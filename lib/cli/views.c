@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "cli/progress.h"
 #include "cli/session.h"
-#include "report/figure.h"
+#include "report/figure/figure.h"
 
 enum { SUMMARY_LINES = 30, CHOSEN_SUMMARY_LINES = 200, FIGURE_COLUMNS = 600 };
 

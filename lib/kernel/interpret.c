@@ -38,9 +38,12 @@ WIDE_VECTORS static void run_loop(tape_run run, const int *at, const double *dat
     double *to = r + run.target + done;
     for (int k = 0; k < operands; k++) {
       double first = source[at[k]];
-      if (run.consecutive >> k & 1) from[k] = source + at[k];
-      else if (run.shared >> k & 1) for (int i = 0; i < count; i++) gathered[k][i] = first;
-      else for (int i = 0; i < count; i++) gathered[k][i] = source[at[i * operands + k]];
+      if (run.consecutive >> k & 1)
+        from[k] = source + at[k];
+      else if (run.shared >> k & 1)
+        for (int i = 0; i < count; i++) gathered[k][i] = first;
+      else
+        for (int i = 0; i < count; i++) gathered[k][i] = source[at[i * operands + k]];
     }
     switch (run.kind) {
       TAPE_OPERATIONS(AS_VECTOR_LOOP) // NOLINT(bugprone-branch-clone,clang-analyzer-core.uninitialized.Assign)

@@ -2,8 +2,8 @@
 #ifndef CDAE_REPORT_DRIFT_H
 #define CDAE_REPORT_DRIFT_H
 
-#include "report/figure.h"
-#include <cdae/drift.h>
+#include "report/figure/figure.h"
+#include <cdae/cdae.h>
 
 typedef struct {
   const char *form;

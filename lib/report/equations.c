@@ -2,7 +2,7 @@
 #include "report/equations.h"
 
 #include "report/json.h"
-#include "study/sheet.h"
+#include "study/sheet/sheet.h"
 #include <limits.h>
 
 enum { MOST_JSON_ENTRIES = 50000000 };

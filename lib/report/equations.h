@@ -2,7 +2,7 @@
 #ifndef CDAE_REPORT_EQUATIONS_H
 #define CDAE_REPORT_EQUATIONS_H
 
-#include "expr/spell.h"
+#include "expr/print/spell.h"
 #include "report/typeset.h"
 
 typedef struct sheet sheet;

@@ -3,7 +3,7 @@
 #include "report/equations.h"
 
 #include "base/number.h"
-#include "study/sheet.h"
+#include "study/sheet/sheet.h"
 
 typedef struct {
   pool *pool;

@@ -3,7 +3,7 @@
 #define CDAE_REPORT_LINEAR_H
 
 #include "report/page.h"
-#include <cdae/control.h>
+#include <cdae/cdae.h>
 
 typedef struct {
   pool *pool;

@@ -1,9 +1,9 @@
 /* A linear model in pictures: its poles, and its modes in motion. */
 #include "base/text.h"
-#include "report/figure.h"
+#include "report/figure/figure.h"
 #include "report/film.h"
 #include "report/linear_tables.h"
-#include "study/linear.h"
+#include "study/control/linear.h"
 
 enum { MOST_FILMS = 20, FRAMES = 48 };
 static const double turn = 6.283185307179586, film_seconds = 2;

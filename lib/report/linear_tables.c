@@ -1,8 +1,8 @@
 #include "report/linear_tables.h"
 
 #include "base/text.h"
-#include "study/linear.h"
-#include "study/linear_doubt.h"
+#include "study/control/linear.h"
+#include "study/control/linear_doubt.h"
 
 enum { MOST_MODES = 40, MOST_COLUMNS = 16, MOST_ROWS = 40, SHAPE_ENTRIES = 4 };
 static const double turn = 6.283185307179586;

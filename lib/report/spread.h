@@ -2,9 +2,9 @@
 #ifndef CDAE_REPORT_SPREAD_H
 #define CDAE_REPORT_SPREAD_H
 
-#include "report/figure.h"
+#include "report/figure/figure.h"
 #include "report/json.h"
-#include <cdae/sweep.h>
+#include <cdae/cdae.h>
 
 /* A stream whose name is NULL is left out. */
 typedef struct {

@@ -1,6 +1,6 @@
 /* A sheet as lines for people. */
 #include "report/equations.h"
-#include "study/sheet.h"
+#include "study/sheet/sheet.h"
 
 enum { MOST_LISTED = 40, WIDEST_MATRIX = 10, WIDEST_MATRIX_ROW = 26, TALLEST_MATRIX = 12 };
 

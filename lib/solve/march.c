@@ -1,6 +1,6 @@
 #include "solve/march.h"
 
-#include "solve/jump.h"
+#include "solve/switch/jump.h"
 #include "solve/watch.h"
 
 enum { STEPS_BETWEEN_MONITORS = 16 };

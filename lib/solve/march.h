@@ -3,11 +3,11 @@
 #ifndef CDAE_SOLVE_MARCH_H
 #define CDAE_SOLVE_MARCH_H
 
-#include "solve/crossing.h"
-#include "solve/sampler.h"
 #include "solve/singular.h"
-#include "solve/start.h"
-#include "solve/timing.h"
+#include "solve/start/start.h"
+#include "solve/switch/crossing.h"
+#include "solve/switch/sampler.h"
+#include "solve/switch/timing.h"
 
 /* Is told of each stretch of time over which the motion is smooth, while march_state can still read it. */
 typedef void (*march_observer)(void *user, double from, double to);

@@ -3,9 +3,9 @@
 #ifndef CDAE_SOLVE_SIM_H
 #define CDAE_SOLVE_SIM_H
 
-#include "solve/assemble.h"
 #include "solve/dae.h"
 #include "solve/march.h"
+#include "solve/start/assemble.h"
 
 /* What has changed since the solver last had the state, each more than the one before. */
 typedef enum { CHANGED_NOTHING, CHANGED_INPUTS, CHANGED_OPTIONS, CHANGED_STATE } change;

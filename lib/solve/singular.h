@@ -6,7 +6,7 @@
 #ifndef CDAE_SOLVE_SINGULAR_H
 #define CDAE_SOLVE_SINGULAR_H
 
-#include "solve/stepper.h"
+#include "solve/step/stepper.h"
 
 typedef struct {
   stepper bridge; /* the step across, for interpolation */

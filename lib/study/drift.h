@@ -3,7 +3,7 @@
 #define CDAE_STUDY_DRIFT_H
 
 #include "solve/sim.h"
-#include <cdae/drift.h>
+#include <cdae/cdae.h>
 
 struct cdae_reference {
   trap trap; /* only while it is made */

@@ -3,7 +3,7 @@
 #define CDAE_TESTS_CONTROL_SUPPORT_H
 
 #include "support/simulate.h"
-#include <cdae/control.h>
+#include <cdae/cdae.h>
 #include <string.h>
 
 #define EXPECT_SAYS(text, part) cr_expect((text) && strstr(text, part), "no `%s` in: %s", part, (text) ? (text) : "")

@@ -3,7 +3,7 @@
 #include "report/typeset.h"
 #include "support/shell.h"
 #include "support/simulate.h"
-#include <cdae/formulas.h>
+#include <cdae/cdae.h>
 
 TestSuite(equations, .timeout = 120);
 

@@ -3,7 +3,7 @@
 #include "cli/session.h"
 #include "support/shell.h"
 #include "support/simulate.h"
-#include <cdae/formulas.h>
+#include <cdae/cdae.h>
 #include <stdlib.h>
 
 TestSuite(read_back, .timeout = 120);

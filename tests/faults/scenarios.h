@@ -3,10 +3,6 @@
 #define CDAE_TESTS_SCENARIOS_H
 
 #include <cdae/cdae.h>
-#include <cdae/control.h>
-#include <cdae/drift.h>
-#include <cdae/formulas.h>
-#include <cdae/sweep.h>
 #include <stdbool.h>
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-#include "report/figure_parts.h"
+#include "report/figure/figure_parts.h"
 
 #include "support/simulate.h"
 #include <float.h>

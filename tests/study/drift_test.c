@@ -1,7 +1,7 @@
 #include "base/pool.h"
 #include "support/shell.h"
 #include "support/simulate.h"
-#include <cdae/drift.h>
+#include <cdae/cdae.h>
 
 TestSuite(drift, .timeout = 120);
 

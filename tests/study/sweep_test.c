@@ -1,5 +1,5 @@
 #include "support/simulate.h"
-#include <cdae/sweep.h>
+#include <cdae/cdae.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

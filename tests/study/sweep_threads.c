@@ -1,5 +1,5 @@
 /* Sweeps on several threads give the bytes of one thread. A plain program, so that ThreadSanitizer can run it. */
-#include <cdae/sweep.h>
+#include <cdae/cdae.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>

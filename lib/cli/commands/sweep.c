@@ -2,9 +2,9 @@
 #include "base/text.h"
 #include "cli/progress.h"
 #include "cli/session.h"
-#include "cli/sweep_journal.h"
-#include "cli/sweep_verify.h"
-#include "cli/sweeping.h"
+#include "cli/sweep/sweep_journal.h"
+#include "cli/sweep/sweep_verify.h"
+#include "cli/sweep/sweeping.h"
 #include "cli/tracking.h"
 #include <stdint.h>
 #include <unistd.h>

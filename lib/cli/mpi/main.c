@@ -1,8 +1,8 @@
 /* cdae-mpi sweep. Rank 0 hands out batches as ranks become free, and writes the rows in order. A second thread of rank
  * 0 does runs as any other rank does, so that N ranks do N shares of the work. */
 #include "base/clock.h"
-#include "cli/sweep_parcel.h"
-#include "cli/sweeping.h"
+#include "cli/sweep/sweep_parcel.h"
+#include "cli/sweep/sweeping.h"
 #include <math.h>
 #include <mpi.h>
 #include <pthread.h>

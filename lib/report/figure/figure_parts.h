@@ -1,0 +1,77 @@
+/* What the files of a figure share. */
+#ifndef CDAE_REPORT_FIGURE_PARTS_H
+#define CDAE_REPORT_FIGURE_PARTS_H
+
+#include "report/figure/figure.h"
+
+/* low = high, but in a band. In a gap, x is NaN. */
+typedef struct {
+  double x, low, high;
+  long order;
+} figure_point;
+
+typedef LIST(figure_point) figure_points;
+
+typedef struct {
+  double least, most; /* least > most while it is empty */
+} figure_range;
+
+/* What is kept of a stretch of consecutive points. An order below 0 marks an empty place. */
+enum { KEPT_LEFT, KEPT_RIGHT, KEPT_LOW, KEPT_HIGH, KEPT_GAP, KEPT_COUNT };
+typedef struct {
+  figure_point kept[KEPT_COUNT];
+} figure_stretch;
+
+struct series {
+  panel *panel;
+  series_kind kind;
+  const char *name;
+  int color;
+  long added, stride; /* points in all, and in each stretch */
+  LIST(figure_stretch) stretches;
+  figure_points scatter;
+};
+
+struct panel {
+  pool *pool;
+  panel_style style;
+  figure_range x, y;
+  LIST(series *) series;
+};
+
+struct figure {
+  pool *pool;
+  const char *title;
+  LIST(panel *) panels;
+  LIST(const char *) notes;
+};
+
+/* The points that are left of a series, in the order in which they came. */
+figure_points series_points(pool *pool, const series *series);
+
+enum { MOST_TICKS = 16, TICK_BYTES = 32 };
+
+/* A tick reads `label`, with `power` raised after it. */
+typedef struct {
+  double value;
+  char label[TICK_BYTES], power[8];
+} figure_tick;
+
+typedef struct {
+  bool log;
+  double from, to; /* logarithms on a log axis */
+  double offset;   /* the labels show value - offset */
+  int count;
+  figure_tick ticks[MOST_TICKS];
+} figure_axis;
+
+/* `margin` is the part of the range to leave free at each end, and `wanted` about how many ticks. */
+figure_axis figure_axis_fit(figure_range range, bool log, double margin, int wanted);
+double figure_axis_place(const figure_axis *axis, double value); /* 0 to 1 */
+
+enum { FIGURE_COLORS = 8 };
+
+/* A page gives the colours of the paper and the ink itself, and may show the title as its own. */
+void figure_draw(const figure *figure, FILE *out, bool in_page, bool titled);
+
+#endif

@@ -1,0 +1,148 @@
+#include "solve/step/corrector.h"
+
+#include <ida/ida.h>
+
+/* What Newton's method may leave undone, in tolerances. It is a bias, so it is well below IDA's usual third. */
+static const double allowed_error = 0.1;
+enum { MOST_ITERATIONS = 4, YOUNG = 20 };
+
+int corrector_residual(double t, N_Vector y, N_Vector yp, N_Vector residual, void *user) {
+  corrector *self = user;
+  plant *plant = self->flow->plant;
+  const double *state = vector_data(y);
+  const double *slope = vector_data(yp);
+  double *out = vector_data(residual);
+  if (self->dae) {
+    plant->statistics.residuals++;
+    return !dae_residual(self->dae, self->origin + t, state, slope, out);
+  }
+  if (!flow_evaluate(self->flow, self->origin + t, state)) return 1;
+  int n = plant->n;
+  const double *results = self->flow->plan->results;
+  for (int i = 0; i < n; i++) out[i] = slope[i] - state[n + i];
+  for (int i = n; i < plant->size; i++) out[i] = slope[i] - results[i - n];
+  return 0;
+}
+
+typedef struct {
+  double t, cj;
+  N_Vector predicted, y, yp, correction, weights;
+  void *ida;
+} attempt;
+
+static bool set_up(corrector *self, const attempt *step) {
+  self->flow->plant->statistics.jacobians++;
+  self->age = 0;
+  if (self->dae)
+    dae_jacobian(self->dae, self->origin + step->t, step->cj, vector_data(step->y), vector_data(step->yp),
+                 self->entries);
+  bool factored = self->dae ? lu_factor(self->lu, self->entries) : newton_setup(self->newton, 1 / step->cj);
+  self->setup_cj = factored ? step->cj : 0;
+  return factored;
+}
+
+/* The rate of convergence is carried from step to step, and grows doubtful with age, so most steps take one iteration.
+ */
+static bool iterate(corrector *self, const attempt *step, bool fresh) {
+  N_Vector change = self->change;
+  double last = 0;
+  for (int count = 0; count < MOST_ITERATIONS; count++) {
+    if (self->system(step->correction, change, step->ida) != 0) return false;
+    if (count == 0 && fresh && !set_up(self, step)) return false;
+    if (self->dae)
+      lu_solve(self->lu, vector_data(change));
+    else
+      newton_solve(self->newton, 1 / step->cj, vector_data(change));
+    change->ops->nvlinearsum(1, step->correction, -1, change, step->correction);
+    double size = self->dae ? change->ops->nvwrmsnormmask(change, step->weights, self->tested)
+                            : change->ops->nvwrmsnorm(change, step->weights);
+    if (!(size <= DBL_MAX)) return false;
+    if (size < 1e-4 * allowed_error && (count || !self->dae)) return true;
+    if (count && size > 0.9 * last) return size < allowed_error; /* stalled, perhaps on rounding */
+    if (count) self->rate = larger(size / last, 1e-3);
+    if (self->rate * size <= allowed_error * (1 - self->rate) && (count || !self->dae)) return true;
+    last = size;
+  }
+  return false;
+}
+
+static bool project(corrector *self, const attempt *step) {
+  const plant *plant = self->flow->plant;
+  if (plant->m == 0 || !form_projects(self->flow->plan->options->form)) return true;
+  const double *predicted = vector_data(step->predicted);
+  double *correction = vector_data(step->correction);
+  for (int i = 0; i < plant->size; i++) self->projected[i] = predicted[i] + correction[i];
+  if (!flow_project(self->flow, self->origin + step->t, self->projected)) return false;
+  for (int i = 0; i < 2 * plant->n; i++) correction[i] = self->projected[i] - predicted[i];
+  return true;
+}
+
+static int solve(SUNNonlinearSolver solver, N_Vector predicted, N_Vector correction, N_Vector weights, double tolerance,
+                 sunbooleantype set_up_now, void *ida) {
+  (void)tolerance, (void)set_up_now;
+  corrector *self = solver->content;
+  attempt step = {.predicted = predicted, .correction = correction, .weights = weights, .ida = ida};
+  N_Vector unused = NULL;
+  void *user = NULL;
+  IDAGetNonlinearSystemData(ida, &step.t, &unused, &unused, &step.y, &step.yp, &unused, &step.cj, &user);
+  double leeway = self->dae ? 1 : 1.5;
+  bool fresh = step.cj > leeway * self->setup_cj || leeway * step.cj < self->setup_cj ||
+               (++self->age > YOUNG && self->rate > 0.05);
+  fresh |= self->newton && newton_is_stiff(self->newton);
+  self->rate = smaller(self->rate * (step.cj == self->last_cj ? 1.05 : 1.5), 0.5);
+  self->last_cj = step.cj;
+  bool converged = iterate(self, &step, fresh);
+  if (!converged && !fresh) {
+    correction->ops->nvconst(0, correction);
+    self->rate = 0.5;
+    converged = iterate(self, &step, true);
+  }
+  if (converged && project(self, &step)) return 0;
+  self->rate = 0.5;
+  return SUN_NLS_CONV_RECVR;
+}
+
+static SUNNonlinearSolver_Type root_finder(SUNNonlinearSolver solver) {
+  (void)solver;
+  return SUNNONLINEARSOLVER_ROOTFIND;
+}
+
+static int keep_system(SUNNonlinearSolver solver, SUNNonlinSolSysFn system) {
+  ((corrector *)solver->content)->system = system;
+  return 0;
+}
+
+corrector *corrector_new(pool *pool, flow *flow) {
+  form form = flow->plan->options->form;
+  corrector *made = NEW(pool, corrector, 1);
+  *made = (corrector){.solver = {.content = made, .ops = &made->operations},
+                      .operations = {.gettype = root_finder, .solve = solve, .setsysfn = keep_system},
+                      .flow = flow,
+                      .projected = NEW(pool, double, flow->plant->size)};
+  if (form_is_index1(form) || flow->plant->m == 0) {
+    made->newton = newton_new(pool, flow);
+    return made;
+  }
+  made->dae = dae_new(pool, flow->plant, form, true);
+  made->lu = lu_new(pool, made->dae->size, &made->dae->pattern, false);
+  made->entries = NEW(pool, double, made->dae->pattern.count);
+  return made;
+}
+
+int corrector_size(const corrector *corrector) {
+  return corrector->dae ? corrector->dae->size : corrector->flow->plant->size;
+}
+
+void corrector_attach(corrector *corrector, N_Vector like) {
+  corrector->solver.sunctx = like->sunctx;
+  corrector->change = N_VClone(like);
+  corrector->tested = N_VClone(like);
+  for (int i = 0; i < corrector_size(corrector); i++)
+    vector_data(corrector->tested)[i] = !corrector->dae || dae_is_tested(corrector->dae, i);
+}
+
+void corrector_restart(corrector *corrector, double t) {
+  corrector->origin = t;
+  corrector->setup_cj = 0;
+  corrector->rate = 0.5;
+}

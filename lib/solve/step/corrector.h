@@ -1,0 +1,35 @@
+/* The nonlinear solver that IDA calls in each step: Newton's method on IDA's residual with the exact Jacobian, and then
+ * the projection. IDA has no hook for a projection, but it takes whatever correction this returns into its history. */
+#ifndef CDAE_SOLVE_CORRECTOR_H
+#define CDAE_SOLVE_CORRECTOR_H
+
+#include "solve/dae.h"
+#include "solve/step/newton.h"
+#include "solve/step/vector.h"
+#include <sundials/sundials_nonlinearsolver.h>
+
+typedef struct {
+  struct _generic_SUNNonlinearSolver solver;
+  struct _generic_SUNNonlinearSolver_Ops operations;
+  SUNNonlinSolSysFn system; /* IDA's */
+  flow *flow;
+  newton *newton; /* for the forms of index 1; the others have `dae`, `lu` and `entries` */
+  dae *dae;
+  lu *lu;
+  double *entries;
+  N_Vector change, tested;
+  double *projected;
+  double origin; /* IDA's time counts from the last restart, so that its first steps can be tiny */
+  double setup_cj, last_cj, rate;
+  int age; /* steps since the last setup */
+} corrector;
+
+corrector *corrector_new(pool *pool, flow *flow);
+int corrector_size(const corrector *corrector);
+void corrector_attach(corrector *corrector, N_Vector like); /* once IDA's vectors exist */
+void corrector_restart(corrector *corrector, double t);
+
+/* IDA's residual function; `user` is the corrector. */
+int corrector_residual(double t, N_Vector y, N_Vector yp, N_Vector residual, void *user);
+
+#endif

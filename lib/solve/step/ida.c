@@ -1,0 +1,163 @@
+/* SUNDIALS IDA as a stepper. */
+#include "solve/step/corrector.h"
+#include "solve/step/stepper.h"
+#include <ida/ida.h>
+#include <stdlib.h>
+
+typedef struct {
+  stepper stepper;
+  flow *flow;
+  corrector *corrector;
+  SUNContext context;
+  void *memory;
+  N_Vector y, yp, spare;
+  double *work;
+  double elapsed, limit; /* in IDA's time, and as IDA was last told */
+  bool launched;
+} ida;
+
+static int error_weights(N_Vector y, N_Vector weights, void *user) {
+  (void)y;
+  const corrector *corrector = user;
+  const flow *flow = corrector->flow;
+  const scales *scales = flow->plan->scales;
+  double *out = vector_data(weights);
+  memcpy(out, scales->inverse_tolerance, (size_t)flow->plant->size * sizeof(double));
+  /* A higher index amplifies rounding by powers of 1/h, so it cannot take the tiny first steps of an unknown at 0. */
+  for (int i = 0; corrector->dae && scales->options->atol == 0 && i < flow->plant->size; i++)
+    out[i] = smaller(out[i], 10 / (scales->options->rtol * scales->typical[i]));
+  return 0;
+}
+
+static void restart(stepper *stepper, double t, const double *y) {
+  ida *self = (ida *)stepper;
+  stepper->t = t;
+  COPY(stepper->y, y, self->flow->plant->size);
+  self->launched = false;
+}
+
+static bool launch(ida *self) {
+  double t = self->stepper.t;
+  const double *y = self->stepper.y;
+  int size = self->flow->plant->size;
+  double *slope = vector_data(self->yp);
+  if (!flow_slope(self->flow, t, y, slope)) return false;
+  if (self->corrector->dae)
+    dae_start(self->corrector->dae, y, self->flow->plan->results, vector_data(self->y), slope);
+  else
+    COPY(vector_data(self->y), y, size);
+  corrector_restart(self->corrector, t);
+  self->elapsed = 0;
+  self->limit = NAN;
+  /* IDA's own first step depends on the first output time, and rows must not change the steps. */
+  self->launched =
+      IDAReInit(self->memory, 0, self->y, self->yp) == IDA_SUCCESS &&
+      IDASetInitStep(self->memory, 0.5 * stepper_euler_step(self->flow, t, y, slope, self->work)) == IDA_SUCCESS;
+  return self->launched;
+}
+
+static bool step(stepper *stepper, double limit) {
+  ida *self = (ida *)stepper;
+  if (!self->launched && !launch(self)) return false;
+  double origin = self->corrector->origin;
+  double stop = smaller(limit - origin, 1e300);
+  if (limit != self->limit && IDASetStopTime(self->memory, stop) != IDA_SUCCESS) return false;
+  self->limit = limit;
+  double before = self->elapsed;
+  int flag = IDASolve(self->memory, before + 1, &self->elapsed, self->y, self->yp, IDA_ONE_STEP);
+  bool landed = flag == IDA_TSTOP_RETURN || self->elapsed >= stop;
+  if (flag < 0 || (!landed && self->elapsed - before < 8 * DBL_EPSILON * before) || self->elapsed > 1e299) return false;
+  if (landed) self->limit = NAN;
+  stepper->t = landed ? limit : smaller(origin + self->elapsed, limit);
+  memcpy(stepper->y, vector_data(self->y), (size_t)self->flow->plant->size * sizeof(double));
+  return true;
+}
+
+/* The k-th derivative of IDA's polynomial, in `spare`. */
+static const double *polynomial(const ida *self, double t, int k) {
+  double used = 0;
+  IDAGetLastStep(self->memory, &used);
+  IDAGetDky(self->memory, larger(smaller(t - self->corrector->origin, self->elapsed), self->elapsed - used), k,
+            self->spare);
+  return vector_data(self->spare);
+}
+
+static void interpolate(stepper *stepper, double t, double *y) {
+  const ida *self = (const ida *)stepper;
+  COPY(y, polynomial(self, t, 0), self->flow->plant->size);
+}
+
+/* In a form of higher index, the accelerations and multipliers are IDA's own, with whatever error that form gives them.
+ */
+static void results(stepper *stepper, double t, double *out) {
+  const ida *self = (const ida *)stepper;
+  const plant *plant = self->flow->plant;
+  COPY(out, polynomial(self, t, 1) + plant->n, plant->size - plant->n);
+  COPY(out + plant->size - plant->n, polynomial(self, t, 0) + plant->size, plant->m);
+}
+
+static void release(void *argument) {
+  ida *self = argument;
+  IDAFree(&self->memory);
+  if (self->context) SUNContext_Free(&self->context);
+}
+
+/* SUNContext_Create crashes where its own few allocations fail, so it is called only where there is room for them. */
+static bool has_room(void) {
+  void *volatile room = malloc(1 << 16);
+  bool found = room != NULL;
+  free(room);
+  return found;
+}
+
+#if SUNDIALS_VERSION_MAJOR >= 7
+static bool open_silently(ida *self) {
+  SUNLogger logger = NULL;
+  if (SUNContext_Create(SUN_COMM_NULL, &self->context) != 0) return false;
+  SUNContext_ClearErrHandlers(self->context);
+  SUNContext_GetLogger(self->context, &logger);
+  SUNLogger_SetWarningFilename(logger, "");
+  SUNLogger_SetErrorFilename(logger, "");
+  self->memory = IDACreate(self->context);
+  return self->memory != NULL;
+}
+#else
+static bool open_silently(ida *self) {
+  if (SUNContext_Create(NULL, &self->context) != 0) return false;
+  self->memory = IDACreate(self->context);
+  return self->memory && IDASetErrFile(self->memory, NULL) == IDA_SUCCESS;
+}
+#endif
+
+/* With no linear solver of IDA's to set up again, a new step size is cheap, so it may follow the error more closely. */
+static bool configure(const ida *self) {
+  void *memory = self->memory;
+  corrector *corrector = self->corrector;
+  if (IDAInit(memory, corrector_residual, 0, self->y, self->yp) || IDASetUserData(memory, corrector) ||
+      IDAWFtolerances(memory, error_weights) || IDASetNonlinearSolver(memory, &corrector->solver) ||
+      IDASetMaxErrTestFails(memory, 40) || IDASetMaxConvFails(memory, 40))
+    return false;
+  if (corrector->dae) return !IDASetId(memory, corrector->tested) && !IDASetSuppressAlg(memory, SUNTRUE);
+  return !IDASetEtaFixedStepBounds(memory, 1, 1.5);
+}
+
+stepper *ida_new(pool *pool, flow *flow) {
+  ida *made = NEW(pool, ida, 1);
+  *made = (ida){.stepper = {.y = NEW(pool, double, flow->plant->size),
+                            .projected = true,
+                            .restart = restart,
+                            .step = step,
+                            .interpolate = interpolate},
+                .flow = flow,
+                .corrector = corrector_new(pool, flow),
+                .work = NEW(pool, double, 2 * flow->plant->size)};
+  if (made->corrector->dae) made->stepper.results = results;
+  pool_defer(pool, release, made);
+  if (!has_room() || !open_silently(made)) fail(pool_trap(pool), CDAE_ERROR_MEMORY, "out of memory");
+  made->y = vector_new(pool, corrector_size(made->corrector), made->context);
+  made->yp = N_VClone(made->y);
+  made->spare = N_VClone(made->y);
+  corrector_attach(made->corrector, made->y);
+  if (!configure(made)) fail(pool_trap(pool), CDAE_ERROR_MEMORY, "out of memory");
+  return &made->stepper;
+}

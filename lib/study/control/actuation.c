@@ -1,0 +1,228 @@
+#include "study/control/actuation.h"
+
+#include "expr/build.h"
+
+static const double damping = 1e-10;
+enum { MOST_ITERATIONS = 60 };
+
+/* A switch on a solved input is none of the model's, and stays a function. */
+static node known_mode(void *modes, node switching) {
+  node mode = map_get(modes, switching);
+  return mode == NO_NODE ? switching : mode;
+}
+
+static node other_input(plant *plant, int i) {
+  const cdae_model *model = plant->model;
+  graph *graph = plant->graph;
+  const input *each = &model->mechanism->inputs.items[i];
+  if (each->period != NO_NODE) return graph_variable(graph, VAR_HELD, model->held.sample + i);
+  node replaced = graph_variable(graph, VAR_HELD, model->held.replaced + i);
+  node replacement = graph_variable(graph, VAR_HELD, model->held.replacement + i);
+  return written_within_limits(plant, i, expr_if(graph, replaced, replacement, each->law));
+}
+
+rewriter *closing_rewriter(pool *pool, plant *plant, int_list solved) {
+  const cdae_model *model = plant->model;
+  graph *graph = plant->graph;
+  node_map *modes = NEW(pool, node_map, 1);
+  modes->pool = pool;
+  for (int i = 0; i < model->switches.count; i++) {
+    const mode_switch *each = &model->switches.items[i];
+    node second = each->op == OP_SEGMENT ? graph_constant(graph, each->table) : each->argument;
+    node switching = graph_intern(graph, each->op, each->argument, second);
+    map_set(modes, switching, graph_variable(graph, VAR_MODE, i));
+  }
+  rewriter *made =
+      rewriter_new(pool, graph, ON(VAR_INPUT) | ON(VAR_STATE_RATE) | ON(VAR_MOTION_ACCELERATION) | ON_SWITCH);
+  made->on_switch = known_mode;
+  made->context = modes;
+  for (int i = 0; i < model->mechanism->inputs.count; i++) {
+    node value = other_input(plant, i);
+    map_set(&made->definitions, graph_variable(graph, VAR_INPUT, i), value);
+  }
+  for (int k = 0; k < solved.count; k++)
+    map_set(&made->definitions, graph_variable(graph, VAR_INPUT, solved.items[k]), NO_NODE);
+  for (int i = 0, states = model->mechanism->states.count; i < model->state_count; i++) {
+    node rate = i < states ? graph_variable(graph, VAR_STATE_RATE, i)
+                           : graph_variable(graph, VAR_MOTION_ACCELERATION, i - states);
+    map_set(&made->definitions, rate, written_state_rate(model, i));
+  }
+  return made;
+}
+
+static bool is_affine(const residuals *residuals) {
+  const graph *graph = residuals->plant->graph;
+  unsigned unknowns = ON(VAR_INPUT) | ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER);
+  for (int k = residuals->count; k < residuals->roots.count; k++)
+    if (graph_depends(graph, residuals->roots.items[k], unknowns)) return false;
+  return true;
+}
+
+actuation *actuation_new(pool *owner, plant *plant, actuation_task task) {
+  const cdae_model *model = plant->model;
+  pool *scratch = pool_child(owner);
+  rewriter *closing = closing_rewriter(scratch, plant, task.inputs);
+  node_list rows = {0};
+  nodes_append(scratch, &rows, written_imbalance(scratch, plant, task.pushing_rows), plant->n);
+  nodes_append(scratch, &rows, written_constraint_accelerations(scratch, plant), plant->m);
+  nodes_append(scratch, &rows, task.targets.items, task.targets.count);
+  rows.items = rewrite_all(closing, scratch, rows.items, rows.count);
+  int_list unknowns = {0};
+  places_append(owner, &unknowns, model, VAR_ACCELERATION, 0, plant->n);
+  places_append(owner, &unknowns, model, VAR_MULTIPLIER, 0, task.pushing_rows);
+  int count = task.inputs.count;
+  node *laws = NEW(scratch, node, count);
+  for (int k = 0; k < count; k++) {
+    places_append(owner, &unknowns, model, VAR_INPUT, task.inputs.items[k], 1);
+    laws[k] = rewrite(closing, model->mechanism->inputs.items[task.inputs.items[k]].law);
+  }
+  residuals *residuals = residuals_new(owner, plant, rows, unknowns, false);
+  actuation *made = NEW(owner, actuation, 1);
+  *made = (actuation){.pool = owner,
+                      .plant = plant,
+                      .task = task,
+                      .residuals = residuals,
+                      .squares = squares_new(owner, rows.count, unknowns.count, residuals->pattern),
+                      .laws = plant_kernel(plant, owner, laws, count, false),
+                      .x = NEW(owner, double, model->layout.start[VAR_KINDS]),
+                      .inputs = NEW(owner, double, count),
+                      .magnitudes = NEW(owner, double, residuals->roots.count),
+                      .step = NEW(owner, double, unknowns.count),
+                      .pull = NEW(owner, double, unknowns.count),
+                      .is_affine = is_affine(residuals)};
+  pool_free(scratch);
+  return made;
+}
+
+static int first_input(const actuation *actuation) { return actuation->plant->n + actuation->task.pushing_rows; }
+
+/* Always afresh, so that an answer does not depend on earlier ones. Inputs that enter nonlinearly begin at their laws'
+ * values, which choose among the roots; not at 0, where a square has no slope. */
+static void begin(actuation *actuation) {
+  const int *start = actuation->plant->model->layout.start;
+  const int *places = actuation->residuals->unknowns.items + first_input(actuation);
+  COPY(actuation->x, actuation->plant->x, start[VAR_KINDS]);
+  ZERO(actuation->x + start[VAR_ACCELERATION], start[VAR_PARAMETER] - start[VAR_ACCELERATION]);
+  if (actuation->is_affine) return;
+  kernel_run(actuation->laws, actuation->x, actuation->inputs);
+  for (int k = 0; k < actuation->task.inputs.count; k++)
+    actuation->x[places[k]] = isfinite(actuation->inputs[k]) && actuation->inputs[k] != 0 ? actuation->inputs[k] : 1;
+}
+
+/* Raises each row from `first` to `end` to its largest term in the unknowns that have units so far. */
+static void size_rows(actuation *actuation, int first, int end) {
+  const residuals *residuals = actuation->residuals;
+  squares *squares = actuation->squares;
+  for (int k = 0; k < residuals->pattern.count; k++) {
+    position each = residuals->pattern.items[k];
+    if (each.row >= first && each.row < end)
+      squares->sizes[each.row] =
+          larger(squares->sizes[each.row], actuation->magnitudes[residuals->count + k] * squares->units[each.column]);
+  }
+}
+
+/* Gives each unknown that has none the unit that changes one of those rows by its size. */
+static void find_units(actuation *actuation, int first, int end) {
+  const residuals *residuals = actuation->residuals;
+  squares *squares = actuation->squares;
+  double *reach = actuation->step;
+  ZERO(reach, squares->columns);
+  for (int k = 0; k < residuals->pattern.count; k++) {
+    position each = residuals->pattern.items[k];
+    if (each.row >= first && each.row < end && squares->sizes[each.row] > 0)
+      reach[each.column] =
+          larger(reach[each.column], actuation->magnitudes[residuals->count + k] / squares->sizes[each.row]);
+  }
+  for (int j = 0; j < squares->columns; j++)
+    if (squares->units[j] == 0 && reach[j] > 0) squares->units[j] = 1 / reach[j];
+}
+
+/* Each force is measured by the work that it does over its coordinate's size, against one energy for all. */
+void actuation_calibrate(actuation *actuation, const scales *scales) {
+  squares *squares = actuation->squares;
+  int n = actuation->plant->n;
+  begin(actuation);
+  residuals_measure(actuation->residuals, actuation->pool, actuation->x, scales->typical, actuation->magnitudes);
+  ZERO(squares->sizes, squares->rows);
+  ZERO(squares->units, squares->columns);
+  for (int i = 0; i < n; i++) squares->units[i] = scales->typical[i] * scales->rate * scales->rate;
+  size_rows(actuation, 0, squares->rows);
+  double energy = 0;
+  for (int i = 0; i < n; i++) energy = larger(energy, squares->sizes[i] * scales->typical[i]);
+  for (int i = 0; i < n; i++) squares->sizes[i] = (energy > 0 ? energy : 1) / scales->typical[i];
+  find_units(actuation, 0, n);
+  size_rows(actuation, n, squares->rows);
+  find_units(actuation, n, squares->rows);
+  for (int i = 0; i < squares->rows; i++)
+    if (!(squares->sizes[i] > 0)) squares->sizes[i] = 1;
+  double least = INFINITY;
+  for (int j = 0; j < squares->columns; j++) {
+    if (!(squares->units[j] > 0)) squares->units[j] = 1;
+    if (j >= first_input(actuation)) least = smaller(least, squares->units[j]);
+  }
+  for (int j = first_input(actuation); j < squares->columns && actuation->task.has_spare_inputs; j++)
+    squares->units[j] = 1e-3 * least; /* one unit for all, and so small that only they count in the sum of squares */
+}
+
+static void evaluate(actuation *actuation, const double *wanted) {
+  residuals *residuals = actuation->residuals;
+  int count = actuation->task.targets.count;
+  residuals_evaluate(residuals, actuation->x);
+  for (int k = 0; k < count; k++) residuals->misses[residuals->count - count + k] -= wanted[k];
+}
+
+/* Each miss as a share of the largest scaled term of all, above the rounding of its own row. */
+static double worst_miss(actuation *actuation) {
+  const residuals *residuals = actuation->residuals;
+  const double *sizes = actuation->squares->sizes;
+  double largest = 0;
+  for (int k = 0; k < residuals->pattern.count; k++) {
+    position each = residuals->pattern.items[k];
+    double term = fabs(residuals->entries[k] * actuation->x[residuals->unknowns.items[each.column]]);
+    if (term <= DBL_MAX) largest = larger(largest, term / sizes[each.row]);
+  }
+  double worst = 0;
+  for (int i = 0; i < residuals->count; i++) {
+    double miss = fabs(residuals->misses[i]);
+    double share = !isfinite(miss)                                      ? INFINITY
+                   : miss <= 4 * DBL_EPSILON * actuation->magnitudes[i] ? 0
+                                                                        : miss / sizes[i] / (largest + 1e-6);
+    if (share > worst) actuation->worst_row = i;
+    worst = larger(worst, share);
+  }
+  return worst;
+}
+
+static void move(actuation *actuation, double share, const double *wanted) {
+  const int_list *places = &actuation->residuals->unknowns;
+  for (int j = 0; j < places->count; j++) actuation->x[places->items[j]] += share * actuation->step[j];
+  evaluate(actuation, wanted);
+}
+
+/* Newton's method. An affine system is factored once, and the later steps only refine. */
+bool actuation_solve(actuation *actuation, const double *wanted, double tolerance) {
+  residuals *residuals = actuation->residuals;
+  squares *squares = actuation->squares;
+  const int *places = residuals->unknowns.items;
+  bool spare = actuation->task.has_spare_inputs;
+  begin(actuation);
+  evaluate(actuation, wanted);
+  double miss = worst_miss(actuation);
+  for (int count = 0; count < (actuation->is_affine ? 4 : MOST_ITERATIONS); count++) {
+    if ((count == 0 || !actuation->is_affine) && !squares_factor(squares, residuals->entries, damping)) break;
+    for (int j = first_input(actuation); j < squares->columns && spare; j++)
+      actuation->pull[j] = -actuation->x[places[j]];
+    double before = squares_length(squares, residuals->misses);
+    squares_solve(squares, residuals->misses, actuation->pull, actuation->step);
+    move(actuation, 1, wanted);
+    for (int halved = 1;
+         halved < 20 && !actuation->is_affine && miss > 1e-6 && !(squares_length(squares, residuals->misses) <= before);
+         halved++)
+      move(actuation, -ldexp(1, -halved), wanted);
+    miss = worst_miss(actuation);
+    if (miss <= 1e-14 && (!spare || count >= 2)) break;
+  }
+  for (int k = 0; k < actuation->task.inputs.count; k++)
+    actuation->inputs[k] = actuation->x[places[first_input(actuation) + k]] + 0.0;
+  return miss <= tolerance;
+}

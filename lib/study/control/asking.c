@@ -1,0 +1,149 @@
+#include "study/control/asking.h"
+
+#include "base/text.h"
+
+static size_t span_outside_brackets(const char *text, const char *stops) {
+  int depth = 0;
+  bool quoted = false;
+  size_t at = 0;
+  for (; text[at] && (depth > 0 || quoted || !strchr(stops, text[at])); at++) {
+    quoted ^= text[at] == '"';
+    if (!quoted) depth += (text[at] == '(' || text[at] == '[') - (text[at] == ')' || text[at] == ']');
+  }
+  return at;
+}
+
+string_list split_outside_brackets(pool *pool, const char *list, const char *separators) {
+  string_list parts = {0};
+  for (const char *at = list ? text_decode(pool, "a list", list, (long)strlen(list)) : ""; *at; at += *at != 0) {
+    at += strspn(at, " \t");
+    size_t length = span_outside_brackets(at, separators);
+    size_t trimmed = length;
+    while (trimmed && strchr(" \t\n", at[trimmed - 1])) trimmed--;
+    if (trimmed) PUSH(pool, parts, string_copy(pool, at, (long)trimmed));
+    at += length;
+  }
+  return parts;
+}
+
+string_list tracks_of(pool *pool, const char *tracks) {
+  string_list lines = split_outside_brackets(pool, tracks, "\n;");
+  for (int i = 0; i < lines.count; i++) {
+    const char *line = lines.items[i];
+    size_t at = span_outside_brackets(line, "=<>:");
+    if (at == 0 || line[at] != '=' || !line[at + 1] || line[at + 1] == '=')
+      fail(pool_trap(pool), CDAE_ERROR_USAGE, "a track is an equation, such as `x = sin(t)`, not `%s`", line);
+  }
+  return lines;
+}
+
+const char *track_row_name(pool *pool, const char *track, const char *label) {
+  const char *entry = strchr(label, '[');
+  return entry ? string_format(pool, "entry %s of `%s`", entry, track) : string_format(pool, "`%s`", track);
+}
+
+recipe recipe_extended(pool *pool, const cdae_model *model, const char *name, string_list statements) {
+  recipe made = recipe_copy(pool, &model->recipe);
+  const char *folder = made.texts.count ? LAST(made.texts).folder : "";
+  for (int i = 0; i < statements.count; i++) PUSH(pool, made.texts, (source){name, statements.items[i], folder});
+  return made;
+}
+
+int extension_index(const recipe *extended, int statement_count, const label *label) {
+  const source *added = extended->texts.items + extended->texts.count - statement_count;
+  const source *origin = label->place.source;
+  for (int i = 0; i < statement_count && origin; i++)
+    if (strcmp(origin->name, added[i].name) == 0 && strcmp(origin->text, added[i].text) == 0) return i;
+  return -1;
+}
+
+static void free_model(void *model) { model_free(model); }
+
+asked ask_expressions(pool *pool, const cdae_model *model, const char *name, string_list expressions) {
+  if (expressions.count == 0) return (asked){.model = model};
+  string_list statements = {0};
+  for (int i = 0; i < expressions.count; i++)
+    PUSH(pool, statements, string_format(pool, "output _asked%d = %s", i + 1, expressions.items[i]));
+  recipe extended = recipe_extended(pool, model, name, statements);
+  cdae_error error;
+  cdae_model *built = model_build(&extended, &error);
+  if (!built) fail_with(pool_trap(pool), &error);
+  pool_defer(pool, free_model, built);
+  asked made = {.model = built};
+  for (int k = 0; k < built->mechanism->outputs.count; k++) {
+    const output *each = &built->mechanism->outputs.items[k];
+    int index = extension_index(&extended, statements.count, &each->label);
+    if (index >= 0)
+      PUSH(pool, made.entries, (asked_entry){each->value, index, each->label.name + strcspn(each->label.name, "[")});
+  }
+  return made;
+}
+
+asked ask_tracks(pool *pool, const cdae_model *model, string_list tracks) {
+  string_list differences = {0};
+  for (int i = 0; i < tracks.count; i++) {
+    const char *line = tracks.items[i];
+    int at = (int)span_outside_brackets(line, "=");
+    const char *right = line + at + 1 + strspn(line + at + 1, " ");
+    PUSH(pool, differences, string_format(pool, "(%.*s) - (%s)", at - (line[at - 1] == ' '), line, right));
+  }
+  return ask_expressions(pool, model, "<track>", differences);
+}
+
+int_list slots_named(pool *pool, const cdae_model *model, const char *list) {
+  string_list names = split_outside_brackets(pool, list, ",");
+  bool *taken = NEW(pool, bool, model->slots.count);
+  int_list slots = {0};
+  for (int i = 0; i < names.count; i++) {
+    slot_range found = model_find(model, names.items[i]);
+    if (found.count == 0) model_refuse_name(model, pool_trap(pool), names.items[i]);
+    for (int slot = found.first; slot < found.first + found.count; slot++) {
+      if (taken[slot]) fail(pool_trap(pool), CDAE_ERROR_USAGE, "`%s` is named twice", model->slots.items[slot].name);
+      taken[slot] = true;
+      PUSH(pool, slots, slot);
+    }
+  }
+  return slots;
+}
+
+static int place_in_group(const cdae_model *model, int slot, cdae_group group) {
+  int place = slot - model->groups[group].first;
+  return place >= 0 && place < model->groups[group].count ? place : -1;
+}
+
+int input_of_slot(const cdae_model *model, int slot) { return place_in_group(model, slot, CDAE_INPUTS); }
+int parameter_of_slot(const cdae_model *model, int slot) { return place_in_group(model, slot, CDAE_PARAMETERS); }
+
+/* The members of a family may be declared apart, but most outputs lie in the order of their slots. */
+int output_of_slot(const cdae_model *model, int slot) {
+  int place = place_in_group(model, slot, CDAE_OUTPUTS);
+  int count = model->mechanism->outputs.count;
+  for (int k = 0; k < count && place >= 0; k++)
+    if (strcmp(model->mechanism->outputs.items[(place + k) % count].label.name, model->slots.items[slot].name) == 0)
+      return (place + k) % count;
+  return -1;
+}
+
+int_list inputs_named(pool *pool, const cdae_model *model, const char *list) {
+  int_list inputs = slots_named(pool, model, list);
+  for (int k = 0; k < inputs.count; k++) {
+    int slot = inputs.items[k];
+    inputs.items[k] = input_of_slot(model, slot);
+    if (inputs.items[k] < 0)
+      fail(pool_trap(pool), CDAE_ERROR_USAGE, "`%s` is not an input, and only inputs can drive a motion",
+           model->slots.items[slot].name);
+  }
+  for (int i = 0; !list && i < model->mechanism->inputs.count; i++) PUSH(pool, inputs, i);
+  if (inputs.count == 0)
+    fail(pool_trap(pool), CDAE_ERROR_USAGE,
+         "there is no input to solve for\ndeclare one, and apply it: `input F = 0` and `force F on x`");
+  return inputs;
+}
+
+const char *input_names(pool *pool, const cdae_model *model, int_list inputs) {
+  text list = {.pool = pool};
+  for (int k = 0; k < inputs.count; k++)
+    text_add_listed(&list, string_format(pool, "`%s`", model->mechanism->inputs.items[inputs.items[k]].label.name), k,
+                    inputs.count);
+  return text_string(&list);
+}

@@ -1,0 +1,178 @@
+/* A linear model from the variations: its matrices, its names, and what casts doubt on it. */
+#include "study/control/linear.h"
+
+#include "base/text.h"
+#include <stdlib.h>
+
+enum { MOST_UNKNOWNS = 4000 }; /* coordinates, constraints and states together: the matrices are dense */
+
+static void warn(cdae_linear *out, const char *warning) {
+  PUSH(out->pool, out->warnings, string_format(out->pool, "%s", warning));
+}
+
+static void heed_redundancy(linearizer *linearizer) {
+  const residuals *residuals = linearizer->residuals;
+  if (linearizer->kept_slips.count == linearizer->plant->m) return;
+  for (int row = linearizer->outputs.first; row < linearizer->outputs.first + linearizer->outputs.count; row++) {
+    if (!graph_depends(linearizer->plant->graph, residuals->roots.items[row], ON(VAR_MULTIPLIER))) continue;
+    linearizer_share_multipliers(linearizer);
+    warn(linearizer->out,
+         string_format(linearizer->pool,
+                       "`%s` holds multipliers, which redundant constraints may leave arbitrary; their "
+                       "changes have the least sum of squares",
+                       linearizer->row_names.items[row]));
+    return;
+  }
+}
+
+/* Away from a steady motion, the linear model holds only for an instant. */
+static bool heed_accelerations(const linearizer *linearizer) {
+  const residuals *residuals = linearizer->residuals;
+  const double *units = linearizer->out->units;
+  int n = linearizer->plant->n;
+  for (int k = 0; k < linearizer->rates.count; k++) {
+    int row = linearizer->candidate_accelerations.first + linearizer->rates.items[k];
+    double size = linearizer->magnitudes[row];
+    for (int e = linearizer->row_starts[row]; e < linearizer->row_starts[row + 1]; e++) {
+      int i = residuals->pattern.items[e].column - column_of(linearizer, VAR_ACCELERATION);
+      if (i >= 0 && i < n) size += fabs(residuals->entries[e]) * units[n + i] * units[n + i] / units[i];
+    }
+    if (!(fabs(residuals->misses[row]) > 1e-8 * size)) continue;
+    warn(linearizer->out,
+         string_format(linearizer->pool,
+                       "this point is no steady motion, since `%s` is %.6g; the linear model holds only "
+                       "for the instant, and its eigenvalues do not decide stability",
+                       linearizer->row_names.items[row], residuals->misses[row]));
+    return true;
+  }
+  return false;
+}
+
+/* Moves the plant a little way along its motion. False if it is at rest. */
+static bool drift_along(const linearizer *linearizer, double share) {
+  plant *plant = linearizer->plant;
+  double speed = 0;
+  for (int i = 0; i < plant->n; i++) speed = larger(speed, fabs(plant->y[plant->n + i]) / linearizer->out->units[i]);
+  if (speed == 0) return false;
+  for (int k = 0; k < linearizer->coordinates.count; k++) {
+    double rate = linearizer->residuals->misses[linearizer->candidate_rates.first + linearizer->coordinates.items[k]];
+    for (int i = 0; i < linearizer->variations.rows; i++)
+      plant->y[i] += matrix_row(linearizer->variations, i)[k] * rate * share / speed;
+  }
+  return true;
+}
+
+/* Constant rates do not make a motion steady: A must stay the same along it, as it does not in a spinning frame. */
+static void heed_motion(linearizer *linearizer) {
+  static const double share = 1e-5; /* so a change of A shows at this size, and the error of the move at its square */
+  if (!drift_along(linearizer, share)) return;
+  linearizer_evaluate(linearizer);
+  matrix later = linearizer_solve(linearizer, NULL);
+  matrix now = linearizer->out->A;
+  double *columns = NEW(linearizer->pool, double, now.columns);
+  for (int i = 0; i < now.rows; i++)
+    for (int j = 0; j < now.columns; j++) columns[j] = larger(columns[j], fabs(matrix_row(now, i)[j]));
+  for (int i = 0; i < now.rows; i++) {
+    double row = largest_size(matrix_row(now, i), now.columns);
+    for (int j = 0; j < now.columns; j++) {
+      if (fabs(matrix_row(later, i)[j] - matrix_row(now, i)[j]) <= 0.01 * share * larger(row + columns[j], 1)) continue;
+      warn(linearizer->out,
+           string_format(linearizer->pool,
+                         "the linear model changes along this motion, in the row of `%s`, so its eigenvalues may not "
+                         "decide stability; coordinates that move with the motion may make it steady",
+                         linearizer->out->states.items[i]));
+      return;
+    }
+  }
+}
+
+static void add_names(const linearizer *linearizer, string_list *names, row_block block, const int_list *chosen) {
+  pool *pool = linearizer->out->pool;
+  for (int k = 0; k < (chosen ? chosen->count : block.count); k++)
+    PUSH(pool, *names,
+         string_format(pool, "%s", linearizer->row_names.items[block.first + (chosen ? chosen->items[k] : k)]));
+}
+
+static void write_state_space(const linearizer *linearizer, matrix rates) {
+  cdae_linear *out = linearizer->out;
+  pool *pool = linearizer->pool;
+  bool has_outputs = linearizer->outputs.count > 0;
+  add_names(linearizer, &out->coordinates, linearizer->candidates, &linearizer->coordinates);
+  add_names(linearizer, &out->states, linearizer->candidates, &linearizer->coordinates);
+  add_names(linearizer, &out->states, linearizer->candidate_rates, &linearizer->rates);
+  add_names(linearizer, &out->states, linearizer->state_rates, NULL);
+  add_names(linearizer, &out->inputs, linearizer->laws, NULL);
+  add_names(linearizer, &out->outputs, linearizer->outputs, NULL);
+  const string_list *shown = out->coordinates.count ? &out->coordinates : &out->states;
+  for (int k = 0; k < shown->count && !has_outputs; k++) PUSH(out->pool, out->outputs, shown->items[k]);
+
+  int size = out->states.count;
+  int_list rows = {0};
+  take_rows(pool, &rows, linearizer->outputs, NULL);
+  matrix outputs =
+      has_outputs ? linearizer_changes(linearizer, rows) : matrix_new(pool, out->outputs.count, rates.columns);
+  for (int k = 0; k < outputs.rows && !has_outputs; k++) matrix_row(outputs, k)[k] = 1;
+  out->A = matrix_block(out->pool, rates, 0, size, 0, size);
+  out->B = matrix_block(out->pool, rates, 0, size, size, out->inputs.count);
+  out->C = matrix_block(out->pool, outputs, 0, outputs.rows, 0, size);
+  out->D = matrix_block(out->pool, outputs, 0, outputs.rows, size, out->inputs.count);
+  out->lift = matrix_block(out->pool, linearizer->variations, 0, linearizer->plant->size, 0, size);
+}
+
+static void write_second_order(cdae_linear *out, pool *scratch, matrix mass) {
+  int count = mass.rows;
+  out->mass = matrix_block(out->pool, mass, 0, count, 0, count);
+  out->stiffness = matrix_product(out->pool, -1, mass, matrix_block(scratch, out->A, count, count, 0, count));
+  out->damping = matrix_product(out->pool, -1, mass, matrix_block(scratch, out->A, count, count, count, count));
+  out->forcing = matrix_product(out->pool, 1, mass, matrix_block(scratch, out->B, count, count, 0, out->B.columns));
+}
+
+typedef struct {
+  cdae_linear *out;
+  const cdae_point *point;
+  const char *coordinates;
+  bool closed_loop;
+} linear_request;
+
+static void linearize(void *argument) {
+  const linear_request *request = argument;
+  cdae_linear *out = request->out;
+  const cdae_model *model = out->model;
+  if (model->n + model->m + model->state_count > MOST_UNKNOWNS)
+    fail(&out->trap, CDAE_ERROR_LIMIT,
+         "a linear model has dense matrices, and %d coordinates, constraints and states pass the limit of %d",
+         model->n + model->m + model->state_count, MOST_UNKNOWNS);
+  out->x = CLONE(out->pool, double, request->point->x, model->layout.start[VAR_KINDS]);
+  out->units = CLONE(out->pool, double, request->point->units, 2 * model->n + model->state_count);
+  linearizer linearizer = {.pool = pool_child(out->pool), .out = out};
+  linearizer_derive(&linearizer, request->point, request->coordinates, request->closed_loop);
+  chart_choose(&linearizer);
+  matrix mass;
+  matrix rates = linearizer_solve(&linearizer, &mass);
+  heed_redundancy(&linearizer);
+  write_state_space(&linearizer, rates);
+  if (!heed_accelerations(&linearizer)) heed_motion(&linearizer);
+  if (linearizer.rates.count == linearizer.coordinates.count) write_second_order(out, linearizer.pool, mass);
+  linear_find_modes(out, linearizer.pool);
+  pool_free(linearizer.pool);
+}
+
+cdae_linear *linear_new(const cdae_point *point, const char *coordinates, bool closed_loop, cdae_error *error) {
+  cdae_linear *made = calloc(1, sizeof *made);
+  if (made) made->pool = pool_root(&made->trap);
+  if (!made || !made->pool) {
+    error_set(error, CDAE_ERROR_MEMORY, "out of memory");
+    free(made);
+    return NULL;
+  }
+  made->model = point->model;
+  if (!trap_run(&made->trap, linearize, &(linear_request){made, point, coordinates, closed_loop})) return made;
+  if (error) *error = made->trap.error;
+  linear_free(made);
+  return NULL;
+}
+
+void linear_free(cdae_linear *linear) {
+  if (linear) pool_free(linear->pool);
+  free(linear);
+}

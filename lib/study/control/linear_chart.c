@@ -1,0 +1,98 @@
+/* Chooses independent coordinates and rates: those whose gradients, with the constraints', span all changes. */
+#include "base/text.h"
+#include "study/control/linear.h"
+
+/* An earlier candidate goes before a later one, unless it adds less than this share of what the best one does. */
+static const double preference = 0.05, rank_tolerance = 1e-7, noise_share = 1e-11;
+
+void linearizer_check_row(const linearizer *linearizer, int row) {
+  const residuals *residuals = linearizer->residuals;
+  for (int k = linearizer->row_starts[row]; k < linearizer->row_starts[row + 1]; k++)
+    if (!isfinite(residuals->entries[k]))
+      fail(pool_trap(linearizer->pool), CDAE_ERROR_SOLVER,
+           "`%s` has no finite slope at this point, so there is no linear model\nlook for a root or a division at 0",
+           linearizer->row_names.items[row]);
+}
+
+/* A row's gradient by n columns, free of units and 1 long; or 0, if it is rounding or not finite. */
+static void fill_gradient(const linearizer *linearizer, int row, int first_column, double *out) {
+  const residuals *residuals = linearizer->residuals;
+  int n = linearizer->plant->n;
+  double length = 0;
+  double terms = 0;
+  for (int k = linearizer->row_starts[row]; k < linearizer->row_starts[row + 1]; k++) {
+    int i = residuals->pattern.items[k].column - first_column;
+    if (i < 0 || i >= n) continue;
+    out[i] = residuals->entries[k] * linearizer->out->units[i];
+    length = hypot(length, out[i]);
+    terms = hypot(terms, linearizer->magnitudes[residuals->count + k] * linearizer->out->units[i]);
+  }
+  for (int i = 0; i < n; i++) out[i] = length > noise_share * terms && isfinite(length) ? out[i] / length : 0;
+}
+
+/* The constraints' gradients and then those of `others`, with the independent constraints already taken out. */
+static matrix beyond_constraints(const linearizer *linearizer, row_block constraints, int_list others, int first_column,
+                                 int_list *kept) {
+  matrix rows = matrix_new(linearizer->pool, constraints.count + others.count, linearizer->plant->n);
+  for (int j = 0; j < constraints.count; j++) {
+    linearizer_check_row(linearizer, constraints.first + j);
+    fill_gradient(linearizer, constraints.first + j, first_column, matrix_row(rows, j));
+  }
+  for (int k = 0; k < others.count; k++)
+    fill_gradient(linearizer, others.items[k], first_column, matrix_row(rows, constraints.count + k));
+  for (int j = 0; (j = matrix_pick_row(rows, 0, constraints.count, 0.5, rank_tolerance)) >= 0;)
+    PUSH(linearizer->pool, *kept, j);
+  return rows;
+}
+
+/* The picked ones among the last `count` rows, in their own order. */
+static int_list pick_independent(pool *pool, matrix rows, int count) {
+  bool *picked = NEW(pool, bool, rows.rows);
+  for (int row = 0; (row = matrix_pick_row(rows, rows.rows - count, count, preference, rank_tolerance)) >= 0;)
+    picked[row] = true;
+  int_list made = {0};
+  for (int k = 0; k < count; k++)
+    if (picked[rows.rows - count + k]) PUSH(pool, made, k);
+  return made;
+}
+
+static int_list take_as_given(const linearizer *linearizer, matrix rows, int freedoms) {
+  int count = linearizer->candidates.count;
+  trap *trap = pool_trap(linearizer->pool);
+  int_list made = {0};
+  for (int k = 0; k < count; k++) {
+    if (matrix_pick_row(rows, rows.rows - count + k, 1, 1, rank_tolerance) < 0)
+      fail(trap, CDAE_ERROR_USAGE,
+           "the coordinates are not independent: at this point, the constraints%s leave `%s` no small change of its "
+           "own\nchoose %d that can each move alone, or name none",
+           k ? " and those before it" : "", linearizer->row_names.items[linearizer->candidates.first + k], freedoms);
+    PUSH(linearizer->pool, made, k);
+  }
+  if (count < freedoms)
+    fail(trap, CDAE_ERROR_USAGE, "it takes %d independent coordinates to fix the pose, and only %d %s given", freedoms,
+         count, count == 1 ? "is" : "are");
+  return made;
+}
+
+void chart_choose(linearizer *linearizer) {
+  pool *pool = linearizer->pool;
+  int n = linearizer->plant->n;
+  int_list others = {0};
+  for (int k = 0; k < linearizer->candidates.count; k++) PUSH(pool, others, linearizer->candidates.first + k);
+  matrix rows = beyond_constraints(linearizer, linearizer->gaps, others, 0, &linearizer->kept_gaps);
+  int freedoms = n - linearizer->kept_gaps.count;
+  linearizer->coordinates = linearizer->is_chosen_by_caller ? take_as_given(linearizer, rows, freedoms)
+                                                            : pick_independent(pool, rows, others.count);
+  others.count = 0;
+  for (int k = 0; k < linearizer->coordinates.count; k++)
+    PUSH(pool, others, linearizer->candidate_rates.first + linearizer->coordinates.items[k]);
+  rows = beyond_constraints(linearizer, linearizer->slips, others, n, &linearizer->kept_slips);
+  int_list picked = pick_independent(pool, rows, others.count);
+  for (int k = 0, next = 0; k < linearizer->coordinates.count && next < picked.count; k++)
+    if (picked.items[next] == k && ++next) PUSH(pool, linearizer->rates, linearizer->coordinates.items[k]);
+  if (linearizer->coordinates.count != freedoms || linearizer->rates.count != n - linearizer->kept_slips.count)
+    fail(pool_trap(pool), CDAE_ERROR_USAGE,
+         "the usual coordinates are singular at this point, as roll and yaw are at a pitch of 90 degrees\n"
+         "name %d independent ones, as expressions",
+         freedoms);
+}

@@ -1,0 +1,224 @@
+/* The eigenvalues and eigenvectors of a linear model, and poses that show them. */
+#include "study/control/linear.h"
+
+#include "base/text.h"
+#include "study/control/linear_doubt.h"
+#include <complex.h>
+#include <stdlib.h>
+
+typedef struct {
+  double size, re, im;
+  int index;
+} pole;
+
+/* Conjugates stay together, the upper one first. */
+static int by_size(const void *left, const void *right) {
+  const pole *a = left;
+  const pole *b = right;
+  if (a->size != b->size) return a->size < b->size ? -1 : 1;
+  return a->index - b->index;
+}
+
+/* Makes the largest of the first `leading` entries 1, or of all if those are 0. */
+static void normalise(double *vector, long size, long leading) {
+  long largest = 0;
+  long overall = 0;
+  for (long i = 0; i < size; i++) {
+    double length = hypot(vector[2 * i], vector[2 * i + 1]);
+    if (i < leading && length > (1 + 1e-9) * hypot(vector[2 * largest], vector[2 * largest + 1])) largest = i;
+    if (length > hypot(vector[2 * overall], vector[2 * overall + 1])) overall = i;
+  }
+  if (hypot(vector[2 * largest], vector[2 * largest + 1]) < 1e-12 * hypot(vector[2 * overall], vector[2 * overall + 1]))
+    largest = overall;
+  double re = vector[2 * largest];
+  double im = vector[2 * largest + 1];
+  for (long i = 0; i < size; i++) {
+    double a = vector[2 * i];
+    double b = vector[2 * i + 1];
+    vector[2 * i] = (a * re + b * im) / (re * re + im * im) + 0.0;
+    vector[2 * i + 1] = (b * re - a * im) / (re * re + im * im) + 0.0;
+  }
+}
+
+static void clear(pole *pole) { pole->size = pole->re = pole->im = 0; }
+
+/* The rank of A with rows of one size, where those of the accelerations are forces: rounding happens in the forces. */
+static int rank_of(const cdae_linear *linear, pool *scratch, double tolerance) {
+  int size = linear->A.rows;
+  int n = linear->mass.rows;
+  matrix rows = matrix_block(scratch, linear->A, 0, size, 0, size);
+  if (n > 0) {
+    matrix forces = matrix_product(scratch, 1, linear->mass, matrix_block(scratch, rows, n, n, 0, size));
+    COPY(matrix_row(rows, n), forces.values, (long)n * size);
+  }
+  for (int i = 0; i < size; i++) {
+    double largest = largest_size(matrix_row(rows, i), size);
+    for (int j = 0; j < size && largest > 0; j++) matrix_row(rows, i)[j] /= largest;
+  }
+  int rank = 0;
+  while (rank < size && matrix_pick_row(rows, 0, size, 1, tolerance) >= 0) rank++;
+  return rank;
+}
+
+/* Rounding spreads the zeros of a chain of integrators, such as a hovering craft's, to 1e-4 of the largest pole. A soft
+ * spring beside a stiff one looks the same, but leaves A regular. */
+static void clear_zeros(pole *poles, cdae_linear *linear, pool *scratch) {
+  enum { MOST_STATES = 600 }; /* beyond this, the singular values would take long */
+  matrix A = linear->A;
+  int small = 0;
+  while (small < A.rows && poles[small].size <= 1e-2 * poles[A.rows - 1].size) small++;
+  if (A.rows > MOST_STATES) return;
+  int count = matrix_zero_multiplicity(scratch, A);
+  if (count > small && count < A.rows) count = small;
+  if (count > 0 && poles[count - 1].im > 0) count--; /* a pair stays whole */
+  if (count > 0 && poles[count - 1].size > 0 && rank_of(linear, scratch, 4e-15) > rank_of(linear, scratch, 1e-10)) {
+    if (rank_of(linear, scratch, 1e-13) == A.rows) return;
+    PUSH(linear->pool, linear->warnings,
+         string_format(linear->pool,
+                       LINEAR_UNDECIDED ": beside a mode of rate %.3g, slow ones of up to %.3g cannot be told from "
+                                        "rounding, and are given as 0; write the stiffest parts as constraints",
+                       poles[A.rows - 1].size, poles[count - 1].size));
+  }
+  for (int k = 0; k < count; k++) clear(&poles[k]);
+}
+
+/* A small inertia, such as a thin rod's about its axis, magnifies the rounding of the forces. So a very slow mode is
+ * free if its inertial force, s^2 M v, is no more than the rounding of K v. */
+static void clear_light_modes(pole *poles, const cdae_linear *linear, matrix vectors) {
+  int n = linear->mass.rows;
+  double rounding = 16 * DBL_EPSILON * largest_size(linear->stiffness.values, n * n);
+  for (int k = 0; k < vectors.rows && poles[k].size <= 1e-5 * poles[vectors.rows - 1].size; k++) {
+    const double *vector = matrix_row(vectors, poles[k].index);
+    double inertia = 0;
+    for (int i = 0; i < n; i++) {
+      double complex sum = 0;
+      for (long j = 0; j < n; j++) sum += matrix_row(linear->mass, i)[j] * (vector[2 * j] + I * vector[2 * j + 1]);
+      inertia = larger(inertia, cabs(sum));
+    }
+    bool is_paired = false; /* rounding splits a double 0 into s and -s, whereas a creep stands alone */
+    for (int j = 0; j < vectors.rows; j++)
+      is_paired |= hypot(poles[j].re + poles[k].re, poles[j].im + poles[k].im) < 0.1 * poles[k].size;
+    if (is_paired && poles[k].size * poles[k].size * inertia < rounding * largest_size(vector, 2 * n))
+      poles[k].size = 0;
+  }
+  for (int k = 0; k < vectors.rows; k++)
+    if (poles[k].size == 0) clear(&poles[k]);
+}
+
+/* Brings `count` vectors to reduced echelon form, on the earliest entries that serve. Returns their rank. */
+static long reduce(double complex *vectors, long count, long size, double tolerance) {
+  for (long k = 0; k < count; k++) {
+    double largest = 0;
+    for (long e = k * size; e < count * size; e++) largest = larger(largest, cabs(vectors[e]));
+    if (largest < tolerance) return k;
+    long found = 0;
+    while (cabs(vectors[(k + found % (count - k)) * size + found / (count - k)]) < 0.1 * largest) found++;
+    long column = found / (count - k);
+    double complex *pivot = vectors + k * size;
+    double complex *best = pivot + found % (count - k) * size;
+    double complex lead = best[column];
+    for (long j = 0; j < size; j++) {
+      double complex scaled = best[j] / lead;
+      best[j] = pivot[j];
+      pivot[j] = scaled;
+    }
+    for (double complex *other = vectors; other < vectors + count * size; other += size) {
+      double complex factor = other == pivot ? 0 : other[column];
+      for (long j = 0; j < size; j++) other[j] -= factor * pivot[j];
+    }
+  }
+  return count;
+}
+
+/* Any mixture of the vectors of a repeated eigenvalue is one too, so those that keep the coordinates apart are given.
+ * An eigenvalue of 0 may have fewer vectors than its count, and they are then repeated. */
+static void unmix(cdae_linear *linear, const pole *poles, pool *scratch) {
+  long size = linear->A.rows;
+  bool *done = NEW(scratch, bool, size);
+  int *members = NEW(scratch, int, size);
+  double complex *vectors = NEW(scratch, double complex, size *size);
+  for (int first = 0; first < size; first++) {
+    long count = 0;
+    for (int k = first; k < size; k++) {
+      if (done[k] || hypot(poles[k].re - poles[first].re, poles[k].im - poles[first].im) > 1e-11 * poles[first].size)
+        continue;
+      done[k] = true;
+      memcpy(vectors + count * size, matrix_row(linear->eigenvectors, k), (size_t)size * sizeof *vectors);
+      members[count++] = k;
+    }
+    long rank = count > 1 ? reduce(vectors, count, size, poles[first].size == 0 ? 1e-2 : 1e-5) : 0;
+    for (long k = 0; k < count && rank > 0 && (rank == count || poles[first].size == 0); k++) {
+      double *vector = matrix_row(linear->eigenvectors, members[k]);
+      memcpy(vector, vectors + k * rank / count * size, (size_t)size * sizeof *vectors);
+      normalise(vector, size, linear->coordinates.count);
+    }
+  }
+}
+
+void linear_find_modes(cdae_linear *linear, pool *scratch) {
+  int size = linear->A.rows;
+  matrix values;
+  matrix vectors;
+  if (!all_finite(linear->A.values, size * size) || !matrix_eigen(scratch, linear->A, &values, &vectors))
+    fail(&linear->trap, CDAE_ERROR_SOLVER, "the eigenvalues of the linear model cannot be found");
+  pole *poles = NEW(scratch, pole, size);
+  for (int k = 0; k < size; k++) {
+    const double *value = matrix_row(values, k);
+    double length = hypot(value[0], value[1]);
+    poles[k] = (pole){length, fabs(value[0]) <= 64 * DBL_EPSILON * length ? 0 : value[0], value[1], k};
+  }
+  qsort(poles, (size_t)size, sizeof *poles, by_size);
+  clear_zeros(poles, linear, scratch);
+  clear_light_modes(poles, linear, vectors);
+  qsort(poles, (size_t)size, sizeof *poles, by_size);
+  linear->eigenvalues = matrix_new(linear->pool, size, 2);
+  linear->eigenvectors = matrix_new(linear->pool, size, 2 * size);
+  for (int k = 0; k < size; k++) {
+    matrix_row(linear->eigenvalues, k)[0] = poles[k].re;
+    matrix_row(linear->eigenvalues, k)[1] = poles[k].im;
+    COPY(matrix_row(linear->eigenvectors, k), matrix_row(vectors, poles[k].index), 2 * size);
+    normalise(matrix_row(linear->eigenvectors, k), size, linear->coordinates.count);
+  }
+  unmix(linear, poles, scratch);
+}
+
+typedef struct {
+  const cdae_linear *linear;
+  int k;
+  double phase;
+} pose_request;
+
+/* The largest swing of a coordinate, as a share of its unit. */
+static const double swing = 0.2;
+
+static void move_along_mode(cdae_sim *sim, void *argument) {
+  const pose_request *request = argument;
+  const cdae_linear *linear = request->linear;
+  sim_evaluate_starts(sim);
+  plant *plant = sim->plant;
+  COPY(plant->x, linear->x, linear->model->layout.start[VAR_KINDS]);
+  plant_settings_changed(plant);
+  const double *vector = matrix_row(linear->eigenvectors, request->k);
+  double *changes = NEW(plant_scratch(plant), double, plant->size);
+  double largest[2] = {0, 0}; /* among the coordinates, and among all */
+  for (int i = 0; i < plant->size; i++) {
+    double re = 0;
+    double im = 0;
+    for (long j = 0; j < linear->lift.columns; j++) {
+      re += matrix_row(linear->lift, i)[j] * vector[2 * j];
+      im += matrix_row(linear->lift, i)[j] * vector[2 * j + 1];
+    }
+    changes[i] = re * sin(request->phase) + im * cos(request->phase);
+    for (int among = i >= plant->n; among < 2; among++)
+      largest[among] = larger(largest[among], hypot(re, im) / linear->units[i]);
+  }
+  double size = largest[largest[0] < 1e-9 * largest[1]];
+  for (int i = 0; i < plant->size && size > 0; i++) plant->y[i] += swing * changes[i] / size;
+  plant_classify(plant, false);
+  start_positions(sim->march->starter, NULL);
+}
+
+/* Where the constraints cannot be met that far out, the pose stays as near to them as it came. */
+void linear_pose(const cdae_linear *linear, cdae_sim *sim, int k, double phase) {
+  (void)sim_call(sim, move_along_mode, &(pose_request){linear, k, phase});
+}

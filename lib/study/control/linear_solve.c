@@ -1,0 +1,169 @@
+/* Follows a small change of each state and input through the equations, in three square solves:
+ *   1. the constraints and the independent coordinates give dq;
+ *   2. their rates give dv;
+ *   3. the dynamics, with G^T z differentiated too, give da, dz, the states' rates and du. */
+#include "study/control/linear.h"
+
+void take_rows(pool *pool, int_list *rows, row_block block, const int_list *chosen) {
+  for (int k = 0; k < (chosen ? chosen->count : block.count); k++)
+    PUSH(pool, *rows, block.first + (chosen ? chosen->items[k] : k));
+}
+
+matrix linearizer_changes(const linearizer *linearizer, int_list rows) {
+  const residuals *residuals = linearizer->residuals;
+  matrix made = matrix_new(linearizer->pool, rows.count, linearizer->variations.columns);
+  for (int i = 0; i < rows.count; i++) {
+    linearizer_check_row(linearizer, rows.items[i]);
+    for (int k = linearizer->row_starts[rows.items[i]]; k < linearizer->row_starts[rows.items[i] + 1]; k++) {
+      const double *variation = matrix_row(linearizer->variations, residuals->pattern.items[k].column);
+      for (int j = 0; j < made.columns; j++) matrix_row(made, i)[j] += residuals->entries[k] * variation[j];
+    }
+  }
+  return made;
+}
+
+static matrix slopes_of(const linearizer *linearizer, int_list rows, int_list columns) {
+  const residuals *residuals = linearizer->residuals;
+  int *places = NEW(linearizer->pool, int, residuals->unknowns.count); /* plus 1 */
+  for (int j = 0; j < columns.count; j++) places[columns.items[j]] = j + 1;
+  matrix made = matrix_new(linearizer->pool, rows.count, columns.count);
+  for (int i = 0; i < rows.count; i++) {
+    for (int k = linearizer->row_starts[rows.items[i]]; k < linearizer->row_starts[rows.items[i] + 1]; k++) {
+      int place = places[residuals->pattern.items[k].column];
+      if (place) matrix_row(made, i)[place - 1] = residuals->entries[k];
+    }
+  }
+  return made;
+}
+
+/* Finds the variations of `columns` that keep the rows. The last `seeds` rows change by 1, each in its own variation.
+ */
+static void solve_for(linearizer *linearizer, int_list rows, int_list columns, int first_seed, int seeds) {
+  matrix right = linearizer_changes(linearizer, rows);
+  for (int k = 0; k < seeds; k++) matrix_row(right, rows.count - seeds + k)[first_seed + k] -= 1;
+  if (!matrix_solve(linearizer->pool, slopes_of(linearizer, rows, columns), right))
+    fail(pool_trap(linearizer->pool), CDAE_ERROR_SOLVER,
+         "the equations are singular at this point, so there is no linear model");
+  for (int i = 0; i < columns.count; i++)
+    for (int j = 0; j < right.columns; j++)
+      matrix_row(linearizer->variations, columns.items[i])[j] = 0.0 - matrix_row(right, i)[j];
+}
+
+int column_of(const linearizer *linearizer, variable_kind kind) {
+  return linearizer->plant->model->layout.start[kind] - linearizer->plant->model->layout.start[VAR_COORDINATE];
+}
+
+static int_list columns_from(const linearizer *linearizer, variable_kind kind, int count) {
+  int_list columns = {0};
+  take_rows(linearizer->pool, &columns, (row_block){column_of(linearizer, kind), count}, NULL);
+  return columns;
+}
+
+static void solve_kinematics(linearizer *linearizer, bool rates) {
+  const int_list *independent = rates ? &linearizer->rates : &linearizer->coordinates;
+  int_list rows = {0};
+  take_rows(linearizer->pool, &rows, rates ? linearizer->slips : linearizer->gaps,
+            rates ? &linearizer->kept_slips : &linearizer->kept_gaps);
+  take_rows(linearizer->pool, &rows, rates ? linearizer->candidate_rates : linearizer->candidates, independent);
+  solve_for(linearizer, rows, columns_from(linearizer, rates ? VAR_RATE : VAR_COORDINATE, linearizer->plant->n),
+            rates ? linearizer->coordinates.count : 0, independent->count);
+}
+
+/* T^T M T, where T takes the independent rates to all. Refuses a motion that has no inertia. */
+static matrix reduced_mass(const linearizer *linearizer) {
+  pool *pool = linearizer->pool;
+  int n = linearizer->plant->n;
+  int count = linearizer->rates.count;
+  int_list rows = {0};
+  take_rows(pool, &rows, linearizer->imbalances, NULL);
+  matrix whole = slopes_of(linearizer, rows, columns_from(linearizer, VAR_ACCELERATION, n));
+  matrix spread = matrix_block(pool, linearizer->variations, n, n, linearizer->coordinates.count, count);
+  matrix mass = matrix_product(pool, 1, matrix_transpose(pool, spread), matrix_product(pool, 1, whole, spread));
+  double *roots = NEW(pool, double, count);
+  for (int k = 0; k < count; k++)
+    for (int i = 0; i < n; i++)
+      roots[k] = hypot(roots[k], matrix_row(spread, i)[k] * sqrt(fabs(matrix_row(whole, i)[i])));
+  matrix plain = matrix_new(pool, count, count);
+  for (int k = 0; k < count; k++) {
+    for (int j = 0; j <= k; j++) {
+      matrix_row(mass, j)[k] = matrix_row(mass, k)[j];
+      double size = roots[k] * roots[j];
+      matrix_row(plain, j)[k] = matrix_row(plain, k)[j] = size > 0 ? matrix_row(mass, k)[j] / size : 0;
+    }
+  }
+  for (int k = 0; k < count; k++)
+    if (matrix_pick_row(plain, k, 1, 1, 1e-13) < 0)
+      fail(pool_trap(pool), CDAE_ERROR_MODEL,
+           "no kinetic energy resists a motion of `%s` at this point, so there is no state space\n"
+           "give it a mass or a constraint; if this pose is a pole of your angles, write the model in others; for a "
+           "first-order equation, use a `state`",
+           linearizer->row_names.items[linearizer->candidates.first + linearizer->rates.items[k]]);
+  return mass;
+}
+
+static void solve_dynamics(linearizer *linearizer, int state_count) {
+  pool *pool = linearizer->pool;
+  int_list rows = {0};
+  take_rows(pool, &rows, linearizer->imbalances, NULL);
+  take_rows(pool, &rows, linearizer->constraint_accelerations, &linearizer->kept_slips);
+  take_rows(pool, &rows, linearizer->state_rates, NULL);
+  take_rows(pool, &rows, linearizer->laws, NULL);
+  int_list columns = columns_from(linearizer, VAR_ACCELERATION, linearizer->plant->n + linearizer->state_rates.count);
+  take_rows(pool, &columns, (row_block){column_of(linearizer, VAR_MULTIPLIER), 0}, &linearizer->kept_slips);
+  take_rows(pool, &columns, (row_block){column_of(linearizer, VAR_INPUT), linearizer->laws.count}, NULL);
+  solve_for(linearizer, rows, columns, state_count, linearizer->laws.count);
+}
+
+/* Of the changes of redundant multipliers that apply the same force, takes the one with the least sum of squares:
+ * G (G^T G)^+ G^T dz, by way of the kept rows K:  dz_all = P (P^T P)^-1 dz_kept,  P = G K^T (K K^T)^-1. */
+void linearizer_share_multipliers(linearizer *linearizer) {
+  pool *pool = linearizer->pool;
+  const int_list *kept = &linearizer->kept_slips;
+  int_list rates = columns_from(linearizer, VAR_RATE, linearizer->plant->n);
+  int_list all_rows = {0};
+  int_list kept_rows = {0};
+  take_rows(pool, &all_rows, linearizer->slips, NULL);
+  take_rows(pool, &kept_rows, linearizer->slips, kept);
+  matrix K = slopes_of(linearizer, kept_rows, rates);
+  matrix across = matrix_product(pool, 1, K, matrix_transpose(pool, slopes_of(linearizer, all_rows, rates)));
+  matrix changes = matrix_new(pool, kept->count, linearizer->variations.columns);
+  double *dz = matrix_row(linearizer->variations, column_of(linearizer, VAR_MULTIPLIER));
+  for (int k = 0; k < kept->count; k++)
+    COPY(matrix_row(changes, k), dz + (long)kept->items[k] * changes.columns, changes.columns);
+  if (!matrix_solve(pool, matrix_product(pool, 1, K, matrix_transpose(pool, K)), across)) return;
+  matrix P = matrix_transpose(pool, across);
+  if (matrix_solve(pool, matrix_product(pool, 1, across, P), changes))
+    COPY(dz, matrix_product(pool, 1, P, changes).values, (long)all_rows.count * changes.columns);
+}
+
+/* The rows of A and B, side by side. */
+static matrix state_rates(const linearizer *linearizer) {
+  pool *pool = linearizer->pool;
+  int_list rows = {0};
+  take_rows(pool, &rows, linearizer->candidate_rates, &linearizer->coordinates);
+  take_rows(pool, &rows, linearizer->candidate_accelerations, &linearizer->rates);
+  matrix rates = matrix_new(pool, rows.count + linearizer->state_rates.count, linearizer->variations.columns);
+  COPY(rates.values, linearizer_changes(linearizer, rows).values, (long)rows.count * rates.columns);
+  COPY(matrix_row(rates, rows.count), matrix_row(linearizer->variations, column_of(linearizer, VAR_STATE_RATE)),
+       (long)linearizer->state_rates.count * rates.columns);
+  for (int k = 0, i = 0; k < linearizer->rates.count; k++) { /* a rate that is a state needs no rounding */
+    while (linearizer->coordinates.items[i] != linearizer->rates.items[k]) i++;
+    ZERO(matrix_row(rates, i), rates.columns);
+    matrix_row(rates, i)[linearizer->coordinates.count + k] = 1;
+  }
+  return rates;
+}
+
+matrix linearizer_solve(linearizer *linearizer, matrix *mass) {
+  int first_state = linearizer->coordinates.count + linearizer->rates.count;
+  int size = first_state + linearizer->state_rates.count;
+  linearizer->variations =
+      matrix_new(linearizer->pool, linearizer->residuals->unknowns.count, size + linearizer->laws.count);
+  for (int i = first_state; i < size; i++)
+    matrix_row(linearizer->variations, 2 * linearizer->plant->n + i - first_state)[i] = 1;
+  solve_kinematics(linearizer, false);
+  solve_kinematics(linearizer, true);
+  if (mass) *mass = reduced_mass(linearizer);
+  solve_dynamics(linearizer, size);
+  return state_rates(linearizer);
+}

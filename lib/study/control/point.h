@@ -1,0 +1,50 @@
+/* An operating point: a value for every variable of a model, the inputs included. */
+#ifndef CDAE_STUDY_POINT_H
+#define CDAE_STUDY_POINT_H
+
+#include "solve/sim.h"
+#include "study/control/asking.h"
+#include <cdae/cdae.h>
+
+struct cdae_point {
+  trap trap;
+  pool *pool;
+  const cdae_model *model;
+  double *x;     /* in the model's layout */
+  double *units; /* of each entry of the state; never 0 */
+  double *slots;
+  string_list warnings;
+  string_list data_files; /* that the model and the tracks read, if it is an equilibrium */
+};
+
+/* Makes a point and runs fill(point, sim, argument) on it; NULL if that fails. */
+cdae_point *point_new(cdae_sim *sim, void (*fill)(cdae_point *, cdae_sim *, void *), void *argument, cdae_error *error);
+void point_free(cdae_point *point);
+
+void point_at_present(cdae_point *point, cdae_sim *sim, void *unused);
+
+typedef struct {
+  const char *tracks, *free_names;
+} trim;
+
+void point_at_rest(cdae_point *point, cdae_sim *sim, void *trim); /* equilibrium.c */
+
+void point_fill_slots(cdae_point *point, pool *scratch); /* from its variables */
+
+/* Between two layouts of one model, of which one may have more outputs. */
+void variables_copy(const cdae_model *to_model, double *to, const cdae_model *from_model, const double *from);
+
+/* A plant of its own at the point, with the modes of that instant. */
+plant *point_plant(pool *pool, const cdae_point *point, const cdae_model *model);
+
+/* The size of each entry of the plant's state: the geometry's if it gives one. `is_natural` may be NULL. */
+double *state_units(pool *pool, plant *plant, bool *is_natural);
+
+/* For written expressions: a switch on time alone takes its value just after t, as in a run. A `nudge` other than
+ * NO_NODE is added to the argument of every other sign. */
+rewriter *instant_rewriter(pool *pool, plant *plant, node nudge);
+
+/* An input's law, or the value that a caller has put in its place; unsampled, and before its limits. */
+node present_law(plant *plant, int index);
+
+#endif

@@ -1,9 +1,0 @@
-/* Eight lanes: AVX-512. */
-#include "study/lanes.h"
-
-#ifdef __x86_64__
-#define LANES 8
-#include "study/lane_march.h"
-
-const lane_width lanes_8 = {LANES, "-mavx512f", crowd_new, crowd_fill};
-#endif

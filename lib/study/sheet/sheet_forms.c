@@ -1,0 +1,103 @@
+/* The equations that a form hands to the solver, and the linear ones. */
+#include "expr/build.h"
+#include "study/sheet/sheet.h"
+
+static void add_row(sheet *sheet, formula value) {
+  sheet_add_formula(sheet, SECTION_R, (sheet_entry){sheet->sections[SECTION_R].rows, 0, value, NO_FORMULA});
+}
+
+/* C'' + 2 alpha C' + beta^2 C, whose parts stay apart so that they can be seen. */
+static formula with_feedback(sheet *sheet, formula change, formula slip, formula gap) {
+  algebra *algebra = sheet->algebra;
+  const sheet_symbol *gains = sheet->symbols[VAR_GAIN].items;
+  change = formula_plus(algebra, change, 2, formula_times(algebra, slip, gains[0].symbol, 1));
+  return formula_plus(algebra, change, 1, formula_times(algebra, gap, gains[1].symbol, 2));
+}
+
+static void add_second_multipliers(sheet *sheet) {
+  const cdae_model *model = sheet->model;
+  node *second = NEW(sheet->pool, node, model->m);
+  for (int place = 0; place < sheet->symbols[VAR_SECOND_MULTIPLIER].count; place++) {
+    int j = symbol_index(sheet, VAR_SECOND_MULTIPLIER, place);
+    second[j] = sheet->symbols[VAR_SECOND_MULTIPLIER].items[place].variable;
+    add_row(sheet, simplify(sheet->simplifier, model->written.gap[j]));
+  }
+  node *correction = NEW(sheet->pool, node, model->n);
+  entries_multiply(sheet->graph, &model->written.jacobian, true, second, correction);
+  for (int i = 0; i < model->n; i++) sheet_add(sheet, SECTION_CORRECTION, i, 0, correction[i]);
+}
+
+void sheet_add_form(sheet *sheet) {
+  const cdae_model *model = sheet->model;
+  const equations *written = &model->written;
+  node *changes = CLONE(sheet->pool, node, written->bias, model->m);
+  const node *a = variables_of(sheet->pool, sheet->graph, VAR_ACCELERATION, 0, model->n);
+  entries_multiply(sheet->graph, &written->jacobian, false, a, changes);
+  sheet->sections[SECTION_R] = sheet->sections[SECTION_C_RATE] = (section){.present = true, .columns = 1};
+  for (int place = 0; place < model->m; place++) {
+    int j = symbol_index(sheet, VAR_MULTIPLIER, place);
+    bool nonholonomic = model->mechanism->constraints.items[j].nonholonomic;
+    sheet_add(sheet, SECTION_C_RATE, place, 0, nonholonomic ? changes[j] : written->slip[j]);
+    formula gap = simplify(sheet->simplifier, written->gap[j]);
+    formula slip = simplify(sheet->simplifier, written->slip[j]);
+    formula row = sheet->form == FORM_INDEX3 && !nonholonomic ? gap : slip;
+    if (form_is_index1(sheet->form)) row = simplify(sheet->simplifier, changes[j]);
+    add_row(sheet, form_feeds_back(sheet->form) ? with_feedback(sheet, row, slip, gap) : row);
+  }
+  if (sheet->form == FORM_GGL && model->m) add_second_multipliers(sheet);
+}
+
+/* Time, the parameters and the inputs stay symbols. */
+static rewriter *to_start(const sheet *sheet) {
+  const mechanism *mechanism = sheet->model->mechanism;
+  graph *graph = sheet->graph;
+  rewriter *made = rewriter_new(sheet->pool, graph, ON_MOVING);
+  for (int i = 0; i < mechanism->coordinates.count; i++) {
+    map_set(&made->done, graph_variable(graph, VAR_COORDINATE, i), mechanism->coordinates.items[i].position.value);
+    map_set(&made->done, graph_variable(graph, VAR_RATE, i), mechanism->coordinates.items[i].rate.value);
+  }
+  for (int i = 0; i < mechanism->states.count; i++)
+    map_set(&made->done, graph_variable(graph, VAR_STATE, i), mechanism->states.items[i].start);
+  for (int i = 0; i < mechanism->motions.count; i++)
+    map_set(&made->done, graph_variable(graph, VAR_MOTION, i), mechanism->motions.items[i].start);
+  return made;
+}
+
+static void add_derivative(sheet *sheet, section_id id, rewriter *start, const node *force, variable_kind kind,
+                           double sign) {
+  int n = sheet->model->n;
+  int columns = sheet->symbols[kind].count;
+  int *places = NEW(sheet->pool, int, columns);
+  for (int place = 0; place < columns; place++) places[symbol_index(sheet, kind, place)] = place;
+  entry_list entries = expr_jacobian(sheet->pool, sheet->graph, force, n, ON(kind), NULL);
+  for (int k = 0; k < entries.count; k++) {
+    entry *each = &entries.items[k];
+    *each = (entry){each->row, places[each->column], expr_scale(sheet->graph, sign, rewrite(start, each->value))};
+  }
+  sheet_add_matrix(sheet, id, n, columns, &entries);
+}
+
+/* With q'' = 0, as at an equilibrium. Forces may act through the rates of states and motions, so those are written out.
+ */
+void sheet_add_linear(sheet *sheet) {
+  const equations *written = &sheet->model->written;
+  const mechanism *mechanism = sheet->model->mechanism;
+  rewriter *commanded = rewriter_new(sheet->pool, sheet->graph, ON(VAR_MOTION_ACCELERATION) | ON(VAR_STATE_RATE));
+  for (int i = 0; i < mechanism->states.count; i++)
+    map_set(&commanded->definitions, graph_variable(sheet->graph, VAR_STATE_RATE, i), mechanism->states.items[i].rate);
+  for (int i = 1; i < mechanism->motions.count; i += 2)
+    map_set(&commanded->definitions, graph_variable(sheet->graph, VAR_MOTION_ACCELERATION, i),
+            mechanism->motions.items[i].rate);
+  const node *force = rewrite_all(commanded, sheet->pool, written->force, written->n);
+  rewriter *start = to_start(sheet);
+  entry_list mass = {0};
+  for (int k = 0; k < written->mass.count; k++) {
+    entry each = written->mass.items[k];
+    each.value = rewrite(start, each.value);
+    PUSH(sheet->pool, mass, each);
+  }
+  sheet_add_matrix(sheet, SECTION_MASS, written->n, written->n, &mass);
+  add_derivative(sheet, SECTION_DAMPING, start, force, VAR_RATE, -1);
+  add_derivative(sheet, SECTION_STIFFNESS, start, force, VAR_COORDINATE, -1);
+  add_derivative(sheet, SECTION_FORCING, start, force, VAR_INPUT, 1);
+}

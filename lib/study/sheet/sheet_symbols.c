@@ -1,0 +1,141 @@
+/* The symbols of a sheet, and their names in each dialect. */
+#include "study/sheet/sheet.h"
+
+void sheet_add_symbol(sheet *sheet, variable_kind kind, int index, const char *name) {
+  node variable = graph_variable(sheet->graph, kind, index);
+  formula symbol = formula_symbol(sheet->algebra, variable, !(ON(kind) & ON_FIXED));
+  PUSH(sheet->pool, sheet->symbols[kind], (sheet_symbol){name, variable, symbol});
+}
+
+static void add_coordinates(sheet *sheet, variable_kind kind, const char *primes) {
+  for (int i = 0; i < sheet->model->n; i++)
+    sheet_add_symbol(
+        sheet, kind, i,
+        string_format(sheet->pool, "%s%s", sheet->model->mechanism->coordinates.items[i].label.name, primes));
+}
+
+static const label *label_of(const mechanism *mechanism, variable_kind kind, int i) {
+  switch (kind) {
+  case VAR_STATE: return &mechanism->states.items[i].label;
+  case VAR_MOTION: return &mechanism->motions.items[i].label;
+  case VAR_MULTIPLIER: return &mechanism->constraints.items[i].label;
+  case VAR_INPUT: return &mechanism->inputs.items[i].label;
+  case VAR_OUTPUT: return &mechanism->outputs.items[i].label;
+  default: return &mechanism->parameters.items[i].label;
+  }
+}
+
+/* In the order of their slots. The rows of a body or a joint have none: they come last, as hip.z[1] and on. */
+static void add_group(sheet *sheet, variable_kind kind, int count, cdae_group group) {
+  const cdae_model *model = sheet->model;
+  slot_range range = model->groups[group];
+  int *by_slot = NEW(sheet->pool, int, range.count);
+  int_list hidden = {0};
+  for (int i = 0; i < count; i++) {
+    const char *name = label_of(model->mechanism, kind, i)->name;
+    int slot = model_find(model, name).first - range.first;
+    if (slot >= 0 && slot < range.count && strcmp(model->slots.items[range.first + slot].name, name) == 0)
+      by_slot[slot] = i + 1;
+    else
+      PUSH(sheet->pool, hidden, i);
+  }
+  for (int slot = 0; slot < range.count; slot++)
+    if (by_slot[slot]) sheet_add_symbol(sheet, kind, by_slot[slot] - 1, model->slots.items[range.first + slot].name);
+  for (int k = 0, run = 0; k < hidden.count; k++) {
+    const char *name = label_of(model->mechanism, kind, hidden.items[k])->name;
+    run = k && strcmp(name, label_of(model->mechanism, kind, hidden.items[k - 1])->name) == 0 ? run + 1 : 1;
+    sheet_add_symbol(sheet, kind, hidden.items[k], string_format(sheet->pool, "%s.z[%d]", name, run));
+  }
+}
+
+/* Whether the model's text has this word, or with `numbered` this word and a digit. It may be the name of a `let`. */
+static bool is_written(const cdae_model *model, const char *word, bool numbered) {
+  size_t length = strlen(word);
+  for (int i = 0; i < model->recipe.texts.count; i++) {
+    const char *whole = model->recipe.texts.items[i].text;
+    for (const char *at = whole; (at = strstr(at, word)); at++) {
+      bool starts = at == whole || (unsigned)((at[-1] | 0x20) - 'a') >= 26;
+      bool ends = numbered ? at[length] >= '0' && at[length] <= '9' : (unsigned)((at[length] | 0x20) - 'a') >= 26;
+      if (starts && ends) return true;
+    }
+  }
+  return false;
+}
+
+static const char *free_name(const sheet *sheet, const char *wanted, const char *suffix, bool numbered) {
+  enum { MOST_TRIES = 8 };
+  for (int tries = 0; is_written(sheet->model, wanted, numbered); tries++)
+    wanted = tries < MOST_TRIES ? string_format(sheet->pool, "%s%s", wanted, suffix)
+                                : string_format(sheet->pool, "%s%s", wanted, wanted);
+  return wanted;
+}
+
+static void add_form_symbols(sheet *sheet) {
+  if (form_feeds_back(sheet->form)) {
+    bool taken = is_written(sheet->model, "alpha", false) || is_written(sheet->model, "beta", false) ||
+                 is_written(sheet->model, "α", false) || is_written(sheet->model, "β", false);
+    sheet_add_symbol(sheet, VAR_GAIN, 0, free_name(sheet, taken ? "alpha_B" : "alpha", "B", false));
+    sheet_add_symbol(sheet, VAR_GAIN, 1, free_name(sheet, taken ? "beta_B" : "beta", "B", false));
+  }
+  const char *second = sheet->form == FORM_GGL ? free_name(sheet, "mu", "_G", false) : NULL;
+  for (int place = 0; second && place < sheet->model->m; place++) {
+    int j = symbol_index(sheet, VAR_MULTIPLIER, place);
+    if (!sheet->model->mechanism->constraints.items[j].nonholonomic)
+      sheet_add_symbol(sheet, VAR_SECOND_MULTIPLIER, j, string_format(sheet->pool, "%s[%d]", second, place + 1));
+  }
+}
+
+/* A sum has its highest derivatives first. */
+void sheet_make_symbols(sheet *sheet) {
+  const mechanism *mechanism = sheet->model->mechanism;
+  add_coordinates(sheet, VAR_ACCELERATION, "''");
+  for (int i = 1; i < mechanism->motions.count; i += 2)
+    sheet_add_symbol(sheet, VAR_MOTION_ACCELERATION, i,
+                     string_format(sheet->pool, "%s'", mechanism->motions.items[i].label.name));
+  add_coordinates(sheet, VAR_RATE, "'");
+  for (int i = 0; i < mechanism->states.count; i++)
+    sheet_add_symbol(sheet, VAR_STATE_RATE, i,
+                     string_format(sheet->pool, "%s'", mechanism->states.items[i].label.name));
+  add_group(sheet, VAR_MULTIPLIER, mechanism->constraints.count, CDAE_MULTIPLIERS);
+  add_coordinates(sheet, VAR_COORDINATE, "");
+  add_group(sheet, VAR_STATE, mechanism->states.count, CDAE_STATES);
+  add_group(sheet, VAR_MOTION, mechanism->motions.count, CDAE_STATES);
+  sheet_add_symbol(sheet, VAR_TIME, 0, "t");
+  add_group(sheet, VAR_INPUT, mechanism->inputs.count, CDAE_INPUTS);
+  add_form_symbols(sheet);
+  add_group(sheet, VAR_PARAMETER, mechanism->parameters.count, CDAE_PARAMETERS);
+  add_group(sheet, VAR_OUTPUT, mechanism->outputs.count, CDAE_OUTPUTS);
+  sheet->prefix = free_name(sheet, "w", "w", true);
+}
+
+speller *sheet_speller(pool *pool, const sheet *sheet, dialect dialect) {
+  speller *made = NEW(pool, speller, 1);
+  *made = (speller){sheet->algebra, dialect, .add_data = sheet_spell_data, .context = sheet};
+  made->hides_pi = dialect == DIALECT_MODEL && model_find(sheet->model, "pi").count > 0;
+  made->after_rates = FORMULA_ONE + 1 + 2 * sheet->model->n + sheet->symbols[VAR_MOTION_ACCELERATION].count +
+                      sheet->symbols[VAR_STATE_RATE].count;
+  made->name_count = sheet->algebra->records.count;
+  made->names = NEW(pool, const char *, made->name_count);
+  names taken = spell_reserved(pool, dialect);
+  for (int kind = 0; kind < VAR_KINDS; kind++) {
+    for (int i = 0; i < sheet->symbols[kind].count; i++) {
+      sheet_symbol each = sheet->symbols[kind].items[i];
+      size_t stem = strcspn(each.name, "'");
+      bool follows = dialect == DIALECT_LATEX && (kind == VAR_RATE || kind == VAR_ACCELERATION) &&
+                     *made->names[sheet->symbols[VAR_COORDINATE].items[i].symbol] == '{';
+      /* Where a coordinate had to be told from a namesake, its rates carry the same mark. */
+      made->names[each.symbol] = follows ? string_format(pool, "\\%s%s", each.name[stem + 1] ? "ddot" : "dot",
+                                                         made->names[sheet->symbols[VAR_COORDINATE].items[i].symbol])
+                                         : spell_name(&taken, dialect, each.name);
+    }
+  }
+  const section *parts = &sheet->sections[SECTION_LET];
+  for (int i = 0; i < parts->entries.count; i++)
+    made->names[parts->entries.items[i].value] =
+        spell_name(&taken, dialect, string_format(pool, "%s%d", sheet->prefix, i + 1));
+  return made;
+}
+
+const char *sheet_spell(speller *speller, section_id id, const sheet_entry *entry) {
+  return spell(speller, entry->value, id == SECTION_LET);
+}

@@ -1,0 +1,143 @@
+#include "study/sweep/sweep.h"
+
+#include "base/limits.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "study/sweep/lanes.h"
+#include <errno.h>
+#include <stdlib.h>
+
+enum { USUAL_DRAWS = 100, MOST_THREADS = 1024 };
+
+void sweep_changed(cdae_sweep *sweep) {
+  pool_free(sweep->prepared);
+  sweep->prepared = NULL;
+  sweep->runs = 0;
+}
+
+static bool is_varied(const cdae_sweep *sweep, int slot) {
+  for (int i = 0; i < sweep->variations.count; i++) {
+    slot_range slots = sweep->variations.items[i].slots;
+    if (slot >= slots.first && slot < slots.first + slots.count) return true;
+  }
+  return false;
+}
+
+void sweep_vary(cdae_sweep *sweep, const char *name, const char *spec) {
+  cdae_sim *nominal = sweep->nominal;
+  variation made = variation_parse(sweep->pool, nominal, name, spec);
+  for (int slot = made.slots.first; slot < made.slots.first + made.slots.count; slot++)
+    if (is_varied(sweep, slot))
+      fail(&nominal->trap, CDAE_ERROR_USAGE, "`%s` is varied twice", nominal->model->slots.items[slot].name);
+  PUSH(sweep->pool, sweep->variations, made);
+  sweep_changed(sweep);
+}
+
+static long count_of(trap *trap, const char *name, const char *value, long most) {
+  double x = 0;
+  if (value && (!number_parse(value, &x) || x < 1 || x > (double)most || x != floor(x)))
+    fail(trap, CDAE_ERROR_USAGE, "%s must be a whole number from 1 to %ld, not `%s`", name, most, value);
+  return (long)x;
+}
+
+static uint64_t seed_of(trap *trap, const char *value) {
+  char *end = NULL;
+  errno = 0;
+  uint64_t seed = strtoull(value, &end, 10);
+  if (*value < '0' || *value > '9' || *end || errno)
+    fail(trap, CDAE_ERROR_USAGE, "seed must be a whole number from 0 to 2^64 - 1, not `%s`", value);
+  return seed;
+}
+
+static int lanes_of(trap *trap, const char *value) {
+  int widest = lane_width_find(0)->count;
+  double x = 0;
+  if (value &&
+      (!number_parse(value, &x) || x < 1 || x > widest || x != floor(x) || (x > 1 && !lane_width_find((int)x))))
+    fail(trap, CDAE_ERROR_USAGE, "lanes must be a power of 2, from 1 to the %d that this CPU has, not `%s`", widest,
+         value);
+  return (int)x;
+}
+
+void sweep_option(cdae_sweep *sweep, const char *name, const char *value) {
+  trap *trap = &sweep->nominal->trap;
+  if (strcmp(name, "runs") == 0) {
+    sweep->draws = count_of(trap, name, value, LIMIT_ROWS);
+  } else if (strcmp(name, "threads") == 0) {
+    sweep->wanted_threads = (int)count_of(trap, name, value, MOST_THREADS);
+  } else if (strcmp(name, "lanes") == 0) {
+    sweep->wanted_lanes = lanes_of(trap, value);
+  } else if (strcmp(name, "seed") == 0) {
+    sweep->seed = value ? seed_of(trap, value) : 0;
+  } else if (strcmp(name, "until") == 0) {
+    double until = NAN;
+    if (value && (!number_parse(value, &until) || until < 0))
+      fail(trap, CDAE_ERROR_USAGE, "until must be a number of at least 0, not `%s`", value);
+    sweep->until = until;
+  } else {
+    sim_option(sweep->nominal, name, value);
+  }
+  sweep_changed(sweep);
+}
+
+static long count_runs(const cdae_sweep *sweep) {
+  trap *trap = &sweep->nominal->trap;
+  double points = 1;
+  bool is_random = false;
+  for (int i = 0; i < sweep->variations.count; i++) {
+    long count = sweep->variations.items[i].count;
+    is_random |= count == 0;
+    points *= count ? (double)count : 1;
+  }
+  double runs = is_random ? points * (double)(sweep->draws ? sweep->draws : USUAL_DRAWS) : points;
+  if (runs > LIMIT_ROWS) fail(trap, CDAE_ERROR_LIMIT, "%.3g runs pass the limit of %d", runs, LIMIT_ROWS);
+  if (!is_random && sweep->draws && sweep->draws != (long)points)
+    fail(
+        trap, CDAE_ERROR_USAGE,
+        "%ld runs are asked for, but nothing is random, and the grid has %ld point%s\nleave the number of runs out, or "
+        "vary something by a percentage, uniform(LO,HI) or normal(MEAN,SD)",
+        sweep->draws, (long)points, points == 1 ? "" : "s");
+  return (long)runs;
+}
+
+static void lay_out_fields(cdae_sweep *sweep) {
+  static const char *const measures[FIELDS_OF_A_COLUMN] = {NULL, "min", "max", "rms"};
+  const cdae_model *model = sweep->nominal->model;
+  pool *pool = sweep->prepared;
+  PUSH(pool, sweep->fields, "sweep.run");
+  for (int i = 0; i < sweep->variations.count; i++) {
+    slot_range slots = sweep->variations.items[i].slots;
+    for (int slot = slots.first; slot < slots.first + slots.count; slot++) {
+      const char *name = model->slots.items[slot].name;
+      PUSH(pool, sweep->fields, sim_start_index(model, slot) >= 0 ? string_format(pool, "start(%s)", name) : name);
+    }
+  }
+  sweep->ok_field = sweep->fields.count;
+  PUSH(pool, sweep->fields, "sweep.ok");
+  PUSH(pool, sweep->fields, "t");
+  for (int i = 0; i < (sweep->has_columns ? sweep->wanted_columns.count : model->groups[CDAE_COLUMNS].count); i++) {
+    int slot = sweep->has_columns ? sweep->wanted_columns.items[i] : i;
+    if (slot == 0 || (sim_start_index(model, slot) < 0 && is_varied(sweep, slot))) continue; /* it is a field already */
+    const char *name = model->slots.items[slot].name;
+    PUSH(pool, sweep->columns, slot);
+    for (int k = 0; k < FIELDS_OF_A_COLUMN; k++)
+      PUSH(pool, sweep->fields, measures[k] ? string_format(pool, "%s(%s)", measures[k], name) : name);
+  }
+}
+
+void sweep_prepare(cdae_sweep *sweep) {
+  if (sweep->runs) return;
+  trap *trap = &sweep->nominal->trap;
+  if (sweep->variations.count == 0) fail(trap, CDAE_ERROR_USAGE, "a sweep needs something to vary");
+  options_check(trap, &sweep->nominal->options);
+  long runs = count_runs(sweep);
+  sweep_changed(sweep);
+  sweep->prepared = pool_child(sweep->pool);
+  ZERO(&sweep->columns, 1);
+  ZERO(&sweep->fields, 1);
+  ZERO(&sweep->workers, 1);
+  lay_out_fields(sweep);
+  sweep->cancelled = false;
+  sweep->lanes = lane_program_new(sweep);
+  sweep->runs = runs;
+}

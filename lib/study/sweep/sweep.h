@@ -1,0 +1,85 @@
+/* A sweep: what it varies, the layout of its rows, and the workers that fill them. A row depends on the settings and on
+ * its own number alone, never on the worker that fills it or on the runs beside it. */
+#ifndef CDAE_STUDY_SWEEP_H
+#define CDAE_STUDY_SWEEP_H
+
+#include "study/summary.h"
+#include "study/sweep/variation.h"
+#include <cdae/cdae.h>
+#include <stdatomic.h>
+
+enum { SWEEP_TEXT_BYTES = 1024, SWEEP_MOST_BATCH = 64 };
+enum { FIELD_LAST, FIELD_MIN, FIELD_MAX, FIELD_RMS, FIELDS_OF_A_COLUMN };
+
+typedef struct {
+  long run; /* from 0 */
+  bool in_lane;
+  double *fields, *trace;
+  char reason[SWEEP_TEXT_BYTES], warning[SWEEP_TEXT_BYTES];
+} sweep_row;
+
+typedef struct lane_program lane_program;
+
+/* One thread's share. */
+typedef struct {
+  cdae_sweep *sweep;
+  cdae_sim *sim;
+  summary *summary;
+  struct crowd *crowd; /* its lanes, once it has used them */
+  double *totals;      /* of the summary */
+  double *work;        /* three states */
+  bool is_caller;      /* whether it works on the thread that may call the monitor */
+  double monitored;
+  long batch; /* runs that take a few milliseconds */
+} sweep_worker;
+
+struct cdae_sweep {
+  cdae_sim *nominal; /* nothing is set on it; it holds the solver's options, the trap and the last error */
+  pool *pool;
+  variation_list variations;
+  long draws;   /* for each point of the grid; 0 for the default */
+  double until; /* NaN for each run's own duration */
+  uint64_t seed;
+  int wanted_threads, wanted_lanes; /* 0 for the default */
+  bool has_columns;
+  int_list wanted_columns, traced;
+  double_list times;
+  int (*monitor)(void *user);
+  void *monitor_user;
+
+  pool *prepared; /* for all below; NULL after a change */
+  long runs;
+  int_list columns;
+  int ok_field; /* t follows, and then the columns */
+  LIST(const char *) fields;
+  lane_program *lanes; /* NULL where runs go one by one */
+  LIST(sweep_worker *) workers;
+
+  atomic_bool cancelled;
+  struct {
+    long runs, failed, in_lanes;
+    int threads, lanes;
+  } last;
+};
+
+/* sweep.c. Each may fail the nominal sim's trap. */
+void sweep_changed(cdae_sweep *sweep);
+void sweep_vary(cdae_sweep *sweep, const char *name, const char *spec);
+void sweep_option(cdae_sweep *sweep, const char *name, const char *value);
+void sweep_prepare(cdae_sweep *sweep);
+
+/* sweep_threads.c */
+void sweep_run(cdae_sweep *sweep, long first, long end, cdae_sweep_callback callback, void *user);
+
+/* sweep_worker.c */
+sweep_worker *sweep_worker_new(cdae_sweep *sweep);
+
+/* Fills rows whose `run` is set. A failure is of the whole sweep, and is then the error of the worker's sim. */
+cdae_status sweep_worker_fill(sweep_worker *worker, sweep_row *const *rows, int count);
+
+/* Blanks the row, gives the worker's sim the row's values, and returns the end time. May fail that sim's trap. */
+double sweep_worker_begin(sweep_worker *worker, sweep_row *row);
+
+bool sweep_worker_cancelled(sweep_worker *worker);
+
+#endif

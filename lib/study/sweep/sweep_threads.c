@@ -1,0 +1,199 @@
+/* Threads take batches of runs as they become free. The rows lie in a ring, which the caller's thread empties in order,
+ * so memory does not grow with the number of runs. */
+#include "study/sweep/sweep.h"
+
+#include "base/clock.h"
+#include "study/sweep/lanes.h"
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <unistd.h>
+
+enum { BATCHES_AHEAD = 4, WAIT_NANOSECONDS = 20000000 };
+static const double batch_seconds = 0.01, ring_bytes_of_a_thread = 8e6;
+
+typedef struct {
+  cdae_sweep *sweep;
+  cdae_sweep_callback callback;
+  void *user;
+  int threads;
+  long least_batch, most_batch, size;
+  sweep_row *rows;
+
+  pthread_mutex_t lock; /* of all below */
+  pthread_cond_t filled, emptied;
+  bool *is_filled;
+  long next, delivered, end;
+  cdae_error failure;
+} ring;
+
+typedef struct {
+  ring *ring;
+  sweep_worker *worker;
+  pthread_t id;
+} member;
+
+static int usable_cores(void) {
+  cpu_set_t allowed;
+  long count = sched_getaffinity(0, sizeof allowed, &allowed) ? sysconf(_SC_NPROCESSORS_ONLN) : CPU_COUNT(&allowed);
+  return count > 1 ? (int)count : 1;
+}
+
+static long least(long a, long b) { return a < b ? a : b; }
+
+/* Batches shrink towards the end, so that the threads finish together. */
+static int batch_size(const ring *ring, const sweep_worker *worker) {
+  long left = ring->end - ring->next;
+  long wanted = least(least(worker->batch, ring->most_batch), left / ring->threads);
+  wanted -= wanted % ring->least_batch;
+  return (int)least(wanted ? wanted : ring->least_batch, left);
+}
+
+/* Is called with the lock, and lets go of it meanwhile. */
+static void fill_batch(ring *ring, sweep_worker *worker, int count) {
+  sweep_row *rows[SWEEP_MOST_BATCH];
+  long first = ring->next;
+  ring->next += count;
+  pthread_mutex_unlock(&ring->lock);
+  for (int i = 0; i < count; i++) {
+    rows[i] = &ring->rows[(first + i) % ring->size];
+    rows[i]->run = first + i;
+  }
+  double started = clock_seconds();
+  cdae_status status = sweep_worker_fill(worker, rows, count);
+  worker->batch = (long)smaller(count * batch_seconds / (clock_seconds() - started + 1e-9), SWEEP_MOST_BATCH);
+  pthread_mutex_lock(&ring->lock);
+  for (int i = 0; i < count; i++) ring->is_filled[(first + i) % ring->size] = status == CDAE_OK;
+  if (status && !ring->sweep->cancelled) ring->failure = worker->sim->error;
+  if (status) ring->sweep->cancelled = true;
+  pthread_cond_signal(&ring->filled);
+}
+
+static void *work(void *argument) {
+  const member *member = argument;
+  ring *ring = member->ring;
+  pthread_mutex_lock(&ring->lock);
+  while (ring->next < ring->end && !ring->sweep->cancelled) {
+    int count = batch_size(ring, member->worker);
+    if (ring->next + count > ring->delivered + ring->size)
+      pthread_cond_wait(&ring->emptied, &ring->lock);
+    else
+      fill_batch(ring, member->worker, count);
+  }
+  pthread_mutex_unlock(&ring->lock);
+  return NULL;
+}
+
+/* Passes on the rows that are next in order. Is called with the lock, and lets go of it meanwhile. */
+static void deliver(ring *ring) {
+  cdae_sweep *sweep = ring->sweep;
+  long end = ring->delivered;
+  for (; ring->is_filled[end % ring->size]; end++) ring->is_filled[end % ring->size] = false;
+  pthread_mutex_unlock(&ring->lock);
+  long run = ring->delivered;
+  for (bool goes_on = true; run < end && goes_on; run++) {
+    const sweep_row *row = &ring->rows[run % ring->size];
+    sweep->last.runs++;
+    sweep->last.failed += row->fields[sweep->ok_field] == 0;
+    sweep->last.in_lanes += row->in_lane;
+    goes_on = !ring->callback || !ring->callback(ring->user, row->fields, row->trace, row->reason, row->warning);
+    if (!goes_on) sweep->cancelled = true;
+  }
+  pthread_mutex_lock(&ring->lock);
+  ring->delivered = run;
+  pthread_cond_broadcast(&ring->emptied);
+}
+
+static void await_rows(ring *ring) {
+  cdae_sweep *sweep = ring->sweep;
+  struct timespec until = {0};
+  clock_gettime(CLOCK_REALTIME, &until);
+  until.tv_sec += (until.tv_nsec + WAIT_NANOSECONDS) / 1000000000;
+  until.tv_nsec = (until.tv_nsec + WAIT_NANOSECONDS) % 1000000000;
+  pthread_cond_timedwait(&ring->filled, &ring->lock, &until);
+  pthread_mutex_unlock(&ring->lock);
+  if (sweep->monitor && sweep->monitor(sweep->monitor_user)) sweep->cancelled = true;
+  pthread_mutex_lock(&ring->lock);
+}
+
+/* `own` is a worker for the caller's thread, where no other thread works. */
+static void collect(ring *ring, sweep_worker *own) {
+  pthread_mutex_lock(&ring->lock);
+  while (ring->delivered < ring->end && !ring->sweep->cancelled) {
+    if (ring->is_filled[ring->delivered % ring->size])
+      deliver(ring);
+    else if (own)
+      fill_batch(ring, own, batch_size(ring, own));
+    else
+      await_rows(ring);
+  }
+  pthread_cond_broadcast(&ring->emptied);
+  pthread_mutex_unlock(&ring->lock);
+}
+
+/* Returns how many have started; fewer only make the sweep slower. Signals stay with the caller's threads. */
+static int start_threads(member *members, int count) {
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  int started = 0;
+  while (started < count && pthread_create(&members[started].id, NULL, work, &members[started]) == 0) started++;
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  return started;
+}
+
+static void make_rows(pool *pool, ring *ring) {
+  const cdae_sweep *sweep = ring->sweep;
+  long numbers = sweep->fields.count + (long)sweep->times.count * sweep->traced.count;
+  long fitting = (long)(ring_bytes_of_a_thread / BATCHES_AHEAD / sizeof(double)) / numbers;
+  ring->most_batch = fitting < ring->least_batch ? ring->least_batch : least(fitting, SWEEP_MOST_BATCH);
+  ring->size =
+      least(ring->most_batch * (ring->threads > 1 ? BATCHES_AHEAD * ring->threads : 1), ring->end - ring->next);
+  ring->rows = NEW(pool, sweep_row, ring->size);
+  ring->is_filled = NEW(pool, bool, ring->size);
+  for (long i = 0; i < ring->size; i++) {
+    ring->rows[i].fields = NEW(pool, double, numbers);
+    ring->rows[i].trace = ring->rows[i].fields + sweep->fields.count;
+  }
+}
+
+void sweep_run(cdae_sweep *sweep, long first, long end, cdae_sweep_callback callback, void *user) {
+  ZERO(&sweep->last, 1);
+  if (first >= end) return;
+  sweep->cancelled = false;
+  sweep->last.lanes = sweep->lanes ? sweep->lanes->width->count : 1;
+  ring ring = {.sweep = sweep,
+               .callback = callback,
+               .user = user,
+               .threads = (int)least(sweep->wanted_threads ? sweep->wanted_threads : usable_cores(), end - first),
+               .lock = PTHREAD_MUTEX_INITIALIZER,
+               .filled = PTHREAD_COND_INITIALIZER,
+               .emptied = PTHREAD_COND_INITIALIZER,
+               .next = first,
+               .delivered = first,
+               .end = end};
+  ring.least_batch = least(sweep->last.lanes, (end - first + ring.threads - 1) / ring.threads);
+  while (sweep->workers.count < ring.threads) {
+    sweep_worker *worker = sweep_worker_new(sweep);
+    PUSH(sweep->prepared, sweep->workers, worker);
+  }
+  pool *scratch = pool_child(sweep->prepared);
+  make_rows(scratch, &ring);
+  member *members = NEW(scratch, member, ring.threads);
+  for (int i = 0; i < ring.threads; i++) members[i] = (member){.ring = &ring, .worker = sweep->workers.items[i]};
+
+  sweep_worker *own = sweep->workers.items[0];
+  own->is_caller = false;
+  int started = ring.threads > 1 ? start_threads(members, ring.threads) : 0;
+  if (!started) own->is_caller = true;
+  sweep->last.threads = started ? started : 1;
+  collect(&ring, started ? NULL : own);
+  for (int i = 0; i < started; i++) pthread_join(members[i].id, NULL);
+  pthread_cond_destroy(&ring.filled);
+  pthread_cond_destroy(&ring.emptied);
+  pthread_mutex_destroy(&ring.lock);
+  pool_free(scratch);
+  if (ring.failure.status) fail_with(&sweep->nominal->trap, &ring.failure);
+  if (sweep->cancelled) fail(&sweep->nominal->trap, CDAE_CANCELLED, "cancelled after run %ld", ring.delivered);
+}

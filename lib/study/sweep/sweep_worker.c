@@ -1,0 +1,163 @@
+/* The runs of a sweep, one by one. */
+#include "study/sweep/sweep.h"
+
+#include "base/clock.h"
+#include "study/sweep/lanes.h"
+
+static const double seconds_between_monitors = 0.02;
+
+static void free_sim(void *sim) { sim_free(sim); }
+
+bool sweep_worker_cancelled(sweep_worker *worker) {
+  cdae_sweep *sweep = worker->sweep;
+  if (worker->is_caller && sweep->monitor && clock_seconds() > worker->monitored + seconds_between_monitors) {
+    worker->monitored = clock_seconds();
+    if (sweep->monitor(sweep->monitor_user)) sweep->cancelled = true;
+  }
+  return sweep->cancelled;
+}
+
+static int monitor(void *user, double t) {
+  (void)t;
+  return sweep_worker_cancelled(user);
+}
+
+sweep_worker *sweep_worker_new(cdae_sweep *sweep) {
+  pool *pool = sweep->prepared;
+  cdae_error error;
+  cdae_sim *sim = sim_new(sweep->nominal->model, &error);
+  if (!sim) fail_with(pool_trap(pool), &error);
+  pool_defer(pool, free_sim, sim);
+  sweep_worker *made = NEW(pool, sweep_worker, 1);
+  *made = (sweep_worker){
+      .sweep = sweep,
+      .sim = sim,
+      .summary = summary_new(pool, sweep->columns.items, sweep->columns.count, sweep->nominal->options.rtol),
+      .totals = NEW(pool, double, (long)CDAE_SUMMARY_SIZE * sweep->columns.count),
+      .work = NEW(pool, double, 3L * (2 * sim->model->n + sim->model->state_count)),
+      .batch = 1};
+  sim->options = sweep->nominal->options;
+  cdae_sim_monitor(sim, monitor, made);
+  return made;
+}
+
+double sweep_worker_begin(sweep_worker *worker, sweep_row *row) {
+  const cdae_sweep *sweep = worker->sweep;
+  cdae_sim *sim = worker->sim;
+  for (int i = 0; i < sweep->fields.count; i++) row->fields[i] = NAN;
+  for (long i = 0; i < (long)sweep->times.count * sweep->traced.count; i++) row->trace[i] = NAN;
+  row->in_lane = false;
+  row->reason[0] = row->warning[0] = '\0';
+  row->fields[0] = (double)(row->run + 1);
+  row->fields[sweep->ok_field] = row->fields[sweep->ok_field + 1] = 0;
+  const double *values = row->fields + 1;
+  variations_draw(&sweep->variations, sweep->seed, row->run, row->fields + 1);
+  sim_reset(sim);
+  for (int i = 0; i < sweep->variations.count; values += sweep->variations.items[i++].slots.count)
+    sim_write(sim, sweep->variations.items[i].slots, values);
+  double until = sweep->until;
+  if (isnan(until) && cdae_sim_duration(sim, &until)) fail_with(&sim->trap, &sim->error);
+  return until;
+}
+
+static const char *next_line(const char *at) {
+  at += strcspn(at, "\r\n");
+  return at + (*at != '\0');
+}
+
+static bool is_caret(const char *line) {
+  line += strspn(line, " \t");
+  return *line == '^' && strchr("\n", line[strspn(line, "^~")]);
+}
+
+/* A row is one line, so a quoted line of the model and its caret are left out. */
+static void copy_as_line(char *line, const char *message) {
+  *line = '\0';
+  for (const char *at = message; *at && strlen(line) + 8 < SWEEP_TEXT_BYTES; at = next_line(at)) {
+    size_t used = strlen(line);
+    if (is_caret(at) || (used && is_caret(next_line(at)))) continue;
+    format_into(line + used, SWEEP_TEXT_BYTES - used, "%s%.*s", used ? "; " : "", (int)strcspn(at, "\r\n"), at);
+  }
+}
+
+typedef struct {
+  sweep_worker *worker;
+  sweep_row *row;
+  double until;
+  bool started;
+} job;
+
+static void sum_up(cdae_sim *sim, void *argument) {
+  job *job = argument;
+  job->until = sweep_worker_begin(job->worker, job->row);
+  sim_settle(sim);
+  job->started = true;
+  summary_clear(job->worker->summary);
+  summary_run(job->worker->summary, sim, job->until);
+}
+
+/* A second pass, so that a trace changes no bit of the row. */
+static void follow(cdae_sim *sim, void *argument) {
+  const job *job = argument;
+  const cdae_sweep *sweep = job->worker->sweep;
+  double end = job->row->fields[sweep->ok_field + 1];
+  double *out = job->row->trace;
+  sim_reset(sim);
+  for (int k = 0; k < sweep->times.count && sweep->times.items[k] <= just_after(end); k++) {
+    sim_advance(sim, smaller(sweep->times.items[k], end));
+    const double *slots = sim_row(sim);
+    for (int i = 0; i < sweep->traced.count; i++) *out++ = slots[sweep->traced.items[i]];
+  }
+}
+
+static void store_summary(sweep_worker *worker, sweep_row *row) {
+  double *out = row->fields + worker->sweep->ok_field + 1;
+  *out++ = worker->sim->t;
+  summary_finish(worker->summary, worker->totals);
+  for (int i = 0; i < worker->sweep->columns.count; i++, out += FIELDS_OF_A_COLUMN) {
+    const double *totals = worker->totals + (long)CDAE_SUMMARY_SIZE * i;
+    out[FIELD_LAST] = totals[CDAE_LAST];
+    out[FIELD_MIN] = totals[CDAE_MIN];
+    out[FIELD_MAX] = totals[CDAE_MAX];
+    out[FIELD_RMS] = totals[CDAE_RMS];
+  }
+}
+
+static bool ends_the_sweep(cdae_status status) { return status == CDAE_ERROR_MEMORY || status == CDAE_CANCELLED; }
+
+static cdae_status fill_one(sweep_worker *worker, sweep_row *row) {
+  cdae_sim *sim = worker->sim;
+  job job = {.worker = worker, .row = row};
+  cdae_status status = sim_call(sim, sum_up, &job);
+  if (ends_the_sweep(status)) return status;
+  row->fields[worker->sweep->ok_field] = status == CDAE_OK;
+  if (status) copy_as_line(row->reason, sim->error.message);
+  if (!job.started) return CDAE_OK;
+  if (cdae_sim_warning(sim, 0)) copy_as_line(row->warning, cdae_sim_warning(sim, 0));
+  store_summary(worker, row);
+  status = worker->sweep->times.count ? sim_call(sim, follow, &job) : CDAE_OK;
+  return ends_the_sweep(status) ? status : CDAE_OK;
+}
+
+typedef struct {
+  sweep_worker *worker;
+  sweep_row *const *rows;
+  int count;
+} batch;
+
+static void fill_in_lanes(cdae_sim *sim, void *argument) {
+  const batch *batch = argument;
+  sweep_worker *worker = batch->worker;
+  const lane_width *width = worker->sweep->lanes->width;
+  if (!worker->crowd) worker->crowd = width->make(worker);
+  width->fill(worker->crowd, batch->rows, batch->count);
+  if (worker->sweep->cancelled) fail(&sim->trap, CDAE_CANCELLED, "cancelled");
+}
+
+cdae_status sweep_worker_fill(sweep_worker *worker, sweep_row *const *rows, int count) {
+  cdae_status status = CDAE_OK;
+  if (worker->sweep->lanes) status = sim_call(worker->sim, fill_in_lanes, &(batch){worker, rows, count});
+  for (int i = 0; i < count && !status; i++)
+    if (!worker->sweep->lanes || !rows[i]->in_lane) status = fill_one(worker, rows[i]);
+  return status;
+}
