@@ -71,6 +71,27 @@ static double distance(const result *a, const result *b) {
   return worst;
 }
 
+static int by_value(const void *a, const void *b) {
+  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* The median over pairs that follow each other closely, since a shared machine's speed drifts. */
+static double gain_of_a_second_thread(const cdae_model *model, size_t runs, const char *lanes, double *busy) {
+  *busy = 0;
+  enum { PAIRS = 11 };
+  double ratios[PAIRS];
+  for (int i = 0; i < PAIRS; i++) {
+    result one = measure(model, runs, lanes, "1", "1e-8");
+    result two = measure(model, runs, lanes, "2", "1e-8");
+    ratios[i] = one.seconds / two.seconds;
+    *busy += two.cpu_seconds / two.seconds / PAIRS;
+    free(one.rows);
+    free(two.rows);
+  }
+  qsort(ratios, PAIRS, sizeof *ratios, by_value);
+  return ratios[PAIRS / 2];
+}
+
 int main(int count, char **words) {
   long asked = count > 1 ? strtol(words[1], NULL, 10) : 4096;
   size_t runs = asked > 0 ? (size_t)asked : 1;
@@ -82,17 +103,16 @@ int main(int count, char **words) {
   }
   result tight = measure(model, TIGHT_RUNS, "1", "1", "1e-12");
   result alone = measure(model, runs, "1", "1", "1e-8");
-  printf("%zu runs\nlanes  CPU seconds  ratio  from one by one  from tight  two threads' ratio\n", runs);
+  printf("%zu runs\nlanes  CPU seconds  ratio  from one by one  from tight  two threads' ratio  cores busy\n", runs);
   static const char *const widths[] = {"1", "2", "4", "8"};
   for (int i = 0; i < 4; i++) {
     result one = i ? measure(model, runs, widths[i], "1", "1e-8") : alone;
-    result two = measure(model, runs, widths[i], "2", "1e-8");
+    double busy = 0;
+    double gain = one.rows ? gain_of_a_second_thread(model, 1 + (runs << i) / 8, widths[i], &busy) : 0;
     if (one.rows)
-      printf("%5s  %11.2f  %5.1f  %15.1e  %10.1e  %18.2f\n", widths[i], one.cpu_seconds,
-             alone.cpu_seconds / one.cpu_seconds, distance(&one, &alone), distance(&one, &tight),
-             one.seconds / two.seconds);
+      printf("%5s  %11.2f  %5.1f  %15.1e  %10.1e  %18.2f  %10.2f\n", widths[i], one.cpu_seconds,
+             alone.cpu_seconds / one.cpu_seconds, distance(&one, &alone), distance(&one, &tight), gain, busy);
     if (i) free(one.rows);
-    free(two.rows);
   }
   free(alone.rows);
   free(tight.rows);
