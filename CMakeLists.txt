@@ -21,7 +21,7 @@ if(NOT CDAE_IS_TOP) # whatever the parent project has set, the numerics need NaN
   add_compile_options(-fno-fast-math $<$<CONFIG:>:-O2>)
 endif()
 # No contraction: the interpreter must give the bits of the native engine.
-add_compile_options(-Wall -Wextra -Wconversion -ffp-contract=off -fno-math-errno -fopenmp-simd)
+add_compile_options(-Wall -Wextra -Wconversion -ffp-contract=off -fno-math-errno -fno-trapping-math -fopenmp-simd)
 if(CDAE_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -8,9 +8,9 @@
 #define __has_feature(name) 0 // NOLINT(bugprone-reserved-identifier)
 #endif
 #if defined __SANITIZE_ADDRESS__ || __has_feature(address_sanitizer)
-enum { SMALL_BYTES = 1 }; /* a block each, so that every overrun is seen */
+enum { SMALL_BYTES = 1, LINE_BYTES = 1 }; /* an exact block each, so that every overrun is seen */
 #else
-enum { SMALL_BYTES = 256 };
+enum { SMALL_BYTES = 256, LINE_BYTES = 64 }; /* larger arrays start on a line of the cache, for vector loops */
 #endif
 enum { CHUNK_BYTES = 4096, ALIGNMENT = 16 };
 
@@ -129,7 +129,10 @@ static size_t checked_bytes(const pool *pool, long count, size_t size) {
 
 void *pool_array(pool *pool, long count, size_t size) {
   size_t bytes = checked_bytes(pool, count, size);
-  if (bytes >= SMALL_BYTES) return adopt(pool, calloc(1, sizeof(block) + bytes));
+  if (bytes >= SMALL_BYTES) {
+    char *made = adopt(pool, calloc(1, sizeof(block) + LINE_BYTES - 1 + bytes));
+    return made + (0 - (uintptr_t)made) % LINE_BYTES;
+  }
   bytes = (bytes / ALIGNMENT + 1) * ALIGNMENT;
   if (bytes > pool->spare_bytes) {
     pool->spare = adopt(pool, malloc(sizeof(block) + CHUNK_BYTES));

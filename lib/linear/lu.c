@@ -1,5 +1,7 @@
 #include "linear/lu.h"
 
+#include "linear/factor_copy.h"
+#include "linear/strips.h"
 #include <klu.h>
 #include <lapacke.h>
 #include <math.h>
@@ -11,15 +13,15 @@ struct lu {
   int size, count, stored;
   int *index; /* of each entry, in `values` */
   double *values;
-  int *pivots; /* if dense */
-  double
-      *inverse; /* if tiny and rough: a product with it has no chain of dependent operations, as a substitution has */
+  int *pivots;     /* if dense */
+  strips *inverse; /* if tiny and rough: a product has no chain of dependent operations, as a substitution has */
   compressed columns;
   klu_common common;
   klu_symbolic *symbolic;
   klu_numeric *numeric;
   double condition; /* KLU's estimate when it last chose pivots */
-  bool exhausted;
+  bool rough, exhausted;
+  factor_copy *copy; /* if rough; where there is no memory for it, KLU's own solve serves */
 };
 
 static void release(void *argument) {
@@ -28,14 +30,20 @@ static void release(void *argument) {
   klu_free_symbolic(&lu->symbolic, &lu->common);
 }
 
+static strips *full_matrix(pool *pool, int size) {
+  position all[TINY * TINY];
+  for (int k = 0; k < size * size; k++) all[k] = (position){k % size, k / size};
+  return strips_new(pool, STRIPS_PLAIN, size, size, &(pattern){all, size * size, size * size});
+}
+
 static lu *new_ordered(pool *pool, int size, const pattern *pattern, bool rough, bool by_columns) {
   lu *made = NEW(pool, lu, 1);
-  *made = (lu){.pool = pool, .size = size, .count = pattern->count};
+  *made = (lu){.pool = pool, .size = size, .count = pattern->count, .rough = rough};
   if (size <= SMALL || (double)pattern->count > 0.2 * size * size) {
     made->stored = size * size;
     made->index = NEW(pool, int, pattern->count);
     made->pivots = NEW(pool, int, size);
-    if (size == 0 || (rough && size <= TINY)) made->inverse = NEW(pool, double, made->stored);
+    if (size == 0 || (rough && size <= TINY)) made->inverse = full_matrix(pool, size);
     for (int k = 0; k < pattern->count; k++) made->index[k] = pattern->items[k].column * size + pattern->items[k].row;
   } else {
     compressed columns = sparse_compress(pool, size, pattern);
@@ -103,40 +111,46 @@ static bool factor_sparse(lu *lu) {
   int *start = lu->columns.start;
   int *rows = lu->columns.rows;
   if (lu->numeric && klu_refactor(start, rows, lu->values, lu->symbolic, lu->numeric, &lu->common) &&
-      klu_rcond(lu->symbolic, lu->numeric, &lu->common) && lu->common.rcond > 1e-3 * lu->condition)
+      klu_rcond(lu->symbolic, lu->numeric, &lu->common) && lu->common.rcond > 1e-3 * lu->condition) {
+    if (lu->copy) factor_copy_refresh(lu->copy);
     return true;
+  }
   klu_free_numeric(&lu->numeric, &lu->common);
+  factor_copy_free(lu->copy);
+  lu->copy = NULL;
   lu->numeric = klu_factor(start, rows, lu->values, lu->symbolic, &lu->common);
   lu->exhausted = lu->common.status == KLU_OUT_OF_MEMORY;
   if (!lu->numeric || !klu_rcond(lu->symbolic, lu->numeric, &lu->common)) return false;
   lu->condition = lu->common.rcond;
+  if (lu->rough) lu->copy = factor_copy_new(lu->pool, lu->symbolic, lu->numeric, &lu->common);
   return true;
 }
 
 bool lu_factor(lu *lu, const double *values) {
-  double *stored = lu->inverse ? lu->inverse : lu->values;
+  double *stored = lu->values;
   ZERO(stored, lu->stored);
   for (int k = 0; k < lu->count; k++) {
     if (!isfinite(values[k])) return false;
     stored[lu->index[k]] += values[k];
   }
   if (lu->symbolic) return factor_sparse(lu);
-  if (lu->inverse) return invert(lu->size, stored, lu->pivots);
+  if (lu->inverse) {
+    bool inverted = invert(lu->size, stored, lu->pivots);
+    strips_fill(lu->inverse, stored);
+    return inverted;
+  }
   return LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, lu->size, lu->size, stored, lu->size, lu->pivots) == 0;
 }
 
 void lu_solve(lu *lu, double *b) {
-  long n = lu->size;
-  if (lu->symbolic) {
+  if (lu->copy) {
+    factor_copy_solve(lu->copy, b);
+  } else if (lu->symbolic) {
     klu_solve(lu->symbolic, lu->numeric, lu->size, 1, b, &lu->common);
   } else if (lu->inverse) {
     double x[TINY];
-    for (long i = 0; i < n; i++) {
-      double sum = 0;
-      for (long j = 0; j < n; j++) sum += lu->inverse[j * n + i] * b[j];
-      x[i] = sum;
-    }
-    for (long i = 0; i < n; i++) b[i] = x[i];
+    strips_multiply(lu->inverse, b, x);
+    COPY(b, x, lu->size);
   } else {
     LAPACKE_dgetrs_work(LAPACK_COL_MAJOR, 'N', lu->size, 1, lu->values, lu->size, lu->pivots, b, lu->size);
   }

@@ -152,9 +152,9 @@ bool flow_project(flow *flow, double t, double *y) {
   plant *plant = flow->plant;
   if (plant->m == 0 || !form_projects(flow->plan->options->form)) return true;
   plant->x[0] = t;
-  memcpy(plant->y, y, (size_t)plant->size * sizeof *y);
+  wide_copy(plant->y, y, plant->size);
   if (!plan_project(flow->plan)) return false;
-  memcpy(y, plant->y, (size_t)plant->n * 2 * sizeof *y);
+  wide_copy(y, plant->y, 2L * plant->n);
   return true;
 }
 

@@ -54,8 +54,8 @@ static inline bool flow_evaluate(flow *flow, double t, const double *y) {
 static inline bool flow_slope(flow *flow, double t, const double *y, double *slope) {
   int n = flow->plant->n;
   bool finite = flow_evaluate(flow, t, y);
-  memcpy(slope, y + n, (size_t)n * sizeof *y);
-  memcpy(slope + n, flow->plan->results, (size_t)(flow->plant->size - n) * sizeof *y);
+  wide_copy(slope, y + n, n);
+  wide_copy(slope + n, flow->plan->results, flow->plant->size - n);
   return finite;
 }
 

@@ -1,6 +1,7 @@
 #include "solve/fuse.h"
 
 #include "expr/build.h"
+#include "expr/phases.h"
 #include "linear/ldl.h"
 #include "solve/saddle.h"
 
@@ -156,7 +157,7 @@ node_list fuse_dynamics(pool *pool, plant *plant, fusion fusion) {
   const node *feedback = fuse_feedback(pool, plant, fusion.feeds_back);
   node *b = NEW(pool, node, n + plant->m);
   node *known = NEW(pool, node, plant->m); /* parts of z */
-  COPY(b, model->live.force, n);
+  COPY(b, share_phases(pool, graph, model->live.force, n), n);
   for (int j = 0; j < plant->m; j++) {
     if (kept[j]) b[n + j] = expr_neg(graph, feedback[j]);
     if (carried[j] >= 0) known[j] = expr_neg(graph, expr_div(graph, b[g[carried[j]].column], g[carried[j]].value));
@@ -176,7 +177,10 @@ node_list fuse_dynamics(pool *pool, plant *plant, fusion fusion) {
   nodes_append(pool, &out, b, n);
   nodes_append(pool, &out, rewrite_all(solved, pool, model->state_rates, model->state_count), model->state_count);
   nodes_append(pool, &out, b + n, plant->m);
-  for (int j = 0; j < plant->m; j++) PUSH(pool, out, matrix.factor[matrix.plan->step[n + j]]);
+  for (int j = 0; j < plant->m; j++) {
+    node pivot = matrix.factor[matrix.plan->step[n + j]];
+    PUSH(pool, out, graph_op(graph, pivot) == OP_NEG ? graph_at(graph, pivot).a : pivot);
+  }
   return out;
 }
 

@@ -14,7 +14,8 @@ typedef struct {
 /* bias + 2 alpha C' + beta^2 C, for each row. */
 node *fuse_feedback(pool *pool, plant *plant, bool feeds_back);
 
-/* The accelerations, the states' rates, z, and each row's pivot. Empty if the factorisation is too large. */
+/* The accelerations, the states' rates, z, and each row's pivot, up to its sign.
+ * Empty if the factorisation is too large. */
 node_list fuse_dynamics(pool *pool, plant *plant, fusion fusion);
 
 /* q and v after one Newton step each towards C = 0 and C' = 0, in the metric of the weights; then C and C' there.

@@ -262,12 +262,12 @@ static bool project_pivoted(plan *plan) {
 }
 
 /* How many times its noise the worst of the kept rows is off. */
-static double excess(const plan *plan) {
+ALWAYS_INLINE double excess(const plan *plan) {
   const plant *plant = plan->plant;
   int m = plant->m;
-  bool settled = true;
-  for (int j = 0; j < 2 * m; j++) settled &= fabs(plant->gap[j]) <= plan->noise[j];
-  if (settled) return 0;
+  long loose = 0;
+  for (long j = 0; j < 2L * m; j++) loose += fabs(plant->gap[j]) <= plan->noise[j] ? 0 : 1;
+  if (!loose) return 0;
   double worst = 0;
   for (int j = 0; j < 2 * m; j++)
     if (plan->choice.kept[j % m])
@@ -286,7 +286,7 @@ static bool accept_as_noise(plan *plan) {
   return true;
 }
 
-bool plan_project(plan *plan) {
+WIDE_VECTORS static bool project(plan *plan) {
   plant *plant = plan->plant;
   int n = plant->n;
   double last = INFINITY;
@@ -294,8 +294,8 @@ bool plan_project(plan *plan) {
     if (count) COPY(plan->before, plant->y, 2 * n);
     if (plan->fused->projection) {
       kernel_run(plan->fused->projection, plant->x, plan->projected);
-      COPY(plant->y, plan->projected, 2 * n);
-      COPY(plant->gap, plan->projected + 2L * n, 2 * plant->m);
+      wide_copy(plant->y, plan->projected, 2L * n);
+      wide_copy(plant->gap, plan->projected + 2L * n, 2L * plant->m);
     } else if (!project_pivoted(plan)) {
       return false;
     }
@@ -308,3 +308,5 @@ bool plan_project(plan *plan) {
   }
   return false;
 }
+
+bool plan_project(plan *plan) { return project(plan); }

@@ -2,6 +2,7 @@
 #ifndef CDAE_SOLVE_PLANT_H
 #define CDAE_SOLVE_PLANT_H
 
+#include "base/wide.h"
 #include "model/model.h"
 #include "solve/options.h"
 #include <float.h>
@@ -87,7 +88,7 @@ void plant_call_laws(plant *plant, const double *due);
 
 static inline void plant_load(plant *plant, double t, const double *y) {
   plant->x[0] = t;
-  if (y != plant->y) memcpy(plant->y, y, (size_t)plant->size * sizeof *y);
+  if (y != plant->y) wide_copy(plant->y, y, plant->size);
   if (plant->callbacks.count) plant_call_laws(plant, NULL);
 }
 

@@ -169,32 +169,46 @@ void scales_find(scales *scales) {
   scales_track(scales, plant->y);
 }
 
-WIDE_VECTORS static void track(scales *scales, const double *restrict y) {
-  int n = scales->plant->n;
-  int size = scales->plant->size;
+/* The largest share of its natural size that a rate has had. */
+ALWAYS_INLINE void track_activity(scales *scales, const double *rates) {
+  long n = scales->plant->n;
+  const double *natural = scales->natural + n;
+  double activity = scales->activity;
+  long grown = 0;
+  for (long i = 0; i < n; i++) grown |= (natural[i] > 0) & (fabs(rates[i]) > activity * natural[i]);
+  for (long i = 0; grown && i < n && activity < natural_share; i++)
+    if (natural[i] > 0 && fabs(rates[i]) > activity * natural[i])
+      activity = smaller(fabs(rates[i]) / natural[i], natural_share);
+  scales->activity = activity;
+}
+
+/* `bounded`: a link that has flown far, or an angle of many turns, matters on its natural size still. */
+ALWAYS_INLINE void track_range(const scales *scales, const double *y, long from, long to, double atol, bool bounded) {
   double rtol = scales->options->rtol;
-  double atol = scales->options->atol;
-  double *restrict peak = scales->peak;
-  double *restrict inverse = scales->inverse_tolerance;
-  const double *natural = scales->natural;
-  const double *noise = scales->noise;
-  for (int i = n; i < 2 * n && scales->activity < natural_share; i++)
-    if (natural[i] > 0 && fabs(y[i]) > scales->activity * natural[i])
-      scales->activity = smaller(fabs(y[i]) / natural[i], natural_share);
   double activity = scales->activity;
   double rounded = DBL_EPSILON * scales->amplification;
-  const double *typical = scales->typical;
   double least_share = larger(1e-3 * rtol, 50 * DBL_EPSILON);
-  const double *blur = scales->blur;
-  for (int i = 0; i < size; i++) {
-    peak[i] = larger(fabs(y[i]), peak[i]);
-    double found = rtol * larger(peak[i], activity * natural[i]) + noise[i];
+  const struct scales at = *scales;
+#pragma omp simd
+  for (long i = from; i < to; i++) {
+    double peak = at.peak[i] = larger(fabs(y[i]), at.peak[i]);
+    double found = rtol * larger(peak, activity * at.natural[i]) + at.noise[i];
     double tolerance = rtol * fabs(y[i]) + (atol > 0 ? atol : found);
-    /* A link that has flown far, or an angle of many turns, matters on its natural size still. */
-    double bound = larger(20 * rtol * natural[i], least_share * peak[i]) + noise[i];
-    tolerance = smaller(tolerance, i < n && natural[i] > 0 && !(atol > 0) ? bound : tolerance);
-    inverse[i] = 1 / (tolerance + (rounded + blur[i]) * typical[i]);
+    double bound = larger(20 * rtol * at.natural[i], least_share * peak) + at.noise[i];
+    if (bounded) tolerance = smaller(tolerance, at.natural[i] > 0 ? bound : tolerance);
+    at.inverse_tolerance[i] = 1 / (tolerance + (rounded + at.blur[i]) * at.typical[i]);
   }
+}
+
+WIDE_VECTORS static void track(scales *scales, const double *y) {
+  const plant *plant = scales->plant;
+  if (scales->activity < natural_share) track_activity(scales, y + plant->n);
+  if (scales->options->atol > 0) {
+    track_range(scales, y, 0, plant->size, scales->options->atol, false);
+    return;
+  }
+  track_range(scales, y, 0, plant->n, 0, true);
+  track_range(scales, y, plant->n, plant->size, 0, false);
 }
 
 void scales_track(scales *scales, const double *y) { track(scales, y); }

@@ -4,7 +4,7 @@
 
 #include "solve/sizing.h"
 
-typedef struct {
+typedef struct scales {
   plant *plant;
   const options *options;
   sizing *sizing;

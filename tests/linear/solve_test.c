@@ -1,6 +1,7 @@
 #include "linear/ldl.h"
 #include "linear/lu.h"
 #include "linear/rank.h"
+#include "linear/strips.h"
 #include "support/scratch_pool.h"
 
 TestSuite(linear, .timeout = 120);
@@ -54,6 +55,49 @@ POOL_TEST(linear, lu_solves_at_every_size_as_the_pivots_move) {
     a.values.items[0] = kept;
     ZERO(a.values.items, 4);
     cr_expect_not(lu_factor(solver, a.values.items), "a row of zeros passed at size %d", size);
+  }
+}
+
+/* Rows of very different sizes, and values that change under the same pivots. */
+POOL_TEST(linear, a_rough_sparse_solve_follows_new_values) {
+  uint64_t seed = 5;
+  for (int size = 41; size < 50; size++) {
+    matrix a = {0};
+    for (int k = 0; k < 3 * size; k++) put(pool, &a, k / 3, k % 3 ? random_below(&seed, size) : (k / 3 + 5) % size, 0);
+    lu *solver = lu_new(pool, size, &a.pattern, true);
+    for (int round = 0; round < 3; round++) {
+      for (int k = 0; k < a.values.count; k++)
+        a.values.items[k] = pow(10, k / 3 % 13 - 6) * ((k % 3 ? 0 : 4) + random_between(&seed, -1, 1));
+      double *x = right_side(pool, &a, size, false);
+      cr_assert(lu_factor(solver, a.values.items));
+      lu_solve(solver, x);
+      assert_solution(x, size);
+    }
+  }
+}
+
+POOL_TEST(linear, strips_multiply_and_solve_at_every_remainder_of_a_block) {
+  uint64_t seed = 6;
+  for (int choice = 2; choice < 80; choice++) {
+    int size = choice / 2;
+    bool upper = choice % 2;
+    matrix a = {0};
+    for (int k = 0; k < 3 * size; k++) {
+      int other = k % 3 ? random_below(&seed, k / 3 + 1) : k / 3;
+      put(pool, &a, upper ? other : k / 3, upper ? k / 3 : other, (k % 3 ? 0 : 5) + random_between(&seed, -1, 1));
+    }
+    strips *plain = strips_new(pool, STRIPS_PLAIN, size, size, &a.pattern);
+    strips *triangle = strips_new(pool, upper ? STRIPS_UPPER : STRIPS_LOWER, size, size, &a.pattern);
+    strips_fill(plain, a.values.items);
+    strips_fill(triangle, a.values.items);
+    double *x = NEW(pool, double, size);
+    double *b = NEW(pool, double, size + STRIP_ROWS);
+    for (int i = 0; i < size; i++) x[i] = i + 1;
+    strips_multiply(plain, x, b);
+    const double *wanted = right_side(pool, &a, size, false);
+    for (int i = 0; i < size; i++) ASSERT_QUIETLY(fabs(b[i] - wanted[i]) < 1e-12, "row %d of %d", i, size);
+    strips_solve(triangle, b);
+    assert_solution(b, size);
   }
 }
 

@@ -1,13 +1,18 @@
 #include "solve/step/corrector.h"
 
+#include "base/wide.h"
 #include <ida/ida.h>
 
 /* What Newton's method may leave undone, in tolerances. It is a bias, so it is well below IDA's usual third. */
 static const double allowed_error = 0.1;
 enum { MOST_ITERATIONS = 4, YOUNG = 20 };
 
-int corrector_residual(double t, N_Vector y, N_Vector yp, N_Vector residual, void *user) {
-  corrector *self = user;
+ALWAYS_INLINE void subtract(long count, const double *a, const double *b, double *difference) {
+#pragma omp simd
+  for (long i = 0; i < count; i++) difference[i] = a[i] - b[i];
+}
+
+WIDE_VECTORS static int find_residual(corrector *self, double t, N_Vector y, N_Vector yp, N_Vector residual) {
   plant *plant = self->flow->plant;
   const double *state = vector_data(y);
   const double *slope = vector_data(yp);
@@ -18,15 +23,18 @@ int corrector_residual(double t, N_Vector y, N_Vector yp, N_Vector residual, voi
   }
   if (!flow_evaluate(self->flow, self->origin + t, state)) return 1;
   int n = plant->n;
-  const double *results = self->flow->plan->results;
-  for (int i = 0; i < n; i++) out[i] = slope[i] - state[n + i];
-  for (int i = n; i < plant->size; i++) out[i] = slope[i] - results[i - n];
+  subtract(n, slope, state + n, out);
+  subtract(plant->size - n, slope + n, self->flow->plan->results, out + n);
   return 0;
+}
+
+int corrector_residual(double t, N_Vector y, N_Vector yp, N_Vector residual, void *user) {
+  return find_residual(user, t, y, yp, residual);
 }
 
 typedef struct {
   double t, cj;
-  N_Vector predicted, y, yp, correction, weights;
+  N_Vector predicted, predicted_slope, correction, weights;
   void *ida;
 } attempt;
 
@@ -34,8 +42,8 @@ static bool set_up(corrector *self, const attempt *step) {
   self->flow->plant->statistics.jacobians++;
   self->age = 0;
   if (self->dae)
-    dae_jacobian(self->dae, self->origin + step->t, step->cj, vector_data(step->y), vector_data(step->yp),
-                 self->entries);
+    dae_jacobian(self->dae, self->origin + step->t, step->cj, vector_data(step->predicted),
+                 vector_data(step->predicted_slope), self->entries);
   bool factored = self->dae ? lu_factor(self->lu, self->entries) : newton_setup(self->newton, 1 / step->cj);
   self->setup_cj = factored ? step->cj : 0;
   return factored;
@@ -47,7 +55,10 @@ static bool iterate(corrector *self, const attempt *step, bool fresh) {
   N_Vector change = self->change;
   double last = 0;
   for (int count = 0; count < MOST_ITERATIONS; count++) {
-    if (self->system(step->correction, change, step->ida) != 0) return false;
+    /* With no correction yet, IDA's sums would only copy the prediction. */
+    if (count ? self->system(step->correction, change, step->ida)
+              : find_residual(self, step->t, step->predicted, step->predicted_slope, change))
+      return false;
     if (count == 0 && fresh && !set_up(self, step)) return false;
     if (self->dae)
       lu_solve(self->lu, vector_data(change));
@@ -66,25 +77,29 @@ static bool iterate(corrector *self, const attempt *step, bool fresh) {
   return false;
 }
 
-static bool project(corrector *self, const attempt *step) {
-  const plant *plant = self->flow->plant;
+WIDE_VECTORS static bool project(corrector *self, const attempt *step) {
+  plant *plant = self->flow->plant;
   if (plant->m == 0 || !form_projects(self->flow->plan->options->form)) return true;
   const double *predicted = vector_data(step->predicted);
   double *correction = vector_data(step->correction);
-  for (int i = 0; i < plant->size; i++) self->projected[i] = predicted[i] + correction[i];
-  if (!flow_project(self->flow, self->origin + step->t, self->projected)) return false;
-  for (int i = 0; i < 2 * plant->n; i++) correction[i] = self->projected[i] - predicted[i];
+  double *y = plant->y;
+#pragma omp simd
+  for (long i = 0; i < plant->size; i++) y[i] = predicted[i] + correction[i];
+  plant->x[0] = self->origin + step->t;
+  if (!plan_project(self->flow->plan)) return false;
+  subtract(2L * plant->n, y, predicted, correction);
   return true;
 }
 
-static int solve(SUNNonlinearSolver solver, N_Vector predicted, N_Vector correction, N_Vector weights, double tolerance,
+static int solve(SUNNonlinearSolver solver, N_Vector guess, N_Vector correction, N_Vector weights, double tolerance,
                  sunbooleantype set_up_now, void *ida) {
-  (void)tolerance, (void)set_up_now;
+  (void)guess, (void)tolerance, (void)set_up_now;
   corrector *self = solver->content;
-  attempt step = {.predicted = predicted, .correction = correction, .weights = weights, .ida = ida};
+  attempt step = {.correction = correction, .weights = weights, .ida = ida};
   N_Vector unused = NULL;
   void *user = NULL;
-  IDAGetNonlinearSystemData(ida, &step.t, &unused, &unused, &step.y, &step.yp, &unused, &step.cj, &user);
+  IDAGetNonlinearSystemData(ida, &step.t, &step.predicted, &step.predicted_slope, &unused, &unused, &unused, &step.cj,
+                            &user);
   double leeway = self->dae ? 1 : 1.5;
   bool fresh = step.cj > leeway * self->setup_cj || leeway * step.cj < self->setup_cj ||
                (++self->age > YOUNG && self->rate > 0.05);
@@ -117,8 +132,7 @@ corrector *corrector_new(pool *pool, flow *flow) {
   corrector *made = NEW(pool, corrector, 1);
   *made = (corrector){.solver = {.content = made, .ops = &made->operations},
                       .operations = {.gettype = root_finder, .solve = solve, .setsysfn = keep_system},
-                      .flow = flow,
-                      .projected = NEW(pool, double, flow->plant->size)};
+                      .flow = flow};
   if (form_is_index1(form) || flow->plant->m == 0) {
     made->newton = newton_new(pool, flow);
     return made;

@@ -18,7 +18,6 @@ typedef struct {
   lu *lu;
   double *entries;
   N_Vector change, tested;
-  double *projected;
   double origin; /* IDA's time counts from the last restart, so that its first steps can be tiny */
   double setup_cj, last_cj, rate;
   int age; /* steps since the last setup */

@@ -16,13 +16,13 @@ typedef struct {
   bool launched;
 } ida;
 
-static int error_weights(N_Vector y, N_Vector weights, void *user) {
+WIDE_VECTORS static int error_weights(N_Vector y, N_Vector weights, void *user) {
   (void)y;
   const corrector *corrector = user;
   const flow *flow = corrector->flow;
   const scales *scales = flow->plan->scales;
   double *out = vector_data(weights);
-  memcpy(out, scales->inverse_tolerance, (size_t)flow->plant->size * sizeof(double));
+  wide_copy(out, scales->inverse_tolerance, flow->plant->size);
   /* A higher index amplifies rounding by powers of 1/h, so it cannot take the tiny first steps of an unknown at 0. */
   for (int i = 0; corrector->dae && scales->options->atol == 0 && i < flow->plant->size; i++)
     out[i] = smaller(out[i], 10 / (scales->options->rtol * scales->typical[i]));
@@ -41,6 +41,8 @@ static bool launch(ida *self) {
   const double *y = self->stepper.y;
   int size = self->flow->plant->size;
   double *slope = vector_data(self->yp);
+  N_VConst(0, self->y); /* a failed step may have spoilt their padding */
+  N_VConst(0, self->yp);
   if (!flow_slope(self->flow, t, y, slope)) return false;
   if (self->corrector->dae)
     dae_start(self->corrector->dae, y, self->flow->plan->results, vector_data(self->y), slope);
@@ -56,7 +58,7 @@ static bool launch(ida *self) {
   return self->launched;
 }
 
-static bool step(stepper *stepper, double limit) {
+WIDE_VECTORS static bool step(stepper *stepper, double limit) {
   ida *self = (ida *)stepper;
   if (!self->launched && !launch(self)) return false;
   double origin = self->corrector->origin;
@@ -69,7 +71,7 @@ static bool step(stepper *stepper, double limit) {
   if (flag < 0 || (!landed && self->elapsed - before < 8 * DBL_EPSILON * before) || self->elapsed > 1e299) return false;
   if (landed) self->limit = NAN;
   stepper->t = landed ? limit : smaller(origin + self->elapsed, limit);
-  memcpy(stepper->y, vector_data(self->y), (size_t)self->flow->plant->size * sizeof(double));
+  wide_copy(stepper->y, vector_data(self->y), self->flow->plant->size);
   return true;
 }
 

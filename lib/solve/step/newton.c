@@ -1,5 +1,7 @@
 #include "solve/step/newton.h"
 
+#include "base/wide.h"
+#include "linear/strips.h"
 #include "solve/dae.h"
 
 struct newton {
@@ -8,47 +10,54 @@ struct newton {
   int size, count;
   int *powers; /* of h, for each entry */
   pattern pattern;
-  /* The entries of R_y come first, row by row. */
-  int *row_start, *state_columns;
-  double *entries, *scaled, *w, *stiffness;
+  strips *right_side; /* multiplies `known`; its entries come first */
+  int_list diagonal;  /* the entries of D and K on it */
+  double *entries, *scaled, *known, *w, *stiffness;
+  double h; /* of the last setup */
   lu *lu;
   bool stiff;
 };
 
+/* Sorts the entries of the Jacobian into the matrix and its right side, and returns their expressions. */
+static node_list place_entries(pool *owner, pool *scratch, newton *newton, const entry_list *entries) {
+  const plant *plant = newton->flow->plant;
+  int n = plant->n;
+  node_list roots = {0};
+  pattern right = {0};
+  for (int on_right = 1; on_right >= 0; on_right--) {
+    for (const entry *each = entries->items; each < entries->items + entries->count; each++) {
+      int variable = each->column - plant->model->layout.start[VAR_COORDINATE];
+      int power = variable < n ? 2 : variable < plant->size;
+      int column = variable - (power == 2 ? 0 : power ? n : plant->size);
+      if ((power == 1 || (power == 0 && column < n)) != on_right) continue;
+      newton->powers[roots.count] = power;
+      if (on_right) PUSH(scratch, right, (position){each->row, power ? variable : column});
+      if (power && each->row == column && column < n) PUSH(owner, newton->diagonal, roots.count);
+      PUSH(owner, newton->pattern, (position){each->row, column});
+      PUSH(scratch, roots, each->value);
+    }
+  }
+  newton->right_side = strips_new(owner, STRIPS_PLAIN, newton->size, plant->size, &right);
+  return roots;
+}
+
 newton *newton_new(pool *owner, flow *flow) {
   plant *plant = flow->plant;
-  const layout *layout = &plant->model->layout;
-  int n = plant->n;
   pool *scratch = pool_child(owner);
   node_list rows = dae_balance(scratch, plant, flow->plan->options->form);
-  entry_list entries = expr_jacobian(scratch, plant->graph, rows.items, rows.count, ON_SOLVED, layout);
+  entry_list entries = expr_jacobian(scratch, plant->graph, rows.items, rows.count, ON_SOLVED, &plant->model->layout);
   int count = entries.count;
   newton *made = NEW(owner, newton, 1);
   *made = (newton){.flow = flow,
                    .size = rows.count,
                    .count = count,
                    .powers = NEW(owner, int, count),
-                   .row_start = NEW(owner, int, rows.count + 1),
-                   .state_columns = NEW(owner, int, count),
                    .entries = NEW(owner, double, count),
                    .scaled = NEW(owner, double, count),
-                   .w = NEW(owner, double, rows.count),
-                   .stiffness = NEW(owner, double, n)};
-  node_list roots = {0};
-  for (int of_state = 1; of_state >= 0; of_state--) {
-    for (int k = 0; k < count; k++) {
-      int column = entries.items[k].column - layout->start[VAR_COORDINATE];
-      if ((column < plant->size) != of_state) continue;
-      made->powers[roots.count] = column < n ? 2 : of_state;
-      made->state_columns[roots.count] = column;
-      made->row_start[entries.items[k].row + 1] += of_state;
-      PUSH(owner, made->pattern,
-           (position){entries.items[k].row, column < n ? column : column - (of_state ? n : plant->size)});
-      PUSH(scratch, roots, entries.items[k].value);
-    }
-  }
-  for (int i = 0; i < made->size; i++) made->row_start[i + 1] += made->row_start[i];
-  made->jacobian = plant_kernel(plant, owner, roots.items, count, true);
+                   .known = NEW(owner, double, plant->size),
+                   .w = NEW(owner, double, rows.count + STRIP_ROWS),
+                   .stiffness = NEW(owner, double, plant->n)};
+  made->jacobian = plant_kernel(plant, owner, place_entries(owner, scratch, made, &entries).items, count, true);
   bool jointed = plant->model->mechanism->joints.count > 1; /* massless joint coordinates pivot off the diagonal */
   made->lu = jointed ? lu_new_off_diagonal(owner, made->size, &made->pattern)
                      : lu_new(owner, made->size, &made->pattern, true);
@@ -58,12 +67,10 @@ newton *newton_new(pool *owner, flow *flow) {
 
 /* Leaves h|D| + h^2|K| of each coordinate in `stiffness`. */
 static void find_stiffness(newton *newton, double h) {
-  int n = newton->flow->plant->n;
-  ZERO(newton->stiffness, n);
-  for (int k = 0; k < newton->row_start[n]; k++) {
-    position at = newton->pattern.items[k];
-    if (at.row == at.column)
-      newton->stiffness[at.row] += fabs(newton->entries[k]) * (newton->powers[k] == 2 ? h * h : h);
+  ZERO(newton->stiffness, newton->flow->plant->n);
+  for (int i = 0; i < newton->diagonal.count; i++) {
+    int k = newton->diagonal.items[i];
+    newton->stiffness[newton->pattern.items[k].row] += fabs(newton->entries[k]) * (newton->powers[k] == 2 ? h * h : h);
   }
 }
 
@@ -85,12 +92,14 @@ bool newton_is_stiff(const newton *newton) { return newton->stiff; }
 
 bool newton_setup(newton *newton, double h) {
   const double factors[] = {1, h, h * h};
+  newton->h = h;
   plan_publish(newton->flow->plan);
   kernel_run(newton->jacobian, newton->flow->plant->x, newton->entries);
   for (int k = 0; k < newton->count; k++) {
     if (!isfinite(newton->entries[k])) newton->entries[k] = 0; /* as at the root of 0; it only slows the iteration */
     newton->scaled[k] = factors[newton->powers[k]] * newton->entries[k];
   }
+  strips_fill(newton->right_side, newton->entries);
   const plan *plan = newton->flow->plan;
   find_stiffness(newton, h);
   newton->stiff = false;
@@ -99,25 +108,29 @@ bool newton_setup(newton *newton, double h) {
   return lu_factor(newton->lu, newton->scaled);
 }
 
-void newton_solve(newton *newton, double h, double *r) {
+WIDE_VECTORS static void solve(newton *newton, double h, double *restrict r) {
   int n = newton->flow->plant->n;
   int size = newton->flow->plant->size;
-  double *w = newton->w;
-  for (int i = n; i < size; i++) r[i] *= h;
-  for (int i = 0; i < n; i++) r[i] = h * (r[i] + r[n + i]);
-  const double *entry = newton->entries;
-  const int *column = newton->state_columns;
-  for (int row = 0; row < newton->size; row++) {
-    const double *end = newton->entries + newton->row_start[row + 1];
-    double sums[2] = {0}; /* rows are too short for vectors */
-    for (; entry + 1 < end; entry += 2, column += 2) {
-      sums[0] -= entry[0] * r[column[0]];
-      sums[1] -= entry[1] * r[column[1]];
-    }
-    if (entry < end) sums[0] -= *entry++ * r[*column++];
-    w[row] = sums[0] + sums[1];
+  double *restrict w = newton->w;
+  double *restrict known = newton->known;
+  double per_h = 1 / newton->h;
+#pragma omp simd
+  for (long i = 0; i < n; i++) {
+    r[n + i] *= h;
+    r[i] = h * (r[i] + r[n + i]);
+    known[i] = r[i] * per_h * per_h;
+    known[n + i] = r[i] * per_h - r[n + i];
   }
+  for (int i = 2 * n; i < size; i++) known[i] = -(r[i] *= h);
+  strips_multiply(newton->right_side, known, w);
   lu_solve(newton->lu, w);
-  for (int i = 0; i < n; i++) r[i] += h * h * w[i];
-  for (int i = n; i < size; i++) r[i] += h * w[i - n];
+#pragma omp simd
+  for (long i = 0; i < n; i++) {
+    double change = h * (w[i] - known[i]);
+    r[i] += h * change;
+    r[n + i] += change;
+  }
+  for (int i = 2 * n; i < size; i++) r[i] += h * w[i - n];
 }
+
+void newton_solve(newton *newton, double h, double *r) { solve(newton, h, r); }

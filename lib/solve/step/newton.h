@@ -3,7 +3,8 @@
  * df/dy is dense, but follows from the sparse rows R(y, w) = 0 of dae_balance, where w = (a, the states' rates, z).
  * With h = 1/cj, the step d of (cj I - df/dy) d = r is
  *     dv = h (r_v + da),   dq = h (r_q + dv),   ds = h (r_s + d(rates)),   R_w dw + R_y d = 0.
- * Put the first three into the last, and one system of the size of w is left. */
+ * Put the first three into the last, and one system of the size of w is left. It is solved for da + (r_q + h r_v)/h,
+ * since R_q, the fullest part of R_y, then drops out of its right side. */
 #ifndef CDAE_SOLVE_NEWTON_H
 #define CDAE_SOLVE_NEWTON_H
 

@@ -7,13 +7,30 @@ WIDE_VECTORS static bool slope_of(flow *flow, double t, const double *y, double 
   return flow_slope(flow, t, y, slope);
 }
 
+typedef struct {
+  flow *flow;
+  kernel *direct; /* the dynamics, where no switch slides; else NULL */
+} stages;
+
+/* Inside a step nothing reads the plan's results, so a direct kernel writes straight to the stage. The multipliers and
+ * pivots spill into later stages, which are still to come. Whether it is all finite is left to the caller. */
+ALWAYS_INLINE bool stage_slope(stages stages, double t, const double *y, double *slope) {
+  if (!stages.direct) return slope_of(stages.flow, t, y, slope);
+  plant *plant = stages.flow->plant;
+  plant_load(plant, t, y);
+  kernel_run(stages.direct, plant->x, slope + plant->n);
+  wide_copy(slope, y + plant->n, plant->n);
+  return true;
+}
+
 #define RK_REAL double
-#define RK_CONTEXT flow *
-#define RK_SLOPE slope_of
+#define RK_CONTEXT stages
+#define RK_SLOPE stage_slope
 #include "solve/step/rk_steps.h"
 
 static const double stability_bound = 6.1; /* of |h lambda| on the real axis */
 enum { STIFF_STEPS = 100 };
+enum { UNWEIGHTED_STAGES = 4 }; /* after the first; a NaN in any other reaches the error */
 
 typedef struct {
   stepper stepper;
@@ -35,7 +52,7 @@ static void restart(stepper *stepper, double t, const double *y) {
 }
 
 /* Two slopes at the same time estimate the largest eigenvalue. */
-static void watch_stability(adaptive *self) {
+WIDE_VECTORS static void watch_stability(adaptive *self) {
   long size = self->flow->plant->size;
   const double *weights = self->flow->plan->scales->inverse_tolerance;
   double apart = 0;
@@ -51,15 +68,29 @@ static void watch_stability(adaptive *self) {
   self->stepper.stiff = self->limited > STIFF_STEPS;
 }
 
-/* The error of a step of length h, in tolerances; the new state is in `trial`. */
-WIDE_VECTORS static double attempt(adaptive *self, double h, double end) {
+/* In tolerances; the new state is in `trial`. */
+WIDE_VECTORS static double error_of_step(adaptive *self, kernel *direct, double h) {
   flow *flow = self->flow;
-  long size = flow->plant->size;
-  if (!dop853_step(flow, size, self->stepper.t, h, self->stepper.y, self->k, self->last, self->trial)) return INFINITY;
+  plant *plant = flow->plant;
+  long size = plant->size;
+  if (direct) plant->statistics.residuals += DOP853_STAGES - 1;
+  if (!dop853_step((stages){flow, direct}, size, self->stepper.t, h, self->stepper.y, self->k, plant->y, self->trial) ||
+      !all_finite(self->k + size, UNWEIGHTED_STAGES * plant->size))
+    return INFINITY;
+  wide_copy(self->last, plant->y, size);
   double five = 0;
   double three = 0;
   dop853_errors(size, self->k, flow->plan->scales->inverse_tolerance, &five, &three);
-  double error = five == 0 ? 0 : h * five / sqrt((double)size * (five + 0.01 * three));
+  return five == 0 ? 0 : h * five / sqrt((double)size * (five + 0.01 * three));
+}
+
+/* A stage that is not finite needs the flow's own care, so the step is then taken again that way. */
+static double attempt(adaptive *self, double h, double end) {
+  flow *flow = self->flow;
+  long size = flow->plant->size;
+  kernel *direct = flow->surfaces.count ? NULL : flow->plan->fused->dynamics;
+  double error = error_of_step(self, direct, h);
+  if (direct && !(error <= DBL_MAX)) error = error_of_step(self, NULL, h);
   if (!(error <= 1)) return error <= DBL_MAX ? error : INFINITY;
   bool sound = flow_project(flow, end, self->trial) && slope_of(flow, end, self->trial, self->k + DOP853_STAGES * size);
   return sound ? error : INFINITY;
@@ -82,7 +113,7 @@ static bool step(stepper *stepper, double limit) {
   long size = flow->plant->size;
   double t = stepper->t;
   if (self->has_slope)
-    COPY(self->k, self->k + DOP853_STAGES * size, size);
+    wide_copy(self->k, self->k + DOP853_STAGES * size, size);
   else if (!slope_of(flow, t, stepper->y, self->k))
     return false;
   self->has_slope = false;
@@ -97,8 +128,8 @@ static bool step(stepper *stepper, double limit) {
     if (!(planned > 4 * DBL_EPSILON * t && planned > 1e-200)) return false;
     double error = attempt(self, h, end);
     /* A little memory of the last error keeps the steps from swinging about a limit of stability. */
-    double growth = 0.9 * pow(error, -0.125); /* while the steps are far too long or far too short */
-    if (error <= 1 && error > 1e-4) growth = 0.9 * pow(self->last_error, 0.03) * pow(error, -0.07);
+    bool is_far_off = !(error <= 1 && error > 1e-4);
+    double growth = is_far_off ? 0.9 * pow(error, -0.125) : 0.9 * pow(self->last_error, 0.03) * pow(error, -0.07);
     self->next_h = h * larger(smaller(growth, most_growth), 0.25);
     if (error > 1) continue;
     self->last_error = larger(error, 1e-4);
@@ -121,8 +152,8 @@ static bool step(stepper *stepper, double limit) {
 static void interpolate(stepper *stepper, double t, double *y) {
   adaptive *self = (adaptive *)stepper;
   long size = self->flow->plant->size;
-  if (!self->has_dense &&
-      !dop853_prepare_dense(self->flow, size, self->start_t, self->h, self->start, stepper->y, self->k, self->terms))
+  if (!self->has_dense && !dop853_prepare_dense((stages){self->flow, NULL}, size, self->start_t, self->h, self->start,
+                                                stepper->y, self->k, self->terms))
     ZERO(self->terms + 3 * size, 4 * size); /* leaves the cubic */
   self->has_dense = true;
   dop853_interpolate(size, (t - self->start_t) / self->h, self->start, self->terms, y);
@@ -140,7 +171,7 @@ stepper *rk_adaptive_new(pool *pool, flow *flow) {
                      .start = NEW(pool, double, size),
                      .trial = NEW(pool, double, size),
                      .last = NEW(pool, double, size),
-                     .k = NEW(pool, double, DOP853_DENSE_STAGES *size),
+                     .k = NEW(pool, double, DOP853_DENSE_STAGES *size + 2L * flow->plant->m),
                      .terms = NEW(pool, double, 7 * size)};
   return &made->stepper;
 }

@@ -4,6 +4,7 @@
 #include <math.h>
 
 enum { STOCK = 32 }; /* IDA takes 17 */
+enum { PADDED = 8 }; /* a vector has zeros after its end, up to a multiple of this */
 
 typedef struct vector_stock {
   struct _generic_N_Vector_Ops operations;
@@ -30,20 +31,42 @@ static N_Vector_ID identify(N_Vector v) {
 #define ENTRYWISE(formula)                                                                                             \
   double *out = vector_data(z);                                                                                        \
   long size = size_of(z);                                                                                              \
-  _Pragma("omp simd") for (long i = 0; i < size; i++) out[i] = (formula)
+  for (long i = 0; i < size; i++) out[i] = (formula)
+
+/* The operations of every step run over the padding too, so their loops have no remainder. */
+#define QUADWISE(formula)                                                                                              \
+  quad *out = quads_of(z);                                                                                             \
+  for (long pair = 0, pairs = pairs_of(z); pair < pairs; pair++)                                                       \
+  _Pragma("GCC unroll 2") for (long half = 0, i = 2 * pair; half < 2; half++, i++) out[i] = (formula)
+
+static long pairs_of(N_Vector v) { return (long)((unsigned long)(size_of(v) + PADDED - 1) / PADDED); }
+static quad *quads_of(N_Vector v) { return (quad *)vector_data(v); }
+
+ALWAYS_INLINE void add_scaled(double a, N_Vector x, double b, N_Vector y, N_Vector z) {
+  const quad *u = quads_of(x);
+  const quad *v = quads_of(y);
+  if (a == 1 && b == 1) {
+    QUADWISE(u[i] + v[i]);
+  } else {
+    QUADWISE(a * u[i] + b * v[i]);
+  }
+}
 
 WIDE_VECTORS static void linear_sum(double a, N_Vector x, double b, N_Vector y, N_Vector z) {
-  const double *u = vector_data(x);
-  const double *v = vector_data(y);
-  ENTRYWISE(a * u[i] + b * v[i]);
+  add_scaled(a, x, b, y, z);
 }
 
 WIDE_VECTORS static void scale(double a, N_Vector x, N_Vector z) {
-  const double *u = vector_data(x);
-  ENTRYWISE(a * u[i]);
+  const quad *u = quads_of(x);
+  QUADWISE(a * u[i]);
 }
 
-static void fill(double c, N_Vector z) { ENTRYWISE(c); }
+static void fill(double c, N_Vector z) {
+  ZERO(vector_data(z), PADDED * pairs_of(z));
+  if (c == 0) return;
+  ENTRYWISE(c);
+}
+
 static void product(N_Vector x, N_Vector y, N_Vector z) { ENTRYWISE(vector_data(x)[i] * vector_data(y)[i]); }
 static void absolute(N_Vector x, N_Vector z) { ENTRYWISE(fabs(vector_data(x)[i])); }
 static void reciprocal(N_Vector x, N_Vector z) { ENTRYWISE(1 / vector_data(x)[i]); }
@@ -55,17 +78,18 @@ static double minimum(N_Vector x) {
   return least;
 }
 
-/* Four sums, so that the additions need not wait for each other. */
+/* Eight sums, so that the additions need not wait for each other. */
 WIDE_VECTORS static double norm(N_Vector x, N_Vector weights) {
-  const double *u = vector_data(x);
-  const double *w = vector_data(weights);
-  long size = size_of(x);
-  double sums[4] = {0};
-  long i = 0;
-  for (; i + 4 <= size; i += 4)
-    for (int k = 0; k < 4; k++) sums[k] += (u[i + k] * w[i + k]) * (u[i + k] * w[i + k]);
-  for (; i < size; i++) sums[0] += (u[i] * w[i]) * (u[i] * w[i]);
-  return sqrt(((sums[0] + sums[2]) + (sums[1] + sums[3])) / (double)size);
+  const quad *u = quads_of(x);
+  const quad *w = quads_of(weights);
+  quad even = {0};
+  quad odd = {0};
+  for (long i = 0, end = 2 * pairs_of(x); i < end; i += 2) {
+    even += (u[i] * w[i]) * (u[i] * w[i]);
+    odd += (u[i + 1] * w[i + 1]) * (u[i + 1] * w[i + 1]);
+  }
+  even += odd;
+  return sqrt(((even[0] + even[2]) + (even[1] + even[3])) / (double)size_of(x));
 }
 
 static double masked_norm(N_Vector x, N_Vector weights, N_Vector mask) {
@@ -77,15 +101,15 @@ static double masked_norm(N_Vector x, N_Vector weights, N_Vector mask) {
   return sqrt(sum / (double)size_of(x));
 }
 
-static inline __attribute__((always_inline)) void combine_few(int count, const double *c, N_Vector *x, N_Vector z) {
-  const double *u[6];
+ALWAYS_INLINE void combine_few(int count, const double *c, N_Vector *x, N_Vector z) {
+  const quad *u[6];
   double weights[6];
   for (int k = 0; k < 6; k++) {
-    u[k] = vector_data(x[k < count ? k : 0]);
+    u[k] = quads_of(x[k < count ? k : 0]);
     weights[k] = c[k < count ? k : 0];
   }
-  ENTRYWISE((weights[0] * u[0][i] + weights[1] * u[1][i]) + (weights[2] * u[2][i] + weights[3] * u[3][i]) +
-            (count > 5 ? weights[4] * u[4][i] + weights[5] * u[5][i] : weights[4] * u[4][i]));
+  QUADWISE((weights[0] * u[0][i] + weights[1] * u[1][i]) + (weights[2] * u[2][i] + weights[3] * u[3][i]) +
+           (count > 5 ? weights[4] * u[4][i] + weights[5] * u[5][i] : weights[4] * u[4][i]));
 }
 
 /* At its highest order, where it spends most steps, IDA combines 5 or 6 vectors. */
@@ -106,12 +130,7 @@ static int scale_each(int count, double *c, N_Vector *x, N_Vector *z) { // NOLIN
 }
 
 WIDE_VECTORS static int linear_sum_each(int count, double a, N_Vector *x, double b, N_Vector *y, N_Vector *results) {
-  for (int k = 0; k < count; k++) {
-    N_Vector z = results[k];
-    const double *u = vector_data(x[k]);
-    const double *v = vector_data(y[k]);
-    ENTRYWISE(a * u[i] + b * v[i]);
-  }
+  for (int k = 0; k < count; k++) add_scaled(a, x[k], b, y[k], results[k]);
   return 0;
 }
 
@@ -135,7 +154,7 @@ N_Vector vector_new(pool *pool, long size, SUNContext context) {
                                                      .nvscalevectorarray = scale_each,
                                                      .nvlinearsumvectorarray = linear_sum_each};
   for (int k = 0; k < STOCK; k++) {
-    stock->contents[k] = (vector_content){NEW(pool, double, size), size, stock};
+    stock->contents[k] = (vector_content){NEW(pool, double, size + PADDED), size, stock};
     stock->vectors[k] = (struct _generic_N_Vector){&stock->contents[k], &stock->operations, context};
   }
   stock->used = 1;

@@ -1,0 +1,67 @@
+#include "expr/phases.h"
+
+#include "expr/build.h"
+#include "expr/walk.h"
+
+enum { FEWEST_WAVES = 3 };
+
+/* The argument of a wave, as base + phase. */
+typedef struct {
+  node base, phase;
+} angle;
+
+static bool is_drive(const graph *graph, node n) {
+  return (graph_op(graph, n) == OP_SIN || graph_op(graph, n) == OP_COS) &&
+         !graph_depends(graph, n, ON_ANYTHING & ~(ON(VAR_TIME) | ON_FIXED));
+}
+
+static angle angle_of(graph *graph, node wave) {
+  node argument = graph_at(graph, wave).a;
+  node_record sum = graph_at(graph, argument);
+  if (sum.op == OP_ADD && !graph_depends(graph, sum.a, ON_CHANGING)) return (angle){sum.b, sum.a};
+  if ((sum.op == OP_ADD || sum.op == OP_SUB) && !graph_depends(graph, sum.b, ON_CHANGING))
+    return (angle){sum.a, sum.op == OP_ADD ? sum.b : expr_neg(graph, sum.b)};
+  return (angle){argument, NODE_ZERO};
+}
+
+static node expanded(graph *graph, op wave, angle angle) {
+  node along = expr_mul(graph, expr_unary(graph, wave, angle.base), expr_unary(graph, OP_COS, angle.phase));
+  node other = expr_unary(graph, wave == OP_SIN ? OP_COS : OP_SIN, angle.base);
+  node across = expr_mul(graph, other, expr_unary(graph, OP_SIN, angle.phase));
+  return wave == OP_SIN ? expr_add(graph, along, across) : expr_sub(graph, along, across);
+}
+
+/* Rounding may carry the new form past 1 or across 0, where a root or a quotient above it has no value. */
+static node_list sturdy_drives(pool *pool, const graph *graph, const node_list *order) {
+  node_map fragile = {.pool = pool};
+  node_list drives = {0};
+  for (int i = order->count - 1; i >= 0; i--) {
+    node n = order->items[i];
+    node_record record = graph_at(graph, n);
+    bool is_fragile = map_get(&fragile, n) != NO_NODE;
+    if (!is_fragile && is_drive(graph, n)) PUSH(pool, drives, n);
+    if (!op_operands((op)record.op)) continue;
+    bool is_polynomial = record.op == OP_ADD || record.op == OP_SUB || record.op == OP_MUL || record.op == OP_NEG;
+    if (is_fragile || !(is_polynomial || record.op == OP_DIV)) map_set(&fragile, record.a, 1);
+    if (is_fragile || !is_polynomial) map_set(&fragile, record.b, 1);
+  }
+  return drives;
+}
+
+node *share_phases(pool *pool, graph *graph, const node *roots, int count) {
+  walk walk = {.pool = pool, .mask = ON(VAR_TIME)};
+  walk_from(&walk, graph, roots, count);
+  node_list waves = sturdy_drives(pool, graph, &walk.order);
+  node_map users = {.pool = pool}; /* of each base, less 1 */
+  for (int i = 0; i < waves.count; i++) {
+    node base = angle_of(graph, waves.items[i]).base;
+    map_set(&users, base, map_get(&users, base) + 1);
+  }
+  rewriter *shared = rewriter_new(pool, graph, ON(VAR_TIME));
+  for (int i = 0; i < waves.count; i++) {
+    angle angle = angle_of(graph, waves.items[i]);
+    if (map_get(&users, angle.base) + 1 >= FEWEST_WAVES)
+      map_set(&shared->done, waves.items[i], expanded(graph, graph_op(graph, waves.items[i]), angle));
+  }
+  return rewrite_all(shared, pool, roots, count);
+}

@@ -1,0 +1,102 @@
+#include "linear/factor_copy.h"
+
+#include "linear/strips.h"
+
+typedef struct {
+  int *start, *rows; /* column by column, as KLU gives it */
+  double *values;
+  strips *strips;
+} triangle;
+
+/* Entry (i, j) of L U is entry (rows[i], columns[j]) of the matrix, times scales[i]. */
+struct factor_copy {
+  pool *pool;
+  klu_symbolic *symbolic;
+  klu_numeric *numeric;
+  klu_common *common;
+  int size;
+  triangle lower, upper;
+  int *rows, *columns;
+  double *scales, *x;
+};
+
+static void extract(const factor_copy *copy) {
+  klu_extract(copy->numeric, copy->symbolic, copy->lower.start, copy->lower.rows, copy->lower.values, copy->upper.start,
+              copy->upper.rows, copy->upper.values, NULL, NULL, NULL, copy->rows, copy->columns, copy->scales, NULL,
+              copy->common);
+}
+
+static void fill(const factor_copy *copy) {
+  strips_fill(copy->lower.strips, copy->lower.values);
+  strips_fill(copy->upper.strips, copy->upper.values);
+  for (int i = 0; i < copy->size; i++) copy->scales[i] = 1 / copy->scales[i];
+}
+
+static triangle triangle_new(pool *pool, int size, int count) {
+  return (triangle){NEW(pool, int, size + 1), NEW(pool, int, count), NEW(pool, double, count), NULL};
+}
+
+static strips *strips_of(pool *owner, const triangle *triangle, strips_shape shape, int size) {
+  pool *scratch = pool_child(owner);
+  pattern entries = {0};
+  RESERVE(scratch, entries, triangle->start[size]);
+  for (int j = 0; j < size; j++)
+    for (int k = triangle->start[j]; k < triangle->start[j + 1]; k++)
+      PUSH(scratch, entries, (position){triangle->rows[k], j});
+  strips *made = strips_new(owner, shape, size, size, &entries);
+  pool_free(scratch);
+  return made;
+}
+
+typedef struct {
+  pool *parent;
+  factor_copy copy, *made;
+} order;
+
+static void make(void *argument) {
+  order *order = argument;
+  factor_copy *copy = &order->copy;
+  pool *own = copy->pool = pool_child(order->parent);
+  copy->lower = triangle_new(own, copy->size, copy->numeric->lnz);
+  copy->upper = triangle_new(own, copy->size, copy->numeric->unz);
+  copy->rows = NEW(own, int, copy->size);
+  copy->columns = NEW(own, int, copy->size);
+  copy->scales = NEW(own, double, copy->size);
+  copy->x = NEW(own, double, copy->size + STRIP_ROWS);
+  extract(copy);
+  copy->lower.strips = strips_of(own, &copy->lower, STRIPS_LOWER, copy->size);
+  copy->upper.strips = strips_of(own, &copy->upper, STRIPS_UPPER, copy->size);
+  fill(copy);
+  order->made = CLONE(own, factor_copy, copy, 1);
+}
+
+/* It runs inside IDA, so a failure must end here. */
+factor_copy *factor_copy_new(pool *pool, klu_symbolic *symbolic, klu_numeric *numeric, klu_common *common) {
+  order order = {.parent = pool,
+                 .copy = {.symbolic = symbolic, .numeric = numeric, .common = common, .size = numeric->n}};
+  trap *trap = pool_trap(pool);
+  cdae_error last = trap->error;
+  if (trap_run(trap, make, &order) != CDAE_OK) pool_free(order.copy.pool);
+  trap->error = last;
+  return order.made;
+}
+
+void factor_copy_free(factor_copy *copy) {
+  if (copy) pool_free(copy->pool);
+}
+
+void factor_copy_refresh(factor_copy *copy) {
+  extract(copy);
+  fill(copy);
+}
+
+void factor_copy_solve(const factor_copy *copy, double *b) {
+  double *x = copy->x;
+#pragma GCC unroll 4
+  for (long i = 0; i < copy->size; i++) x[i] = b[copy->rows[i]] * copy->scales[i];
+  ZERO(x + copy->size, STRIP_ROWS);
+  strips_solve(copy->lower.strips, x);
+  strips_solve(copy->upper.strips, x);
+#pragma GCC unroll 4
+  for (long j = 0; j < copy->size; j++) b[copy->columns[j]] = x[j];
+}

@@ -1,0 +1,120 @@
+#include "linear/strips.h"
+
+#include "base/wide.h"
+
+/* Blocks are numbered in the order of solving. A triangle's block has its own four columns first, and then the others
+ * in the order in which they become known. */
+struct strips {
+  strips_shape shape;
+  int rows, blocks, entry_count;
+  int *start;   /* of each block, in strips */
+  int *columns; /* of each strip */
+  int *index;   /* of each entry, in `values` */
+  double *values;
+};
+
+/* From a place among `count` to its turn in solving, and back. */
+static int turn_of(strips_shape shape, int place, int count) {
+  return shape == STRIPS_UPPER ? count - 1 - place : place;
+}
+
+strips *strips_new(pool *owner, strips_shape shape, int rows, int columns, const pattern *entries) {
+  int blocks = (rows + STRIP_ROWS - 1) / STRIP_ROWS;
+  int own = shape == STRIPS_PLAIN ? 0 : STRIP_ROWS;
+  pool *scratch = pool_child(owner);
+  pattern places = {0}; /* (order within the block, block) */
+  RESERVE(scratch, places, entries->count + (long)own * blocks);
+  for (int k = 0; k < entries->count; k++) {
+    position each = entries->items[k];
+    bool is_own = own && each.row / STRIP_ROWS == each.column / STRIP_ROWS;
+    PUSH(scratch, places,
+         (position){is_own ? each.column % STRIP_ROWS : own + turn_of(shape, each.column, columns),
+                    turn_of(shape, each.row / STRIP_ROWS, blocks)});
+  }
+  for (int k = 0; k < own * blocks; k++) PUSH(scratch, places, (position){k % STRIP_ROWS, k / STRIP_ROWS});
+  compressed sorted = sparse_compress(scratch, own + (columns > blocks ? columns : blocks), &places);
+
+  int count = sorted.start[blocks];
+  strips *made = NEW(owner, strips, 1);
+  *made = (strips){.shape = shape,
+                   .rows = rows,
+                   .blocks = blocks,
+                   .entry_count = entries->count,
+                   .start = CLONE(owner, int, sorted.start, blocks + 1),
+                   .columns = NEW(owner, int, count),
+                   .index = NEW(owner, int, entries->count),
+                   .values = NEW(owner, double, (long)count *STRIP_ROWS)};
+  for (int k = 0; k < count; k++) made->columns[k] = turn_of(shape, sorted.rows[k] - own, columns);
+  for (int k = 0; k < entries->count; k++)
+    made->index[k] = sorted.index[k] * STRIP_ROWS + entries->items[k].row % STRIP_ROWS;
+  pool_free(scratch);
+  return made;
+}
+
+/* Replaces the block's own strips by their inverse, and multiplies the others by minus that. */
+ALWAYS_INLINE void divide_block(quad *own, const quad *end, bool upper) {
+  static const quad units[STRIP_ROWS] = {{1}, {0, 1}, {0, 0, 1}, {0, 0, 0, 1}};
+  quad inverse[STRIP_ROWS];
+#pragma GCC unroll 4
+  for (int turn = 0; turn < STRIP_ROWS; turn++) {
+    int j = upper ? turn : STRIP_ROWS - 1 - turn;
+    quad column = units[j];
+    for (int k = upper ? 0 : j + 1; k < (upper ? j : STRIP_ROWS); k++) column -= inverse[k] * own[j][k];
+    inverse[j] = column * (1 / own[j][j]);
+  }
+  for (int j = 0; j < STRIP_ROWS; j++) own[j] = inverse[j];
+  for (quad *each = own + STRIP_ROWS; each < end; each++)
+    *each =
+        -((inverse[0] * (*each)[0] + inverse[1] * (*each)[1]) + (inverse[2] * (*each)[2] + inverse[3] * (*each)[3]));
+}
+
+WIDE_VECTORS static void fill(strips *strips, const double *values) {
+  quad *all = (quad *)strips->values;
+  const int *start = strips->start;
+  ZERO(all, start[strips->blocks]);
+  for (int k = 0; k < strips->entry_count; k++) strips->values[strips->index[k]] += values[k];
+  if (strips->shape == STRIPS_PLAIN) return;
+  for (int row = strips->rows; row % STRIP_ROWS; row++)
+    all[start[turn_of(strips->shape, row / STRIP_ROWS, strips->blocks)] + row % STRIP_ROWS][row % STRIP_ROWS] = 1;
+  for (int block = 0; block < strips->blocks; block++) {
+    if (strips->shape == STRIPS_UPPER)
+      divide_block(all + start[block], all + start[block + 1], true);
+    else
+      divide_block(all + start[block], all + start[block + 1], false);
+  }
+}
+
+/* In pairs, so that fewer additions wait for each other. */
+ALWAYS_INLINE void add_strips(quad *sum, const quad *value, const int *column, const int *end, const double *x) {
+  if ((end - column) & 1) *sum += *value++ * x[*column++];
+  for (; column < end; column += 2, value += 2) *sum += value[0] * x[column[0]] + value[1] * x[column[1]];
+}
+
+WIDE_VECTORS static void multiply(const strips *plain, const double *x, double *product) {
+  const strips matrix = *plain;
+  for (long block = 0; block < matrix.blocks; block++) {
+    quad sum = {0};
+    int first = matrix.start[block];
+    add_strips(&sum, (const quad *)matrix.values + first, matrix.columns + first,
+               matrix.columns + matrix.start[block + 1], x);
+    ((quad *)product)[block] = sum;
+  }
+}
+
+WIDE_VECTORS static void solve(const strips *triangle, double *x) {
+  const strips matrix = *triangle;
+  long step = matrix.shape == STRIPS_UPPER ? -STRIP_ROWS : STRIP_ROWS;
+  long row = (long)STRIP_ROWS * turn_of(matrix.shape, 0, matrix.blocks);
+  for (long block = 0; block < matrix.blocks; block++, row += step) {
+    int first = matrix.start[block];
+    const quad *own = (const quad *)matrix.values + first;
+    quad sum = (own[0] * x[row] + own[1] * x[row + 1]) + (own[2] * x[row + 2] + own[3] * x[row + 3]);
+    add_strips(&sum, own + STRIP_ROWS, matrix.columns + first + STRIP_ROWS, matrix.columns + matrix.start[block + 1],
+               x);
+    *(quad *)(x + row) = sum;
+  }
+}
+
+void strips_fill(strips *strips, const double *values) { fill(strips, values); }
+void strips_multiply(const strips *plain, const double *x, double *product) { multiply(plain, x, product); }
+void strips_solve(const strips *triangle, double *x) { solve(triangle, x); }
