@@ -2,74 +2,108 @@
 #include "base/wide.h"
 #include "kernel/tape.h"
 
+#define INSTRUCTION(operands, value, at, to)                                                                           \
+  {                                                                                                                    \
+    double a = r[(at)[0]];                                                                                             \
+    double b = r[(at)[(operands) > 1 ? 1 : 0]];                                                                        \
+    double c = r[(at)[(operands) > 2 ? 2 : 0]];                                                                        \
+    double d = r[(at)[(operands)-1]];                                                                                  \
+    (void)b, (void)c, (void)d;                                                                                         \
+    (to) = (value);                                                                                                    \
+  }
+
 #define AS_LOOP(name, operands, value)                                                                                 \
   case TAPE_##name:                                                                                                    \
-    do {                                                                                                               \
-      double a = r[at[0]];                                                                                             \
-      double b = r[at[(operands) > 1 ? 1 : 0]];                                                                        \
-      double c = r[at[(operands) > 2 ? 2 : 0]];                                                                        \
-      double d = r[at[(operands)-1]];                                                                                  \
-      (void)b, (void)c, (void)d;                                                                                       \
-      *to = (value);                                                                                                   \
+    if (run->count & 1) {                                                                                              \
+      INSTRUCTION(operands, value, at, *to++)                                                                          \
       at += (operands);                                                                                                \
-    } while (++to < end);                                                                                              \
-    break;
-
-#define AS_VECTOR_LOOP(name, operands, value)                                                                          \
-  case TAPE_##name:                                                                                                    \
-    _Pragma("omp simd") for (int i = 0; i < count; i++) {                                                              \
-      double a = from[0][i];                                                                                           \
-      double b = from[(operands) > 1 ? 1 : 0][i];                                                                      \
-      double c = from[(operands) > 2 ? 2 : 0][i];                                                                      \
-      double d = from[(operands)-1][i];                                                                                \
-      (void)b, (void)c, (void)d;                                                                                       \
-      to[i] = (value);                                                                                                 \
+    }                                                                                                                  \
+    for (; to < end; to += 2, at += 2L * (operands)) {                                                                 \
+      double first = 0;                                                                                                \
+      INSTRUCTION(operands, value, at, first)                                                                          \
+      INSTRUCTION(operands, value, at + (operands), to[1])                                                             \
+      to[0] = first;                                                                                                   \
     }                                                                                                                  \
     break;
 
-/* An operand that is not consecutive is first gathered, a part at a time. */
-WIDE_VECTORS static void run_loop(tape_run run, const int *at, const double *data, const double *source, double *r) {
-  enum { PART = 256 };
-  double gathered[4][PART];
-  const double *from[4] = {gathered[0], gathered[1], gathered[2], gathered[3]};
-  int operands = tape_operands(run.kind);
-  for (int done = 0; done < run.count; done += PART, at += operands * PART) {
-    int count = run.count - done < PART ? run.count - done : PART;
-    double *to = r + run.target + done;
-    for (int k = 0; k < operands; k++) {
-      double first = source[at[k]];
-      if (run.consecutive >> k & 1)
-        from[k] = source + at[k];
-      else if (run.shared >> k & 1)
-        for (int i = 0; i < count; i++) gathered[k][i] = first;
-      else
-        for (int i = 0; i < count; i++) gathered[k][i] = source[at[i * operands + k]];
-    }
-    switch (run.kind) {
-      TAPE_OPERATIONS(AS_VECTOR_LOOP) // NOLINT(bugprone-branch-clone,clang-analyzer-core.uninitialized.Assign)
-    default: COPY(to, from[0], count);
-    }
+#define EIGHT_INSTRUCTIONS(operands, value, first)                                                                     \
+  _Pragma("omp simd") for (long j = 0; j < SHORTEST_LOOP; j++) {                                                       \
+    double a = from[0][(first) + j];                                                                                   \
+    double b = from[(operands) > 1 ? 1 : 0][(first) + j];                                                              \
+    double c = from[(operands) > 2 ? 2 : 0][(first) + j];                                                              \
+    double d = from[(operands)-1][(first) + j];                                                                        \
+    (void)b, (void)c, (void)d;                                                                                         \
+    to[(first) + j] = (value);                                                                                         \
   }
+
+/* The last eight may overlap those before, so there is no remainder. */
+#define AS_VECTOR_LOOP(name, operands, value)                                                                          \
+  case TAPE_##name: {                                                                                                  \
+    const double *from[operands];                                                                                      \
+    for (int k = 0; k < (operands); k++)                                                                               \
+      from[k] = run->consecutive >> k & 1 ? r + at[k] : line_up(run, k, at, operands, r, lined_up[k]);                 \
+    for (long i = 0; i < last; i += SHORTEST_LOOP) EIGHT_INSTRUCTIONS(operands, value, i)                              \
+    EIGHT_INSTRUCTIONS(operands, value, last)                                                                          \
+    break;                                                                                                             \
+  }
+
+/* to[i] = source[at[i * step]] */
+ALWAYS_INLINE void gather(double *to, const double *source, const int *at, long step, long count) {
+  const double *end = to + count;
+  for (const double *whole = end - count % 4; to < whole; to += 4, at += 4 * step)
+    *(quad *)to = (quad){source[at[0]], source[at[step]], source[at[2 * step]], source[at[3 * step]]};
+  for (; to < end; to++, at += step) *to = source[*at];
+}
+
+/* Copies operand k of a loop's instructions side by side. */
+ALWAYS_INLINE const double *line_up(const tape_run *run, int k, const int *at, long operands, const double *r,
+                                    double *line) {
+  if (run->shared >> k & 1) {
+    double value = r[at[k]];
+    for (quad *to = (quad *)line, *end = (quad *)(line + run->count); to < end; to += 2)
+      to[0] = to[1] = (quad){value, value, value, value};
+  } else {
+    gather(line, r, at + k, operands, run->count);
+  }
+  return line;
+}
+
+WIDE_VECTORS static void run_loop(const tape_run *run, const int *at, const double *data, double *r) {
+  _Alignas(sizeof(quad)) double lined_up[4][LONGEST_MIXED_LOOP];
+  double *to = r + run->target;
+  long last = run->count - SHORTEST_LOOP;
+  switch (run->kind) {
+    TAPE_OPERATIONS(AS_VECTOR_LOOP) // NOLINT(bugprone-branch-clone,clang-analyzer-core.uninitialized.Assign)
+  default: break;
+  }
+}
+
+WIDE_VECTORS static void fetch(double *to, const double *source, const int *at, long count) {
+  gather(to, source, at, 1, count);
 }
 
 static void run_section(const tape_section *section, const double *data, const double *x, double *r) {
   const int *at = section->operands.items;
-  for (int i = 0; i < section->runs.count; i++) {
-    tape_run run = section->runs.items[i];
-    if (run.consecutive) {
-      run_loop(run, at, data, run.kind == TAPE_LOAD ? x : r, r);
-      at += run.count * tape_operands(run.kind);
+  const tape_run *run = section->runs.items;
+  for (int left = section->runs.count; left; left--, run++) {
+    if (run->consecutive && run->kind != TAPE_LOAD) {
+      run_loop(run, at, data, r);
+      at += (long)run->count * tape_operands(run->kind);
       continue;
     }
-    double *to = r + run.target;
-    const double *end = to + run.count;
-    switch (run.kind) {
+    double *to = r + run->target;
+    const double *end = to + run->count;
+    switch (run->kind) {
       TAPE_OPERATIONS(AS_LOOP) // NOLINT(bugprone-branch-clone)
     case TAPE_SINCOS:
-      for (end += run.count; to < end; to += 2) sincos(r[*at++], to, to + 1);
+      for (end += run->count; to < end; to += 2) sincos(r[*at++], to, to + 1);
       break;
     default:
-      while (to < end) *to++ = x[*at++];
+      if (run->consecutive)
+        COPY(to, x + *at, run->count);
+      else
+        fetch(to, x, at, run->count);
+      at += run->count;
     }
   }
 }
@@ -81,5 +115,5 @@ void tape_prepare(const tape *tape, const double *x, double *registers) {
 
 void tape_interpret(const tape *tape, const double *x, double *registers, double *out) {
   run_section(&tape->changing, tape->data, x, registers);
-  for (int i = 0; i < tape->result_count; i++) out[i] = registers[tape->results[i]];
+  fetch(out, registers, tape->results, tape->result_count);
 }

@@ -54,13 +54,15 @@ static cache_entry *entry_for(pool *pool, const toolchain *toolchain, const tape
   return cache_entry_new(pool, toolchain, parts, COUNT_OF(parts));
 }
 
-kernel *kernel_new(pool *pool, engine *engine, const tape *tape, bool hot) {
+kernel *kernel_new(pool *pool, engine *engine, tape *tape, bool hot) {
+  bool is_long = tape->changing.size > MOST_NATIVE_INSTRUCTIONS;
+  if (is_long && hot) tape_reuse_registers(pool, tape);
   kernel *made = NEW(pool, kernel, 1);
   *made = (kernel){.engine = engine,
                    .tape = tape,
                    .registers = NEW(pool, double, tape->register_count),
                    .countdown = WORK_BETWEEN_LOOKS};
-  if (!hot || engine->choice == ENGINE_INTERPRET || tape->changing.size > MOST_NATIVE_INSTRUCTIONS) return made;
+  if (!hot || engine->choice == ENGINE_INTERPRET || is_long) return made;
   if (!engine->toolchain) {
     toolchain found = toolchain_find(engine->pool);
     engine->toolchain = CLONE(engine->pool, toolchain, &found, 1);

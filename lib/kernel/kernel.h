@@ -33,8 +33,8 @@ typedef struct {
 } kernel;
 
 /* A cold kernel is always interpreted. A hot one is compiled as the engine's choice says; `native` fails if it cannot.
- */
-kernel *kernel_new(pool *pool, engine *engine, const tape *tape, bool hot);
+ * The kernel takes the tape over. */
+kernel *kernel_new(pool *pool, engine *engine, tape *tape, bool hot);
 
 /* Never fails, so it may run inside another library's callback. `out` must not overlap a slot that it reads. */
 void kernel_interpret(kernel *kernel, const double *x, double *out);

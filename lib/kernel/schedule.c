@@ -8,7 +8,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-enum { SHORTEST_LOOP = 8, SHARED_USES = 24, LONGEST_STRIDE = 16 };
+enum { SHARED_USES = 24, LONGEST_STRIDE = 16 };
 
 typedef struct {
   uint64_t key;
@@ -142,6 +142,7 @@ static tape_run find_loop(tape_run run, const int *at) {
     window = length;
     regular++;
   }
+  if (run.consecutive != (1 << operands) - 1 && window > LONGEST_MIXED_LOOP) window = LONGEST_MIXED_LOOP;
   if (run.consecutive && 2 * regular >= operands)
     run.count = window;
   else

@@ -1,8 +1,6 @@
 /* Builds a tape: fuses products into sums, pairs sines with cosines, and has the instructions scheduled. */
 #include "kernel/job.h"
 
-#include "expr/walk.h"
-
 static bool can_absorb(const job *sum, const job *product) {
   return product->kind == TAPE_MUL && product->uses == 1 && product->changing == sum->changing;
 }
@@ -67,20 +65,37 @@ static job make_job(pool *pool, tape *tape, const graph *graph, const layout *la
   return made;
 }
 
-tape *tape_build(pool *owner, graph *graph, const layout *layout, const node *roots, int count) {
+/* The nodes under the roots, last first. Operands come before their users in the graph, so one sweep finds them all. */
+static node_list nodes_under(pool *pool, const graph *graph, const node *roots, int count, int *marks) {
+  node_list found = {0};
+  node highest = NO_NODE;
+  for (int i = 0; i < count; i++) {
+    marks[roots[i]] = 1;
+    if (roots[i] > highest) highest = roots[i];
+  }
+  for (node n = highest; n >= 0; n--) {
+    if (!marks[n]) continue;
+    node_record record = graph_at(graph, n);
+    if (op_operands((op)record.op)) marks[record.a] = marks[record.b] = 1;
+    PUSH(pool, found, n);
+  }
+  return found;
+}
+
+tape *tape_build(pool *owner, const graph *graph, const layout *layout, const node *roots, int count) {
   pool *scratch = pool_child(owner);
-  walk walk = {.pool = scratch, .mask = ON_ANYTHING};
-  walk_from(&walk, graph, roots, count);
-  int size = walk.order.count;
+  int *index_of = NEW(scratch, int, graph->nodes.count);
+  node_list nodes = nodes_under(scratch, graph, roots, count, index_of);
+  int size = nodes.count;
   tape *made = NEW(owner, tape, 1);
   job *jobs = NEW(scratch, job, size);
-  int *index_of = NEW(scratch, int, graph->nodes.count);
   for (int i = 0; i < size; i++) {
-    node n = walk.order.items[i];
+    node n = nodes.items[size - 1 - i];
+    node_record record = graph_at(graph, n);
     index_of[n] = i;
     jobs[i] = make_job(owner, made, graph, layout, n);
-    for (int k = 0; k < op_operands(graph_op(graph, n)); k++) {
-      jobs[i].operands[k] = index_of[k ? graph_at(graph, n).b : graph_at(graph, n).a];
+    for (int k = 0; k < op_operands((op)record.op); k++) {
+      jobs[i].operands[k] = index_of[k ? record.b : record.a];
       jobs[jobs[i].operands[k]].uses++;
     }
   }

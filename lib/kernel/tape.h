@@ -29,6 +29,9 @@ static inline int tape_operands(tape_kind kind) {
   return counts[kind];
 }
 
+/* A loop is mixed where some operand is not consecutive. */
+enum { SHORTEST_LOOP = 8, LONGEST_MIXED_LOOP = 256 };
+
 typedef struct {
   tape_kind kind;
   int count;
@@ -53,7 +56,10 @@ typedef struct tape {
   const double *data;
 } tape;
 
-tape *tape_build(pool *pool, graph *graph, const layout *layout, const node *roots, int count);
+tape *tape_build(pool *pool, const graph *graph, const layout *layout, const node *roots, int count);
+
+/* Lets later results take the registers of dead ones. The tape then serves the interpreter alone. */
+void tape_reuse_registers(pool *pool, tape *tape);
 
 /* The interpreter. */
 void tape_prepare(const tape *tape, const double *x, double *registers);

@@ -45,7 +45,7 @@ static problem repeated_problem(pool *pool, int links, uint64_t *seed) {
 static kernel *kernel_of(pool *pool, const problem *problem, engine_choice choice) {
   engine *own = NEW(pool, engine, 1);
   *own = (engine){.pool = pool, .choice = choice};
-  const tape *tape = tape_build(pool, problem->graph, &problem->layout, problem->roots.items, problem->roots.count);
+  tape *tape = tape_build(pool, problem->graph, &problem->layout, problem->roots.items, problem->roots.count);
   return kernel_new(pool, own, tape, true);
 }
 
@@ -109,6 +109,27 @@ POOL_TEST(engines, repetition_runs_as_loops_with_the_same_values) {
   uint64_t seed = 2;
   for (int links = 3; links < 700; links += 29)
     cr_expect_geq(compare_with_graph(pool, repeated_problem(pool, links, &seed), &seed), links / 2);
+}
+
+/* Sums by halves leave runs of every length, and operands that pass from the results of one run to the next's. */
+POOL_TEST(engines, a_long_tape_reuses_registers_and_keeps_its_values) {
+  uint64_t seed = 4;
+  int shrunk = 0;
+  for (int links = 2500; links < 5000; links += 217) {
+    problem long_one = repeated_problem(pool, links, &seed);
+    node *sums = CLONE(pool, node, long_one.roots.items, long_one.roots.count);
+    for (int count = long_one.roots.count; count > 1; count /= 2)
+      for (int i = 0; i < count / 2; i++) {
+        node wave = expr_unary(long_one.graph, i % 2 ? OP_SIN : OP_COS, sums[count - 1 - i / 2]);
+        sums[i] = expr_add(long_one.graph, sums[2 * i], expr_mul(long_one.graph, wave, sums[2 * i + 1]));
+        if (i % 97 == 0) PUSH(pool, long_one.roots, sums[i]);
+      }
+    compare_with_graph(pool, long_one, &seed);
+    const tape *tape = kernel_of(pool, &long_one, ENGINE_INTERPRET)->tape;
+    cr_assert_gt(tape->changing.size, MOST_NATIVE_INSTRUCTIONS);
+    shrunk += tape->register_count < tape->changing.size;
+  }
+  cr_expect_gt(shrunk, 0);
 }
 
 POOL_TEST(engines, native_code_gives_the_bits_of_the_interpreter) {

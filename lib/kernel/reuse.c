@@ -1,0 +1,126 @@
+/* Keeps a long tape's registers in the processor's cache. They are dealt in blocks, each for one long run or for some
+ * short ones, and a block whose last reader has run is dealt again, the latest first. */
+#include "kernel/tape.h"
+
+enum { LINE = 8 /* registers in a line of the cache */, LONG_RUN = 128, SIZES = 32 };
+
+typedef struct {
+  int first, count; /* registers, before they move */
+  int last_reader;  /* the block in whose runs it is last read */
+  int place;
+  /* Lists of blocks, each plus 1: those whose last reader this is, and later the unused ones of one size. */
+  int first_ended, next;
+} block;
+
+typedef struct {
+  tape *tape;
+  LIST(block) blocks; /* and one more, for the results */
+  int *block_of;      /* each changing register */
+} dealer;
+
+static int written(tape_run run) { return run.kind == TAPE_SINCOS ? 2 * run.count : run.count; }
+
+/* Size s is 2^s lines and one more, so that blocks do not fall on the same sets of the cache. */
+static long room_of(int size) { return LINE * ((1L << size) + 1); }
+
+static int size_for(const block *block) {
+  int size = 0;
+  while (room_of(size) < block->count) size++;
+  return size;
+}
+
+static void note_reads(const dealer *dealer, const int *registers, long count) {
+  for (long i = 0; i < count; i++)
+    if (registers[i] >= dealer->tape->first_changing)
+      dealer->blocks.items[dealer->block_of[registers[i]]].last_reader = dealer->blocks.count - 1;
+}
+
+static void find_blocks(pool *scratch, dealer *dealer) {
+  const tape *tape = dealer->tape;
+  const int *at = tape->changing.operands.items;
+  for (int i = 0; i < tape->changing.runs.count; i++) {
+    tape_run run = tape->changing.runs.items[i];
+    if (i == 0 || LAST(dealer->blocks).count + written(run) > LONG_RUN)
+      PUSH(scratch, dealer->blocks, (block){.first = run.target, .last_reader = dealer->blocks.count});
+    LAST(dealer->blocks).count += written(run);
+    for (int k = 0; k < written(run); k++) dealer->block_of[run.target + k] = dealer->blocks.count - 1;
+    long operands = (long)run.count * tape_operands(run.kind);
+    if (run.kind != TAPE_LOAD) note_reads(dealer, at, operands);
+    at += operands;
+  }
+  PUSH(scratch, dealer->blocks, (block){0});
+  note_reads(dealer, tape->results, tape->result_count);
+}
+
+/* Returns the number of registers. */
+static int place_blocks(block *blocks, int count, int first) {
+  int unused[SIZES] = {0};
+  int end = (first + LINE - 1) / LINE * LINE;
+  for (int i = 0; i < count; i++) {
+    int size = size_for(&blocks[i]);
+    const block *old = unused[size] ? &blocks[unused[size] - 1] : NULL;
+    blocks[i].place = old ? old->place : end;
+    if (old)
+      unused[size] = old->next;
+    else
+      end += (int)room_of(size);
+    blocks[i].next = blocks[blocks[i].last_reader].first_ended;
+    blocks[blocks[i].last_reader].first_ended = i + 1;
+    for (int ended = blocks[i].first_ended, next = 0; ended; ended = next) {
+      int *list = &unused[size_for(&blocks[ended - 1])];
+      next = blocks[ended - 1].next;
+      blocks[ended - 1].next = *list;
+      *list = ended;
+    }
+  }
+  return end;
+}
+
+static void move_registers(const dealer *dealer, int *registers, long count) {
+  for (long i = 0; i < count; i++) {
+    if (registers[i] < dealer->tape->first_changing) continue;
+    const block *own = &dealer->blocks.items[dealer->block_of[registers[i]]];
+    registers[i] += own->place - own->first;
+  }
+}
+
+/* The start of a loop, up to where a consecutive operand passes from one block to another. */
+static tape_run first_part(const dealer *dealer, tape_run run, const int *at) {
+  for (int k = 0; k < tape_operands(run.kind) && run.kind != TAPE_LOAD; k++) {
+    if (!(run.consecutive >> k & 1)) continue;
+    int end = dealer->tape->first_changing;
+    if (at[k] >= end) {
+      const block *own = &dealer->blocks.items[dealer->block_of[at[k]]];
+      end = own->first + own->count;
+    }
+    if (end - at[k] < run.count) run.count = end - at[k];
+  }
+  return run;
+}
+
+void tape_reuse_registers(pool *owner, tape *tape) {
+  pool *scratch = pool_child(owner);
+  dealer dealer = {.tape = tape, .block_of = NEW(scratch, int, tape->register_count)};
+  find_blocks(scratch, &dealer);
+  int register_count = place_blocks(dealer.blocks.items, dealer.blocks.count - 1, tape->first_changing);
+  tape_section *code = &tape->changing;
+  const tape_run *runs = CLONE(scratch, tape_run, code->runs.items, code->runs.count);
+  const tape_run *end = runs + code->runs.count;
+  int *at = code->operands.items;
+  for (code->runs.count = 0; runs < end; runs++) {
+    for (tape_run rest = *runs; rest.count;) {
+      tape_run part = first_part(&dealer, rest, at);
+      long operands = (long)part.count * tape_operands(part.kind);
+      rest.target += part.count;
+      rest.count -= part.count;
+      if (part.count < SHORTEST_LOOP) part.consecutive = part.shared = 0;
+      if (part.kind != TAPE_LOAD) move_registers(&dealer, at, operands);
+      move_registers(&dealer, &part.target, 1);
+      PUSH(owner, code->runs, part);
+      at += operands;
+    }
+  }
+  move_registers(&dealer, tape->results, tape->result_count);
+  tape->register_count = register_count;
+  pool_free(scratch);
+}
