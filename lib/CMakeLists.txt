@@ -48,7 +48,11 @@ file(CONFIGURE OUTPUT command_list.h CONTENT "${commands}")
 
 add_executable(cdae cli/main.c)
 target_include_directories(cdae PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
-target_link_libraries(cdae PRIVATE cdae_commands)
+if(CDAE_LAPACKE_ARCHIVE_LINKS) # binding the shared LAPACKE's symbols is a fifth of the command's start
+  target_link_libraries(cdae PRIVATE -Wl,--as-needed cdae_commands cdae_rooms "${CDAE_LAPACKE_ARCHIVE}" "${CDAE_LAPACK_LIBRARY}")
+else()
+  target_link_libraries(cdae PRIVATE cdae_commands)
+endif()
 set_target_properties(cdae PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 
 # A part of the command that embeds files or needs more libraries says so in a part.cmake of its own.

@@ -18,6 +18,19 @@ if(EXISTS "${CDAE_sundials_ida_HEADERS}/sundials/sundials_core.h") # SUNDIALS 7
   cdae_need(sundials_core sundials/sundials_core.h libsundials-dev)
 endif()
 cdae_need(lapacke lapacke.h liblapacke-dev)
+get_filename_component(lapacke_folder "${CDAE_lapacke_LIBRARY}" DIRECTORY)
+find_library(CDAE_LAPACKE_ARCHIVE liblapacke.a PATHS "${lapacke_folder}" NO_DEFAULT_PATH)
+find_library(CDAE_LAPACK_LIBRARY lapack PATHS "${lapacke_folder}" NO_DEFAULT_PATH)
+if(CDAE_LAPACKE_ARCHIVE AND CDAE_LAPACK_LIBRARY) # it may have been built for static programs alone
+  include(CheckCSourceCompiles)
+  include(CMakePushCheckState)
+  cmake_push_check_state(RESET)
+  set(CMAKE_REQUIRED_INCLUDES "${CDAE_lapacke_HEADERS}")
+  set(CMAKE_REQUIRED_LIBRARIES "${CDAE_LAPACKE_ARCHIVE}" "${CDAE_LAPACK_LIBRARY}" m)
+  check_c_source_compiles("#include <lapacke.h>\nint main(void) { return LAPACKE_dgetrf_work(0, 0, 0, 0, 0, 0); }"
+                          CDAE_LAPACKE_ARCHIVE_LINKS)
+  cmake_pop_check_state()
+endif()
 cdae_need(klu klu.h libsuitesparse-dev)
 cdae_need(amd amd.h libsuitesparse-dev)
 

@@ -1,5 +1,6 @@
 /* Chooses the command, and turns a failure into a message and an exit status. */
 #include "base/names.h"
+#include "cli/heap.h"
 #include "cli/request.h"
 #include <stdio.h>
 
@@ -62,6 +63,7 @@ int main(int count, char **words) {
     print_overview(stderr);
     return 2;
   }
+  heap_prepare();
   cdae_error error;
   cdae_status status = pool_run(dispatch, &(command_line){count, words}, &error);
   if (status == CDAE_OK) return 0;
