@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #ifndef __has_feature
 #define __has_feature(name) 0 // NOLINT(bugprone-reserved-identifier)
@@ -12,7 +13,7 @@ enum { SMALL_BYTES = 1, LINE_BYTES = 1 }; /* an exact block each, so that every 
 #else
 enum { SMALL_BYTES = 256, LINE_BYTES = 64 }; /* larger arrays start on a line of the cache, for vector loops */
 #endif
-enum { CHUNK_BYTES = 4096, ALIGNMENT = 16 };
+enum { CHUNK_BYTES = 4096, ALIGNMENT = 16, HUGE_PAGE = 2 << 20 };
 
 typedef struct block {
   _Alignas(ALIGNMENT) struct block *previous;
@@ -127,11 +128,19 @@ static size_t checked_bytes(const pool *pool, long count, size_t size) {
   return bytes;
 }
 
+/* Huge pages spare a large model most of its page faults, and of its misses in translating addresses. */
+static void *in_huge_pages(void *start, size_t bytes) {
+  size_t skipped = (0 - (uintptr_t)start) % HUGE_PAGE;
+  if (bytes >= skipped + HUGE_PAGE)
+    (void)madvise((char *)start + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+  return start;
+}
+
 void *pool_array(pool *pool, long count, size_t size) {
   size_t bytes = checked_bytes(pool, count, size);
   if (bytes >= SMALL_BYTES) {
     char *made = adopt(pool, calloc(1, sizeof(block) + LINE_BYTES - 1 + bytes));
-    return made + (0 - (uintptr_t)made) % LINE_BYTES;
+    return in_huge_pages(made + (0 - (uintptr_t)made) % LINE_BYTES, bytes);
   }
   bytes = (bytes / ALIGNMENT + 1) * ALIGNMENT;
   if (bytes > pool->spare_bytes) {
@@ -162,5 +171,5 @@ void *pool_reserve(pool *pool, void *items, int *capacity, long wanted, size_t s
     items = adopt(pool, malloc(bytes));
   }
   *capacity = (int)room;
-  return items;
+  return in_huge_pages(items, bytes - sizeof(block));
 }

@@ -3,22 +3,37 @@
 #include "cli/heap.h"
 
 #include <malloc.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
-enum { HUGE_PAGE = 2 << 20, FIRST_HEAP = 30 << 20, LARGEST_KEPT = 32 << 20 };
+#ifdef __GLIBC__
+enum { HUGE_PAGE = 2 << 20, FIRST_HEAP = 256 << 20, LARGEST_KEPT = 32 << 20, USUAL_PAD = 128 << 10 };
+enum { FIRST_TAKEN = 2 * USUAL_PAD };
 
-static void *volatile below_huge_pages; /* taken and never touched, so that all else lies above */
+static void *volatile taken[2]; /* and never touched, so that all else lies above the first border of a huge page */
+
+static bool is_unlimited(int resource) {
+  struct rlimit limit;
+  return getrlimit(resource, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
+}
 
 void heap_prepare(void) {
-#ifdef __GLIBC__
+  if (!is_unlimited(RLIMIT_AS) || !is_unlimited(RLIMIT_DATA)) return; /* the heap would take what threads need */
   mallopt(M_MMAP_THRESHOLD, LARGEST_KEPT);
-  mallopt(M_TRIM_THRESHOLD, 2 * LARGEST_KEPT);
-  char *first = malloc(FIRST_HEAP);
-  if (!first) return;
-  size_t skipped = (0 - (uintptr_t)first) % HUGE_PAGE;
-  (void)madvise(first + skipped, FIRST_HEAP - HUGE_PAGE, MADV_HUGEPAGE);
-  below_huge_pages = realloc(first, skipped + 1);
-#endif
+  mallopt(M_TRIM_THRESHOLD, 2 * FIRST_HEAP);
+  mallopt(M_TOP_PAD, FIRST_HEAP);
+  char *first = taken[0] = malloc(FIRST_TAKEN); /* more than is at hand, so the heap grows */
+  mallopt(M_TOP_PAD, USUAL_PAD);
+  uintptr_t free_from = (uintptr_t)first + FIRST_TAKEN;
+  if (!first || (uintptr_t)sbrk(0) - free_from > 2UL * FIRST_HEAP) return; /* another malloc, as a sanitizer's */
+  size_t skipped = (0 - free_from) % HUGE_PAGE;
+  (void)madvise(first + FIRST_TAKEN + skipped, FIRST_HEAP - HUGE_PAGE, MADV_HUGEPAGE);
+  taken[1] = malloc(skipped);
 }
+#else
+void heap_prepare(void) {}
+#endif

@@ -4,7 +4,6 @@
 #include "base/names.h"
 #include "base/text.h"
 #include "cli/output.h"
-#include <malloc.h>
 #include <sys/stat.h>
 
 const flag time_flags[] = {
@@ -64,16 +63,7 @@ static void add_model_text(request *request, cdae_builder *builder) {
   }
 }
 
-/* A derivation frees and takes large blocks in turn. If they go back to the system, each page faults again. */
-static void keep_freed_memory(void) {
-#ifdef __GLIBC__
-  mallopt(M_MMAP_THRESHOLD, 4 << 20);
-  mallopt(M_TRIM_THRESHOLD, 32 << 20);
-#endif
-}
-
 cdae_builder *session_builder(request *request) {
-  keep_freed_memory();
   cdae_builder *builder = cdae_builder_new();
   pool_defer(request->pool, free_builder, builder);
   add_model_text(request, builder);

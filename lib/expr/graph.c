@@ -69,7 +69,10 @@ node graph_constant(graph *graph, double value) {
 }
 
 node graph_variable(graph *graph, variable_kind kind, int index) {
-  return graph_intern(graph, OP_VARIABLE, (int)kind, index);
+  node_list *known = &graph->variables[kind];
+  while (known->count <= index) PUSH(graph->pool, *known, 0);
+  if (!known->items[index]) known->items[index] = append(graph, OP_VARIABLE, (int)kind, index);
+  return known->items[index];
 }
 
 graph *graph_new(pool *pool) {
@@ -90,5 +93,8 @@ graph *graph_copy(pool *pool, const graph *original) {
   COPY(made->nodes.items, original->nodes.items, count);
   COPY(made->links.items, original->links.items, count);
   made->nodes.count = made->links.count = count;
+  for (int kind = 0; kind < VAR_KINDS; kind++)
+    for (int i = 0; i < original->variables[kind].count; i++)
+      PUSH(pool, made->variables[kind], original->variables[kind].items[i]);
   return made;
 }

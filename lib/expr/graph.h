@@ -49,13 +49,14 @@ typedef struct {
   pool *pool;
   LIST(node_record) nodes;
   /* Finding an equal node. The first few users of a node's later operand are in a list that starts there, and so lie
-   * near it in memory; all else is in a table with open addressing. */
+   * near it in memory. Variables are listed by their index. All else is in a table with open addressing. */
   LIST(node_links) links;
   int_list table; /* a node plus 1, or 0 */
   int tabled;
-  double_list data;      /* of the tables */
-  long visits;           /* by walks, held against a limit */
-  int_list marks, stack; /* for walks */
+  node_list variables[VAR_KINDS]; /* 0 where there is none yet */
+  double_list data;               /* of the tables */
+  long visits;                    /* by walks, held against a limit */
+  int_list marks, stack;          /* for walks */
   int epoch;
 } graph;
 

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 enum { SHARED_USES = 24, LONGEST_STRIDE = 16 };
+enum { LONGEST_LOOP = 2048 }; /* so that a long regular operand is not measured again and again */
 
 typedef struct {
   uint64_t key;
@@ -34,39 +35,33 @@ typedef struct {
 
 static int arity(const job *job) { return job->kind == TAPE_LOAD ? 0 : tape_operands((tape_kind)job->kind); }
 
-static job *maker_of(job *jobs, const job *user, int k) {
-  job *operand = &jobs[user->operands[k]];
-  return operand->kind == JOB_ABSORBED ? &jobs[operand->partner] : operand;
-}
-
-/* Returns the number of levels. */
-static int measure_paths(job *jobs, const int *members, int count) {
-  int deepest = 0;
-  for (int i = 0; i < count; i++) {
-    job *each = &jobs[members[i]];
+/* Gives each chosen job its level, and returns the number of levels. A job's depth is the longest way to it from a
+ * load, and its height that from it to a result; they lie apart from the jobs, since they are read all over. */
+static int find_levels(pool *pool, const job *jobs, const int_list *chosen, int job_count, int *levels) {
+  int *next_depth = NEW(pool, int, job_count); /* that a user has at least; 0 outside the section */
+  int *heights = NEW(pool, int, job_count);
+  int level_count = 1;
+  for (int i = 0; i < chosen->count; i++) {
+    const job *each = &jobs[chosen->items[i]];
     int depth = 0;
-    for (int k = arity(each) - 1; k >= 0; k--) {
-      const job *operand = maker_of(jobs, each, k);
-      if (operand->kind != JOB_CONSTANT && operand->changing == each->changing && operand->depth >= depth)
-        depth = operand->depth + 1;
-    }
-    each->depth = depth;
-    if (depth > deepest) deepest = depth;
+    for (int k = arity(each) - 1; k >= 0; k--)
+      if (next_depth[each->operands[k]] > depth) depth = next_depth[each->operands[k]];
+    levels[i] = depth;
+    next_depth[chosen->items[i]] = depth + 1;
+    if (each->kind == TAPE_SINCOS) next_depth[each->partner] = depth + 1;
+    if (depth >= level_count) level_count = depth + 1;
   }
-  for (int i = count - 1; i >= 0; i--) {
-    const job *each = &jobs[members[i]];
-    for (int k = arity(each) - 1, height = each->height; k >= 0; k--) {
-      job *operand = maker_of(jobs, each, k);
-      if (operand->height <= height) operand->height = height + 1;
-    }
+  for (int i = chosen->count - 1; i >= 0; i--) {
+    const job *each = &jobs[chosen->items[i]];
+    int height = heights[chosen->items[i]];
+    if (each->kind == TAPE_SINCOS && heights[each->partner] > height) height = heights[each->partner];
+    for (int k = arity(each) - 1; k >= 0; k--)
+      if (heights[each->operands[k]] <= height) heights[each->operands[k]] = height + 1;
+    /* Work before a factorisation goes as early as it can, and work after it as late, so that neither is torn apart by
+     * the order in which the factorisation needs and gives its values. */
+    if (levels[i] > height) levels[i] = level_count - 1 - height;
   }
-  return deepest + 1;
-}
-
-/* Work before a factorisation goes as early as it can, and work after it as late, so that neither is torn apart by the
- * order in which the factorisation needs and gives its values. */
-static int level_of(const job *job, int levels) {
-  return job->depth <= job->height ? job->depth : levels - 1 - job->height;
+  return level_count;
 }
 
 /* The most common distance between two variables in one instruction: 3 for a chain of points in space. */
@@ -132,21 +127,19 @@ static int regular_length(const int *at, int operands, int count, int k, int ste
 /* The loop that starts at `at`, if at least half of its operands are regular; else one plain instruction. */
 static tape_run find_loop(tape_run run, const int *at) {
   int operands = tape_operands(run.kind);
-  int window = run.count < 4096 ? run.count : 4096; /* so that a long regular operand is not measured again and again */
   int regular = 0;
-  for (int k = 0; k < operands && window >= SHORTEST_LOOP && run.kind != TAPE_SINCOS; k++) {
+  for (int k = 0; k < operands && run.count >= SHORTEST_LOOP && run.kind != TAPE_SINCOS; k++) {
     int step = at[operands + k] - at[k];
-    int length = step == 0 || step == 1 ? regular_length(at, operands, window, k, step) : 0;
-    if (length < SHORTEST_LOOP) continue;
+    if ((step != 0 && step != 1) || regular_length(at, operands, SHORTEST_LOOP, k, step) < SHORTEST_LOOP) continue;
     *(step ? &run.consecutive : &run.shared) |= (unsigned short)(1U << k);
-    window = length;
     regular++;
   }
-  if (run.consecutive != (1 << operands) - 1 && window > LONGEST_MIXED_LOOP) window = LONGEST_MIXED_LOOP;
-  if (run.consecutive && 2 * regular >= operands)
-    run.count = window;
-  else
-    run = (tape_run){run.kind, 1, run.target, 0, 0};
+  if (!run.consecutive || 2 * regular < operands) return (tape_run){run.kind, 1, run.target, 0, 0};
+  int longest = run.consecutive == (1 << operands) - 1 ? LONGEST_LOOP : LONGEST_MIXED_LOOP;
+  if (run.count > longest) run.count = longest;
+  for (int k = 0; k < operands; k++)
+    if ((run.consecutive | run.shared) >> k & 1)
+      run.count = regular_length(at, operands, run.count, k, run.consecutive >> k & 1);
   return run;
 }
 
@@ -194,12 +187,12 @@ static void emit_group(const scheduler *scheduler, tape_kind kind, int first, in
   add_runs(scheduler, run, section->operands.items + first_operand);
 }
 
-/* A counting sort by level and kind. Group g then lies from starts[g] to starts[g + 1]. */
-static member *sort_members(pool *pool, const job *jobs, const int_list *chosen, int levels, int *starts) {
-  int *groups = NEW(pool, int, chosen->count);
+/* A counting sort by level and kind; `groups` comes with the levels. Group g then lies from starts[g] to starts[g + 1].
+ */
+static member *sort_members(pool *pool, const job *jobs, const int_list *chosen, int *groups, int levels, int *starts) {
   member *members = NEW(pool, member, chosen->count);
   for (int i = 0; i < chosen->count; i++) {
-    groups[i] = level_of(&jobs[chosen->items[i]], levels) * TAPE_KINDS + jobs[chosen->items[i]].kind;
+    groups[i] = groups[i] * TAPE_KINDS + jobs[chosen->items[i]].kind;
     starts[groups[i] + 2]++;
   }
   for (int group = 2; group < levels * TAPE_KINDS + 2; group++) starts[group] += starts[group - 1];
@@ -211,10 +204,13 @@ static member *sort_members(pool *pool, const job *jobs, const int_list *chosen,
   return members;
 }
 
-static void schedule_section(scheduler scheduler, pool *scratch, const int_list *chosen) {
-  int levels = measure_paths(scheduler.jobs, chosen->items, chosen->count);
+static void schedule_section(scheduler scheduler, pool *parent, const int_list *chosen, int job_count) {
+  if (!chosen->count) return;
+  pool *scratch = pool_child(parent);
+  int *groups = NEW(scratch, int, chosen->count);
+  int levels = find_levels(scratch, scheduler.jobs, chosen, job_count, groups);
   int *starts = NEW(scratch, int, (long)levels *TAPE_KINDS + 2);
-  scheduler.members = sort_members(scratch, scheduler.jobs, chosen, levels, starts);
+  scheduler.members = sort_members(scratch, scheduler.jobs, chosen, groups, levels, starts);
   int largest = 0;
   for (int group = 0; group < levels * TAPE_KINDS; group++)
     if (starts[group + 1] - starts[group] > largest) largest = starts[group + 1] - starts[group];
@@ -223,6 +219,7 @@ static void schedule_section(scheduler scheduler, pool *scratch, const int_list 
   for (int group = 0; group < levels * TAPE_KINDS; group++)
     if (starts[group + 1] > starts[group])
       emit_group(&scheduler, (tape_kind)(group % TAPE_KINDS), starts[group], starts[group + 1] - starts[group]);
+  pool_free(scratch);
 }
 
 void schedule_jobs(pool *owner, pool *scratch, tape *tape, job *jobs, int count, int *targets) {
@@ -238,9 +235,9 @@ void schedule_jobs(pool *owner, pool *scratch, tape *tape, job *jobs, int count,
                          .jobs = jobs,
                          .targets = targets,
                          .stride = find_stride(jobs, count)};
-  schedule_section(scheduler, scratch, &chosen[0]);
+  schedule_section(scheduler, scratch, &chosen[0], count);
   tape->first_changing = tape->register_count;
   scheduler.section = &tape->changing;
-  schedule_section(scheduler, scratch, &chosen[1]);
+  schedule_section(scheduler, scratch, &chosen[1], count);
   for (int i = 0; i < count; i++) targets[i] = plain(targets[i]);
 }

@@ -65,18 +65,19 @@ static job make_job(pool *pool, tape *tape, const graph *graph, const layout *la
   return made;
 }
 
-/* The nodes under the roots, last first. Operands come before their users in the graph, so one sweep finds them all. */
-static node_list nodes_under(pool *pool, const graph *graph, const node *roots, int count, int *marks) {
+/* The nodes under the roots, last first, and in `uses` how often each is needed. Operands come before their users in
+ * the graph, so one sweep finds them all. */
+static node_list nodes_under(pool *pool, const graph *graph, const node *roots, int count, int *uses) {
   node_list found = {0};
   node highest = NO_NODE;
   for (int i = 0; i < count; i++) {
-    marks[roots[i]] = 1;
+    uses[roots[i]]++;
     if (roots[i] > highest) highest = roots[i];
   }
   for (node n = highest; n >= 0; n--) {
-    if (!marks[n]) continue;
+    if (!uses[n]) continue;
     node_record record = graph_at(graph, n);
-    if (op_operands((op)record.op)) marks[record.a] = marks[record.b] = 1;
+    for (int k = 0; k < op_operands((op)record.op); k++) uses[k ? record.b : record.a]++;
     PUSH(pool, found, n);
   }
   return found;
@@ -84,7 +85,7 @@ static node_list nodes_under(pool *pool, const graph *graph, const node *roots, 
 
 tape *tape_build(pool *owner, const graph *graph, const layout *layout, const node *roots, int count) {
   pool *scratch = pool_child(owner);
-  int *index_of = NEW(scratch, int, graph->nodes.count);
+  int *index_of = NEW(scratch, int, graph->nodes.count); /* holds a node's uses until it has a job */
   node_list nodes = nodes_under(scratch, graph, roots, count, index_of);
   int size = nodes.count;
   tape *made = NEW(owner, tape, 1);
@@ -92,15 +93,10 @@ tape *tape_build(pool *owner, const graph *graph, const layout *layout, const no
   for (int i = 0; i < size; i++) {
     node n = nodes.items[size - 1 - i];
     node_record record = graph_at(graph, n);
-    index_of[n] = i;
     jobs[i] = make_job(owner, made, graph, layout, n);
-    for (int k = 0; k < op_operands((op)record.op); k++) {
-      jobs[i].operands[k] = index_of[k ? record.b : record.a];
-      jobs[jobs[i].operands[k]].uses++;
-    }
-  }
-  for (int i = 0; i < count; i++) jobs[index_of[roots[i]]].uses++;
-  for (int i = 0; i < size; i++) {
+    jobs[i].uses = index_of[n];
+    index_of[n] = i;
+    for (int k = 0; k < op_operands((op)record.op); k++) jobs[i].operands[k] = index_of[k ? record.b : record.a];
     if (jobs[i].kind == TAPE_ADD || jobs[i].kind == TAPE_SUB) fuse(jobs, &jobs[i]);
     if (jobs[i].kind == TAPE_NEG) fuse_sign(jobs, &jobs[i]);
   }

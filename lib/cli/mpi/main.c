@@ -1,6 +1,7 @@
 /* cdae-mpi sweep. Rank 0 hands out batches as ranks become free, and writes the rows in order. A second thread of rank
  * 0 does runs as any other rank does, so that N ranks do N shares of the work. */
 #include "base/clock.h"
+#include "cli/heap.h"
 #include "cli/sweep/sweep_parcel.h"
 #include "cli/sweep/sweeping.h"
 #include <math.h>
@@ -246,6 +247,7 @@ static int report(cdae_status status, const cdae_error *error) {
 }
 
 int main(int count, char **words) {
+  heap_prepare();
   int provided = 0;
   int rank = 0;
   int exit_status = 0;
