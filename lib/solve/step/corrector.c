@@ -100,6 +100,7 @@ static int solve(SUNNonlinearSolver solver, N_Vector guess, N_Vector correction,
   void *user = NULL;
   IDAGetNonlinearSystemData(ida, &step.t, &step.predicted, &step.predicted_slope, &unused, &unused, &unused, &step.cj,
                             &user);
+  self->furthest = larger(step.t, self->furthest);
   double leeway = self->dae ? 1 : 1.5;
   bool fresh = step.cj > leeway * self->setup_cj || leeway * step.cj < self->setup_cj ||
                (++self->age > YOUNG && self->rate > 0.05);

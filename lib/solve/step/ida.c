@@ -4,6 +4,8 @@
 #include <ida/ida.h>
 #include <stdlib.h>
 
+enum { HELD_STEPS = 8 }; /* enough for IDA to raise its order */
+
 typedef struct {
   stepper stepper;
   flow *flow;
@@ -13,6 +15,8 @@ typedef struct {
   N_Vector y, yp, spare;
   double *work;
   double elapsed, limit; /* in IDA's time, and as IDA was last told */
+  double last_step;
+  int held; /* steps for which the step may not grow */
   bool launched;
 } ida;
 
@@ -49,13 +53,25 @@ static bool launch(ida *self) {
   else
     COPY(vector_data(self->y), y, size);
   corrector_restart(self->corrector, t);
-  self->elapsed = 0;
+  self->elapsed = self->last_step = self->held = 0;
   self->limit = NAN;
   /* IDA's own first step depends on the first output time, and rows must not change the steps. */
   self->launched =
-      IDAReInit(self->memory, 0, self->y, self->yp) == IDA_SUCCESS &&
+      IDAReInit(self->memory, 0, self->y, self->yp) == IDA_SUCCESS && IDASetMaxStep(self->memory, 0) == IDA_SUCCESS &&
       IDASetInitStep(self->memory, 0.5 * stepper_euler_step(self->flow, t, y, slope, self->work)) == IDA_SUCCESS;
   return self->launched;
+}
+
+/* Where a longer step fails, IDA goes back and at once tries it again, for ever, with two new matrices each time. */
+static void hold_failed_growth(ida *self, double before) {
+  double tried = self->corrector->furthest - before;
+  double taken = self->elapsed - before;
+  if (self->held && --self->held == 0) IDASetMaxStep(self->memory, 0);
+  if (tried > 1.01 * taken && tried > 1.4 * self->last_step && self->last_step > 0) {
+    self->held = HELD_STEPS;
+    IDASetMaxStep(self->memory, larger(taken, self->last_step));
+  }
+  self->last_step = taken;
 }
 
 WIDE_VECTORS static bool step(stepper *stepper, double limit) {
@@ -66,10 +82,12 @@ WIDE_VECTORS static bool step(stepper *stepper, double limit) {
   if (limit != self->limit && IDASetStopTime(self->memory, stop) != IDA_SUCCESS) return false;
   self->limit = limit;
   double before = self->elapsed;
+  self->corrector->furthest = before;
   int flag = IDASolve(self->memory, before + 1, &self->elapsed, self->y, self->yp, IDA_ONE_STEP);
   bool landed = flag == IDA_TSTOP_RETURN || self->elapsed >= stop;
   if (flag < 0 || (!landed && self->elapsed - before < 8 * DBL_EPSILON * before) || self->elapsed > 1e299) return false;
   if (landed) self->limit = NAN;
+  hold_failed_growth(self, before);
   stepper->t = landed ? limit : smaller(origin + self->elapsed, limit);
   wide_copy(stepper->y, vector_data(self->y), self->flow->plant->size);
   return true;
