@@ -1,14 +1,15 @@
-/* Keeps a long tape's registers in the processor's cache. They are dealt in blocks, each for one long run or for some
- * short ones, and a block whose last reader has run is dealt again, the latest first. */
+/* Keeps a long tape's registers in the processor's cache. They are dealt in blocks, each for one or more runs, and a
+ * block whose last reader has run is dealt again, the latest first. */
 #include "kernel/tape.h"
 
-enum { LINE = 8 /* registers in a line of the cache */, LONG_RUN = 128, SIZES = 32 };
+/* A block is a line of the cache longer than it needs to be, so that blocks do not fall on the same sets. */
+enum { LINE = 8, BLOCK = LONGEST_RUN + LINE };
 
 typedef struct {
   int first, count; /* registers, before they move */
   int last_reader;  /* the block in whose runs it is last read */
   int place;
-  /* Lists of blocks, each plus 1: those whose last reader this is, and later the unused ones of one size. */
+  /* Lists of blocks, each plus 1: those whose last reader this is, and later the unused ones. */
   int first_ended, next;
 } block;
 
@@ -17,17 +18,6 @@ typedef struct {
   LIST(block) blocks; /* and one more, for the results */
   int *block_of;      /* each changing register */
 } dealer;
-
-static int written(tape_run run) { return run.kind == TAPE_SINCOS ? 2 * run.count : run.count; }
-
-/* Size s is 2^s lines and one more, so that blocks do not fall on the same sets of the cache. */
-static long room_of(int size) { return LINE * ((1L << size) + 1); }
-
-static int size_for(const block *block) {
-  int size = 0;
-  while (room_of(size) < block->count) size++;
-  return size;
-}
 
 static void note_reads(const dealer *dealer, const int *registers, long count) {
   for (long i = 0; i < count; i++)
@@ -40,10 +30,10 @@ static void find_blocks(pool *scratch, dealer *dealer) {
   const int *at = tape->changing.operands.items;
   for (int i = 0; i < tape->changing.runs.count; i++) {
     tape_run run = tape->changing.runs.items[i];
-    if (i == 0 || LAST(dealer->blocks).count + written(run) > LONG_RUN)
+    if (i == 0 || LAST(dealer->blocks).count + tape_results(run) > LONGEST_RUN)
       PUSH(scratch, dealer->blocks, (block){.first = run.target, .last_reader = dealer->blocks.count});
-    LAST(dealer->blocks).count += written(run);
-    for (int k = 0; k < written(run); k++) dealer->block_of[run.target + k] = dealer->blocks.count - 1;
+    LAST(dealer->blocks).count += tape_results(run);
+    for (int k = 0; k < tape_results(run); k++) dealer->block_of[run.target + k] = dealer->blocks.count - 1;
     long operands = (long)run.count * tape_operands(run.kind);
     if (run.kind != TAPE_LOAD) note_reads(dealer, at, operands);
     at += operands;
@@ -54,23 +44,19 @@ static void find_blocks(pool *scratch, dealer *dealer) {
 
 /* Returns the number of registers. */
 static int place_blocks(block *blocks, int count, int first) {
-  int unused[SIZES] = {0};
   int end = (first + LINE - 1) / LINE * LINE;
-  for (int i = 0; i < count; i++) {
-    int size = size_for(&blocks[i]);
-    const block *old = unused[size] ? &blocks[unused[size] - 1] : NULL;
-    blocks[i].place = old ? old->place : end;
-    if (old)
-      unused[size] = old->next;
+  for (int i = 0, unused = 0; i < count; i++) {
+    blocks[i].place = unused ? blocks[unused - 1].place : end;
+    if (unused)
+      unused = blocks[unused - 1].next;
     else
-      end += (int)room_of(size);
+      end += BLOCK;
     blocks[i].next = blocks[blocks[i].last_reader].first_ended;
     blocks[blocks[i].last_reader].first_ended = i + 1;
     for (int ended = blocks[i].first_ended, next = 0; ended; ended = next) {
-      int *list = &unused[size_for(&blocks[ended - 1])];
       next = blocks[ended - 1].next;
-      blocks[ended - 1].next = *list;
-      *list = ended;
+      blocks[ended - 1].next = unused;
+      unused = ended;
     }
   }
   return end;

@@ -9,7 +9,6 @@
 #include <stdlib.h>
 
 enum { SHARED_USES = 24, LONGEST_STRIDE = 16 };
-enum { LONGEST_LOOP = 2048 }; /* so that a long regular operand is not measured again and again */
 
 typedef struct {
   uint64_t key;
@@ -135,7 +134,7 @@ static tape_run find_loop(tape_run run, const int *at) {
     regular++;
   }
   if (!run.consecutive || 2 * regular < operands) return (tape_run){run.kind, 1, run.target, 0, 0};
-  int longest = run.consecutive == (1 << operands) - 1 ? LONGEST_LOOP : LONGEST_MIXED_LOOP;
+  int longest = run.consecutive == (1 << operands) - 1 ? LONGEST_RUN : LONGEST_MIXED_LOOP;
   if (run.count > longest) run.count = longest;
   for (int k = 0; k < operands; k++)
     if ((run.consecutive | run.shared) >> k & 1)
@@ -147,13 +146,13 @@ static void add_runs(const scheduler *scheduler, tape_run whole, const int *at) 
   tape_section *section = scheduler->section;
   for (bool in_plain = false; whole.count > 0;) {
     tape_run part = find_loop(whole, at);
-    if (in_plain && !part.consecutive)
+    if (in_plain && !part.consecutive && 2 * LAST(section->runs).count < LONGEST_RUN)
       LAST(section->runs).count++;
     else
       PUSH(scheduler->pool, section->runs, part);
     in_plain = !part.consecutive;
     at += part.count * tape_operands(whole.kind);
-    whole.target += part.count;
+    whole.target += tape_results(part);
     whole.count -= part.count;
   }
 }

@@ -29,8 +29,8 @@ static inline int tape_operands(tape_kind kind) {
   return counts[kind];
 }
 
-/* A loop is mixed where some operand is not consecutive. */
-enum { SHORTEST_LOOP = 8, LONGEST_MIXED_LOOP = 256 };
+/* In results. A loop is mixed where some operand is not consecutive. */
+enum { SHORTEST_LOOP = 8, LONGEST_MIXED_LOOP = 256, LONGEST_RUN = 1024 };
 
 typedef struct {
   tape_kind kind;
@@ -39,6 +39,8 @@ typedef struct {
   /* In a loop, which runs in vectors: a bit for each operand that lies in consecutive registers, or always in one. */
   unsigned short consecutive, shared;
 } tape_run;
+
+static inline int tape_results(tape_run run) { return run.kind == TAPE_SINCOS ? 2 * run.count : run.count; }
 
 typedef struct {
   LIST(tape_run) runs;
