@@ -120,7 +120,7 @@ def engines(args: argparse.Namespace, scratch: Path) -> None:
 def scaling(args: argparse.Namespace, scratch: Path) -> None:
     for solver in ("ida", "rk"):
         for size in (100, 1000, 10000):
-            words = [args.cdae, "run", *workload(size), "--solver", solver, "--until", 50 / size, "--every", 1,
+            words = [args.cdae, "run", *workload(size), "--solver", solver, "--until", 250 / size, "--every", 1,
                      "--engine", "interpret", "--json"]
             runs = [call(words) for _ in range(3)]
             stats = [json.loads(done.out)["stats"] for done in runs]

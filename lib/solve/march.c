@@ -1,5 +1,6 @@
 #include "solve/march.h"
 
+#include "base/clock.h"
 #include "solve/switch/jump.h"
 #include "solve/watch.h"
 
@@ -144,11 +145,13 @@ static void launch(march *march) {
          "default",
          march->reached, form_names[options->form]);
   if (!march->solver) {
+    double started = clock_seconds();
     march_drop_solver(march);
     pool *own = march->solver_pool = pool_child(plant->pool);
     march->solver = options->solver == SOLVER_IDA ? ida_new(own, march->flow)
                     : options->step > 0           ? rk_fixed_new(own, march->flow)
                                                   : rk_adaptive_new(own, march->flow);
+    march->building_seconds += clock_seconds() - started;
   }
   scales_track(march->scales, march->y);
   march->solver->restart(march->solver, march->reached, march->y);

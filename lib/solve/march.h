@@ -33,8 +33,9 @@ typedef struct {
   double restarted; /* the time of `y` */
   double reached;   /* the motion is known up to here */
   double observed, last_step;
-  bool must_restart; /* at `reached` */
-  bool loose;        /* the state may be off the constraints that the form needs */
+  double building_seconds; /* spent on making a solver, which is set-up */
+  bool must_restart;       /* at `reached` */
+  bool loose;              /* the state may be off the constraints that the form needs */
   bool stopped, rank_too_low;
   double worst_health;   /* since it last rose */
   double reselect_below; /* the health at which other rows may serve better */

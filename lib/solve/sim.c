@@ -275,6 +275,7 @@ void sim_advance(cdae_sim *sim, double t) {
   march *march = sim->march;
   if (t <= sim->t || march->stopped) return;
   double started = clock_seconds();
+  march->building_seconds = 0;
   march->monitor = sim->monitor;
   march->monitor_user = sim->monitor_user;
   journey journey = {march, t, false};
@@ -282,7 +283,8 @@ void sim_advance(cdae_sim *sim, double t) {
   sim->t = journey.arrived && !march->stopped ? t : larger(smaller(march->reached, t), sim->t);
   sim->row_is_current = false;
   march_state(march, sim->t, sim->y);
-  sim->solve_seconds += clock_seconds() - started;
+  sim->solve_seconds += clock_seconds() - started - march->building_seconds;
+  sim->setup_seconds += march->building_seconds;
   if (status) sim->failure = sim->trap.error;
   if (status == CDAE_ERROR_START) sim->failure.status = CDAE_ERROR_SOLVER; /* found at a restart on the way */
   if (status) fail_with(&sim->trap, &sim->failure);
