@@ -13,7 +13,7 @@ struct newton {
   strips *right_side; /* multiplies `known`; its entries come first */
   int_list diagonal;  /* the entries of D and K on it */
   double *entries, *scaled, *known, *w, *stiffness;
-  double h; /* of the last setup */
+  double per_h; /* of the last setup, in the shift of the unknown */
   lu *lu;
   bool stiff;
 };
@@ -92,7 +92,6 @@ bool newton_is_stiff(const newton *newton) { return newton->stiff; }
 
 bool newton_setup(newton *newton, double h) {
   const double factors[] = {1, h, h * h};
-  newton->h = h;
   plan_publish(newton->flow->plan);
   kernel_run(newton->jacobian, newton->flow->plant->x, newton->entries);
   for (int k = 0; k < newton->count; k++) {
@@ -103,7 +102,12 @@ bool newton_setup(newton *newton, double h) {
   const plan *plan = newton->flow->plan;
   find_stiffness(newton, h);
   newton->stiff = false;
-  for (int i = 0; i < plan->plant->n; i++) newton->stiff |= newton->stiffness[i] > 1e3 * plan->weights[i];
+  bool is_tiny = h * plan->scales->rate < 1e-7;
+  for (int i = 0; i < plan->plant->n; i++) {
+    newton->stiff |= newton->stiffness[i] > 1e3 * plan->weights[i];
+    is_tiny &= newton->stiffness[i] < 1e-8 * plan->weights[i];
+  }
+  newton->per_h = is_tiny ? 0 : 1 / h; /* in a tiny step R_q does nothing, and the shift's rounding would swamp dv */
   if (plan->plant->m) weigh_projection(newton, h);
   return lu_factor(newton->lu, newton->scaled);
 }
@@ -113,7 +117,7 @@ WIDE_VECTORS static void solve(newton *newton, double h, double *restrict r) {
   int size = newton->flow->plant->size;
   double *restrict w = newton->w;
   double *restrict known = newton->known;
-  double per_h = 1 / newton->h;
+  double per_h = newton->per_h;
 #pragma omp simd
   for (long i = 0; i < n; i++) {
     r[n + i] *= h;

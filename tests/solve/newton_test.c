@@ -1,0 +1,46 @@
+#include "solve/sim.h"
+#include "solve/step/newton.h"
+#include "support/scratch_pool.h"
+
+TestSuite(newton, .timeout = 60);
+
+/* Links on springs and dampers, with a mass that varies, and a state that feeds a multiplier back. */
+#define CHAIN(links)                                                                                                   \
+  "coord P[" #links "][2]\nstate s = 0.3\nlet X[0] = [0.1*sin(t), 0]\nfor k in 1:" #links "\n"                         \
+  "  let X[k] = P[k]\n  start P[k] = [0.6*k, -0.8*k]\n  start P[k]' ~ [0.8*k, 0.6*k]\n"                                \
+  "  kinetic (2 + sin(P[k][1]))*dot(P[k]', P[k]')/2\n  potential 10*P[k][2] + 50*P[k][1]^2\n"                          \
+  "  force s - 3*P[k][2]' on P[k][2]\n  constraint link[k]: dot(X[k] - X[k - 1], X[k] - X[k - 1]) = 1\nend\n"          \
+  "rate s = 0.01*link[1] - 4*s + P[1][1]'\n"
+
+static void solve_and_check(pool *pool, flow *flow, const double *y, double h, uint64_t *seed) {
+  int size = flow->plant->size;
+  double *r = NEW(pool, double, size);
+  for (int i = 0; i < size; i++) r[i] = random_between(seed, -1, 1);
+  double *d = CLONE(pool, double, r, size);
+  newton *newton = newton_new(pool, flow);
+  cr_assert(flow_evaluate(flow, 0, y) && newton_setup(newton, h));
+  newton_solve(newton, h, d);
+
+  /* d/h - (df/dy) d = r, with the derivative by central differences along d. */
+  const double nudge = 1e-5 / largest_size(d, size);
+  double *slopes[2] = {NEW(pool, double, size), NEW(pool, double, size)};
+  double *near = NEW(pool, double, size);
+  for (int side = 0; side < 2; side++) {
+    for (int i = 0; i < size; i++) near[i] = y[i] + (side ? nudge : -nudge) * d[i];
+    cr_assert(flow_slope(flow, 0, near, slopes[side]));
+  }
+  for (int i = 0; i < size; i++) EXPECT_NEAR(d[i] / h - (slopes[1][i] - slopes[0][i]) / (2 * nudge), r[i], 1e-5);
+}
+
+/* The three sizes take the inverse, LAPACK and the strips. */
+POOL_TEST(newton, its_step_solves_the_system_of_the_true_jacobian) {
+  static const char *const models[] = {CHAIN(2), CHAIN(9), CHAIN(30)};
+  static const double steps[] = {1e-100, 1e-9, 1e-3, 0.1};
+  uint64_t seed = 1;
+  for (int i = 0; i < COUNT_OF(models); i++) {
+    simulation run = simulation_of(models[i], "engine=interpret");
+    advance_to(run, 0);
+    for (int k = 0; k < COUNT_OF(steps); k++) solve_and_check(pool, run.sim->march->flow, run.sim->y, steps[k], &seed);
+    simulation_end(run);
+  }
+}
