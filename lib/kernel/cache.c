@@ -38,7 +38,7 @@ cache_entry *cache_entry_new(pool *pool, const toolchain *toolchain, const cache
   const char *path = string_format(pool, "%s/%016llx%016llx.so", toolchain->cache, (unsigned long long)key.high64,
                                    (unsigned long long)key.low64);
   cache_entry *made = NEW(pool, cache_entry, 1);
-  *made = (cache_entry){pool, toolchain, path, key.low64, -1, NULL};
+  *made = (cache_entry){pool, toolchain, path, string_format(pool, "%s.lock", path), key.low64, -1, NULL};
   pool_defer(pool, release, made);
   return made;
 }
@@ -71,9 +71,17 @@ void *cache_load(cache_entry *entry, const char *symbol) {
   return entry->library ? dlsym(entry->library, symbol) : NULL;
 }
 
+bool cache_is_busy(const cache_entry *entry) {
+  int file = open(entry->lock, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (file < 0) return false;
+  bool busy = flock(file, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  close(file);
+  return busy;
+}
+
 typedef struct {
   const cache_entry *entry;
-  const char *text, *lock, *source, *output;
+  const char *text, *source, *output;
 } order;
 
 /* From here to `supervise`, the code runs after a fork, and so makes system calls alone. */
@@ -126,19 +134,19 @@ static _Noreturn void supervise(const order *order, int done) {
   setsid();
   sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
   keep_only(done);
-  flock(open(order->lock, O_RDWR | O_CREAT | O_CLOEXEC, 0600), LOCK_EX); /* only saves work: the files are our own */
+  flock(open(order->entry->lock, O_RDWR | O_CREAT | O_CLOEXEC, 0600),
+        LOCK_EX); /* only saves work: the files are our own */
   if (!is_whole(order->entry) && write_source(order) && run_compiler(order)) publish(order);
   unlink(order->source);
   unlink(order->output);
-  unlink(order->lock);
+  unlink(order->entry->lock);
   _exit(0);
 }
 
 void cache_compile(cache_entry *entry, const char *source) {
   const char *own = string_format(entry->pool, "%s%s.%ld.%p", entry->path[0] == '-' ? "./" : "", entry->path,
                                   (long)getpid(), (void *)entry);
-  order order = {entry, source, string_format(entry->pool, "%s.lock", entry->path),
-                 string_format(entry->pool, "%s.c", own), own};
+  order order = {entry, source, string_format(entry->pool, "%s.c", own), own};
   int ends[2];
   if (pipe2(ends, O_CLOEXEC) != 0) return;
   sigset_t all;

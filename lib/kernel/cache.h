@@ -10,7 +10,7 @@
 typedef struct {
   pool *pool;
   const toolchain *toolchain;
-  const char *path;
+  const char *path, *lock;
   uint64_t seed; /* of the checksum, so that another entry's file does not pass */
   int compiling; /* a pipe that ends when the compiler is done, or -1 */
   void *library;
@@ -26,6 +26,9 @@ cache_entry *cache_entry_new(pool *pool, const toolchain *toolchain, const cache
 
 /* NULL if the entry is absent or damaged. */
 void *cache_load(cache_entry *entry, const char *symbol);
+
+/* Whether some process is compiling it now. */
+bool cache_is_busy(const cache_entry *entry);
 
 /* Compiles in a detached process, which finishes the entry even if this one ends first. */
 void cache_compile(cache_entry *entry, const char *source);

@@ -18,24 +18,41 @@ typedef struct {
   bool written;
 } source_of;
 
+/* A long kernel has tens of thousands of these, and a run that orders it should hardly notice. */
+static void emit_number(text *out, const char *before, int number, const char *after) {
+  char digits[12];
+  char *first = digits + sizeof digits;
+  do *--first = (char)('0' + number % 10);
+  while (number /= 10);
+  text_add(out, before);
+  text_bytes(out, first, digits + sizeof digits - first);
+  text_add(out, after);
+}
+
 static void emit_register(text *out, const tape *tape, int index) {
-  text_format(out, index < tape->first_changing ? "r[%d]" : "v%d", index);
+  bool is_fixed = index < tape->first_changing;
+  emit_number(out, is_fixed ? "r[" : "v", index, is_fixed ? "]" : "");
 }
 
 static void emit_instruction(text *out, const tape *tape, const char *real, source_of source, int target) {
-  if (source.kind == TAPE_LOAD) {
-    text_format(out, "  const %s v%d = x[%d];\n", real, target, source.operands[0]);
+  if (source.kind == TAPE_SINCOS) {
+    text_format(out, "  %s v%d, v%d;\n  SINCOS(", real, target, target + 1);
+    emit_register(out, tape, source.operands[0]);
+    text_format(out, ", v%d, v%d);\n", target, target + 1);
     return;
   }
-  if (source.kind == TAPE_SINCOS)
-    text_format(out, "  %s v%d, v%d;\n  SINCOS(", real, target, target + 1);
-  else
-    text_format(out, "  const %s v%d = %s(", real, target, operations[source.kind].name);
+  text_add(out, "  const ");
+  text_add(out, real);
+  emit_number(out, " v", target, " = ");
+  if (source.kind == TAPE_LOAD) {
+    emit_number(out, "x[", source.operands[0], "];\n");
+    return;
+  }
+  text_add(out, operations[source.kind].name);
   for (int k = 0; k < tape_operands(source.kind); k++) {
-    if (k) text_add(out, ", ");
+    text_add(out, k ? ", " : "(");
     emit_register(out, tape, source.operands[k]);
   }
-  if (source.kind == TAPE_SINCOS) text_format(out, ", v%d, v%d", target, target + 1);
   text_add(out, ");\n");
 }
 
@@ -80,7 +97,7 @@ void emit_statements(text *out, const tape *tape, const char *real) {
       emit_needed(out, tape, real, sources, &stack, scratch, i);
   for (int i = 0; i < tape->result_count; i++) {
     emit_needed(out, tape, real, sources, &stack, scratch, tape->results[i]);
-    text_format(out, "  out[%d] = ", i);
+    emit_number(out, "  out[", i, "] = ");
     emit_register(out, tape, tape->results[i]);
     text_add(out, ";\n");
   }

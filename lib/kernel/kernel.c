@@ -27,6 +27,7 @@ static void look_for_native(kernel *kernel) {
     if (cache_finished(kernel->entry, false) && !adopt_native(kernel)) kernel->entry = NULL;
   } else if (kernel->engine->interpreted >
              WORK_BEFORE_COMPILING + (long)CALLS_BEFORE_COMPILING * kernel->tape->changing.size) {
+    if (cache_is_busy(kernel->entry) || adopt_native(kernel)) return; /* an earlier run has ordered it */
     trap *trap = pool_trap(kernel->entry->pool);
     cdae_error last = trap->error;
     kernel->ordered = true;

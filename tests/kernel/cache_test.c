@@ -1,5 +1,8 @@
+#include "kernel/cache.h"
+#include "support/scratch_pool.h"
 #include "support/shell.h"
-#include "support/simulate.h"
+#include <stdlib.h>
+#include <unistd.h>
 
 TestSuite(cache, .timeout = 180);
 
@@ -38,6 +41,24 @@ Test(cache, processes_may_fill_it_at_once, .init = prepare) {
 
 Test(cache, a_short_run_starts_no_compiler, .init = prepare) {
   expect_success(shell(COUNTED RUN " | cmp - wanted && test ! -e calls"));
+}
+
+POOL_TEST(cache, an_entry_is_busy_just_while_it_is_being_compiled) {
+  scratch_write("waiting", "#!/bin/sh\ncd \"${0%/*}\"; touch begun\n"
+                           "for i in $(seq 600); do test -e go || sleep 0.1; done; exec cc \"$@\"\n");
+  expect_success(shell("chmod +x waiting"));
+  setenv("CC", scratch_path("waiting"), 1);
+  setenv("CDAE_CACHE", scratch_path("cache"), 1);
+  toolchain found = toolchain_find(pool);
+  cache_entry *entry = cache_entry_new(pool, &found, NULL, 0);
+  cr_expect_not(cache_is_busy(entry));
+  cache_compile(entry, "int answer = 42;");
+  while (access(scratch_path("begun"), F_OK) != 0) usleep(10000);
+  cr_expect(cache_is_busy(entry));
+  scratch_write("go", "");
+  cache_finished(entry, true);
+  cr_expect_not(cache_is_busy(entry));
+  cr_expect_not_null(cache_load(entry, "answer"));
 }
 
 /* The run is long enough for `auto` to want native code. */
