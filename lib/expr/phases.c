@@ -31,7 +31,8 @@ static node expanded(graph *graph, op wave, angle angle) {
   return wave == OP_SIN ? expr_add(graph, along, across) : expr_sub(graph, along, across);
 }
 
-/* Rounding may carry the new form past 1 or across 0, where a root or a quotient above it has no value. */
+/* The new form is exact only to a share of the wave's height. That is harmless in a sum with fixed gains, but not under
+ * a root, or over a divisor that passes 0 with it. */
 static node_list sturdy_drives(pool *pool, const graph *graph, const node_list *order) {
   node_map fragile = {.pool = pool};
   node_list drives = {0};
@@ -41,9 +42,11 @@ static node_list sturdy_drives(pool *pool, const graph *graph, const node_list *
     bool is_fragile = map_get(&fragile, n) != NO_NODE;
     if (!is_fragile && is_drive(graph, n)) PUSH(pool, drives, n);
     if (!op_operands((op)record.op)) continue;
-    bool is_polynomial = record.op == OP_ADD || record.op == OP_SUB || record.op == OP_MUL || record.op == OP_NEG;
-    if (is_fragile || !(is_polynomial || record.op == OP_DIV)) map_set(&fragile, record.a, 1);
-    if (is_fragile || !is_polynomial) map_set(&fragile, record.b, 1);
+    bool is_sum = record.op == OP_ADD || record.op == OP_SUB || record.op == OP_NEG;
+    bool scales_a = (record.op == OP_MUL || record.op == OP_DIV) && !graph_depends(graph, record.b, ON_CHANGING);
+    bool scales_b = record.op == OP_MUL && !graph_depends(graph, record.a, ON_CHANGING);
+    if (is_fragile || !(is_sum || scales_a)) map_set(&fragile, record.a, 1);
+    if (is_fragile || !(is_sum || scales_b)) map_set(&fragile, record.b, 1);
   }
   return drives;
 }

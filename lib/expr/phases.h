@@ -5,7 +5,8 @@
 
 #include "expr/graph.h"
 
-/* The roots, so rewritten wherever u depends on time alone, c is fixed, and that saves calls. */
+/* The roots, so rewritten wherever u depends on time alone, c is fixed, the wave has a fixed gain, and that saves
+ * calls. */
 node *share_phases(pool *pool, graph *graph, const node *roots, int count);
 
 #endif

@@ -45,14 +45,24 @@ POOL_TEST(phases, drives_of_one_frequency_share_a_sine_and_a_cosine) {
   }
 }
 
-POOL_TEST(phases, waves_of_a_coordinate_or_under_a_root_stay_as_written) {
+POOL_TEST(phases, waves_of_a_coordinate_stay_as_written) {
   graph *graph = graph_new(pool);
   node *roots = drives(pool, graph, VAR_COORDINATE);
   cr_expect_arr_eq(share_phases(pool, graph, roots, WAVES), roots, WAVES * sizeof *roots);
-  roots = drives(pool, graph, VAR_TIME);
-  for (int i = 0; i < WAVES; i++) {
-    node lifted = expr_add(graph, NODE_ONE, roots[i]);
-    roots[i] = i % 2 ? expr_unary(graph, OP_SQRT, lifted) : expr_div(graph, NODE_ONE, lifted);
+}
+
+/* sqrt(1 + sin u), 1/(1 + sin u), sin(u)/u and sin(u) (1/u) need every digit of the sine where it is -1 or 0. */
+POOL_TEST(phases, waves_whose_last_digits_matter_stay_as_written) {
+  graph *graph = graph_new(pool);
+  for (int use = 0; use < 4; use++) {
+    node *roots = drives(pool, graph, VAR_TIME);
+    for (int i = 0; i < WAVES; i++) {
+      node angle = graph_at(graph, roots[i]).a;
+      node lifted = expr_add(graph, NODE_ONE, roots[i]);
+      node uses[] = {expr_unary(graph, OP_SQRT, lifted), expr_div(graph, NODE_ONE, lifted),
+                     expr_div(graph, roots[i], angle), expr_mul(graph, roots[i], expr_div(graph, NODE_ONE, angle))};
+      roots[i] = uses[use];
+    }
+    cr_expect_arr_eq(share_phases(pool, graph, roots, WAVES), roots, WAVES * sizeof *roots, "use %d", use);
   }
-  cr_expect_arr_eq(share_phases(pool, graph, roots, WAVES), roots, WAVES * sizeof *roots);
 }
