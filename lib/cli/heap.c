@@ -16,13 +16,15 @@ enum { FIRST_TAKEN = 2 * USUAL_PAD };
 
 static void *volatile taken[2]; /* and never touched, so that all else lies above the first border of a huge page */
 
-static bool is_unlimited(int resource) {
-  struct rlimit limit;
-  return getrlimit(resource, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
+static bool memory_is_unlimited(void) {
+  struct rlimit space;
+  struct rlimit data;
+  return getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur == RLIM_INFINITY && getrlimit(RLIMIT_DATA, &data) == 0 &&
+         data.rlim_cur == RLIM_INFINITY;
 }
 
 void heap_prepare(void) {
-  if (!is_unlimited(RLIMIT_AS) || !is_unlimited(RLIMIT_DATA)) return; /* the heap would take what threads need */
+  if (!memory_is_unlimited()) return; /* the heap would take what threads need */
   mallopt(M_MMAP_THRESHOLD, LARGEST_KEPT);
   mallopt(M_TRIM_THRESHOLD, 2 * FIRST_HEAP);
   mallopt(M_TOP_PAD, FIRST_HEAP);

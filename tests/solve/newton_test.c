@@ -12,13 +12,13 @@ TestSuite(newton, .timeout = 60);
   "  force s - 3*P[k][2]' on P[k][2]\n  constraint link[k]: dot(X[k] - X[k - 1], X[k] - X[k - 1]) = 1\nend\n"          \
   "rate s = 0.01*link[1] - 4*s + P[1][1]'\n"
 
-static void solve_and_check(pool *pool, flow *flow, const double *y, double h, uint64_t *seed) {
+static void solve_and_check(pool *pool, flow *flow, const double *y, double h, double setup_h, uint64_t *seed) {
   int size = flow->plant->size;
   double *r = NEW(pool, double, size);
   for (int i = 0; i < size; i++) r[i] = random_between(seed, -1, 1);
   double *d = CLONE(pool, double, r, size);
   newton *newton = newton_new(pool, flow);
-  cr_assert(flow_evaluate(flow, 0, y) && newton_setup(newton, h));
+  cr_assert(flow_evaluate(flow, 0, y) && newton_setup(newton, setup_h));
   newton_solve(newton, h, d);
 
   /* d/h - (df/dy) d = r, with the derivative by central differences along d. */
@@ -40,7 +40,9 @@ POOL_TEST(newton, its_step_solves_the_system_of_the_true_jacobian) {
   for (int i = 0; i < COUNT_OF(models); i++) {
     simulation run = simulation_of(models[i], "engine=interpret");
     advance_to(run, 0);
-    for (int k = 0; k < COUNT_OF(steps); k++) solve_and_check(pool, run.sim->march->flow, run.sim->y, steps[k], &seed);
+    for (int k = 0; k < COUNT_OF(steps); k++)
+      solve_and_check(pool, run.sim->march->flow, run.sim->y, steps[k], steps[k], &seed);
+    solve_and_check(pool, run.sim->march->flow, run.sim->y, 1e-7, 1.4e-7, &seed); /* errs by h D/M alone */
     simulation_end(run);
   }
 }

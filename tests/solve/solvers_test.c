@@ -91,6 +91,16 @@ Test(solvers, a_stiff_model_is_cheap_for_ida_and_refused_by_rk) {
   simulation_end(run);
 }
 
+/* Here steps are about as long as the spring's period. A cycle of failures would take two matrices a step. */
+Test(solvers, ida_does_not_double_and_halve_its_step_for_ever) {
+  simulation run = simulation_of("coord p[2] = [0.6, -0.8]\nlet r = sqrt(dot(p, p))\nkinetic dot(p', p')/2\n"
+                                 "potential 9.81*p[2] + 5e9*(r - 1)^2\ndissipation 5e3*r'^2",
+                                 "tol=1e-6");
+  advance_to(run, 0.5);
+  cr_expect_lt(cdae_sim_stat(run.sim, "jacobians"), cdae_sim_stat(run.sim, "steps"));
+  simulation_end(run);
+}
+
 Test(solvers, reading_rows_never_changes_the_steps) {
   for (int pass = 0; pass < 2; pass++) {
     double ends[2];

@@ -104,7 +104,8 @@ static int solve(SUNNonlinearSolver solver, N_Vector guess, N_Vector correction,
   double leeway = self->dae ? 1 : 1.5;
   bool fresh = step.cj > leeway * self->setup_cj || leeway * step.cj < self->setup_cj ||
                (++self->age > YOUNG && self->rate > 0.05);
-  fresh |= self->newton && newton_is_stiff(self->newton);
+  /* The huge accelerations of a small miss in a stiff spring turn with G and M, so only a new matrix cancels them. */
+  fresh |= self->newton && newton_stiffness(self->newton) > 1e3;
   self->rate = smaller(self->rate * (step.cj == self->last_cj ? 1.05 : 1.5), 0.5);
   self->last_cj = step.cj;
   bool converged = iterate(self, &step, fresh);

@@ -18,7 +18,7 @@ typedef struct {
   lu *lu;
   double *entries;
   N_Vector change, tested;
-  double origin; /* IDA's time counts from the last restart, so that its first steps can be tiny */
+  double origin;   /* IDA's time counts from the last restart, so that its first steps can be tiny */
   double furthest; /* of the times that IDA has tried since this was reset */
   double setup_cj, last_cj, rate;
   int age; /* steps since the last setup */

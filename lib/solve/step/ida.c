@@ -4,7 +4,7 @@
 #include <ida/ida.h>
 #include <stdlib.h>
 
-enum { HELD_STEPS = 8 }; /* enough for IDA to raise its order */
+enum { CYCLE_STEPS = 4, HELD_STEPS = 8 };
 
 typedef struct {
   stepper stepper;
@@ -16,7 +16,8 @@ typedef struct {
   double *work;
   double elapsed, limit; /* in IDA's time, and as IDA was last told */
   double last_step;
-  int held; /* steps for which the step may not grow */
+  int failures; /* of a longer step, in a row */
+  int held;     /* steps for which the step may not grow */
   bool launched;
 } ida;
 
@@ -53,7 +54,8 @@ static bool launch(ida *self) {
   else
     COPY(vector_data(self->y), y, size);
   corrector_restart(self->corrector, t);
-  self->elapsed = self->last_step = self->held = 0;
+  self->elapsed = self->last_step = 0;
+  self->failures = self->held = 0;
   self->limit = NAN;
   /* IDA's own first step depends on the first output time, and rows must not change the steps. */
   self->launched =
@@ -62,16 +64,18 @@ static bool launch(ida *self) {
   return self->launched;
 }
 
-/* Where a longer step fails, IDA goes back and at once tries it again, for ever, with two new matrices each time. */
-static void hold_failed_growth(ida *self, double before) {
+/* At a low order, IDA can double its step, fail and halve it for ever, with two new matrices each time. Steps of one
+ * length let it raise the order. In a stiff model that would leave the only orders that are stable. */
+static void break_cycle(ida *self, double before) {
+  const newton *newton = self->corrector->newton;
   double tried = self->corrector->furthest - before;
   double taken = self->elapsed - before;
-  if (self->held && --self->held == 0) IDASetMaxStep(self->memory, 0);
-  if (tried > 1.01 * taken && tried > 1.4 * self->last_step && self->last_step > 0) {
-    self->held = HELD_STEPS;
-    IDASetMaxStep(self->memory, larger(taken, self->last_step));
-  }
+  self->failures = tried > 1.01 * taken && tried > 1.4 * self->last_step ? self->failures + 1 : 0;
   self->last_step = taken;
+  if (self->held && --self->held == 0) IDASetMaxStep(self->memory, 0);
+  if (self->failures < CYCLE_STEPS || !newton || newton_stiffness(newton) > 10) return;
+  self->held = HELD_STEPS;
+  IDASetMaxStep(self->memory, taken);
 }
 
 WIDE_VECTORS static bool step(stepper *stepper, double limit) {
@@ -87,7 +91,7 @@ WIDE_VECTORS static bool step(stepper *stepper, double limit) {
   bool landed = flag == IDA_TSTOP_RETURN || self->elapsed >= stop;
   if (flag < 0 || (!landed && self->elapsed - before < 8 * DBL_EPSILON * before) || self->elapsed > 1e299) return false;
   if (landed) self->limit = NAN;
-  hold_failed_growth(self, before);
+  break_cycle(self, before);
   stepper->t = landed ? limit : smaller(origin + self->elapsed, limit);
   wide_copy(stepper->y, vector_data(self->y), self->flow->plant->size);
   return true;

@@ -13,9 +13,9 @@ struct newton {
   strips *right_side; /* multiplies `known`; its entries come first */
   int_list diagonal;  /* the entries of D and K on it */
   double *entries, *scaled, *known, *w, *stiffness;
-  double per_h; /* of the last setup, in the shift of the unknown */
+  double per_h; /* 1/h of the last setup; 0 in a tiny step */
   lu *lu;
-  bool stiff;
+  double stiffest;
 };
 
 /* Sorts the entries of the Jacobian into the matrix and its right side, and returns their expressions. */
@@ -88,7 +88,7 @@ static void weigh_projection(newton *newton, double h) {
   plant_settings_changed(plant);
 }
 
-bool newton_is_stiff(const newton *newton) { return newton->stiff; }
+double newton_stiffness(const newton *newton) { return newton->stiffest; }
 
 bool newton_setup(newton *newton, double h) {
   const double factors[] = {1, h, h * h};
@@ -101,12 +101,10 @@ bool newton_setup(newton *newton, double h) {
   strips_fill(newton->right_side, newton->entries);
   const plan *plan = newton->flow->plan;
   find_stiffness(newton, h);
-  newton->stiff = false;
-  bool is_tiny = h * plan->scales->rate < 1e-7;
-  for (int i = 0; i < plan->plant->n; i++) {
-    newton->stiff |= newton->stiffness[i] > 1e3 * plan->weights[i];
-    is_tiny &= newton->stiffness[i] < 1e-8 * plan->weights[i];
-  }
+  newton->stiffest = 0;
+  for (int i = 0; i < plan->plant->n; i++)
+    newton->stiffest = larger(newton->stiffness[i] / plan->weights[i], newton->stiffest);
+  bool is_tiny = h * plan->scales->rate < 1e-7 && newton->stiffest < 1e-8;
   newton->per_h = is_tiny ? 0 : 1 / h; /* in a tiny step R_q does nothing, and the shift's rounding would swamp dv */
   if (plan->plant->m) weigh_projection(newton, h);
   return lu_factor(newton->lu, newton->scaled);

@@ -18,9 +18,8 @@ newton *newton_new(pool *pool, flow *flow);
  */
 bool newton_setup(newton *newton, double h);
 
-/* Whether h^2 K or h D outweighed M by far at the last setup. Then the huge accelerations of a small miss turn with G
- * and M, so only a new matrix cancels them. */
-bool newton_is_stiff(const newton *newton);
+/* The largest (h|D| + h^2|K|)/M of a coordinate, at the last setup. */
+double newton_stiffness(const newton *newton);
 
 /* Turns r into d. h may differ from the last setup's; that matters only to the stiff terms. */
 void newton_solve(newton *newton, double h, double *r);

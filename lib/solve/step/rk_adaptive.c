@@ -38,7 +38,8 @@ typedef struct {
   double *start, *trial, *last, *k, *terms;
   double start_t, h, next_h, last_error;
   bool has_slope, has_dense;
-  int limited; /* steps that stability has limited, less those that it has not */
+  bool has_met_nan; /* in a stage; a model that does so once will at each switch */
+  int limited;      /* steps that stability has limited, less those that it has not */
 } adaptive;
 
 static void restart(stepper *stepper, double t, const double *y) {
@@ -88,9 +89,12 @@ WIDE_VECTORS static double error_of_step(adaptive *self, kernel *direct, double 
 static double attempt(adaptive *self, double h, double end) {
   flow *flow = self->flow;
   long size = flow->plant->size;
-  kernel *direct = flow->surfaces.count ? NULL : flow->plan->fused->dynamics;
+  kernel *direct = flow->surfaces.count || self->has_met_nan ? NULL : flow->plan->fused->dynamics;
   double error = error_of_step(self, direct, h);
-  if (direct && !(error <= DBL_MAX)) error = error_of_step(self, NULL, h);
+  if (direct && !(error <= DBL_MAX)) {
+    self->has_met_nan = true;
+    error = error_of_step(self, NULL, h);
+  }
   if (!(error <= 1)) return error <= DBL_MAX ? error : INFINITY;
   bool sound = flow_project(flow, end, self->trial) && slope_of(flow, end, self->trial, self->k + DOP853_STAGES * size);
   return sound ? error : INFINITY;
