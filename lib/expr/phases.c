@@ -34,19 +34,18 @@ static node expanded(graph *graph, op wave, angle angle) {
 /* The new form is exact only to a share of the wave's height. That is harmless in a sum with fixed gains, but not under
  * a root, or over a divisor that passes 0 with it. */
 static node_list sturdy_drives(pool *pool, const graph *graph, const node_list *order) {
-  node_map fragile = {.pool = pool};
+  bool *fragile = NEW(pool, bool, graph->nodes.count);
   node_list drives = {0};
   for (int i = order->count - 1; i >= 0; i--) {
     node n = order->items[i];
     node_record record = graph_at(graph, n);
-    bool is_fragile = map_get(&fragile, n) != NO_NODE;
-    if (!is_fragile && is_drive(graph, n)) PUSH(pool, drives, n);
+    if (!fragile[n] && is_drive(graph, n)) PUSH(pool, drives, n);
     if (!op_operands((op)record.op)) continue;
     bool is_sum = record.op == OP_ADD || record.op == OP_SUB || record.op == OP_NEG;
     bool scales_a = (record.op == OP_MUL || record.op == OP_DIV) && !graph_depends(graph, record.b, ON_CHANGING);
     bool scales_b = record.op == OP_MUL && !graph_depends(graph, record.a, ON_CHANGING);
-    if (is_fragile || !(is_sum || scales_a)) map_set(&fragile, record.a, 1);
-    if (is_fragile || !(is_sum || scales_b)) map_set(&fragile, record.b, 1);
+    fragile[record.a] |= fragile[n] || !(is_sum || scales_a);
+    fragile[record.b] |= fragile[n] || !(is_sum || scales_b);
   }
   return drives;
 }
@@ -55,15 +54,12 @@ node *share_phases(pool *pool, graph *graph, const node *roots, int count) {
   walk walk = {.pool = pool, .mask = ON(VAR_TIME)};
   walk_from(&walk, graph, roots, count);
   node_list waves = sturdy_drives(pool, graph, &walk.order);
-  node_map users = {.pool = pool}; /* of each base, less 1 */
-  for (int i = 0; i < waves.count; i++) {
-    node base = angle_of(graph, waves.items[i]).base;
-    map_set(&users, base, map_get(&users, base) + 1);
-  }
+  int *users = NEW(pool, int, graph->nodes.count); /* of each base */
+  for (int i = 0; i < waves.count; i++) users[angle_of(graph, waves.items[i]).base]++;
   rewriter *shared = rewriter_new(pool, graph, ON(VAR_TIME));
   for (int i = 0; i < waves.count; i++) {
     angle angle = angle_of(graph, waves.items[i]);
-    if (map_get(&users, angle.base) + 1 >= FEWEST_WAVES)
+    if (users[angle.base] >= FEWEST_WAVES)
       map_set(&shared->done, waves.items[i], expanded(graph, graph_op(graph, waves.items[i]), angle));
   }
   return rewrite_all(shared, pool, roots, count);

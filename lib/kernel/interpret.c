@@ -68,6 +68,7 @@ ALWAYS_INLINE const double *line_up(const tape_run *run, int k, const int *at, l
   return line;
 }
 
+// NOLINTNEXTLINE(readability-function-size): the table of operations expands here
 WIDE_VECTORS static void run_loop(const tape_run *run, const int *at, const double *data, double *r) {
   _Alignas(sizeof(quad)) double lined_up[4][LONGEST_MIXED_LOOP];
   double *to = r + run->target;
@@ -82,6 +83,7 @@ WIDE_VECTORS static void fetch(double *to, const double *source, const int *at, 
   gather(to, source, at, 1, count);
 }
 
+// NOLINTNEXTLINE(readability-function-size): and here
 static void run_section(const tape_section *section, const double *data, const double *x, double *r) {
   const int *at = section->operands.items;
   const tape_run *run = section->runs.items;
