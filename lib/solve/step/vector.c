@@ -82,6 +82,7 @@ static double minimum(N_Vector x) {
 WIDE_VECTORS static double norm(N_Vector x, N_Vector weights) {
   const quad *u = quads_of(x);
   const quad *w = quads_of(weights);
+  double per_entry = 1 / (double)size_of(x); /* first, so that nothing waits for the division */
   quad even = {0};
   quad odd = {0};
   for (long i = 0, end = 2 * pairs_of(x); i < end; i += 2) {
@@ -89,7 +90,7 @@ WIDE_VECTORS static double norm(N_Vector x, N_Vector weights) {
     odd += (u[i + 1] * w[i + 1]) * (u[i + 1] * w[i + 1]);
   }
   even += odd;
-  return sqrt(((even[0] + even[2]) + (even[1] + even[3])) / (double)size_of(x));
+  return sqrt(((even[0] + even[2]) + (even[1] + even[3])) * per_entry);
 }
 
 static double masked_norm(N_Vector x, N_Vector weights, N_Vector mask) {
