@@ -24,7 +24,11 @@ static bool memory_is_unlimited(void) {
 }
 
 void heap_prepare(void) {
-  if (!memory_is_unlimited()) return; /* the heap would take what threads need */
+  if (!memory_is_unlimited()) { /* a large heap would take what threads need, so only a little is kept */
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 32 << 20);
+    return;
+  }
   mallopt(M_MMAP_THRESHOLD, LARGEST_KEPT);
   mallopt(M_TRIM_THRESHOLD, 2 * FIRST_HEAP);
   mallopt(M_TOP_PAD, FIRST_HEAP);
