@@ -41,6 +41,13 @@ cdae_status trap_run(trap *trap, void (*body)(void *), void *argument) {
   return status;
 }
 
+bool trap_try(trap *trap, void (*body)(void *), void *argument) {
+  cdae_error last = trap->error;
+  cdae_status status = trap_run(trap, body, argument);
+  trap->error = last;
+  return status == CDAE_OK;
+}
+
 static void drop_partial_character(char *text, size_t length) {
   size_t lead = length;
   while (lead > 0 && ((unsigned char)text[lead - 1] & 0xC0) == 0x80) lead--;

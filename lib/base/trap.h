@@ -6,6 +6,7 @@
 #include <cdae/cdae.h>
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdbool.h>
 
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 
@@ -17,6 +18,9 @@ typedef struct trap {
 /* Runs body(argument). Returns CDAE_OK, or the status that it failed with. Calls may nest.
  * The body runs in the default floating-point mode, and the caller gets its own back. */
 cdae_status trap_run(trap *trap, void (*body)(void *), void *argument);
+
+/* For work that the caller can do without: returns whether it succeeded, and leaves the trap's error as it was. */
+bool trap_try(trap *trap, void (*body)(void *), void *argument);
 
 _Noreturn void fail(trap *trap, cdae_status status, const char *format, ...) PRINTF_LIKE(3, 4);
 _Noreturn void fail_with(trap *trap, const cdae_error *error);

@@ -28,11 +28,8 @@ static void look_for_native(kernel *kernel) {
   } else if (kernel->engine->interpreted >
              WORK_BEFORE_COMPILING + (long)CALLS_BEFORE_COMPILING * kernel->tape->changing.size) {
     if (cache_is_busy(kernel->entry) || adopt_native(kernel)) return; /* an earlier run has ordered it */
-    trap *trap = pool_trap(kernel->entry->pool);
-    cdae_error last = trap->error;
     kernel->ordered = true;
-    trap_run(trap, order_native, kernel); /* on a failure, the interpreter simply goes on */
-    trap->error = last;
+    trap_try(pool_trap(kernel->entry->pool), order_native, kernel); /* on a failure, the interpreter simply goes on */
   }
 }
 

@@ -74,10 +74,7 @@ static void make(void *argument) {
 factor_copy *factor_copy_new(pool *pool, klu_symbolic *symbolic, klu_numeric *numeric, klu_common *common) {
   order order = {.parent = pool,
                  .copy = {.symbolic = symbolic, .numeric = numeric, .common = common, .size = numeric->n}};
-  trap *trap = pool_trap(pool);
-  cdae_error last = trap->error;
-  if (trap_run(trap, make, &order) != CDAE_OK) pool_free(order.copy.pool);
-  trap->error = last;
+  if (!trap_try(pool_trap(pool), make, &order)) pool_free(order.copy.pool);
   return order.made;
 }
 
