@@ -59,7 +59,7 @@ static inline bool flow_slope(flow *flow, double t, const double *y, double *slo
   return finite;
 }
 
-/* Projects y if the form does. */
+/* Projects y, which may be the plant's own, if the form does. */
 bool flow_project(flow *flow, double t, double *y);
 
 /* Runs a kernel of `count` results at the plant's variables, mixing the two sides of each surface by its share. */

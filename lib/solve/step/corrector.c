@@ -78,15 +78,14 @@ static bool iterate(corrector *self, const attempt *step, bool fresh) {
 }
 
 WIDE_VECTORS static bool project(corrector *self, const attempt *step) {
-  plant *plant = self->flow->plant;
+  const plant *plant = self->flow->plant;
   if (plant->m == 0 || !form_projects(self->flow->plan->options->form)) return true;
   const double *predicted = vector_data(step->predicted);
   double *correction = vector_data(step->correction);
   double *y = plant->y;
 #pragma omp simd
   for (long i = 0; i < plant->size; i++) y[i] = predicted[i] + correction[i];
-  plant->x[0] = self->origin + step->t;
-  if (!plan_project(self->flow->plan)) return false;
+  if (!flow_project(self->flow, self->origin + step->t, y)) return false;
   subtract(2L * plant->n, y, predicted, correction);
   return true;
 }
