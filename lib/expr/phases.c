@@ -62,5 +62,5 @@ node *share_phases(pool *pool, graph *graph, const node *roots, int count) {
     if (users[angle.base] >= FEWEST_WAVES)
       map_set(&shared->done, waves.items[i], expanded(graph, graph_op(graph, waves.items[i]), angle));
   }
-  return rewrite_all(shared, pool, roots, count);
+  return shared->done.values.count ? rewrite_all(shared, pool, roots, count) : CLONE(pool, node, roots, count);
 }

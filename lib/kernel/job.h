@@ -10,7 +10,7 @@ enum { JOB_ABSORBED = TAPE_KINDS, JOB_CONSTANT, MOST_OPERANDS = 4 };
 typedef struct {
   int operands[MOST_OPERANDS]; /* jobs; for a load, a slot; for a constant, its register */
   int uses;
-  int partner; /* between a SINCOS and the job that it has absorbed */
+  int partner; /* of a SINCOS: the job that it has absorbed */
 
   unsigned char kind; /* a tape_kind, JOB_ABSORBED into another instruction, or JOB_CONSTANT */
   bool changing;

@@ -97,7 +97,7 @@ void tape_reuse_registers(pool *owner, tape *tape) {
     for (tape_run rest = *runs; rest.count;) {
       tape_run part = first_part(&dealer, rest, at);
       long operands = (long)part.count * tape_operands(part.kind);
-      rest.target += part.count;
+      rest.target += tape_results(part);
       rest.count -= part.count;
       if (part.count < SHORTEST_LOOP) part.consecutive = part.shared = 0;
       if (part.kind != TAPE_LOAD) move_registers(&dealer, at, operands);

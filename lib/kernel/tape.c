@@ -47,7 +47,6 @@ static void pair_sines(pool *scratch, job *jobs, int count) {
     jobs[first].kind = TAPE_SINCOS;
     jobs[first].partner = i;
     jobs[i].kind = JOB_ABSORBED;
-    jobs[i].partner = first;
   }
 }
 

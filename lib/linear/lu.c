@@ -127,19 +127,18 @@ static bool factor_sparse(lu *lu) {
 }
 
 bool lu_factor(lu *lu, const double *values) {
-  double *stored = lu->values;
-  ZERO(stored, lu->stored);
+  ZERO(lu->values, lu->stored);
   for (int k = 0; k < lu->count; k++) {
     if (!isfinite(values[k])) return false;
-    stored[lu->index[k]] += values[k];
+    lu->values[lu->index[k]] += values[k];
   }
   if (lu->symbolic) return factor_sparse(lu);
   if (lu->inverse) {
-    bool inverted = invert(lu->size, stored, lu->pivots);
-    strips_fill(lu->inverse, stored);
+    bool inverted = invert(lu->size, lu->values, lu->pivots);
+    strips_fill(lu->inverse, lu->values);
     return inverted;
   }
-  return LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, lu->size, lu->size, stored, lu->size, lu->pivots) == 0;
+  return LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, lu->size, lu->size, lu->values, lu->size, lu->pivots) == 0;
 }
 
 void lu_solve(lu *lu, double *b) {
