@@ -38,59 +38,72 @@
 
 /* The last eight may overlap those before, so there is no remainder. */
 #define AS_VECTOR_LOOP(name, operands, value)                                                                          \
-  case TAPE_##name: {                                                                                                  \
-    const double *from[operands];                                                                                      \
-    for (int k = 0; k < (operands); k++)                                                                               \
-      from[k] = run->consecutive >> k & 1 ? r + at[k] : line_up(run, k, at, operands, r, lined_up[k]);                 \
+  case TAPE_##name:                                                                                                    \
     for (long i = 0; i < last; i += SHORTEST_LOOP) EIGHT_INSTRUCTIONS(operands, value, i)                              \
     EIGHT_INSTRUCTIONS(operands, value, last)                                                                          \
-    break;                                                                                                             \
-  }
+    break;
 
-/* to[i] = source[at[i * step]] */
-ALWAYS_INLINE void gather(double *to, const double *source, const int *at, long step, long count) {
+/* Inlined, gcc would load the indices as vectors, which is slower. */
+WIDE_VECTORS static void gather(double *to, const double *source, const int *at, long count) {
   const double *end = to + count;
-  for (const double *whole = end - count % 4; to < whole; to += 4, at += 4 * step)
-    *(quad *)to = (quad){source[at[0]], source[at[step]], source[at[2 * step]], source[at[3 * step]]};
-  for (; to < end; to++, at += step) *to = source[*at];
+  for (const double *whole = end - count % 4; to < whole; to += 4, at += 4)
+    *(quad *)to = (quad){source[at[0]], source[at[1]], source[at[2]], source[at[3]]};
+  while (to < end) *to++ = source[*at++];
 }
 
-/* Copies operand k of a loop's instructions side by side. */
-ALWAYS_INLINE const double *line_up(const tape_run *run, int k, const int *at, long operands, const double *r,
-                                    double *line) {
-  if (run->shared >> k & 1) {
-    double value = r[at[k]];
-    for (quad *to = (quad *)line, *end = (quad *)(line + run->count); to < end; to += 2)
-      to[0] = to[1] = (quad){value, value, value, value};
-  } else {
-    gather(line, r, at + k, operands, run->count);
+/* For at least SHORTEST_LOOP numbers. */
+ALWAYS_INLINE void gather_at_steps(double *to, const double *source, long step, long count) {
+  if (step == 0) {
+    double value = *source;
+    for (long i = 0; i < count - 8; i += 8)
+      *(quad *)(to + i) = *(quad *)(to + i + 4) = (quad){value, value, value, value};
+    *(quad *)(to + count - 8) = *(quad *)(to + count - 4) = (quad){value, value, value, value};
+    return;
   }
-  return line;
+  const double *end = to + count;
+  for (const double *whole = end - count % 4; to < whole; to += 4, source += 4 * step)
+    *(quad *)to = (quad){source[0], source[step], source[2 * step], source[3 * step]};
+  for (; to < end; source += step) *to++ = *source;
 }
 
+/* Returns the operands of the next run. */
 // NOLINTNEXTLINE(readability-function-size): the table of operations expands here
-WIDE_VECTORS static void run_loop(const tape_run *run, const int *at, const double *data, double *r) {
-  _Alignas(sizeof(quad)) double lined_up[4][LONGEST_MIXED_LOOP];
+WIDE_VECTORS static const int *run_loop(const tape_run *run, const int *at, const double *data, const double *x,
+                                        double *r) {
   double *to = r + run->target;
+  if (run->kind == TAPE_LOAD) {
+    if (at[1] == 1)
+      wide_copy(to, x + at[0], run->count);
+    else
+      gather_at_steps(to, x + at[0], at[1], run->count);
+    return at + 2;
+  }
+  _Alignas(sizeof(quad)) double lined_up[4][LONGEST_MIXED_LOOP];
+  const double *from[4] = {lined_up[0], lined_up[1], lined_up[2], lined_up[3]};
+  for (int k = 0, operands = tape_operands(run->kind); k < operands; k++) {
+    bool regular = run->regular >> k & 1;
+    if (!regular)
+      gather(lined_up[k], r, at, run->count);
+    else if (at[1] == 1)
+      from[k] = r + at[0];
+    else
+      gather_at_steps(lined_up[k], r + at[0], at[1], run->count);
+    at += regular ? 2 : run->count;
+  }
   long last = run->count - SHORTEST_LOOP;
   switch (run->kind) {
     TAPE_OPERATIONS(AS_VECTOR_LOOP) // NOLINT(bugprone-branch-clone,clang-analyzer-core.uninitialized.Assign)
   default: break;
   }
-}
-
-WIDE_VECTORS static void fetch(double *to, const double *source, const int *at, long count) {
-  gather(to, source, at, 1, count);
+  return at;
 }
 
 // NOLINTNEXTLINE(readability-function-size): and here
-static void run_section(const tape_section *section, const double *data, const double *x, double *r) {
-  const int *at = section->operands.items;
+static void run_section(const tape_section *section, const int *at, const double *data, const double *x, double *r) {
   const tape_run *run = section->runs.items;
   for (int left = section->runs.count; left; left--, run++) {
-    if (run->consecutive && run->kind != TAPE_LOAD) {
-      run_loop(run, at, data, r);
-      at += (long)run->count * tape_operands(run->kind);
+    if (run->regular) {
+      at = run_loop(run, at, data, x, r);
       continue;
     }
     double *to = r + run->target;
@@ -100,22 +113,17 @@ static void run_section(const tape_section *section, const double *data, const d
     case TAPE_SINCOS:
       for (end += run->count; to < end; to += 2) sincos(r[*at++], to, to + 1);
       break;
-    default:
-      if (run->consecutive)
-        COPY(to, x + *at, run->count);
-      else
-        fetch(to, x, at, run->count);
-      at += run->count;
+    default: gather(to, x, at, run->count); at += run->count;
     }
   }
 }
 
 void tape_prepare(const tape *tape, const double *x, double *registers) {
   if (tape->constants.count) COPY(registers, tape->constants.items, tape->constants.count);
-  run_section(&tape->fixed, tape->data, x, registers);
+  run_section(&tape->fixed, tape->fixed.operands.items, tape->data, x, registers);
 }
 
 void tape_interpret(const tape *tape, const double *x, double *registers, double *out) {
-  run_section(&tape->changing, tape->data, x, registers);
-  fetch(out, registers, tape->results, tape->result_count);
+  run_section(&tape->changing, tape->packed, tape->data, x, registers);
+  gather(out, registers, tape->results, tape->result_count);
 }

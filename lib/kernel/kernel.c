@@ -52,15 +52,20 @@ static cache_entry *entry_for(pool *pool, const toolchain *toolchain, const tape
   return cache_entry_new(pool, toolchain, parts, COUNT_OF(parts));
 }
 
-kernel *kernel_new(pool *pool, engine *engine, tape *tape, bool hot) {
-  bool is_long = tape->changing.size > MOST_NATIVE_INSTRUCTIONS;
-  if (is_long && hot) tape_reuse_registers(pool, tape);
+static bool is_long(const tape *tape) { return tape->changing.size > MOST_NATIVE_INSTRUCTIONS; }
+
+static kernel *interpreted(pool *pool, engine *engine, tape *tape, int register_count) {
+  tape_pack(pool, tape);
   kernel *made = NEW(pool, kernel, 1);
-  *made = (kernel){.engine = engine,
-                   .tape = tape,
-                   .registers = NEW(pool, double, tape->register_count),
-                   .countdown = WORK_BETWEEN_LOOKS};
-  if (!hot || engine->choice == ENGINE_INTERPRET || is_long) return made;
+  *made = (kernel){
+      .engine = engine, .tape = tape, .registers = NEW(pool, double, register_count), .countdown = WORK_BETWEEN_LOOKS};
+  return made;
+}
+
+kernel *kernel_new(pool *pool, engine *engine, tape *tape, bool hot) {
+  if (is_long(tape) && hot) tape_reuse_registers(pool, tape, tape->first_changing);
+  kernel *made = interpreted(pool, engine, tape, tape->register_count);
+  if (!hot || engine->choice == ENGINE_INTERPRET || is_long(tape)) return made;
   if (!engine->toolchain) {
     toolchain found = toolchain_find(engine->pool);
     engine->toolchain = CLONE(engine->pool, toolchain, &found, 1);
@@ -76,4 +81,17 @@ kernel *kernel_new(pool *pool, engine *engine, tape *tape, bool hot) {
   }
   fail(pool_trap(pool), CDAE_ERROR_SOLVER,
        "the native engine cannot run: %s\nthe engines `auto` and `interpret` need no compiler", problem);
+}
+
+/* The registers are: this tape's fixed ones, the partner's, and the changing ones of either. */
+kernel *kernel_new_beside(pool *pool, engine *engine, tape *tape, kernel *partner) {
+  if (!partner || !is_long(partner->tape) || !is_long(tape)) return kernel_new(pool, engine, tape, true);
+  int shift = tape_whole_lines(tape->first_changing);
+  tape_reuse_registers(pool, tape, shift + partner->tape->first_changing);
+  int shifted_count = shift + partner->tape->register_count;
+  kernel *made =
+      interpreted(pool, engine, tape, shifted_count > tape->register_count ? shifted_count : tape->register_count);
+  partner->registers = made->registers + shift;
+  partner->version = 0;
+  return made;
 }

@@ -36,6 +36,10 @@ typedef struct {
  * The kernel takes the tape over. */
 kernel *kernel_new(pool *pool, engine *engine, tape *tape, bool hot);
 
+/* A hot kernel that runs in turn with `partner`, which may be NULL and lives in the same pool. If both are long, they
+ * work in the same registers, which then stay in the processor's cache. */
+kernel *kernel_new_beside(pool *pool, engine *engine, tape *tape, kernel *partner);
+
 /* Never fails, so it may run inside another library's callback. `out` must not overlap a slot that it reads. */
 void kernel_interpret(kernel *kernel, const double *x, double *out);
 

@@ -3,7 +3,7 @@
 #include "kernel/tape.h"
 
 /* A block is a line of the cache longer than it needs to be, so that blocks do not fall on the same sets. */
-enum { LINE = 8, BLOCK = LONGEST_RUN + LINE };
+enum { BLOCK = LONGEST_RUN + TAPE_LINE };
 
 typedef struct {
   int first, count; /* registers, before they move */
@@ -44,7 +44,7 @@ static void find_blocks(pool *scratch, dealer *dealer) {
 
 /* Returns the number of registers. */
 static int place_blocks(block *blocks, int count, int first) {
-  int end = (first + LINE - 1) / LINE * LINE;
+  int end = tape_whole_lines(first);
   for (int i = 0, unused = 0; i < count; i++) {
     blocks[i].place = unused ? blocks[unused - 1].place : end;
     if (unused)
@@ -70,25 +70,28 @@ static void move_registers(const dealer *dealer, int *registers, long count) {
   }
 }
 
-/* The start of a loop, up to where a consecutive operand passes from one block to another. */
+/* The start of a loop, up to where a regular operand passes from one block to another. */
 static tape_run first_part(const dealer *dealer, tape_run run, const int *at) {
-  for (int k = 0; k < tape_operands(run.kind) && run.kind != TAPE_LOAD; k++) {
-    if (!(run.consecutive >> k & 1)) continue;
+  int operands = tape_operands(run.kind);
+  for (int k = 0; k < operands && run.kind != TAPE_LOAD && run.count > 1; k++) {
+    int step = at[operands + k] - at[k];
+    if (!(run.regular >> k & 1) || step == 0) continue;
     int end = dealer->tape->first_changing;
     if (at[k] >= end) {
       const block *own = &dealer->blocks.items[dealer->block_of[at[k]]];
       end = own->first + own->count;
     }
-    if (end - at[k] < run.count) run.count = end - at[k];
+    int within = (end - at[k] + step - 1) / step;
+    if (within < run.count) run.count = within;
   }
   return run;
 }
 
-void tape_reuse_registers(pool *owner, tape *tape) {
+void tape_reuse_registers(pool *owner, tape *tape, int first) {
   pool *scratch = pool_child(owner);
   dealer dealer = {.tape = tape, .block_of = NEW(scratch, int, tape->register_count)};
   find_blocks(scratch, &dealer);
-  int register_count = place_blocks(dealer.blocks.items, dealer.blocks.count - 1, tape->first_changing);
+  int register_count = place_blocks(dealer.blocks.items, dealer.blocks.count - 1, first);
   tape_section *code = &tape->changing;
   const tape_run *runs = CLONE(scratch, tape_run, code->runs.items, code->runs.count);
   const tape_run *end = runs + code->runs.count;
@@ -99,7 +102,7 @@ void tape_reuse_registers(pool *owner, tape *tape) {
       long operands = (long)part.count * tape_operands(part.kind);
       rest.target += tape_results(part);
       rest.count -= part.count;
-      if (part.count < SHORTEST_LOOP) part.consecutive = part.shared = 0;
+      if (part.count < SHORTEST_LOOP) part.regular = 0;
       if (part.kind != TAPE_LOAD) move_registers(&dealer, at, operands);
       move_registers(&dealer, &part.target, 1);
       PUSH(owner, code->runs, part);

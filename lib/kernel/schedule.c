@@ -8,7 +8,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-enum { SHARED_USES = 24, LONGEST_STRIDE = 16 };
+enum { SHARED_USES = 24, LONGEST_STRIDE = 16, SHORTEST_STRIDED_LOOP = 24 };
 
 typedef struct {
   uint64_t key;
@@ -116,9 +116,10 @@ static void arrange(const scheduler *scheduler, tape_kind kind, keyed *group, in
   sort_keys(group, scheduler->spare, count);
 }
 
-/* How many instructions from `at` on have operand k in consecutive registers (step 1) or in one (step 0). */
-static int regular_length(const int *at, int operands, int count, int k, int step) {
-  int length = 1;
+/* How many instructions from `at` on have operand k at equal steps. */
+static int regular_length(const int *at, int operands, int count, int k) {
+  int step = at[operands + k] - at[k];
+  int length = 2;
   while (length < count && at[length * operands + k] == at[k] + step * length) length++;
   return length;
 }
@@ -127,30 +128,36 @@ static int regular_length(const int *at, int operands, int count, int k, int ste
 static tape_run find_loop(tape_run run, const int *at) {
   int operands = tape_operands(run.kind);
   int regular = 0;
+  int consecutive = 0;
+  bool moves = false;
   for (int k = 0; k < operands && run.count >= SHORTEST_LOOP && run.kind != TAPE_SINCOS; k++) {
     int step = at[operands + k] - at[k];
-    if ((step != 0 && step != 1) || regular_length(at, operands, SHORTEST_LOOP, k, step) < SHORTEST_LOOP) continue;
-    *(step ? &run.consecutive : &run.shared) |= (unsigned short)(1U << k);
+    int least = step > 1 ? SHORTEST_STRIDED_LOOP : SHORTEST_LOOP;
+    if (step < 0 || step > LONGEST_STRIDE || run.count < least || regular_length(at, operands, least, k) < least)
+      continue;
+    run.regular |= 1U << k;
     regular++;
+    consecutive += step == 1;
+    moves |= step > 0;
   }
-  if (!run.consecutive || 2 * regular < operands) return (tape_run){run.kind, 1, run.target, 0, 0};
-  int longest = run.consecutive == (1 << operands) - 1 ? LONGEST_RUN : LONGEST_MIXED_LOOP;
+  if (!moves || 2 * regular < operands) return (tape_run){run.kind, 1, run.target, 0};
+  int longest = consecutive == operands || run.kind == TAPE_LOAD ? LONGEST_RUN : LONGEST_MIXED_LOOP;
   if (run.count > longest) run.count = longest;
   for (int k = 0; k < operands; k++)
-    if ((run.consecutive | run.shared) >> k & 1)
-      run.count = regular_length(at, operands, run.count, k, run.consecutive >> k & 1);
+    if (run.regular >> k & 1) run.count = regular_length(at, operands, run.count, k);
   return run;
 }
 
 static void add_runs(const scheduler *scheduler, tape_run whole, const int *at) {
   tape_section *section = scheduler->section;
   for (bool in_plain = false; whole.count > 0;) {
-    tape_run part = find_loop(whole, at);
-    if (in_plain && !part.consecutive && 2 * LAST(section->runs).count < LONGEST_RUN)
+    tape_run part =
+        section == &scheduler->tape->fixed ? (tape_run){whole.kind, 1, whole.target, 0} : find_loop(whole, at);
+    if (in_plain && !part.regular && 2 * LAST(section->runs).count < LONGEST_RUN)
       LAST(section->runs).count++;
     else
       PUSH(scheduler->pool, section->runs, part);
-    in_plain = !part.consecutive;
+    in_plain = !part.regular;
     at += part.count * tape_operands(whole.kind);
     whole.target += tape_results(part);
     whole.count -= part.count;
@@ -166,7 +173,7 @@ static void give_register(const scheduler *scheduler, int job) {
 
 static void emit_group(const scheduler *scheduler, tape_kind kind, int first, int count) {
   tape_section *section = scheduler->section;
-  tape_run run = {kind, count, scheduler->tape->register_count, 0, 0};
+  tape_run run = {kind, count, scheduler->tape->register_count, 0};
   keyed *group = scheduler->group;
   int first_operand = section->operands.count;
   for (int i = 0; i < count; i++) group[i].index = first + i;

@@ -36,8 +36,8 @@ typedef struct {
   tape_kind kind;
   int count;
   int target; /* the results go to consecutive registers from here */
-  /* In a loop, which runs in vectors: a bit for each operand that lies in consecutive registers, or always in one. */
-  unsigned short consecutive, shared;
+  /* In a loop, which runs in vectors: a bit for each operand whose registers lie at equal steps, of 0 or more. */
+  unsigned regular;
 } tape_run;
 
 static inline int tape_results(tape_run run) { return run.kind == TAPE_SINCOS ? 2 * run.count : run.count; }
@@ -56,14 +56,22 @@ typedef struct tape {
   int first_changing, register_count;
   int *results, result_count; /* registers */
   const double *data;
+  /* The changing operands, for the interpreter. A loop has them operand by operand, a regular one as its first register
+   * and its step. */
+  int *packed;
 } tape;
 
 tape *tape_build(pool *pool, const graph *graph, const layout *layout, const node *roots, int count);
 
-/* Lets later results take the registers of dead ones. The tape then serves the interpreter alone. */
-void tape_reuse_registers(pool *pool, tape *tape);
+/* Registers in a line of the processor's cache. */
+enum { TAPE_LINE = 8 };
+static inline int tape_whole_lines(int count) { return (count + TAPE_LINE - 1) / TAPE_LINE * TAPE_LINE; }
 
-/* The interpreter. */
+/* Lets later results take the registers of dead ones, from `first` on. The tape then serves the interpreter alone. */
+void tape_reuse_registers(pool *pool, tape *tape, int first);
+void tape_pack(pool *pool, tape *tape);
+
+/* The interpreter. tape_interpret needs a packed tape. */
 void tape_prepare(const tape *tape, const double *x, double *registers);
 void tape_interpret(const tape *tape, const double *x, double *registers, double *out);
 
