@@ -8,7 +8,7 @@ typedef struct {
   strips *strips;
 } triangle;
 
-/* Entry (i, j) of L U is entry (rows[i], columns[j]) of the matrix, times scales[i]. */
+/* Entry (i, j) of L U is entry (rows[i], columns[j]) of the matrix, once `fill` has put KLU's row scales into L. */
 struct factor_copy {
   pool *pool;
   klu_symbolic *symbolic;
@@ -27,9 +27,10 @@ static void extract(const factor_copy *copy) {
 }
 
 static void fill(const factor_copy *copy) {
-  strips_fill(copy->lower.strips, copy->lower.values);
+  const triangle *lower = &copy->lower;
+  for (int k = 0; k < lower->start[copy->size]; k++) lower->values[k] *= copy->scales[lower->rows[k]];
+  strips_fill(lower->strips, lower->values);
   strips_fill(copy->upper.strips, copy->upper.values);
-  for (int i = 0; i < copy->size; i++) copy->scales[i] = 1 / copy->scales[i];
 }
 
 static triangle triangle_new(pool *pool, int size, int count) {
@@ -87,10 +88,15 @@ void factor_copy_refresh(factor_copy *copy) {
   fill(copy);
 }
 
+void factor_copy_use_singles(factor_copy *copy, bool single) {
+  strips_use_singles(copy->lower.strips, single);
+  strips_use_singles(copy->upper.strips, single);
+}
+
 void factor_copy_solve(const factor_copy *copy, double *b) {
   double *x = copy->x;
 #pragma GCC unroll 4
-  for (long i = 0; i < copy->size; i++) x[i] = b[copy->rows[i]] * copy->scales[i];
+  for (long i = 0; i < copy->size; i++) x[i] = b[copy->rows[i]];
   ZERO(x + copy->size, STRIP_ROWS);
   strips_solve(copy->lower.strips, x);
   strips_solve(copy->upper.strips, x);

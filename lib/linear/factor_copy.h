@@ -12,6 +12,7 @@ factor_copy *factor_copy_new(pool *pool, klu_symbolic *symbolic, klu_numeric *nu
 void factor_copy_free(factor_copy *copy); /* may be NULL */
 
 void factor_copy_refresh(factor_copy *copy); /* after klu_refactor */
+void factor_copy_use_singles(factor_copy *copy, bool single);
 void factor_copy_solve(const factor_copy *copy, double *b);
 
 #endif

@@ -141,6 +141,10 @@ bool lu_factor(lu *lu, const double *values) {
   return LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, lu->size, lu->size, lu->values, lu->size, lu->pivots) == 0;
 }
 
+void lu_use_singles(lu *lu, bool single) {
+  if (lu->copy) factor_copy_use_singles(lu->copy, single);
+}
+
 void lu_solve(lu *lu, double *b) {
   if (lu->copy) {
     factor_copy_solve(lu->copy, b);

@@ -16,6 +16,9 @@ lu *lu_new_off_diagonal(pool *pool, int size, const pattern *pattern);
 bool lu_factor(lu *lu, const double *values);
 void lu_solve(lu *lu, double *b);
 
+/* Whether a rough sparse solve reads its factors in single precision, until the next factorisation. */
+void lu_use_singles(lu *lu, bool single);
+
 /* Fails the trap if a factorisation ran out of memory. */
 void lu_check_memory(const lu *lu);
 

@@ -8,9 +8,11 @@ struct strips {
   strips_shape shape;
   int rows, blocks, entry_count;
   int *start;   /* of each block, in strips */
-  int *columns; /* of each strip */
+  int *columns; /* of each strip but a block's own */
   int *index;   /* of each entry, in `values` */
   double *values;
+  float *singles; /* the values, rounded */
+  bool is_single;
 };
 
 /* From a place among `count` to its turn in solving, and back. */
@@ -41,10 +43,12 @@ strips *strips_new(pool *owner, strips_shape shape, int rows, int columns, const
                    .blocks = blocks,
                    .entry_count = entries->count,
                    .start = CLONE(owner, int, sorted.start, blocks + 1),
-                   .columns = NEW(owner, int, count),
+                   .columns = NEW(owner, int, count - own * blocks),
                    .index = NEW(owner, int, entries->count),
-                   .values = NEW(owner, double, (long)count *STRIP_ROWS)};
-  for (int k = 0; k < count; k++) made->columns[k] = turn_of(shape, sorted.rows[k] - own, columns);
+                   .values = NEW(owner, double, (long)count *STRIP_ROWS),
+                   .singles = NEW(owner, float, (long)count *STRIP_ROWS)};
+  for (int k = 0, *column = made->columns; k < count; k++)
+    if (sorted.rows[k] >= own) *column++ = turn_of(shape, sorted.rows[k] - own, columns);
   for (int k = 0; k < entries->count; k++)
     made->index[k] = sorted.index[k] * STRIP_ROWS + entries->items[k].row % STRIP_ROWS;
   pool_free(scratch);
@@ -71,6 +75,7 @@ ALWAYS_INLINE void divide_block(quad *own, const quad *end, bool upper) {
 WIDE_VECTORS static void fill(strips *strips, const double *values) {
   quad *all = (quad *)strips->values;
   const int *start = strips->start;
+  strips->is_single = false;
   ZERO(all, start[strips->blocks]);
   for (int k = 0; k < strips->entry_count; k++) strips->values[strips->index[k]] += values[k];
   if (strips->shape == STRIPS_PLAIN) return;
@@ -84,35 +89,70 @@ WIDE_VECTORS static void fill(strips *strips, const double *values) {
   }
 }
 
-/* In pairs, so that fewer additions wait for each other. */
-ALWAYS_INLINE void add_strips(quad *sum, const quad *value, const int *column, const int *end, const double *x) {
-  if ((end - column) & 1) *sum += *value++ * x[*column++];
-  for (; column < end; column += 2, value += 2) *sum += value[0] * x[column[0]] + value[1] * x[column[1]];
+WIDE_VECTORS static void round_values(strips *strips) {
+  const double *restrict values = strips->values;
+  float *restrict singles = strips->singles;
+  for (long k = 0, count = (long)strips->start[strips->blocks] * STRIP_ROWS; k < count; k++)
+    singles[k] = (float)values[k];
 }
 
-WIDE_VECTORS static void multiply(const strips *plain, const double *x, double *product) {
-  const strips matrix = *plain;
-  for (long block = 0; block < matrix.blocks; block++) {
+/* A macro, since a quad may not pass between functions that are built for different processors. */
+#define STRIP(k)                                                                                                       \
+  (single ? (quad){matrix->singles[4 * (k)], matrix->singles[4 * (k) + 1], matrix->singles[4 * (k) + 2],               \
+                   matrix->singles[4 * (k) + 3]}                                                                       \
+          : ((const quad *)matrix->values)[k])
+
+/* In pairs, so that fewer additions wait for each other. */
+ALWAYS_INLINE void add_strips(quad *sum, const strips *matrix, bool single, long k, long end, const int **column,
+                              const double *x) {
+  if ((end - k) & 1) {
+    *sum += STRIP(k) * x[*(*column)++];
+    k++;
+  }
+  for (; k < end; k += 2, *column += 2) *sum += STRIP(k) * x[(*column)[0]] + STRIP(k + 1) * x[(*column)[1]];
+}
+
+ALWAYS_INLINE void multiply_blocks(const strips *matrix, bool single, const double *x, double *product) {
+  const int *column = matrix->columns;
+  for (long block = 0; block < matrix->blocks; block++) {
     quad sum = {0};
-    int first = matrix.start[block];
-    add_strips(&sum, (const quad *)matrix.values + first, matrix.columns + first,
-               matrix.columns + matrix.start[block + 1], x);
+    add_strips(&sum, matrix, single, matrix->start[block], matrix->start[block + 1], &column, x);
     ((quad *)product)[block] = sum;
   }
 }
 
-WIDE_VECTORS static void solve(const strips *triangle, double *x) {
-  const strips matrix = *triangle;
-  long step = matrix.shape == STRIPS_UPPER ? -STRIP_ROWS : STRIP_ROWS;
-  long row = (long)STRIP_ROWS * turn_of(matrix.shape, 0, matrix.blocks);
-  for (long block = 0; block < matrix.blocks; block++, row += step) {
-    int first = matrix.start[block];
-    const quad *own = (const quad *)matrix.values + first;
-    quad sum = (own[0] * x[row] + own[1] * x[row + 1]) + (own[2] * x[row + 2] + own[3] * x[row + 3]);
-    add_strips(&sum, own + STRIP_ROWS, matrix.columns + first + STRIP_ROWS, matrix.columns + matrix.start[block + 1],
-               x);
+ALWAYS_INLINE void solve_blocks(const strips *matrix, bool single, double *x) {
+  const int *column = matrix->columns;
+  long step = matrix->shape == STRIPS_UPPER ? -STRIP_ROWS : STRIP_ROWS;
+  long row = (long)STRIP_ROWS * turn_of(matrix->shape, 0, matrix->blocks);
+  for (long block = 0; block < matrix->blocks; block++, row += step) {
+    long own = matrix->start[block];
+    quad sum = (STRIP(own) * x[row] + STRIP(own + 1) * x[row + 1]) +
+               (STRIP(own + 2) * x[row + 2] + STRIP(own + 3) * x[row + 3]);
+    add_strips(&sum, matrix, single, own + STRIP_ROWS, matrix->start[block + 1], &column, x);
     *(quad *)(x + row) = sum;
   }
+}
+
+WIDE_VECTORS static void multiply(const strips *plain, const double *x, double *product) {
+  const strips matrix = *plain;
+  if (matrix.is_single)
+    multiply_blocks(&matrix, true, x, product);
+  else
+    multiply_blocks(&matrix, false, x, product);
+}
+
+WIDE_VECTORS static void solve(const strips *triangle, double *x) {
+  const strips matrix = *triangle;
+  if (matrix.is_single)
+    solve_blocks(&matrix, true, x);
+  else
+    solve_blocks(&matrix, false, x);
+}
+
+void strips_use_singles(strips *strips, bool single) {
+  if (single) round_values(strips);
+  strips->is_single = single;
 }
 
 void strips_fill(strips *strips, const double *values) { fill(strips, values); }

@@ -16,6 +16,9 @@ typedef struct strips strips;
 strips *strips_new(pool *pool, strips_shape shape, int rows, int columns, const pattern *pattern);
 void strips_fill(strips *strips, const double *values);
 
+/* Whether to read the values in single precision, which is half the memory, until they are next filled. */
+void strips_use_singles(strips *strips, bool single);
+
 /* Results have room up to a multiple of STRIP_ROWS. */
 void strips_multiply(const strips *plain, const double *x, double *product);
 void strips_solve(const strips *triangle, double *x); /* in place; the room after x holds zeros */
