@@ -15,7 +15,7 @@ plan *plan_new(pool *pool, scales *scales, const options *options) {
                  .choice = {.kept = NEW(pool, bool, m), .augmented = NEW(pool, bool, m)},
                  .weights = NEW(pool, double, plant->n),
                  .results = NEW(pool, double, plant->size - plant->n + 2 * m),
-                 .projected = NEW(pool, double, 2 * (plant->n + m)),
+                 .spare = NEW(pool, double, plant->size + 2 * m),
                  .noise = NEW(pool, double, 2 * m),
                  .before = NEW(pool, double, 2 * plant->n),
                  .work = NEW(pool, double, 5 * m)};
@@ -56,7 +56,9 @@ static fused *fuse(plan *plan, pool *scratch) {
     roots = fuse_dynamics(scratch, plant, (fusion){made->choice.kept, made->choice.augmented, made->feeds_back});
   if (roots.count) made->dynamics = plant_kernel(plant, own, roots.items, roots.count, true);
   roots = made->has_projection && plant->m ? fuse_projection(scratch, plant, made->choice.kept) : (node_list){0};
-  if (roots.count) made->projection = plant_kernel(plant, own, roots.items, roots.count, true);
+  if (!roots.count) return made;
+  tape *projection = tape_build(own, plant->graph, &plant->model->layout, roots.items, roots.count);
+  made->projection = kernel_new_beside(own, &plant->engine, projection, made->dynamics);
   return made;
 }
 
@@ -293,9 +295,9 @@ WIDE_VECTORS static bool project(plan *plan) {
   for (int count = 0; count < MOST_PROJECTIONS; count++) {
     if (count) COPY(plan->before, plant->y, 2 * n);
     if (plan->fused->projection) {
-      kernel_run(plan->fused->projection, plant->x, plan->projected);
-      wide_copy(plant->y, plan->projected, 2L * n);
-      wide_copy(plant->gap, plan->projected + 2L * n, 2L * plant->m);
+      kernel_run(plan->fused->projection, plant->x, plan->spare);
+      wide_copy(plant->y, plan->spare, 2L * n);
+      wide_copy(plant->gap, plan->spare + 2L * n, 2L * plant->m);
     } else if (!project_pivoted(plan)) {
       return false;
     }

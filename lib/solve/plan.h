@@ -27,8 +27,8 @@ typedef struct {
   double *weights; /* of the projection, before stiffness adds to them */
   double *results; /* accelerations, the states' rates, z, and then a pivot for each row */
   double *z, *pivots;
-  double *projected; /* q, v, C and C' */
-  double *noise;     /* what is left of C and C' after a projection that has converged */
+  double *spare; /* room for a state, C and C' within one call; shared, so that it stays in the cache */
+  double *noise; /* what is left of C and C' after a projection that has converged */
   double *before, *work;
   bool rates_use_z;
 } plan;

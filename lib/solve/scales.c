@@ -17,7 +17,7 @@ scales *scales_new(pool *pool, plant *plant, const options *options) {
                    .noise = NEW(pool, double, size),
                    .blur = NEW(pool, double, size),
                    .peak = NEW(pool, double, size),
-                   .inverse_tolerance = NEW(pool, double, size),
+                   .inverse_tolerance = NEW(pool, double, size + PADDING),
                    .mass = NEW(pool, double, plant->n)};
   return made;
 }
@@ -188,6 +188,7 @@ ALWAYS_INLINE void track_range(const scales *scales, const double *y, long from,
   double activity = scales->activity;
   double rounded = DBL_EPSILON * scales->amplification;
   double least_share = larger(1e-3 * rtol, 50 * DBL_EPSILON);
+  bool blurred = rounded > 0 || scales->plant->model->mechanism->joints.count > 0;
   const struct scales at = *scales;
 #pragma omp simd
   for (long i = from; i < to; i++) {
@@ -196,7 +197,8 @@ ALWAYS_INLINE void track_range(const scales *scales, const double *y, long from,
     double tolerance = rtol * fabs(y[i]) + (atol > 0 ? atol : found);
     double bound = larger(20 * rtol * at.natural[i], least_share * peak) + at.noise[i];
     if (bounded) tolerance = smaller(tolerance, at.natural[i] > 0 ? bound : tolerance);
-    at.inverse_tolerance[i] = 1 / (tolerance + (rounded + at.blur[i]) * at.typical[i]);
+    if (blurred) tolerance += (rounded + at.blur[i]) * at.typical[i];
+    at.inverse_tolerance[i] = 1 / tolerance;
   }
 }
 

@@ -17,7 +17,7 @@ typedef struct scales {
   double *peak;              /* so far */
   double activity;           /* the largest share of its natural size that a rate has reached */
   double amplification;      /* of the rounding in a projection, near a singular position; else 0 */
-  double *inverse_tolerance; /* of each entry of y, in the next step */
+  double *inverse_tolerance; /* of each entry of y, in the next step; padded */
   double *mass;
   bool guessed; /* some entry gave no hint of its size */
 } scales;

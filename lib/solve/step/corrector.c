@@ -35,8 +35,13 @@ int corrector_residual(double t, N_Vector y, N_Vector yp, N_Vector residual, voi
 typedef struct {
   double t, cj;
   N_Vector predicted, predicted_slope, correction, weights;
-  void *ida;
 } attempt;
+
+static int find_corrected_residual(corrector *self, const attempt *step) {
+  self->y->ops->nvlinearsum(1, step->predicted, 1, step->correction, self->y);
+  self->y->ops->nvlinearsum(1, step->predicted_slope, step->cj, step->correction, self->slope);
+  return find_residual(self, step->t, self->y, self->slope, self->change);
+}
 
 static bool set_up(corrector *self, const attempt *step) {
   self->flow->plant->statistics.jacobians++;
@@ -55,8 +60,7 @@ static bool iterate(corrector *self, const attempt *step, bool fresh) {
   N_Vector change = self->change;
   double last = 0;
   for (int count = 0; count < MOST_ITERATIONS; count++) {
-    /* With no correction yet, IDA's sums would only copy the prediction. */
-    if (count ? self->system(step->correction, change, step->ida)
+    if (count ? find_corrected_residual(self, step)
               : find_residual(self, step->t, step->predicted, step->predicted_slope, change))
       return false;
     if (count == 0 && fresh && !set_up(self, step)) return false;
@@ -77,14 +81,15 @@ static bool iterate(corrector *self, const attempt *step, bool fresh) {
   return false;
 }
 
+/* Leaves the step's end in the plant. */
 WIDE_VECTORS static bool project(corrector *self, const attempt *step) {
   const plant *plant = self->flow->plant;
-  if (plant->m == 0 || !form_projects(self->flow->plan->options->form)) return true;
   const double *predicted = vector_data(step->predicted);
   double *correction = vector_data(step->correction);
   double *y = plant->y;
 #pragma omp simd
   for (long i = 0; i < plant->size; i++) y[i] = predicted[i] + correction[i];
+  if (plant->m == 0 || !form_projects(self->flow->plan->options->form)) return true;
   if (!flow_project(self->flow, self->origin + step->t, y)) return false;
   subtract(2L * plant->n, y, predicted, correction);
   return true;
@@ -94,7 +99,7 @@ static int solve(SUNNonlinearSolver solver, N_Vector guess, N_Vector correction,
                  sunbooleantype set_up_now, void *ida) {
   (void)guess, (void)tolerance, (void)set_up_now;
   corrector *self = solver->content;
-  attempt step = {.correction = correction, .weights = weights, .ida = ida};
+  attempt step = {.correction = correction, .weights = weights};
   N_Vector unused = NULL;
   void *user = NULL;
   IDAGetNonlinearSystemData(ida, &step.t, &step.predicted, &step.predicted_slope, &unused, &unused, &unused, &step.cj,
@@ -123,8 +128,9 @@ static SUNNonlinearSolver_Type root_finder(SUNNonlinearSolver solver) {
   return SUNNONLINEARSOLVER_ROOTFIND;
 }
 
-static int keep_system(SUNNonlinearSolver solver, SUNNonlinSolSysFn system) {
-  ((corrector *)solver->content)->system = system;
+/* IDA's system would add the correction in the vectors that it returns, and those are sinks. */
+static int decline_system(SUNNonlinearSolver solver, SUNNonlinSolSysFn system) {
+  (void)solver, (void)system;
   return 0;
 }
 
@@ -132,7 +138,7 @@ corrector *corrector_new(pool *pool, flow *flow) {
   form form = flow->plan->options->form;
   corrector *made = NEW(pool, corrector, 1);
   *made = (corrector){.solver = {.content = made, .ops = &made->operations},
-                      .operations = {.gettype = root_finder, .solve = solve, .setsysfn = keep_system},
+                      .operations = {.gettype = root_finder, .solve = solve, .setsysfn = decline_system},
                       .flow = flow};
   if (form_is_index1(form) || flow->plant->m == 0) {
     made->newton = newton_new(pool, flow);
@@ -150,6 +156,8 @@ int corrector_size(const corrector *corrector) {
 
 void corrector_attach(corrector *corrector, N_Vector like) {
   corrector->solver.sunctx = like->sunctx;
+  corrector->y = N_VClone(like);
+  corrector->slope = N_VClone(like);
   corrector->change = N_VClone(like);
   corrector->tested = N_VClone(like);
   for (int i = 0; i < corrector_size(corrector); i++)

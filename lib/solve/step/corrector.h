@@ -11,13 +11,12 @@
 typedef struct {
   struct _generic_SUNNonlinearSolver solver;
   struct _generic_SUNNonlinearSolver_Ops operations;
-  SUNNonlinSolSysFn system; /* IDA's */
   flow *flow;
   newton *newton; /* for the forms of index 1; the others have `dae`, `lu` and `entries` */
   dae *dae;
   lu *lu;
   double *entries;
-  N_Vector change, tested;
+  N_Vector y, slope, change, tested;
   double origin;   /* IDA's time counts from the last restart, so that its first steps can be tiny */
   double furthest; /* of the times that IDA has tried since this was reset */
   double setup_cj, last_cj, rate;

@@ -12,7 +12,9 @@ typedef struct {
   corrector *corrector;
   SUNContext context;
   void *memory;
-  N_Vector y, yp, spare;
+  N_Vector y, yp; /* at the last restart */
+  N_Vector sink;  /* for IDA's own copies of a step's end, which the corrector has already */
+  N_Vector spare;
   double *work;
   double elapsed, limit; /* in IDA's time, and as IDA was last told */
   double last_step;
@@ -21,15 +23,17 @@ typedef struct {
   bool launched;
 } ida;
 
-WIDE_VECTORS static int error_weights(N_Vector y, N_Vector weights, void *user) {
+static int error_weights(N_Vector y, N_Vector weights, void *user) {
   (void)y;
   const corrector *corrector = user;
-  const flow *flow = corrector->flow;
-  const scales *scales = flow->plan->scales;
-  double *out = vector_data(weights);
-  wide_copy(out, scales->inverse_tolerance, flow->plant->size);
+  const scales *scales = corrector->flow->plan->scales;
+  if (!corrector->dae) {
+    vector_borrow(weights, scales->inverse_tolerance);
+    return 0;
+  }
+  double *out = COPY(vector_data(weights), scales->inverse_tolerance, scales->plant->size);
   /* A higher index amplifies rounding by powers of 1/h, so it cannot take the tiny first steps of an unknown at 0. */
-  for (int i = 0; corrector->dae && scales->options->atol == 0 && i < flow->plant->size; i++)
+  for (int i = 0; scales->options->atol == 0 && i < scales->plant->size; i++)
     out[i] = smaller(out[i], 10 / (scales->options->rtol * scales->typical[i]));
   return 0;
 }
@@ -46,8 +50,6 @@ static bool launch(ida *self) {
   const double *y = self->stepper.y;
   int size = self->flow->plant->size;
   double *slope = vector_data(self->yp);
-  N_VConst(0, self->y); /* a failed step may have spoilt their padding */
-  N_VConst(0, self->yp);
   if (!flow_slope(self->flow, t, y, slope)) return false;
   if (self->corrector->dae)
     dae_start(self->corrector->dae, y, self->flow->plan->results, vector_data(self->y), slope);
@@ -78,6 +80,15 @@ static void break_cycle(ida *self, double before) {
   IDASetMaxStep(self->memory, taken);
 }
 
+/* The k-th derivative of IDA's polynomial, in `spare`. */
+static const double *polynomial(const ida *self, double t, int k) {
+  double used = 0;
+  IDAGetLastStep(self->memory, &used);
+  IDAGetDky(self->memory, larger(smaller(t - self->corrector->origin, self->elapsed), self->elapsed - used), k,
+            self->spare);
+  return vector_data(self->spare);
+}
+
 WIDE_VECTORS static bool step(stepper *stepper, double limit) {
   ida *self = (ida *)stepper;
   if (!self->launched && !launch(self)) return false;
@@ -87,23 +98,16 @@ WIDE_VECTORS static bool step(stepper *stepper, double limit) {
   self->limit = limit;
   double before = self->elapsed;
   self->corrector->furthest = before;
-  int flag = IDASolve(self->memory, before + 1, &self->elapsed, self->y, self->yp, IDA_ONE_STEP);
+  int flag = IDASolve(self->memory, before + 1, &self->elapsed, self->sink, self->sink, IDA_ONE_STEP);
   bool landed = flag == IDA_TSTOP_RETURN || self->elapsed >= stop;
   if (flag < 0 || (!landed && self->elapsed - before < 8 * DBL_EPSILON * before) || self->elapsed > 1e299) return false;
   if (landed) self->limit = NAN;
   break_cycle(self, before);
   stepper->t = landed ? limit : smaller(origin + self->elapsed, limit);
-  wide_copy(stepper->y, vector_data(self->y), self->flow->plant->size);
+  const plant *plant = self->flow->plant;
+  /* IDA lands without a step where the limit is a rounding away. */
+  wide_copy(stepper->y, self->corrector->furthest > before ? plant->y : polynomial(self, limit, 0), plant->size);
   return true;
-}
-
-/* The k-th derivative of IDA's polynomial, in `spare`. */
-static const double *polynomial(const ida *self, double t, int k) {
-  double used = 0;
-  IDAGetLastStep(self->memory, &used);
-  IDAGetDky(self->memory, larger(smaller(t - self->corrector->origin, self->elapsed), self->elapsed - used), k,
-            self->spare);
-  return vector_data(self->spare);
 }
 
 static void interpolate(stepper *stepper, double t, double *y) {
@@ -181,6 +185,7 @@ stepper *ida_new(pool *pool, flow *flow) {
   made->y = vector_new(pool, corrector_size(made->corrector), made->context);
   made->yp = N_VClone(made->y);
   made->spare = N_VClone(made->y);
+  made->sink = vector_new_sink(made->y);
   corrector_attach(made->corrector, made->y);
   if (!configure(made)) fail(pool_trap(pool), CDAE_ERROR_MEMORY, "out of memory");
   return &made->stepper;

@@ -4,6 +4,9 @@
 #include "linear/strips.h"
 #include "solve/dae.h"
 
+/* Single precision is tried on a matrix of so many entries, once it has served so often. */
+enum { MANY_ENTRIES = 10000, SOLVES_BEFORE_TRIAL = 4 };
+
 struct newton {
   flow *flow;
   kernel *jacobian;
@@ -12,10 +15,12 @@ struct newton {
   pattern pattern;
   strips *right_side; /* multiplies `known`; its entries come first */
   int_list diagonal;  /* the entries of D and K on it */
-  double *entries, *scaled, *known, *w, *stiffness;
+  double *entries, *scaled, *w, *stiffness;
   double per_h; /* 1/h of the last setup; 0 in a tiny step */
   lu *lu;
   double stiffest;
+  long solves; /* since the last setup */
+  double *trial;
 };
 
 /* Sorts the entries of the Jacobian into the matrix and its right side, and returns their expressions. */
@@ -54,8 +59,8 @@ newton *newton_new(pool *owner, flow *flow) {
                    .powers = NEW(owner, int, count),
                    .entries = NEW(owner, double, count),
                    .scaled = NEW(owner, double, count),
-                   .known = NEW(owner, double, plant->size),
                    .w = NEW(owner, double, rows.count + STRIP_ROWS),
+                   .trial = NEW(owner, double, plant->size),
                    .stiffness = NEW(owner, double, plant->n)};
   made->jacobian = plant_kernel(plant, owner, place_entries(owner, scratch, made, &entries).items, count, true);
   bool jointed = plant->model->mechanism->joints.count > 1; /* massless joint coordinates pivot off the diagonal */
@@ -99,6 +104,7 @@ bool newton_setup(newton *newton, double h) {
     newton->scaled[k] = factors[newton->powers[k]] * newton->entries[k];
   }
   strips_fill(newton->right_side, newton->entries);
+  newton->solves = 0;
   const plan *plan = newton->flow->plan;
   find_stiffness(newton, h);
   newton->stiffest = 0;
@@ -114,7 +120,7 @@ WIDE_VECTORS static void solve(newton *newton, double h, double *restrict r) {
   int n = newton->flow->plant->n;
   int size = newton->flow->plant->size;
   double *restrict w = newton->w;
-  double *restrict known = newton->known;
+  double *restrict known = newton->flow->plan->spare;
   double per_h = newton->per_h;
 #pragma omp simd
   for (long i = 0; i < n; i++) {
@@ -135,4 +141,26 @@ WIDE_VECTORS static void solve(newton *newton, double h, double *restrict r) {
   for (int i = 2 * n; i < size; i++) r[i] += h * w[i - n];
 }
 
-void newton_solve(newton *newton, double h, double *r) { solve(newton, h, r); }
+static void use_singles(newton *newton, bool single) {
+  strips_use_singles(newton->right_side, single);
+  lu_use_singles(newton->lu, single);
+}
+
+/* A large system's solve waits for memory. Single precision halves that, and stays if it gives the same step to a
+ * thousandth, which is the best rate of convergence that the iteration ever counts on. */
+static void try_singles(newton *newton, double h, double *r) {
+  const scales *scales = newton->flow->plan->scales;
+  double *trial = COPY(newton->trial, r, scales->plant->size);
+  solve(newton, h, r);
+  use_singles(newton, true);
+  solve(newton, h, trial);
+  for (int i = 0; i < scales->plant->size; i++) trial[i] -= r[i];
+  if (!(scales_norm(scales, trial) < 1e-3 * scales_norm(scales, r))) use_singles(newton, false);
+}
+
+void newton_solve(newton *newton, double h, double *r) {
+  if (newton->count >= MANY_ENTRIES && newton->solves++ == SOLVES_BEFORE_TRIAL)
+    try_singles(newton, h, r);
+  else
+    solve(newton, h, r);
+}

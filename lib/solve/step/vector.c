@@ -4,7 +4,6 @@
 #include <math.h>
 
 enum { STOCK = 32 }; /* IDA takes 17 */
-enum { PADDED = 8 }; /* a vector has zeros after its end, up to a multiple of this */
 
 typedef struct vector_stock {
   struct _generic_N_Vector_Ops operations;
@@ -39,7 +38,7 @@ static N_Vector_ID identify(N_Vector v) {
   for (long pair = 0, pairs = pairs_of(z); pair < pairs; pair++)                                                       \
   _Pragma("GCC unroll 2") for (long half = 0, i = 2 * pair; half < 2; half++, i++) out[i] = (formula)
 
-static long pairs_of(N_Vector v) { return (long)((unsigned long)(size_of(v) + PADDED - 1) / PADDED); }
+static long pairs_of(N_Vector v) { return (long)((unsigned long)(size_of(v) + PADDING - 1) / PADDING); }
 static quad *quads_of(N_Vector v) { return (quad *)vector_data(v); }
 
 ALWAYS_INLINE void add_scaled(double a, N_Vector x, double b, N_Vector y, N_Vector z) {
@@ -62,7 +61,7 @@ WIDE_VECTORS static void scale(double a, N_Vector x, N_Vector z) {
 }
 
 static void fill(double c, N_Vector z) {
-  ZERO(vector_data(z), PADDED * pairs_of(z));
+  ZERO(vector_data(z), PADDING * pairs_of(z));
   if (c == 0) return;
   ENTRYWISE(c);
 }
@@ -155,9 +154,17 @@ N_Vector vector_new(pool *pool, long size, SUNContext context) {
                                                      .nvscalevectorarray = scale_each,
                                                      .nvlinearsumvectorarray = linear_sum_each};
   for (int k = 0; k < STOCK; k++) {
-    stock->contents[k] = (vector_content){NEW(pool, double, size + PADDED), size, stock};
+    stock->contents[k] = (vector_content){NEW(pool, double, size + PADDING), size, stock};
     stock->vectors[k] = (struct _generic_N_Vector){&stock->contents[k], &stock->operations, context};
   }
   stock->used = 1;
   return stock->vectors;
 }
+
+N_Vector vector_new_sink(N_Vector like) {
+  N_Vector made = take(like);
+  ((vector_content *)made->content)->size = 0;
+  return made;
+}
+
+void vector_borrow(N_Vector v, double *data) { ((vector_content *)v->content)->data = data; }

@@ -14,6 +14,12 @@ typedef struct {
 /* The first of a stock of vectors in `pool`. IDA's clones come from that stock, so they cannot fail. */
 N_Vector vector_new(pool *pool, long size, SUNContext context);
 
+/* A vector with no entries, for results that nobody reads: it costs nothing to write. */
+N_Vector vector_new_sink(N_Vector like);
+
+/* Makes `data`, which is padded, the vector's entries. */
+void vector_borrow(N_Vector v, double *data);
+
 static inline double *vector_data(N_Vector v) { return ((vector_content *)v->content)->data; }
 
 #endif
