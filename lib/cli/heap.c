@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #ifdef __GLIBC__
-enum { HUGE_PAGE = 2 << 20, FIRST_HEAP = 256 << 20, LARGEST_KEPT = 32 << 20, USUAL_PAD = 128 << 10 };
+enum { HUGE_PAGE = 2 << 20, FIRST_HEAP = 512 << 20, LARGEST_KEPT = 32 << 20, USUAL_PAD = 128 << 10 };
 enum { FIRST_TAKEN = 2 * USUAL_PAD };
 
 static void *volatile taken[2]; /* and never touched, so that all else lies above the first border of a huge page */
