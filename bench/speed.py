@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -118,15 +119,25 @@ def engines(args: argparse.Namespace, scratch: Path) -> None:
 
 
 def scaling(args: argparse.Namespace, scratch: Path) -> None:
-    for solver in ("ida", "rk"):
-        for size in (100, 1000, 10000):
-            words = [args.cdae, "run", *workload(size), "--solver", solver, "--until", 250 / size, "--every", 1,
-                     "--engine", "interpret", "--json"]
-            runs = [call(words) for _ in range(3)]
-            stats = [json.loads(done.out)["stats"] for done in runs]
-            step = min(each["solve_seconds"] / each["steps"] for each in stats)
-            print(f"{solver}, {size} links: a step {step * 1e6:.0f} us, set-up "
-                  f"{min(each['setup_seconds'] for each in stats) * 1e3:.1f} ms, {runs[0].megabytes:.0f} MB")
+    """The sizes take turns, so that each meets the machine's fast and slow minutes. `span` over the size is the time
+    simulated, which gives about as many steps at any size."""
+    sizes = (100, 1000, 10000)
+
+    def run(solver: str, size: int, span: int) -> tuple[float, float, float]:
+        done = call([args.cdae, "run", *workload(size), "--solver", solver, "--until", span / size, "--every", 10,
+                     "--engine", "interpret", "--json"])
+        stats = json.loads(done.out)["stats"]
+        return stats["solve_seconds"] / stats["steps"] * 1e6, stats["setup_seconds"] * 1e3, done.megabytes
+
+    for solver, span in (("ida", 1000), ("ida", 250), ("rk", 250)):
+        rounds = [[run(solver, size, span) for size in sizes] for _ in range(5)]
+        smaller: list[float] = []
+        for size, runs in zip(sizes, zip(*rounds)):
+            step, setup, memory = medians = [statistics.median(each) for each in zip(*runs)]
+            growth = ", ".join(f"{now / before:.1f}" for now, before in zip(medians, smaller))
+            print(f"{solver}, {size} links, {span / size:g} s: a step {step:.0f} us, set-up {setup:.1f} ms, "
+                  f"{memory:.0f} MB" + (f"; they grew {growth} times" if growth else ""), flush=True)
+            smaller = medians
 
 
 def rows(args: argparse.Namespace, scratch: Path) -> None:

@@ -183,12 +183,12 @@ ALWAYS_INLINE void track_activity(scales *scales, const double *rates) {
 }
 
 /* `bounded`: a link that has flown far, or an angle of many turns, matters on its natural size still. */
-ALWAYS_INLINE void track_range(const scales *scales, const double *y, long from, long to, double atol, bool bounded) {
+ALWAYS_INLINE void track_range(const scales *scales, const double *y, long from, long to, double atol, bool bounded,
+                               bool blurred) {
   double rtol = scales->options->rtol;
   double activity = scales->activity;
   double rounded = DBL_EPSILON * scales->amplification;
   double least_share = larger(1e-3 * rtol, 50 * DBL_EPSILON);
-  bool blurred = rounded > 0 || scales->plant->model->mechanism->joints.count > 0;
   const struct scales at = *scales;
 #pragma omp simd
   for (long i = from; i < to; i++) {
@@ -205,12 +205,16 @@ ALWAYS_INLINE void track_range(const scales *scales, const double *y, long from,
 WIDE_VECTORS static void track(scales *scales, const double *y) {
   const plant *plant = scales->plant;
   if (scales->activity < natural_share) track_activity(scales, y + plant->n);
+  /* The flags are constants: a load under a condition is very slow on some processors where a page is untouched. */
   if (scales->options->atol > 0) {
-    track_range(scales, y, 0, plant->size, scales->options->atol, false);
-    return;
+    track_range(scales, y, 0, plant->size, scales->options->atol, false, true);
+  } else if (scales->amplification > 0 || plant->model->mechanism->joints.count > 0) {
+    track_range(scales, y, 0, plant->n, 0, true, true);
+    track_range(scales, y, plant->n, plant->size, 0, false, true);
+  } else {
+    track_range(scales, y, 0, plant->n, 0, true, false);
+    track_range(scales, y, plant->n, plant->size, 0, false, false);
   }
-  track_range(scales, y, 0, plant->n, 0, true);
-  track_range(scales, y, plant->n, plant->size, 0, false);
 }
 
 void scales_track(scales *scales, const double *y) { track(scales, y); }
