@@ -17,7 +17,7 @@
 typedef double quad __attribute__((vector_size(4 * sizeof(double)), aligned(sizeof(double)), may_alias));
 
 /* An array with this many zeros after its end lets a loop run over them, and have no remainder. */
-enum { PADDING = 8 };
+enum { PADDING = 64 };
 
 /* For the copies of every step: memcpy costs a call when they are short, and on some processors is slow at a few
  * kilobytes. The arrays must not overlap. */

@@ -1,5 +1,6 @@
 #include "solve/step/newton.h"
 
+#include "base/subnormal.h"
 #include "base/wide.h"
 #include "linear/strips.h"
 #include "solve/dae.h"
@@ -159,8 +160,14 @@ static void try_singles(newton *newton, double h, double *r) {
 }
 
 void newton_solve(newton *newton, double h, double *r) {
-  if (newton->count >= MANY_ENTRIES && newton->solves++ == SOLVES_BEFORE_TRIAL)
+  if (newton->count < MANY_ENTRIES) {
+    solve(newton, h, r);
+    return;
+  }
+  unsigned mode = subnormals_flush();
+  if (newton->solves++ == SOLVES_BEFORE_TRIAL)
     try_singles(newton, h, r);
   else
     solve(newton, h, r);
+  subnormals_restore(mode);
 }

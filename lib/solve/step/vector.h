@@ -2,13 +2,14 @@
 #ifndef CDAE_SOLVE_VECTOR_H
 #define CDAE_SOLVE_VECTOR_H
 
-#include "base/pool.h"
+#include "solve/step/backlog.h"
 #include <sundials/sundials_nvector.h>
 
 typedef struct {
   double *data;
   long size;
   struct vector_stock *stock;
+  backlog *backlog; /* if the vectors are long */
 } vector_content;
 
 /* The first of a stock of vectors in `pool`. IDA's clones come from that stock, so they cannot fail. */
@@ -20,6 +21,11 @@ N_Vector vector_new_sink(N_Vector like);
 /* Makes `data`, which is padded, the vector's entries. */
 void vector_borrow(N_Vector v, double *data);
 
-static inline double *vector_data(N_Vector v) { return ((vector_content *)v->content)->data; }
+/* Call it again after any operation: that of a long vector may not have run yet. */
+static inline double *vector_data(N_Vector v) {
+  const vector_content *content = v->content;
+  if (content->backlog) backlog_clear(content->backlog);
+  return content->data;
+}
 
 #endif

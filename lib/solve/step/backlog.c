@@ -1,0 +1,77 @@
+#include "solve/step/backlog.h"
+
+#include "base/subnormal.h"
+#include "base/wide.h"
+
+/* A block, in quads, is so short that the processor fetches the next ones while it works on this one. */
+enum { BLOCK = PADDING / 4, MOST_SUMS = 16 };
+
+struct backlog {
+  long quads;
+  int count;
+  array_sum sums[MOST_SUMS];
+};
+
+backlog *backlog_new(pool *pool, long size) {
+  backlog *made = NEW(pool, backlog, 1);
+  made->quads = (size + 3) / 4;
+  return made;
+}
+
+ALWAYS_INLINE void add_terms(const array_sum *sum, int count, long from) {
+  double factors[MOST_TERMS];
+  const quad *terms[MOST_TERMS];
+  quad *result = (quad *)sum->result + from;
+  for (int k = 0; k < count; k++) {
+    factors[k] = sum->factors[k];
+    terms[k] = (const quad *)sum->terms[k] + from;
+  }
+#pragma GCC unroll 4
+  for (long i = 0; i < BLOCK; i++) {
+    quad total = {0};
+    for (int k = 0; k < count; k++) total += factors[k] * terms[k][i];
+    result[i] = total;
+  }
+}
+
+ALWAYS_INLINE void run_sum(const array_sum *sum, long from) {
+  switch (sum->count) {
+  case 0: add_terms(sum, 0, from); break;
+  case 1: add_terms(sum, 1, from); break;
+  case 2: add_terms(sum, 2, from); break;
+  case 3: add_terms(sum, 3, from); break;
+  case 4: add_terms(sum, 4, from); break;
+  case 5: add_terms(sum, 5, from); break;
+  default: add_terms(sum, MOST_TERMS, from);
+  }
+}
+
+WIDE_VECTORS static double pass(backlog *backlog, const quad *x, const quad *weights) {
+  unsigned mode = subnormals_flush();
+  quad even = {0};
+  quad odd = {0};
+  for (long from = 0; from < backlog->quads; from += BLOCK) {
+    for (int k = 0; k < backlog->count; k++) run_sum(&backlog->sums[k], from);
+    for (long i = from; x && i < from + BLOCK; i += 2) {
+      even += (x[i] * weights[i]) * (x[i] * weights[i]);
+      odd += (x[i + 1] * weights[i + 1]) * (x[i + 1] * weights[i + 1]);
+    }
+  }
+  backlog->count = 0;
+  subnormals_restore(mode);
+  even += odd;
+  return (even[0] + even[2]) + (even[1] + even[3]);
+}
+
+void backlog_clear(backlog *backlog) {
+  if (backlog->count) pass(backlog, NULL, NULL);
+}
+
+void backlog_add(backlog *backlog, const array_sum *sum) {
+  if (backlog->count == MOST_SUMS) backlog_clear(backlog);
+  backlog->sums[backlog->count++] = *sum;
+}
+
+double backlog_squares(backlog *backlog, const double *x, const double *weights) {
+  return pass(backlog, (const quad *)x, (const quad *)weights);
+}
