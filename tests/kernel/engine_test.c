@@ -66,18 +66,21 @@ static const double *random_point(pool *pool, const problem *problem, bool with_
 }
 
 /* To the bit, but for the sign of a zero: a tape computes -(a - b) as b - a. */
+static void assert_values(pool *pool, const problem *problem, const double *x, const double *found) {
+  double *values = NEW(pool, double, problem->graph->nodes.count);
+  graph_evaluate(problem->graph, &problem->layout, x, values);
+  for (int i = 0; i < problem->roots.count; i++) {
+    double wanted = values[problem->roots.items[i]];
+    ASSERT_QUIETLY(isnan(wanted) ? isnan(found[i]) : found[i] == wanted, "%a, not %a", found[i], wanted);
+  }
+}
+
 static int compare_with_graph(pool *owner, problem problem, uint64_t *seed) {
   pool *pool = pool_child(owner);
   kernel *interpreted = kernel_of(pool, &problem, ENGINE_INTERPRET);
-  double *values = NEW(pool, double, problem.graph->nodes.count);
   for (int point = 0; point < 5; point++) {
     const double *x = random_point(pool, &problem, false, seed);
-    const double *found = results(pool, interpreted, x);
-    graph_evaluate(problem.graph, &problem.layout, x, values);
-    for (int i = 0; i < problem.roots.count; i++) {
-      double wanted = values[problem.roots.items[i]];
-      ASSERT_QUIETLY(isnan(wanted) ? isnan(found[i]) : found[i] == wanted, "%a, not %a", found[i], wanted);
-    }
+    assert_values(pool, &problem, x, results(pool, interpreted, x));
   }
   int longest_run = 0;
   for (int i = 0; i < interpreted->tape->changing.runs.count; i++)
@@ -130,6 +133,40 @@ POOL_TEST(engines, a_long_tape_reuses_registers_and_keeps_its_values) {
     shrunk += tape->register_count < tape->changing.size;
   }
   cr_expect_gt(shrunk, 0);
+}
+
+/* The first has run before it gets a partner, and each must keep what it has worked out from the parameter. */
+POOL_TEST(engines, two_long_kernels_take_turns_in_the_same_registers) {
+  uint64_t seed = 5;
+  for (int round = 0; round < 6; round++) {
+    problem problems[] = {repeated_problem(pool, 4000, &seed), repeated_problem(pool, 4000, &seed)};
+    const double *x = random_point(pool, problems, false, &seed);
+    kernel *kernels[2] = {kernel_of(pool, problems, ENGINE_INTERPRET)};
+    results(pool, kernels[0], x);
+    const double *alone = kernels[0]->registers;
+    const node_list *roots = &problems[1].roots;
+    tape *second = tape_build(pool, problems[1].graph, &problems[1].layout, roots->items, roots->count);
+    kernels[1] = kernel_new_beside(pool, kernels[0]->engine, second, kernels[0]);
+    cr_assert_neq(kernels[0]->registers, alone);
+    for (int turn = 0; turn < 4; turn++) {
+      double *out = NEW(pool, double, problems[turn % 2].roots.count);
+      kernel_run(kernels[turn % 2], x, out);
+      assert_values(pool, &problems[turn % 2], x, out);
+    }
+  }
+}
+
+/* Sums of every few results, which the interpreter gathers at equal steps. */
+POOL_TEST(engines, operands_at_any_step_keep_their_values) {
+  uint64_t seed = 6;
+  for (int step = 1; step <= 18; step++) {
+    problem strided = repeated_problem(pool, step % 2 ? 3000 : 600, &seed);
+    for (int k = 0, count = strided.roots.count / 4; k + step < count; k += step) {
+      node sum = expr_add(strided.graph, strided.roots.items[4 * k], strided.roots.items[4 * (k + step) + 1]);
+      PUSH(pool, strided.roots, sum);
+    }
+    compare_with_graph(pool, strided, &seed);
+  }
 }
 
 POOL_TEST(engines, native_code_gives_the_bits_of_the_interpreter) {

@@ -72,6 +72,7 @@ POOL_TEST(linear, a_rough_sparse_solve_follows_new_values) {
       cr_assert(lu_factor(solver, a.values.items));
       lu_solve(solver, x);
       assert_solution(x, size);
+      lu_use_singles(solver, true); /* which the next factorisation undoes */
     }
   }
 }
@@ -98,6 +99,15 @@ POOL_TEST(linear, strips_multiply_and_solve_at_every_remainder_of_a_block) {
     for (int i = 0; i < size; i++) ASSERT_QUIETLY(fabs(b[i] - wanted[i]) < 1e-12, "row %d of %d", i, size);
     strips_solve(triangle, b);
     assert_solution(b, size);
+
+    strips_use_singles(plain, true);
+    strips_use_singles(triangle, true);
+    strips_multiply(plain, x, b);
+    double rounding = 0;
+    for (int i = 0; i < size; i++) rounding = fmax(fabs(b[i] - wanted[i]), rounding);
+    cr_assert(rounding > 1e-12 && rounding < 1e-6 * size);
+    strips_solve(triangle, b);
+    for (int i = 0; i < size; i++) ASSERT_QUIETLY(fabs(b[i] - x[i]) < 1e-6 * size, "row %d of %d", i, size);
   }
 }
 

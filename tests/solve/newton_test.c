@@ -46,3 +46,15 @@ POOL_TEST(newton, its_step_solves_the_system_of_the_true_jacobian) {
     simulation_end(run);
   }
 }
+
+Test(newton, ida_lands_on_a_limit_that_is_too_near_for_a_step) {
+  simulation run = simulation_of("coord x = 1\nkinetic x'^2/2\npotential x^2/2", "engine=interpret");
+  advance_to(run, 1);
+  const march *march = run.sim->march;
+  stepper *ida = march->solver;
+  double limit = ida->t * (1 + 1e-15);
+  ZERO(march->plant->y, 2); /* as any work between steps may */
+  cr_assert(ida->step(ida, limit) && ida->t == limit);
+  EXPECT_NEAR(ida->y[0], cos(limit), 1e-6);
+  simulation_end(run);
+}

@@ -1,0 +1,90 @@
+/* The ways of IDA that only a large model takes. */
+#include "solve/step/vector.h"
+#include "support/scratch_pool.h"
+#include <float.h>
+#include <stdio.h>
+
+TestSuite(large, .timeout = 180);
+
+/* Beads on slanted wires, joined by springs, in one normal mode: x[k] = sin(k a) cos(2 sin(a/2) t). */
+#define BEADS                                                                                                          \
+  "const N = 1499\nparam m = %s\ncoord x[N]\ncoord y[N]\nlet X[0] = 0\nfor k in 1:N\n  let X[k] = x[k]\n"              \
+  "  start x[k] = sin(k*499*pi/1500)\n  kinetic m*(x[k]'^2 + y[k]'^2)/2\n  potential m*(X[k] - X[k - 1])^2\n"          \
+  "  constraint y[k] = x[k]\nend\npotential m*x[N]^2\n"
+
+static void expect_normal_mode(const char *mass, const char *options) {
+  char text[512];
+  (void)snprintf(text, sizeof text, BEADS, mass);
+  simulation run = simulation_of(text, options);
+  const double a = 499 * M_PI / 1500;
+  const double rate = 2 * sin(a / 2);
+  for (int i = 1; i <= 3; i++) {
+    advance_to(run, 0.7 * i);
+    EXPECT_NEAR(value_of(run, "x[1]"), sin(a) * cos(rate * 0.7 * i), 1e-6);
+    EXPECT_NEAR(value_of(run, "y[1499]'"), -sin(1499 * a) * rate * sin(rate * 0.7 * i), 1e-6);
+  }
+  simulation_end(run);
+}
+
+Test(large, beads_keep_their_normal_mode) { expect_normal_mode("1", "engine=interpret"); }
+Test(large, and_in_a_form_of_higher_index) { expect_normal_mode("1", "engine=interpret form=ggl"); }
+
+Test(large, and_in_units_beyond_single_precision) {
+  expect_normal_mode("1e-60", "engine=interpret");
+  expect_normal_mode("1e60", "engine=interpret");
+}
+
+Test(large, a_run_leaves_subnormal_numbers_to_the_caller) {
+  volatile double least_normal = DBL_MIN;
+  expect_normal_mode("1", "engine=interpret");
+  cr_expect_gt(least_normal / 4, 0);
+}
+
+enum { VECTORS = 7 };
+
+/* Does one random sum on the vectors, and on plain arrays. */
+static void add_randomly(N_Vector *vectors, double **arrays, int size, uint64_t *seed) {
+  int count = random_below(seed, VECTORS);
+  int result = random_below(seed, VECTORS);
+  int chosen[VECTORS] = {0};
+  double factors[VECTORS] = {0};
+  N_Vector terms[VECTORS] = {0};
+  for (int k = 0; k < count; k++) {
+    /* SUNDIALS lets only the first term of a long sum be its result. */
+    chosen[k] = k && count > 2 ? (result + 1 + random_below(seed, VECTORS - 1)) % VECTORS : random_below(seed, VECTORS);
+    factors[k] = random_between(seed, -1, 1);
+    terms[k] = vectors[chosen[k]];
+  }
+  if (count == 0) N_VConst(random_below(seed, 2) ? factors[0] = 0.5 : 0, vectors[result]);
+  if (count == 1) N_VScale(factors[0], terms[0], vectors[result]);
+  if (count == 2) N_VLinearSum(factors[0], terms[0], factors[1], terms[1], vectors[result]);
+  if (count > 2) N_VLinearCombination(count, factors, terms, vectors[result]);
+  for (int i = 0; i < size; i++) {
+    double sum = count ? 0 : factors[0];
+    for (int k = 0; k < count; k++) sum += factors[k] * arrays[chosen[k]][i];
+    arrays[result][i] = sum;
+  }
+}
+
+POOL_TEST(large, sums_of_vectors_hold_whenever_they_are_read) {
+  uint64_t seed = 1;
+  for (int size = 1; size < 4500; size += 333) {
+    N_Vector vectors[VECTORS] = {vector_new(pool, size, NULL)};
+    double *arrays[VECTORS];
+    for (int k = 0; k < VECTORS; k++) {
+      if (k) vectors[k] = N_VClone(vectors[0]);
+      arrays[k] = NEW(pool, double, size);
+    }
+    for (int sums = 0; sums < 40; sums++) {
+      double *fresh = vector_data(vectors[sums % VECTORS]);
+      for (int i = 0; i < size; i++) fresh[i] = arrays[sums % VECTORS][i] = random_between(&seed, -1, 1);
+      for (int k = 0; k < sums; k++) add_randomly(vectors, arrays, size, &seed);
+      double squares = 0;
+      for (int i = 0; i < size; i++) squares += pow(arrays[0][i] * arrays[1][i], 2);
+      if (sums % 2) EXPECT_NEAR(N_VWrmsNorm(vectors[0], vectors[1]), sqrt(squares / size), 1e-12);
+      for (int i = 0; i < VECTORS * size; i++)
+        ASSERT_QUIETLY(fabs(vector_data(vectors[i / size])[i % size] - arrays[i / size][i % size]) < 1e-12,
+                       "entry %d at size %d", i, size);
+    }
+  }
+}
