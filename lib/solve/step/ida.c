@@ -4,7 +4,7 @@
 #include <ida/ida.h>
 #include <stdlib.h>
 
-enum { CYCLE_STEPS = 4, HELD_STEPS = 8 };
+static const double usual_growth = 2, wary_growth = 1.1;
 
 typedef struct {
   stepper stepper;
@@ -18,8 +18,7 @@ typedef struct {
   double *work;
   double elapsed, limit; /* in IDA's time, and as IDA was last told */
   double last_step;
-  int failures; /* of a longer step, in a row */
-  int held;     /* steps for which the step may not grow */
+  double too_long; /* the last step that failed by growing, or 0 */
   bool launched;
 } ida;
 
@@ -56,28 +55,29 @@ static bool launch(ida *self) {
   else
     COPY(vector_data(self->y), y, size);
   corrector_restart(self->corrector, t);
-  self->elapsed = self->last_step = 0;
-  self->failures = self->held = 0;
+  self->elapsed = self->last_step = self->too_long = 0;
   self->limit = NAN;
   /* IDA's own first step depends on the first output time, and rows must not change the steps. */
   self->launched =
-      IDAReInit(self->memory, 0, self->y, self->yp) == IDA_SUCCESS && IDASetMaxStep(self->memory, 0) == IDA_SUCCESS &&
+      IDAReInit(self->memory, 0, self->y, self->yp) == IDA_SUCCESS &&
+      IDASetEtaMax(self->memory, usual_growth) == IDA_SUCCESS &&
       IDASetInitStep(self->memory, 0.5 * stepper_euler_step(self->flow, t, y, slope, self->work)) == IDA_SUCCESS;
   return self->launched;
 }
 
-/* At a low order, IDA can double its step, fail and halve it for ever, with two new matrices each time. Steps of one
- * length let it raise the order. In a stiff model that would leave the only orders that are stable. */
-static void break_cycle(ida *self, double before) {
+/* Where stability bounds the step, IDA doubles it, fails and halves it over and over, with two new matrices each time.
+ * So just below a length that has failed, the step grows by tenths. A stiff model is left alone: smooth steps would
+ * lead it from the only orders that are stable. */
+static void temper_growth(ida *self, double before) {
   const newton *newton = self->corrector->newton;
   double tried = self->corrector->furthest - before;
   double taken = self->elapsed - before;
-  self->failures = tried > 1.01 * taken && tried > 1.4 * self->last_step ? self->failures + 1 : 0;
+  if (tried > 1.01 * taken && tried > 1.4 * self->last_step && newton && newton_stiffness(newton) < 10)
+    self->too_long = tried;
   self->last_step = taken;
-  if (self->held && --self->held == 0) IDASetMaxStep(self->memory, 0);
-  if (self->failures < CYCLE_STEPS || !newton || newton_stiffness(newton) > 10) return;
-  self->held = HELD_STEPS;
-  IDASetMaxStep(self->memory, taken);
+  if (self->too_long == 0) return;
+  if (taken > self->too_long) self->too_long = 0;
+  IDASetEtaMax(self->memory, self->too_long > 0 && 2.5 * taken > self->too_long ? wary_growth : usual_growth);
 }
 
 /* The k-th derivative of IDA's polynomial, in `spare`. */
@@ -102,7 +102,7 @@ WIDE_VECTORS static bool step(stepper *stepper, double limit) {
   bool landed = flag == IDA_TSTOP_RETURN || self->elapsed >= stop;
   if (flag < 0 || (!landed && self->elapsed - before < 8 * DBL_EPSILON * before) || self->elapsed > 1e299) return false;
   if (landed) self->limit = NAN;
-  break_cycle(self, before);
+  temper_growth(self, before);
   stepper->t = landed ? limit : smaller(origin + self->elapsed, limit);
   const plant *plant = self->flow->plant;
   /* IDA lands without a step where the limit is a rounding away. */
