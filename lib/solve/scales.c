@@ -3,6 +3,7 @@
 #include "base/wide.h"
 
 static const double rounding = 1e-14, least_activity = 1e-3, natural_share = 0.25;
+enum { RATES_AT_ONCE = 128 };
 
 scales *scales_new(pool *pool, plant *plant, const options *options) {
   int size = plant->size;
@@ -174,11 +175,14 @@ ALWAYS_INLINE void track_activity(scales *scales, const double *rates) {
   long n = scales->plant->n;
   const double *natural = scales->natural + n;
   double activity = scales->activity;
-  long grown = 0;
-  for (long i = 0; i < n; i++) grown |= (natural[i] > 0) & (fabs(rates[i]) > activity * natural[i]);
-  for (long i = 0; grown && i < n && activity < natural_share; i++)
-    if (natural[i] > 0 && fabs(rates[i]) > activity * natural[i])
-      activity = smaller(fabs(rates[i]) / natural[i], natural_share);
+  for (long from = 0; from < n; from += RATES_AT_ONCE) { /* few grow, so they are first sought in vectors */
+    long to = n - from < RATES_AT_ONCE ? n : from + RATES_AT_ONCE;
+    long grown = 0;
+    for (long i = from; i < to; i++) grown |= (natural[i] > 0) & (fabs(rates[i]) > activity * natural[i]);
+    for (long i = from; grown && i < to && activity < natural_share; i++)
+      if (natural[i] > 0 && fabs(rates[i]) > activity * natural[i])
+        activity = smaller(fabs(rates[i]) / natural[i], natural_share);
+  }
   scales->activity = activity;
 }
 
