@@ -101,6 +101,17 @@ Test(solvers, ida_does_not_double_and_halve_its_step_for_ever) {
   simulation_end(run);
 }
 
+/* The chain's highest mode bounds the step, and a step that doubles is sure to fail. */
+Test(solvers, ida_seldom_needs_a_new_matrix_at_the_limit_of_stability) {
+  simulation run = simulation_of("const N = 200\ncoord P[N][2]\nlet X[0] = [0.02*(1 - cos(pi*t))^2, 0]\nfor k in 1:N\n"
+                                 "let X[k] = P[k]\nstart P[k] = [0, -k/N]\nkinetic dot(P[k]', P[k]')/2\n"
+                                 "potential 9.81*P[k][2]\nlet e = X[k] - X[k - 1]\nconstraint dot(e, e) = 1/N^2\nend",
+                                 "engine=interpret");
+  advance_to(run, 2);
+  cr_expect_lt(40 * cdae_sim_stat(run.sim, "jacobians"), cdae_sim_stat(run.sim, "steps"));
+  simulation_end(run);
+}
+
 Test(solvers, reading_rows_never_changes_the_steps) {
   for (int pass = 0; pass < 2; pass++) {
     double ends[2];

@@ -95,6 +95,13 @@ WIDE_VECTORS static bool project(corrector *self, const attempt *step) {
   return true;
 }
 
+/* How many times longer or shorter than its own step a matrix serves. With little stiffness it hardly depends on the
+ * step; that of a state is not measured. */
+static double leeway_of_matrix(const corrector *self) {
+  if (self->dae) return 1;
+  return self->flow->plant->model->state_count == 0 && newton_stiffness(self->newton) < 0.2 ? 2.2 : 1.5;
+}
+
 static int solve(SUNNonlinearSolver solver, N_Vector guess, N_Vector correction, N_Vector weights, double tolerance,
                  sunbooleantype set_up_now, void *ida) {
   (void)guess, (void)tolerance, (void)set_up_now;
@@ -105,7 +112,7 @@ static int solve(SUNNonlinearSolver solver, N_Vector guess, N_Vector correction,
   IDAGetNonlinearSystemData(ida, &step.t, &step.predicted, &step.predicted_slope, &unused, &unused, &unused, &step.cj,
                             &user);
   self->furthest = larger(step.t, self->furthest);
-  double leeway = self->dae ? 1 : 1.5;
+  double leeway = leeway_of_matrix(self);
   bool fresh = step.cj > leeway * self->setup_cj || leeway * step.cj < self->setup_cj ||
                (++self->age > YOUNG && self->rate > 0.05);
   /* The huge accelerations of a small miss in a stiff spring turn with G and M, so only a new matrix cancels them. */
