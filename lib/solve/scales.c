@@ -38,7 +38,8 @@ static void find_natural_sizes(scales *scales) {
   sizing->sizes[0] = 0;
   COPY(sizing->sizes + 1, scales->peak, plant->size);
   double *q = COPY(scales->typical, plant->y, plant->n);
-  double left_over = 4 * DBL_EPSILON * largest_size(q, plant->n); /* of a 0, by a projection; it tells of no size */
+  /* What a projection leaves of a 0, or sin(k pi) at a wave's node, tells of no size. */
+  double left_over = 1e-11 * largest_size(q, plant->n);
   for (int i = 0; i < plant->n && plant->m; i++)
     if (larger(fabs(q[i]), scales->peak[i]) <= left_over) plant->y[i] = sizing->sizes[1 + i] = 0;
   for (int pass = 0, learnt = 1; pass < 3 && learnt; pass++) {
@@ -78,6 +79,32 @@ static double find_rate(const scales *scales, double of_time) {
   return rate > 0 ? rate : 1;
 }
 
+/* A constraint hands the rounding of one coordinate on to the others, as a projection by the masses would. That counts
+ * where one has next to none of its own, as at a wave's node. */
+static void share_noise(const scales *scales, int first, int end, double *noise) {
+  const entry *g = scales->plant->model->live.jacobian.items;
+  const double *values = scales->plant->jacobian;
+  double miss = 0;
+  double mobility = 0;
+  for (int k = first; k < end; k++) {
+    miss += fabs(values[k]) * noise[g[k].column];
+    mobility += values[k] * values[k] / scales->mass[g[k].column];
+  }
+  for (int k = first; k < end; k++) {
+    double shared = finite_or_zero(fabs(values[k]) / scales->mass[g[k].column] * miss / mobility);
+    if (noise[g[k].column] < 1e-6 * shared) noise[g[k].column] = shared;
+  }
+}
+
+static void share_noise_by_rows(const scales *scales) {
+  const entry_list *g = &scales->plant->model->live.jacobian;
+  for (int first = 0, end = 0; first < g->count; first = end) {
+    while (end < g->count && g->items[end].row == g->items[first].row) end++;
+    share_noise(scales, first, end, scales->noise);
+    share_noise(scales, first, end, scales->noise + scales->plant->n);
+  }
+}
+
 /* How far the forces at hand could move a coordinate; their rounding moves it 1e-16 as far. */
 static void find_reach(scales *scales) {
   const plant *plant = scales->plant;
@@ -96,6 +123,7 @@ static void find_reach(scales *scales) {
     scales->noise[n + i] = rounding * larger(reach * rate, sqrt(reach * push));
     heaviest = larger(heaviest, sqrt(scales->mass[i]) * reach);
   }
+  share_noise_by_rows(scales); /* before the guesses, which may be far too large */
   for (int i = 0; i < n; i++) {
     if (scales->typical[i] == 0) {
       double alike = finite_or_zero(heaviest / sqrt(scales->mass[i]));
@@ -127,9 +155,8 @@ static void find_state_sizes(scales *scales) {
 }
 
 static void find_constraint_sizes(scales *scales) {
-  plant *plant = scales->plant;
+  const plant *plant = scales->plant;
   const equations *live = &plant->model->live;
-  plant_constraints(plant);
   for (int j = 0; j < plant->m; j++) {
     scales->gap[j] = scales->sizing->magnitudes[live->gap[j]];
     scales->slip[j] = scales->sizing->magnitudes[live->slip[j]];
@@ -148,6 +175,7 @@ void scales_find(scales *scales) {
   plant *plant = scales->plant;
   const node *force = plant->model->live.force;
   sizing *sizing = scales->sizing;
+  plant_constraints(plant);
   plant_dynamics(plant);
   plant_mass_diagonal(plant, scales->mass);
   scales->guessed = false;
@@ -158,6 +186,9 @@ void scales_find(scales *scales) {
   scales->rate = find_rate(scales, of_time);
 
   sizing->sizes[0] = 1 / scales->rate;
+  for (int i = 0; i < plant->n; i++) /* one that sets out from 0 will soon be this large */
+    if (sizing->sizes[1 + i] == 0 && plant->y[i] == 0)
+      sizing->sizes[1 + i] = fabs(plant->y[plant->n + i]) / scales->rate;
   sizing_measure(sizing);
   sizing_spread(sizing, force, plant->n, NULL, 0);
   find_reach(scales);

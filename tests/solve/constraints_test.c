@@ -58,6 +58,20 @@ Test(constraints, a_long_chain_with_every_link_doubled_is_ranked_sparsely) {
   }
 }
 
+#define STANDING_WAVE(start)                                                                                           \
+  "const N = 29\ncoord x[N]\ncoord y[N]\nlet X[0] = 0\nfor k in 1:N\nlet X[k] = x[k]\nstart " start " = sin(k*pi/3)\n" \
+  "kinetic (x[k]'^2 + y[k]'^2)/2\npotential (X[k] - X[k - 1])^2\nconstraint y[k] = x[k]\nend\npotential x[N]^2"
+
+/* Every third bead has only the rounding of sin(k pi), and only its wire pushes it sideways. */
+Test(constraints, the_nodes_of_a_standing_wave_do_not_shorten_the_steps) {
+  for (int struck = 0; struck < 2; struck++)
+    WITH_BOTH_SOLVERS(run, struck ? STANDING_WAVE("x[k]'") : STANDING_WAVE("x[k]"), "") {
+      advance_to(run, 2);
+      EXPECT_NEAR(value_of(run, "y[1]"), sin(M_PI / 3) * (struck ? sin(2) : cos(2)), 1e-6);
+      cr_expect_lt(cdae_sim_stat(run.sim, "steps"), 1000);
+    }
+}
+
 Test(constraints, rows_that_part_later_fail_by_name) {
   WITH_BOTH_SOLVERS(run, "coord x\nkinetic x'^2/2\nconstraint a: x = 0\nconstraint b: x = t^2", "")
   EXPECT_FAILURE(run, 1, CDAE_ERROR_SOLVER, "`a` and `b`");
