@@ -59,25 +59,41 @@ def theirs(program: Sequence[object]) -> Runner:
     return lambda tol, until: list(map(float, call([*program, tol, until]).out.split()[:4]))
 
 
-def seconds(run: Runner, size: int, until: int) -> tuple[float, str]:
-    """The best time at the loosest tolerance, in half decades, that comes within ERROR."""
+@dataclass
+class Entrant:
+    run: Runner
+    until: int
+    tol: str
+    best: float
+
+    def take_turn(self) -> None:
+        for _ in range(1 + int(0.3 / self.best)):
+            self.best = min(self.best, self.run(self.tol, self.until)[3])
+
+
+def entrant(run: Runner, size: int, until: int) -> Entrant:
+    """At the loosest tolerance, in half decades, that comes within ERROR."""
     def good(result: list[float]) -> bool:
         return all(abs(x - y) <= ERROR for x, y in zip(result, ENDS[size]))
     for tol in (f"{10 ** (-k / 2):.3g}" for k in range(8, 27)):
         if (size or good(run(tol, 10))) and good(first := run(tol, until)):
-            return min([first[3], *(run(tol, until)[3] for _ in range(2 if first[3] > 0.5 else 6))]), tol
+            return Entrant(run, until, tol, first[3])
     sys.exit(f"no tolerance came within {ERROR}")
 
 
 def race(cdae: Path, name: str, peer: Sequence[object], size: int, until: int) -> None:
-    slow, tol = seconds(theirs(peer), size, until)
-    print(f"{f'chain of {size}' if size else 'delta robot'}, {until} s: {name} {slow * 1e3:.0f} ms at {tol}")
-    for flags in ["--solver ida", "--solver rk"] + ([] if size else ["--solver rk --engine interpret"]):
-        until_ours = until if size else 1000
-        fast, tol = seconds(ours(cdae, size, flags if size or "engine" in flags else flags + " --engine native"),
-                            size, until_ours)
-        ratio = slow / until / (fast / until_ours)
-        print(f"  {flags}: {fast * 1e3:.1f} ms for {until_ours} s at {tol}, {ratio:.1f} times as fast", flush=True)
+    """The sides take turns, so that each meets the machine's fast and slow minutes."""
+    slow = entrant(theirs(peer), size, until)
+    engine = "" if size else " --engine native"
+    choices = [f"--solver ida{engine}", f"--solver rk{engine}"] + ([] if size else ["--solver rk --engine interpret"])
+    own = {flags: entrant(ours(cdae, size, flags), size, until if size else 1000) for flags in choices}
+    for _ in range(2 if slow.best > 5 else 8):
+        for each in (slow, *own.values()):
+            each.take_turn()
+    print(f"{f'chain of {size}' if size else 'delta robot'}, {until} s: {name} {slow.best * 1e3:.0f} ms at {slow.tol}")
+    for flags, fast in own.items():
+        print(f"  {flags}: {fast.best * 1e3:.1f} ms for {fast.until} s at {fast.tol}, "
+              f"{slow.best / until / (fast.best / fast.until):.1f} times as fast", flush=True)
 
 
 def built(name: str, words: Sequence[object]) -> bool:
@@ -119,8 +135,7 @@ def engines(args: argparse.Namespace, scratch: Path) -> None:
 
 
 def scaling(args: argparse.Namespace, scratch: Path) -> None:
-    """The sizes take turns, so that each meets the machine's fast and slow minutes. `span` over the size is the time
-    simulated, which gives about as many steps at any size."""
+    """The sizes take turns, too. `span` over the size is the time simulated, for about as many steps at any size."""
     sizes = (100, 1000, 10000)
 
     def run(solver: str, size: int, span: int) -> tuple[float, float, float]:
