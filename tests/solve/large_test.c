@@ -1,4 +1,6 @@
 /* The ways of IDA that only a large model takes. */
+#include "solve/sim.h"
+#include "solve/step/newton.h"
 #include "solve/step/vector.h"
 #include "support/scratch_pool.h"
 #include <float.h>
@@ -12,10 +14,15 @@ TestSuite(large, .timeout = 180);
   "  start x[k] = sin(k*499*pi/1500)\n  kinetic m*(x[k]'^2 + y[k]'^2)/2\n  potential m*(X[k] - X[k - 1])^2\n"          \
   "  constraint y[k] = x[k]\nend\npotential m*x[N]^2\n"
 
-static void expect_normal_mode(const char *mass, const char *options) {
-  char text[512];
-  (void)snprintf(text, sizeof text, BEADS, mass);
-  simulation run = simulation_of(text, options);
+static simulation beads(const char *mass, const char *more, const char *options) {
+  char text[1024];
+  (void)snprintf(text, sizeof text, BEADS "%s", mass, more);
+  return simulation_of(text, options);
+}
+
+/* Returns the number of steps and matrices. */
+static double expect_normal_mode(const char *mass, const char *options) {
+  simulation run = beads(mass, "", options);
   const double a = 499 * M_PI / 1500;
   const double rate = 2 * sin(a / 2);
   for (int i = 1; i <= 3; i++) {
@@ -23,15 +30,55 @@ static void expect_normal_mode(const char *mass, const char *options) {
     EXPECT_NEAR(value_of(run, "x[1]"), sin(a) * cos(rate * 0.7 * i), 1e-6);
     EXPECT_NEAR(value_of(run, "y[1499]'"), -sin(1499 * a) * rate * sin(rate * 0.7 * i), 1e-6);
   }
+  double work = cdae_sim_stat(run.sim, "steps") + cdae_sim_stat(run.sim, "jacobians");
   simulation_end(run);
+  return work;
 }
 
 Test(large, beads_keep_their_normal_mode) { expect_normal_mode("1", "engine=interpret"); }
 Test(large, and_in_a_form_of_higher_index) { expect_normal_mode("1", "engine=interpret form=ggl"); }
 
 Test(large, and_in_units_beyond_single_precision) {
-  expect_normal_mode("1e-60", "engine=interpret");
-  expect_normal_mode("1e60", "engine=interpret");
+  static const char *const masses[] = {"1e-304", "1e-60", "1e60"};
+  double usual = expect_normal_mode("1", "engine=interpret");
+  for (int i = 0; i < COUNT_OF(masses); i++) EXPECT_NEAR(expect_normal_mode(masses[i], "engine=interpret"), usual, 5);
+}
+
+/* How far a Newton step moves once its matrix has served for long. */
+static double change_with_use(pool *pool, const char *more) {
+  simulation run = beads("1", more, "engine=interpret");
+  advance_to(run, 0);
+  flow *flow = run.sim->march->flow;
+  int size = flow->plant->size;
+  newton *newton = newton_new(pool, flow);
+  cr_assert(flow_evaluate(flow, 0, run.sim->y) && newton_setup(newton, 0.01));
+  double *steps[2] = {NEW(pool, double, size), NEW(pool, double, size)};
+  for (int use = 0; use < 20; use++) {
+    for (int i = 0; i < size; i++) steps[use > 0][i] = 2 * i < size ? 0 : sin(i);
+    newton_solve(newton, 0.01, steps[use > 0]);
+  }
+  for (int i = 0; i < size; i++) steps[1][i] -= steps[0][i];
+  simulation_end(run);
+  return largest_size(steps[1], size) / largest_size(steps[0], size);
+}
+
+POOL_TEST(large, single_precision_serves_only_where_it_keeps_every_mode) {
+  double change = change_with_use(pool, "");
+  cr_expect(change > 0 && change < 1e-5, "%g", change);
+  cr_expect_eq(change_with_use(pool, "coord a\ncoord b\nkinetic (a' + b')^2 + 1e-8*(a' - b')^2"), 0);
+  cr_expect_eq(change_with_use(pool, "coord a\nkinetic 1e-50*a'^2"), 0);
+}
+
+/* The pulse gives a - b the speed sqrt(pi). Its mass is lost in single precision, and it rests until then. */
+Test(large, a_light_mode_at_rest_answers_a_pulse) {
+  simulation run = beads("1",
+                         "coord c\nstart c' = 1\ncoord a = 0.5\ncoord b = -0.5\n"
+                         "kinetic c'^2/2 + (a' + b')^2/2 + 1e-8*(a' - b')^2/2\n"
+                         "force 1e-7*exp(-((c - 3.5)/0.1)^2) on a - b",
+                         "engine=interpret");
+  advance_to(run, 5);
+  EXPECT_NEAR(value_of(run, "a") - value_of(run, "b"), 1 + 1.5 * sqrt(M_PI), 1e-4);
+  simulation_end(run);
 }
 
 Test(large, a_run_leaves_subnormal_numbers_to_the_caller) {

@@ -4,9 +4,10 @@
 #include "base/wide.h"
 #include "linear/strips.h"
 #include "solve/dae.h"
+#include <stdint.h>
 
 /* Single precision is tried on a matrix of so many entries, once it has served so often. */
-enum { MANY_ENTRIES = 10000, SOLVES_BEFORE_TRIAL = 4 };
+enum { MANY_ENTRIES = 10000, SOLVES_BEFORE_TRIAL = 8 };
 
 struct newton {
   flow *flow;
@@ -21,7 +22,8 @@ struct newton {
   lu *lu;
   double stiffest;
   long solves; /* since the last setup */
-  double *trial;
+  bool is_single;
+  double *probes;
 };
 
 /* Sorts the entries of the Jacobian into the matrix and its right side, and returns their expressions. */
@@ -61,7 +63,7 @@ newton *newton_new(pool *owner, flow *flow) {
                    .entries = NEW(owner, double, count),
                    .scaled = NEW(owner, double, count),
                    .w = NEW(owner, double, rows.count + STRIP_ROWS),
-                   .trial = NEW(owner, double, plant->size),
+                   .probes = NEW(owner, double, 2L * plant->size),
                    .stiffness = NEW(owner, double, plant->n)};
   made->jacobian = plant_kernel(plant, owner, place_entries(owner, scratch, made, &entries).items, count, true);
   bool jointed = plant->model->mechanism->joints.count > 1; /* massless joint coordinates pivot off the diagonal */
@@ -96,6 +98,10 @@ static void weigh_projection(newton *newton, double h) {
 
 double newton_stiffness(const newton *newton) { return newton->stiffest; }
 
+bool newton_is_milder(const newton *newton, double stiffness) {
+  return newton->stiffest < stiffness && newton->flow->plant->model->state_count == 0;
+}
+
 bool newton_setup(newton *newton, double h) {
   const double factors[] = {1, h, h * h};
   plan_publish(newton->flow->plan);
@@ -106,6 +112,7 @@ bool newton_setup(newton *newton, double h) {
   }
   strips_fill(newton->right_side, newton->entries);
   newton->solves = 0;
+  newton->is_single = false;
   const plan *plan = newton->flow->plan;
   find_stiffness(newton, h);
   newton->stiffest = 0;
@@ -143,31 +150,42 @@ WIDE_VECTORS static void solve(newton *newton, double h, double *restrict r) {
 }
 
 static void use_singles(newton *newton, bool single) {
+  newton->is_single = single;
   strips_use_singles(newton->right_side, single);
   lu_use_singles(newton->lu, single);
 }
 
-/* A large system's solve waits for memory. Single precision halves that, and stays if it gives the same step to a
- * thousandth, which is the best rate of convergence that the iteration ever counts on. */
-static void try_singles(newton *newton, double h, double *r) {
+/* Solves in both precisions for a right side of about one tolerance in every rate, at random. A step's own would not
+ * show that a mode at rest has been rounded away. */
+static bool singles_agree(newton *newton, double h) {
   const scales *scales = newton->flow->plan->scales;
-  double *trial = COPY(newton->trial, r, scales->plant->size);
-  solve(newton, h, r);
+  int size = scales->plant->size;
+  double *exact = newton->probes;
+  double *rough = exact + size;
+  uint32_t seed = 1;
+  for (int i = 0; i < size; i++) {
+    seed = seed * 1664525U + 1013904223U;
+    exact[i] = rough[i] = i < scales->plant->n ? 0 : (seed * 0x1p-31 - 1) / (h * scales->inverse_tolerance[i]);
+  }
+  use_singles(newton, false);
+  solve(newton, h, exact);
   use_singles(newton, true);
-  solve(newton, h, trial);
-  for (int i = 0; i < scales->plant->size; i++) trial[i] -= r[i];
-  if (!(scales_norm(scales, trial) < 1e-3 * scales_norm(scales, r))) use_singles(newton, false);
+  solve(newton, h, rough);
+  for (int i = 0; i < size; i++)
+    if (!(fabs(rough[i] - exact[i]) * scales->inverse_tolerance[i] < 1e-5)) return false;
+  return true;
 }
 
+/* A large system's solve waits for memory, and single precision halves that. Stiffness would damp the probe, and hide
+ * its errors. Where singles serve, the units are far from those of subnormal numbers. */
 void newton_solve(newton *newton, double h, double *r) {
-  if (newton->count < MANY_ENTRIES) {
+  if (newton->count >= MANY_ENTRIES && newton->solves++ == SOLVES_BEFORE_TRIAL && newton_is_milder(newton, 1))
+    use_singles(newton, singles_agree(newton, h));
+  if (!newton->is_single) {
     solve(newton, h, r);
     return;
   }
   unsigned mode = subnormals_flush();
-  if (newton->solves++ == SOLVES_BEFORE_TRIAL)
-    try_singles(newton, h, r);
-  else
-    solve(newton, h, r);
+  solve(newton, h, r);
   subnormals_restore(mode);
 }

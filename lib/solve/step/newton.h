@@ -20,6 +20,7 @@ bool newton_setup(newton *newton, double h);
 
 /* The largest (h|D| + h^2|K|)/M of a coordinate, at the last setup. */
 double newton_stiffness(const newton *newton);
+bool newton_is_milder(const newton *newton, double stiffness); /* false with states, whose own is not measured */
 
 /* Turns r into d. h may differ from the last setup's; that matters only to the stiff terms. */
 void newton_solve(newton *newton, double h, double *r);
