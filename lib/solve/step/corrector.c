@@ -5,7 +5,7 @@
 
 /* What Newton's method may leave undone, in tolerances. It is a bias, so it is well below IDA's usual third. */
 static const double allowed_error = 0.1;
-enum { MOST_ITERATIONS = 4, YOUNG = 20 };
+enum { MOST_ITERATIONS = 4, SETTLED = 5, YOUNG = 20 };
 
 ALWAYS_INLINE void subtract(long count, const double *a, const double *b, double *difference) {
 #pragma omp simd
@@ -95,11 +95,20 @@ WIDE_VECTORS static bool project(corrector *self, const attempt *step) {
   return true;
 }
 
-/* How many times longer or shorter than its own step a matrix serves. With little stiffness it hardly depends on the
- * step; that of a state is not measured. */
-static double leeway_of_matrix(const corrector *self) {
-  if (self->dae) return 1;
-  return self->flow->plant->model->state_count == 0 && newton_stiffness(self->newton) < 0.2 ? 2.2 : 1.5;
+/* The stiff terms go with h^2, so a matrix made for another step converges no faster than this, whatever was last seen.
+ * What the iteration left in a stiff spring would ring, and hold IDA at order 1. */
+static double rate_of_mismatch(const corrector *self, double cj) {
+  double stiffness = self->newton ? newton_stiffness(self->newton) : 0;
+  return smaller(2 * fabs(self->setup_cj - cj) * stiffness / (cj * (1 + stiffness)), 0.5);
+}
+
+static bool needs_new_matrix(corrector *self, double cj) {
+  double leeway = self->dae ? 1 : newton_is_milder(self->newton, 0.2) ? 2.2 : 1.5;
+  if (cj > leeway * self->setup_cj || leeway * cj < self->setup_cj) return true;
+  if (++self->age > YOUNG && self->rate > 0.05) return true;
+  if (self->age > SETTLED && rate_of_mismatch(self, cj) > 0.05) return true;
+  /* The huge accelerations of a small miss in a stiff spring turn with G and M, so only a new matrix cancels them. */
+  return self->newton && newton_stiffness(self->newton) > 1e3;
 }
 
 static int solve(SUNNonlinearSolver solver, N_Vector guess, N_Vector correction, N_Vector weights, double tolerance,
@@ -112,13 +121,10 @@ static int solve(SUNNonlinearSolver solver, N_Vector guess, N_Vector correction,
   IDAGetNonlinearSystemData(ida, &step.t, &step.predicted, &step.predicted_slope, &unused, &unused, &unused, &step.cj,
                             &user);
   self->furthest = larger(step.t, self->furthest);
-  double leeway = leeway_of_matrix(self);
-  bool fresh = step.cj > leeway * self->setup_cj || leeway * step.cj < self->setup_cj ||
-               (++self->age > YOUNG && self->rate > 0.05);
-  /* The huge accelerations of a small miss in a stiff spring turn with G and M, so only a new matrix cancels them. */
-  fresh |= self->newton && newton_stiffness(self->newton) > 1e3;
+  bool fresh = needs_new_matrix(self, step.cj);
   self->rate = smaller(self->rate * (step.cj == self->last_cj ? 1.05 : 1.5), 0.5);
   self->last_cj = step.cj;
+  if (!fresh) self->rate = larger(rate_of_mismatch(self, step.cj), self->rate);
   bool converged = iterate(self, &step, fresh);
   if (!converged && !fresh) {
     correction->ops->nvconst(0, correction);

@@ -4,6 +4,7 @@
 #include <ida/ida.h>
 #include <stdlib.h>
 
+enum { CYCLE_STEPS = 4, HELD_STEPS = 8 };
 static const double usual_growth = 2, wary_growth = 1.1;
 
 typedef struct {
@@ -19,6 +20,8 @@ typedef struct {
   double elapsed, limit; /* in IDA's time, and as IDA was last told */
   double last_step;
   double too_long; /* the last step that failed by growing, or 0 */
+  int failures;    /* of a longer step, in a row */
+  int held;        /* steps for which the step may not grow */
   bool launched;
 } ida;
 
@@ -56,28 +59,46 @@ static bool launch(ida *self) {
     COPY(vector_data(self->y), y, size);
   corrector_restart(self->corrector, t);
   self->elapsed = self->last_step = self->too_long = 0;
+  self->failures = self->held = 0;
   self->limit = NAN;
   /* IDA's own first step depends on the first output time, and rows must not change the steps. */
   self->launched =
-      IDAReInit(self->memory, 0, self->y, self->yp) == IDA_SUCCESS &&
+      IDAReInit(self->memory, 0, self->y, self->yp) == IDA_SUCCESS && IDASetMaxStep(self->memory, 0) == IDA_SUCCESS &&
       IDASetEtaMax(self->memory, usual_growth) == IDA_SUCCESS &&
       IDASetInitStep(self->memory, 0.5 * stepper_euler_step(self->flow, t, y, slope, self->work)) == IDA_SUCCESS;
   return self->launched;
 }
 
-/* Where stability bounds the step, IDA doubles it, fails and halves it over and over, with two new matrices each time.
- * So just below a length that has failed, the step grows by tenths. A stiff model is left alone: smooth steps would
- * lead it from the only orders that are stable. */
-static void temper_growth(ida *self, double before) {
+/* At a low order, IDA can double its step, fail and halve it for ever, with two new matrices each time. Steps of one
+ * length let it raise the order. In a stiff model that would leave the only orders that are stable. */
+static void break_cycle(ida *self, double taken) {
   const newton *newton = self->corrector->newton;
+  if (self->held && --self->held == 0) IDASetMaxStep(self->memory, 0);
+  if (self->failures < CYCLE_STEPS || !newton || newton_stiffness(newton) > 10) return;
+  self->held = HELD_STEPS;
+  IDASetMaxStep(self->memory, taken);
+}
+
+/* Where an undamped mode turns by a good part of a radian in a step, stability bounds the step, and a doubled one is
+ * sure to fail. So just below a length that has failed, the step grows by tenths. */
+static void temper_growth(ida *self, double tried, double taken) {
+  const newton *newton = self->corrector->newton;
+  if (!newton || (!self->failures && self->too_long == 0)) return;
+  if (self->failures) self->too_long = tried;
+  int order = 0;
+  IDAGetLastOrder(self->memory, &order);
+  bool bounded = order > 1 && newton_stiffness(newton) > 0.01 && newton_is_milder(newton, 0.5);
+  if (!bounded || taken > self->too_long) self->too_long = 0;
+  IDASetEtaMax(self->memory, self->too_long > 0 && 2.5 * taken > self->too_long ? wary_growth : usual_growth);
+}
+
+static void guide_steps(ida *self, double before) {
   double tried = self->corrector->furthest - before;
   double taken = self->elapsed - before;
-  if (tried > 1.01 * taken && tried > 1.4 * self->last_step && newton && newton_stiffness(newton) < 10)
-    self->too_long = tried;
+  self->failures = tried > 1.01 * taken && tried > 1.4 * self->last_step ? self->failures + 1 : 0;
   self->last_step = taken;
-  if (self->too_long == 0) return;
-  if (taken > self->too_long) self->too_long = 0;
-  IDASetEtaMax(self->memory, self->too_long > 0 && 2.5 * taken > self->too_long ? wary_growth : usual_growth);
+  break_cycle(self, taken);
+  temper_growth(self, tried, taken);
 }
 
 /* The k-th derivative of IDA's polynomial, in `spare`. */
@@ -102,7 +123,7 @@ WIDE_VECTORS static bool step(stepper *stepper, double limit) {
   bool landed = flag == IDA_TSTOP_RETURN || self->elapsed >= stop;
   if (flag < 0 || (!landed && self->elapsed - before < 8 * DBL_EPSILON * before) || self->elapsed > 1e299) return false;
   if (landed) self->limit = NAN;
-  temper_growth(self, before);
+  guide_steps(self, before);
   stepper->t = landed ? limit : smaller(origin + self->elapsed, limit);
   const plant *plant = self->flow->plant;
   /* IDA lands without a step where the limit is a rounding away. */
