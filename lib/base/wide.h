@@ -19,6 +19,12 @@ typedef double quad __attribute__((vector_size(4 * sizeof(double)), aligned(size
 /* An array with this many zeros after its end lets a loop run over them, and have no remainder. */
 enum { PADDING = 64 };
 
+/* Asks for what lies `bytes` ahead in a stream, which may be past its end. That pays only where a model is too large
+ * for the cache. */
+ALWAYS_INLINE void fetch_ahead(const void *at, long bytes) {
+  __builtin_prefetch((const void *)((unsigned long)at + (unsigned long)bytes)); // NOLINT(performance-no-int-to-ptr)
+}
+
 /* For the copies of every step: memcpy costs a call when they are short, and on some processors is slow at a few
  * kilobytes. The arrays must not overlap. */
 ALWAYS_INLINE void wide_copy(double *to, const double *from, long count) {

@@ -2,6 +2,9 @@
 #include "base/wide.h"
 #include "kernel/tape.h"
 
+/* A tape of so many instructions waits for memory, and asks for its streams ahead. */
+enum { VAST = 300000, BYTES_AHEAD = 768 };
+
 #define INSTRUCTION(operands, value, at, to)                                                                           \
   {                                                                                                                    \
     double a = r[(at)[0]];                                                                                             \
@@ -19,6 +22,7 @@
       at += (operands);                                                                                                \
     }                                                                                                                  \
     for (; to < end; to += 2, at += 2L * (operands)) {                                                                 \
+      if (ahead) fetch_ahead(at, 2 * ahead);                                                                           \
       double first = 0;                                                                                                \
       INSTRUCTION(operands, value, at, first)                                                                          \
       INSTRUCTION(operands, value, at + (operands), to[1])                                                             \
@@ -39,15 +43,21 @@
 /* The last eight may overlap those before, so there is no remainder. */
 #define AS_VECTOR_LOOP(name, operands, value)                                                                          \
   case TAPE_##name:                                                                                                    \
-    for (long i = 0; i < last; i += SHORTEST_LOOP) EIGHT_INSTRUCTIONS(operands, value, i)                              \
+    for (long i = 0; i < last; i += SHORTEST_LOOP) {                                                                   \
+      for (int k = 0; ahead && k < (operands); k++) fetch_ahead(from[k] + i, ahead);                                   \
+      if (ahead) fetch_ahead(to + i, ahead);                                                                           \
+      EIGHT_INSTRUCTIONS(operands, value, i)                                                                           \
+    }                                                                                                                  \
     EIGHT_INSTRUCTIONS(operands, value, last)                                                                          \
     break;
 
 /* Inlined, gcc would load the indices as vectors, which is slower. */
-WIDE_VECTORS static void gather(double *to, const double *source, const int *at, long count) {
+WIDE_VECTORS static void gather(double *to, const double *source, const int *at, long count, long ahead) {
   const double *end = to + count;
-  for (const double *whole = end - count % 4; to < whole; to += 4, at += 4)
+  for (const double *whole = end - count % 4; to < whole; to += 4, at += 4) {
+    if (ahead) fetch_ahead(at, 2 * ahead), fetch_ahead(to, ahead);
     *(quad *)to = (quad){source[at[0]], source[at[1]], source[at[2]], source[at[3]]};
+  }
   while (to < end) *to++ = source[*at++];
 }
 
@@ -69,7 +79,7 @@ ALWAYS_INLINE void gather_at_steps(double *to, const double *source, long step, 
 /* Returns the operands of the next run. */
 // NOLINTNEXTLINE(readability-function-size): the table of operations expands here
 WIDE_VECTORS static const int *run_loop(const tape_run *run, const int *at, const double *data, const double *x,
-                                        double *r) {
+                                        double *r, long ahead) {
   double *to = r + run->target;
   if (run->kind == TAPE_LOAD) {
     if (at[1] == 1)
@@ -83,7 +93,7 @@ WIDE_VECTORS static const int *run_loop(const tape_run *run, const int *at, cons
   for (int k = 0, operands = tape_operands(run->kind); k < operands; k++) {
     bool regular = run->regular >> k & 1;
     if (!regular)
-      gather(lined_up[k], r, at, run->count);
+      gather(lined_up[k], r, at, run->count, ahead);
     else if (at[1] == 1)
       from[k] = r + at[0];
     else
@@ -99,11 +109,12 @@ WIDE_VECTORS static const int *run_loop(const tape_run *run, const int *at, cons
 }
 
 // NOLINTNEXTLINE(readability-function-size): and here
-static void run_section(const tape_section *section, const int *at, const double *data, const double *x, double *r) {
+static void run_section(const tape_section *section, const int *at, const double *data, const double *x, double *r,
+                        long ahead) {
   const tape_run *run = section->runs.items;
   for (int left = section->runs.count; left; left--, run++) {
     if (run->regular) {
-      at = run_loop(run, at, data, x, r);
+      at = run_loop(run, at, data, x, r, ahead);
       continue;
     }
     double *to = r + run->target;
@@ -113,17 +124,18 @@ static void run_section(const tape_section *section, const int *at, const double
     case TAPE_SINCOS:
       for (end += run->count; to < end; to += 2) sincos(r[*at++], to, to + 1);
       break;
-    default: gather(to, x, at, run->count); at += run->count;
+    default: gather(to, x, at, run->count, ahead); at += run->count;
     }
   }
 }
 
 void tape_prepare(const tape *tape, const double *x, double *registers) {
   if (tape->constants.count) COPY(registers, tape->constants.items, tape->constants.count);
-  run_section(&tape->fixed, tape->fixed.operands.items, tape->data, x, registers);
+  run_section(&tape->fixed, tape->fixed.operands.items, tape->data, x, registers, 0);
 }
 
 void tape_interpret(const tape *tape, const double *x, double *registers, double *out) {
-  run_section(&tape->changing, tape->packed, tape->data, x, registers);
-  gather(out, registers, tape->results, tape->result_count);
+  long ahead = tape->changing.size > VAST ? BYTES_AHEAD : 0;
+  run_section(&tape->changing, tape->packed, tape->data, x, registers, ahead);
+  gather(out, registers, tape->results, tape->result_count, ahead);
 }

@@ -4,7 +4,7 @@
 
 /* Blocks are numbered in the order of solving. A triangle's block has its own four columns first, and then the others
  * in the order in which they become known. */
-enum { STRIPS_AHEAD = 128 };
+enum { BYTES_AHEAD = 2048 }; /* for singles, which serve a matrix that is too large for the cache */
 
 struct strips {
   strips_shape shape;
@@ -48,7 +48,7 @@ strips *strips_new(pool *owner, strips_shape shape, int rows, int columns, const
                    .columns = NEW(owner, int, count - own * blocks),
                    .index = NEW(owner, int, entries->count),
                    .values = NEW(owner, double, (long)count *STRIP_ROWS),
-                   .singles = NEW(owner, float, ((long)count + STRIPS_AHEAD) * STRIP_ROWS)};
+                   .singles = NEW(owner, float, (long)count *STRIP_ROWS)};
   for (int k = 0, *column = made->columns; k < count; k++)
     if (sorted.rows[k] >= own) *column++ = turn_of(shape, sorted.rows[k] - own, columns);
   for (int k = 0; k < entries->count; k++)
@@ -104,11 +104,6 @@ WIDE_VECTORS static void round_values(strips *strips) {
                    matrix->singles[4 * (k) + 3]}                                                                       \
           : ((const quad *)matrix->values)[k])
 
-/* Singles serve a matrix that is too large for the cache. */
-ALWAYS_INLINE void fetch_ahead(const strips *matrix, long k) {
-  __builtin_prefetch(matrix->singles + STRIP_ROWS * (k + STRIPS_AHEAD));
-}
-
 /* In pairs, so that fewer additions wait for each other. */
 ALWAYS_INLINE void add_strips(quad *sum, const strips *matrix, bool single, long k, long end, const int **column,
                               const double *x) {
@@ -117,7 +112,7 @@ ALWAYS_INLINE void add_strips(quad *sum, const strips *matrix, bool single, long
     k++;
   }
   for (; k < end; k += 2, *column += 2) {
-    if (single) fetch_ahead(matrix, k);
+    if (single) fetch_ahead(matrix->singles + STRIP_ROWS * k, BYTES_AHEAD);
     *sum += STRIP(k) * x[(*column)[0]] + STRIP(k + 1) * x[(*column)[1]];
   }
 }
@@ -137,7 +132,7 @@ ALWAYS_INLINE void solve_blocks(const strips *matrix, bool single, double *x) {
   long row = (long)STRIP_ROWS * turn_of(matrix->shape, 0, matrix->blocks);
   for (long block = 0; block < matrix->blocks; block++, row += step) {
     long own = matrix->start[block];
-    if (single) fetch_ahead(matrix, own);
+    if (single) fetch_ahead(matrix->singles + STRIP_ROWS * own, BYTES_AHEAD);
     quad sum = (STRIP(own) * x[row] + STRIP(own + 1) * x[row + 1]) +
                (STRIP(own + 2) * x[row + 2] + STRIP(own + 3) * x[row + 3]);
     add_strips(&sum, matrix, single, own + STRIP_ROWS, matrix->start[block + 1], &column, x);

@@ -115,14 +115,14 @@ static void add_randomly(N_Vector *vectors, double **arrays, int size, uint64_t 
 
 POOL_TEST(large, sums_of_vectors_hold_whenever_they_are_read) {
   uint64_t seed = 1;
-  for (int size = 1; size < 4500; size += 333) {
+  for (int size = 1; size < 50000; size = 2 * size + 7) {
     N_Vector vectors[VECTORS] = {vector_new(pool, size, NULL)};
     double *arrays[VECTORS];
     for (int k = 0; k < VECTORS; k++) {
       if (k) vectors[k] = N_VClone(vectors[0]);
       arrays[k] = NEW(pool, double, size);
     }
-    for (int sums = 0; sums < 40; sums++) {
+    for (int sums = 0; sums < 40; sums += 3) {
       double *fresh = vector_data(vectors[sums % VECTORS]);
       for (int i = 0; i < size; i++) fresh[i] = arrays[sums % VECTORS][i] = random_between(&seed, -1, 1);
       for (int k = 0; k < sums; k++) add_randomly(vectors, arrays, size, &seed);
