@@ -1,6 +1,7 @@
 #include "base/number.h"
 
 #include "base/trap.h"
+#include <endian.h>
 #include <float.h>
 #include <math.h>
 #include <stdint.h>
@@ -81,18 +82,73 @@ static bool reads_back(int64_t digits, int exponent, double size) {
   return strtod(plain, NULL) == size;
 }
 
-/* Seventeen digits, of which the last two are zeros where that still reads back. In units of the last digit, a 64-bit
- * mantissa errs by under 0.03, and half the gap between doubles is at least 0.55. */
+/* A number times a power of ten, as near + rest, and half the gap between doubles there. */
+typedef struct {
+  int64_t near;
+  double rest, half_gap;
+} scaled_number;
+
+/* With x87's numbers, whose 64 bits err by under 0.03 in 17 digits. */
+static scaled_number scale_roughly(double size, uint64_t mantissa, int power) {
+  long double scaled = times_ten_to(size, power);
+  int64_t near = (int64_t)(double)scaled;
+  return (scaled_number){near, (double)(scaled - (long double)near), 0.5 * (double)near / (double)mantissa};
+}
+
+/* Sizes from about 1e-11 to 1e15 are scaled in integers, which is faster: 10^p = 5^p 2^p. */
+static inline scaled_number scale(double size, uint64_t bits, int power) {
+  uint64_t mantissa = (bits & ((1ULL << 52) - 1)) | 1ULL << 52;
+#ifdef __SIZEOF_INT128__
+  static const int64_t fives[28] = {1,
+                                    5,
+                                    25,
+                                    125,
+                                    625,
+                                    3125,
+                                    15625,
+                                    78125,
+                                    390625,
+                                    1953125,
+                                    9765625,
+                                    48828125,
+                                    244140625,
+                                    1220703125,
+                                    6103515625,
+                                    30517578125,
+                                    152587890625,
+                                    762939453125,
+                                    3814697265625,
+                                    19073486328125,
+                                    95367431640625,
+                                    476837158203125,
+                                    2384185791015625,
+                                    11920928955078125,
+                                    59604644775390625,
+                                    298023223876953125,
+                                    1490116119384765625,
+                                    7450580596923828125};
+  int shift = 1075 - (int)(bits >> 52) - power;
+  if (power >= 0 && power < 28 && shift > 0 && shift < 63) {
+    __extension__ unsigned __int128 product = (unsigned __int128)mantissa * (uint64_t)fives[power];
+    double unit = 1 / (double)(1LL << shift);
+    return (scaled_number){(int64_t)(product >> shift), (double)((int64_t)product & ((1LL << shift) - 1)) * unit,
+                           0.5 * (double)fives[power] * unit};
+  }
+#endif
+  return scale_roughly(size, mantissa, power);
+}
+
+/* Seventeen digits, of which the last two are zeros where that still reads back. In units of the last digit, half the
+ * gap between doubles is at least 0.55. */
 static int64_t decimal_digits(double size, int *exponent) {
   uint64_t bits = 0;
   memcpy(&bits, &size, sizeof bits);
-  uint64_t fraction = bits & ((1ULL << 52) - 1);
-  *exponent = (int)(((int)(bits >> 52) - 1023) * 0.30102999566398120 + 400) - 400;
-  long double scaled = times_ten_to(size, 16 - *exponent);
-  if (scaled >= 1e17L) scaled = times_ten_to(size, 16 - ++*exponent);
-  int64_t near = (int64_t)(double)scaled;
-  double rest = (double)(scaled - (long double)near);
-  double half_gap = (double)near / (double)(fraction | 1ULL << 52) * (fraction ? 0.5 : 0.25);
+  *exponent = (((int)(bits >> 52) - 1023) * 78913 + (400 << 18)) / (1 << 18) - 400; /* 78913/2^18 is log10(2) */
+  scaled_number scaled = scale(size, bits, 16 - *exponent);
+  if (scaled.near - (scaled.rest < 0) >= 100000000000000000) scaled = scale(size, bits, 16 - ++*exponent);
+  int64_t near = scaled.near;
+  double rest = scaled.rest;
+  double half_gap = bits << 12 ? scaled.half_gap : scaled.half_gap / 2;
   int64_t rounded = near + (int64_t)(rest + 16.5) - 16;
   int64_t fifteen = (rounded + 50) / 100 * 100;
   int64_t sixteen = (rounded + 5) / 10 * 10;
@@ -106,11 +162,14 @@ static int64_t decimal_digits(double size, int *exponent) {
   return rounded / 10;
 }
 
+/* Splits the value into halves, quarters and digits, side by side in one word; the products divide by 100 and 10. */
 static void write_eight(char *out, uint32_t value) {
-  for (int i = 6; i >= 0; i -= 2, value /= 100) {
-    out[i] = (char)('0' + value % 100 / 10);
-    out[i + 1] = (char)('0' + value % 10);
-  }
+  uint64_t halves = value / 10000 | (uint64_t)(value % 10000) << 32;
+  uint64_t hundreds = (halves * 10486 >> 20) & 0x0000007F0000007F;
+  uint64_t quarters = hundreds | (halves - 100 * hundreds) << 16;
+  uint64_t tens = (quarters * 103 >> 10) & 0x000F000F000F000F;
+  uint64_t digits = htole64((tens | (quarters - 10 * tens) << 8) | 0x3030303030303030);
+  memcpy(out, &digits, sizeof digits);
 }
 
 static char *write_exponent(char *out, int exponent) {
@@ -152,7 +211,12 @@ int number_print(char buffer[NUMBER_BYTES], double value) {
     memcpy(out, digits, sizeof digits);
     out += before_point;
     if (count > before_point) *out++ = '.';
-    for (int i = before_point; i < count; i++) *out++ = digits[i];
+    if (before_point == 1) { /* the usual case, with a copy of fixed size */
+      memcpy(out, digits + 1, sizeof digits - 1);
+      out += count - 1;
+    } else {
+      for (int i = before_point; i < count; i++) *out++ = digits[i];
+    }
   }
   if (scientific) out = write_exponent(out, exponent);
   *out = '\0';

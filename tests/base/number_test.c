@@ -19,6 +19,7 @@ Test(number, any_double_reads_back) {
   for (int i = 0; i < 100000; i++) {
     double value = 0;
     assert_reads_back(random_between(&seed, -10, 10));
+    assert_reads_back(pow(10, random_between(&seed, -13, 18)));
     memcpy(&value, &seed, sizeof value);
     if (isfinite(value)) assert_reads_back(value);
   }
