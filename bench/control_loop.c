@@ -51,14 +51,17 @@ int main(void) {
   if (!model) return fprintf(stderr, "%s\n", error.message), 1;
   double exact[3];
   control(model, "rk", "0.0001", "1e-12", exact);
-  for (int way = 0; way < 3; way++) {
+  double best[] = {INFINITY, INFINITY, INFINITY};
+  double errors[3] = {0};
+  for (int turn = 0; turn < 3 * 9; turn++) { /* in turns, so that each way meets the machine's fast and slow seconds */
+    int way = turn % 3;
     double end[3];
-    double best = INFINITY;
-    for (int repeat = 0; repeat < 3; repeat++)
-      best = fmin(best, control(model, ways[way][1], ways[way][2], "1e-8", end));
-    printf("1 kHz loop, %s: %.0f times real time, %.2f us a tick, error %.1e\n", ways[way][0], TICKS * period / best,
-           1e6 * best / TICKS, fmax(fabs(end[0] - exact[0]), fmax(fabs(end[1] - exact[1]), fabs(end[2] - exact[2]))));
+    best[way] = fmin(best[way], control(model, ways[way][1], ways[way][2], "1e-8", end));
+    for (int k = 0; k < 3; k++) errors[way] = fmax(errors[way], fabs(end[k] - exact[k]));
   }
+  for (int way = 0; way < 3; way++)
+    printf("1 kHz loop, %s: %.0f times real time, %.2f us a tick, error %.1e\n", ways[way][0],
+           TICKS * period / best[way], 1e6 * best[way] / TICKS, errors[way]);
   cdae_model_free(model);
   return 0;
 }
