@@ -101,16 +101,24 @@ Test(solvers, ida_does_not_double_and_halve_its_step_for_ever) {
   simulation_end(run);
 }
 
-/* What Newton's method leaves in the springs would ring, and hold IDA at order 1 for 50,000 steps or more. */
-Test(solvers, a_rope_of_stiff_springs_takes_long_steps) {
-  simulation run = simulation_of("const N = 60\ncoord P[N][2]\nlet X[0] = [0.02*(1 - cos(pi*t))^2, 0]\nfor k in 1:N\n"
-                                 "let X[k] = P[k]\nstart P[k] = [0, -k/N]\nkinetic dot(P[k]', P[k]')/2\n"
-                                 "let r = norm(X[k] - X[k - 1])\npotential 9.81*P[k][2] + 1e9*(r - 1/N)^2\n"
-                                 "dissipation 1e5*r'^2\nend",
-                                 "engine=interpret");
-  advance_to(run, 2);
-  cr_expect_lt(cdae_sim_stat(run.sim, "steps"), 25000);
-  simulation_end(run);
+/* What Newton's method leaves in the springs can ring, and hold IDA at order 1. Rounding decides that for about one
+ * rope in ten; if a matrix made for another step is trusted, nearly all are held. */
+Test(solvers, most_ropes_of_stiff_springs_take_long_steps) {
+  enum { MANY_STEPS = 8000 };
+  int quick = 0;
+  for (int links = 28; links <= 40 && quick < 4; links += 2) {
+    char text[512];
+    (void)snprintf(text, sizeof text,
+                   "const N = %d\ncoord P[N][2]\nlet X[0] = [0.02*(1 - cos(pi*t))^2, 0]\nfor k in 1:N\n"
+                   "let X[k] = P[k]\nstart P[k] = [0, -k/N]\nkinetic dot(P[k]', P[k]')/2\n"
+                   "let r = norm(X[k] - X[k - 1])\npotential 9.81*P[k][2] + 1e9*(r - 1/N)^2\ndissipation 1e5*r'^2\nend",
+                   links);
+    simulation run = simulation_of(text, "engine=interpret");
+    for (int k = 1; k <= 100 && !(cdae_sim_stat(run.sim, "steps") > MANY_STEPS); k++) advance_to(run, 0.01 * k);
+    quick += cdae_sim_stat(run.sim, "steps") <= MANY_STEPS;
+    simulation_end(run);
+  }
+  cr_expect_eq(quick, 4);
 }
 
 /* The chain's highest mode bounds the step, and a step that doubles is sure to fail. */
