@@ -3,8 +3,8 @@
  * A switch on the state can slide only if a force jumps there, and any switch needs an impulse only if C or C' does.
  * No rule on expressions tells a jump from a kink (the derivative of max(x, 0)^2 holds a step), so each switch is
  * crossed along random lines. Should that miss a jump, the exported step fails when it chatters or needs an impulse. */
+#include "base/random.h"
 #include "report/export/parts.h"
-#include <stdint.h>
 
 enum { LINES = 400, CROSSINGS_IN_ALL = 2000, MOST_CROSSINGS = 24, COARSE_HALVINGS = 30, HALVINGS = 54 };
 
@@ -18,11 +18,6 @@ typedef struct {
   uint64_t random;
 } probe;
 
-static double uniform(probe *probe) {
-  probe->random = probe->random * 6364136223846793005U + 1442695040888963407U;
-  return (double)(probe->random >> 11) / 0x1p52 - 1;
-}
-
 /* A parameter of 0 could hide a jump, and so could an input's own law. */
 static void choose_line(probe *probe, int line) {
   const cdae_model *model = probe->plant->model;
@@ -31,21 +26,21 @@ static void choose_line(probe *probe, int line) {
   double *x = probe->ends[0];
   COPY(x, probe->origin, probe->variables);
   for (int i = start[VAR_PARAMETER]; i < start[VAR_SETTING] && line % 2; i++)
-    if (x[i] == 0) x[i] = fabs(uniform(probe));
+    if (x[i] == 0) x[i] = fabs(random_signed(&probe->random));
   for (int i = 0; i < model->mechanism->inputs.count; i++) {
     double *held = x + start[VAR_HELD];
     held[model->held.replaced + i] = line % 3 == 2;
-    held[model->held.replacement + i] = held[model->held.sample + i] = width * uniform(probe);
+    held[model->held.replacement + i] = held[model->held.sample + i] = width * random_signed(&probe->random);
   }
   COPY(probe->ends[1], x, probe->variables);
   for (int end = 0; end < 2; end++)
     for (int i = start[VAR_COORDINATE]; i < start[VAR_INPUT]; i++) {
       int index = i - start[VAR_COORDINATE];
       double size = index < probe->plant->size ? probe->sim->march->scales->typical[index] : 1;
-      probe->ends[end][i] += width * size * uniform(probe);
+      probe->ends[end][i] += width * size * random_signed(&probe->random);
     }
   for (int end = 0; end < 2; end++)
-    probe->ends[end][0] = fabs(uniform(probe)) * width * probe->sim->starts[probe->plant->size];
+    probe->ends[end][0] = fabs(random_signed(&probe->random)) * width * probe->sim->starts[probe->plant->size];
   COPY(probe->plant->x, x, probe->variables);
   plant_settings_changed(probe->plant);
 }

@@ -1,5 +1,7 @@
 #include "solve/start/reach.h"
 
+#include "base/random.h"
+
 static const double longest_turn = 0.25, rounding = 1e-14, settled = 1e-13, stalled = 1e-10;
 enum { MOST_STEPS = 100000, MOST_SHORT_STEPS = 200, MOST_IDLE_STEPS = 20, MOST_CORRECTIONS = 30, NUDGES = 4 };
 
@@ -154,10 +156,7 @@ static void nudge(reach *reach) {
   for (int i = 0; i < stance->size; i++) stance->weights[i] = reach->tiers[i] != TIER_FIXED;
   if (!stance_factor(stance)) return;
   aim_rows(reach, 1);
-  for (int i = 0; i < stance->size; i++) {
-    reach->random = reach->random * 6364136223846793005U + 1442695040888963407U;
-    stance->x[i] = stance->weights[i] * ((double)(reach->random >> 11) / 0x1p52 - 1);
-  }
+  for (int i = 0; i < stance->size; i++) stance->x[i] = stance->weights[i] * random_signed(&reach->random);
   stance_solve(stance);
   COPY(reach->step, stance->x, stance->size);
   double length = largest_size(reach->step, stance->size);

@@ -1,7 +1,7 @@
 #include "solve/start/start.h"
 
+#include "base/random.h"
 #include "base/text.h"
-#include <stdint.h>
 
 static const double allowed_miss = 1e-9, met = 1e-12, exact = 2 * DBL_EPSILON;
 enum { TRIES = 24, TRIES_IF_LARGE = 3, LARGE = 200 };
@@ -165,10 +165,7 @@ static void scatter(starter *starter, double radius, int attempt) {
   COPY(plant->y, starter->guess, plant->n);
   find_spans(starter);
   for (int i = 0; i < plant->n; i++) {
-    if (attempt % 2 == 0) {
-      starter->random = starter->random * 6364136223846793005U + 1442695040888963407U;
-      starter->direction[i] = (double)(starter->random >> 11) / 0x1p52 - 1;
-    }
+    if (attempt % 2 == 0) starter->direction[i] = random_signed(&starter->random);
     double reach = radius > 0 ? radius : starter->spans[i] * 0.25 * (1 + attempt);
     if (!is_held(starter, i)) plant->y[i] += (attempt % 2 ? -reach : reach) * starter->direction[i];
   }

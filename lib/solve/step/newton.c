@@ -1,10 +1,10 @@
 #include "solve/step/newton.h"
 
+#include "base/random.h"
 #include "base/subnormal.h"
 #include "base/wide.h"
 #include "linear/strips.h"
 #include "solve/dae.h"
-#include <stdint.h>
 
 /* Single precision is tried on a matrix of so many entries, once it has served so often. */
 enum { MANY_ENTRIES = 10000, SOLVES_BEFORE_TRIAL = 8 };
@@ -162,11 +162,9 @@ static bool singles_agree(newton *newton, double h) {
   int size = scales->plant->size;
   double *exact = newton->probes;
   double *rough = exact + size;
-  uint32_t seed = 1;
-  for (int i = 0; i < size; i++) {
-    seed = seed * 1664525U + 1013904223U;
-    exact[i] = rough[i] = i < scales->plant->n ? 0 : (seed * 0x1p-31 - 1) / (h * scales->inverse_tolerance[i]);
-  }
+  uint64_t seed = 1;
+  for (int i = 0; i < size; i++)
+    exact[i] = rough[i] = i < scales->plant->n ? 0 : random_signed(&seed) / (h * scales->inverse_tolerance[i]);
   use_singles(newton, false);
   solve(newton, h, exact);
   use_singles(newton, true);
