@@ -2,10 +2,10 @@
 
 #include "base/wide.h"
 
-/* Blocks are numbered in the order of solving. A triangle's block has its own four columns first, and then the others
- * in the order in which they become known. */
 enum { BYTES_AHEAD = 2048 }; /* for singles, which serve a matrix that is too large for the cache */
 
+/* Blocks are numbered in the order of solving. A triangle's block has its own four columns first, and then the others
+ * in the order in which they become known. */
 struct strips {
   strips_shape shape;
   int rows, blocks, entry_count;

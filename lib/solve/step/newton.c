@@ -155,9 +155,9 @@ static void use_singles(newton *newton, bool single) {
   lu_use_singles(newton->lu, single);
 }
 
-/* Solves in both precisions for a right side of about one tolerance in every rate, at random. A step's own would not
- * show that a mode at rest has been rounded away. */
-static bool singles_agree(newton *newton, double h) {
+/* Singles stay if both precisions agree for a right side of about one tolerance in every rate, at random. A step's own
+ * would not show that a mode at rest has been rounded away. */
+static void try_singles(newton *newton, double h) {
   const scales *scales = newton->flow->plan->scales;
   int size = scales->plant->size;
   double *exact = newton->probes;
@@ -165,20 +165,18 @@ static bool singles_agree(newton *newton, double h) {
   uint64_t seed = 1;
   for (int i = 0; i < size; i++)
     exact[i] = rough[i] = i < scales->plant->n ? 0 : random_signed(&seed) / (h * scales->inverse_tolerance[i]);
-  use_singles(newton, false);
   solve(newton, h, exact);
   use_singles(newton, true);
   solve(newton, h, rough);
-  for (int i = 0; i < size; i++)
-    if (!(fabs(rough[i] - exact[i]) * scales->inverse_tolerance[i] < 1e-5)) return false;
-  return true;
+  for (int i = 0; i < size && newton->is_single; i++)
+    if (!(fabs(rough[i] - exact[i]) * scales->inverse_tolerance[i] < 1e-5)) use_singles(newton, false);
 }
 
 /* A large system's solve waits for memory, and single precision halves that. Stiffness would damp the probe, and hide
  * its errors. Where singles serve, the units are far from those of subnormal numbers. */
 void newton_solve(newton *newton, double h, double *r) {
   if (newton->count >= MANY_ENTRIES && newton->solves++ == SOLVES_BEFORE_TRIAL && newton_is_milder(newton, 1))
-    use_singles(newton, singles_agree(newton, h));
+    try_singles(newton, h);
   if (!newton->is_single) {
     solve(newton, h, r);
     return;
