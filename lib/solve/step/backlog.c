@@ -4,7 +4,7 @@
 #include "base/wide.h"
 
 /* A block, in quads, is so short that the processor fetches the next ones while it works on this one. */
-enum { BLOCK = PADDING / 4, MOST_SUMS = 16 };
+enum { BLOCK = PADDING / 4, MOST_SUMS = 24 };
 enum { VAST = 7500, BYTES_AHEAD = 1536 }; /* beyond so many quads, it pays to ask for them as well */
 
 struct backlog {
@@ -75,6 +75,10 @@ WIDE_VECTORS static double pass(backlog *backlog, const quad *x, const quad *wei
 
 void backlog_clear(backlog *backlog) {
   if (backlog->count) pass(backlog, NULL, NULL);
+}
+
+void backlog_cancel(backlog *backlog, const double *result) {
+  if (backlog->count && backlog->sums[backlog->count - 1].result == result) backlog->count--;
 }
 
 void backlog_add(backlog *backlog, const array_sum *sum) {

@@ -20,6 +20,7 @@ typedef struct backlog backlog;
 /* For padded arrays of `size` numbers. */
 backlog *backlog_new(pool *pool, long size);
 void backlog_add(backlog *backlog, const array_sum *sum);
+void backlog_cancel(backlog *backlog, const double *result); /* the last sum, if it has this result */
 void backlog_clear(backlog *backlog);
 
 /* Clears the backlog, and returns the sum of (x[i] * weights[i])^2. */

@@ -12,24 +12,29 @@ ALWAYS_INLINE void subtract(long count, const double *a, const double *b, double
   for (long i = 0; i < count; i++) difference[i] = a[i] - b[i];
 }
 
-WIDE_VECTORS static int find_residual(corrector *self, double t, N_Vector y, N_Vector yp, N_Vector residual) {
+/* Minus the residual, which Newton's matrix turns into a change. Leaves y in the plant. */
+WIDE_VECTORS static bool find_shortfall(corrector *self, double t, N_Vector y, N_Vector yp, N_Vector shortfall) {
   plant *plant = self->flow->plant;
+  double *out = vector_overwrite(shortfall);
   const double *state = vector_data(y);
   const double *slope = vector_data(yp);
-  double *out = vector_data(residual);
   if (self->dae) {
     plant->statistics.residuals++;
-    return !dae_residual(self->dae, self->origin + t, state, slope, out);
+    bool finite = dae_residual(self->dae, self->origin + t, state, slope, out);
+    for (int i = 0; i < self->dae->size; i++) out[i] = -out[i];
+    return finite;
   }
-  if (!flow_evaluate(self->flow, self->origin + t, state)) return 1;
+  if (!flow_evaluate(self->flow, self->origin + t, state)) return false;
   int n = plant->n;
-  subtract(n, slope, state + n, out);
-  subtract(plant->size - n, slope + n, self->flow->plan->results, out + n);
-  return 0;
+  subtract(n, plant->y + n, slope, out);
+  subtract(plant->size - n, self->flow->plan->results, slope + n, out + n);
+  return true;
 }
 
 int corrector_residual(double t, N_Vector y, N_Vector yp, N_Vector residual, void *user) {
-  return find_residual(user, t, y, yp, residual);
+  bool finite = find_shortfall(user, t, y, yp, residual);
+  N_VScale(-1, residual, residual);
+  return !finite;
 }
 
 typedef struct {
@@ -37,10 +42,10 @@ typedef struct {
   N_Vector predicted, predicted_slope, correction, weights;
 } attempt;
 
-static int find_corrected_residual(corrector *self, const attempt *step) {
+static bool find_corrected_shortfall(corrector *self, const attempt *step) {
   self->y->ops->nvlinearsum(1, step->predicted, 1, step->correction, self->y);
   self->y->ops->nvlinearsum(1, step->predicted_slope, step->cj, step->correction, self->slope);
-  return find_residual(self, step->t, self->y, self->slope, self->change);
+  return find_shortfall(self, step->t, self->y, self->slope, self->change);
 }
 
 static bool set_up(corrector *self, const attempt *step) {
@@ -57,18 +62,18 @@ static bool set_up(corrector *self, const attempt *step) {
 /* The rate of convergence is carried from step to step, and grows doubtful with age, so most steps take one iteration.
  */
 static bool iterate(corrector *self, const attempt *step, bool fresh) {
-  N_Vector change = self->change;
   double last = 0;
   for (int count = 0; count < MOST_ITERATIONS; count++) {
-    if (count ? find_corrected_residual(self, step)
-              : find_residual(self, step->t, step->predicted, step->predicted_slope, change))
+    N_Vector change = count ? self->change : step->correction;
+    if (!(count ? find_corrected_shortfall(self, step)
+                : find_shortfall(self, step->t, step->predicted, step->predicted_slope, change)))
       return false;
     if (count == 0 && fresh && !set_up(self, step)) return false;
     if (self->dae)
       lu_solve(self->lu, vector_data(change));
     else
       newton_solve(self->newton, 1 / step->cj, vector_data(change));
-    change->ops->nvlinearsum(1, step->correction, -1, change, step->correction);
+    if (count) change->ops->nvlinearsum(1, step->correction, 1, change, step->correction);
     double size = self->dae ? change->ops->nvwrmsnormmask(change, step->weights, self->tested)
                             : change->ops->nvwrmsnorm(change, step->weights);
     if (!(size <= DBL_MAX)) return false;
@@ -81,17 +86,22 @@ static bool iterate(corrector *self, const attempt *step, bool fresh) {
   return false;
 }
 
-/* Leaves the step's end in the plant. */
+/* IDA has no more use for the prediction, so the step's end takes its place. */
 WIDE_VECTORS static bool project(corrector *self, const attempt *step) {
   const plant *plant = self->flow->plant;
-  const double *predicted = vector_data(step->predicted);
+  double *end = self->end = vector_data(step->predicted);
   double *correction = vector_data(step->correction);
   double *y = plant->y;
 #pragma omp simd
-  for (long i = 0; i < plant->size; i++) y[i] = predicted[i] + correction[i];
-  if (plant->m == 0 || !form_projects(self->flow->plan->options->form)) return true;
-  if (!flow_project(self->flow, self->origin + step->t, y)) return false;
-  subtract(2L * plant->n, y, predicted, correction);
+  for (long i = 0; i < plant->size; i++) y[i] = end[i] + correction[i];
+  long moved = plant->m && form_projects(self->flow->plan->options->form) ? 2L * plant->n : 0;
+  if (moved && !flow_project(self->flow, self->origin + step->t, y)) return false;
+#pragma omp simd
+  for (long i = 0; i < moved; i++) {
+    correction[i] = y[i] - end[i];
+    end[i] = y[i];
+  }
+  wide_copy(end + moved, y + moved, plant->size - moved);
   return true;
 }
 
@@ -127,7 +137,6 @@ static int solve(SUNNonlinearSolver solver, N_Vector guess, N_Vector correction,
   if (!fresh) self->rate = larger(rate_of_mismatch(self, step.cj), self->rate);
   bool converged = iterate(self, &step, fresh);
   if (!converged && !fresh) {
-    correction->ops->nvconst(0, correction);
     self->rate = 0.5;
     converged = iterate(self, &step, true);
   }

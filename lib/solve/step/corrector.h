@@ -17,6 +17,7 @@ typedef struct {
   lu *lu;
   double *entries;
   N_Vector y, slope, change, tested;
+  double *end;     /* the state that it last found, until IDA predicts another */
   double origin;   /* IDA's time counts from the last restart, so that its first steps can be tiny */
   double furthest; /* of the times that IDA has tried since this was reset */
   double setup_cj, last_cj, rate;

@@ -26,7 +26,7 @@ typedef struct {
 } ida;
 
 static int error_weights(N_Vector y, N_Vector weights, void *user) {
-  (void)y;
+  vector_waive_norm(y); /* IDA takes it only to refuse tolerances below rounding, and the scales give none */
   const corrector *corrector = user;
   const scales *scales = corrector->flow->plan->scales;
   if (!corrector->dae) {
@@ -110,7 +110,7 @@ static const double *polynomial(const ida *self, double t, int k) {
   return vector_data(self->spare);
 }
 
-WIDE_VECTORS static bool step(stepper *stepper, double limit) {
+static bool step(stepper *stepper, double limit) {
   ida *self = (ida *)stepper;
   if (!self->launched && !launch(self)) return false;
   double origin = self->corrector->origin;
@@ -121,13 +121,18 @@ WIDE_VECTORS static bool step(stepper *stepper, double limit) {
   self->corrector->furthest = before;
   int flag = IDASolve(self->memory, before + 1, &self->elapsed, self->sink, self->sink, IDA_ONE_STEP);
   bool landed = flag == IDA_TSTOP_RETURN || self->elapsed >= stop;
-  if (flag < 0 || (!landed && self->elapsed - before < 8 * DBL_EPSILON * before) || self->elapsed > 1e299) return false;
+  int size = self->flow->plant->size;
+  if (flag < 0 || (!landed && self->elapsed - before < 8 * DBL_EPSILON * before) || self->elapsed > 1e299) {
+    COPY(stepper->y, polynomial(self, stepper->t, 0), size); /* a prediction may have taken its place */
+    return false;
+  }
   if (landed) self->limit = NAN;
   guide_steps(self, before);
   stepper->t = landed ? limit : smaller(origin + self->elapsed, limit);
-  const plant *plant = self->flow->plant;
-  /* IDA lands without a step where the limit is a rounding away. */
-  wide_copy(stepper->y, self->corrector->furthest > before ? plant->y : polynomial(self, limit, 0), plant->size);
+  if (self->corrector->furthest > before)
+    stepper->y = self->corrector->end;
+  else /* IDA lands without a step where the limit is a rounding away */
+    COPY(stepper->y, polynomial(self, limit, 0), size);
   return true;
 }
 

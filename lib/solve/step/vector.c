@@ -163,6 +163,7 @@ static void defer_fill(double c, N_Vector z) {
 }
 
 static double norm_with_backlog(N_Vector x, N_Vector weights) {
+  if (((vector_content *)x->content)->unmeasured) return 0;
   return sqrt(backlog_squares(backlog_of(x), entries_of(x), entries_of(weights)) / (double)size_of(x));
 }
 
@@ -199,7 +200,7 @@ N_Vector vector_new(pool *pool, long size, SUNContext context) {
   backlog *backlog = size >= LONG_VECTOR ? backlog_new(pool, size) : NULL;
   if (backlog) defer_sums(&stock->operations);
   for (int k = 0; k < STOCK; k++) {
-    stock->contents[k] = (vector_content){NEW(pool, double, size + PADDING), size, stock, backlog};
+    stock->contents[k] = (vector_content){NEW(pool, double, size + PADDING), size, stock, backlog, false};
     stock->vectors[k] = (struct _generic_N_Vector){&stock->contents[k], &stock->operations, context};
   }
   stock->used = 1;

@@ -10,6 +10,7 @@ typedef struct {
   long size;
   struct vector_stock *stock;
   backlog *backlog; /* if the vectors are long */
+  bool unmeasured;
 } vector_content;
 
 /* The first of a stock of vectors in `pool`. IDA's clones come from that stock, so they cannot fail. */
@@ -27,5 +28,15 @@ static inline double *vector_data(N_Vector v) {
   if (content->backlog) backlog_clear(content->backlog);
   return content->data;
 }
+
+/* For a caller who will write every entry before reading any. */
+static inline double *vector_overwrite(N_Vector v) {
+  const vector_content *content = v->content;
+  if (content->backlog) backlog_cancel(content->backlog, content->data);
+  return vector_data(v);
+}
+
+/* From now on, the norm of v may be given as 0. That of a long vector would end a pass through memory too soon. */
+static inline void vector_waive_norm(N_Vector v) { ((vector_content *)v->content)->unmeasured = true; }
 
 #endif
