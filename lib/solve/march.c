@@ -4,7 +4,7 @@
 #include "solve/switch/jump.h"
 #include "solve/watch.h"
 
-enum { STEPS_BETWEEN_MONITORS = 16 };
+enum { STEPS_BETWEEN_MONITORS = 16, LARGE_STATE = 2000, STEPS_BETWEEN_TOLERANCES = 8 };
 
 /* Baumgarte's gains over the model's natural rate; docs/drift.md has the measurements. */
 static const double baumgarte_gain = 3;
@@ -134,6 +134,22 @@ static void tighten(march *march) {
   march_restart(march, false);
 }
 
+static void track(march *march, const double *y) {
+  scales_track(march->scales, y);
+  march->tracked.t = march->reached;
+  march->tracked.count = 0;
+}
+
+/* IDA's steps on a large model are short and wait for memory, so a few may share their tolerances. Those follow the
+ * peaks, which only grow, so old ones are tighter, or at most twice as loose. */
+static bool tolerances_are_due(march *march) {
+  const options *options = march->options;
+  if (march->plant->size < LARGE_STATE || options->solver != SOLVER_IDA || options->atol > 0) return true;
+  double calm = 0.02 * smaller(march->reached - march->restarted, 1 / march->scales->rate);
+  return ++march->tracked.count == STEPS_BETWEEN_TOLERANCES || march->reached - march->tracked.t > calm ||
+         march->worst_health < 0.1;
+}
+
 static void launch(march *march) {
   plant *plant = march->plant;
   const options *options = march->options;
@@ -153,7 +169,7 @@ static void launch(march *march) {
                                                   : rk_adaptive_new(own, march->flow);
     march->building_seconds += clock_seconds() - started;
   }
-  scales_track(march->scales, march->y);
+  track(march, march->y);
   march->solver->restart(march->solver, march->reached, march->y);
 }
 
@@ -217,7 +233,7 @@ static void take_step(march *march) {
     march->rank_too_low &= crossed >= march->reached;
     march->reached = smaller(crossed, march->reached);
   }
-  scales_track(march->scales, active->y);
+  if (tolerances_are_due(march)) track(march, active->y);
   watch_progress(march);
 }
 

@@ -5,7 +5,7 @@
 
 /* What Newton's method may leave undone, in tolerances. It is a bias, so it is well below IDA's usual third. */
 static const double allowed_error = 0.1;
-enum { MOST_ITERATIONS = 4, SETTLED = 5, YOUNG = 20 };
+enum { MOST_ITERATIONS = 4, SETTLED = 5, YOUNG = 20, OLD = 400 };
 
 ALWAYS_INLINE void subtract(long count, const double *a, const double *b, double *difference) {
 #pragma omp simd
@@ -51,6 +51,7 @@ static bool find_corrected_shortfall(corrector *self, const attempt *step) {
 static bool set_up(corrector *self, const attempt *step) {
   self->flow->plant->statistics.jacobians++;
   self->age = 0;
+  self->seen_rate = 0;
   if (self->dae)
     dae_jacobian(self->dae, self->origin + step->t, step->cj, vector_data(step->predicted),
                  vector_data(step->predicted_slope), self->entries);
@@ -79,7 +80,7 @@ static bool iterate(corrector *self, const attempt *step, bool fresh) {
     if (!(size <= DBL_MAX)) return false;
     if (size < 1e-4 * allowed_error && (count || !self->dae)) return true;
     if (count && size > 0.9 * last) return size < allowed_error; /* stalled, perhaps on rounding */
-    if (count) self->rate = larger(size / last, 1e-3);
+    if (count) self->rate = self->seen_rate = larger(size / last, 1e-3);
     if (self->rate * size <= allowed_error * (1 - self->rate) && (count || !self->dae)) return true;
     last = size;
   }
@@ -112,10 +113,17 @@ static double rate_of_mismatch(const corrector *self, double cj) {
   return smaller(2 * fabs(self->setup_cj - cj) * stiffness / (cj * (1 + stiffness)), 0.5);
 }
 
+/* A stiff matrix that is out of date can shrink the changes, and so hide its errors. A mild one cannot, so it serves
+ * until it is seen to converge slowly. */
+static bool is_worn(const corrector *self) {
+  bool mild = self->newton && newton_is_milder(self->newton, 0.5);
+  return mild && self->age < OLD ? self->seen_rate > 0.02 : self->rate > 0.05;
+}
+
 static bool needs_new_matrix(corrector *self, double cj) {
   double leeway = self->dae ? 1 : newton_is_milder(self->newton, 0.2) ? 2.2 : 1.5;
   if (cj > leeway * self->setup_cj || leeway * cj < self->setup_cj) return true;
-  if (++self->age > YOUNG && self->rate > 0.05) return true;
+  if (++self->age > YOUNG && is_worn(self)) return true;
   if (self->age > SETTLED && rate_of_mismatch(self, cj) > 0.05) return true;
   /* The huge accelerations of a small miss in a stiff spring turn with G and M, so only a new matrix cancels them. */
   return self->newton && newton_stiffness(self->newton) > 1e3;

@@ -20,7 +20,8 @@ typedef struct {
   double *end;     /* the state that it last found, until IDA predicts another */
   double origin;   /* IDA's time counts from the last restart, so that its first steps can be tiny */
   double furthest; /* of the times that IDA has tried since this was reset */
-  double setup_cj, last_cj, rate;
+  double setup_cj, last_cj;
+  double rate, seen_rate; /* of convergence: as it is feared to be, and as last measured since the setup */
   int age; /* steps since the last setup */
 } corrector;
 
