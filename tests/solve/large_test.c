@@ -51,12 +51,11 @@ static double change_with_use(pool *pool, const char *more) {
   flow *flow = run.sim->march->flow;
   int size = flow->plant->size;
   newton *newton = newton_new(pool, flow);
-  cr_assert(flow_evaluate(flow, 0, run.sim->y) && newton_setup(newton, 0.01));
+  double *slope = NEW(pool, double, size);
+  cr_assert(flow_slope(flow, 0, run.sim->y, slope) && newton_setup(newton, 0.01));
+  for (int i = size / 2; i < size; i++) slope[i] -= sin(i);
   double *steps[2] = {NEW(pool, double, size), NEW(pool, double, size)};
-  for (int use = 0; use < 20; use++) {
-    for (int i = 0; i < size; i++) steps[use > 0][i] = 2 * i < size ? 0 : sin(i);
-    newton_solve(newton, 0.01, steps[use > 0]);
-  }
+  for (int use = 0; use < 20; use++) newton_solve(newton, 0.01, slope, steps[use > 0]);
   for (int i = 0; i < size; i++) steps[1][i] -= steps[0][i];
   simulation_end(run);
   return largest_size(steps[1], size) / largest_size(steps[0], size);

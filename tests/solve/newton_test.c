@@ -16,10 +16,12 @@ static void solve_and_check(pool *pool, flow *flow, const double *y, double h, d
   int size = flow->plant->size;
   double *r = NEW(pool, double, size);
   for (int i = 0; i < size; i++) r[i] = random_between(seed, -1, 1);
-  double *d = CLONE(pool, double, r, size);
+  double *d = NEW(pool, double, size);
+  double *slope = NEW(pool, double, size);
   newton *newton = newton_new(pool, flow);
-  cr_assert(flow_evaluate(flow, 0, y) && newton_setup(newton, setup_h));
-  newton_solve(newton, h, d);
+  cr_assert(flow_slope(flow, 0, y, slope) && newton_setup(newton, setup_h));
+  for (int i = 0; i < size; i++) slope[i] -= r[i];
+  newton_solve(newton, h, slope, d);
 
   /* d/h - (df/dy) d = r, with the derivative by central differences along d. */
   const double nudge = 1e-5 / largest_size(d, size);

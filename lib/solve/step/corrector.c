@@ -7,46 +7,26 @@
 static const double allowed_error = 0.1;
 enum { MOST_ITERATIONS = 4, SETTLED = 5, YOUNG = 20, OLD = 400 };
 
-ALWAYS_INLINE void subtract(long count, const double *a, const double *b, double *difference) {
-#pragma omp simd
-  for (long i = 0; i < count; i++) difference[i] = a[i] - b[i];
-}
-
-/* Minus the residual, which Newton's matrix turns into a change. Leaves y in the plant. */
-WIDE_VECTORS static bool find_shortfall(corrector *self, double t, N_Vector y, N_Vector yp, N_Vector shortfall) {
+int corrector_residual(double t, N_Vector y, N_Vector yp, N_Vector residual, void *user) {
+  const corrector *self = user;
   plant *plant = self->flow->plant;
-  double *out = vector_overwrite(shortfall);
   const double *state = vector_data(y);
   const double *slope = vector_data(yp);
+  double *out = vector_data(residual);
   if (self->dae) {
     plant->statistics.residuals++;
-    bool finite = dae_residual(self->dae, self->origin + t, state, slope, out);
-    for (int i = 0; i < self->dae->size; i++) out[i] = -out[i];
-    return finite;
+    return !dae_residual(self->dae, self->origin + t, state, slope, out);
   }
-  if (!flow_evaluate(self->flow, self->origin + t, state)) return false;
-  int n = plant->n;
-  subtract(n, plant->y + n, slope, out);
-  subtract(plant->size - n, self->flow->plan->results, slope + n, out + n);
-  return true;
-}
-
-int corrector_residual(double t, N_Vector y, N_Vector yp, N_Vector residual, void *user) {
-  bool finite = find_shortfall(user, t, y, yp, residual);
-  N_VScale(-1, residual, residual);
-  return !finite;
+  if (!flow_slope(self->flow, self->origin + t, state, out)) return 1;
+  for (int i = 0; i < plant->size; i++) out[i] = slope[i] - out[i];
+  return 0;
 }
 
 typedef struct {
   double t, cj;
   N_Vector predicted, predicted_slope, correction, weights;
+  N_Vector y, slope, change; /* of the last iteration */
 } attempt;
-
-static bool find_corrected_shortfall(corrector *self, const attempt *step) {
-  self->y->ops->nvlinearsum(1, step->predicted, 1, step->correction, self->y);
-  self->y->ops->nvlinearsum(1, step->predicted_slope, step->cj, step->correction, self->slope);
-  return find_shortfall(self, step->t, self->y, self->slope, self->change);
-}
 
 static bool set_up(corrector *self, const attempt *step) {
   self->flow->plant->statistics.jacobians++;
@@ -60,21 +40,43 @@ static bool set_up(corrector *self, const attempt *step) {
   return factored;
 }
 
+/* Leaves y in the plant. */
+static bool find_change(corrector *self, const attempt *step, bool fresh) {
+  double *change = vector_overwrite(step->change);
+  if (self->dae ? corrector_residual(step->t, step->y, step->slope, step->change, self) != 0
+                : !flow_evaluate(self->flow, self->origin + step->t, vector_data(step->y)))
+    return false;
+  if (fresh && !set_up(self, step)) return false;
+  if (self->dae) {
+    for (int i = 0; i < self->dae->size; i++) change[i] = -change[i];
+    lu_solve(self->lu, change);
+  } else {
+    newton_solve(self->newton, 1 / step->cj, vector_data(step->slope), change);
+  }
+  return true;
+}
+
+/* The first iteration starts from the prediction, and its change is the correction. */
+static bool iterate_once(corrector *self, attempt *step, int count, bool fresh) {
+  step->y = count ? self->y : step->predicted;
+  step->slope = count ? self->slope : step->predicted_slope;
+  step->change = count ? self->change : step->correction;
+  if (count == 0) return find_change(self, step, fresh);
+  N_Vector_Ops vectors = self->y->ops;
+  vectors->nvlinearsum(1, step->predicted, 1, step->correction, step->y);
+  vectors->nvlinearsum(1, step->predicted_slope, step->cj, step->correction, step->slope);
+  if (!find_change(self, step, false)) return false;
+  vectors->nvlinearsum(1, step->correction, 1, step->change, step->correction);
+  return true;
+}
+
 /* The rate of convergence is carried from step to step, and grows doubtful with age, so most steps take one iteration.
  */
-static bool iterate(corrector *self, const attempt *step, bool fresh) {
+static bool iterate(corrector *self, attempt *step, bool fresh) {
   double last = 0;
   for (int count = 0; count < MOST_ITERATIONS; count++) {
-    N_Vector change = count ? self->change : step->correction;
-    if (!(count ? find_corrected_shortfall(self, step)
-                : find_shortfall(self, step->t, step->predicted, step->predicted_slope, change)))
-      return false;
-    if (count == 0 && fresh && !set_up(self, step)) return false;
-    if (self->dae)
-      lu_solve(self->lu, vector_data(change));
-    else
-      newton_solve(self->newton, 1 / step->cj, vector_data(change));
-    if (count) change->ops->nvlinearsum(1, step->correction, 1, change, step->correction);
+    if (!iterate_once(self, step, count, fresh)) return false;
+    N_Vector change = step->change;
     double size = self->dae ? change->ops->nvwrmsnormmask(change, step->weights, self->tested)
                             : change->ops->nvwrmsnorm(change, step->weights);
     if (!(size <= DBL_MAX)) return false;
@@ -92,9 +94,10 @@ WIDE_VECTORS static bool project(corrector *self, const attempt *step) {
   const plant *plant = self->flow->plant;
   double *end = self->end = vector_data(step->predicted);
   double *correction = vector_data(step->correction);
+  const double *change = vector_data(step->change);
   double *y = plant->y;
 #pragma omp simd
-  for (long i = 0; i < plant->size; i++) y[i] = end[i] + correction[i];
+  for (long i = 0; i < plant->size; i++) y[i] += change[i];
   long moved = plant->m && form_projects(self->flow->plan->options->form) ? 2L * plant->n : 0;
   if (moved && !flow_project(self->flow, self->origin + step->t, y)) return false;
 #pragma omp simd

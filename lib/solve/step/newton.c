@@ -23,7 +23,7 @@ struct newton {
   double stiffest;
   long solves; /* since the last setup */
   bool is_single;
-  double *probes;
+  double *probes; /* where single precision is tried */
 };
 
 /* Sorts the entries of the Jacobian into the matrix and its right side, and returns their expressions. */
@@ -63,7 +63,7 @@ newton *newton_new(pool *owner, flow *flow) {
                    .entries = NEW(owner, double, count),
                    .scaled = NEW(owner, double, count),
                    .w = NEW(owner, double, rows.count + STRIP_ROWS),
-                   .probes = NEW(owner, double, 2L * plant->size),
+                   .probes = count >= MANY_ENTRIES ? NEW(owner, double, 3L * plant->size) : NULL,
                    .stiffness = NEW(owner, double, plant->n)};
   made->jacobian = plant_kernel(plant, owner, place_entries(owner, scratch, made, &entries).items, count, true);
   bool jointed = plant->model->mechanism->joints.count > 1; /* massless joint coordinates pivot off the diagonal */
@@ -124,29 +124,31 @@ bool newton_setup(newton *newton, double h) {
   return lu_factor(newton->lu, newton->scaled);
 }
 
-WIDE_VECTORS static void solve(newton *newton, double h, double *restrict r) {
+WIDE_VECTORS static void solve(newton *newton, double h, const double *restrict slope, double *restrict d) {
   int n = newton->flow->plant->n;
   int size = newton->flow->plant->size;
+  const double *restrict rates = newton->flow->plant->y + n;
+  const double *restrict results = newton->flow->plan->results;
   double *restrict w = newton->w;
   double *restrict known = newton->flow->plan->spare;
   double per_h = newton->per_h;
 #pragma omp simd
   for (long i = 0; i < n; i++) {
-    r[n + i] *= h;
-    r[i] = h * (r[i] + r[n + i]);
-    known[i] = r[i] * per_h * per_h;
-    known[n + i] = r[i] * per_h - r[n + i];
+    d[n + i] = h * (results[i] - slope[n + i]);
+    d[i] = h * (rates[i] - slope[i] + d[n + i]);
+    known[i] = d[i] * per_h * per_h;
+    known[n + i] = d[i] * per_h - d[n + i];
   }
-  for (int i = 2 * n; i < size; i++) known[i] = -(r[i] *= h);
+  for (int i = 2 * n; i < size; i++) known[i] = -(d[i] = h * (results[i - n] - slope[i]));
   strips_multiply(newton->right_side, known, w);
   lu_solve(newton->lu, w);
 #pragma omp simd
   for (long i = 0; i < n; i++) {
-    double change = h * (w[i] - known[i]);
-    r[i] += h * change;
-    r[n + i] += change;
+    double change = h * (w[i] - d[i] * per_h * per_h);
+    d[i] += h * change;
+    d[n + i] += change;
   }
-  for (int i = 2 * n; i < size; i++) r[i] += h * w[i - n];
+  for (int i = 2 * n; i < size; i++) d[i] += h * w[i - n];
 }
 
 static void use_singles(newton *newton, bool single) {
@@ -159,29 +161,30 @@ static void use_singles(newton *newton, bool single) {
  * would not show that a mode at rest has been rounded away. */
 static void try_singles(newton *newton, double h) {
   const scales *scales = newton->flow->plan->scales;
+  int n = scales->plant->n;
   int size = scales->plant->size;
-  double *exact = newton->probes;
+  double *slope = COPY(newton->probes, scales->plant->y + n, n);
+  double *exact = slope + size;
   double *rough = exact + size;
   uint64_t seed = 1;
-  for (int i = 0; i < size; i++)
-    exact[i] = rough[i] = i < scales->plant->n ? 0 : random_signed(&seed) / (h * scales->inverse_tolerance[i]);
-  solve(newton, h, exact);
+  for (int i = n; i < size; i++)
+    slope[i] = newton->flow->plan->results[i - n] + random_signed(&seed) / (h * scales->inverse_tolerance[i]);
+  solve(newton, h, slope, exact);
   use_singles(newton, true);
-  solve(newton, h, rough);
+  solve(newton, h, slope, rough);
   for (int i = 0; i < size && newton->is_single; i++)
     if (!(fabs(rough[i] - exact[i]) * scales->inverse_tolerance[i] < 1e-5)) use_singles(newton, false);
 }
 
 /* A large system's solve waits for memory, and single precision halves that. Stiffness would damp the probe, and hide
  * its errors. Where singles serve, the units are far from those of subnormal numbers. */
-void newton_solve(newton *newton, double h, double *r) {
-  if (newton->count >= MANY_ENTRIES && newton->solves++ == SOLVES_BEFORE_TRIAL && newton_is_milder(newton, 1))
-    try_singles(newton, h);
+void newton_solve(newton *newton, double h, const double *slope, double *d) {
+  if (newton->probes && newton->solves++ == SOLVES_BEFORE_TRIAL && newton_is_milder(newton, 1)) try_singles(newton, h);
   if (!newton->is_single) {
-    solve(newton, h, r);
+    solve(newton, h, slope, d);
     return;
   }
   unsigned mode = subnormals_flush();
-  solve(newton, h, r);
+  solve(newton, h, slope, d);
   subnormals_restore(mode);
 }

@@ -22,7 +22,8 @@ bool newton_setup(newton *newton, double h);
 double newton_stiffness(const newton *newton);
 bool newton_is_milder(const newton *newton, double stiffness); /* false with states, whose own is not measured */
 
-/* Turns r into d. h may differ from the last setup's; that matters only to the stiff terms. */
-void newton_solve(newton *newton, double h, double *r);
+/* Finds d for r = f - slope, at the flow's last evaluation. h may differ from the last setup's; that matters only to
+ * the stiff terms. */
+void newton_solve(newton *newton, double h, const double *slope, double *d);
 
 #endif
