@@ -1,35 +1,18 @@
-/* Orders instructions so that a model's repetition becomes loops again.
- *
- * Instructions of one kind on one level are independent. Among them, the copies of one statement for link after link
- * have operands at equal distances from each other, so sorting by those distances brings them together; their results
- * then lie side by side, and so do the operands of the statements that follow. */
-#include "kernel/job.h"
+/* Orders instructions so that a model's repetition becomes loops again. Instructions of one kind on one level are
+ * independent, and are sorted into statements. */
+#include "kernel/arrange.h"
 
-#include <stdint.h>
 #include <stdlib.h>
 
-enum { SHARED_USES = 24, LONGEST_STRIDE = 16, SHORTEST_STRIDED_LOOP = 24 };
+enum { SHARED_USES = 24, LONGEST_STRIDE = 16 };
+enum { MANY_STRAYS = 200 }; /* fewer would not repay more sorting */
 
 typedef struct {
-  uint64_t key;
-  int index;
-} keyed;
-
-/* Jobs are visited level by level, far apart in memory, so what that needs of them is copied together. */
-typedef struct {
-  int operands[MOST_OPERANDS];
-  int job;
-} member;
-
-typedef struct {
-  pool *pool;
+  pool *pool, *scratch;
   tape *tape;
   tape_section *section;
   job *jobs;
-  const member *members;
-  int *targets; /* of each job; ~target where it has many users */
-  keyed *group, *spare;
-  int stride;
+  arranger arranger;
 } scheduler;
 
 static int arity(const job *job) { return job->kind == TAPE_LOAD ? 0 : tape_operands((tape_kind)job->kind); }
@@ -75,45 +58,6 @@ static int find_stride(const job *jobs, int count) {
     if (distance && distance <= LONGEST_STRIDE && ++votes[distance] > votes[best]) best = distance;
   }
   return best;
-}
-
-/* A merge sort with the comparison inlined; qsort would take most of a tape's time. */
-static void sort_keys(keyed *items, keyed *spare, int count) {
-  for (int width = 1; width < count; width *= 2) {
-    for (int low = 0; low + width < count; low += 2 * width) {
-      int middle = low + width;
-      int high = count - middle < width ? count : middle + width;
-      if (items[middle - 1].key <= items[middle].key) continue;
-      COPY(spare, items + low, width);
-      for (int i = 0, j = middle, to = low; i < width; to++)
-        items[to] = j < high && items[j].key < spare[i].key ? items[j++] : spare[i++];
-    }
-  }
-}
-
-/* The shape of its operands in the upper half, and the first of them that is not shared in the lower. */
-static uint64_t key_of(const scheduler *scheduler, tape_kind kind, const int *operands) {
-  if (kind == TAPE_LOAD) return (uint64_t)(operands[0] % scheduler->stride + 1) << 32 | (uint32_t)operands[0];
-  uint32_t first = INT32_MAX;
-  uint32_t shape = 0;
-  for (int k = 0; k < tape_operands(kind); k++)
-    if ((uint32_t)scheduler->targets[operands[k]] < first) first = (uint32_t)scheduler->targets[operands[k]];
-  for (int k = 0; k < tape_operands(kind); k++) {
-    int target = scheduler->targets[operands[k]];
-    shape = (shape + (uint32_t)target - (target < 0 ? 0 : first)) * 0x9E3779B1U + 1;
-  }
-  return (uint64_t)(shape | 1) << 32 | first;
-}
-
-/* Those that share their shape with too few others go together, by their first operand. */
-static void arrange(const scheduler *scheduler, tape_kind kind, keyed *group, int count) {
-  for (int i = 0; i < count; i++) group[i].key = key_of(scheduler, kind, scheduler->members[group[i].index].operands);
-  sort_keys(group, scheduler->spare, count);
-  for (int low = 0, high = 0; low < count; low = high) {
-    while (high < count && group[high].key >> 32 == group[low].key >> 32) high++;
-    for (int i = low; i < high && high - low < SHORTEST_LOOP; i++) group[i].key &= UINT32_MAX;
-  }
-  sort_keys(group, scheduler->spare, count);
 }
 
 /* How many instructions from `at` on have operand k at equal steps. */
@@ -166,28 +110,58 @@ static void add_runs(const scheduler *scheduler, tape_run whole, const int *at) 
 
 static int plain(int target) { return target < 0 ? ~target : target; }
 
-static void give_register(const scheduler *scheduler, int job) {
+static void give_register(const scheduler *scheduler, int job, int statement) {
   int target = scheduler->tape->register_count++;
-  scheduler->targets[job] = scheduler->targets[job] < 0 ? ~target : target;
+  scheduler->arranger.targets[job] = scheduler->arranger.targets[job] < 0 ? ~target : target;
+  scheduler->arranger.statements[job] = statement;
 }
 
-static void emit_group(const scheduler *scheduler, tape_kind kind, int first, int count) {
+/* From here on, the copies stand for the jobs. */
+static void emit_copies(const scheduler *scheduler, const int_list *jobs) {
   tape_section *section = scheduler->section;
+  tape_run run = {TAPE_COPY, jobs->count, scheduler->tape->register_count, 0};
+  for (int i = 0; i < jobs->count; i++) {
+    PUSH(scheduler->pool, section->operands, scheduler->arranger.targets[jobs->items[i]]);
+    give_register(scheduler, jobs->items[i], run.target);
+  }
+  section->size += run.count;
+  add_runs(scheduler, run, section->operands.items + section->operands.count - run.count);
+}
+
+/* A factorisation gives its unknowns in the order of elimination, which would tear apart all that follows it. */
+static void arrange(scheduler *scheduler) {
+  arranger *arranger = &scheduler->arranger;
+  arrange_by_distances(arranger);
+  if (arranger->strays < MANY_STRAYS || arranger->kind == TAPE_LOAD) return;
+  int_list scattered = arrange_find_scattered(scheduler->scratch, arranger);
+  if (scattered.count >= SHORTEST_STRIDED_LOOP) {
+    emit_copies(scheduler, &scattered);
+    arrange_by_distances(arranger);
+  }
+  arrange_by_origins(arranger);
+}
+
+static void emit_group(scheduler *scheduler, tape_kind kind, int first, int count) {
+  tape_section *section = scheduler->section;
+  arranger *arranger = &scheduler->arranger;
+  keyed *group = arranger->group;
+  arranger->kind = kind;
+  arranger->count = count;
+  for (int i = 0; i < count; i++) group[i] = (keyed){0, first + i};
+  if (count >= SHORTEST_LOOP) arrange(scheduler);
   tape_run run = {kind, count, scheduler->tape->register_count, 0};
-  keyed *group = scheduler->group;
   int first_operand = section->operands.count;
-  for (int i = 0; i < count; i++) group[i].index = first + i;
-  if (count >= SHORTEST_LOOP) arrange(scheduler, kind, group, count);
   RESERVE(scheduler->pool, section->operands, first_operand + (long)tape_operands(kind) * count);
-  for (int i = 0; i < count; i++) {
-    const member *each = &scheduler->members[group[i].index];
+  for (int i = 0, statement = 0; i < count; i++) {
+    const member *each = &arranger->members[group[i].index];
     for (int k = 0; k < tape_operands(kind); k++)
       section->operands.items[section->operands.count++] =
-          kind == TAPE_LOAD ? each->operands[0] : plain(scheduler->targets[each->operands[k]]);
+          kind == TAPE_LOAD ? each->operands[0] : plain(arranger->targets[each->operands[k]]);
+    if (i == 0 || group[i].key >> 32 != group[i - 1].key >> 32) statement = scheduler->tape->register_count;
     const job *pair = kind == TAPE_SINCOS ? &scheduler->jobs[each->job] : NULL;
-    if (pair && pair->cosine_first) give_register(scheduler, pair->partner);
-    give_register(scheduler, each->job);
-    if (pair && !pair->cosine_first) give_register(scheduler, pair->partner);
+    if (pair && pair->cosine_first) give_register(scheduler, pair->partner, statement);
+    give_register(scheduler, each->job, statement);
+    if (pair && !pair->cosine_first) give_register(scheduler, pair->partner, statement);
   }
   section->size += count;
   add_runs(scheduler, run, section->operands.items + first_operand);
@@ -212,16 +186,16 @@ static member *sort_members(pool *pool, const job *jobs, const int_list *chosen,
 
 static void schedule_section(scheduler scheduler, pool *parent, const int_list *chosen, int job_count) {
   if (!chosen->count) return;
-  pool *scratch = pool_child(parent);
+  pool *scratch = scheduler.scratch = pool_child(parent);
   int *groups = NEW(scratch, int, chosen->count);
   int levels = find_levels(scratch, scheduler.jobs, chosen, job_count, groups);
   int *starts = NEW(scratch, int, (long)levels *TAPE_KINDS + 2);
-  scheduler.members = sort_members(scratch, scheduler.jobs, chosen, groups, levels, starts);
+  scheduler.arranger.members = sort_members(scratch, scheduler.jobs, chosen, groups, levels, starts);
   int largest = 0;
   for (int group = 0; group < levels * TAPE_KINDS; group++)
     if (starts[group + 1] - starts[group] > largest) largest = starts[group + 1] - starts[group];
-  scheduler.group = NEW(scratch, keyed, largest);
-  scheduler.spare = NEW(scratch, keyed, largest);
+  scheduler.arranger.group = NEW(scratch, keyed, largest);
+  scheduler.arranger.spare = NEW(scratch, keyed, largest);
   for (int group = 0; group < levels * TAPE_KINDS; group++)
     if (starts[group + 1] > starts[group])
       emit_group(&scheduler, (tape_kind)(group % TAPE_KINDS), starts[group], starts[group + 1] - starts[group]);
@@ -239,8 +213,10 @@ void schedule_jobs(pool *owner, pool *scratch, tape *tape, job *jobs, int count,
                          .tape = tape,
                          .section = &tape->fixed,
                          .jobs = jobs,
-                         .targets = targets,
-                         .stride = find_stride(jobs, count)};
+                         .arranger = {.stride = find_stride(jobs, count),
+                                      .targets = targets,
+                                      .statements = NEW(scratch, int, count),
+                                      .counts = NEW(scratch, unsigned char, count)}};
   schedule_section(scheduler, scratch, &chosen[0], count);
   tape->first_changing = tape->register_count;
   scheduler.section = &tape->changing;

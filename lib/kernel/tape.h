@@ -13,7 +13,8 @@
   X(PRODUCT_SUB, 3, (b * c - a)) \
   X(ADD_PRODUCTS, 4, (a * b + c * d)) \
   X(SUB_PRODUCTS, 4, (a * b - c * d))
-#define TAPE_OPERATIONS(X) OPERATIONS(X) FUSED_OPERATIONS(X)
+#define OWN_OPERATIONS(X) FUSED_OPERATIONS(X) X(COPY, 1, (a))
+#define TAPE_OPERATIONS(X) OPERATIONS(X) OWN_OPERATIONS(X)
 
 #define AS_INSTRUCTION(name, operands, value) TAPE_##name,
 typedef enum {

@@ -71,7 +71,7 @@ void lane_code_look(lane_code *code);
   X(INVERSE, 1, ((lane)((mask)(a != 0) & (mask)(1 / a)))) \
   X(GATE, 2, ((lane)((mask)(a != 0) & (mask)(a * b)))) \
   X(POSITIVE, 1, ((lane)(((mask)(a > 0) & (mask)((lane){0} + 1)) | (~(mask)((a > 0) | (a <= 0)) & (mask)a)))) \
-  FUSED_OPERATIONS(X)
+  OWN_OPERATIONS(X)
 // clang-format on
 
 #endif

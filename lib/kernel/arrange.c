@@ -1,0 +1,86 @@
+#include "kernel/arrange.h"
+
+enum { FETCHES_WORTH_A_COPY = 3 };
+
+/* A merge sort with the comparison inlined; qsort would take most of a tape's time. */
+static void sort_keys(keyed *items, keyed *spare, int count) {
+  for (int width = 1; width < count; width *= 2) {
+    for (int low = 0; low + width < count; low += 2 * width) {
+      int middle = low + width;
+      int high = count - middle < width ? count : middle + width;
+      if (items[middle - 1].key <= items[middle].key) continue;
+      COPY(spare, items + low, width);
+      for (int i = 0, j = middle, to = low; i < width; to++)
+        items[to] = j < high && items[j].key < spare[i].key ? items[j++] : spare[i++];
+    }
+  }
+}
+
+/* The shape of its operands in the upper half, and the first of them that is not shared in the lower. */
+static uint64_t key_by_distances(const arranger *arranger, const int *operands) {
+  tape_kind kind = arranger->kind;
+  if (kind == TAPE_LOAD) return (uint64_t)(operands[0] % arranger->stride + 1) << 32 | (uint32_t)operands[0];
+  uint32_t first = INT32_MAX;
+  uint32_t shape = 0;
+  for (int k = 0; k < tape_operands(kind); k++)
+    if ((uint32_t)arranger->targets[operands[k]] < first) first = (uint32_t)arranger->targets[operands[k]];
+  for (int k = 0; k < tape_operands(kind); k++) {
+    int target = arranger->targets[operands[k]];
+    shape = (shape + (uint32_t)target - (target < 0 ? 0 : first)) * 0x9E3779B1U + 1;
+  }
+  return (uint64_t)(shape | 1) << 32 | first;
+}
+
+static const int *operands_at(const arranger *arranger, int i) {
+  return arranger->members[arranger->group[i].index].operands;
+}
+
+/* Sorts the first `count` by their keys. A statement of fewer than `least` goes to the strays, by first operands. */
+static void sort_statements(arranger *arranger, int count, int least) {
+  keyed *group = arranger->group;
+  sort_keys(group, arranger->spare, count);
+  arranger->strays = 0;
+  for (int low = 0, high = 0; low < count; low = high) {
+    while (high < count && group[high].key >> 32 == group[low].key >> 32) high++;
+    if (high - low >= least) continue;
+    for (int i = low; i < high; i++) group[i].key &= UINT32_MAX;
+    arranger->strays += high - low;
+  }
+  sort_keys(group, arranger->spare, count);
+}
+
+void arrange_by_distances(arranger *arranger) {
+  for (int i = 0; i < arranger->count; i++)
+    arranger->group[i].key = key_by_distances(arranger, operands_at(arranger, i));
+  sort_statements(arranger, arranger->count, SHORTEST_LOOP);
+}
+
+int_list arrange_find_scattered(pool *pool, const arranger *arranger) {
+  int_list found = {0};
+  for (int i = 1; i < arranger->strays; i++) {
+    for (int k = 0; k < tape_operands(arranger->kind); k++) {
+      int job = operands_at(arranger, i)[k];
+      bool jumps = arranger->statements[job] != arranger->statements[operands_at(arranger, i - 1)[k]];
+      if (!jumps || arranger->targets[job] < 0 || arranger->counts[job] == FETCHES_WORTH_A_COPY) continue;
+      if (arranger->counts[job]++ == 0) PUSH(pool, found, job);
+    }
+  }
+  int kept = 0;
+  for (int i = 0; i < found.count; i++) {
+    int job = found.items[i];
+    if (arranger->counts[job] == FETCHES_WORTH_A_COPY) found.items[kept++] = job;
+    arranger->counts[job] = 0;
+  }
+  found.count = kept;
+  return found;
+}
+
+void arrange_by_origins(arranger *arranger) {
+  for (int i = 0; i < arranger->strays; i++) {
+    uint32_t origin = 0;
+    for (int k = 0; k < tape_operands(arranger->kind); k++)
+      origin = (origin + (uint32_t)arranger->statements[operands_at(arranger, i)[k]]) * 0x9E3779B1U + 1;
+    arranger->group[i].key |= (uint64_t)(origin | 1) << 32;
+  }
+  sort_statements(arranger, arranger->strays, SHORTEST_STRIDED_LOOP);
+}
