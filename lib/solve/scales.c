@@ -171,6 +171,12 @@ static void find_constraint_sizes(scales *scales) {
   }
 }
 
+static bool are_moderate(const double *sizes, int count) {
+  for (int i = 0; i < count; i++)
+    if (sizes[i] != 0 && !(fabs(sizes[i]) > 1e-30 && fabs(sizes[i]) < 1e30)) return false;
+  return true;
+}
+
 void scales_find(scales *scales) {
   plant *plant = scales->plant;
   const node *force = plant->model->live.force;
@@ -198,6 +204,8 @@ void scales_find(scales *scales) {
     find_state_sizes(scales);
   }
   find_constraint_sizes(scales);
+  scales->ordinary = are_moderate(scales->typical, plant->size) && are_moderate(scales->mass, plant->n) &&
+                     are_moderate(scales->gap, plant->m) && are_moderate(&scales->rate, 1);
   scales_track(scales, plant->y);
 }
 

@@ -19,7 +19,8 @@ typedef struct scales {
   double amplification;      /* of the rounding in a projection, near a singular position; else 0 */
   double *inverse_tolerance; /* of each entry of y, in the next step; padded */
   double *mass;
-  bool guessed; /* some entry gave no hint of its size */
+  bool guessed;  /* some entry gave no hint of its size */
+  bool ordinary; /* the units are so moderate that no subnormal number can matter */
 } scales;
 
 scales *scales_new(pool *pool, plant *plant, const options *options);

@@ -21,8 +21,7 @@ struct newton {
   double per_h; /* 1/h of the last setup; 0 in a tiny step */
   lu *lu;
   double stiffest;
-  long solves; /* since the last setup */
-  bool is_single;
+  long solves;    /* since the last setup */
   double *probes; /* where single precision is tried */
 };
 
@@ -102,6 +101,10 @@ bool newton_is_milder(const newton *newton, double stiffness) {
   return newton->stiffest < stiffness && newton->flow->plant->model->state_count == 0;
 }
 
+static bool may_flush(const newton *newton) {
+  return newton->count >= MANY_ENTRIES && newton->flow->plan->scales->ordinary;
+}
+
 bool newton_setup(newton *newton, double h) {
   const double factors[] = {1, h, h * h};
   plan_publish(newton->flow->plan);
@@ -112,7 +115,6 @@ bool newton_setup(newton *newton, double h) {
   }
   strips_fill(newton->right_side, newton->entries);
   newton->solves = 0;
-  newton->is_single = false;
   const plan *plan = newton->flow->plan;
   find_stiffness(newton, h);
   newton->stiffest = 0;
@@ -121,7 +123,11 @@ bool newton_setup(newton *newton, double h) {
   bool is_tiny = h * plan->scales->rate < 1e-7 && newton->stiffest < 1e-8;
   newton->per_h = is_tiny ? 0 : 1 / h; /* in a tiny step R_q does nothing, and the shift's rounding would swamp dv */
   if (plan->plant->m) weigh_projection(newton, h);
-  return lu_factor(newton->lu, newton->scaled);
+  if (!may_flush(newton)) return lu_factor(newton->lu, newton->scaled);
+  unsigned mode = subnormals_flush();
+  bool factored = lu_factor(newton->lu, newton->scaled);
+  subnormals_restore(mode);
+  return factored;
 }
 
 WIDE_VECTORS static void solve(newton *newton, double h, const double *restrict slope, double *restrict d) {
@@ -152,7 +158,6 @@ WIDE_VECTORS static void solve(newton *newton, double h, const double *restrict 
 }
 
 static void use_singles(newton *newton, bool single) {
-  newton->is_single = single;
   strips_use_singles(newton->right_side, single);
   lu_use_singles(newton->lu, single);
 }
@@ -172,19 +177,20 @@ static void try_singles(newton *newton, double h) {
   solve(newton, h, slope, exact);
   use_singles(newton, true);
   solve(newton, h, slope, rough);
-  for (int i = 0; i < size && newton->is_single; i++)
-    if (!(fabs(rough[i] - exact[i]) * scales->inverse_tolerance[i] < 1e-5)) use_singles(newton, false);
+  bool agree = true;
+  for (int i = 0; i < size; i++) agree &= fabs(rough[i] - exact[i]) * scales->inverse_tolerance[i] < 1e-5;
+  if (!agree) use_singles(newton, false);
 }
 
 /* A large system's solve waits for memory, and single precision halves that. Stiffness would damp the probe, and hide
- * its errors. Where singles serve, the units are far from those of subnormal numbers. */
+ * its errors. */
 void newton_solve(newton *newton, double h, const double *slope, double *d) {
-  if (newton->probes && newton->solves++ == SOLVES_BEFORE_TRIAL && newton_is_milder(newton, 1)) try_singles(newton, h);
-  if (!newton->is_single) {
+  if (!may_flush(newton)) {
     solve(newton, h, slope, d);
     return;
   }
   unsigned mode = subnormals_flush();
+  if (newton->solves++ == SOLVES_BEFORE_TRIAL && newton_is_milder(newton, 1)) try_singles(newton, h);
   solve(newton, h, slope, d);
   subnormals_restore(mode);
 }
