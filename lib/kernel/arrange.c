@@ -4,7 +4,9 @@ enum { FETCHES_WORTH_A_COPY = 3 };
 
 /* A merge sort with the comparison inlined; qsort would take most of a tape's time. */
 static void sort_keys(keyed *items, keyed *spare, int count) {
-  for (int width = 1; width < count; width *= 2) {
+  int sorted = 1;
+  while (sorted < count && items[sorted - 1].key <= items[sorted].key) sorted++;
+  for (int width = 1; width < count && sorted < count; width *= 2) {
     for (int low = 0; low + width < count; low += 2 * width) {
       int middle = low + width;
       int high = count - middle < width ? count : middle + width;
@@ -35,18 +37,38 @@ static const int *operands_at(const arranger *arranger, int i) {
   return arranger->members[arranger->group[i].index].operands;
 }
 
-/* Sorts the first `count` by their keys. A statement of fewer than `least` goes to the strays, by first operands. */
+/* The table has at least twice as many places as there are keys, and a power of 2. */
+static tally *tally_of(tally *table, int bits, uint64_t key) {
+  uint32_t shape = (uint32_t)(key >> 32);
+  uint32_t at = shape * 0x9E3779B1U >> (32 - bits);
+  while (table[at].count && table[at].shape != shape) at = (at + 1) & ((1U << bits) - 1);
+  table[at].shape = shape;
+  return &table[at];
+}
+
+/* Brings together those of the first `count` that are alike in shape; fewer than `least` go to the strays. They keep
+ * the order of the model's loops, so the sort by first operands has little left to do. */
 static void sort_statements(arranger *arranger, int count, int least) {
+  int bits = 1;
+  while (1L << bits < 2L * count) bits++;
   keyed *group = arranger->group;
-  sort_keys(group, arranger->spare, count);
+  const keyed *given = COPY(arranger->spare, group, count);
+  tally *table = ZERO(arranger->tallies, 1L << bits);
+  for (int i = 0; i < count; i++) tally_of(table, bits, given[i].key)->count++;
   arranger->strays = 0;
+  for (int i = 0, end = count; i < count; i++) {
+    tally *own = tally_of(table, bits, given[i].key);
+    if (own->count < least) {
+      group[arranger->strays++] = (keyed){given[i].key & UINT32_MAX, given[i].index};
+      continue;
+    }
+    if (!own->placed) own->start = end -= own->count;
+    group[own->start + own->placed++] = given[i];
+  }
   for (int low = 0, high = 0; low < count; low = high) {
     while (high < count && group[high].key >> 32 == group[low].key >> 32) high++;
-    if (high - low >= least) continue;
-    for (int i = low; i < high; i++) group[i].key &= UINT32_MAX;
-    arranger->strays += high - low;
+    sort_keys(group + low, arranger->spare, high - low);
   }
-  sort_keys(group, arranger->spare, count);
 }
 
 void arrange_by_distances(arranger *arranger) {

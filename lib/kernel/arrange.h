@@ -21,12 +21,18 @@ typedef struct {
 } keyed;
 
 typedef struct {
+  uint32_t shape;
+  int count, start, placed;
+} tally;
+
+typedef struct {
   const member *members;
   int stride;            /* between the slots of one statement's loads */
   int *targets;          /* of each job; ~target where it has many users */
   int *statements;       /* of each job: the first register of its statement */
   unsigned char *counts; /* a 0 for each job */
   keyed *group, *spare;
+  tally *tallies;    /* four for each in the largest group */
   int count, strays; /* in the group; the strays come first */
   tape_kind kind;
 } arranger;

@@ -196,6 +196,7 @@ static void schedule_section(scheduler scheduler, pool *parent, const int_list *
     if (starts[group + 1] - starts[group] > largest) largest = starts[group + 1] - starts[group];
   scheduler.arranger.group = NEW(scratch, keyed, largest);
   scheduler.arranger.spare = NEW(scratch, keyed, largest);
+  scheduler.arranger.tallies = NEW(scratch, tally, 4L * largest + 2);
   for (int group = 0; group < levels * TAPE_KINDS; group++)
     if (starts[group + 1] > starts[group])
       emit_group(&scheduler, (tape_kind)(group % TAPE_KINDS), starts[group], starts[group + 1] - starts[group]);
