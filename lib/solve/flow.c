@@ -152,11 +152,10 @@ bool flow_project(flow *flow, double t, double *y) {
   plant *plant = flow->plant;
   if (plant->m == 0 || !form_projects(flow->plan->options->form)) return true;
   plant->x[0] = t;
-  if (y == plant->y) return plan_project(flow->plan);
-  wide_copy(plant->y, y, plant->size);
-  if (!plan_project(flow->plan)) return false;
-  wide_copy(y, plant->y, 2L * plant->n);
-  return true;
+  if (y != plant->y) wide_copy(plant->y, y, plant->size);
+  const double *moved = plan_project(flow->plan);
+  if (moved && moved != y) wide_copy(y, moved, 2L * plant->n);
+  return moved != NULL;
 }
 
 void flow_mix(flow *flow, kernel *kernel, double *out, double *spare, int count) {

@@ -288,27 +288,28 @@ static bool accept_as_noise(plan *plan) {
   return true;
 }
 
-WIDE_VECTORS static bool project(plan *plan) {
+WIDE_VECTORS static const double *project(plan *plan) {
   plant *plant = plan->plant;
   int n = plant->n;
   double last = INFINITY;
   for (int count = 0; count < MOST_PROJECTIONS; count++) {
+    const double *moved = plan->fused->projection ? plan->spare : plant->y;
     if (count) COPY(plan->before, plant->y, 2 * n);
     if (plan->fused->projection) {
       kernel_run(plan->fused->projection, plant->x, plan->spare);
-      wide_copy(plant->y, plan->spare, 2L * n);
       wide_copy(plant->gap, plan->spare + 2L * n, 2L * plant->m);
     } else if (!project_pivoted(plan)) {
-      return false;
+      return NULL;
     }
     double now = excess(plan);
-    if (now <= 1) return true;
-    if (now > DBL_MAX) return false;
-    if (now > 0.2 * last && accept_as_noise(plan)) return true;
-    if (now > 2 * last && count > 1) return false;
+    if (now <= 1) return moved;
+    if (moved != plant->y) COPY(plant->y, moved, 2 * n);
+    if (now > DBL_MAX) return NULL;
+    if (now > 0.2 * last && accept_as_noise(plan)) return moved;
+    if (now > 2 * last && count > 1) return NULL;
     last = now;
   }
-  return false;
+  return NULL;
 }
 
-bool plan_project(plan *plan) { return project(plan); }
+const double *plan_project(plan *plan) { return project(plan); }

@@ -55,8 +55,9 @@ static inline void plan_publish(plan *plan) {
 /* Replaces z by the least multipliers that apply the same force. */
 void plan_least_multipliers(plan *plan, double *z);
 
-/* Moves the plant's q and v onto the kept rows, to rounding. Leaves C and C' of all rows in the plant. */
-bool plan_project(plan *plan);
+/* The plant's q and v, moved onto the kept rows to rounding, or NULL. They last until the plan's or the plant's next
+ * use. Leaves C and C' of all rows in the plant, and its own q and v anywhere on the way. */
+const double *plan_project(plan *plan);
 
 /* Solves [M G^T; G 0] x = x over the kept rows, at the plant's last terms; x is with_mass->x. */
 bool plan_solve(plan *plan);

@@ -98,14 +98,15 @@ WIDE_VECTORS static bool project(corrector *self, const attempt *step) {
   double *y = plant->y;
 #pragma omp simd
   for (long i = 0; i < plant->size; i++) y[i] += change[i];
-  long moved = plant->m && form_projects(self->flow->plan->options->form) ? 2L * plant->n : 0;
-  if (moved && !flow_project(self->flow, self->origin + step->t, y)) return false;
+  long count = plant->m && form_projects(self->flow->plan->options->form) ? 2L * plant->n : 0;
+  const double *moved = count ? plan_project(self->flow->plan) : y;
+  if (!moved) return false;
 #pragma omp simd
-  for (long i = 0; i < moved; i++) {
-    correction[i] = y[i] - end[i];
-    end[i] = y[i];
+  for (long i = 0; i < count; i++) {
+    correction[i] = moved[i] - end[i];
+    end[i] = moved[i];
   }
-  wide_copy(end + moved, y + moved, plant->size - moved);
+  wide_copy(end + count, y + count, plant->size - count);
   return true;
 }
 
