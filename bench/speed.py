@@ -139,8 +139,11 @@ def scaling(args: argparse.Namespace, scratch: Path) -> None:
     sizes = (100, 1000, 10000)
 
     def run(solver: str, size: int, span: int) -> tuple[float, float, float]:
-        done = call([args.cdae, "run", *workload(size), "--solver", solver, "--until", span / size, "--every", 10,
-                     "--engine", "interpret", "--json"])
+        words = [args.cdae, "run", *workload(size), "--solver", solver, "--every", 10, "--engine", "interpret", "--json"]
+        # A virtual machine gives idle memory back to its host, and then takes ten times as long to touch it. Without
+        # this short run, only the largest size would meet such memory.
+        call([*words, "--until", 1e-9])
+        done = call([*words, "--until", span / size])
         stats = json.loads(done.out)["stats"]
         return stats["solve_seconds"] / stats["steps"] * 1e6, stats["setup_seconds"] * 1e3, done.megabytes
 

@@ -79,10 +79,10 @@ void arrange_by_distances(arranger *arranger) {
 
 int_list arrange_find_scattered(pool *pool, const arranger *arranger) {
   int_list found = {0};
-  for (int i = 1; i < arranger->strays; i++) {
+  for (int i = 0; i < arranger->strays; i++) {
     for (int k = 0; k < tape_operands(arranger->kind); k++) {
       int job = operands_at(arranger, i)[k];
-      bool jumps = arranger->statements[job] != arranger->statements[operands_at(arranger, i - 1)[k]];
+      bool jumps = arranger->statements[job] != arranger->statements[operands_at(arranger, i ? i - 1 : 1)[k]];
       if (!jumps || arranger->targets[job] < 0 || arranger->counts[job] == FETCHES_WORTH_A_COPY) continue;
       if (arranger->counts[job]++ == 0) PUSH(pool, found, job);
     }

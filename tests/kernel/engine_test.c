@@ -169,6 +169,47 @@ POOL_TEST(engines, operands_at_any_step_keep_their_values) {
   }
 }
 
+/* Like the multipliers of a chain: found in a scattered order, by unlike formulas, and then each used by six products.
+ */
+static problem scattered_problem(pool *pool, int links, uint64_t *seed) {
+  problem out = {.graph = graph_new(pool)};
+  for (int kind = VAR_RATE; kind <= VAR_KINDS; kind++) out.layout.start[kind] = 3 * links;
+  node *points = NEW(pool, node, 3 * links);
+  node *found = NEW(pool, node, links);
+  for (int i = 0; i < 3 * links; i++) points[i] = graph_variable(out.graph, VAR_COORDINATE, i);
+  for (int k = 0; k < links; k++)
+    found[k] = expr_binary(out.graph, k % 2 ? OP_DIV : OP_ATAN2, points[random_below(seed, links)], points[links + k]);
+  for (int i = 0; i < 3 * links; i++) {
+    if (i % links == 0) continue;
+    node before = expr_mul(out.graph, points[i], found[i % links - 1]);
+    PUSH(pool, out.roots, expr_sub(out.graph, before, expr_mul(out.graph, points[i], found[i % links])));
+  }
+  for (int k = 0; k < links; k += 7) PUSH(pool, out.roots, found[k]);
+  return out;
+}
+
+static int instructions_in(const tape *tape, tape_kind kind, bool only_loops) {
+  int count = 0;
+  for (int i = 0; i < tape->changing.runs.count; i++) {
+    tape_run run = tape->changing.runs.items[i];
+    if (run.kind == kind && (!only_loops || run.regular == (1U << tape_operands(kind)) - 1)) count += run.count;
+  }
+  return count;
+}
+
+POOL_TEST(engines, scattered_operands_are_lined_up_for_loops) {
+  uint64_t seed = 7;
+  setenv("CDAE_CACHE", scratch_path("cache"), 1);
+  for (int links = 90; links < 9000; links *= 3) {
+    problem scattered = scattered_problem(pool, links, &seed);
+    compare_with_graph(pool, scattered, &seed);
+    if (links < 100) compare_engines(pool, scattered, &seed);
+    const tape *tape = kernel_of(pool, &scattered, ENGINE_INTERPRET)->tape;
+    cr_expect_leq(instructions_in(tape, TAPE_COPY, false), links);
+    cr_expect_gt(instructions_in(tape, TAPE_SUB_PRODUCTS, true), 2.7 * links, "at %d links", links);
+  }
+}
+
 POOL_TEST(engines, native_code_gives_the_bits_of_the_interpreter) {
   uint64_t seed = 3;
   setenv("CDAE_CACHE", scratch_path("cache"), 1);

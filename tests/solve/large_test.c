@@ -86,6 +86,22 @@ Test(large, a_run_leaves_subnormal_numbers_to_the_caller) {
   cr_expect_gt(least_normal / 4, 0);
 }
 
+/* x = sin(t^5) sets out from rest, so its peak outgrows the tolerances that several steps share. */
+Test(large, shared_tolerances_follow_a_motion_that_grows) {
+  const char *rows = "coord x[N]\nkinetic dot(x', x')/2\npotential -(20*t^3*cos(t^5) - 25*t^8*sin(t^5))*sum(x)";
+  double steps[2];
+  for (int large = 0; large < 2; large++) {
+    char text[256];
+    (void)snprintf(text, sizeof text, "const N = %d\n%s", large ? 1200 : 2, rows);
+    simulation run = simulation_of(text, "engine=interpret");
+    advance_to(run, 2);
+    EXPECT_NEAR(value_of(run, "x[2]"), sin(32), 2e-5);
+    steps[large] = cdae_sim_stat(run.sim, "steps");
+    simulation_end(run);
+  }
+  EXPECT_NEAR(steps[1] / steps[0], 1, 0.1);
+}
+
 enum { VECTORS = 7 };
 
 /* Does one random sum on the vectors, and on plain arrays. */
@@ -122,7 +138,8 @@ POOL_TEST(large, sums_of_vectors_hold_whenever_they_are_read) {
       arrays[k] = NEW(pool, double, size);
     }
     for (int sums = 0; sums < 40; sums += 3) {
-      double *fresh = vector_data(vectors[sums % VECTORS]);
+      for (int k = 0; k < 3; k++) add_randomly(vectors, arrays, size, &seed);
+      double *fresh = (sums % 2 ? vector_data : vector_overwrite)(vectors[sums % VECTORS]);
       for (int i = 0; i < size; i++) fresh[i] = arrays[sums % VECTORS][i] = random_between(&seed, -1, 1);
       for (int k = 0; k < sums; k++) add_randomly(vectors, arrays, size, &seed);
       double squares = 0;

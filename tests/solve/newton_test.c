@@ -60,3 +60,36 @@ Test(newton, ida_lands_on_a_limit_that_is_too_near_for_a_step) {
   EXPECT_NEAR(ida->y[0], cos(limit), 1e-6);
   simulation_end(run);
 }
+
+/* x'' = -x, so one matrix would serve for ever. */
+Test(newton, a_mild_matrix_serves_for_hundreds_of_steps) {
+  simulation run = simulation_of("coord x = 1\nkinetic x'^2/2\npotential x^2/2", "engine=interpret tol=1e-11");
+  advance_to(run, 10);
+  double steps = cdae_sim_stat(run.sim, "steps");
+  double matrices = cdae_sim_stat(run.sim, "jacobians");
+  advance_to(run, 100);
+  EXPECT_NEAR(value_of(run, "x"), cos(100), 1e-7);
+  cr_expect_gt(cdae_sim_stat(run.sim, "steps") - steps, 200 * (cdae_sim_stat(run.sim, "jacobians") - matrices));
+  simulation_end(run);
+}
+
+/* The damping grows a millionfold, and holds x to cos t throughout. */
+Test(newton, and_is_renewed_once_the_model_turns_stiff) {
+  simulation run =
+      simulation_of("coord x = 1\nkinetic x'^2/2\nforce -cos(t) - exp(t - 5)*(x' + sin(t)) on x", "engine=interpret");
+  advance_to(run, 20);
+  EXPECT_NEAR(value_of(run, "x"), cos(20), 1e-5);
+  cr_expect_lt(cdae_sim_stat(run.sim, "steps"), 2000);
+  simulation_end(run);
+}
+
+/* The steps double until the time is too large. */
+Test(newton, a_failed_step_leaves_the_state) {
+  simulation run = simulation_of("state s\nrate s = 1e-10", "engine=interpret");
+  advance_to(run, 1);
+  stepper *ida = run.sim->march->solver;
+  while (ida->step(ida, INFINITY)) continue;
+  cr_expect_gt(ida->t, 1e298);
+  EXPECT_NEAR(ida->y[0] / ida->t, 1e-10, 1e-20);
+  simulation_end(run);
+}

@@ -83,6 +83,21 @@ Test(sweep, grids_multiply_and_the_last_is_fastest) {
   end(got);
 }
 
+/* So long a chain has its multipliers copied into order on the tape. */
+Test(sweep, a_long_straight_chain_turns_as_one_in_lanes) {
+  table *got =
+      sweep_of("const N = 300\nparam w = 1\ncoord P[N][2]\nlet X[0] = [0, 0]\nfor k in 1:N\n  let X[k] = P[k]\n"
+               "  start P[k] = [k, 0]\n  start P[k]' = [0, k*w]\n  kinetic dot(P[k]', P[k]')/2\n"
+               "  constraint dot(X[k] - X[k - 1], X[k] - X[k - 1]) = 1\nend\noutput rise = P[N][2]/N",
+               "@w=1,2 until=0.05 solver=rk lanes=2 engine=interpret");
+  int rise = cdae_model_find(got->model, "rise");
+  cr_assert_eq(cdae_sweep_columns(got->sweep, &rise, 1), CDAE_OK);
+  run(got, 0, MOST_ROWS);
+  cr_expect_eq(cdae_sweep_stat(got->sweep, "in_lanes"), 2);
+  for (size_t i = 0; i < 2; i++) EXPECT_NEAR(field(got, i, "rise"), sin(0.05 * (double)(i + 1)), 1e-8);
+  end(got);
+}
+
 Test(sweep, every_way_of_running_meets_the_closed_form) {
   static const char *const ways[] = {"solver=ida", "solver=rk lanes=1", "solver=rk lanes=2", "solver=rk",
                                      "solver=rk step=0.004"};
