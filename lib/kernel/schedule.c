@@ -92,11 +92,21 @@ static tape_run find_loop(tape_run run, const int *at) {
   return run;
 }
 
+/* At a chain's end, one odd instruction would make an operand irregular for a whole loop. */
+static tape_run find_part(tape_run run, const int *at) {
+  int operands = tape_operands(run.kind);
+  tape_run loop = find_loop(run, at);
+  int regular = __builtin_popcount(loop.regular);
+  if (regular == 0 || regular == operands) return loop;
+  tape_run later = find_loop((tape_run){run.kind, run.count - 1, run.target + 1, 0}, at + operands);
+  return __builtin_popcount(later.regular) > regular ? (tape_run){run.kind, 1, run.target, 0} : loop;
+}
+
 static void add_runs(const scheduler *scheduler, tape_run whole, const int *at) {
   tape_section *section = scheduler->section;
   for (bool in_plain = false; whole.count > 0;) {
     tape_run part =
-        section == &scheduler->tape->fixed ? (tape_run){whole.kind, 1, whole.target, 0} : find_loop(whole, at);
+        section == &scheduler->tape->fixed ? (tape_run){whole.kind, 1, whole.target, 0} : find_part(whole, at);
     if (in_plain && !part.regular && 2 * LAST(section->runs).count < LONGEST_RUN)
       LAST(section->runs).count++;
     else

@@ -88,8 +88,8 @@ Test(newton, a_failed_step_leaves_the_state) {
   simulation run = simulation_of("state s\nrate s = 1e-10", "engine=interpret");
   advance_to(run, 1);
   stepper *ida = run.sim->march->solver;
-  while (ida->step(ida, INFINITY)) continue;
-  cr_expect_gt(ida->t, 1e298);
+  while (ida->step(ida, INFINITY)) scales_track(run.sim->march->scales, ida->y);
+  cr_expect_gt(ida->t, 1e298, "%g", ida->t);
   EXPECT_NEAR(ida->y[0] / ida->t, 1e-10, 1e-20);
   simulation_end(run);
 }
