@@ -6,7 +6,8 @@ if(NOT CDAE_criterion_HEADERS OR NOT CDAE_criterion_LIBRARY)
 endif()
 
 # Criterion exits 0 after a leak unless the sanitizer aborts. Kernels are cached in the build folder, not the user's.
-set(CDAE_TEST_ENVIRONMENT "ASAN_OPTIONS=abort_on_error=1" "CDAE_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache")
+set(CDAE_TEST_CACHE "${CMAKE_CURRENT_BINARY_DIR}/cache" CACHE PATH "Where the tests keep compiled kernels")
+set(CDAE_TEST_ENVIRONMENT "ASAN_OPTIONS=abort_on_error=1" "CDAE_CACHE=${CDAE_TEST_CACHE}")
 
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
 list(FILTER support EXCLUDE REGEX "/runner\\.c$")
