@@ -137,17 +137,19 @@ static void tighten(march *march) {
 static void track(march *march, const double *y) {
   scales_track(march->scales, y);
   march->tracked.t = march->reached;
-  march->tracked.count = 0;
+  march->tracked.count = march->plant->statistics.steps;
 }
 
 /* IDA's steps on a large model are short and wait for memory, so a few may share their tolerances. Those follow the
  * peaks, which only grow, so old ones are tighter, or at most twice as loose. */
-static bool tolerances_are_due(march *march) {
+static bool tolerances_still_serve(const march *march) {
   const options *options = march->options;
-  if (march->plant->size < LARGE_STATE || options->solver != SOLVER_IDA || options->atol > 0) return true;
-  double calm = 0.02 * smaller(march->reached - march->restarted, 1 / march->scales->rate);
-  return ++march->tracked.count == STEPS_BETWEEN_TOLERANCES || march->reached - march->tracked.t > calm ||
-         march->worst_health < 0.1;
+  if (march->plant->size < LARGE_STATE || options->solver != SOLVER_IDA || options->atol > 0) return false;
+  /* Peaks change over the model's own time, or, where they grow from rest, over the time since the restart. */
+  double brief = 0.02 * smaller(march->reached - march->restarted, 1 / march->scales->rate);
+  bool near_singular = march->worst_health < 0.1; /* where the tolerances must follow the rounding */
+  return march->plant->statistics.steps - march->tracked.count < STEPS_BETWEEN_TOLERANCES &&
+         march->reached - march->tracked.t <= brief && !near_singular;
 }
 
 static void launch(march *march) {
@@ -233,7 +235,7 @@ static void take_step(march *march) {
     march->rank_too_low &= crossed >= march->reached;
     march->reached = smaller(crossed, march->reached);
   }
-  if (tolerances_are_due(march)) track(march, active->y);
+  if (!tolerances_still_serve(march)) track(march, active->y);
   watch_progress(march);
 }
 

@@ -42,7 +42,7 @@ typedef struct {
   struct {
     double t;
     long count;
-  } step_mark, event_mark, tracked /* when the tolerances were last set, and the steps since */;
+  } step_mark, event_mark, tracked /* when the tolerances were last set */;
 
   double horizon; /* how far the caller means to go, if known */
   cdae_monitor monitor;

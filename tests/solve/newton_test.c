@@ -1,6 +1,7 @@
 #include "solve/sim.h"
 #include "solve/step/newton.h"
 #include "support/scratch_pool.h"
+#include <stdio.h>
 
 TestSuite(newton, .timeout = 60);
 
@@ -81,6 +82,29 @@ Test(newton, and_is_renewed_once_the_model_turns_stiff) {
   EXPECT_NEAR(value_of(run, "x"), cos(20), 1e-5);
   cr_expect_lt(cdae_sim_stat(run.sim, "steps"), 2000);
   simulation_end(run);
+}
+
+/* Two stiff terms that no diagonal shows hold x + iy to exp(it), which it follows unaided as they fade. z keeps the
+ * step the same, and so the matrix; its own error grows to 3e-5. */
+Test(newton, a_hidden_stiffness_that_fades_freezes_nothing) {
+  static const char *const hidden[] = {"kinetic (x'^2 + y'^2)/2\nforce -cos(t) + 1e9*fade*(y' - cos(t)) on x\nforce "
+                                       "-sin(t) - 1e9*fade*(x' + sin(t)) on y",
+                                       "kinetic ((x' + y')^2 + 1e-6*(x' - y')^2)/2\nforce -cos(t) - sin(t) on x + y\n"
+                                       "force 1e-6*(sin(t) - cos(t)) - 10*fade*(x' - y' + sin(t) + cos(t)) on x - y"};
+  for (int end = 3; end <= 7; end++) {
+    for (int i = 0; i < COUNT_OF(hidden); i++) {
+      char text[512];
+      (void)snprintf(text, sizeof text,
+                     "coord x = 1\ncoord y\nstart y' = 1\ncoord z = 1\nkinetic z'^2/2\npotential 450*z^2\n"
+                     "let fade = (1 - (t - %d)/sqrt((t - %d)^2 + 1e-4))^4/16\n%s",
+                     end, end, hidden[i]);
+      simulation run = simulation_of(text, "engine=interpret");
+      advance_to(run, end + 1);
+      EXPECT_NEAR(value_of(run, "x"), cos(end + 1), 3e-5);
+      EXPECT_NEAR(value_of(run, "y"), sin(end + 1), 3e-5);
+      simulation_end(run);
+    }
+  }
 }
 
 /* The steps double until the time is too large. */

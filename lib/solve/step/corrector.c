@@ -26,6 +26,7 @@ typedef struct {
   double t, cj;
   N_Vector predicted, predicted_slope, correction, weights;
   N_Vector y, slope, change; /* of the last iteration */
+  double stiff_part;         /* of its change */
 } attempt;
 
 static bool set_up(corrector *self, const attempt *step) {
@@ -41,7 +42,7 @@ static bool set_up(corrector *self, const attempt *step) {
 }
 
 /* Leaves y in the plant. */
-static bool find_change(corrector *self, const attempt *step, bool fresh) {
+static bool find_change(corrector *self, attempt *step, bool fresh) {
   double *change = vector_overwrite(step->change);
   if (self->dae ? corrector_residual(step->t, step->y, step->slope, step->change, self) != 0
                 : !flow_evaluate(self->flow, self->origin + step->t, vector_data(step->y)))
@@ -51,7 +52,7 @@ static bool find_change(corrector *self, const attempt *step, bool fresh) {
     for (int i = 0; i < self->dae->size; i++) change[i] = -change[i];
     lu_solve(self->lu, change);
   } else {
-    newton_solve(self->newton, 1 / step->cj, vector_data(step->slope), change);
+    step->stiff_part = newton_solve(self->newton, 1 / step->cj, vector_data(step->slope), change);
   }
   return true;
 }
@@ -71,7 +72,8 @@ static bool iterate_once(corrector *self, attempt *step, int count, bool fresh) 
 }
 
 /* The rate of convergence is carried from step to step, and grows doubtful with age, so most steps take one iteration.
- */
+ * An old matrix may hold a stiffness that has gone, and shrink a change that is needed. So what it takes off must
+ * converge too, and must be seen to where it is most of the change. */
 static bool iterate(corrector *self, attempt *step, bool fresh) {
   double last = 0;
   for (int count = 0; count < MOST_ITERATIONS; count++) {
@@ -79,11 +81,14 @@ static bool iterate(corrector *self, attempt *step, bool fresh) {
     N_Vector change = step->change;
     double size = self->dae ? change->ops->nvwrmsnormmask(change, step->weights, self->tested)
                             : change->ops->nvwrmsnorm(change, step->weights);
+    bool may_end = (count || !self->dae) && (fresh || step->stiff_part <= larger(size, 1));
+    if (!fresh) size = larger(step->stiff_part, size);
     if (!(size <= DBL_MAX)) return false;
-    if (size < 1e-4 * allowed_error && (count || !self->dae)) return true;
+    if (size < 1e-4 * allowed_error && may_end) return true;
+    if (count) self->seen_rate = size / last;
     if (count && size > 0.9 * last) return size < allowed_error; /* stalled, perhaps on rounding */
-    if (count) self->rate = self->seen_rate = larger(size / last, 1e-3);
-    if (self->rate * size <= allowed_error * (1 - self->rate) && (count || !self->dae)) return true;
+    if (count) self->rate = larger(self->seen_rate, 1e-3);
+    if (self->rate * size <= allowed_error * (1 - self->rate) && may_end) return true;
     last = size;
   }
   return false;
@@ -117,8 +122,7 @@ static double rate_of_mismatch(const corrector *self, double cj) {
   return smaller(2 * fabs(self->setup_cj - cj) * stiffness / (cj * (1 + stiffness)), 0.5);
 }
 
-/* A stiff matrix that is out of date can shrink the changes, and so hide its errors. A mild one cannot, so it serves
- * until it is seen to converge slowly. */
+/* A mild matrix matters little, so it serves until it is seen to converge slowly. */
 static bool is_worn(const corrector *self) {
   bool mild = self->newton && newton_is_milder(self->newton, 0.5);
   return mild && self->age < OLD ? self->seen_rate > 0.02 : self->rate > 0.05;

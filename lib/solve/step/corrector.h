@@ -22,7 +22,7 @@ typedef struct {
   double furthest; /* of the times that IDA has tried since this was reset */
   double setup_cj, last_cj;
   double rate, seen_rate; /* of convergence: as it is feared to be, and as last measured since the setup */
-  int age; /* steps since the last setup */
+  int age;                /* steps since the last setup */
 } corrector;
 
 corrector *corrector_new(pool *pool, flow *flow);

@@ -130,8 +130,8 @@ static bool step(stepper *stepper, double limit) {
   guide_steps(self, before);
   stepper->t = landed ? limit : smaller(origin + self->elapsed, limit);
   if (self->corrector->furthest > before)
-    stepper->y = self->corrector->end;
-  else /* IDA lands without a step where the limit is a rounding away */
+    stepper->y = self->corrector->end; /* IDA's vector, which it writes only in a step */
+  else                                 /* IDA lands without a step where the limit is a rounding away */
     COPY(stepper->y, polynomial(self, limit, 0), size);
   return true;
 }

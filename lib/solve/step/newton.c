@@ -6,8 +6,8 @@
 #include "linear/strips.h"
 #include "solve/dae.h"
 
-/* Single precision is tried on a matrix of so many entries, once it has served so often. */
-enum { MANY_ENTRIES = 10000, SOLVES_BEFORE_TRIAL = 8 };
+enum { MANY_ENTRIES = 10000 };     /* of a matrix on which single precision is tried */
+enum { SOLVES_BEFORE_PROBES = 8 }; /* a matrix that is replaced sooner is not worth them */
 
 struct newton {
   flow *flow;
@@ -21,8 +21,8 @@ struct newton {
   double per_h; /* 1/h of the last setup; 0 in a tiny step */
   lu *lu;
   double stiffest;
-  long solves;    /* since the last setup */
-  double *probes; /* where single precision is tried */
+  long solves; /* since the last setup */
+  double *probes;
 };
 
 /* Sorts the entries of the Jacobian into the matrix and its right side, and returns their expressions. */
@@ -62,7 +62,7 @@ newton *newton_new(pool *owner, flow *flow) {
                    .entries = NEW(owner, double, count),
                    .scaled = NEW(owner, double, count),
                    .w = NEW(owner, double, rows.count + STRIP_ROWS),
-                   .probes = count >= MANY_ENTRIES ? NEW(owner, double, 3L * plant->size) : NULL,
+                   .probes = NEW(owner, double, 3L * plant->size),
                    .stiffness = NEW(owner, double, plant->n)};
   made->jacobian = plant_kernel(plant, owner, place_entries(owner, scratch, made, &entries).items, count, true);
   bool jointed = plant->model->mechanism->joints.count > 1; /* massless joint coordinates pivot off the diagonal */
@@ -130,7 +130,16 @@ bool newton_setup(newton *newton, double h) {
   return factored;
 }
 
-WIDE_VECTORS static void solve(newton *newton, double h, const double *restrict slope, double *restrict d) {
+/* Adds to coordinate i of d what the stiff terms make of it, and returns that in tolerances, squared. */
+ALWAYS_INLINE double add_stiff_part(long i, long n, double h, double per_h, const double *restrict w,
+                                    const double *restrict weights, double *restrict d) {
+  double part = h * (w[i] - d[i] * per_h * per_h);
+  d[i] += h * part;
+  d[n + i] += part;
+  return (part * weights[n + i]) * (part * weights[n + i]);
+}
+
+WIDE_VECTORS static double solve(newton *newton, double h, const double *restrict slope, double *restrict d) {
   int n = newton->flow->plant->n;
   int size = newton->flow->plant->size;
   const double *restrict rates = newton->flow->plant->y + n;
@@ -148,13 +157,19 @@ WIDE_VECTORS static void solve(newton *newton, double h, const double *restrict 
   for (int i = 2 * n; i < size; i++) known[i] = -(d[i] = h * (results[i - n] - slope[i]));
   strips_multiply(newton->right_side, known, w);
   lu_solve(newton->lu, w);
+  const double *weights = newton->flow->plan->scales->inverse_tolerance;
+  double squares[4] = {0};
+  for (long i = 0; i < n - 3; i += 4) {
 #pragma omp simd
-  for (long i = 0; i < n; i++) {
-    double change = h * (w[i] - d[i] * per_h * per_h);
-    d[i] += h * change;
-    d[n + i] += change;
+    for (long k = 0; k < 4; k++) squares[k] += add_stiff_part(i + k, n, h, per_h, w, weights, d);
   }
-  for (int i = 2 * n; i < size; i++) d[i] += h * w[i - n];
+  double sum = (squares[0] + squares[2]) + (squares[1] + squares[3]);
+  for (long i = n - n % 4; i < n; i++) sum += add_stiff_part(i, n, h, per_h, w, weights, d);
+  for (int i = 2 * n; i < size; i++) {
+    d[i] += h * w[i - n];
+    sum += (h * w[i - n] * weights[i]) * (h * w[i - n] * weights[i]);
+  }
+  return sqrt(sum / size);
 }
 
 static void use_singles(newton *newton, bool single) {
@@ -162,18 +177,48 @@ static void use_singles(newton *newton, bool single) {
   lu_use_singles(newton->lu, single);
 }
 
-/* Singles stay if both precisions agree for a right side of about one tolerance in every rate, at random. A step's own
- * would not show that a mode at rest has been rounded away. */
+/* A slope that falls short of f, in every rate and at random, by about `size` tolerances over h. */
+static double *random_slope(const newton *newton, double h, double size) {
+  const plan *plan = newton->flow->plan;
+  int n = plan->plant->n;
+  double *slope = COPY(newton->probes, plan->plant->y + n, n);
+  uint64_t seed = 1;
+  for (int i = n; i < plan->plant->size; i++)
+    slope[i] = plan->results[i - n] + size * random_signed(&seed) / (h * plan->scales->inverse_tolerance[i]);
+  return slope;
+}
+
+/* The diagonal misses a gyroscopic term, a stiff state, and a light mode of a coupled M. A solve keeps 1/(1 + s) of a
+ * mode whose stiffness is s, so solving again for what it took off leaves the stiffest mode. */
+static void probe_stiffness(newton *newton, double h) {
+  const plan *plan = newton->flow->plan;
+  const double size = 1e6; /* far above the rounding of f */
+  double *slope = random_slope(newton, h, size);
+  double *d = slope + plan->plant->size;
+  double kept = 0;
+  double taken = 0;
+  for (int round = 0; round < 3; round++) {
+    solve(newton, h, slope, d);
+    kept = taken = 0;
+    for (int n = plan->plant->n, i = n; i < plan->plant->size; i++) {
+      slope[i] += d[i] / h;
+      kept = larger(fabs(d[i]) * plan->scales->inverse_tolerance[i], kept);
+      taken = larger(h * fabs(plan->results[i - n] - slope[i]) * plan->scales->inverse_tolerance[i], taken);
+    }
+    if (taken < 1e-3 * size) return;
+  }
+  /* Baumgarte's feedback alone can give about 1. */
+  if (taken > 3 * kept) newton->stiffest = larger(taken / larger(kept, DBL_EPSILON * taken), newton->stiffest);
+}
+
+/* A large system's solve waits for memory, and single precision halves that. It stays if both precisions agree for a
+ * random right side. A step's own would not show that a mode at rest has been rounded away. */
 static void try_singles(newton *newton, double h) {
   const scales *scales = newton->flow->plan->scales;
-  int n = scales->plant->n;
   int size = scales->plant->size;
-  double *slope = COPY(newton->probes, scales->plant->y + n, n);
+  double *slope = random_slope(newton, h, 1);
   double *exact = slope + size;
   double *rough = exact + size;
-  uint64_t seed = 1;
-  for (int i = n; i < size; i++)
-    slope[i] = newton->flow->plan->results[i - n] + random_signed(&seed) / (h * scales->inverse_tolerance[i]);
   solve(newton, h, slope, exact);
   use_singles(newton, true);
   solve(newton, h, slope, rough);
@@ -182,15 +227,19 @@ static void try_singles(newton *newton, double h) {
   if (!agree) use_singles(newton, false);
 }
 
-/* A large system's solve waits for memory, and single precision halves that. Stiffness would damp the probe, and hide
- * its errors. */
-void newton_solve(newton *newton, double h, const double *slope, double *d) {
-  if (!may_flush(newton)) {
-    solve(newton, h, slope, d);
-    return;
+/* Stiffness would damp the trial of singles, and hide their errors. */
+static double examine_and_solve(newton *newton, double h, const double *slope, double *d) {
+  if (newton->solves++ == SOLVES_BEFORE_PROBES) {
+    probe_stiffness(newton, h);
+    if (may_flush(newton) && newton_is_milder(newton, 1)) try_singles(newton, h);
   }
+  return solve(newton, h, slope, d);
+}
+
+double newton_solve(newton *newton, double h, const double *slope, double *d) {
+  if (!may_flush(newton)) return examine_and_solve(newton, h, slope, d);
   unsigned mode = subnormals_flush();
-  if (newton->solves++ == SOLVES_BEFORE_TRIAL && newton_is_milder(newton, 1)) try_singles(newton, h);
-  solve(newton, h, slope, d);
+  double stiff_part = examine_and_solve(newton, h, slope, d);
   subnormals_restore(mode);
+  return stiff_part;
 }

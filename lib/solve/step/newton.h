@@ -18,12 +18,13 @@ newton *newton_new(pool *pool, flow *flow);
  */
 bool newton_setup(newton *newton, double h);
 
-/* The largest (h|D| + h^2|K|)/M of a coordinate, at the last setup. */
+/* The largest (h|D| + h^2|K|)/M of a coordinate, at the last setup. After a few solves, that of any very stiff mode. */
 double newton_stiffness(const newton *newton);
-bool newton_is_milder(const newton *newton, double stiffness); /* false with states, whose own is not measured */
+bool newton_is_milder(const newton *newton,
+                      double stiffness); /* false with states, whose own is measured late and roughly */
 
 /* Finds d for r = f - slope, at the flow's last evaluation. h may differ from the last setup's; that matters only to
- * the stiff terms. */
-void newton_solve(newton *newton, double h, const double *slope, double *d);
+ * the stiff terms. Returns their part, d - h r, in tolerances. */
+double newton_solve(newton *newton, double h, const double *slope, double *d);
 
 #endif
