@@ -81,6 +81,7 @@ void march_restart(march *march, bool carries_momentum) {
   plant *plant = march->plant;
   int count = plant->model->switches.count;
   double t = plant->x[0];
+  bool slid = march->flow->surfaces.count > 0;
   march->active = NULL;
   march->must_restart = false;
   march->restarted = march->reached = march->observed = t;
@@ -94,7 +95,7 @@ void march_restart(march *march, bool carries_momentum) {
     forget_health(march);
   }
   jump_refuse_corners(march->flow);
-  if (march->scales->guessed) scales_find(march->scales);
+  if (march->scales->guessed) slid ? scales_find_after_slide(march->scales, march->y) : scales_find(march->scales);
   march->stopped = plant->model->stop != NODE_ZERO && modes_stop(march->modes);
   timing_restart(march->timing, t, false);
 }

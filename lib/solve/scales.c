@@ -209,6 +209,19 @@ void scales_find(scales *scales) {
   scales_track(scales, plant->y);
 }
 
+/* What friction has held at 0 has moved by the rounding of its forces, which tells of no size. */
+void scales_find_after_slide(scales *scales, const double *y) {
+  plant *plant = scales->plant;
+  int n = plant->n;
+  for (int i = 0; i < n; i++) {
+    bool held = true;
+    for (int k = i; k < 2 * n; k += n) held &= larger(fabs(y[k]), scales->peak[k]) <= 1e3 * scales->noise[k];
+    for (int k = i; k < 2 * n && held; k += n) plant->y[k] = scales->peak[k] = 0;
+  }
+  scales_find(scales);
+  COPY(plant->y, y, 2 * n);
+}
+
 /* The largest share of its natural size that a rate has had. */
 ALWAYS_INLINE void track_activity(scales *scales, const double *rates) {
   long n = scales->plant->n;

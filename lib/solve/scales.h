@@ -27,6 +27,7 @@ scales *scales_new(pool *pool, plant *plant, const options *options);
 
 /* Finds all but the peaks anew, at the plant's present state. */
 void scales_find(scales *scales);
+void scales_find_after_slide(scales *scales, const double *y); /* y is a copy of that state */
 void scales_forget_peaks(scales *scales);
 
 /* Raises the peaks, and sets the tolerances for a step from y. */

@@ -71,6 +71,19 @@ Test(switches, of_two_stuck_blocks_the_upper_breaks_away) {
   }
 }
 
+/* Each sample restarts the run, when y has moved by rounding alone. s = 0.3 (1 - exp(-t)) frees it at t = ln 1.5. */
+Test(switches, a_block_held_from_rest_outlasts_samples) {
+  simulation run = simulation_of("coord x\ncoord y\nstate s\ninput u = 0.3 every 0.1\nrate s = u - s\n"
+                                 "kinetic (x'^2 + y'^2)/2\nforce y - x on x\nforce s - 0.1*sign(y') on y",
+                                 "solver=rk");
+  advance_to(run, 0.25);
+  cr_assert_lt(cdae_sim_stat(run.sim, "steps"), 50);
+  advance_to(run, 2);
+  double since = 2 - log(1.5);
+  EXPECT_NEAR(value_of(run, "y"), 0.1 * since * since - 0.2 * since + 0.2 - 0.3 * exp(-2), 1e-7);
+  simulation_end(run);
+}
+
 Test(switches, two_frictions_on_one_freedom_add_up) {
   WITH_BOTH_SOLVERS(
       run,
