@@ -230,7 +230,7 @@ static void try_singles(newton *newton, double h) {
 /* Stiffness would damp the trial of singles, and hide their errors. */
 static double examine_and_solve(newton *newton, double h, const double *slope, double *d) {
   if (newton->solves++ == SOLVES_BEFORE_PROBES) {
-    probe_stiffness(newton, h);
+    if (newton->stiffest < 1) probe_stiffness(newton, h);
     if (may_flush(newton) && newton_is_milder(newton, 1)) try_singles(newton, h);
   }
   return solve(newton, h, slope, d);

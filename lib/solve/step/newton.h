@@ -18,7 +18,8 @@ newton *newton_new(pool *pool, flow *flow);
  */
 bool newton_setup(newton *newton, double h);
 
-/* The largest (h|D| + h^2|K|)/M of a coordinate, at the last setup. After a few solves, that of any very stiff mode. */
+/* The largest (h|D| + h^2|K|)/M of a coordinate, at the last setup. If that is below 1, then after a few
+ * solves, that of any very stiff mode. */
 double newton_stiffness(const newton *newton);
 bool newton_is_milder(const newton *newton,
                       double stiffness); /* false with states, whose own is measured late and roughly */
