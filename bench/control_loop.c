@@ -53,7 +53,7 @@ int main(void) {
   control(model, "rk", "0.0001", "1e-12", exact);
   double best[] = {INFINITY, INFINITY, INFINITY};
   double errors[3] = {0};
-  for (int turn = 0; turn < 3 * 9; turn++) { /* in turns, so that each way meets the machine's fast and slow seconds */
+  for (int turn = 0; turn < 3 * 40; turn++) { /* in turns, so that each way meets the machine's fast and slow seconds */
     int way = turn % 3;
     double end[3];
     best[way] = fmin(best[way], control(model, ways[way][1], ways[way][2], "1e-8", end));

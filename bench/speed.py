@@ -87,7 +87,7 @@ def race(cdae: Path, name: str, peer: Sequence[object], size: int, until: int) -
     engine = "" if size else " --engine native"
     choices = [f"--solver ida{engine}", f"--solver rk{engine}"] + ([] if size else ["--solver rk --engine interpret"])
     own = {flags: entrant(ours(cdae, size, flags), size, until if size else 1000) for flags in choices}
-    for _ in range(2 if slow.best > 5 else 8):
+    for _ in range(2 if slow.best > 5 else 8 if slow.best > 1 else 30):
         for each in (slow, *own.values()):
             each.take_turn()
     print(f"{f'chain of {size}' if size else 'delta robot'}, {until} s: {name} {slow.best * 1e3:.0f} ms at {slow.tol}")
@@ -121,49 +121,51 @@ def peers(args: argparse.Namespace, scratch: Path) -> None:
 
 
 def engines(args: argparse.Namespace, scratch: Path) -> None:
-    for until in (1, 100, 1000, 10000, 100000):
-        times = {}
-        for engine in ("interpret", "native", "auto"):
+    for until, turns in ((1, 15), (100, 15), (1000, 9), (10000, 5), (100000, 1)):
+        times = dict.fromkeys(("interpret", "native", "auto"), float("inf"))
+        for engine in turns * list(times):
             words = [args.cdae, "run", *workload(0), "--solver", "rk", "--until", until, "--engine", engine]
-            tries = []
-            for _ in range(3):
-                tries.append(call(words, keep=False, cache=tempfile.mkdtemp(dir=scratch)).wall)
-                time.sleep(0.4 if engine == "auto" else 0)  # its compiler may outlast it
-            times[engine] = min(tries)
+            times[engine] = min(times[engine], call(words, keep=False, cache=tempfile.mkdtemp(dir=scratch)).wall)
+            time.sleep(0.4 if engine == "auto" else 0)  # its compiler may outlast it
         print(f"empty cache, {until} s:", ", ".join(f"{name} {wall * 1e3:.0f} ms" for name, wall in times.items()),
               f"; auto takes {times['auto'] / min(times['interpret'], times['native']):.2f} times the better")
+
+
+def chain_stats(cdae: Path, solver: str, size: int, until: float) -> tuple[dict[str, float], float]:
+    done = call([cdae, "run", *workload(size), "--solver", solver, "--until", until, "--every", 10, "--engine",
+                 "interpret", "--json"])
+    return json.loads(done.out)["stats"], done.megabytes
+
+
+def print_growth(what: str, values: Sequence[float]) -> None:
+    growth = " and ".join(f"{now / before:.1f}" for before, now in zip(values, values[1:]))
+    print(f"{what}: {', '.join(f'{value:.1f}' for value in values)}; it grew {growth} times", flush=True)
 
 
 def scaling(args: argparse.Namespace, scratch: Path) -> None:
     """The sizes take turns, too. `span` over the size is the time simulated, for about as many steps at any size."""
     sizes = (100, 1000, 10000)
-
-    def run(solver: str, size: int, span: int) -> tuple[float, float, float]:
-        words = [args.cdae, "run", *workload(size), "--solver", solver, "--every", 10, "--engine", "interpret", "--json"]
-        # A virtual machine gives idle memory back to its host, and then takes ten times as long to touch it. Without
-        # this short run, only the largest size would meet such memory.
-        call([*words, "--until", 1e-9])
-        done = call([*words, "--until", span / size])
-        stats = json.loads(done.out)["stats"]
-        return stats["solve_seconds"] / stats["steps"] * 1e6, stats["setup_seconds"] * 1e3, done.megabytes
-
-    for solver, span in (("ida", 1000), ("ida", 250), ("rk", 250)):
-        rounds = [[run(solver, size, span) for size in sizes] for _ in range(5)]
-        smaller: list[float] = []
-        for size, runs in zip(sizes, zip(*rounds)):
-            step, setup, memory = medians = [statistics.median(each) for each in zip(*runs)]
-            growth = ", ".join(f"{now / before:.1f}" for now, before in zip(medians, smaller))
-            print(f"{solver}, {size} links, {span / size:g} s: a step {step:.0f} us, set-up {setup:.1f} ms, "
-                  f"{memory:.0f} MB" + (f"; they grew {growth} times" if growth else ""), flush=True)
-            smaller = medians
+    print("chains of", ", ".join(map(str, sizes)), "links")
+    for solver, spans in (("ida", (1000, 250)), ("rk", (250,))):
+        # Twice in a row, since a virtual machine gives idle memory back, and then takes ten times as long to touch it.
+        setups = [[min(chain_stats(args.cdae, solver, size, 1e-9)[0]["setup_seconds"] for _ in range(2))
+                   for size in sizes] for _ in range(7)]
+        print_growth(f"{solver}, set-up in ms", [1e3 * statistics.median(each) for each in zip(*setups)])
+        for span in spans:
+            by_size = list(zip(*([chain_stats(args.cdae, solver, size, span / size) for size in sizes]
+                                 for _ in range(5))))
+            print_growth(f"{solver}, {span}/N s, a step in us",
+                         [1e6 * statistics.median(stats["solve_seconds"] / stats["steps"] for stats, _ in runs)
+                          for runs in by_size])
+        print_growth(f"{solver}, memory in MB", [max(megabytes for _, megabytes in runs) for runs in by_size])
 
 
 def rows(args: argparse.Namespace, scratch: Path) -> None:
     def run(count: int, *flags: str) -> Done:
-        words = [args.cdae, "run", "delta_robot", "--engine", "native", "--every", 10 / count, *flags]
-        return min((call(words, keep=False) for _ in range(3)), key=lambda done: done.cpu)
+        return call([args.cdae, "run", "delta_robot", "--engine", "native", "--every", 10 / count, *flags], keep=False)
     columns = call([args.cdae, "run", "delta_robot", "--until", 0]).out.splitlines()[0].count(",") + 1
-    few, many, narrow = run(10**3), run(10**6), run(10**6, "--columns", "t")
+    turns = [(run(10**3), run(10**6), run(10**6, "--columns", "t")) for _ in range(7)]
+    few, many, narrow = (min(each, key=lambda done: done.cpu) for each in zip(*turns))
     print(f"a million rows of {columns}: {many.cpu * 1e3 / columns:.0f} ns a number in all, of which writing "
           f"{(many.cpu - narrow.cpu) * 1e3 / (columns - 1):.0f}; {many.megabytes:.0f} MB, and {few.megabytes:.0f} MB "
           "for a thousand")
