@@ -165,7 +165,7 @@ def rows(args: argparse.Namespace, scratch: Path) -> None:
         return call([args.cdae, "run", "delta_robot", "--engine", "native", "--every", 10 / count, *flags], keep=False)
     columns = call([args.cdae, "run", "delta_robot", "--until", 0]).out.splitlines()[0].count(",") + 1
     turns = [(run(10**3), run(10**6), run(10**6, "--columns", "t")) for _ in range(7)]
-    few, many, narrow = (min(each, key=lambda done: done.cpu) for each in zip(*turns))
+    few, many, narrow = (min((turn[k] for turn in turns), key=lambda done: done.cpu) for k in range(3))
     print(f"a million rows of {columns}: {many.cpu * 1e3 / columns:.0f} ns a number in all, of which writing "
           f"{(many.cpu - narrow.cpu) * 1e3 / (columns - 1):.0f}; {many.megabytes:.0f} MB, and {few.megabytes:.0f} MB "
           "for a thousand")
