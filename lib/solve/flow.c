@@ -150,7 +150,7 @@ bool flow_evaluate_slowly(flow *flow, bool failed) {
 
 bool flow_project(flow *flow, double t, double *y) {
   plant *plant = flow->plant;
-  if (plant->m == 0 || !form_projects(flow->plan->options->form)) return true;
+  if (!plan_projects(flow->plan)) return true;
   plant->x[0] = t;
   if (y != plant->y) wide_copy(plant->y, y, plant->size);
   const double *moved = plan_project(flow->plan);

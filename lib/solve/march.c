@@ -176,9 +176,7 @@ static void launch(march *march) {
   march->solver->restart(march->solver, march->reached, march->y);
 }
 
-static bool passes_singular_positions(const march *march) {
-  return march->plant->m > 0 && form_projects(march->options->form);
-}
+static bool passes_singular_positions(const march *march) { return plan_projects(march->plan); }
 
 /* Between two instants a rounding apart, no integrator can step, and none is needed. */
 static void skip_to(march *march, double limit) {

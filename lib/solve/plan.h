@@ -55,6 +55,8 @@ static inline void plan_publish(plan *plan) {
 /* Replaces z by the least multipliers that apply the same force. */
 void plan_least_multipliers(plan *plan, double *z);
 
+static inline bool plan_projects(const plan *plan) { return plan->plant->m > 0 && form_projects(plan->options->form); }
+
 /* The plant's q and v, moved onto the kept rows to rounding, or NULL. They last until the plan's or the plant's next
  * use. Leaves C and C' of all rows in the plant, and its own q and v anywhere on the way. */
 const double *plan_project(plan *plan);

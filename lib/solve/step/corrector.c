@@ -103,7 +103,7 @@ WIDE_VECTORS static bool project(corrector *self, const attempt *step) {
   double *y = plant->y;
 #pragma omp simd
   for (long i = 0; i < plant->size; i++) y[i] += change[i];
-  long count = plant->m && form_projects(self->flow->plan->options->form) ? 2L * plant->n : 0;
+  long count = plan_projects(self->flow->plan) ? 2L * plant->n : 0;
   const double *moved = count ? plan_project(self->flow->plan) : y;
   if (!moved) return false;
 #pragma omp simd
