@@ -1,16 +1,16 @@
 #include "base/number.h"
 
 #include "base/trap.h"
+#include "base/wide.h"
 #include <endian.h>
-#include <float.h>
 #include <math.h>
+#include <pthread.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const long double small_tens[28] = {1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,  1e7L,  1e8L,  1e9L,
-                                           1e10L, 1e11L, 1e12L, 1e13L, 1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L,
-                                           1e20L, 1e21L, 1e22L, 1e23L, 1e24L, 1e25L, 1e26L, 1e27L};
+static const double exact_tens[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+                                    1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
@@ -49,7 +49,7 @@ int number_scan(const char *text, double *value) {
   if (count == 0) {
     *value = 0;
   } else if (count <= 15 && labs(exponent) <= 22) { /* both factors are exact, so one rounding is all */
-    double ten = (double)small_tens[labs(exponent)];
+    double ten = exact_tens[labs(exponent)];
     *value = exponent < 0 ? (double)whole / ten : (double)whole * ten;
   } else {
     format_into(plain + count, EXPONENT_BYTES, "e%ld", exponent);
@@ -69,156 +69,168 @@ bool number_parse(const char *text, double *value) {
   return true;
 }
 
-static long double times_ten_to(long double x, int power) {
-  static const long double large_tens[13] = {1e0L,   1e28L,  1e56L,  1e84L,  1e112L, 1e140L, 1e168L,
-                                             1e196L, 1e224L, 1e252L, 1e280L, 1e308L, 1e336L};
-  long double ten = small_tens[abs(power) % 28] * large_tens[abs(power) / 28];
-  return power < 0 ? x / ten : x * ten;
-}
-
-static bool reads_back(int64_t digits, int exponent, double size) {
-  char plain[NUMBER_BYTES];
-  format_into(plain, sizeof plain, "%llde%d", (long long)digits, exponent);
-  return strtod(plain, NULL) == size;
-}
-
-/* A number times a power of ten, as near + rest, and half the gap between doubles there. */
 typedef struct {
-  int64_t near;
-  double rest, half_gap;
-} scaled_number;
+  uint64_t high, low;
+} two_words;
 
-/* With x87's numbers, whose 64 bits err by under 0.03 in 17 digits. */
-static scaled_number scale_roughly(double size, uint64_t mantissa, int power) {
-  long double scaled = times_ten_to(size, power);
-  int64_t near = (int64_t)(double)scaled;
-  return (scaled_number){near, (double)(scaled - (long double)near), 0.5 * (double)near / (double)mantissa};
-}
-
-/* Sizes from about 1e-11 to 1e15 are scaled in integers, which is faster: 10^p = 5^p 2^p. */
-static inline scaled_number scale(double size, uint64_t bits, int power) {
-  uint64_t mantissa = (bits & ((1ULL << 52) - 1)) | 1ULL << 52;
+static inline two_words multiply(uint64_t a, uint64_t b) {
 #ifdef __SIZEOF_INT128__
-  static const int64_t fives[28] = {1,
-                                    5,
-                                    25,
-                                    125,
-                                    625,
-                                    3125,
-                                    15625,
-                                    78125,
-                                    390625,
-                                    1953125,
-                                    9765625,
-                                    48828125,
-                                    244140625,
-                                    1220703125,
-                                    6103515625,
-                                    30517578125,
-                                    152587890625,
-                                    762939453125,
-                                    3814697265625,
-                                    19073486328125,
-                                    95367431640625,
-                                    476837158203125,
-                                    2384185791015625,
-                                    11920928955078125,
-                                    59604644775390625,
-                                    298023223876953125,
-                                    1490116119384765625,
-                                    7450580596923828125};
-  int shift = 1075 - (int)(bits >> 52) - power;
-  if (power >= 0 && power < 28 && shift > 0 && shift < 63) {
-    __extension__ unsigned __int128 product = (unsigned __int128)mantissa * (uint64_t)fives[power];
-    double unit = 1 / (double)(1LL << shift);
-    return (scaled_number){(int64_t)(product >> shift), (double)((int64_t)product & ((1LL << shift) - 1)) * unit,
-                           0.5 * (double)fives[power] * unit};
-  }
+  __extension__ unsigned __int128 product = (unsigned __int128)a * b;
+  return (two_words){(uint64_t)(product >> 64), (uint64_t)product};
+#else
+  uint64_t middle = (a >> 32) * (uint32_t)b + ((uint64_t)(uint32_t)a * (uint32_t)b >> 32);
+  uint64_t other = (b >> 32) * (uint32_t)a + (uint32_t)middle;
+  return (two_words){(a >> 32) * (b >> 32) + (middle >> 32) + (other >> 32), a * b};
 #endif
-  return scale_roughly(size, mantissa, power);
 }
 
-/* Seventeen digits, of which the last two are zeros where that still reads back. In units of the last digit, half the
- * gap between doubles is at least 0.55. */
-static int64_t decimal_digits(double size, int *exponent) {
+static inline two_words add(two_words a, uint64_t b) { return (two_words){a.high + (a.low + b < b), a.low + b}; }
+
+/* The upper two words of three. */
+static inline two_words scale(two_words a, uint64_t b) { return add(multiply(a.high, b), multiply(a.low, b).high); }
+
+/* The leading 128 bits of each power of ten, of which 116 are right. */
+enum { LEAST_POWER = -293, MOST_POWER = 323 };
+static two_words powers[MOST_POWER - LEAST_POWER + 1];
+
+static two_words next_power(two_words power, two_words factor) {
+  two_words next = add(scale(power, factor.high), multiply(power.high, factor.low).high);
+  return next.high >> 63 ? next : (two_words){next.high << 1 | next.low >> 63, next.low << 1};
+}
+
+static void fill_powers(void) {
+  const two_words ten = {0xA000000000000000, 0};
+  const two_words tenth = {0xCCCCCCCCCCCCCCCC, 0xCCCCCCCCCCCCCCCD};
+  two_words *one = powers - LEAST_POWER;
+  one->high = 1ULL << 63;
+  for (int i = 0; i < MOST_POWER; i++) one[i + 1] = next_power(one[i], ten);
+  for (int i = 0; i > LEAST_POWER; i--) one[i - 1] = next_power(one[i], tenth);
+}
+
+__attribute__((cold)) static bool reads_back(uint64_t digits, int exponent, double value) {
+  char plain[NUMBER_BYTES];
+  format_into(plain, sizeof plain, "%llue%d", (unsigned long long)digits, exponent);
+  return strtod(plain, NULL) == fabs(value);
+}
+
+typedef struct {
+  uint64_t sixteen; /* digits; 0 for a number that is not normal */
+  int last;         /* the seventeenth */
+  int exponent;     /* of the first */
+} decimal;
+
+/* As in Giulietti's Schubfach: times the right power of ten, the numbers that read back as this one span from 0.1 to 1.
+ * If a whole number is among them, it is the shortest; else one more digit does. Which of the two holds is as good as
+ * random, so no branch depends on it. `lopsided`: the double below is twice as near as the one above. */
+ALWAYS_INLINE decimal find_digits(double value, uint64_t mantissa, int twos, bool lopsided) {
+  enum { POINT = 60, DOUBT = 16 }; /* the bits of a fraction, and a bound on its error */
+  const int64_t one = 1LL << POINT;
+  int tens = -1 - ((twos * 315653 - lopsided * 131008) >> 20); /* log10(2) and log10(4/3), times 2^20 */
+  int shift = twos + (tens * 1741647 >> 19) + 5;               /* log2(10), times 2^19 */
+  two_words power = powers[tens - LEAST_POWER];
+  two_words scaled = scale(power, mantissa << shift);
+  uint64_t whole = scaled.high >> 4;
+  int64_t fraction = (int64_t)((scaled.high << 60 | scaled.low >> 4) >> 4);
+  int64_t half_gap = (int64_t)(power.high >> (9 - shift));
+  int64_t lowest = fraction - (half_gap >> lopsided);
+  int64_t highest = fraction + half_gap;
+
+  bool down = lowest < 0;
+  bool up = highest >= one;
+  if ((uint64_t)(lowest + DOUBT) < 2ULL * DOUBT) down = reads_back(whole, -tens, value);
+  if ((uint64_t)(highest - one + DOUBT) < 2ULL * DOUBT) up = reads_back(whole + 1, -tens, value); /* as 1e23 does */
+  uint64_t last = (10 * (uint64_t)fraction + (uint64_t)one / 2) >> POINT;
+  if (lopsided) last += last << POINT < 10 * (uint64_t)lowest;
+  last &= (uint64_t)(down | up) - 1;
+  whole += up;
+  if (whole < 1000000000000000) return (decimal){10 * whole + last, 0, 14 - tens};
+  return (decimal){whole, (int)last, 15 - tens};
+}
+
+static inline decimal shortest_decimal(double value) {
+  const uint64_t lead = 1ULL << 52;
   uint64_t bits = 0;
-  memcpy(&bits, &size, sizeof bits);
-  *exponent = (((int)(bits >> 52) - 1023) * 78913 + (400 << 18)) / (1 << 18) - 400; /* 78913/2^18 is log10(2) */
-  scaled_number scaled = scale(size, bits, 16 - *exponent);
-  if (scaled.near - (scaled.rest < 0) >= 100000000000000000) scaled = scale(size, bits, 16 - ++*exponent);
-  int64_t near = scaled.near;
-  double rest = scaled.rest;
-  double half_gap = bits << 12 ? scaled.half_gap : scaled.half_gap / 2;
-  int64_t rounded = near + (int64_t)(rest + 16.5) - 16;
-  int64_t fifteen = (rounded + 50) / 100 * 100;
-  int64_t sixteen = (rounded + 5) / 10 * 10;
-  double room = half_gap - fabs((double)(fifteen - near) - rest);
-  if (room > 0.03 || (room > -0.03 && reads_back(fifteen, *exponent - 16, size))) /* 1e-5 is such a close call */
-    rounded = fifteen;
-  else if (fabs((double)(sixteen - near) - rest) < half_gap - 0.03)
-    rounded = sixteen;
-  if (rounded < 100000000000000000) return rounded;
-  ++*exponent;
-  return rounded / 10;
+  memcpy(&bits, &value, sizeof bits);
+  int biased = (int)(bits << 1 >> 53);
+  if (biased == 0 || biased == 2047) return (decimal){0};
+  if (bits % lead == 0) return find_digits(value, lead, biased - 1075, true);
+  return find_digits(value, lead + bits % lead, biased - 1075, false);
 }
 
-/* Splits the value into halves, quarters and digits, side by side in one word; the products divide by 100 and 10. */
-static void write_eight(char *out, uint32_t value) {
-  uint64_t halves = value / 10000 | (uint64_t)(value % 10000) << 32;
-  uint64_t hundreds = (halves * 10486 >> 20) & 0x0000007F0000007F;
-  uint64_t quarters = hundreds | (halves - 100 * hundreds) << 16;
-  uint64_t tens = (quarters * 103 >> 10) & 0x000F000F000F000F;
-  uint64_t digits = htole64((tens | (quarters - 10 * tens) << 8) | 0x3030303030303030);
-  memcpy(out, &digits, sizeof digits);
+typedef uint64_t word_pair __attribute__((vector_size(16)));
+typedef uint16_t eight_shorts __attribute__((vector_size(16)));
+
+static inline uint64_t in_fours(uint32_t eight) { return eight / 10000 | (uint64_t)(eight % 10000) << 32; }
+
+/* Each part becomes its quotient, with its remainder `bits` above. */
+static inline word_pair split(word_pair parts, uint16_t divisor, int bits) {
+  eight_shorts quotients = (eight_shorts)parts / divisor;
+  return (word_pair)quotients | (word_pair)((eight_shorts)parts - quotients * divisor) << bits;
+}
+
+/* Writes all seventeen, and returns how many come before the zeros at the end. */
+static inline int write_digits(char *out, decimal number) {
+  word_pair fours = {in_fours((uint32_t)(number.sixteen / 100000000)),
+                     in_fours((uint32_t)(number.sixteen % 100000000))};
+  word_pair digits = split(split(fours, 100, 16), 10, 8);
+  word_pair text = (word_pair){htole64(digits[0]), htole64(digits[1])} | 0x3030303030303030;
+  memcpy(out, &text, sizeof text);
+  out[16] = (char)('0' + number.last);
+  uint64_t end = digits[1] >> 8 | (uint64_t)number.last << 56;
+  if (end) return 17 - __builtin_clzll(end) / 8;
+  return digits[1] ? 9 : 8 - __builtin_clzll(digits[0]) / 8;
 }
 
 static char *write_exponent(char *out, int exponent) {
   *out++ = 'e';
   *out++ = exponent < 0 ? '-' : '+';
-  exponent = abs(exponent);
-  if (exponent >= 100) *out++ = (char)('0' + exponent / 100);
-  *out++ = (char)('0' + exponent / 10 % 10);
-  *out++ = (char)('0' + exponent % 10);
+  unsigned size = (unsigned)abs(exponent);
+  if (size >= 100) {
+    *out++ = (char)('0' + size / 100);
+    size %= 100;
+  }
+  *out++ = (char)('0' + size / 10);
+  *out++ = (char)('0' + size % 10);
   return out;
 }
 
-int number_print(char buffer[NUMBER_BYTES], double value) {
-  if (value == 0) {
-    memcpy(buffer, "0", 2);
-    return 1;
+static inline char *write_decimal(char *out, decimal number) {
+  if (number.exponent < 0 && number.exponent >= -4) {
+    memcpy(out, "0.000000", 8); // NOLINT(bugprone-not-null-terminated-result)
+    out += 1 - number.exponent;
+    return out + write_digits(out, number);
   }
-  if (isnan(value)) return format_into(buffer, NUMBER_BYTES, "nan");
-  if (LDBL_MANT_DIG < 64 || !isnormal(value)) return format_into(buffer, NUMBER_BYTES, "%.17g", value);
-  int exponent = 0;
-  int64_t whole = decimal_digits(fabs(value), &exponent);
-  char digits[17];
-  digits[0] = (char)('0' + whole / 10000000000000000);
-  write_eight(digits + 1, (uint32_t)(whole / 100000000 % 100000000));
-  write_eight(digits + 9, (uint32_t)(whole % 100000000));
-  int count = 17;
-  while (count > 1 && digits[count - 1] == '0') count--;
+  bool scientific = number.exponent < 0 || number.exponent > 15;
+  int before_point = scientific ? 1 : number.exponent + 1;
+  int count = write_digits(out + 1, number);
+  for (int i = 0; i < before_point; i++) {
+    out[i] = out[i + 1];
+    out[i + 1] = '.';
+  }
+  out += count > before_point ? count + 1 : before_point;
+  return scientific ? write_exponent(out, number.exponent) : out;
+}
 
+static char *write_unusual(char *out, double value) {
+  if (value != 0) return out + format_into(out, NUMBER_BYTES, isnan(value) ? "nan" : "%.17g", value);
+  *out = '0';
+  return out + 1;
+}
+
+/* In two passes: each number is one long chain of products, and the processor overlaps those of short loops. */
+int number_print_list(char *buffer, const double *values, int count) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, fill_powers);
+  decimal numbers[NUMBERS_AT_ONCE];
+  for (int i = 0; i < count; i++) numbers[i] = shortest_decimal(values[i]);
   char *out = buffer;
-  if (value < 0) *out++ = '-';
-  bool scientific = exponent < -4 || exponent > 15;
-  int before_point = scientific ? 1 : exponent + 1;
-  if (before_point <= 0) {
-    memcpy(out, "0.0000", 6); // NOLINT(bugprone-not-null-terminated-result)
-    out += 2 - before_point;
-    memcpy(out, digits, sizeof digits);
-    out += count;
-  } else {
-    memcpy(out, digits, sizeof digits);
-    out += before_point;
-    if (count > before_point) *out++ = '.';
-    if (before_point == 1) { /* the usual case, with a copy of fixed size */
-      memcpy(out, digits + 1, sizeof digits - 1);
-      out += count - 1;
-    } else {
-      for (int i = before_point; i < count; i++) *out++ = digits[i];
-    }
+  for (int i = 0; i < count; i++) {
+    *out = '-';
+    out = numbers[i].sixteen ? write_decimal(out + !!signbit(values[i]), numbers[i]) : write_unusual(out, values[i]);
+    *out++ = ',';
   }
-  if (scientific) out = write_exponent(out, exponent);
-  *out = '\0';
+  *--out = '\0';
   return (int)(out - buffer);
 }
+
+int number_print(char buffer[NUMBER_BYTES], double value) { return number_print_list(buffer, &value, 1); }

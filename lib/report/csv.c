@@ -4,15 +4,12 @@
 #include <string.h>
 
 void csv_write_numbers(FILE *out, const double *values, int count, char end) {
-  char line[4096];
-  size_t used = 0;
-  for (int i = 0; i < count; i++) {
-    used += (size_t)number_print(line + used, values[i]);
-    line[used++] = ',';
-    if (i == count - 1) line[used - 1] = end;
-    if (i < count - 1 && used + NUMBER_BYTES < sizeof line) continue;
-    fwrite_unlocked(line, 1, used, out);
-    used = 0;
+  char line[NUMBERS_AT_ONCE * NUMBER_BYTES];
+  for (int first = 0; first < count; first += NUMBERS_AT_ONCE) {
+    bool more = count - first > NUMBERS_AT_ONCE;
+    int length = number_print_list(line, values + first, more ? NUMBERS_AT_ONCE : count - first);
+    line[length] = more ? ',' : end;
+    fwrite_unlocked(line, 1, (size_t)length + 1, out);
   }
 }
 

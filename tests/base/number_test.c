@@ -6,12 +6,31 @@
 
 TestSuite(number, .timeout = 120);
 
+static int significant_digits(const char *text) {
+  int count = 0;
+  int seen = 0;
+  for (text += strspn(text, "-0."); *text && *text != 'e'; text++) {
+    seen += *text != '.';
+    if (*text > '0') count = seen;
+  }
+  return count;
+}
+
+static void assert_shortest(double value, const char *text) {
+  char shorter[NUMBER_BYTES];
+  int count = significant_digits(text);
+  if (count < 2 || !isnormal(value)) return;
+  (void)snprintf(shorter, sizeof shorter, "%.*e", count - 2, value);
+  ASSERT_QUIETLY(strtod(shorter, NULL) != value, "%s would do for %s", shorter, text);
+}
+
 static void assert_reads_back(double value) {
   char text[NUMBER_BYTES];
   double parsed = NAN;
   int length = number_print(text, value);
   ASSERT_QUIETLY(length == (int)strlen(text) && strtod(text, NULL) == value, "%a printed as %s", value, text);
   ASSERT_QUIETLY(number_parse(text, &parsed) && parsed == value, "%s parsed as %a, not %a", text, parsed, value);
+  assert_shortest(value, text);
 }
 
 Test(number, any_double_reads_back) {
@@ -22,6 +41,18 @@ Test(number, any_double_reads_back) {
     assert_reads_back(pow(10, random_between(&seed, -13, 18)));
     memcpy(&value, &seed, sizeof value);
     if (isfinite(value)) assert_reads_back(value);
+  }
+}
+
+/* Few digits or few bits put a number, or the edge of those that round to it, exactly on a decimal. */
+Test(number, round_numbers_read_back) {
+  uint64_t seed = 3;
+  for (int i = 0; i < 50000; i++) {
+    char text[NUMBER_BYTES];
+    double whole = floor(pow(2, random_between(&seed, 0, 54)));
+    (void)snprintf(text, sizeof text, "%.0fe%d", whole, random_below(&seed, 60) - 30);
+    assert_reads_back(strtod(text, NULL));
+    assert_reads_back(ldexp(whole, random_below(&seed, 80) - 40));
   }
 }
 
@@ -38,11 +69,45 @@ Test(number, the_neighbours_of_every_power_read_back) {
 }
 
 Test(number, short_numbers_stay_short) {
-  static const char *const texts[] = {"0", "1", "-2.5", "0.1", "0.3", "9.81", "100", "0.0001", "1e-05", "6.02e+123"};
+  static const char *const texts[] = {"0",
+                                      "1",
+                                      "-2.5",
+                                      "0.1",
+                                      "0.3",
+                                      "9.81",
+                                      "100",
+                                      "0.0001",
+                                      "1e-05",
+                                      "6.02e+123",
+                                      "0.001",
+                                      "123.5",
+                                      "1e+23",
+                                      "1000000000000000",
+                                      "1e+16",
+                                      "1234567890123456",
+                                      "0.30000000000000004",
+                                      "-inf",
+                                      "nan",
+                                      "-1.7976931348623157e+308"};
   for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
     char text[NUMBER_BYTES];
     number_print(text, strtod(texts[i], NULL));
     cr_expect_str_eq(text, texts[i]);
+  }
+}
+
+Test(number, a_list_has_the_text_of_each_number) {
+  static const double kinds[] = {-DBL_MIN, -0.0, -1.2345678901234567e-4, NAN, 1e15, -DBL_MIN / 3, INFINITY};
+  double values[NUMBERS_AT_ONCE];
+  char expected[NUMBERS_AT_ONCE * NUMBER_BYTES];
+  char text[NUMBERS_AT_ONCE * NUMBER_BYTES];
+  int length = 0;
+  for (int i = 0; i < NUMBERS_AT_ONCE; i++) {
+    values[i] = kinds[(size_t)i % (sizeof kinds / sizeof *kinds)];
+    if (i) expected[length++] = ',';
+    length += number_print(expected + length, values[i]);
+    cr_assert_eq(number_print_list(text, values, i + 1), length);
+    cr_assert_str_eq(text, expected);
   }
 }
 
