@@ -53,9 +53,8 @@ void march_prepare(march *march) {
   plant *plant = march->plant;
   const options *options = march->options;
   scales_find(march->scales);
-  double gain = form_feeds_back(options->form) ? baumgarte_gain * march->scales->rate : 0;
-  /* A fixed step that starts on the constraints needs no feedback, which would only add to its error. */
-  if (options->step > 0) gain = form_projects(options->form) ? 0 : smaller(gain, 0.5 / options->step);
+  double gain = options_feed_back(options) ? baumgarte_gain * march->scales->rate : 0;
+  if (options->step > 0) gain = smaller(gain, 0.5 / options->step);
   bool given = options->has_gains && form_feeds_back(options->form);
   plant->settings[plant->model->settings.alpha] = given ? options->alpha : gain;
   plant->settings[plant->model->settings.beta] = given ? options->beta : gain;

@@ -41,4 +41,9 @@ static inline bool form_projects(form form) { return form == FORM_PROJECTED || f
 static inline bool form_feeds_back(form form) { return form == FORM_BAUMGARTE || form == FORM_BAUMGARTE_PROJECTED; }
 static inline bool form_is_index1(form form) { return form >= FORM_INDEX1 && form <= FORM_BAUMGARTE_PROJECTED; }
 
+/* A fixed step that starts on the constraints needs no feedback, which would only add to its error. */
+static inline bool options_feed_back(const options *options) {
+  return form_feeds_back(options->form) && (options->has_gains || !(options->step > 0 && form_projects(options->form)));
+}
+
 #endif

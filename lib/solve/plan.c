@@ -33,7 +33,7 @@ void plan_prepare_pivoted(plan *plan) {
 
 static bool serves(const plan *plan, const fused *fused) {
   size_t m = (size_t)plan->plant->m;
-  return fused->choice.definite == plan->choice.definite && fused->feeds_back == form_feeds_back(plan->options->form) &&
+  return fused->choice.definite == plan->choice.definite && fused->feeds_back == options_feed_back(plan->options) &&
          fused->has_projection == form_projects(plan->options->form) && fused->engine == plan->options->engine &&
          memcmp(fused->choice.kept, plan->choice.kept, m) == 0 &&
          memcmp(fused->choice.augmented, plan->choice.augmented, m) == 0;
@@ -45,7 +45,7 @@ static fused *fuse(plan *plan, pool *scratch) {
   fused *made = NEW(own, fused, 1);
   *made = (fused){.pool = own,
                   .choice = plan->choice,
-                  .feeds_back = form_feeds_back(plan->options->form),
+                  .feeds_back = options_feed_back(plan->options),
                   .has_projection = form_projects(plan->options->form),
                   .engine = plan->options->engine};
   made->choice.kept = CLONE(own, bool, plan->choice.kept, plant->m);
