@@ -4,7 +4,6 @@
 #include "base/wide.h"
 #include <endian.h>
 #include <math.h>
-#include <pthread.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -89,22 +88,32 @@ static inline two_words add(two_words a, uint64_t b) { return (two_words){a.high
 /* The upper two words of three. */
 static inline two_words scale(two_words a, uint64_t b) { return add(multiply(a.high, b), multiply(a.low, b).high); }
 
-/* The leading 128 bits of each power of ten, of which 116 are right. */
-enum { LEAST_POWER = -293, MOST_POWER = 323 };
-static two_words powers[MOST_POWER - LEAST_POWER + 1];
-
-static two_words next_power(two_words power, two_words factor) {
-  two_words next = add(scale(power, factor.high), multiply(power.high, factor.low).high);
-  return next.high >> 63 ? next : (two_words){next.high << 1 | next.low >> 63, next.low << 1};
-}
-
-static void fill_powers(void) {
-  const two_words ten = {0xA000000000000000, 0};
-  const two_words tenth = {0xCCCCCCCCCCCCCCCC, 0xCCCCCCCCCCCCCCCD};
-  two_words *one = powers - LEAST_POWER;
-  one->high = 1ULL << 63;
-  for (int i = 0; i < MOST_POWER; i++) one[i + 1] = next_power(one[i], ten);
-  for (int i = 0; i > LEAST_POWER; i--) one[i - 1] = next_power(one[i], tenth);
+/* The leading 128 bits of a power of ten from 1e-308 on, of which 125 are right. */
+static inline two_words power_of_ten(int tens) {
+  static const two_words every_28th[] = {
+      {0xE61ACF033D1A45DF, 0x6FB92487298E33BD}, {0xE858AD248F5C22C9, 0xD1B3400F8F9CFF68},
+      {0xEA9C227723EE8BCB, 0x465E15A979C1CADC}, {0xECE53CEC4A314EBD, 0xA4F8BF5635246428},
+      {0xEF340A98172AACE4, 0x86FB897116C87C34}, {0xF18899B1BC3F8CA1, 0xDC44E6C3CB279AC1},
+      {0xF3E2F893DEC3F126, 0x5A89DBA3C3EFCCFA}, {0xF64335BCF065D37D, 0x4D4617B5FF4A16D5},
+      {0xF8A95FCF88747D94, 0x75A44C6397CE912A}, {0xFB158592BE068D2E, 0xEED6E2F0F0D56712},
+      {0xFD87B5F28300CA0D, 0x8BCA9D6E188853FC}, {0x8000000000000000, 0x0000000000000000},
+      {0x813F3978F8940984, 0x4000000000000000}, {0x82818F1281ED449F, 0xBFF8F10E7A8921A4},
+      {0x83C7088E1AAB65DB, 0x792667C6DA79E0FA}, {0x850FADC09923329E, 0x03E2CF6BC604DDB0},
+      {0x865B86925B9BC5C2, 0x0B8A2392BA45A9B2}, {0x87AA9AFF79042286, 0x90FB44D2F05D0842},
+      {0x88FCF317F22241E2, 0x441FECE3BDF81F03}, {0x8A5296FFE33CC92F, 0x82BD6B70D99AAA6F},
+      {0x8BAB8EEFB6409C1A, 0x1AD089B6C2F7548E}, {0x8D07E33455637EB2, 0xDB0B487B6423E1E8},
+      {0x8E679C2F5E44FF8F, 0x570F09EAA7EA7648}};
+  static const uint64_t first_28[] = {0x8000000000000000, 0xA000000000000000, 0xC800000000000000, 0xFA00000000000000,
+                                      0x9C40000000000000, 0xC350000000000000, 0xF424000000000000, 0x9896800000000000,
+                                      0xBEBC200000000000, 0xEE6B280000000000, 0x9502F90000000000, 0xBA43B74000000000,
+                                      0xE8D4A51000000000, 0x9184E72A00000000, 0xB5E620F480000000, 0xE35FA931A0000000,
+                                      0x8E1BC9BF04000000, 0xB1A2BC2EC5000000, 0xDE0B6B3A76400000, 0x8AC7230489E80000,
+                                      0xAD78EBC5AC620000, 0xD8D726B7177A8000, 0x878678326EAC9000, 0xA968163F0A57B400,
+                                      0xD3C21BCECCEDA100, 0x84595161401484A0, 0xA56FA5B99019A5C8, 0xCECB8F27F4200F3A};
+  unsigned index = (unsigned)(tens + 308);
+  two_words power = scale(every_28th[index / 28], first_28[index % 28]);
+  uint64_t short_by = 1 - (power.high >> 63);
+  return (two_words){power.high << short_by | (power.low >> 63 & short_by), power.low << short_by};
 }
 
 __attribute__((cold)) static bool reads_back(uint64_t digits, int exponent, double value) {
@@ -127,7 +136,7 @@ ALWAYS_INLINE decimal find_digits(double value, uint64_t mantissa, int twos, boo
   const int64_t one = 1LL << POINT;
   int tens = -1 - ((twos * 315653 - lopsided * 131008) >> 20); /* log10(2) and log10(4/3), times 2^20 */
   int shift = twos + (tens * 1741647 >> 19) + 5;               /* log2(10), times 2^19 */
-  two_words power = powers[tens - LEAST_POWER];
+  two_words power = power_of_ten(tens);
   two_words scaled = scale(power, mantissa << shift);
   uint64_t whole = scaled.high >> 4;
   int64_t fraction = (int64_t)((scaled.high << 60 | scaled.low >> 4) >> 4);
@@ -219,8 +228,6 @@ static char *write_unusual(char *out, double value) {
 
 /* In two passes: each number is one long chain of products, and the processor overlaps those of short loops. */
 int number_print_list(char *buffer, const double *values, int count) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, fill_powers);
   decimal numbers[NUMBERS_AT_ONCE];
   for (int i = 0; i < count; i++) numbers[i] = shortest_decimal(values[i]);
   char *out = buffer;
