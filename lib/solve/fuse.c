@@ -2,57 +2,11 @@
 
 #include "expr/build.h"
 #include "expr/phases.h"
-#include "linear/ldl.h"
+#include "solve/eliminate.h"
 #include "solve/saddle.h"
 
 /* Beyond this many multiplications for each unknown, or in all, a factorisation is left to LAPACK or KLU. */
 static const double work_per_unknown = 1500, most_work = 2.5e6;
-
-typedef struct {
-  graph *graph;
-  const ldl_plan *plan;
-  node *factor; /* as in ldl.h */
-  node *reciprocals;
-} factored;
-
-/* ldl_factor, on expressions. */
-static factored factor_expressions(pool *pool, graph *graph, const ldl_plan *plan, const node *values) {
-  factored out = {graph, plan, NEW(pool, node, plan->stored), NEW(pool, node, plan->size)};
-  node *factor = out.factor;
-  node *y = NEW(pool, node, plan->size);
-  for (int k = 0; k < plan->entry_count; k++)
-    factor[plan->index[k]] = expr_add(graph, factor[plan->index[k]], values[k]);
-  for (int k = 0; k < plan->size; k++) {
-    for (int at = plan->row_start[k]; at < plan->row_start[k + 1]; at++)
-      y[plan->row_columns[at]] = factor[plan->row_entries[at]];
-    for (int at = plan->row_start[k]; at < plan->row_start[k + 1]; at++) {
-      int j = plan->row_columns[at];
-      int own = plan->row_entries[at];
-      for (int p = plan->start[j]; p < own; p++)
-        y[plan->rows[p]] = expr_sub(graph, y[plan->rows[p]], expr_mul(graph, factor[p], y[j]));
-      factor[own] = expr_mul(graph, y[j], out.reciprocals[j]);
-      factor[k] = expr_sub(graph, factor[k], expr_mul(graph, factor[own], y[j]));
-    }
-    out.reciprocals[k] = expr_div(graph, NODE_ONE, factor[k]);
-  }
-  return out;
-}
-
-static void solve_expressions(const factored *factored, node *b) {
-  const ldl_plan *plan = factored->plan;
-  graph *graph = factored->graph;
-  const int *order = plan->order;
-  for (int j = 0; j < plan->size; j++)
-    for (int p = plan->start[j]; p < plan->start[j + 1]; p++)
-      b[order[plan->rows[p]]] =
-          expr_sub(graph, b[order[plan->rows[p]]], expr_mul(graph, factored->factor[p], b[order[j]]));
-  for (int j = plan->size - 1; j >= 0; j--) {
-    node x = expr_mul(graph, b[order[j]], factored->reciprocals[j]);
-    for (int p = plan->start[j + 1] - 1; p >= plan->start[j]; p--)
-      x = expr_sub(graph, x, expr_mul(graph, factored->factor[p], b[order[plan->rows[p]]]));
-    b[order[j]] = x;
-  }
-}
 
 /* Factors [H G^T; G 0] over the rows in use; another row has a pivot of its own. The plan is NULL if too large. */
 static factored factor_saddle(pool *pool, const plant *plant, const entry_list *lower, const bool *used) {
@@ -68,7 +22,7 @@ static factored factor_saddle(pool *pool, const plant *plant, const entry_list *
   for (int i = 0; i < size; i++) PUSH(pool, values, i < plant->n || used[i - plant->n] ? NODE_ZERO : NODE_ONE);
   nodes_append_entries(pool, &values, lower);
   nodes_append_entries(pool, &values, &rows);
-  return factor_expressions(pool, plant->graph, plan, values.items);
+  return eliminate_factor(pool, plant->graph, plan, values.items);
 }
 
 node *fuse_feedback(pool *pool, plant *plant, bool feeds_back) {
@@ -164,7 +118,7 @@ node_list fuse_dynamics(pool *pool, plant *plant, fusion fusion) {
     if (augmented[j]) known[j] = expr_mul(graph, plant_setting(plant, model->settings.penalty + j), b[n + j]);
   }
   entries_multiply(graph, &model->live.jacobian, true, known, b);
-  solve_expressions(&matrix, b);
+  eliminate_solve(pool, &matrix, b);
   finish_carried(pool, plant, carried, feedback, known, b);
 
   rewriter *solved = rewriter_new(pool, graph, ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER));
@@ -190,7 +144,7 @@ static rewriter *correct(pool *pool, const plant *plant, const factored *matrix,
   graph *graph = plant->graph;
   node *b = NEW(pool, node, plant->n + plant->m);
   for (int j = 0; j < plant->m; j++) b[plant->n + j] = used[j] ? misses[j] : NODE_ZERO;
-  solve_expressions(matrix, b);
+  eliminate_solve(pool, matrix, b);
   rewriter *moved = rewriter_new(pool, graph, ON(kind));
   for (int i = 0; i < plant->n; i++) {
     node variable = graph_variable(graph, kind, i);
