@@ -13,7 +13,7 @@ typedef struct {
   int partner; /* of a SINCOS: the job that it has absorbed */
 
   unsigned char kind; /* a tape_kind, JOB_ABSORBED into another instruction, or JOB_CONSTANT */
-  bool changing;
+  bool changing, only_summed;
   bool cosine_first; /* of a SINCOS: this job is the cosine, and its partner the sine */
 } job;
 

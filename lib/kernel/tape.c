@@ -1,8 +1,17 @@
 /* Builds a tape: fuses products into sums, pairs sines with cosines, and has the instructions scheduled. */
 #include "kernel/job.h"
 
+/* To multiply twice costs less than to store a product and fetch it twice. */
+enum { MOST_ABSORBING_SUMS = 2 };
+
 static bool can_absorb(const job *sum, const job *product) {
-  return product->kind == TAPE_MUL && product->uses == 1 && product->changing == sum->changing;
+  return product->kind == TAPE_MUL && product->uses <= MOST_ABSORBING_SUMS && product->only_summed &&
+         product->changing == sum->changing;
+}
+
+static void absorb(job *product, int *operands) {
+  COPY(operands, product->operands, 2);
+  if (--product->uses == 0) product->kind = JOB_ABSORBED;
 }
 
 static void fuse(job *jobs, job *sum) {
@@ -11,15 +20,13 @@ static void fuse(job *jobs, job *sum) {
   bool adds = sum->kind == TAPE_ADD;
   if (can_absorb(sum, left) && can_absorb(sum, right)) {
     sum->kind = adds ? TAPE_ADD_PRODUCTS : TAPE_SUB_PRODUCTS;
-    COPY(sum->operands, left->operands, 2);
-    COPY(sum->operands + 2, right->operands, 2);
-    left->kind = right->kind = JOB_ABSORBED;
+    absorb(left, sum->operands);
+    absorb(right, sum->operands + 2);
   } else if (can_absorb(sum, left) || can_absorb(sum, right)) {
     job *product = can_absorb(sum, left) ? left : right;
     sum->kind = adds ? TAPE_ADD_PRODUCT : product == left ? TAPE_PRODUCT_SUB : TAPE_SUB_PRODUCT;
     sum->operands[0] = sum->operands[product == left];
-    COPY(sum->operands + 1, product->operands, 2);
-    product->kind = JOB_ABSORBED;
+    absorb(product, sum->operands + 1);
   }
 }
 
@@ -64,19 +71,23 @@ static job make_job(pool *pool, tape *tape, const graph *graph, const layout *la
   return made;
 }
 
-/* The nodes under the roots, last first, and in `uses` how often each is needed. Operands come before their users in
- * the graph, so one sweep finds them all. */
-static node_list nodes_under(pool *pool, const graph *graph, const node *roots, int count, int *uses) {
+/* The nodes under the roots, last first; in `uses` how often each is needed, and in `alone` whether by more than sums.
+ * Operands come before their users in the graph, so one sweep finds them all. */
+static node_list nodes_under(pool *pool, const graph *graph, const node *roots, int count, int *uses, bool *alone) {
   node_list found = {0};
   node highest = NO_NODE;
   for (int i = 0; i < count; i++) {
     uses[roots[i]]++;
+    alone[roots[i]] = true;
     if (roots[i] > highest) highest = roots[i];
   }
   for (node n = highest; n >= 0; n--) {
     if (!uses[n]) continue;
     node_record record = graph_at(graph, n);
-    for (int k = 0; k < op_operands((op)record.op); k++) uses[k ? record.b : record.a]++;
+    for (int k = 0; k < op_operands((op)record.op); k++) {
+      uses[k ? record.b : record.a]++;
+      alone[k ? record.b : record.a] |= record.op != OP_ADD && record.op != OP_SUB;
+    }
     PUSH(pool, found, n);
   }
   return found;
@@ -85,7 +96,8 @@ static node_list nodes_under(pool *pool, const graph *graph, const node *roots, 
 tape *tape_build(pool *owner, const graph *graph, const layout *layout, const node *roots, int count) {
   pool *scratch = pool_child(owner);
   int *index_of = NEW(scratch, int, graph->nodes.count); /* holds a node's uses until it has a job */
-  node_list nodes = nodes_under(scratch, graph, roots, count, index_of);
+  bool *alone = NEW(scratch, bool, graph->nodes.count);
+  node_list nodes = nodes_under(scratch, graph, roots, count, index_of, alone);
   int size = nodes.count;
   tape *made = NEW(owner, tape, 1);
   job *jobs = NEW(scratch, job, size);
@@ -94,6 +106,7 @@ tape *tape_build(pool *owner, const graph *graph, const layout *layout, const no
     node_record record = graph_at(graph, n);
     jobs[i] = make_job(owner, made, graph, layout, n);
     jobs[i].uses = index_of[n];
+    jobs[i].only_summed = !alone[n];
     index_of[n] = i;
     for (int k = 0; k < op_operands((op)record.op); k++) jobs[i].operands[k] = index_of[k ? record.b : record.a];
     if (jobs[i].kind == TAPE_ADD || jobs[i].kind == TAPE_SUB) fuse(jobs, &jobs[i]);
