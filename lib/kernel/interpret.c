@@ -15,9 +15,9 @@ enum { VAST = 300000, BYTES_AHEAD = 768 };
     (to) = (value);                                                                                                    \
   }
 
-#define AS_LOOP(name, operands, value)                                                                                 \
+#define AS_PLAIN_RUN(name, operands, value)                                                                            \
   case TAPE_##name:                                                                                                    \
-    if (run->count & 1) {                                                                                              \
+    if (count & 1) {                                                                                                   \
       INSTRUCTION(operands, value, at, *to++)                                                                          \
       at += (operands);                                                                                                \
     }                                                                                                                  \
@@ -41,15 +41,19 @@ enum { VAST = 300000, BYTES_AHEAD = 768 };
   }
 
 /* The last eight may overlap those before, so there is no remainder. */
-#define AS_VECTOR_LOOP(name, operands, value)                                                                          \
-  case TAPE_##name:                                                                                                    \
-    for (long i = 0; i < last; i += SHORTEST_LOOP) {                                                                   \
-      for (int k = 0; ahead && k < (operands); k++) fetch_ahead(from[k] + i, ahead);                                   \
+#define AS_LOOP(name, operands, value)                                                                                 \
+  case TAPE_LOOPS + TAPE_##name: {                                                                                     \
+    const double *from[] = {r + at[0], r + at[(operands) > 1 ? 1 : 0], r + at[(operands) > 2 ? 2 : 0],                 \
+                            r + at[(operands)-1]};                                                                     \
+    for (long i = 0; i < count - SHORTEST_LOOP; i += SHORTEST_LOOP) {                                                  \
+      _Pragma("GCC unroll 4") for (int k = 0; ahead && k < (operands); k++) fetch_ahead(from[k] + i, ahead);           \
       if (ahead) fetch_ahead(to + i, ahead);                                                                           \
       EIGHT_INSTRUCTIONS(operands, value, i)                                                                           \
     }                                                                                                                  \
-    EIGHT_INSTRUCTIONS(operands, value, last)                                                                          \
-    break;
+    EIGHT_INSTRUCTIONS(operands, value, count - SHORTEST_LOOP)                                                         \
+    at += (operands);                                                                                                  \
+    break;                                                                                                             \
+  }
 
 /* Inlined, gcc would load the indices as vectors, which is slower. */
 WIDE_VECTORS static void gather(double *to, const double *source, const int *at, long count, long ahead) {
@@ -61,81 +65,81 @@ WIDE_VECTORS static void gather(double *to, const double *source, const int *at,
   while (to < end) *to++ = source[*at++];
 }
 
-/* For at least SHORTEST_LOOP numbers. */
-ALWAYS_INLINE void gather_at_steps(double *to, const double *source, long step, long count) {
-  if (step == 0) {
-    double value = *source;
-    for (long i = 0; i < count - 8; i += 8)
-      *(quad *)(to + i) = *(quad *)(to + i + 4) = (quad){value, value, value, value};
-    *(quad *)(to + count - 8) = *(quad *)(to + count - 4) = (quad){value, value, value, value};
-    return;
-  }
+ALWAYS_INLINE void copy_at_steps(double *to, const double *from, long step, long count) {
   const double *end = to + count;
-  for (const double *whole = end - count % 4; to < whole; to += 4, source += 4 * step)
-    *(quad *)to = (quad){source[0], source[step], source[2 * step], source[3 * step]};
-  for (; to < end; source += step) *to++ = *source;
+  for (const double *whole = end - count % 4; to < whole; to += 4, from += 4 * step)
+    *(quad *)to = (quad){from[0], from[step], from[2 * step], from[3 * step]};
+  for (; to < end; from += step) *to++ = *from;
 }
 
-/* Returns the operands of the next run. */
+/* By two loads and a shuffle; it reads nothing beyond the last. */
+ALWAYS_INLINE void four_of_seven(double *to, const double *from) {
+  quad low = *(const quad *)from;
+  quad high = *(const quad *)(from + 3);
+  *(quad *)to = (quad){low[0], low[2], high[1], high[3]};
+}
+
+ALWAYS_INLINE void copy_every_other(double *to, const double *from, long count) {
+  for (long i = 0; i < count - 4; i += 4) four_of_seven(to + i, from + 2 * i);
+  four_of_seven(to + count - 4, from + 2 * (count - 4));
+}
+
+ALWAYS_INLINE void spread(double *to, double value, long count) {
+  quad four = {value, value, value, value};
+  for (long i = 0; i < count - 8; i += 8) *(quad *)(to + i) = *(quad *)(to + i + 4) = four;
+  *(quad *)(to + count - 8) = *(quad *)(to + count - 4) = four;
+}
+
 // NOLINTNEXTLINE(readability-function-size): the table of operations expands here
-WIDE_VECTORS static const int *run_loop(const tape_run *run, const int *at, const double *data, const double *x,
-                                        double *r, long ahead) {
-  double *to = r + run->target;
-  if (run->kind == TAPE_LOAD) {
-    if (at[1] == 1)
-      wide_copy(to, x + at[0], run->count);
-    else
-      gather_at_steps(to, x + at[0], at[1], run->count);
-    return at + 2;
-  }
-  _Alignas(sizeof(quad)) double lined_up[4][LONGEST_MIXED_LOOP];
-  const double *from[4] = {lined_up[0], lined_up[1], lined_up[2], lined_up[3]};
-  for (int k = 0, operands = tape_operands(run->kind); k < operands; k++) {
-    bool regular = run->regular >> k & 1;
-    if (!regular)
-      gather(lined_up[k], r, at, run->count, ahead);
-    else if (at[1] == 1)
-      from[k] = r + at[0];
-    else
-      gather_at_steps(lined_up[k], r + at[0], at[1], run->count);
-    at += regular ? 2 : run->count;
-  }
-  long last = run->count - SHORTEST_LOOP;
-  switch (run->kind) {
-    TAPE_OPERATIONS(AS_VECTOR_LOOP) // NOLINT(bugprone-branch-clone,clang-analyzer-core.uninitialized.Assign)
-  default: break;
-  }
-  return at;
-}
-
-// NOLINTNEXTLINE(readability-function-size): and here
-static void run_section(const tape_section *section, const int *at, const double *data, const double *x, double *r,
-                        long ahead) {
+ALWAYS_INLINE void run_section(const tape_section *section, const double *data, const double *x, double *r,
+                               long ahead) {
+  const int *at = section->operands.items;
   const tape_run *run = section->runs.items;
   for (int left = section->runs.count; left; left--, run++) {
-    if (run->regular) {
-      at = run_loop(run, at, data, x, r, ahead);
-      continue;
-    }
+    long count = run->count;
     double *to = r + run->target;
-    const double *end = to + run->count;
-    switch (run->kind) {
-      TAPE_OPERATIONS(AS_LOOP) // NOLINT(bugprone-branch-clone)
+    const double *end = to + count;
+    switch ((int)run->kind) {
+      TAPE_OPERATIONS(AS_PLAIN_RUN) // NOLINT(bugprone-branch-clone)
+      TAPE_OPERATIONS(AS_LOOP)      // NOLINT(bugprone-branch-clone)
     case TAPE_SINCOS:
-      for (end += run->count; to < end; to += 2) sincos(r[*at++], to, to + 1);
+      for (end += count; to < end; to += 2) sincos(r[*at++], to, to + 1);
       break;
-    default: gather(to, x, at, run->count, ahead); at += run->count;
+    case TAPE_LOAD:
+    case TAPE_GATHER:
+      gather(to, run->kind == TAPE_LOAD ? x : r, at, count, ahead);
+      at += count;
+      break;
+    case TAPE_LOAD_AT_STEPS:
+    case TAPE_AT_STEPS:
+      if (at[1] == 1)
+        wide_copy(to, x + at[0], count);
+      else
+        copy_at_steps(to, (run->kind == TAPE_AT_STEPS ? r : x) + at[0], at[1], count);
+      at += 2;
+      break;
+    case TAPE_EVERY_OTHER: copy_every_other(to, r + *at++, count); break;
+    case TAPE_SPREAD: spread(to, r[*at++], count); break;
+    default: __builtin_unreachable();
     }
   }
+}
+
+WIDE_VECTORS static void run_in_cache(const tape_section *section, const double *data, const double *x, double *r) {
+  run_section(section, data, x, r, 0);
+}
+
+WIDE_VECTORS static void run_vast(const tape_section *section, const double *data, const double *x, double *r) {
+  run_section(section, data, x, r, BYTES_AHEAD);
 }
 
 void tape_prepare(const tape *tape, const double *x, double *registers) {
   if (tape->constants.count) COPY(registers, tape->constants.items, tape->constants.count);
-  run_section(&tape->fixed, tape->fixed.operands.items, tape->data, x, registers, 0);
+  run_in_cache(&tape->fixed, tape->data, x, registers);
 }
 
 void tape_interpret(const tape *tape, const double *x, double *registers, double *out) {
-  long ahead = tape->changing.size > VAST ? BYTES_AHEAD : 0;
-  run_section(&tape->changing, tape->packed, tape->data, x, registers, ahead);
-  gather(out, registers, tape->results, tape->result_count, ahead);
+  bool is_vast = tape->changing.size > VAST;
+  (is_vast ? run_vast : run_in_cache)(&tape->packed, tape->data, x, registers);
+  gather(out, registers, tape->results, tape->result_count, is_vast ? BYTES_AHEAD : 0);
 }

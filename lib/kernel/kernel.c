@@ -1,8 +1,10 @@
 #include "kernel/kernel.h"
 
 /* `auto` orders native code after some milliseconds of interpreting, and later for a long tape, whose compilation
- * costs more. It then looks for the result about once a millisecond. */
+ * costs more. It then looks for the result about once a millisecond. Loops do not count, since they run about as fast
+ * as native code, and a tape that is nearly all loops stays with the interpreter. */
 enum { WORK_BEFORE_COMPILING = 5000000, CALLS_BEFORE_COMPILING = 2000, WORK_BETWEEN_LOOKS = 500000 };
+static const double least_share_outside_loops = 0.1;
 
 static bool adopt_native(kernel *kernel) {
   void *address = cache_load(kernel->entry, NATIVE_FUNCTION_NAME);
@@ -37,7 +39,7 @@ void kernel_interpret(kernel *kernel, const double *x, double *out) {
   if (kernel->version != kernel->engine->version) tape_prepare(kernel->tape, x, kernel->registers);
   kernel->version = kernel->engine->version;
   tape_interpret(kernel->tape, x, kernel->registers, out);
-  if (kernel->entry && (kernel->countdown -= kernel->tape->changing.size + 20) < 0) look_for_native(kernel);
+  if (kernel->entry && (kernel->countdown -= kernel->tape->packed.size + 20) < 0) look_for_native(kernel);
 }
 
 static cache_entry *entry_for(pool *pool, const toolchain *toolchain, const tape *tape) {
@@ -54,8 +56,9 @@ static cache_entry *entry_for(pool *pool, const toolchain *toolchain, const tape
 
 static bool is_long(const tape *tape) { return tape->changing.size > MOST_NATIVE_INSTRUCTIONS; }
 
-static kernel *interpreted(pool *pool, engine *engine, tape *tape, int register_count) {
+static kernel *interpreted(pool *pool, engine *engine, tape *tape, int least_registers) {
   tape_pack(pool, tape);
+  int register_count = tape->register_count > least_registers ? tape->register_count : least_registers;
   kernel *made = NEW(pool, kernel, 1);
   *made = (kernel){
       .engine = engine, .tape = tape, .registers = NEW(pool, double, register_count), .countdown = WORK_BETWEEN_LOOKS};
@@ -64,8 +67,9 @@ static kernel *interpreted(pool *pool, engine *engine, tape *tape, int register_
 
 kernel *kernel_new(pool *pool, engine *engine, tape *tape, bool hot) {
   if (is_long(tape) && hot) tape_reuse_registers(pool, tape, tape->first_changing);
-  kernel *made = interpreted(pool, engine, tape, tape->register_count);
+  kernel *made = interpreted(pool, engine, tape, 0);
   if (!hot || engine->choice == ENGINE_INTERPRET || is_long(tape)) return made;
+  if (engine->choice == ENGINE_AUTO && tape->packed.size < least_share_outside_loops * tape->changing.size) return made;
   if (!engine->toolchain) {
     toolchain found = toolchain_find(engine->pool);
     engine->toolchain = CLONE(engine->pool, toolchain, &found, 1);
@@ -88,9 +92,7 @@ kernel *kernel_new_beside(pool *pool, engine *engine, tape *tape, kernel *partne
   if (!partner || !is_long(partner->tape) || !is_long(tape)) return kernel_new(pool, engine, tape, true);
   int shift = tape_whole_lines(tape->first_changing);
   tape_reuse_registers(pool, tape, shift + partner->tape->first_changing);
-  int shifted_count = shift + partner->tape->register_count;
-  kernel *made =
-      interpreted(pool, engine, tape, shifted_count > tape->register_count ? shifted_count : tape->register_count);
+  kernel *made = interpreted(pool, engine, tape, shift + partner->tape->register_count);
   partner->registers = made->registers + shift;
   partner->version = 0;
   return made;

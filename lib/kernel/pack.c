@@ -1,37 +1,74 @@
-/* A large model's step waits for memory, so the interpreter reads no index that it can compute. */
-#include "kernel/tape.h"
+/* A large model's step waits for memory, so the interpreter reads no index that it can compute. And it decides nothing
+ * about a loop's operands: a run of its own lines up each that is not consecutive. */
+#include "kernel/job.h"
 
-static long packed_length(tape_run run) {
-  int regular = __builtin_popcount(run.regular);
-  return 2L * regular + (long)run.count * (tape_operands(run.kind) - regular);
+typedef struct {
+  pool *pool;
+  tape_section *packed;
+  int first_spare, spare_count; /* registers */
+} packer;
+
+static void add_run(const packer *packer, int kind, int count, int target, const int *operands, long length) {
+  tape_section *packed = packer->packed;
+  PUSH(packer->pool, packed->runs, (tape_run){(tape_kind)kind, count, target, 0});
+  COPY(packed->operands.items + packed->operands.count, operands, length);
+  packed->operands.count += (int)length;
 }
 
-static void pack_loop(tape_run run, const int *at, int *to) {
+static void line_up(const packer *packer, tape_run run, const int *at, int k, int target) {
   int operands = tape_operands(run.kind);
-  for (int k = 0; k < operands; k++) {
-    if (run.regular >> k & 1) {
-      *to++ = at[k];
-      *to++ = at[operands + k] - at[k];
-    } else {
-      for (long i = 0; i < run.count; i++) *to++ = at[i * operands + k];
-    }
+  int step = at[operands + k] - at[k];
+  if (run.regular >> k & 1) {
+    int kind = step == 0 ? TAPE_SPREAD : step == 2 ? TAPE_EVERY_OTHER : TAPE_AT_STEPS;
+    add_run(packer, kind, run.count, target, (int[]){at[k], step}, kind == TAPE_AT_STEPS ? 2 : 1);
+    return;
   }
+  int registers[LONGEST_MIXED_LOOP];
+  for (long i = 0; i < run.count; i++) registers[i] = at[i * operands + k];
+  add_run(packer, TAPE_GATHER, run.count, target, registers, run.count);
+}
+
+static void pack_loop(packer *packer, tape_run run, const int *at) {
+  int operands = tape_operands(run.kind);
+  if (run.kind == TAPE_LOAD) {
+    add_run(packer, TAPE_LOAD_AT_STEPS, run.count, run.target, (int[]){at[0], at[1] - at[0]}, 2);
+    return;
+  }
+  int firsts[MOST_OPERANDS];
+  int used = 0;
+  for (int k = 0; k < operands; k++) {
+    firsts[k] = at[k];
+    if (run.regular >> k & 1 && at[operands + k] == at[k] + 1) continue;
+    firsts[k] = packer->first_spare + used;
+    line_up(packer, run, at, k, firsts[k]);
+    used += tape_whole_lines(run.count);
+  }
+  if (used > packer->spare_count) packer->spare_count = used;
+  add_run(packer, TAPE_LOOPS + (int)run.kind, run.count, run.target, firsts, operands);
+}
+
+static long most_packed_length(tape_run run) {
+  int regular = __builtin_popcount(run.regular);
+  return 3L * regular + (run.count + (regular > 0)) * (long)(tape_operands(run.kind) - regular);
 }
 
 void tape_pack(pool *pool, tape *tape) {
-  const tape_run *first = tape->changing.runs.items;
+  const tape_run *runs = tape->changing.runs.items;
   int count = tape->changing.runs.count;
   long length = 0;
-  for (int i = 0; i < count; i++) length += packed_length(first[i]);
+  for (int i = 0; i < count; i++) length += most_packed_length(runs[i]);
+  tape->packed = (tape_section){0};
+  RESERVE(pool, tape->packed.operands, length);
+  packer packer = {pool, &tape->packed, tape_whole_lines(tape->register_count), 0};
   const int *at = tape->changing.operands.items;
-  int *to = tape->packed = NEW(pool, int, length);
   for (int i = 0; i < count; i++) {
-    long operands = (long)first[i].count * tape_operands(first[i].kind);
-    if (first[i].regular)
-      pack_loop(first[i], at, to);
+    long operands = (long)runs[i].count * tape_operands(runs[i].kind);
+    if (runs[i].regular)
+      pack_loop(&packer, runs[i], at);
     else
-      COPY(to, at, operands);
+      add_run(&packer, (int)runs[i].kind, runs[i].count, runs[i].target, at, operands);
+    tape->packed.size += runs[i].regular ? 0 : runs[i].count;
     at += operands;
-    to += packed_length(first[i]);
   }
+  tape->register_count = packer.first_spare + packer.spare_count;
 }

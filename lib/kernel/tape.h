@@ -5,7 +5,7 @@
 
 #include "expr/graph.h"
 
-/* Products that are used once join the sum that uses them. Each is still rounded by itself. */
+/* A product that one or two sums use, and nothing else, joins them. Each is still rounded by itself. */
 // clang-format off
 #define FUSED_OPERATIONS(X) \
   X(ADD_PRODUCT, 3, (a + b * c)) \
@@ -21,7 +21,14 @@ typedef enum {
   TAPE_OPERATIONS(AS_INSTRUCTION)
   TAPE_SINCOS, /* writes two registers */
   TAPE_LOAD,   /* its operand is a slot of the variables */
-  TAPE_KINDS
+  TAPE_KINDS,
+  /* The rest occur in a packed section alone. The first five line up at least SHORTEST_LOOP numbers. */
+  TAPE_LOAD_AT_STEPS = TAPE_KINDS, /* from a first slot and a step */
+  TAPE_AT_STEPS,                   /* from a first register and a step */
+  TAPE_EVERY_OTHER,                /* from a first register */
+  TAPE_SPREAD,                     /* one register */
+  TAPE_GATHER,                     /* a register for each */
+  TAPE_LOOPS                       /* plus an operation: its loop, from each operand's first register */
 } tape_kind;
 // clang-format on
 
@@ -57,9 +64,7 @@ typedef struct tape {
   int first_changing, register_count;
   int *results, result_count; /* registers */
   const double *data;
-  /* The changing operands, for the interpreter. A loop has them operand by operand, a regular one as its first register
-   * and its step. */
-  int *packed;
+  tape_section packed; /* `changing`, for the interpreter; its size counts the instructions outside loops */
 } tape;
 
 tape *tape_build(pool *pool, const graph *graph, const layout *layout, const node *roots, int count);
@@ -70,7 +75,7 @@ static inline int tape_whole_lines(int count) { return (count + TAPE_LINE - 1) /
 
 /* Lets later results take the registers of dead ones, from `first` on. The tape then serves the interpreter alone. */
 void tape_reuse_registers(pool *pool, tape *tape, int first);
-void tape_pack(pool *pool, tape *tape);
+void tape_pack(pool *pool, tape *tape); /* adds registers */
 
 /* The interpreter. tape_interpret needs a packed tape. */
 void tape_prepare(const tape *tape, const double *x, double *registers);
