@@ -30,12 +30,6 @@ static void release(void *argument) {
   klu_free_symbolic(&lu->symbolic, &lu->common);
 }
 
-static strips *full_matrix(pool *pool, int size) {
-  position all[TINY * TINY];
-  for (int k = 0; k < size * size; k++) all[k] = (position){k % size, k / size};
-  return strips_new(pool, STRIPS_PLAIN, size, size, &(pattern){all, size * size, size * size});
-}
-
 static lu *new_ordered(pool *pool, int size, const pattern *pattern, bool rough, bool by_columns) {
   lu *made = NEW(pool, lu, 1);
   *made = (lu){.pool = pool, .size = size, .count = pattern->count, .rough = rough};
@@ -43,7 +37,7 @@ static lu *new_ordered(pool *pool, int size, const pattern *pattern, bool rough,
     made->stored = size * size;
     made->index = NEW(pool, int, pattern->count);
     made->pivots = NEW(pool, int, size);
-    if (size == 0 || (rough && size <= TINY)) made->inverse = full_matrix(pool, size);
+    if (size == 0 || (rough && size <= TINY)) made->inverse = strips_new_full(pool, size, size);
     for (int k = 0; k < pattern->count; k++) made->index[k] = pattern->items[k].column * size + pattern->items[k].row;
   } else {
     compressed columns = sparse_compress(pool, size, pattern);

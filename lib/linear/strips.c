@@ -57,6 +57,15 @@ strips *strips_new(pool *owner, strips_shape shape, int rows, int columns, const
   return made;
 }
 
+strips *strips_new_full(pool *owner, int rows, int columns) {
+  pool *scratch = pool_child(owner);
+  pattern all = {0};
+  for (int k = 0; k < rows * columns; k++) PUSH(scratch, all, (position){k % rows, k / rows});
+  strips *made = strips_new(owner, STRIPS_PLAIN, rows, columns, &all);
+  pool_free(scratch);
+  return made;
+}
+
 /* Replaces the block's own strips by their inverse, and multiplies the others by minus that. */
 ALWAYS_INLINE void divide_block(quad *own, const quad *end, bool upper) {
   static const quad units[STRIP_ROWS] = {{1}, {0, 1}, {0, 0, 1}, {0, 0, 0, 1}};

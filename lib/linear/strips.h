@@ -14,6 +14,7 @@ typedef enum { STRIPS_PLAIN, STRIPS_LOWER, STRIPS_UPPER } strips_shape;
 typedef struct strips strips;
 
 strips *strips_new(pool *pool, strips_shape shape, int rows, int columns, const pattern *pattern);
+strips *strips_new_full(pool *pool, int rows, int columns); /* plain, with its values column by column */
 void strips_fill(strips *strips, const double *values);
 
 /* Whether to read the values in single precision, which is half the memory, until they are next filled. */

@@ -128,11 +128,11 @@ static bool is_worn(const corrector *self) {
   return mild && self->age < OLD ? self->seen_rate > 0.02 : self->rate > 0.05;
 }
 
-static bool needs_new_matrix(corrector *self, double cj) {
+static bool needs_new_matrix(corrector *self, double cj, double mismatch) {
   double leeway = self->dae ? 1 : newton_is_milder(self->newton, 0.2) ? 2.2 : 1.5;
   if (cj > leeway * self->setup_cj || leeway * cj < self->setup_cj) return true;
   if (++self->age > YOUNG && is_worn(self)) return true;
-  if (self->age > SETTLED && rate_of_mismatch(self, cj) > 0.05) return true;
+  if (self->age > SETTLED && mismatch > 0.05) return true;
   /* The huge accelerations of a small miss in a stiff spring turn with G and M, so only a new matrix cancels them. */
   return self->newton && newton_stiffness(self->newton) > 1e3;
 }
@@ -147,10 +147,11 @@ static int solve(SUNNonlinearSolver solver, N_Vector guess, N_Vector correction,
   IDAGetNonlinearSystemData(ida, &step.t, &step.predicted, &step.predicted_slope, &unused, &unused, &unused, &step.cj,
                             &user);
   self->furthest = larger(step.t, self->furthest);
-  bool fresh = needs_new_matrix(self, step.cj);
+  double mismatch = rate_of_mismatch(self, step.cj);
+  bool fresh = needs_new_matrix(self, step.cj, mismatch);
   self->rate = smaller(self->rate * (step.cj == self->last_cj ? 1.05 : 1.5), 0.5);
   self->last_cj = step.cj;
-  if (!fresh) self->rate = larger(rate_of_mismatch(self, step.cj), self->rate);
+  if (!fresh) self->rate = larger(mismatch, self->rate);
   bool converged = iterate(self, &step, fresh);
   if (!converged && !fresh) {
     self->rate = 0.5;

@@ -8,6 +8,7 @@
 
 enum { MANY_ENTRIES = 10000 };     /* of a matrix on which single precision is tried */
 enum { SOLVES_BEFORE_PROBES = 8 }; /* a matrix that is replaced sooner is not worth them */
+enum { SMALL_STATE = 32 };         /* up to here, one full matrix is faster than a product and a solve */
 
 struct newton {
   flow *flow;
@@ -20,6 +21,9 @@ struct newton {
   double *entries, *scaled, *w, *stiffness;
   double per_h; /* 1/h of the last setup; 0 in a tiny step */
   lu *lu;
+  strips *response; /* if the state is small: from `known` to w without z */
+  double *response_entries;
+  bool has_response; /* for the last setup */
   double stiffest;
   long solves; /* since the last setup */
   double *probes;
@@ -68,6 +72,10 @@ newton *newton_new(pool *owner, flow *flow) {
   bool jointed = plant->model->mechanism->joints.count > 1; /* massless joint coordinates pivot off the diagonal */
   made->lu = jointed ? lu_new_off_diagonal(owner, made->size, &made->pattern)
                      : lu_new(owner, made->size, &made->pattern, true);
+  if (!jointed && plant->size <= SMALL_STATE) {
+    made->response = strips_new_full(owner, plant->size - plant->n, plant->size);
+    made->response_entries = NEW(owner, double, (long)(plant->size - plant->n) * plant->size);
+  }
   pool_free(scratch);
   return made;
 }
@@ -115,6 +123,7 @@ bool newton_setup(newton *newton, double h) {
   }
   strips_fill(newton->right_side, newton->entries);
   newton->solves = 0;
+  newton->has_response = false;
   const plan *plan = newton->flow->plan;
   find_stiffness(newton, h);
   newton->stiffest = 0;
@@ -155,8 +164,8 @@ WIDE_VECTORS static double solve(newton *newton, double h, const double *restric
     known[n + i] = d[i] * per_h - d[n + i];
   }
   for (int i = 2 * n; i < size; i++) known[i] = -(d[i] = h * (results[i - n] - slope[i]));
-  strips_multiply(newton->right_side, known, w);
-  lu_solve(newton->lu, w);
+  strips_multiply(newton->has_response ? newton->response : newton->right_side, known, w);
+  if (!newton->has_response) lu_solve(newton->lu, w);
   const double *weights = newton->flow->plan->scales->inverse_tolerance;
   double squares[4] = {0};
   for (long i = 0; i < n - 3; i += 4) {
@@ -227,12 +236,29 @@ static void try_singles(newton *newton, double h) {
   if (!agree) use_singles(newton, false);
 }
 
+static void find_response(newton *newton) {
+  const plant *plant = newton->flow->plant;
+  long rows = plant->size - plant->n;
+  double *unit = ZERO(newton->probes, plant->size);
+  for (long column = 0; column < plant->size; column++) {
+    unit[column] = 1;
+    strips_multiply(newton->right_side, unit, newton->w);
+    unit[column] = 0;
+    lu_solve(newton->lu, newton->w);
+    COPY(newton->response_entries + column * rows, newton->w, rows);
+  }
+  strips_fill(newton->response, newton->response_entries);
+  newton->has_response = true;
+}
+
 /* Stiffness would damp the trial of singles, and hide their errors. */
 static double examine_and_solve(newton *newton, double h, const double *slope, double *d) {
   if (newton->solves++ == SOLVES_BEFORE_PROBES) {
     if (newton->stiffest < 1) probe_stiffness(newton, h);
     if (may_flush(newton) && newton_is_milder(newton, 1)) try_singles(newton, h);
   }
+  /* It costs a solve for each column, so it waits until the matrix has served as many. */
+  if (newton->response && newton->solves == SOLVES_BEFORE_PROBES + newton->flow->plant->size) find_response(newton);
   return solve(newton, h, slope, d);
 }
 

@@ -5,6 +5,7 @@
 
 enum { STOCK = 32 };         /* IDA takes 17 */
 enum { PAIR = 8 };           /* numbers in two quads */
+enum { SHORT_PAIRS = 2 };    /* up to here, a loop would cost more than its work */
 enum { LONG_VECTOR = 2000 }; /* from about here, a backlog is faster */
 
 typedef struct vector_stock {
@@ -12,14 +13,16 @@ typedef struct vector_stock {
   struct _generic_N_Vector vectors[STOCK];
   vector_content contents[STOCK];
   int used;
+  double per_entry; /* 1/size, so that no norm waits for a division */
 } vector_stock;
 
 static long size_of(N_Vector v) { return ((vector_content *)v->content)->size; }
 static double *entries_of(N_Vector v) { return ((vector_content *)v->content)->data; }
+static vector_stock *stock_of(N_Vector v) { return ((vector_content *)v->content)->stock; }
 static backlog *backlog_of(N_Vector v) { return ((vector_content *)v->content)->backlog; }
 
 static N_Vector take(N_Vector like) {
-  vector_stock *stock = ((vector_content *)like->content)->stock;
+  vector_stock *stock = stock_of(like);
   return stock->used < STOCK ? &stock->vectors[stock->used++] : NULL;
 }
 
@@ -36,38 +39,43 @@ static N_Vector_ID identify(N_Vector v) {
   long size = size_of(z);                                                                                              \
   for (long i = 0; i < size; i++) out[i] = (formula)
 
-/* The operations of every step run over the padding too, so their loops have no remainder. */
-#define QUADWISE(formula)                                                                                              \
-  quad *out = quads_of(z);                                                                                             \
-  for (long pair = 0, pairs = pairs_of(z); pair < pairs; pair++)                                                       \
-  _Pragma("GCC unroll 2") for (long half = 0, i = 2 * pair; half < 2; half++, i++) out[i] = (formula)
+/* The operations of every step run over the padding too, so their loops have no remainder, and a short vector no loop.
+ */
+#define FOR_PAIRS(size, ...)                                                                                           \
+  if ((size) <= (long)SHORT_PAIRS * PAIR) {                                                                            \
+    _Pragma("GCC unroll 2") for (long i = 0; i < 2L * SHORT_PAIRS; i += 2) { __VA_ARGS__ }                             \
+  } else {                                                                                                             \
+    for (long i = 0, end = ((size) + 3) / 4; i < end; i += 2) {                                                        \
+      __VA_ARGS__                                                                                                      \
+    }                                                                                                                  \
+  }
 
-static long pairs_of(N_Vector v) { return (long)((unsigned long)(size_of(v) + PAIR - 1) / PAIR); }
+#define QUADWISE(size, formula)                                                                                        \
+  quad *out = quads_of(z);                                                                                             \
+  FOR_PAIRS(size, _Pragma("GCC unroll 2") for (long q = i; q < i + 2; q++) out[q] = (formula);)
+
 static quad *quads_of(N_Vector v) { return (quad *)entries_of(v); }
 
-ALWAYS_INLINE void add_scaled(double a, N_Vector x, double b, N_Vector y, N_Vector z) {
+ALWAYS_INLINE void add_scaled(long size, double a, N_Vector x, double b, N_Vector y, N_Vector z) {
   const quad *u = quads_of(x);
   const quad *v = quads_of(y);
-  if (a == 1 && b == 1) {
-    QUADWISE(u[i] + v[i]);
-  } else {
-    QUADWISE(a * u[i] + b * v[i]);
-  }
+  QUADWISE(size, a * u[q] + b * v[q])
 }
 
 WIDE_VECTORS static void linear_sum(double a, N_Vector x, double b, N_Vector y, N_Vector z) {
-  add_scaled(a, x, b, y, z);
+  if (size_of(z)) add_scaled(size_of(z), a, x, b, y, z);
 }
 
 WIDE_VECTORS static void scale(double a, N_Vector x, N_Vector z) {
   const quad *u = quads_of(x);
-  QUADWISE(a * u[i]);
+  QUADWISE(size_of(z), a * u[q])
 }
 
-static void fill(double c, N_Vector z) {
-  ZERO(vector_data(z), PAIR * pairs_of(z));
-  if (c == 0) return;
-  ENTRYWISE(c);
+static void fill(double c, N_Vector z) { ENTRYWISE(c); }
+
+WIDE_VECTORS static void clear_or_fill(double c, N_Vector z) {
+  QUADWISE(size_of(z), (quad){0})
+  if (c != 0) fill(c, z);
 }
 
 static void product(N_Vector x, N_Vector y, N_Vector z) { ENTRYWISE(vector_data(x)[i] * vector_data(y)[i]); }
@@ -83,17 +91,14 @@ static double minimum(N_Vector x) {
 
 /* Eight sums, so that the additions need not wait for each other. */
 WIDE_VECTORS static double norm(N_Vector x, N_Vector weights) {
+  if (((vector_content *)x->content)->unmeasured) return 0;
   const quad *u = quads_of(x);
   const quad *w = quads_of(weights);
-  double per_entry = 1 / (double)size_of(x); /* first, so that nothing waits for the division */
   quad even = {0};
   quad odd = {0};
-  for (long i = 0, end = 2 * pairs_of(x); i < end; i += 2) {
-    even += (u[i] * w[i]) * (u[i] * w[i]);
-    odd += (u[i + 1] * w[i + 1]) * (u[i + 1] * w[i + 1]);
-  }
+  FOR_PAIRS(size_of(x), even += (u[i] * w[i]) * (u[i] * w[i]); odd += (u[i + 1] * w[i + 1]) * (u[i + 1] * w[i + 1]);)
   even += odd;
-  return sqrt(((even[0] + even[2]) + (even[1] + even[3])) * per_entry);
+  return sqrt(((even[0] + even[2]) + (even[1] + even[3])) * stock_of(x)->per_entry);
 }
 
 static double masked_norm(N_Vector x, N_Vector weights, N_Vector mask) {
@@ -108,12 +113,13 @@ static double masked_norm(N_Vector x, N_Vector weights, N_Vector mask) {
 ALWAYS_INLINE void combine_few(int count, const double *c, N_Vector *x, N_Vector z) {
   const quad *u[6];
   double weights[6];
+#pragma GCC unroll 6
   for (int k = 0; k < 6; k++) {
     u[k] = quads_of(x[k < count ? k : 0]);
     weights[k] = c[k < count ? k : 0];
   }
-  QUADWISE((weights[0] * u[0][i] + weights[1] * u[1][i]) + (weights[2] * u[2][i] + weights[3] * u[3][i]) +
-           (count > 5 ? weights[4] * u[4][i] + weights[5] * u[5][i] : weights[4] * u[4][i]));
+  QUADWISE(size_of(z), (weights[0] * u[0][q] + weights[1] * u[1][q]) + (weights[2] * u[2][q] + weights[3] * u[3][q]) +
+                           (count > 5 ? weights[4] * u[4][q] + weights[5] * u[5][q] : weights[4] * u[4][q]))
 }
 
 /* At its highest order, where it spends most steps, IDA combines 5 or 6 vectors. */
@@ -134,7 +140,11 @@ static int scale_each(int count, double *c, N_Vector *x, N_Vector *z) { // NOLIN
 }
 
 WIDE_VECTORS static int linear_sum_each(int count, double a, N_Vector *x, double b, N_Vector *y, N_Vector *results) {
-  for (int k = 0; k < count; k++) add_scaled(a, x[k], b, y[k], results[k]);
+  long size = size_of(results[0]);
+  if (a == 1 && b == 1)
+    for (int k = 0; k < count; k++) add_scaled(size, 1, x[k], 1, y[k], results[k]);
+  else
+    for (int k = 0; k < count; k++) add_scaled(size, a, x[k], b, y[k], results[k]);
   return 0;
 }
 
@@ -185,7 +195,7 @@ N_Vector vector_new(pool *pool, long size, SUNContext context) {
                                                      .nvdestroy = leave_to_pool,
                                                      .nvgetarraypointer = vector_data,
                                                      .nvlinearsum = linear_sum,
-                                                     .nvconst = fill,
+                                                     .nvconst = clear_or_fill,
                                                      .nvprod = product,
                                                      .nvscale = scale,
                                                      .nvabs = absolute,
@@ -204,6 +214,7 @@ N_Vector vector_new(pool *pool, long size, SUNContext context) {
     stock->vectors[k] = (struct _generic_N_Vector){&stock->contents[k], &stock->operations, context};
   }
   stock->used = 1;
+  stock->per_entry = 1 / (double)size;
   return stock->vectors;
 }
 

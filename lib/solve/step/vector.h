@@ -36,7 +36,7 @@ static inline double *vector_overwrite(N_Vector v) {
   return vector_data(v);
 }
 
-/* From now on, the norm of v may be given as 0. That of a long vector would end a pass through memory too soon. */
+/* From now on, the norm of v may be given as 0. That of a long vector would also end a pass through memory. */
 static inline void vector_waive_norm(N_Vector v) { ((vector_content *)v->content)->unmeasured = true; }
 
 #endif
