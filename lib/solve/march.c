@@ -7,7 +7,9 @@
 enum { STEPS_BETWEEN_MONITORS = 16, LARGE_STATE = 2000, STEPS_BETWEEN_TOLERANCES = 8 };
 
 /* Baumgarte's gains over the model's natural rate; docs/drift.md has the measurements. */
-static const double baumgarte_gain = 3;
+static const double baumgarte_gain = 3, gain_beside_idas_projection = 1;
+
+static const double near_singular_health = 0.1; /* below it, the tolerances must follow the rounding */
 
 march *march_new(pool *pool, const cdae_model *model, const options *options) {
   march *made = NEW(pool, march, 1);
@@ -53,7 +55,9 @@ void march_prepare(march *march) {
   plant *plant = march->plant;
   const options *options = march->options;
   scales_find(march->scales);
-  double gain = options_feed_back(options) ? baumgarte_gain * march->scales->rate : 0;
+  bool is_light = options->solver == SOLVER_IDA && form_projects(options->form);
+  double multiple = is_light ? gain_beside_idas_projection : baumgarte_gain;
+  double gain = options_feed_back(options) ? multiple * march->scales->rate : 0;
   if (options->step > 0) gain = smaller(gain, 0.5 / options->step);
   bool given = options->has_gains && form_feeds_back(options->form);
   plant->settings[plant->model->settings.alpha] = given ? options->alpha : gain;
@@ -147,7 +151,7 @@ static bool tolerances_still_serve(const march *march) {
   if (march->plant->size < LARGE_STATE || options->solver != SOLVER_IDA || options->atol > 0) return false;
   /* Peaks change over the model's own time, or, where they grow from rest, over the time since the restart. */
   double brief = 0.02 * smaller(march->reached - march->restarted, 1 / march->scales->rate);
-  bool near_singular = march->worst_health < 0.1; /* where the tolerances must follow the rounding */
+  bool near_singular = march->worst_health < near_singular_health;
   return march->plant->statistics.steps - march->tracked.count < STEPS_BETWEEN_TOLERANCES &&
          march->reached - march->tracked.t <= brief && !near_singular;
 }
@@ -218,7 +222,8 @@ static void take_step(march *march) {
     watch_constraints(march, active);
     watch_health(march, active);
     if (march->rank_too_low) march->reached = watch_find_drift(march, from, march->reached);
-    march->scales->amplification = singular->health < 0.1 ? 1 / larger(singular->health * singular->health, 1e-6) : 0;
+    march->scales->amplification =
+        singular->health < near_singular_health ? 1 / larger(singular->health * singular->health, 1e-6) : 0;
     march->worst_health = singular->falling < 0 ? 1 : smaller(singular->health, march->worst_health);
     march->must_restart |=
         march->rank_too_low || (march->plan->choice.rank < plant->m && singular->health < march->reselect_below);

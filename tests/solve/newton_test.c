@@ -13,7 +13,8 @@ TestSuite(newton, .timeout = 60);
   "  force s - 3*P[k][2]' on P[k][2]\n  constraint link[k]: dot(X[k] - X[k - 1], X[k] - X[k - 1]) = 1\nend\n"          \
   "rate s = 0.01*link[1] - 4*s + P[1][1]'\n"
 
-static void solve_and_check(pool *pool, flow *flow, const double *y, double h, double setup_h, uint64_t *seed) {
+static void solve_and_check(pool *pool, flow *flow, const double *y, double h, double setup_h, int solves,
+                            uint64_t *seed) {
   int size = flow->plant->size;
   double *r = NEW(pool, double, size);
   for (int i = 0; i < size; i++) r[i] = random_between(seed, -1, 1);
@@ -22,7 +23,7 @@ static void solve_and_check(pool *pool, flow *flow, const double *y, double h, d
   newton *newton = newton_new(pool, flow);
   cr_assert(flow_slope(flow, 0, y, slope) && newton_setup(newton, setup_h));
   for (int i = 0; i < size; i++) slope[i] -= r[i];
-  newton_solve(newton, h, slope, d);
+  for (int i = 0; i < solves; i++) newton_solve(newton, h, slope, d);
 
   /* d/h - (df/dy) d = r, with the derivative by central differences along d. */
   const double nudge = 1e-5 / largest_size(d, size);
@@ -35,7 +36,7 @@ static void solve_and_check(pool *pool, flow *flow, const double *y, double h, d
   for (int i = 0; i < size; i++) EXPECT_NEAR(d[i] / h - (slopes[1][i] - slopes[0][i]) / (2 * nudge), r[i], 1e-5);
 }
 
-/* The three sizes take the inverse, LAPACK and the strips. */
+/* The three sizes take the inverse, LAPACK and the strips. After many solves, the smallest is one product. */
 POOL_TEST(newton, its_step_solves_the_system_of_the_true_jacobian) {
   static const char *const models[] = {CHAIN(2), CHAIN(9), CHAIN(30)};
   static const double steps[] = {1e-100, 1e-9, 1e-3, 0.1};
@@ -43,9 +44,9 @@ POOL_TEST(newton, its_step_solves_the_system_of_the_true_jacobian) {
   for (int i = 0; i < COUNT_OF(models); i++) {
     simulation run = simulation_of(models[i], "engine=interpret");
     advance_to(run, 0);
-    for (int k = 0; k < COUNT_OF(steps); k++)
-      solve_and_check(pool, run.sim->march->flow, run.sim->y, steps[k], steps[k], &seed);
-    solve_and_check(pool, run.sim->march->flow, run.sim->y, 1e-7, 1.4e-7, &seed); /* errs by h D/M alone */
+    for (int k = 0; k < 2 * COUNT_OF(steps); k++)
+      solve_and_check(pool, run.sim->march->flow, run.sim->y, steps[k / 2], steps[k / 2], k % 2 ? 50 : 1, &seed);
+    solve_and_check(pool, run.sim->march->flow, run.sim->y, 1e-7, 1.4e-7, 1, &seed); /* errs by h D/M alone */
     simulation_end(run);
   }
 }
@@ -116,4 +117,22 @@ Test(newton, a_failed_step_leaves_the_state) {
   cr_expect_gt(ida->t, 1e298, "%g", ida->t);
   EXPECT_NEAR(ida->y[0] / ida->t, 1e-10, 1e-20);
   simulation_end(run);
+}
+
+/* An orbit of eccentricity 0.5 and period 2 pi, on which the steps vary fivefold. Order 5 would give about 5. */
+Test(newton, a_mild_model_converges_at_order_six) {
+  double logs[2][2] = {{0}};
+  for (int k = 0; k < 8; k++) {
+    char options[64];
+    (void)snprintf(options, sizeof options, "tol=%g", (k < 4 ? 1e-7 : 1e-11) / (1 + k % 4));
+    simulation run = simulation_of("coord p[2] = [0.5, 0]\nstart p' = [0, sqrt(3)]\nkinetic dot(p', p')/2\n"
+                                   "potential -1/norm(p)\noutput miss = norm(p - [0.5, 0])\n",
+                                   options);
+    advance_to(run, 6 * M_PI);
+    logs[k / 4][0] += log(value_of(run, "miss"));
+    logs[k / 4][1] += log(cdae_sim_stat(run.sim, "steps"));
+    simulation_end(run);
+  }
+  double order = (logs[0][0] - logs[1][0]) / (logs[1][1] - logs[0][1]);
+  cr_expect_gt(order, 5.5, "the order is %g", order);
 }

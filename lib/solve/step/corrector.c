@@ -137,6 +137,19 @@ static bool needs_new_matrix(corrector *self, double cj, double mismatch) {
   return self->newton && newton_stiffness(self->newton) > 1e3;
 }
 
+/* IDA's prediction of order 5 passes through six states. So the formula of order 6 differs from IDA's in cj alone: it
+ * is the sum of 1/(t - t_i) over them. Both are stable up to |h lambda| = 0.72; beyond that, IDA's is the safer. IDA
+ * still bounds the error of order 5. */
+static double leading_coefficient(const corrector *self, void *ida, const attempt *step) {
+  if (!self->newton || !newton_is_milder(self->newton, 0.5) || isnan(self->times[PAST_STATES - 1])) return step->cj;
+  int order = 0;
+  IDAGetCurrentOrder(ida, &order);
+  if (order != PAST_STATES - 1) return step->cj;
+  double sum = 0;
+  for (int i = 0; i < PAST_STATES; i++) sum += 1 / (step->t - self->times[i]);
+  return sum;
+}
+
 static int solve(SUNNonlinearSolver solver, N_Vector guess, N_Vector correction, N_Vector weights, double tolerance,
                  sunbooleantype set_up_now, void *ida) {
   (void)guess, (void)tolerance, (void)set_up_now;
@@ -147,10 +160,12 @@ static int solve(SUNNonlinearSolver solver, N_Vector guess, N_Vector correction,
   IDAGetNonlinearSystemData(ida, &step.t, &step.predicted, &step.predicted_slope, &unused, &unused, &unused, &step.cj,
                             &user);
   self->furthest = larger(step.t, self->furthest);
+  double doubt = step.cj == self->last_cj ? 1.05 : 1.5;
+  self->last_cj = step.cj;
+  step.cj = leading_coefficient(self, ida, &step);
   double mismatch = rate_of_mismatch(self, step.cj);
   bool fresh = needs_new_matrix(self, step.cj, mismatch);
-  self->rate = smaller(self->rate * (step.cj == self->last_cj ? 1.05 : 1.5), 0.5);
-  self->last_cj = step.cj;
+  self->rate = smaller(self->rate * doubt, 0.5);
   if (!fresh) self->rate = larger(mismatch, self->rate);
   bool converged = iterate(self, &step, fresh);
   if (!converged && !fresh) {
@@ -207,4 +222,10 @@ void corrector_restart(corrector *corrector, double t) {
   corrector->origin = t;
   corrector->setup_cj = 0;
   corrector->rate = 0.5;
+  for (int i = 0; i < PAST_STATES; i++) corrector->times[i] = i ? NAN : 0;
+}
+
+void corrector_accept(corrector *corrector, double t) {
+  for (int i = PAST_STATES - 1; i > 0; i--) corrector->times[i] = corrector->times[i - 1];
+  corrector->times[0] = t;
 }

@@ -129,10 +129,12 @@ static bool step(stepper *stepper, double limit) {
   if (landed) self->limit = NAN;
   guide_steps(self, before);
   stepper->t = landed ? limit : smaller(origin + self->elapsed, limit);
-  if (self->corrector->furthest > before)
+  if (self->corrector->furthest > before) {
+    corrector_accept(self->corrector, self->elapsed);
     stepper->y = self->corrector->end; /* IDA's vector, which it writes only in a step */
-  else                                 /* IDA lands without a step where the limit is a rounding away */
+  } else {                             /* IDA lands without a step where the limit is a rounding away */
     COPY(stepper->y, polynomial(self, limit, 0), size);
+  }
   return true;
 }
 
