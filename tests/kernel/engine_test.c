@@ -210,6 +210,18 @@ POOL_TEST(engines, scattered_operands_are_lined_up_for_loops) {
   }
 }
 
+POOL_TEST(engines, auto_orders_no_native_code_for_a_tape_of_loops) {
+  uint64_t seed = 8;
+  setenv("CDAE_CACHE", scratch_path("cache"), 1);
+  problem loops = {.graph = graph_new(pool)};
+  for (int kind = VAR_RATE; kind <= VAR_KINDS; kind++) loops.layout.start[kind] = 200;
+  for (int i = 0; i < 200; i++)
+    PUSH(pool, loops.roots, expr_scale(loops.graph, 3, graph_variable(loops.graph, VAR_COORDINATE, i)));
+  problem plain = random_problem(pool, &seed);
+  cr_expect_null(kernel_of(pool, &loops, ENGINE_AUTO)->entry);
+  cr_expect_not_null(kernel_of(pool, &plain, ENGINE_AUTO)->entry);
+}
+
 POOL_TEST(engines, native_code_gives_the_bits_of_the_interpreter) {
   uint64_t seed = 3;
   setenv("CDAE_CACHE", scratch_path("cache"), 1);
