@@ -7,7 +7,7 @@
 enum { STEPS_BETWEEN_MONITORS = 16, LARGE_STATE = 2000, STEPS_BETWEEN_TOLERANCES = 8 };
 
 /* Baumgarte's gains over the model's natural rate; docs/drift.md has the measurements. */
-static const double baumgarte_gain = 3, gain_beside_idas_projection = 1;
+static const double baumgarte_gain = 3, gain_beside_projection = 1;
 
 static const double near_singular_health = 0.1; /* below it, the tolerances must follow the rounding */
 
@@ -55,8 +55,7 @@ void march_prepare(march *march) {
   plant *plant = march->plant;
   const options *options = march->options;
   scales_find(march->scales);
-  bool is_light = options->solver == SOLVER_IDA && form_projects(options->form);
-  double multiple = is_light ? gain_beside_idas_projection : baumgarte_gain;
+  double multiple = form_projects(options->form) ? gain_beside_projection : baumgarte_gain;
   double gain = options_feed_back(options) ? multiple * march->scales->rate : 0;
   if (options->step > 0) gain = smaller(gain, 0.5 / options->step);
   bool given = options->has_gains && form_feeds_back(options->form);
