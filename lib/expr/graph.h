@@ -73,6 +73,9 @@ static inline bool graph_depends(const graph *graph, node n, unsigned mask) {
   return (graph->nodes.items[n].depends & mask) != 0;
 }
 static inline bool graph_is_constant(const graph *graph, node n) { return graph_op(graph, n) == OP_CONSTANT; }
+static inline node graph_without_sign(const graph *graph, node n) {
+  return graph_op(graph, n) == OP_NEG ? graph_at(graph, n).a : n;
+}
 static inline bool graph_is_variable(const graph *graph, node n, variable_kind kind) {
   return graph_op(graph, n) == OP_VARIABLE && graph_at(graph, n).a == (int)kind;
 }

@@ -92,8 +92,8 @@ static node rebuild(rewriter *rewriter, node n) {
   node b = result(rewriter, record.b);
   if (a != record.a || b != record.b) n = expr_binary(rewriter->graph, (op)record.op, a, b);
   if (!rewriter->on_switch || !op_is_switch((op)record.op)) return n;
-  bool negated = graph_op(rewriter->graph, n) == OP_NEG;
-  node core = negated ? graph_at(rewriter->graph, n).a : n;
+  node core = graph_without_sign(rewriter->graph, n);
+  bool negated = core != n;
   if (!op_is_switch(graph_op(rewriter->graph, core))) return n;
   core = rewriter->on_switch(rewriter->context, core);
   return negated ? expr_neg(rewriter->graph, core) : core;

@@ -111,11 +111,14 @@ ALWAYS_INLINE void run_section(const tape_section *section, const double *data, 
       at += count;
       break;
     case TAPE_LOAD_AT_STEPS:
-    case TAPE_AT_STEPS:
       if (at[1] == 1)
         wide_copy(to, x + at[0], count);
       else
-        copy_at_steps(to, (run->kind == TAPE_AT_STEPS ? r : x) + at[0], at[1], count);
+        copy_at_steps(to, x + at[0], at[1], count);
+      at += 2;
+      break;
+    case TAPE_AT_STEPS:
+      copy_at_steps(to, r + at[0], at[1], count);
       at += 2;
       break;
     case TAPE_EVERY_OTHER: copy_every_other(to, r + *at++, count); break;

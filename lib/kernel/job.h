@@ -13,8 +13,9 @@ typedef struct {
   int partner; /* of a SINCOS: the job that it has absorbed */
 
   unsigned char kind; /* a tape_kind, JOB_ABSORBED into another instruction, or JOB_CONSTANT */
-  bool changing, only_summed;
-  bool cosine_first; /* of a SINCOS: this job is the cosine, and its partner the sine */
+  bool changing;
+  bool has_other_uses; /* than in sums */
+  bool cosine_first;   /* of a SINCOS: this job is the cosine, and its partner the sine */
 } job;
 
 /* Fills the sections of the tape, and gives each job its register in `targets`. */

@@ -47,6 +47,7 @@ static void pack_loop(packer *packer, tape_run run, const int *at) {
   add_run(packer, TAPE_LOOPS + (int)run.kind, run.count, run.target, firsts, operands);
 }
 
+/* In a loop, each operand has its first register, and before it at most a start and a step, or a list. */
 static long most_packed_length(tape_run run) {
   int regular = __builtin_popcount(run.regular);
   return 3L * regular + (run.count + (regular > 0)) * (long)(tape_operands(run.kind) - regular);

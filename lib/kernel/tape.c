@@ -5,7 +5,7 @@
 enum { MOST_ABSORBING_SUMS = 2 };
 
 static bool can_absorb(const job *sum, const job *product) {
-  return product->kind == TAPE_MUL && product->uses <= MOST_ABSORBING_SUMS && product->only_summed &&
+  return product->kind == TAPE_MUL && product->uses <= MOST_ABSORBING_SUMS && !product->has_other_uses &&
          product->changing == sum->changing;
 }
 
@@ -71,14 +71,15 @@ static job make_job(pool *pool, tape *tape, const graph *graph, const layout *la
   return made;
 }
 
-/* The nodes under the roots, last first; in `uses` how often each is needed, and in `alone` whether by more than sums.
- * Operands come before their users in the graph, so one sweep finds them all. */
-static node_list nodes_under(pool *pool, const graph *graph, const node *roots, int count, int *uses, bool *alone) {
+/* The nodes under the roots, last first, with how often each is needed, and whether by anything but sums. Operands come
+ * before their users in the graph, so one sweep finds them all. */
+static node_list nodes_under(pool *pool, const graph *graph, const node *roots, int count, int *uses,
+                             bool *has_other_uses) {
   node_list found = {0};
   node highest = NO_NODE;
   for (int i = 0; i < count; i++) {
     uses[roots[i]]++;
-    alone[roots[i]] = true;
+    has_other_uses[roots[i]] = true;
     if (roots[i] > highest) highest = roots[i];
   }
   for (node n = highest; n >= 0; n--) {
@@ -86,7 +87,7 @@ static node_list nodes_under(pool *pool, const graph *graph, const node *roots, 
     node_record record = graph_at(graph, n);
     for (int k = 0; k < op_operands((op)record.op); k++) {
       uses[k ? record.b : record.a]++;
-      alone[k ? record.b : record.a] |= record.op != OP_ADD && record.op != OP_SUB;
+      has_other_uses[k ? record.b : record.a] |= record.op != OP_ADD && record.op != OP_SUB;
     }
     PUSH(pool, found, n);
   }
@@ -96,8 +97,8 @@ static node_list nodes_under(pool *pool, const graph *graph, const node *roots, 
 tape *tape_build(pool *owner, const graph *graph, const layout *layout, const node *roots, int count) {
   pool *scratch = pool_child(owner);
   int *index_of = NEW(scratch, int, graph->nodes.count); /* holds a node's uses until it has a job */
-  bool *alone = NEW(scratch, bool, graph->nodes.count);
-  node_list nodes = nodes_under(scratch, graph, roots, count, index_of, alone);
+  bool *has_other_uses = NEW(scratch, bool, graph->nodes.count);
+  node_list nodes = nodes_under(scratch, graph, roots, count, index_of, has_other_uses);
   int size = nodes.count;
   tape *made = NEW(owner, tape, 1);
   job *jobs = NEW(scratch, job, size);
@@ -106,7 +107,7 @@ tape *tape_build(pool *owner, const graph *graph, const layout *layout, const no
     node_record record = graph_at(graph, n);
     jobs[i] = make_job(owner, made, graph, layout, n);
     jobs[i].uses = index_of[n];
-    jobs[i].only_summed = !alone[n];
+    jobs[i].has_other_uses = has_other_uses[n];
     index_of[n] = i;
     for (int k = 0; k < op_operands((op)record.op); k++) jobs[i].operands[k] = index_of[k ? record.b : record.a];
     if (jobs[i].kind == TAPE_ADD || jobs[i].kind == TAPE_SUB) fuse(jobs, &jobs[i]);

@@ -6,8 +6,6 @@
 #include "expr/build.h"
 #include <stdlib.h>
 
-enum { FEW_PRODUCTS = 16 };
-
 /* times * weight * a * b, to be added to a target. */
 typedef struct {
   int target;
@@ -20,17 +18,12 @@ typedef LIST(product) product_list;
 
 static bool is_leaf(const ldl_plan *plan, int column) { return plan->row_start[column] == plan->row_start[column + 1]; }
 
-static node without_sign(const graph *graph, node n, int *times) {
-  if (graph_op(graph, n) != OP_NEG) return n;
-  *times = -*times;
-  return graph_at(graph, n).a;
-}
-
 static void add_product(pool *pool, const graph *graph, product_list *list, product made) {
   if (made.a == NODE_ZERO || made.b == NODE_ZERO) return;
-  made.a = without_sign(graph, made.a, &made.times);
-  if (!made.is_whole) made.b = without_sign(graph, made.b, &made.times);
-  PUSH(pool, *list, made);
+  node a = graph_without_sign(graph, made.a);
+  node b = made.is_whole ? made.b : graph_without_sign(graph, made.b);
+  int times = (a == made.a) == (b == made.b) ? made.times : -made.times;
+  PUSH(pool, *list, (product){made.target, made.weight, a, b, times, made.is_whole});
 }
 
 static int compare_products(const void *left, const void *right) {
@@ -39,19 +32,6 @@ static int compare_products(const void *left, const void *right) {
   if (x->target != y->target) return x->target - y->target;
   if (x->weight != y->weight) return x->weight - y->weight;
   return x->a != y->a ? x->a - y->a : x->b - y->b;
-}
-
-static void sort_products(product *items, int count) {
-  if (count > FEW_PRODUCTS) {
-    qsort(items, (size_t)count, sizeof *items, compare_products);
-    return;
-  }
-  for (int i = 1; i < count; i++) {
-    product moved = items[i];
-    int at = i;
-    for (; at > 0 && compare_products(&items[at - 1], &moved) > 0; at--) items[at] = items[at - 1];
-    items[at] = moved;
-  }
 }
 
 static node multiply(graph *graph, node a, const product *with) {
@@ -75,7 +55,7 @@ static node sum_products(graph *graph, const product *first, const product *end)
 
 /* Sorted, the products follow the model's order and not the elimination's, so that all links get one formula. */
 static void add_to_targets(graph *graph, product_list *list, node *targets) {
-  sort_products(list->items, list->count);
+  if (list->count > 1) qsort(list->items, (size_t)list->count, sizeof *list->items, compare_products);
   for (int low = 0, high = 0; low < list->count; low = high) {
     const product *first = &list->items[low];
     while (high < list->count && list->items[high].target == first->target && list->items[high].weight == first->weight)

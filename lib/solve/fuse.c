@@ -133,7 +133,7 @@ node_list fuse_dynamics(pool *pool, plant *plant, fusion fusion) {
   nodes_append(pool, &out, b + n, plant->m);
   for (int j = 0; j < plant->m; j++) {
     node pivot = matrix.factor[matrix.plan->step[n + j]];
-    PUSH(pool, out, graph_op(graph, pivot) == OP_NEG ? graph_at(graph, pivot).a : pivot);
+    PUSH(pool, out, graph_without_sign(graph, pivot));
   }
   return out;
 }

@@ -63,7 +63,7 @@ ALWAYS_INLINE void add_scaled(long size, double a, N_Vector x, double b, N_Vecto
 }
 
 WIDE_VECTORS static void linear_sum(double a, N_Vector x, double b, N_Vector y, N_Vector z) {
-  if (size_of(z)) add_scaled(size_of(z), a, x, b, y, z);
+  if (size_of(z)) add_scaled(size_of(z), a, x, b, y, z); /* a sink has no entries */
 }
 
 WIDE_VECTORS static void scale(double a, N_Vector x, N_Vector z) {
