@@ -13,7 +13,7 @@ static void write_constraints(cdae_sim *sim, const terms_request *out) {
   if (out->G) ZERO(out->G, (long)model->m * model->n);
   for (int j = 0; j < model->m && out->C; j++)
     out->C[model->multiplier_places[j]] =
-        model->mechanism->constraints.items[j].nonholonomic ? plant->slip[j] : plant->gap[j];
+        model->mechanism->constraints.items[j].nonholonomic ? plant->violation_rate[j] : plant->violation[j];
   for (int k = 0; k < jacobian->count; k++) {
     entry each = jacobian->items[k];
     if (out->G) out->G[(long)model->multiplier_places[each.row] * model->n + each.column] = plant->jacobian[k];

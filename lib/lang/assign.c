@@ -52,7 +52,7 @@ void apply_assignment(reader *reader, const statement *assignment) {
   bool is_parameter = all_of_kind(reader, target, VAR_PARAMETER);
   bool is_input = all_of_kind(reader, target, VAR_INPUT);
   bool has_start = all_of_kind(reader, target, VAR_COORDINATE) || all_of_kind(reader, target, VAR_RATE) ||
-                   map_get(&reader->gauges, value_at(target, 0)) != NO_NODE;
+                   map_get(&reader->derived_values, value_at(target, 0)) != NO_NODE;
   if (named->kind == SAY_LET && !has_start)
     reader_refuse(reader, assignment->place, "`%s` is a `let`, which cannot be set\ndeclare it as a `param`", name);
   if ((is_parameter || is_input) && assignment->is_guess)

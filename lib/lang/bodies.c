@@ -195,8 +195,8 @@ void declare_body(reader *reader, const statement *statement) {
   if (given[2]) plan.centre = as_fixed_triple(reader, *given[2], "`at`");
   if (given[3]) plan.axes = read_axes(reader, *given[3], &plan.label);
   declare_body_members(reader, name, body_add(mechanism, &plan), statement->place);
-  for (int k = mechanism->gauges.count - BODY_GAUGES; k < mechanism->gauges.count; k++)
-    map_set(&reader->gauges, mechanism->gauges.items[k].value, k);
+  for (int k = mechanism->derived_values.count - BODY_DERIVED_VALUES; k < mechanism->derived_values.count; k++)
+    map_set(&reader->derived_values, mechanism->derived_values.items[k].value, k);
 }
 
 static joint_kind read_kind(reader *reader, const statement *statement) {

@@ -54,9 +54,9 @@ void set_start(reader *reader, value target, value start, bool is_guess) {
   for (int i = 0; i < value_count(target); i++) {
     node_record variable = graph_at(reader->graph, value_at(target, i));
     start_value given = {value_at(start, i), !is_guess, true};
-    int gauge = map_get(&reader->gauges, value_at(target, i));
-    if (gauge != NO_NODE) {
-      mechanism->gauges.items[gauge].start = given;
+    int derived_value = map_get(&reader->derived_values, value_at(target, i));
+    if (derived_value != NO_NODE) {
+      mechanism->derived_values.items[derived_value].start = given;
       reader->posed |= !graph_depends(reader->graph, value_at(target, i), ON(VAR_RATE));
       continue;
     }

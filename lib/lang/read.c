@@ -82,7 +82,7 @@ mechanism *read_mechanism(pool *owner, const recipe *recipe) {
   *made = (mechanism){.pool = owner, .graph = graph_new(owner), .duration = NO_NODE};
   pool *reading = pool_child(owner);
   reader reader = {.pool = reading, .mechanism = made, .graph = made->graph, .names.pool = reading};
-  reader.gauges.pool = reader.parameter_values.pool = reading;
+  reader.derived_values.pool = reader.parameter_values.pool = reading;
   reader.in_time = tangent_in_time(reading, made->graph, true);
   reader.starts = rewriter_new(reading, made->graph, ON_MOVING);
   program program = {.reader = &reader};

@@ -51,7 +51,7 @@ typedef struct {
   LIST(struct frame) frames;
   struct tables *tables;      /* that have been read; NULL at first */
   statement_list assignments; /* as by --set */
-  node_map gauges;            /* from their values to their indices */
+  node_map derived_values;    /* from their values to their indices */
   node_map parameter_values;  /* as declared */
   triple gravity;
   bool posed; /* whether a start may have moved the bodies from the pose as built */

@@ -1,11 +1,11 @@
 #include "linear/factor_copy.h"
 
-#include "linear/strips.h"
+#include "linear/bsr.h"
 
 typedef struct {
   int *start, *rows; /* column by column, as KLU gives it */
   double *values;
-  strips *strips;
+  bsr_matrix *strips;
 } triangle;
 
 /* Entry (i, j) of L U is entry (rows[i], columns[j]) of the matrix, once `fill` has put KLU's row scales into L. */
@@ -29,22 +29,22 @@ static void extract(const factor_copy *copy) {
 static void fill(const factor_copy *copy) {
   const triangle *lower = &copy->lower;
   for (int k = 0; k < lower->start[copy->size]; k++) lower->values[k] *= copy->scales[lower->rows[k]];
-  strips_fill(lower->strips, lower->values);
-  strips_fill(copy->upper.strips, copy->upper.values);
+  bsr_fill(lower->strips, lower->values);
+  bsr_fill(copy->upper.strips, copy->upper.values);
 }
 
 static triangle triangle_new(pool *pool, int size, int count) {
   return (triangle){NEW(pool, int, size + 1), NEW(pool, int, count), NEW(pool, double, count), NULL};
 }
 
-static strips *strips_of(pool *owner, const triangle *triangle, strips_shape shape, int size) {
+static bsr_matrix *strips_of(pool *owner, const triangle *triangle, bsr_shape shape, int size) {
   pool *scratch = pool_child(owner);
   pattern entries = {0};
   RESERVE(scratch, entries, triangle->start[size]);
   for (int j = 0; j < size; j++)
     for (int k = triangle->start[j]; k < triangle->start[j + 1]; k++)
       PUSH(scratch, entries, (position){triangle->rows[k], j});
-  strips *made = strips_new(owner, shape, size, size, &entries);
+  bsr_matrix *made = bsr_new(owner, shape, size, size, &entries);
   pool_free(scratch);
   return made;
 }
@@ -63,10 +63,10 @@ static void make(void *argument) {
   copy->rows = NEW(own, int, copy->size);
   copy->columns = NEW(own, int, copy->size);
   copy->scales = NEW(own, double, copy->size);
-  copy->x = NEW(own, double, copy->size + STRIP_ROWS);
+  copy->x = NEW(own, double, copy->size + BSR_ROWS);
   extract(copy);
-  copy->lower.strips = strips_of(own, &copy->lower, STRIPS_LOWER, copy->size);
-  copy->upper.strips = strips_of(own, &copy->upper, STRIPS_UPPER, copy->size);
+  copy->lower.strips = strips_of(own, &copy->lower, BSR_LOWER, copy->size);
+  copy->upper.strips = strips_of(own, &copy->upper, BSR_UPPER, copy->size);
   fill(copy);
   order->made = CLONE(own, factor_copy, copy, 1);
 }
@@ -89,17 +89,17 @@ void factor_copy_refresh(factor_copy *copy) {
 }
 
 void factor_copy_use_singles(factor_copy *copy, bool single) {
-  strips_use_singles(copy->lower.strips, single);
-  strips_use_singles(copy->upper.strips, single);
+  bsr_use_singles(copy->lower.strips, single);
+  bsr_use_singles(copy->upper.strips, single);
 }
 
 void factor_copy_solve(const factor_copy *copy, double *b) {
   double *x = copy->x;
 #pragma GCC unroll 4
   for (long i = 0; i < copy->size; i++) x[i] = b[copy->rows[i]];
-  ZERO(x + copy->size, STRIP_ROWS);
-  strips_solve(copy->lower.strips, x);
-  strips_solve(copy->upper.strips, x);
+  ZERO(x + copy->size, BSR_ROWS);
+  bsr_solve(copy->lower.strips, x);
+  bsr_solve(copy->upper.strips, x);
 #pragma GCC unroll 4
   for (long j = 0; j < copy->size; j++) b[copy->columns[j]] = x[j];
 }

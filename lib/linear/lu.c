@@ -1,7 +1,7 @@
 #include "linear/lu.h"
 
+#include "linear/bsr.h"
 #include "linear/factor_copy.h"
-#include "linear/strips.h"
 #include <klu.h>
 #include <lapacke.h>
 #include <math.h>
@@ -13,8 +13,8 @@ struct lu {
   int size, count, stored;
   int *index; /* of each entry, in `values` */
   double *values;
-  int *pivots;     /* if dense */
-  strips *inverse; /* if tiny and rough: a product has no chain of dependent operations, as a substitution has */
+  int *pivots;         /* if dense */
+  bsr_matrix *inverse; /* if tiny and rough: a product has no chain of dependent operations, as a substitution has */
   compressed columns;
   klu_common common;
   klu_symbolic *symbolic;
@@ -37,7 +37,7 @@ static lu *new_ordered(pool *pool, int size, const pattern *pattern, bool rough,
     made->stored = size * size;
     made->index = NEW(pool, int, pattern->count);
     made->pivots = NEW(pool, int, size);
-    if (size == 0 || (rough && size <= TINY)) made->inverse = strips_new_full(pool, size, size);
+    if (size == 0 || (rough && size <= TINY)) made->inverse = bsr_new_full(pool, size, size);
     for (int k = 0; k < pattern->count; k++) made->index[k] = pattern->items[k].column * size + pattern->items[k].row;
   } else {
     compressed columns = sparse_compress(pool, size, pattern);
@@ -129,7 +129,7 @@ bool lu_factor(lu *lu, const double *values) {
   if (lu->symbolic) return factor_sparse(lu);
   if (lu->inverse) {
     bool inverted = invert(lu->size, lu->values, lu->pivots);
-    strips_fill(lu->inverse, lu->values);
+    bsr_fill(lu->inverse, lu->values);
     return inverted;
   }
   return LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, lu->size, lu->size, lu->values, lu->size, lu->pivots) == 0;
@@ -146,7 +146,7 @@ void lu_solve(lu *lu, double *b) {
     klu_solve(lu->symbolic, lu->numeric, lu->size, 1, b, &lu->common);
   } else if (lu->inverse) {
     double x[TINY];
-    strips_multiply(lu->inverse, b, x);
+    bsr_multiply(lu->inverse, b, x);
     COPY(b, x, lu->size);
   } else {
     LAPACKE_dgetrs_work(LAPACK_COL_MAJOR, 'N', lu->size, 1, lu->values, lu->size, lu->pivots, b, lu->size);

@@ -75,10 +75,11 @@ static void sketch_body(mechanism *mechanism, const body *body, const body_plan 
   PUSH(mechanism->pool, mechanism->sketch, box);
 }
 
-static void add_gauges(mechanism *mechanism, const body *body, const char *member, triple values) {
+static void add_derived_values(mechanism *mechanism, const body *body, const char *member, triple values) {
   for (int i = 0; i < 3; i++) {
     const char *name = string_format(mechanism->pool, "%s.%s[%d]", body->label.name, member, i + 1);
-    PUSH(mechanism->pool, mechanism->gauges, (gauge){.label = {name, body->label.place}, .value = values.at[i]});
+    PUSH(mechanism->pool, mechanism->derived_values,
+         (derived_value){.label = {name, body->label.place}, .value = values.at[i]});
   }
 }
 
@@ -107,8 +108,8 @@ int body_add(mechanism *mechanism, const body_plan *plan) {
   mechanism_add_inner_row(mechanism, &made.label, expr_scale(graph, 0.5, expr_sub(graph, square, NODE_ONE)));
   node energy = kinetic_energy(graph, &made, plan);
   PUSH(mechanism->pool, mechanism->kinetic, energy);
-  add_gauges(mechanism, &made, "rpy", made.rpy);
-  add_gauges(mechanism, &made, "omega", made.omega);
+  add_derived_values(mechanism, &made, "rpy", made.rpy);
+  add_derived_values(mechanism, &made, "omega", made.omega);
   sketch_body(mechanism, &made, plan);
   PUSH(mechanism->pool, mechanism->bodies, made);
   return mechanism->bodies.count - 1;
@@ -118,15 +119,15 @@ start_value body_attitude_start(const mechanism *mechanism, int index, bool of_r
   graph *graph = mechanism->graph;
   int owner = mechanism->coordinates.items[index].body;
   const coordinate *parts = mechanism->coordinates.items + mechanism->bodies.items[owner].first + 3;
-  const gauge *gauges = mechanism->gauges.items + (long)BODY_GAUGES * owner;
+  const derived_value *derived_values = mechanism->derived_values.items + (long)BODY_DERIVED_VALUES * owner;
   start_value made = {.held = true};
   triple rpy;
   quaternion half_omega = {.w = NODE_ZERO};
   for (int i = 0; i < 3; i++) {
-    rpy.at[i] = gauges[i].start.value;
-    half_omega.v.at[i] = expr_scale(graph, 0.5, gauges[3 + i].start.value);
-    made.held &= gauges[3 * of_rate + i].start.held;
-    made.given |= gauges[3 * of_rate + i].start.given;
+    rpy.at[i] = derived_values[i].start.value;
+    half_omega.v.at[i] = expr_scale(graph, 0.5, derived_values[3 + i].start.value);
+    made.held &= derived_values[3 * of_rate + i].start.held;
+    made.given |= derived_values[3 * of_rate + i].start.given;
   }
   quaternion q = quaternion_from_rpy(graph, rpy);
   for (int i = 0; i < 4; i++)

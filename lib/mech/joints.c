@@ -29,23 +29,23 @@ static void tie_angle(const joining *joining, node angle, node x, node y) {
 }
 
 static void hold_point(const joining *joining) {
-  triple gap = triple_sub(joining->graph, joining->on_b, joining->on_a);
-  for (int i = 0; i < 3; i++) add_row(joining, gap.at[i]);
+  triple separation = triple_sub(joining->graph, joining->on_b, joining->on_a);
+  for (int i = 0; i < 3; i++) add_row(joining, separation.at[i]);
 }
 
 static void hold_attitude(const joining *joining) {
   for (int i = 0; i < 3; i++) add_row(joining, joining->turn.v.at[i]);
 }
 
-/* The gap between the two points, seen from A, lies along the axis. */
+/* The separation of the two points, seen from A, lies along the axis. */
 static void allow_slide(const joining *joining) {
   graph *graph = joining->graph;
   triple offset = triple_sub(graph, joining->on_b, joining->a.position);
   triple seen = matrix3_apply(graph, matrix3_transpose(joining->a.rotation), offset);
-  triple gap = triple_sub(graph, seen, triple_sub(graph, joining->plan->at, joining->a.centre));
-  for (int i = 0; i < 2; i++) add_row(joining, triple_dot(graph, gap, joining->across[i]));
+  triple separation = triple_sub(graph, seen, triple_sub(graph, joining->plan->at, joining->a.centre));
+  for (int i = 0; i < 2; i++) add_row(joining, triple_dot(graph, separation, joining->across[i]));
   node slide = add_freedom(joining, "slide", ROLE_SLIDE);
-  add_row(joining, expr_sub(graph, triple_dot(graph, gap, joining->axis), slide));
+  add_row(joining, expr_sub(graph, triple_dot(graph, separation, joining->axis), slide));
 }
 
 /* The turn is (cos(angle/2), axis sin(angle/2)). Unlike rows on two axes, these have no flipped solution. */

@@ -35,15 +35,15 @@ static void derive_mass(pool *owner, pool *scratch, graph *graph, equations *out
 static void derive_constraints(pool *owner, pool *scratch, const mechanism *mechanism, tangent *drift, equations *out) {
   adjoint *by_position = adjoint_new(scratch, mechanism->graph, ON(VAR_COORDINATE), NULL);
   adjoint *by_rate = adjoint_new(scratch, mechanism->graph, ON(VAR_RATE), NULL);
-  out->gap = NEW(owner, node, out->m);
-  out->slip = NEW(owner, node, out->m);
+  out->violation = NEW(owner, node, out->m);
+  out->violation_rate = NEW(owner, node, out->m);
   out->bias = NEW(owner, node, out->m);
   for (int j = 0; j < out->m; j++) {
     const constraint *row = &mechanism->constraints.items[j];
     adjoint_row(row->nonholonomic ? by_rate : by_position, &row->value, NULL, 1, j, owner, &out->jacobian);
-    out->gap[j] = row->nonholonomic ? NODE_ZERO : row->value;
-    out->slip[j] = row->nonholonomic ? row->value : tangent_of(drift, row->value);
-    out->bias[j] = tangent_of(drift, out->slip[j]);
+    out->violation[j] = row->nonholonomic ? NODE_ZERO : row->value;
+    out->violation_rate[j] = row->nonholonomic ? row->value : tangent_of(drift, row->value);
+    out->bias[j] = tangent_of(drift, out->violation_rate[j]);
     if (graph_depends(mechanism->graph, out->bias[j], ON(VAR_UNDEFINED)))
       fail_at(pool_trap(owner), CDAE_ERROR_MODEL, row->label.place,
               "`%s` needs the third derivative of a motion, and a motion has only two", row->label.name);
@@ -92,8 +92,8 @@ static entry_list rewrite_entries(pool *pool, const entry_list *entries, rewrite
 
 equations lagrange_rewrite(pool *pool, const equations *in, rewriter *rewriter) {
   equations out = {.n = in->n, .m = in->m};
-  out.gap = rewrite_all(rewriter, pool, in->gap, in->m);
-  out.slip = rewrite_all(rewriter, pool, in->slip, in->m);
+  out.violation = rewrite_all(rewriter, pool, in->violation, in->m);
+  out.violation_rate = rewrite_all(rewriter, pool, in->violation_rate, in->m);
   out.bias = rewrite_all(rewriter, pool, in->bias, in->m);
   out.jacobian = rewrite_entries(pool, &in->jacobian, rewriter);
   out.mass = rewrite_entries(pool, &in->mass, rewriter);

@@ -9,14 +9,14 @@
 typedef struct {
   int n, m; /* coordinates, constraint rows */
   node kinetic, potential;
-  node *momentum;      /* dL/dq' */
-  node *applied;       /* Q */
-  node *force;         /* dL/dq - (the rate of the momentum at a = 0) - dD/dq' + Q */
-  entry_list mass;     /* M: its lower triangle, row by row */
-  node *gap;           /* C; 0 for a nonholonomic row */
-  node *slip;          /* C'; C itself for a nonholonomic row */
-  node *bias;          /* the rate of the slip at a = 0 */
-  entry_list jacobian; /* G, row by row */
+  node *momentum;       /* dL/dq' */
+  node *applied;        /* Q */
+  node *force;          /* dL/dq - (the rate of the momentum at a = 0) - dD/dq' + Q */
+  entry_list mass;      /* M: its lower triangle, row by row */
+  node *violation;      /* C; 0 for a nonholonomic row */
+  node *violation_rate; /* C'; C itself for a nonholonomic row */
+  node *bias;           /* the rate of the violation_rate at a = 0 */
+  entry_list jacobian;  /* G, row by row */
 } equations;
 
 /* Inputs, the rates of states and the accelerations of motions stay variables. */

@@ -61,7 +61,7 @@ typedef struct {
   node value;
 } output;
 
-enum { GROUND = -1, BODY_COORDINATES = 7, BODY_GAUGES = 6 };
+enum { GROUND = -1, BODY_COORDINATES = 7, BODY_DERIVED_VALUES = 6 };
 
 typedef struct {
   label label;
@@ -79,7 +79,7 @@ typedef struct {
   label label;
   node value;
   start_value start;
-} gauge;
+} derived_value;
 
 typedef enum {
   JOINT_REVOLUTE,
@@ -127,7 +127,7 @@ typedef struct {
   LIST(constraint) constraints;
   LIST(output) outputs;
   LIST(body) bodies;
-  LIST(gauge) gauges;
+  LIST(derived_value) derived_values;
   LIST(joint) joints;
   LIST(requirement) requirements;
   node_list kinetic, potential, dissipation; /* terms */

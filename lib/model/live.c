@@ -125,7 +125,7 @@ static void describe_switches(cdae_model *model, pool *scratch, tangent *in_time
     if (each->timed || graph_depends(graph, each->control, ON(VAR_UNDEFINED))) each->control = NO_NODE;
   }
   const equations *live = &model->live;
-  const node *lists[] = {live->momentum, live->gap, live->slip};
+  const node *lists[] = {live->momentum, live->violation, live->violation_rate};
   const int counts[] = {model->n, model->m, model->m};
   walk walk = {.pool = scratch, .mask = ON(VAR_MODE)};
   for (int list = 0; list < COUNT_OF(lists); list++) {

@@ -55,7 +55,7 @@ struct cdae_model {
   /* With the inputs' laws put in, and modes for switches. */
   equations live;
   int n, m, state_count; /* state_count includes two for each motion */
-  int start_count;       /* of the state, and then of the gauges */
+  int start_count;       /* of the state, and then of the derived values */
   int hidden;            /* coordinates that are not counted, each with a row of its own: one a body, and the joints' */
   node *state_rates;
   node *parameters; /* from the settings */
@@ -93,7 +93,7 @@ void model_free(cdae_model *model);
 slot_range model_find(const cdae_model *model, const char *name);
 _Noreturn void model_refuse_name(const cdae_model *model, trap *trap, const char *name);
 
-/* Entry i of (coordinates, rates, states, motions, gauges). */
+/* Entry i of (coordinates, rates, states, motions, derived values). */
 const label *model_state_label(const cdae_model *model, int index);
 start_value model_start(const cdae_model *model, int index);
 

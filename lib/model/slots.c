@@ -83,11 +83,11 @@ static void add_group(filler *filler, cdae_group group) {
   filler->members.count = 0;
 }
 
-/* Three of a body's gauges, or their rates. */
-static void add_gauges(filler *filler, int first, int primes) {
+/* Three of a body's derived values, or their rates. */
+static void add_derived_values(filler *filler, int first, int primes) {
   cdae_model *model = filler->model;
   for (int k = first; k < first + 3; k++) {
-    const gauge *each = &model->mechanism->gauges.items[k];
+    const derived_value *each = &model->mechanism->derived_values.items[k];
     add_sourced(filler, each->label.name, primes, primes ? tangent_of(filler->in_time, each->value) : each->value,
                 primes ? -1 : 2 * model->n + model->state_count + k);
   }
@@ -100,7 +100,7 @@ static void add_coordinates(filler *filler, cdae_group group, variable_kind kind
   for (int i = 0, body = 0; i < model->n; i++) {
     const coordinate *each = &model->mechanism->coordinates.items[i];
     if (primes && each->role == ROLE_ATTITUDE) {
-      add_gauges(filler, BODY_GAUGES * body++ + 3, primes - 1);
+      add_derived_values(filler, BODY_DERIVED_VALUES * body++ + 3, primes - 1);
       i += 3;
     } else {
       add_sourced(filler, each->label.name, primes, graph_variable(model->graph, kind, i),
@@ -145,7 +145,7 @@ static void list_candidates(cdae_model *model) {
       if (of_joints ? role >= ROLE_ANGLE : role == ROLE_PLAIN) PUSH(model->pool, model->candidates, coordinates[i]);
     }
   for (int b = 0; b < mechanism->bodies.count; b++) {
-    const gauge *rpy = mechanism->gauges.items + (long)BODY_GAUGES * b;
+    const derived_value *rpy = mechanism->derived_values.items + (long)BODY_DERIVED_VALUES * b;
     for (int i = 0; i < 3; i++) PUSH(model->pool, model->candidates, coordinates[mechanism->bodies.items[b].first + i]);
     for (int i = 0; i < 3; i++) PUSH(model->pool, model->candidates, (slot){rpy[i].label.name, rpy[i].value});
   }
@@ -185,7 +185,7 @@ void model_make_slots(cdae_model *model, pool *scratch, rewriter *columns) {
   for (int i = 0; i < mechanism->parameters.count; i++)
     add_member(&filler, mechanism->parameters.items[i].label.name, graph_variable(graph, VAR_PARAMETER, i), -1);
   add_group(&filler, CDAE_PARAMETERS);
-  for (int b = 0; b < mechanism->bodies.count; b++) add_gauges(&filler, BODY_GAUGES * b, 0);
+  for (int b = 0; b < mechanism->bodies.count; b++) add_derived_values(&filler, BODY_DERIVED_VALUES * b, 0);
   model->groups[CDAE_SLOTS] = (slot_range){0, model->slots.count};
   list_candidates(model);
 }

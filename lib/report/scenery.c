@@ -143,7 +143,7 @@ drawing_list scenery_of(pool *pool, const cdae_model *model, graph *graph) {
       PUSH(pool, balls, points.items[i]);
   }
   for (int i = 0; i < model->m; i++)
-    if (is_distance(graph, &balls, model->live.gap[i], &line)) PUSH(pool, shapes, line);
+    if (is_distance(graph, &balls, model->live.violation[i], &line)) PUSH(pool, shapes, line);
   for (int i = 0; i < balls.count; i++) {
     if (i >= balls.count - MOST_TRACES) PUSH(pool, shapes, balls.items[i]);
     PUSH(pool, shapes, balls.items[i]);

@@ -15,7 +15,7 @@ static sparse_matrix plain_jacobian(pool *pool, const scales *scales, const bool
   for (int k = 0; k < jacobian->count; k++) {
     entry each = jacobian->items[k];
     PUSH(pool, made.pattern, (position){each.row, each.column});
-    made.values[k] = plant->jacobian[k] * scales->typical[each.column] / scales->gap[each.row];
+    made.values[k] = plant->jacobian[k] * scales->typical[each.column] / scales->violation[each.row];
     if (!isfinite(made.values[k]) || (among && !among[each.row])) made.values[k] = 0;
   }
   return made;

@@ -21,10 +21,10 @@ node_list dae_balance(pool *pool, plant *plant, form form) {
     PUSH(pool, rows, expr_sub(graph, rate, model->state_rates[i]));
   }
   node *held = form_is_index1(form) ? fuse_feedback(pool, plant, form_feeds_back(form))
-                                    : CLONE(pool, node, model->live.slip, plant->m);
+                                    : CLONE(pool, node, model->live.violation_rate, plant->m);
   if (form_is_index1(form)) entries_multiply(graph, &model->live.jacobian, false, a, held);
   for (int j = 0; j < plant->m; j++) {
-    if (form == FORM_INDEX3 && !model->mechanism->constraints.items[j].nonholonomic) held[j] = model->live.gap[j];
+    if (form == FORM_INDEX3 && !model->mechanism->constraints.items[j].nonholonomic) held[j] = model->live.violation[j];
     PUSH(pool, rows, if_kept(plant, j, held[j], z[j]));
   }
   return rows;
@@ -49,7 +49,7 @@ static node_list residual_rows(pool *pool, plant *plant, form form) {
   for (int i = 0; i < n && form_is_index1(form); i++)
     PUSH(pool, rows, expr_sub(graph, work[n + i], graph_variable(graph, VAR_ACCELERATION, i)));
   for (int j = 0; j < plant->m && form == FORM_GGL; j++)
-    PUSH(pool, rows, second[j] == NODE_ZERO ? work[2 * n + j] : if_kept(plant, j, model->live.gap[j], second[j]));
+    PUSH(pool, rows, second[j] == NODE_ZERO ? work[2 * n + j] : if_kept(plant, j, model->live.violation[j], second[j]));
   return rows;
 }
 

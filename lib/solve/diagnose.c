@@ -30,7 +30,7 @@ void diagnose_terms(plant *plant, cdae_status status) {
     if (!isfinite(plant->mass[k]))
       not_finite(plant, status, "the mass of", state_label(model, model->live.mass.items[k].row));
   for (int j = 0; j < plant->m; j++)
-    if (!isfinite(plant->gap[j] + plant->slip[j] + plant->bias[j]))
+    if (!isfinite(plant->violation[j] + plant->violation_rate[j] + plant->bias[j]))
       not_finite(plant, status, "the constraint", mechanism->constraints.items[j].label);
   for (int k = 0; k < model->live.jacobian.count; k++)
     if (!isfinite(plant->jacobian[k]))
@@ -78,7 +78,7 @@ static void blame_wrapping_angle(pool *pool, const plant *plant, const double *v
   const cdae_model *model = plant->model;
   walk walk = {.pool = pool, .mask = ON_MOVING};
   for (int j = 0; j < plant->m; j++) {
-    walk_from(&walk, plant->graph, &model->live.gap[j], 1);
+    walk_from(&walk, plant->graph, &model->live.violation[j], 1);
     for (int k = 0; k < walk.order.count; k++) {
       node n = walk.order.items[k];
       const label *label = &model->mechanism->constraints.items[j].label;

@@ -33,8 +33,8 @@ node *fuse_feedback(pool *pool, plant *plant, bool feeds_back) {
   node beta = plant_setting(plant, plant->model->settings.beta);
   twice_alpha = graph_intern(graph, OP_ADD, twice_alpha, twice_alpha); /* kept whole, so that it is computed once */
   for (int j = 0; j < plant->m && feeds_back; j++) {
-    rows[j] = expr_add(graph, rows[j], expr_mul(graph, twice_alpha, live->slip[j]));
-    rows[j] = expr_add(graph, rows[j], expr_mul(graph, expr_mul(graph, beta, beta), live->gap[j]));
+    rows[j] = expr_add(graph, rows[j], expr_mul(graph, twice_alpha, live->violation_rate[j]));
+    rows[j] = expr_add(graph, rows[j], expr_mul(graph, expr_mul(graph, beta, beta), live->violation[j]));
   }
   return rows;
 }
@@ -168,14 +168,15 @@ node_list fuse_projection(pool *pool, plant *plant, const bool *kept) {
       memcmp(holonomic, kept, (size_t)plant->m) == 0 ? for_rates : factor_saddle(pool, plant, &weights, holonomic);
   if (!for_rates.plan || !for_positions.plan) return out;
 
-  rewriter *new_positions = correct(pool, plant, &for_positions, holonomic, model->live.gap, VAR_COORDINATE, &out);
-  const node *slips = rewrite_all(new_positions, pool, model->live.slip, plant->m);
-  correct(pool, plant, &for_rates, kept, slips, VAR_RATE, &out);
+  rewriter *new_positions =
+      correct(pool, plant, &for_positions, holonomic, model->live.violation, VAR_COORDINATE, &out);
+  const node *violation_rates = rewrite_all(new_positions, pool, model->live.violation_rate, plant->m);
+  correct(pool, plant, &for_rates, kept, violation_rates, VAR_RATE, &out);
   rewriter *both = rewriter_new(pool, plant->graph, ON(VAR_COORDINATE) | ON(VAR_RATE));
   for (int i = 0; i < out.count; i++)
     map_set(&both->done, graph_variable(plant->graph, i < plant->n ? VAR_COORDINATE : VAR_RATE, i % plant->n),
             out.items[i]);
-  nodes_append(pool, &out, rewrite_all(both, pool, model->live.gap, plant->m), plant->m);
-  nodes_append(pool, &out, rewrite_all(both, pool, model->live.slip, plant->m), plant->m);
+  nodes_append(pool, &out, rewrite_all(both, pool, model->live.violation, plant->m), plant->m);
+  nodes_append(pool, &out, rewrite_all(both, pool, model->live.violation_rate, plant->m), plant->m);
   return out;
 }

@@ -91,8 +91,8 @@ bool plan_choose(plan *plan, int most, bool prefer_kept) {
   COPY(plant->settings + blocks->weight, plan->weights, plant->n);
   for (int j = 0; j < plant->m; j++) {
     plant->settings[blocks->kept + j] = made.kept[j];
-    plan->noise[j] = 2 * DBL_EPSILON * plan->scales->gap[j];
-    plan->noise[plant->m + j] = 4 * DBL_EPSILON * plan->scales->slip[j];
+    plan->noise[j] = 2 * DBL_EPSILON * plan->scales->violation[j];
+    plan->noise[plant->m + j] = 4 * DBL_EPSILON * plan->scales->violation_rate[j];
     plan->work[4 * plant->m + j] = 1.5 + sin(j);
   }
   plant_settings_changed(plant);
@@ -144,9 +144,9 @@ static void estimate_pivots(plan *plan) {
   double *probe = plan->work + 4L * plant->m;
   double *solved = plan->with_mass->x + plant->n;
   ZERO(plan->with_mass->x, plant->n);
-  for (int j = 0; j < plant->m; j++) solved[j] = probe[j] * plan->scales->gap[j];
+  for (int j = 0; j < plant->m; j++) solved[j] = probe[j] * plan->scales->violation[j];
   saddle_solve(plan->with_mass);
-  for (int j = 0; j < plant->m; j++) solved[j] *= plan->scales->gap[j];
+  for (int j = 0; j < plant->m; j++) solved[j] *= plan->scales->violation[j];
   double growth = sqrt(dot(solved, solved, plant->m));
   double eigenvalue = sqrt(dot(probe, probe, plant->m)) / growth;
   if (!(growth > 0 && growth <= DBL_MAX)) return;
@@ -166,7 +166,7 @@ bool plan_accelerate_pivoted(plan *plan) {
   plant_dynamics(plant);
   COPY(x, plant->force, n);
   for (int j = 0; j < plant->m; j++)
-    x[n + j] = -(plant->bias[j] + 2 * alpha * plant->slip[j] + beta * beta * plant->gap[j]);
+    x[n + j] = -(plant->bias[j] + 2 * alpha * plant->violation_rate[j] + beta * beta * plant->violation[j]);
   if (!plan_solve(plan)) return false;
   COPY(plan->results, x, n);
   for (int j = 0; j < plant->m; j++) plan->z[j] = -x[n + j];
@@ -217,7 +217,8 @@ static bool applies_no_force(const plan *plan, const double *z) {
     double part = plant->jacobian[k] * z[jacobian->items[k].row] * plan->scales->typical[jacobian->items[k].column];
     forces[jacobian->items[k].column] += part;
     parts = larger(
-        larger(fabs(part), 1e-6 * fabs(z[jacobian->items[k].row]) * plan->scales->gap[jacobian->items[k].row]), parts);
+        larger(fabs(part), 1e-6 * fabs(z[jacobian->items[k].row]) * plan->scales->violation[jacobian->items[k].row]),
+        parts);
   }
   for (int i = 0; i < plant->n; i++) left = larger(fabs(forces[i]), left);
   return left <= (form_projects(plan->options->form) ? 1e-6 : 1e-3) * parts;
@@ -255,7 +256,7 @@ static bool project_pivoted(plan *plan) {
     plant_constraints(plant);
     if (!factor(plan, plan->with_weights, !rates)) return false;
     ZERO(x, n);
-    COPY(x + n, rates ? plant->slip : plant->gap, plant->m);
+    COPY(x + n, rates ? plant->violation_rate : plant->violation, plant->m);
     saddle_solve(plan->with_weights);
     for (int i = 0; i < n; i++) plant->y[rates * n + i] -= x[i];
   }
@@ -268,12 +269,12 @@ ALWAYS_INLINE double excess(const plan *plan) {
   const plant *plant = plan->plant;
   int m = plant->m;
   long loose = 0;
-  for (long j = 0; j < 2L * m; j++) loose += fabs(plant->gap[j]) <= plan->noise[j] ? 0 : 1;
+  for (long j = 0; j < 2L * m; j++) loose += fabs(plant->violation[j]) <= plan->noise[j] ? 0 : 1;
   if (!loose) return 0;
   double worst = 0;
   for (int j = 0; j < 2 * m; j++)
     if (plan->choice.kept[j % m])
-      worst = isnan(plant->gap[j]) ? INFINITY : larger(fabs(plant->gap[j]) / plan->noise[j], worst);
+      worst = isnan(plant->violation[j]) ? INFINITY : larger(fabs(plant->violation[j]) / plan->noise[j], worst);
   return worst;
 }
 
@@ -284,7 +285,7 @@ static bool accept_as_noise(plan *plan) {
     if (!(fabs(plant->y[i] - plan->before[i]) <= 1e-10 * (plan->scales->typical[i] + plan->scales->peak[i])))
       return false;
   for (int j = 0; j < 2 * plant->m; j++)
-    if (plan->choice.kept[j % plant->m]) plan->noise[j] = larger(plan->noise[j], 1.5 * fabs(plant->gap[j]));
+    if (plan->choice.kept[j % plant->m]) plan->noise[j] = larger(plan->noise[j], 1.5 * fabs(plant->violation[j]));
   return true;
 }
 
@@ -297,7 +298,7 @@ WIDE_VECTORS static const double *project(plan *plan) {
     if (count) COPY(plan->before, plant->y, 2 * n);
     if (plan->fused->projection) {
       kernel_run(plan->fused->projection, plant->x, plan->spare);
-      wide_copy(plant->gap, plan->spare + 2L * n, 2L * plant->m);
+      wide_copy(plant->violation, plan->spare + 2L * n, 2L * plant->m);
     } else if (!project_pivoted(plan)) {
       return NULL;
     }

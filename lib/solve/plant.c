@@ -52,13 +52,13 @@ static void make_kernels(plant *plant, pool *scratch) {
   const cdae_model *model = plant->model;
   const equations *live = &model->live;
   node_list roots = {0};
-  nodes_append(scratch, &roots, live->gap, plant->m);
-  nodes_append(scratch, &roots, live->slip, plant->m);
+  nodes_append(scratch, &roots, live->violation, plant->m);
+  nodes_append(scratch, &roots, live->violation_rate, plant->m);
   nodes_append_entries(scratch, &roots, &live->jacobian);
   plant->constraints = plant_kernel(plant, plant->pool, roots.items, roots.count, false);
-  plant->gap = NEW(plant->pool, double, roots.count);
-  plant->slip = plant->gap + plant->m;
-  plant->jacobian = plant->slip + plant->m;
+  plant->violation = NEW(plant->pool, double, roots.count);
+  plant->violation_rate = plant->violation + plant->m;
+  plant->jacobian = plant->violation_rate + plant->m;
 
   roots.count = 0;
   nodes_append_entries(scratch, &roots, &live->mass);

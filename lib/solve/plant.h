@@ -46,7 +46,7 @@ typedef struct {
   double *y, *slopes /* accelerations, then the states' rates */, *z, *parameters, *settings, *modes, *held, *work;
 
   kernel *constraints; /* fills these, which lie in a row */
-  double *gap, *slip, *jacobian;
+  double *violation, *violation_rate, *jacobian;
   kernel *dynamics; /* fills these, which lie in a row */
   double *mass, *force, *bias, *momentum, *energies /* kinetic, potential */, *state_rates;
   kernel *switching; /* fills these, which lie in a row */
@@ -92,7 +92,7 @@ static inline void plant_load(plant *plant, double t, const double *y) {
   if (plant->callbacks.count) plant_call_laws(plant, NULL);
 }
 
-static inline void plant_constraints(plant *plant) { kernel_run(plant->constraints, plant->x, plant->gap); }
+static inline void plant_constraints(plant *plant) { kernel_run(plant->constraints, plant->x, plant->violation); }
 static inline void plant_dynamics(plant *plant) { kernel_run(plant->dynamics, plant->x, plant->mass); }
 static inline void plant_switching(plant *plant) { kernel_run(plant->switching, plant->x, plant->arguments); }
 static inline int plant_argument_count(const plant *plant) {

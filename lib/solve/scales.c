@@ -12,8 +12,8 @@ scales *scales_new(pool *pool, plant *plant, const options *options) {
                    .options = options,
                    .sizing = sizing_new(pool, plant),
                    .typical = NEW(pool, double, size),
-                   .gap = NEW(pool, double, plant->m),
-                   .slip = NEW(pool, double, plant->m),
+                   .violation = NEW(pool, double, plant->m),
+                   .violation_rate = NEW(pool, double, plant->m),
                    .natural = NEW(pool, double, size),
                    .noise = NEW(pool, double, size),
                    .blur = NEW(pool, double, size),
@@ -44,7 +44,7 @@ static void find_natural_sizes(scales *scales) {
     if (larger(fabs(q[i]), scales->peak[i]) <= left_over) plant->y[i] = sizing->sizes[1 + i] = 0;
   for (int pass = 0, learnt = 1; pass < 3 && learnt; pass++) {
     sizing_measure(sizing);
-    sizing_spread(sizing, live->gap, plant->m, live->force, plant->n);
+    sizing_spread(sizing, live->violation, plant->m, live->force, plant->n);
     bool unknown = false;
     learnt = 0;
     for (int i = 0; i < plant->n; i++) {
@@ -158,16 +158,17 @@ static void find_constraint_sizes(scales *scales) {
   const plant *plant = scales->plant;
   const equations *live = &plant->model->live;
   for (int j = 0; j < plant->m; j++) {
-    scales->gap[j] = scales->sizing->magnitudes[live->gap[j]];
-    scales->slip[j] = scales->sizing->magnitudes[live->slip[j]];
+    scales->violation[j] = scales->sizing->magnitudes[live->violation[j]];
+    scales->violation_rate[j] = scales->sizing->magnitudes[live->violation_rate[j]];
   }
   for (int k = 0; k < live->jacobian.count; k++) {
     entry each = live->jacobian.items[k];
-    scales->gap[each.row] = larger(fabs(plant->jacobian[k]) * scales->typical[each.column], scales->gap[each.row]);
+    scales->violation[each.row] =
+        larger(fabs(plant->jacobian[k]) * scales->typical[each.column], scales->violation[each.row]);
   }
   for (int j = 0; j < plant->m; j++) {
-    if (!(scales->gap[j] > 0)) scales->gap[j] = 1;
-    scales->slip[j] = larger(scales->slip[j], scales->gap[j] * scales->rate);
+    if (!(scales->violation[j] > 0)) scales->violation[j] = 1;
+    scales->violation_rate[j] = larger(scales->violation_rate[j], scales->violation[j] * scales->rate);
   }
 }
 
@@ -205,7 +206,7 @@ void scales_find(scales *scales) {
   }
   find_constraint_sizes(scales);
   scales->ordinary = are_moderate(scales->typical, plant->size) && are_moderate(scales->mass, plant->n) &&
-                     are_moderate(scales->gap, plant->m) && are_moderate(&scales->rate, 1);
+                     are_moderate(scales->violation, plant->m) && are_moderate(&scales->rate, 1);
   scales_track(scales, plant->y);
 }
 

@@ -8,11 +8,11 @@ typedef struct scales {
   plant *plant;
   const options *options;
   sizing *sizing;
-  double rate;               /* 1 over a time in which the mechanism changes */
-  double *typical;           /* of each entry of y; never 0 */
-  double *gap, *slip;        /* of each constraint row; never 0 */
-  double *natural;           /* of each entry of y, as the geometry gives it; else 0 */
-  double *noise;             /* below this, an entry of y is rounding */
+  double rate;                        /* 1 over a time in which the mechanism changes */
+  double *typical;                    /* of each entry of y; never 0 */
+  double *violation, *violation_rate; /* of each constraint row; never 0 */
+  double *natural;                    /* of each entry of y, as the geometry gives it; else 0 */
+  double *noise;                      /* below this, an entry of y is rounding */
   double *blur;              /* of each entry of y: the share of its typical size that rounded forces leave uncertain */
   double *peak;              /* so far */
   double activity;           /* the largest share of its natural size that a rate has reached */

@@ -80,12 +80,14 @@ static node_list start_roots(pool *pool, const cdae_model *model, graph *graph) 
   return roots;
 }
 
-/* The gauges as given; then q and v as built, and whether each requirement holds. */
+/* The derived values as given; then q and v as built, and whether each requirement holds. */
 static const double *later_starts(const cdae_sim *sim) {
   return sim->starts + sim->plant->size + 1 + (long)TAILS * sim->model->mechanism->inputs.count;
 }
 
-static const double *as_built(const cdae_sim *sim) { return later_starts(sim) + sim->model->mechanism->gauges.count; }
+static const double *as_built(const cdae_sim *sim) {
+  return later_starts(sim) + sim->model->mechanism->derived_values.count;
+}
 
 static void check_requirements(cdae_sim *sim) {
   const mechanism *mechanism = sim->model->mechanism;
@@ -206,8 +208,8 @@ static void find_start(cdae_sim *sim) {
   march->loose = sim->options.keep_start;
   go_on_from_plant(sim);
   plant_constraints(plant);
-  plant->statistics.drift = largest_size(plant->gap, plant->m);
-  plant->statistics.rate_drift = largest_size(plant->slip, plant->m);
+  plant->statistics.drift = largest_size(plant->violation, plant->m);
+  plant->statistics.rate_drift = largest_size(plant->violation_rate, plant->m);
   sim->started = true;
   sim->solve_seconds = 0;
   sim->setup_seconds += clock_seconds() - started;

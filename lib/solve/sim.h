@@ -27,8 +27,8 @@ struct cdae_sim {
   cdae_error failure; /* that ended the last advance, and stands until something is set */
 
   kernel *parameter_kernel, *start_kernel;
-  double *starts; /* the state as given; then the duration, each input's period and limits, the gauges as given, and q
-                     and v as built */
+  double *starts; /* the state as given; then the duration, each input's period and limits, the derived values as given,
+                     and q and v as built */
   assembler *assembler; /* NULL where there are no bodies */
   double *wanted;       /* these three have the model's start_count entries */
   double *chosen;       /* starts set by the caller, or NaN */

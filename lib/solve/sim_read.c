@@ -8,8 +8,8 @@ static void make_row_kernel(cdae_sim *sim) {
   node_list roots = {0};
   for (int i = 0; i < model->slots.count; i++)
     PUSH(scratch, roots, model->slots.items[i].value == NO_NODE ? NODE_ZERO : model->slots.items[i].value);
-  nodes_append(scratch, &roots, model->live.gap, model->m);
-  nodes_append(scratch, &roots, model->live.slip, model->m);
+  nodes_append(scratch, &roots, model->live.violation, model->m);
+  nodes_append(scratch, &roots, model->live.violation_rate, model->m);
   sim->row_kernel =
       plant_kernel(sim->plant, sim_option_pool(sim), roots.items, roots.count, sim->options.engine == ENGINE_AUTO);
 }

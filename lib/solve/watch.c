@@ -54,9 +54,9 @@ static bool dropped_rows_drift(const march *march) {
   double dropped_share = 0;
   for (int j = 0; j < plant->m; j++) {
     double *share = choice->kept[j] ? &kept_share : &dropped_share;
-    *share =
-        larger(larger(fabs(plant->gap[j]) / march->scales->gap[j], 0.1 * fabs(plant->slip[j]) / march->scales->slip[j]),
-               *share);
+    *share = larger(larger(fabs(plant->violation[j]) / march->scales->violation[j],
+                           0.1 * fabs(plant->violation_rate[j]) / march->scales->violation_rate[j]),
+                    *share);
   }
   return dropped_share > 1e-7 + 1e4 * kept_share;
 }
@@ -82,8 +82,8 @@ void watch_constraints(march *march, const stepper *active) {
   double drift = plant->statistics.drift;
   double rate_drift = plant->statistics.rate_drift;
   for (int j = 0; j < plant->m; j++) {
-    drift = larger(fabs(plant->gap[j]), drift);
-    rate_drift = larger(fabs(plant->slip[j]), rate_drift);
+    drift = larger(fabs(plant->violation[j]), drift);
+    rate_drift = larger(fabs(plant->violation_rate[j]), rate_drift);
   }
   plant->statistics.drift = drift;
   plant->statistics.rate_drift = rate_drift;
@@ -136,8 +136,9 @@ void watch_raise_rank(march *march) {
   plant_constraints(plant);
   bool *drifting = NEW(scratch, bool, plant->m);
   for (int j = 0; j < plant->m; j++)
-    drifting[j] =
-        !kept[j] && fabs(plant->gap[j]) / march->scales->gap[j] + fabs(plant->slip[j]) / march->scales->slip[j] > 1e-8;
+    drifting[j] = !kept[j] && fabs(plant->violation[j]) / march->scales->violation[j] +
+                                      fabs(plant->violation_rate[j]) / march->scales->violation_rate[j] >
+                                  1e-8;
   const char *names = plant_constraint_names(plant, scratch, drifting);
   const char *involved =
       plant_constraint_names(plant, scratch, dependent_constraints(scratch, march->scales, NULL, false));

@@ -227,9 +227,9 @@ static void put(void *argument) {
   plant_load(plant, sim->t, sim->y);
   plant_constraints(plant);
   for (int j = 0; j < plant->m; j++)
-    if (!(fabs(plant->gap[j]) <= 2 * state->drift + 1e-9 * sim->march->scales->gap[j]))
+    if (!(fabs(plant->violation[j]) <= 2 * state->drift + 1e-9 * sim->march->scales->violation[j]))
       fail(&sim->trap, CDAE_ERROR_USAGE, "the saved state is of another model: it misses the constraint `%s` by %.3g",
-           sim->model->mechanism->constraints.items[j].label.name, plant->gap[j]);
+           sim->model->mechanism->constraints.items[j].label.name, plant->violation[j]);
 }
 
 /* Sets that wait, and a start that is not yet found, stay as they were. */

@@ -1,7 +1,7 @@
+#include "linear/bsr.h"
 #include "linear/ldl.h"
 #include "linear/lu.h"
 #include "linear/rank.h"
-#include "linear/strips.h"
 #include "support/scratch_pool.h"
 
 TestSuite(linear, .timeout = 120);
@@ -77,7 +77,7 @@ POOL_TEST(linear, a_rough_sparse_solve_follows_new_values) {
   }
 }
 
-POOL_TEST(linear, strips_multiply_and_solve_at_every_remainder_of_a_block) {
+POOL_TEST(linear, bsr_multiply_and_solve_at_every_remainder_of_a_block) {
   uint64_t seed = 6;
   for (int choice = 2; choice < 80; choice++) {
     int size = choice / 2;
@@ -87,26 +87,26 @@ POOL_TEST(linear, strips_multiply_and_solve_at_every_remainder_of_a_block) {
       int other = k % 3 ? random_below(&seed, k / 3 + 1) : k / 3;
       put(pool, &a, upper ? other : k / 3, upper ? k / 3 : other, (k % 3 ? 0 : 5) + random_between(&seed, -1, 1));
     }
-    strips *plain = strips_new(pool, STRIPS_PLAIN, size, size, &a.pattern);
-    strips *triangle = strips_new(pool, upper ? STRIPS_UPPER : STRIPS_LOWER, size, size, &a.pattern);
-    strips_fill(plain, a.values.items);
-    strips_fill(triangle, a.values.items);
+    bsr_matrix *plain = bsr_new(pool, BSR_PLAIN, size, size, &a.pattern);
+    bsr_matrix *triangle = bsr_new(pool, upper ? BSR_UPPER : BSR_LOWER, size, size, &a.pattern);
+    bsr_fill(plain, a.values.items);
+    bsr_fill(triangle, a.values.items);
     double *x = NEW(pool, double, size);
-    double *b = NEW(pool, double, size + STRIP_ROWS);
+    double *b = NEW(pool, double, size + BSR_ROWS);
     for (int i = 0; i < size; i++) x[i] = i + 1;
-    strips_multiply(plain, x, b);
+    bsr_multiply(plain, x, b);
     const double *wanted = right_side(pool, &a, size, false);
     for (int i = 0; i < size; i++) ASSERT_QUIETLY(fabs(b[i] - wanted[i]) < 1e-12, "row %d of %d", i, size);
-    strips_solve(triangle, b);
+    bsr_solve(triangle, b);
     assert_solution(b, size);
 
-    strips_use_singles(plain, true);
-    strips_use_singles(triangle, true);
-    strips_multiply(plain, x, b);
+    bsr_use_singles(plain, true);
+    bsr_use_singles(triangle, true);
+    bsr_multiply(plain, x, b);
     double rounding = 0;
     for (int i = 0; i < size; i++) rounding = fmax(fabs(b[i] - wanted[i]), rounding);
     cr_assert(rounding > 1e-12 && rounding < 1e-6 * size);
-    strips_solve(triangle, b);
+    bsr_solve(triangle, b);
     for (int i = 0; i < size; i++) ASSERT_QUIETLY(fabs(b[i] - x[i]) < 1e-6 * size, "row %d of %d", i, size);
   }
 }

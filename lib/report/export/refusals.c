@@ -61,7 +61,7 @@ static void read_terms(const probe *probe, double share, int index, double *term
   COPY(terms, plant->force, plant->n);
   COPY(terms + plant->n, plant->state_rates, plant->model->state_count);
   terms[probe->energy] = plant->energies[0] - plant->energies[1];
-  COPY(terms + probe->energy + 1, plant->gap, 2 * plant->m);
+  COPY(terms + probe->energy + 1, plant->violation, 2 * plant->m);
   terms[probe->terms - 1] = plant->arguments[index];
 }
 

@@ -47,7 +47,7 @@ static int start_index(const stance *stance, int unknown) {
   int extra = unknown - plant->n;
   if (extra < 0) return unknown + (stance->rates ? plant->n : 0);
   if (extra >= 3 * plant->model->mechanism->bodies.count) return -1;
-  return plant->size + BODY_GAUGES * (extra / 3) + extra % 3 + (stance->rates ? 3 : 0);
+  return plant->size + BODY_DERIVED_VALUES * (extra / 3) + extra % 3 + (stance->rates ? 3 : 0);
 }
 
 static tier tier_of(const stance *stance, const assembly *assembly, int unknown) {

@@ -23,7 +23,7 @@ void restorer_aim(restorer *restorer, bool rates, const bool *held) {
   restorer->rates = rates;
   restorer->held = held;
   restorer->unknowns = plant->y + (rates ? plant->n : 0);
-  restorer->misses = rates ? plant->slip : plant->gap;
+  restorer->misses = rates ? plant->violation_rate : plant->violation;
   for (int i = 0; i < plant->n; i++) {
     restorer->units[i] = 1;
     restorer->reference[i] = fabs(restorer->unknowns[i]);
@@ -145,7 +145,7 @@ double restorer_miss(restorer *restorer, double *shares) {
   sizing_measure(sizing);
   double worst = 0;
   for (int j = 0; j < plant->m; j++) {
-    node row = restorer->rates ? plant->model->live.slip[j] : plant->model->live.gap[j];
+    node row = restorer->rates ? plant->model->live.violation_rate[j] : plant->model->live.violation[j];
     double share = restorer->misses[j] == 0 ? 0 : fabs(restorer->misses[j]) / (2 * sizing->magnitudes[row]);
     if (isnan(share)) share = INFINITY;
     if (shares) shares[j] = share;

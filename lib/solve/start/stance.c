@@ -87,7 +87,7 @@ void stance_evaluate(stance *stance) {
   plant_classify(plant, false);
   plant_constraints(plant);
   kernel_run(stance->kernel, plant->x, stance->terms);
-  COPY(stance->misses, stance->rates ? plant->slip : plant->gap, plant->m);
+  COPY(stance->misses, stance->rates ? plant->violation_rate : plant->violation, plant->m);
   COPY(stance->misses + plant->m, stance->terms + stance->extras, stance->extras);
   COPY(stance->jacobian, plant->jacobian, given);
   COPY(stance->jacobian + given, stance->terms + 2L * stance->extras, stance->pattern.count - given);

@@ -75,7 +75,7 @@ static bool newton_step(starter *starter, double damping) {
   }
   for (int j = 0; j < plant->m; j++) {
     saddle->diagonal[plant->n + j] = -1e-14; /* keeps rounding out of the multipliers of redundant rows */
-    saddle->x[plant->n + j] = -plant->gap[j];
+    saddle->x[plant->n + j] = -plant->violation[j];
   }
   bool factored = saddle_factor(saddle, starter->curvature_values);
   lu_check_memory(saddle->lu);
@@ -136,7 +136,7 @@ static void find_spans(starter *starter) {
   sizing *sizing = starter->restorer->sizing;
   ZERO(sizing->sizes, 1 + plant->size);
   sizing_measure(sizing);
-  sizing_spread(sizing, plant->model->live.gap, plant->m, NULL, 0);
+  sizing_spread(sizing, plant->model->live.violation, plant->m, NULL, 0);
   double largest = largest_size(plant->y, plant->n);
   for (int i = 0; i < plant->n; i++)
     starter->spans[i] = isfinite(sizing->variable_spans[1 + i]) ? sizing->variable_spans[1 + i]

@@ -3,7 +3,7 @@
 #include "base/random.h"
 #include "base/subnormal.h"
 #include "base/wide.h"
-#include "linear/strips.h"
+#include "linear/bsr.h"
 #include "solve/dae.h"
 
 enum { MANY_ENTRIES = 10000 };     /* of a matrix on which single precision is tried */
@@ -16,12 +16,12 @@ struct newton {
   int size, count;
   int *powers; /* of h, for each entry */
   pattern pattern;
-  strips *right_side; /* multiplies `known`; its entries come first */
-  int_list diagonal;  /* the entries of D and K on it */
+  bsr_matrix *right_side; /* multiplies `known`; its entries come first */
+  int_list diagonal;      /* the entries of D and K on it */
   double *entries, *scaled, *w, *stiffness;
   double per_h; /* 1/h of the last setup; 0 in a tiny step */
   lu *lu;
-  strips *response; /* if the state is small: from `known` to w without z */
+  bsr_matrix *response; /* if the state is small: from `known` to w without z */
   double *response_entries;
   bool has_response; /* for the last setup */
   double stiffest;
@@ -48,7 +48,7 @@ static node_list place_entries(pool *owner, pool *scratch, newton *newton, const
       PUSH(scratch, roots, each->value);
     }
   }
-  newton->right_side = strips_new(owner, STRIPS_PLAIN, newton->size, plant->size, &right);
+  newton->right_side = bsr_new(owner, BSR_PLAIN, newton->size, plant->size, &right);
   return roots;
 }
 
@@ -65,7 +65,7 @@ newton *newton_new(pool *owner, flow *flow) {
                    .powers = NEW(owner, int, count),
                    .entries = NEW(owner, double, count),
                    .scaled = NEW(owner, double, count),
-                   .w = NEW(owner, double, rows.count + STRIP_ROWS),
+                   .w = NEW(owner, double, rows.count + BSR_ROWS),
                    .probes = NEW(owner, double, 3L * plant->size),
                    .stiffness = NEW(owner, double, plant->n)};
   made->jacobian = plant_kernel(plant, owner, place_entries(owner, scratch, made, &entries).items, count, true);
@@ -73,7 +73,7 @@ newton *newton_new(pool *owner, flow *flow) {
   made->lu = jointed ? lu_new_off_diagonal(owner, made->size, &made->pattern)
                      : lu_new(owner, made->size, &made->pattern, true);
   if (!jointed && plant->size <= SMALL_STATE) {
-    made->response = strips_new_full(owner, plant->size - plant->n, plant->size);
+    made->response = bsr_new_full(owner, plant->size - plant->n, plant->size);
     made->response_entries = NEW(owner, double, (long)(plant->size - plant->n) * plant->size);
   }
   pool_free(scratch);
@@ -121,7 +121,7 @@ bool newton_setup(newton *newton, double h) {
     if (!isfinite(newton->entries[k])) newton->entries[k] = 0; /* as at the root of 0; it only slows the iteration */
     newton->scaled[k] = factors[newton->powers[k]] * newton->entries[k];
   }
-  strips_fill(newton->right_side, newton->entries);
+  bsr_fill(newton->right_side, newton->entries);
   newton->solves = 0;
   newton->has_response = false;
   const plan *plan = newton->flow->plan;
@@ -164,7 +164,7 @@ WIDE_VECTORS static double solve(newton *newton, double h, const double *restric
     known[n + i] = d[i] * per_h - d[n + i];
   }
   for (int i = 2 * n; i < size; i++) known[i] = -(d[i] = h * (results[i - n] - slope[i]));
-  strips_multiply(newton->has_response ? newton->response : newton->right_side, known, w);
+  bsr_multiply(newton->has_response ? newton->response : newton->right_side, known, w);
   if (!newton->has_response) lu_solve(newton->lu, w);
   const double *weights = newton->flow->plan->scales->inverse_tolerance;
   double squares[4] = {0};
@@ -182,7 +182,7 @@ WIDE_VECTORS static double solve(newton *newton, double h, const double *restric
 }
 
 static void use_singles(newton *newton, bool single) {
-  strips_use_singles(newton->right_side, single);
+  bsr_use_singles(newton->right_side, single);
   lu_use_singles(newton->lu, single);
 }
 
@@ -242,12 +242,12 @@ static void find_response(newton *newton) {
   double *unit = ZERO(newton->probes, plant->size);
   for (long column = 0; column < plant->size; column++) {
     unit[column] = 1;
-    strips_multiply(newton->right_side, unit, newton->w);
+    bsr_multiply(newton->right_side, unit, newton->w);
     unit[column] = 0;
     lu_solve(newton->lu, newton->w);
     COPY(newton->response_entries + column * rows, newton->w, rows);
   }
-  strips_fill(newton->response, newton->response_entries);
+  bsr_fill(newton->response, newton->response_entries);
   newton->has_response = true;
 }
 

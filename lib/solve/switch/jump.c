@@ -1,16 +1,16 @@
 #include "solve/switch/jump.h"
 
 typedef struct {
-  double *momentum, *force, *gap, *slip;
+  double *momentum, *force, *violation, *violation_rate;
   double lagrangian, energy;
 } side;
 
 static side measure(pool *pool, plant *plant) {
   plant_constraints(plant);
   plant_dynamics(plant);
-  return (side){CLONE(pool, double, plant->momentum, plant->n), CLONE(pool, double, plant->force, plant->n),
-                CLONE(pool, double, plant->gap, plant->m),      CLONE(pool, double, plant->slip, plant->m),
-                plant->energies[0] - plant->energies[1],        fabs(plant->energies[0]) + fabs(plant->energies[1])};
+  return (side){CLONE(pool, double, plant->momentum, plant->n),  CLONE(pool, double, plant->force, plant->n),
+                CLONE(pool, double, plant->violation, plant->m), CLONE(pool, double, plant->violation_rate, plant->m),
+                plant->energies[0] - plant->energies[1],         fabs(plant->energies[0]) + fabs(plant->energies[1])};
 }
 
 static double allowed_share(const flow *flow) { return larger(1e-9, 10 * flow->plan->options->rtol); }
@@ -21,13 +21,14 @@ static bool mark_jumps(const flow *flow, const double *old, const double *now, c
   return any;
 }
 
-static _Noreturn void refuse_gap(pool *pool, const plant *plant, const side *old, const side *now, const bool *marks) {
+static _Noreturn void refuse_violation(pool *pool, const plant *plant, const side *old, const side *now,
+                                       const bool *marks) {
   int first = 0;
   while (!marks[first]) first++;
   fail_at(pool_trap(pool), CDAE_ERROR_SOLVER, plant->model->mechanism->constraints.items[first].label.place,
           "at t = %.9g, a switch makes the constraint %s jump by %.3g, and nothing can move in no time\nuse a ramp, "
           "such as clamp((t - t0)/width, 0, 1)",
-          plant->x[0], plant_constraint_names(plant, pool, marks), now->gap[first] - old->gap[first]);
+          plant->x[0], plant_constraint_names(plant, pool, marks), now->violation[first] - old->violation[first]);
 }
 
 /* A step in L is an infinite force, which no impulse describes. A kink only changes L by force times tolerance. */
@@ -63,7 +64,8 @@ static bool carry_momentum(flow *flow, const side *old) {
     plant_constraints(plant);
     plant_dynamics(plant);
     for (int i = 0; i < n; i++) x[i] = isnan(old->momentum[i]) ? 0 : old->momentum[i] - plant->momentum[i];
-    for (int j = 0; j < plant->m; j++) x[n + j] = (isnan(old->slip[j]) ? 0 : old->slip[j]) - plant->slip[j];
+    for (int j = 0; j < plant->m; j++)
+      x[n + j] = (isnan(old->violation_rate[j]) ? 0 : old->violation_rate[j]) - plant->violation_rate[j];
     if (!plan_solve(flow->plan)) break;
     double change = 0;
     for (int i = 0; i < n; i++) {
@@ -101,11 +103,12 @@ bool jump_across(flow *flow, const double *before) {
   COPY(plant->modes, before, count);
   side old = measure(scratch, plant);
   bool *marks = NEW(scratch, bool, plant->m);
-  if (mark_jumps(flow, old.gap, now.gap, scales->gap, marks)) refuse_gap(scratch, plant, &old, &now, marks);
+  if (mark_jumps(flow, old.violation, now.violation, scales->violation, marks))
+    refuse_violation(scratch, plant, &old, &now, marks);
   if (crossed >= 0 && lagrangian_jumps(flow, &old, &now))
     refuse_lagrangian(scratch, plant, crossed, now.lagrangian - old.lagrangian);
   COPY(plant->modes, after, count);
-  if (mark_jumps(flow, old.slip, now.slip, scales->slip, marks))
+  if (mark_jumps(flow, old.violation_rate, now.violation_rate, scales->violation_rate, marks))
     plant_warn(plant, WARN_IMPULSE,
                "at t = %.9g, a switch changes the speed that %s asks for at once, so the constraints give an impulse; "
                "the multipliers do not show it",
@@ -135,7 +138,7 @@ void jump_refuse_corners(flow *flow) {
       const scales *scales = flow->plan->scales;
       entry at = jacobian->items[k];
       const label *label = &plant->model->mechanism->constraints.items[at.row].label;
-      if (fabs(other[k] - plant->jacobian[k]) * scales->typical[at.column] > 1e-3 * scales->gap[at.row])
+      if (fabs(other[k] - plant->jacobian[k]) * scales->typical[at.column] > 1e-3 * scales->violation[at.row])
         fail_at(pool_trap(plant->pool), CDAE_ERROR_SOLVER, label->place,
                 "at t = %.9g, the motion comes to rest in a corner of `%s`, where its force has no one "
                 "direction\nround the corner off, or use a stiff spring",

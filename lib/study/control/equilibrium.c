@@ -99,7 +99,7 @@ static void add_mechanics(resting *resting) {
   }
   for (int j = 0; j < plant->m; j++) {
     add_unknown(resting, VAR_MULTIPLIER, j, !resting->kept || resting->kept[j] ? IS_MULTIPLIER : IS_SPARE_MULTIPLIER);
-    add_row(resting, resting->model->written.gap[j],
+    add_row(resting, resting->model->written.violation[j],
             string_format(pool, "the constraint `%s` is not met", mechanism->constraints.items[j].label.name));
   }
   for (int k = 0; k < resting->asked.entries.count; k++) {
@@ -218,7 +218,7 @@ static void warn_of_doubts(resting *resting) {
   const mechanism *mechanism = resting->model->mechanism;
   pool *pool = resting->pool;
   node_list rows = {0};
-  nodes_append(pool, &rows, resting->model->written.slip, plant->m);
+  nodes_append(pool, &rows, resting->model->written.violation_rate, plant->m);
   nodes_append(pool, &rows, resting->model->written.bias, plant->m);
   for (int i = 0; i < mechanism->states.count; i++) PUSH(pool, rows, mechanism->states.items[i].rate);
   for (int i = 0; i < mechanism->inputs.count; i++) {

@@ -55,7 +55,7 @@ static void edit(mechanism *mechanism, void *argument) {
   adopt_tracks(mechanism, editing);
   for (int i = 0; i < mechanism->coordinates.count; i++)
     mechanism->coordinates.items[i].position.held = mechanism->coordinates.items[i].rate.held = false;
-  for (int k = 0; k < mechanism->gauges.count; k++) mechanism->gauges.items[k].start.held = false;
+  for (int k = 0; k < mechanism->derived_values.count; k++) mechanism->derived_values.items[k].start.held = false;
 }
 
 cdae_model *inverse_build(pool *scratch, const cdae_model *model, const char *tracks, const char *free_names) {

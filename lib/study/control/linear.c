@@ -12,7 +12,7 @@ static void warn(cdae_linear *out, const char *warning) {
 
 static void heed_redundancy(linearizer *linearizer) {
   const residuals *residuals = linearizer->residuals;
-  if (linearizer->kept_slips.count == linearizer->plant->m) return;
+  if (linearizer->kept_violation_rates.count == linearizer->plant->m) return;
   for (int row = linearizer->outputs.first; row < linearizer->outputs.first + linearizer->outputs.count; row++) {
     if (!graph_depends(linearizer->plant->graph, residuals->roots.items[row], ON(VAR_MULTIPLIER))) continue;
     linearizer_share_multipliers(linearizer);

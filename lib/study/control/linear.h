@@ -34,13 +34,13 @@ typedef struct {
   double *magnitudes;
   int *row_starts; /* in the pattern */
   string_list row_names;
-  row_block gaps, slips, constraint_accelerations, imbalances, state_rates, laws, outputs;
+  row_block violations, violation_rates, constraint_accelerations, imbalances, state_rates, laws, outputs;
   row_block candidates, candidate_rates, candidate_accelerations;
   bool is_chosen_by_caller;
 
-  int_list kept_gaps, kept_slips; /* independent constraints */
-  int_list coordinates, rates;    /* independent candidates */
-  matrix variations;              /* of each column, for each of (the linear model's states, the inputs) */
+  int_list kept_violations, kept_violation_rates; /* independent constraints */
+  int_list coordinates, rates;                    /* independent candidates */
+  matrix variations; /* of each column, for each of (the linear model's states, the inputs) */
 } linearizer;
 
 /* linear_rows.c: fills all from the plant to the blocks of rows. */

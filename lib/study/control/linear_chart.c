@@ -79,18 +79,19 @@ void chart_choose(linearizer *linearizer) {
   int n = linearizer->plant->n;
   int_list others = {0};
   for (int k = 0; k < linearizer->candidates.count; k++) PUSH(pool, others, linearizer->candidates.first + k);
-  matrix rows = beyond_constraints(linearizer, linearizer->gaps, others, 0, &linearizer->kept_gaps);
-  int freedoms = n - linearizer->kept_gaps.count;
+  matrix rows = beyond_constraints(linearizer, linearizer->violations, others, 0, &linearizer->kept_violations);
+  int freedoms = n - linearizer->kept_violations.count;
   linearizer->coordinates = linearizer->is_chosen_by_caller ? take_as_given(linearizer, rows, freedoms)
                                                             : pick_independent(pool, rows, others.count);
   others.count = 0;
   for (int k = 0; k < linearizer->coordinates.count; k++)
     PUSH(pool, others, linearizer->candidate_rates.first + linearizer->coordinates.items[k]);
-  rows = beyond_constraints(linearizer, linearizer->slips, others, n, &linearizer->kept_slips);
+  rows = beyond_constraints(linearizer, linearizer->violation_rates, others, n, &linearizer->kept_violation_rates);
   int_list picked = pick_independent(pool, rows, others.count);
   for (int k = 0, next = 0; k < linearizer->coordinates.count && next < picked.count; k++)
     if (picked.items[next] == k && ++next) PUSH(pool, linearizer->rates, linearizer->coordinates.items[k]);
-  if (linearizer->coordinates.count != freedoms || linearizer->rates.count != n - linearizer->kept_slips.count)
+  if (linearizer->coordinates.count != freedoms ||
+      linearizer->rates.count != n - linearizer->kept_violation_rates.count)
     fail(pool_trap(pool), CDAE_ERROR_USAGE,
          "the usual coordinates are singular at this point, as roll and yaw are at a pitch of 90 degrees\n"
          "name %d independent ones, as expressions",

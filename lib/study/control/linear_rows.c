@@ -27,8 +27,8 @@ static void add_dynamics(collector *collector, bool closed_loop) {
   plant *plant = linearizer->plant;
   const cdae_model *model = plant->model;
   graph *graph = plant->graph;
-  add_constraint_rows(collector, &linearizer->gaps, model->written.gap);
-  add_constraint_rows(collector, &linearizer->slips, model->written.slip);
+  add_constraint_rows(collector, &linearizer->violations, model->written.violation);
+  add_constraint_rows(collector, &linearizer->violation_rates, model->written.violation_rate);
   add_constraint_rows(collector, &linearizer->constraint_accelerations,
                       written_constraint_accelerations(linearizer->pool, plant));
   const node *imbalance = written_imbalance(linearizer->pool, plant, plant->m);
@@ -95,7 +95,7 @@ static void avoid_gimbal_lock(const linearizer *linearizer, int index, slot_list
   triple half = quaternion_beyond(graph, body->attitude, here).v;
   for (int k = 0; k < candidates.count; k++)
     for (int i = 0; i < 3; i++)
-      if (candidates.items[k].value == mechanism->gauges.items[BODY_GAUGES * index + i].value)
+      if (candidates.items[k].value == mechanism->derived_values.items[BODY_DERIVED_VALUES * index + i].value)
         candidates.items[k] = (slot){string_format(linearizer->pool, "%s.turn[%d]", body->label.name, i + 1),
                                      expr_scale(graph, 2, half.at[i])};
 }
@@ -107,13 +107,14 @@ static slot_list usual_candidates(const linearizer *linearizer) {
   const mechanism *mechanism = model->mechanism;
   bool *turning = NEW(linearizer->pool, bool, model->graph->nodes.count);
   for (int b = 0; b < mechanism->bodies.count; b++) {
-    const gauge *gauges = mechanism->gauges.items + (long)BODY_GAUGES * b; /* its angles, and its angular velocity */
+    const derived_value *derived_values =
+        mechanism->derived_values.items + (long)BODY_DERIVED_VALUES * b; /* its angles, and its angular velocity */
     const double *rates = plant->y + plant->n + mechanism->bodies.items[b].first;
     const double *units = linearizer->out->units + plant->n + mechanism->bodies.items[b].first;
     bool turns = false;
     for (int i = 3; i < BODY_COORDINATES; i++) turns |= fabs(rates[i]) > 1e-3 * units[i];
     for (int i = 0; i < 3 && turns; i++) {
-      turning[gauges[i].value] = true;
+      turning[derived_values[i].value] = true;
       turning[graph_variable(plant->graph, VAR_COORDINATE, mechanism->bodies.items[b].first + i)] = true;
     }
   }

@@ -62,8 +62,8 @@ static int_list columns_from(const linearizer *linearizer, variable_kind kind, i
 static void solve_kinematics(linearizer *linearizer, bool rates) {
   const int_list *independent = rates ? &linearizer->rates : &linearizer->coordinates;
   int_list rows = {0};
-  take_rows(linearizer->pool, &rows, rates ? linearizer->slips : linearizer->gaps,
-            rates ? &linearizer->kept_slips : &linearizer->kept_gaps);
+  take_rows(linearizer->pool, &rows, rates ? linearizer->violation_rates : linearizer->violations,
+            rates ? &linearizer->kept_violation_rates : &linearizer->kept_violations);
   take_rows(linearizer->pool, &rows, rates ? linearizer->candidate_rates : linearizer->candidates, independent);
   solve_for(linearizer, rows, columns_from(linearizer, rates ? VAR_RATE : VAR_COORDINATE, linearizer->plant->n),
             rates ? linearizer->coordinates.count : 0, independent->count);
@@ -105,11 +105,11 @@ static void solve_dynamics(linearizer *linearizer, int state_count) {
   pool *pool = linearizer->pool;
   int_list rows = {0};
   take_rows(pool, &rows, linearizer->imbalances, NULL);
-  take_rows(pool, &rows, linearizer->constraint_accelerations, &linearizer->kept_slips);
+  take_rows(pool, &rows, linearizer->constraint_accelerations, &linearizer->kept_violation_rates);
   take_rows(pool, &rows, linearizer->state_rates, NULL);
   take_rows(pool, &rows, linearizer->laws, NULL);
   int_list columns = columns_from(linearizer, VAR_ACCELERATION, linearizer->plant->n + linearizer->state_rates.count);
-  take_rows(pool, &columns, (row_block){column_of(linearizer, VAR_MULTIPLIER), 0}, &linearizer->kept_slips);
+  take_rows(pool, &columns, (row_block){column_of(linearizer, VAR_MULTIPLIER), 0}, &linearizer->kept_violation_rates);
   take_rows(pool, &columns, (row_block){column_of(linearizer, VAR_INPUT), linearizer->laws.count}, NULL);
   solve_for(linearizer, rows, columns, state_count, linearizer->laws.count);
 }
@@ -118,12 +118,12 @@ static void solve_dynamics(linearizer *linearizer, int state_count) {
  * G (G^T G)^+ G^T dz, by way of the kept rows K:  dz_all = P (P^T P)^-1 dz_kept,  P = G K^T (K K^T)^-1. */
 void linearizer_share_multipliers(linearizer *linearizer) {
   pool *pool = linearizer->pool;
-  const int_list *kept = &linearizer->kept_slips;
+  const int_list *kept = &linearizer->kept_violation_rates;
   int_list rates = columns_from(linearizer, VAR_RATE, linearizer->plant->n);
   int_list all_rows = {0};
   int_list kept_rows = {0};
-  take_rows(pool, &all_rows, linearizer->slips, NULL);
-  take_rows(pool, &kept_rows, linearizer->slips, kept);
+  take_rows(pool, &all_rows, linearizer->violation_rates, NULL);
+  take_rows(pool, &kept_rows, linearizer->violation_rates, kept);
   matrix K = slopes_of(linearizer, kept_rows, rates);
   matrix across = matrix_product(pool, 1, K, matrix_transpose(pool, slopes_of(linearizer, all_rows, rates)));
   matrix changes = matrix_new(pool, kept->count, linearizer->variations.columns);

@@ -143,7 +143,7 @@ void point_fill_slots(cdae_point *point, pool *pool) {
       rewrite(instant, expr_add(plant->graph, model->written.kinetic, model->written.potential));
   kernel_run(plant_kernel(plant, pool, roots, model->slots.count, false), plant->x, point->slots);
   plant_constraints(plant);
-  point->slots[model->drift_slot] = largest_size(plant->gap, plant->m);
-  point->slots[model->drift_slot + 1] = largest_size(plant->slip, plant->m);
+  point->slots[model->drift_slot] = largest_size(plant->violation, plant->m);
+  point->slots[model->drift_slot + 1] = largest_size(plant->violation_rate, plant->m);
   for (int slot = 0; slot < model->slots.count; slot++) point->slots[slot] += 0.0; /* no -0 */
 }

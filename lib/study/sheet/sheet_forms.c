@@ -7,11 +7,11 @@ static void add_row(sheet *sheet, formula value) {
 }
 
 /* C'' + 2 alpha C' + beta^2 C, whose parts stay apart so that they can be seen. */
-static formula with_feedback(sheet *sheet, formula change, formula slip, formula gap) {
+static formula with_feedback(sheet *sheet, formula change, formula violation_rate, formula violation) {
   algebra *algebra = sheet->algebra;
   const sheet_symbol *gains = sheet->symbols[VAR_GAIN].items;
-  change = formula_plus(algebra, change, 2, formula_times(algebra, slip, gains[0].symbol, 1));
-  return formula_plus(algebra, change, 1, formula_times(algebra, gap, gains[1].symbol, 2));
+  change = formula_plus(algebra, change, 2, formula_times(algebra, violation_rate, gains[0].symbol, 1));
+  return formula_plus(algebra, change, 1, formula_times(algebra, violation, gains[1].symbol, 2));
 }
 
 static void add_second_multipliers(sheet *sheet) {
@@ -20,7 +20,7 @@ static void add_second_multipliers(sheet *sheet) {
   for (int place = 0; place < sheet->symbols[VAR_SECOND_MULTIPLIER].count; place++) {
     int j = symbol_index(sheet, VAR_SECOND_MULTIPLIER, place);
     second[j] = sheet->symbols[VAR_SECOND_MULTIPLIER].items[place].variable;
-    add_row(sheet, simplify(sheet->simplifier, model->written.gap[j]));
+    add_row(sheet, simplify(sheet->simplifier, model->written.violation[j]));
   }
   node *correction = NEW(sheet->pool, node, model->n);
   entries_multiply(sheet->graph, &model->written.jacobian, true, second, correction);
@@ -37,12 +37,12 @@ void sheet_add_form(sheet *sheet) {
   for (int place = 0; place < model->m; place++) {
     int j = symbol_index(sheet, VAR_MULTIPLIER, place);
     bool nonholonomic = model->mechanism->constraints.items[j].nonholonomic;
-    sheet_add(sheet, SECTION_C_RATE, place, 0, nonholonomic ? changes[j] : written->slip[j]);
-    formula gap = simplify(sheet->simplifier, written->gap[j]);
-    formula slip = simplify(sheet->simplifier, written->slip[j]);
-    formula row = sheet->form == FORM_INDEX3 && !nonholonomic ? gap : slip;
+    sheet_add(sheet, SECTION_C_RATE, place, 0, nonholonomic ? changes[j] : written->violation_rate[j]);
+    formula violation = simplify(sheet->simplifier, written->violation[j]);
+    formula violation_rate = simplify(sheet->simplifier, written->violation_rate[j]);
+    formula row = sheet->form == FORM_INDEX3 && !nonholonomic ? violation : violation_rate;
     if (form_is_index1(sheet->form)) row = simplify(sheet->simplifier, changes[j]);
-    add_row(sheet, form_feeds_back(sheet->form) ? with_feedback(sheet, row, slip, gap) : row);
+    add_row(sheet, form_feeds_back(sheet->form) ? with_feedback(sheet, row, violation_rate, violation) : row);
   }
   if (sheet->form == FORM_GGL && model->m) add_second_multipliers(sheet);
 }

@@ -31,7 +31,7 @@ struct crowd {
   lane *results, *pivots, *projected, *row, *arguments;
   lane *y, *trial, *last, *between, *k, *terms;
   lane *natural, *typical, *noise, *rounding, *peak, *inverse_tolerance; /* as in scales.h */
-  lane *gap_noise, *inverse_best;                                        /* as in plan.h and singular.h */
+  lane *violation_noise, *inverse_best;                                  /* as in plan.h and singular.h */
   lane *low, *high, *watched; /* of the watched switches; SAMPLES arguments each */
   tally *tallies;
   lane *probes; /* SAMPLES for each column */
@@ -76,16 +76,16 @@ static __attribute__((noinline)) int slope_of(crowd *crowd, lane t, const lane *
 /* As plan_project does. Returns the lanes in which Newton's method has not settled. */
 static mask project(crowd *crowd, mask pending, lane t, lane *y) {
   if (!crowd->program->tapes[LANE_PROJECTION]) return (mask){0};
-  const lane *gaps = crowd->projected + 2 * crowd->n;
+  const lane *violations = crowd->projected + 2 * crowd->n;
   lane last = spread(INFINITY);
   for (int pass = 0; pass < MOST_PROJECTIONS && any(pending); pass++) {
     load(crowd, t, y);
     evaluate(crowd, LANE_PROJECTION, crowd->projected);
     mask settled = pending;
-    for (long j = 0; j < 2 * crowd->m; j++) settled &= size_of(gaps[j]) <= crowd->gap_noise[j];
+    for (long j = 0; j < 2 * crowd->m; j++) settled &= size_of(violations[j]) <= crowd->violation_noise[j];
     if (any(pending & ~settled)) {
       lane excess = {0};
-      for (long j = 0; j < 2 * crowd->m; j++) excess = most(excess, size_of(gaps[j]) / crowd->gap_noise[j]);
+      for (long j = 0; j < 2 * crowd->m; j++) excess = most(excess, size_of(violations[j]) / crowd->violation_noise[j]);
       mask stalled = excess > 0.2 * last;
       for (long i = 0; i < 2 * crowd->n && any(stalled); i++)
         stalled &= size_of(crowd->projected[i] - y[i]) <= 1e-10 * (crowd->typical[i] + crowd->peak[i]);

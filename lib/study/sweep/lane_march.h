@@ -40,7 +40,7 @@ static crowd *crowd_new(sweep_worker *worker) {
                 {&made->rounding, size},
                 {&made->peak, size},
                 {&made->inverse_tolerance, size},
-                {&made->gap_noise, 2 * m},
+                {&made->violation_noise, 2 * m},
                 {&made->inverse_best, m},
                 {&made->low, watched},
                 {&made->high, watched},
@@ -85,7 +85,7 @@ static void board(crowd *crowd, mask where, lane_start start) {
   put(where, crowd->noise, scales->noise, crowd->size);
   for (long i = 0; i < crowd->size; i++) put_one(where, crowd->rounding + i, scales->blur[i] * scales->typical[i]);
   put(where, crowd->peak, scales->peak, crowd->size);
-  for (long j = 0; j < 2 * crowd->m; j++) put_one(where, crowd->gap_noise + j, 2 * march->plan->noise[j]);
+  for (long j = 0; j < 2 * crowd->m; j++) put_one(where, crowd->violation_noise + j, 2 * march->plan->noise[j]);
   put(where, crowd->inverse_best, march->singular->inverse_best, crowd->m);
   for (int i = 0; i < program->watched.count; i++) {
     put_one(where, crowd->low + i, march->modes->low[program->watched.items[i]]);

@@ -101,8 +101,8 @@ static void make_row_tape(cdae_sim *sim, void *argument) {
     node value = model->slots.items[program->slots.items[i]].value;
     PUSH(scratch, roots, value == NO_NODE ? NODE_ZERO : value);
   }
-  nodes_append(scratch, &roots, model->live.gap, model->m);
-  nodes_append(scratch, &roots, model->live.slip, model->m);
+  nodes_append(scratch, &roots, model->live.violation, model->m);
+  nodes_append(scratch, &roots, model->live.violation_rate, model->m);
   for (int i = 0; i < program->watched.count; i++)
     PUSH(scratch, roots, model->switches.items[program->watched.items[i]].argument);
   program->tapes[LANE_ROW] = tape_build(sim->pool, sim->plant->graph, &model->layout, roots.items, roots.count);
