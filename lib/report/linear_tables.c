@@ -6,6 +6,8 @@
 
 enum { MOST_MODES = 40, MOST_COLUMNS = 16, MOST_ROWS = 40, SHAPE_ENTRIES = 4 };
 static const double turn = 6.283185307179586;
+static const double prints_alike =
+    1e-4; /* entries of a shape that are this near keep their order, whatever rounding does */
 
 linear_mode_list linear_modes(const linear_report *report) {
   matrix values = report->linear->eigenvalues;
@@ -61,7 +63,7 @@ static const char *shape_of(const linear_report *report, linear_mode mode) {
     long best = -1;
     double size = 1e-3;
     for (long i = 0; i < count; i++)
-      if (!shown[i] && hypot(vector[2 * i], vector[2 * i + 1]) > size * (1 + 1e-9))
+      if (!shown[i] && hypot(vector[2 * i], vector[2 * i + 1]) > size * (1 + prints_alike))
         best = i, size = hypot(vector[2 * i], vector[2 * i + 1]);
     if (best >= 0 && listed == SHAPE_ENTRIES) text_add(&shape, ", ...");
     if (best < 0 || listed == SHAPE_ENTRIES) return text_string(&shape);

@@ -2,6 +2,7 @@
 #include "study/control/linear.h"
 
 #include "base/text.h"
+#include "linear/echelon.h"
 #include "study/control/linear_doubt.h"
 #include <complex.h>
 #include <stdlib.h>
@@ -11,22 +12,44 @@ typedef struct {
   int index;
 } pole;
 
-/* Conjugates stay together, the upper one first. */
+/* LAPACKs round differently, so no choice may rest on a difference that rounding can make. These are shares of a size.
+ */
+static const double same_eigenvalue = 1e-11; /* a repeated eigenvalue with a full set of vectors splits by less */
+static const double same_size = 1e-9;        /* s and -s of a saddle, even when much faster modes add their rounding */
+static const double same_entry = 1e-6;       /* the entries of a symmetric shape, where small inertias cost digits */
+
+/* By size, then by real part. Conjugates stay together, the upper one first. */
 static int by_size(const void *left, const void *right) {
   const pole *a = left;
   const pole *b = right;
   if (a->size != b->size) return a->size < b->size ? -1 : 1;
+  if (a->re != b->re) return a->re < b->re ? -1 : 1;
   return a->index - b->index;
 }
 
-/* Makes the largest of the first `leading` entries 1, or of all if those are 0. */
+/* Sizes that agree to rounding are made equal first, so that the real part decides their order. */
+static void sort_poles(pole *poles, int count) {
+  qsort(poles, (size_t)count, sizeof *poles, by_size);
+  for (int k = 1; k < count; k++)
+    if (poles[k].size - poles[k - 1].size <= same_size * poles[k].size) poles[k].size = poles[k - 1].size;
+  qsort(poles, (size_t)count, sizeof *poles, by_size);
+}
+
+/* A part that is only rounding becomes 0. */
+static pole pole_of(const double *value, int index) {
+  double size = hypot(value[0], value[1]);
+  return (pole){size, fabs(value[0]) <= 64 * DBL_EPSILON * size ? 0 : value[0],
+                2 * fabs(value[1]) <= same_eigenvalue * size ? 0 : value[1], index};
+}
+
+/* Makes the largest of the first `leading` entries 1, or of all if those are 0. Among equals it is the earliest. */
 static void normalise(double *vector, long size, long leading) {
   long largest = 0;
   long overall = 0;
   for (long i = 0; i < size; i++) {
     double length = hypot(vector[2 * i], vector[2 * i + 1]);
-    if (i < leading && length > (1 + 1e-9) * hypot(vector[2 * largest], vector[2 * largest + 1])) largest = i;
-    if (length > hypot(vector[2 * overall], vector[2 * overall + 1])) overall = i;
+    if (i < leading && length > (1 + same_entry) * hypot(vector[2 * largest], vector[2 * largest + 1])) largest = i;
+    if (length > (1 + same_entry) * hypot(vector[2 * overall], vector[2 * overall + 1])) overall = i;
   }
   if (hypot(vector[2 * largest], vector[2 * largest + 1]) < 1e-12 * hypot(vector[2 * overall], vector[2 * overall + 1]))
     largest = overall;
@@ -105,29 +128,23 @@ static void clear_light_modes(pole *poles, const cdae_linear *linear, matrix vec
     if (poles[k].size == 0) clear(&poles[k]);
 }
 
-/* Brings `count` vectors to reduced echelon form, on the earliest entries that serve. Returns their rank. */
-static long reduce(double complex *vectors, long count, long size, double tolerance) {
-  for (long k = 0; k < count; k++) {
-    double largest = 0;
-    for (long e = k * size; e < count * size; e++) largest = larger(largest, cabs(vectors[e]));
-    if (largest < tolerance) return k;
-    long found = 0;
-    while (cabs(vectors[(k + found % (count - k)) * size + found / (count - k)]) < 0.1 * largest) found++;
-    long column = found / (count - k);
-    double complex *pivot = vectors + k * size;
-    double complex *best = pivot + found % (count - k) * size;
-    double complex lead = best[column];
-    for (long j = 0; j < size; j++) {
-      double complex scaled = best[j] / lead;
-      best[j] = pivot[j];
-      pivot[j] = scaled;
-    }
-    for (double complex *other = vectors; other < vectors + count * size; other += size) {
-      double complex factor = other == pivot ? 0 : other[column];
-      for (long j = 0; j < size; j++) other[j] -= factor * pivot[j];
-    }
+/* Rounding may turn a double real eigenvalue s into a pair with the vectors w ± i u. Then w is a real vector of s, and
+ * u is another if A u = s u; else s has only one. `vector` is either of the pair, and becomes w, or u for the second.
+ */
+static void make_real(matrix A, double s, double *vector, bool is_second) {
+  double largest = 0;
+  double residual = 0;
+  for (long i = 0; i < A.rows && is_second; i++) {
+    double sum = -s * vector[2 * i + 1];
+    for (long j = 0; j < A.rows; j++) sum += matrix_row(A, (int)i)[j] * vector[2 * j + 1];
+    residual = larger(residual, fabs(sum));
+    largest = larger(largest, fabs(vector[2 * i + 1]));
   }
-  return count;
+  bool takes_u = residual < same_entry * fabs(s) * largest;
+  for (long i = 0; i < A.rows; i++) {
+    if (takes_u) vector[2 * i] = vector[2 * i + 1] / largest;
+    vector[2 * i + 1] = 0;
+  }
 }
 
 /* Any mixture of the vectors of a repeated eigenvalue is one too, so those that keep the coordinates apart are given.
@@ -140,13 +157,14 @@ static void unmix(cdae_linear *linear, const pole *poles, pool *scratch) {
   for (int first = 0; first < size; first++) {
     long count = 0;
     for (int k = first; k < size; k++) {
-      if (done[k] || hypot(poles[k].re - poles[first].re, poles[k].im - poles[first].im) > 1e-11 * poles[first].size)
+      if (done[k] ||
+          hypot(poles[k].re - poles[first].re, poles[k].im - poles[first].im) > same_eigenvalue * poles[first].size)
         continue;
       done[k] = true;
       memcpy(vectors + count * size, matrix_row(linear->eigenvectors, k), (size_t)size * sizeof *vectors);
       members[count++] = k;
     }
-    long rank = count > 1 ? reduce(vectors, count, size, poles[first].size == 0 ? 1e-2 : 1e-5) : 0;
+    long rank = count > 1 ? echelon_basis(vectors, count, size, poles[first].size == 0 ? 1e-2 : 1e-5) : 0;
     for (long k = 0; k < count && rank > 0 && (rank == count || poles[first].size == 0); k++) {
       double *vector = matrix_row(linear->eigenvectors, members[k]);
       memcpy(vector, vectors + k * rank / count * size, (size_t)size * sizeof *vectors);
@@ -164,13 +182,13 @@ void linear_find_modes(cdae_linear *linear, pool *scratch) {
   pole *poles = NEW(scratch, pole, size);
   for (int k = 0; k < size; k++) {
     const double *value = matrix_row(values, k);
-    double length = hypot(value[0], value[1]);
-    poles[k] = (pole){length, fabs(value[0]) <= 64 * DBL_EPSILON * length ? 0 : value[0], value[1], k};
+    poles[k] = pole_of(value, k);
+    if (poles[k].im != value[1]) make_real(linear->A, value[0], matrix_row(vectors, k), value[1] < 0);
   }
-  qsort(poles, (size_t)size, sizeof *poles, by_size);
+  sort_poles(poles, size);
   clear_zeros(poles, linear, scratch);
   clear_light_modes(poles, linear, vectors);
-  qsort(poles, (size_t)size, sizeof *poles, by_size);
+  sort_poles(poles, size);
   linear->eigenvalues = matrix_new(linear->pool, size, 2);
   linear->eigenvectors = matrix_new(linear->pool, size, 2 * size);
   for (int k = 0; k < size; k++) {
