@@ -33,6 +33,7 @@ if(CDAE_LAPACKE_ARCHIVE AND CDAE_LAPACK_LIBRARY) # it may have been built for st
 endif()
 cdae_need(klu klu.h libsuitesparse-dev)
 cdae_need(amd amd.h libsuitesparse-dev)
+cdae_need(utf8proc utf8proc.h libutf8proc-dev)
 
 find_path(CDAE_xxhash_HEADERS xxhash.h) # used as a header alone
 if(NOT CDAE_xxhash_HEADERS)

@@ -3,7 +3,7 @@
 
 #include <time.h>
 
-/* From an arbitrary origin. */
+/* Elapsed time from an arbitrary origin, so only differences mean something. */
 static inline double clock_seconds(void) {
   struct timespec now = {0};
   clock_gettime(CLOCK_MONOTONIC, &now);

@@ -6,7 +6,12 @@
 #include <math.h>
 #include <strings.h>
 
-enum { SAMPLED_ROWS = 1000, MOST_ROWS_UNDER_HEADER = 2, SHOWN_BYTES = 60 };
+enum {
+  SAMPLED_ROWS = 1000,        /* searched for the separator and the header; more than any logger's preamble */
+  MOST_ROWS_UNDER_HEADER = 2, /* of units and the like, before the numbers */
+  SHOWN_BYTES = 60,           /* of a cell, in a message */
+  CLEAR_LEAD = 2              /* a less trusted separator wins only if it gives this many times the rows of numbers */
+};
 enum { SEEN_POINT = 1, SEEN_COMMA = 2, MARKS_UNKNOWN = -1 };
 
 struct csv {
@@ -24,7 +29,8 @@ static bool is_data(const csv_rows *rows) {
   return !rows->is_comment && rows->cells.count >= 2 && csv_cell_is_number(rows->cells.items[rows->first]);
 }
 
-/* In order of trust: 0,5;1,5 also splits into numbers at its commas, and 1 000,5 at its space. */
+/* Picks the separator that gives the most rows of numbers. They are tried in order of trust, since 0,5;1,5 also splits
+ * into numbers at its commas, and 1 000,5 at its space. */
 static void find_separator(pool *pool, csv *csv) {
   static const char separators[] = {'\t', ';', '|', ',', ' '};
   int scores[COUNT_OF(separators)] = {0};
@@ -34,7 +40,7 @@ static void find_separator(pool *pool, csv *csv) {
     csv_rows rows = rows_from(pool, csv, csv->body);
     for (int count = 0; count < SAMPLED_ROWS && csv_next_row(&rows); count++)
       scores[i] += is_data(&rows) && rows.used - rows.first > 1;
-    if (scores[i] > 2 * scores[best]) best = i;
+    if (scores[i] > CLEAR_LEAD * scores[best]) best = i;
   }
   csv->separator = separators[best];
   const char *first_seen = strpbrk(csv->body, ",;\t");
@@ -66,7 +72,7 @@ static place place_of(const reading *reading, const char *at) {
   return (place){&reading->csv->source, (int)(at - reading->csv->source.text)};
 }
 
-/* On one line, and short. */
+/* A cell's text for a message: on one line, and cut short. */
 static const char *shown(const reading *reading, csv_cell cell) {
   char *made = NEW(reading->pool, char, SHOWN_BYTES);
   format_into(made, SHOWN_BYTES, "%.*s", cell.length, cell.at);
@@ -130,7 +136,8 @@ static _Noreturn void refuse_column(reading *reading) {
           reading->wanted, suggestion_text(reading->pool, &near), text_string(&all));
 }
 
-/* The header is the row that names the column best, the lowest such above the numbers: a title may name it too. */
+/* Finds the row above the numbers that names the wanted column. A title may name it too, so a row of several cells is
+ * preferred, then one that is no comment, and then the lowest. */
 static void find_header(reading *reading) {
   csv_rows rows = rows_from(reading->pool, reading->csv, reading->csv->body);
   const char *header = NULL;
@@ -216,7 +223,7 @@ static bool repeats_header(const reading *reading) {
          memcmp(row->start, header->start, (size_t)(row->end - row->start)) == 0;
 }
 
-/* Where cells may have shifted, no column can be trusted. */
+/* Refuses a row whose cells do not line up with the header, since its numbers may stand in the wrong columns. */
 static void check_width(const reading *reading) {
   const csv_rows *row = &reading->rows, *header = &reading->header;
   bool by_blanks = row->separator == ' ';

@@ -3,10 +3,13 @@
 #include "base/number.h"
 #include "base/text.h"
 #include <math.h>
+#include <utf8proc.h>
 
-enum { MOST_NUMBER_BYTES = 400, MINUS = 0x2212, EN_DASH = 0x2013, RIGHT_QUOTE = 0x2019 };
+enum { MOST_NUMBER_BYTES = 400 }; /* the largest double has 309 digits when written in full */
+enum { MINUS = 0x2212, EN_DASH = 0x2013, RIGHT_QUOTE = 0x2019 };
 
-/* Also no-break, thin and zero-width spaces, a stray byte order mark, and the end-of-file mark of DOS. */
+/* Spaces and tabs, and also no-break, thin and zero-width spaces, a stray byte order mark, and the end-of-file mark of
+ * DOS. */
 static bool is_blank(int code) {
   return code == ' ' || code == '\t' || code == 0x1A || code == 0xA0 || code == 0x2009 || code == 0x200B ||
          code == 0x202F || code == 0xFEFF;
@@ -43,7 +46,8 @@ static const char *closing_quote(const char *at, char separator) {
   return at && (ends_cell(at[1], separator) || ends_cell(*skip_blanks(at + 1, separator), separator)) ? at : NULL;
 }
 
-/* #N/A, #DIV/0! and #### are what a spreadsheet has in place of a number. */
+/* A row that starts with # is a comment, unless that is #N/A, #DIV/0! or ####, which a spreadsheet writes in place of a
+ * number. */
 static bool starts_comment(const char *at) {
   static const char *const errors[] = {"#N/A", "#NV", "#DIV", "#NAME", "#NULL", "#NUM", "#REF", "#VALUE", "#WERT"};
   if (*at != '#') return false;
@@ -85,7 +89,8 @@ bool csv_next_row(csv_rows *rows) {
 
 static bool is_digit(int code) { return code >= '0' && code <= '9'; }
 
-/* Thousands may be set apart by the other mark, a space or an apostrophe, but only in threes. */
+/* Reads a cell with `mark` as its decimal mark; NaN if it is no such number.
+ * Thousands may be set apart by the other mark, a space or an apostrophe, but only in threes. */
 static double read_with_mark(csv_cell cell, char mark) {
   char plain[MOST_NUMBER_BYTES + 1];
   int used = 0, run = 0, groups = 0;
@@ -115,7 +120,7 @@ static double read_with_mark(csv_cell cell, char mark) {
   return number_parse(plain, &value) ? value : NAN;
 }
 
-/* Nearly every cell is plain: digits with a point that cannot be setting thousands apart. */
+/* The fast path, which nearly every cell takes: a number whose point, if any, cannot be a mark for thousands. */
 static bool read_plain(csv_cell cell, csv_number *number) {
   if (!cell.length || (cell.length > 4 && cell.at[cell.length - 4] == '.')) return false;
   int signs = *cell.at == '-';
@@ -146,21 +151,14 @@ bool csv_cell_is_number(csv_cell cell) {
   return !isnan(number.with_point) || !isnan(number.with_comma);
 }
 
-/* Of the Latin, Greek and Cyrillic alphabets. */
-static int lower_case(int code) {
-  bool capital = (code >= 'A' && code <= 'Z') || (code >= 0xC0 && code <= 0xDE && code != 0xD7) ||
-                 (code >= 0x391 && code <= 0x3AB) || (code >= 0x410 && code <= 0x42F);
-  return capital ? code + 0x20 : code;
-}
-
-/* The next character that tells names apart; 0 at the end. */
+/* Takes a name's next character, in lower case, and skips blanks and other joiners of words. Returns 0 at the end. */
 static int next_letter(csv_cell *rest) {
   while (rest->length > 0) {
     int length = 0;
     int code = text_character(rest->at, &length);
     *rest = (csv_cell){rest->at + length, rest->length - length};
     bool joins_words = code == '-' && rest->length > 0 && !is_digit(*rest->at);
-    if (!is_blank(code) && code != '\n' && code != '_' && code != '"' && !joins_words) return lower_case(code);
+    if (!is_blank(code) && code != '\n' && code != '_' && code != '"' && !joins_words) return utf8proc_tolower(code);
   }
   return 0;
 }

@@ -5,7 +5,7 @@
 #include "base/pool.h"
 #include <stdbool.h>
 
-/* Without its quotes and the blanks around it. */
+/* A cell's text, without its quotes and the blanks around it. */
 typedef struct {
   const char *at;
   int length;
@@ -37,6 +37,8 @@ typedef struct {
 csv_number csv_cell_number(csv_cell cell);
 bool csv_cell_is_number(csv_cell cell);
 
+/* How well a cell matches a column's name, from worst to best. `Height (m)` matches height without its unit, and
+ * `HEIGHT` matches it loosely. */
 typedef enum { NAME_DIFFERS, NAME_WITHOUT_UNIT, NAME_LOOSELY, NAME_EXACTLY } name_match;
 name_match csv_cell_match(csv_cell cell, const char *name);
 

@@ -1,4 +1,5 @@
-/* The stated limits; docs/language.md lists them. Past one, the refusal is CDAE_ERROR_LIMIT. */
+/* The limits that docs/language.md states. A model that passes one is refused with CDAE_ERROR_LIMIT, before it can
+ * use up the memory or run for hours. */
 #ifndef CDAE_BASE_LIMITS_H
 #define CDAE_BASE_LIMITS_H
 
@@ -11,11 +12,11 @@ enum {
   LIMIT_UNKNOWNS = 300000, /* each of: coordinates, constraint rows, states, inputs */
   LIMIT_ENTRIES = 1000000, /* of one vector or matrix; also parameters and outputs in all */
   LIMIT_LOOP_PASSES = 1000000,
-  LIMIT_READING_WORK = 50000000, /* operations on entries while a model is read */
-  LIMIT_NODES = 16000000,
+  LIMIT_READING_WORK = 50000000,   /* operations on entries while a model is read */
+  LIMIT_NODES = 16000000,          /* of the expression graph */
   LIMIT_GRAPH_VISITS = 250000000,  /* nodes visited by all derivatives together */
-  LIMIT_MATRIX_ENTRIES = 10000000, /* that are not 0, in one matrix of derivatives */
-  LIMIT_ROWS = 1000000000
+  LIMIT_MATRIX_ENTRIES = 10000000, /* nonzeros in one matrix of derivatives */
+  LIMIT_ROWS = 1000000000          /* of a result */
 };
 
 #endif

@@ -2,10 +2,14 @@
 
 #include "base/text.h"
 
+/* The table's size is a power of two, and it grows when half full, which keeps the probes short. */
+enum { FIRST_TABLE_SIZE = 64, TABLE_GROWTH = 4 };
+
+/* Returns the cell that holds this string, or else the free cell where it belongs, by linear probing. */
 static int *cell_for(const names *names, const char *bytes, int length) {
   unsigned hash = 2166136261U; /* FNV-1a */
   for (int i = 0; i < length; i++) hash = (hash ^ (unsigned char)bytes[i]) * 16777619U;
-  for (hash ^= hash >> 15;; hash++) {
+  for (hash ^= hash >> 15;; hash++) { /* the shift brings the better-mixed high bits into the index */
     int *cell = &names->table.items[hash & (unsigned)(names->table.count - 1)];
     if (*cell == 0) return cell;
     const char *held = names->list.items[*cell - 1];
@@ -19,7 +23,7 @@ int names_find(const names *names, const char *bytes, int length) {
 
 int names_add(names *names, const char *bytes, int length) {
   if (2 * names->list.count >= names->table.count) {
-    int size = names->table.count ? 4 * names->table.count : 64;
+    int size = names->table.count ? TABLE_GROWTH * names->table.count : FIRST_TABLE_SIZE;
     RESERVE(names->pool, names->table, size);
     names->table.count = size;
     ZERO(names->table.items, size);
@@ -34,12 +38,17 @@ int names_add(names *names, const char *bytes, int length) {
   return *cell - 1;
 }
 
-enum { LONGEST = 48, EDIT = 3, OTHER_CASE = 1 };
+enum {
+  LONGEST = 48,        /* longer names get no suggestion, so that the table of costs fits on the stack */
+  EDIT = 3,            /* the cost of a letter added, dropped or changed, or of two swapped */
+  OTHER_CASE = 1,      /* the cost of a letter in the other case, which is the likelier slip */
+  LETTERS_PER_EDIT = 5 /* a suggestion may be one edit away, and one more for each so many letters */
+};
 
 static int lower(char c) { return c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c; }
 static int least(int a, int b) { return a < b ? a : b; }
 
-/* Edit distance, with a swap of neighbours as one edit and another letter case as less than one. */
+/* The restricted Damerau-Levenshtein distance. cost[i][j] turns the first i letters of a into the first j of b. */
 static int distance(const char *a, int rows, const char *b, int columns) {
   int cost[LONGEST + 1][LONGEST + 1];
   for (int i = 0; i <= rows; i++) {
@@ -62,7 +71,8 @@ void suggest(suggestion *suggestion, const char *candidate) {
   int offered = (int)strnlen(candidate, LONGEST + 1);
   if (wanted > LONGEST || offered > LONGEST) return;
   int cost = distance(suggestion->wanted, wanted, candidate, offered);
-  int allowed = wanted == 1 && offered == 1 ? OTHER_CASE : EDIT * (1 + wanted / 5);
+  /* Any two single letters are one edit apart, so for them only the other case counts as close. */
+  int allowed = wanted == 1 && offered == 1 ? OTHER_CASE : EDIT * (1 + wanted / LETTERS_PER_EDIT);
   if (cost > 0 && cost <= allowed && (!suggestion->best || cost < suggestion->cost)) {
     suggestion->best = candidate;
     suggestion->cost = cost;

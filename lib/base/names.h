@@ -1,4 +1,4 @@
-/* A set of strings, each with a number in the order added, and the nearest one to a misspelling. */
+/* A set of strings, numbered in the order added; and suggestions for a misspelt name. */
 #ifndef CDAE_BASE_NAMES_H
 #define CDAE_BASE_NAMES_H
 
@@ -8,13 +8,14 @@
 typedef struct {
   pool *pool;
   LIST(const char *) list;
-  int_list table; /* open addressing; a number plus 1, or 0 */
+  int_list table; /* a hash table: each cell holds a string's number plus 1, or 0 if it is free */
 } names;
 
-int names_add(names *names, const char *bytes, int length);        /* the old number if it is there */
-int names_find(const names *names, const char *bytes, int length); /* -1 if not */
+int names_add(names *names, const char *bytes, int length);        /* returns its number, old or new */
+int names_find(const names *names, const char *bytes, int length); /* -1 if it is not there */
 
-/* Starts as {.wanted = misspelling}; `best` stays NULL unless a candidate is close. */
+/* Starts as {.wanted = misspelling}. Offer each known name to `suggest`: `best` is then the closest, or NULL if none is
+ * close enough. */
 typedef struct {
   const char *wanted, *best;
   int cost;

@@ -1,60 +1,29 @@
+/* Numbers are read by strtod. They are written here, since printf cannot give the shortest digits, and would take most
+ * of the time of a run with many rows: see bench/plumbing.sh. */
 #include "base/number.h"
 
 #include "base/trap.h"
 #include "base/wide.h"
 #include <endian.h>
+#include <locale.h>
 #include <math.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const double exact_tens[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
-                                    1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
-
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
-static const char *scan_exponent(const char *at, long *exponent) {
-  if (*at != 'e' && *at != 'E') return at;
-  const char *digit = at + 1 + (at[1] == '+' || at[1] == '-');
-  if (!is_digit(*digit)) return at;
-  long size = 0;
-  for (; is_digit(*digit); digit++)
-    if (size < 100000000) size = 10 * size + (*digit - '0');
-  *exponent += at[1] == '-' ? -size : size;
-  return digit;
-}
-
-/* strtod gets "12345e-4", which has no decimal point for a locale to misread. */
 int number_scan(const char *text, double *value) {
-  enum { MOST_DIGITS = 780, EXPONENT_BYTES = 24 }; /* 768 digits decide the rounding of any double */
-  char plain[MOST_DIGITS + EXPONENT_BYTES];
-  int count = 0;
-  long exponent = 0;
-  uint64_t whole = 0;
-  if (!is_digit(text[text[0] == '.'])) return 0;
-  const char *at = text;
-  for (bool fraction = false; is_digit(*at) || (*at == '.' && !fraction); at++) {
-    if (*at == '.') {
-      fraction = true;
-      continue;
-    }
-    exponent += (count == MOST_DIGITS) - fraction;
-    if (count == MOST_DIGITS && *at != '0') plain[count - 1] = '1'; /* all that counts of the rest: it is not 0 */
-    if (count == MOST_DIGITS || (count == 0 && *at == '0')) continue;
-    plain[count++] = *at;
-    whole = 10 * whole + (uint64_t)(*at - '0');
-  }
-  at = scan_exponent(at, &exponent);
-  if (count == 0) {
+  if (!is_digit(text[text[0] == '.'])) return 0;              /* strtod would also take blanks, a sign, inf and nan */
+  if (text[0] == '0' && (text[1] == 'x' || text[1] == 'X')) { /* and hexadecimal, of which we read only the 0 */
     *value = 0;
-  } else if (count <= 15 && labs(exponent) <= 22) { /* both factors are exact, so one rounding is all */
-    double ten = exact_tens[labs(exponent)];
-    *value = exponent < 0 ? (double)whole / ten : (double)whole * ten;
-  } else {
-    format_into(plain + count, EXPONENT_BYTES, "e%ld", exponent);
-    *value = strtod(plain, NULL);
+    return 1;
   }
-  return (int)(at - text);
+  char *end = NULL;
+  locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0); /* built into glibc and musl, so this cannot fail */
+  *value = strtod_l(text, &end, plain);
+  freelocale(plain);
+  return (int)(end - text);
 }
 
 bool number_parse(const char *text, double *value) {
@@ -68,6 +37,7 @@ bool number_parse(const char *text, double *value) {
   return true;
 }
 
+/* An unsigned number of 128 bits. */
 typedef struct {
   uint64_t high, low;
 } two_words;
@@ -85,10 +55,11 @@ static inline two_words multiply(uint64_t a, uint64_t b) {
 
 static inline two_words add(two_words a, uint64_t b) { return (two_words){a.high + (a.low + b < b), a.low + b}; }
 
-/* The upper two words of three. */
+/* The upper 128 bits of the 192-bit product a b. */
 static inline two_words scale(two_words a, uint64_t b) { return add(multiply(a.high, b), multiply(a.low, b).high); }
 
-/* The leading 128 bits of a power of ten from 1e-308 on, of which 125 are right. */
+/* The leading 128 bits of 10^tens, for tens from -308 on; 125 of them are right. It is the product of two entries,
+ * 10^(28 i - 308) and 10^j, which keeps the tables small. */
 static inline two_words power_of_ten(int tens) {
   static const two_words every_28th[] = {
       {0xE61ACF033D1A45DF, 0x6FB92487298E33BD}, {0xE858AD248F5C22C9, 0xD1B3400F8F9CFF68},
@@ -116,6 +87,7 @@ static inline two_words power_of_ten(int tens) {
   return (two_words){power.high << short_by | (power.low >> 63 & short_by), power.low << short_by};
 }
 
+/* Whether digits * 10^exponent is read as this value. Settles the rare cases that 125 bits leave in doubt. */
 __attribute__((cold)) static bool reads_back(uint64_t digits, int exponent, double value) {
   char plain[NUMBER_BYTES];
   format_into(plain, sizeof plain, "%llue%d", (unsigned long long)digits, exponent);
@@ -123,16 +95,18 @@ __attribute__((cold)) static bool reads_back(uint64_t digits, int exponent, doub
 }
 
 typedef struct {
-  uint64_t sixteen; /* digits; 0 for a number that is not normal */
-  int last;         /* the seventeenth */
-  int exponent;     /* of the first */
+  uint64_t sixteen; /* the first sixteen digits; 0 if the number is zero, subnormal or not finite */
+  int last;         /* the seventeenth digit */
+  int exponent;     /* the power of ten of the first digit */
 } decimal;
 
-/* As in Giulietti's Schubfach: times the right power of ten, the numbers that read back as this one span from 0.1 to 1.
- * If a whole number is among them, it is the shortest; else one more digit does. Which of the two holds is as good as
- * random, so no branch depends on it. `lopsided`: the double below is twice as near as the one above. */
+/* Finds the shortest digits of value = mantissa * 2^twos, after Giulietti's Schubfach method. The reals that round to
+ * this double form an interval. Scale it by the power of ten that makes it between 0.1 and 1 wide. If it then holds a
+ * whole number, that number is the shortest digits; otherwise one more digit is enough. The processor cannot predict
+ * which, so the choice is made without a branch.
+ * `lopsided` marks a power of two, whose interval reaches only half as far down as up. */
 ALWAYS_INLINE decimal find_digits(double value, uint64_t mantissa, int twos, bool lopsided) {
-  enum { POINT = 60, DOUBT = 16 }; /* the bits of a fraction, and a bound on its error */
+  enum { POINT = 60, DOUBT = 16 }; /* a fraction has POINT bits, and its error is below DOUBT units of the last */
   const int64_t one = 1LL << POINT;
   int tens = -1 - ((twos * 315653 - lopsided * 131008) >> 20); /* log10(2) and log10(4/3), times 2^20 */
   int shift = twos + (tens * 1741647 >> 19) + 5;               /* log2(10), times 2^19 */
@@ -156,28 +130,31 @@ ALWAYS_INLINE decimal find_digits(double value, uint64_t mantissa, int twos, boo
   return (decimal){whole, (int)last, 15 - tens};
 }
 
+/* Takes an IEEE 754 double apart. Its exponent field is 0 if it is zero or subnormal, and all ones if not finite. */
 static inline decimal shortest_decimal(double value) {
+  enum { ALL_ONES = 2047, BIAS = 1023 + 52 }; /* with the mantissa as a whole number */
   const uint64_t lead = 1ULL << 52;
   uint64_t bits = 0;
   memcpy(&bits, &value, sizeof bits);
   int biased = (int)(bits << 1 >> 53);
-  if (biased == 0 || biased == 2047) return (decimal){0};
-  if (bits % lead == 0) return find_digits(value, lead, biased - 1075, true);
-  return find_digits(value, lead + bits % lead, biased - 1075, false);
+  if (biased == 0 || biased == ALL_ONES) return (decimal){0};
+  if (bits % lead == 0) return find_digits(value, lead, biased - BIAS, true);
+  return find_digits(value, lead + bits % lead, biased - BIAS, false);
 }
 
 typedef uint64_t word_pair __attribute__((vector_size(16)));
 typedef uint16_t eight_shorts __attribute__((vector_size(16)));
 
+/* Splits eight digits into two groups of four, one in each half of a word. */
 static inline uint64_t in_fours(uint32_t eight) { return eight / 10000 | (uint64_t)(eight % 10000) << 32; }
 
-/* Each part becomes its quotient, with its remainder `bits` above. */
+/* Divides every group of digits at once. The quotient stays in place, and the remainder goes `bits` above it. */
 static inline word_pair split(word_pair parts, uint16_t divisor, int bits) {
   eight_shorts quotients = (eight_shorts)parts / divisor;
   return (word_pair)quotients | (word_pair)((eight_shorts)parts - quotients * divisor) << bits;
 }
 
-/* Writes all seventeen, and returns how many come before the zeros at the end. */
+/* Writes all seventeen digits, and returns how many are left without the trailing zeros. */
 static inline int write_digits(char *out, decimal number) {
   word_pair fours = {in_fours((uint32_t)(number.sixteen / 100000000)),
                      in_fours((uint32_t)(number.sixteen % 100000000))};
@@ -203,13 +180,15 @@ static char *write_exponent(char *out, int exponent) {
   return out;
 }
 
+/* Writes 0.0001 to just under 1e16 in full, and other numbers with an exponent, as %.16g does. */
 static inline char *write_decimal(char *out, decimal number) {
-  if (number.exponent < 0 && number.exponent >= -4) {
+  enum { LOWEST_IN_FULL = -4, HIGHEST_IN_FULL = 15 };
+  if (number.exponent < 0 && number.exponent >= LOWEST_IN_FULL) {
     memcpy(out, "0.000000", 8); // NOLINT(bugprone-not-null-terminated-result)
     out += 1 - number.exponent;
     return out + write_digits(out, number);
   }
-  bool scientific = number.exponent < 0 || number.exponent > 15;
+  bool scientific = number.exponent < 0 || number.exponent > HIGHEST_IN_FULL;
   int before_point = scientific ? 1 : number.exponent + 1;
   int count = write_digits(out + 1, number);
   for (int i = 0; i < before_point; i++) {
@@ -220,13 +199,15 @@ static inline char *write_decimal(char *out, decimal number) {
   return scientific ? write_exponent(out, number.exponent) : out;
 }
 
+/* Writes zero, a subnormal number, an infinity or NaN. */
 static char *write_unusual(char *out, double value) {
   if (value != 0) return out + format_into(out, NUMBER_BYTES, isnan(value) ? "nan" : "%.17g", value);
   *out = '0';
   return out + 1;
 }
 
-/* In two passes: each number is one long chain of products, and the processor overlaps those of short loops. */
+/* Finds the digits of all the numbers first, and then writes them. Each takes a long chain of dependent products, and
+ * the processor can work on several chains at once only if the loop is short. */
 int number_print_list(char *buffer, const double *values, int count) {
   decimal numbers[NUMBERS_AT_ONCE];
   for (int i = 0; i < count; i++) numbers[i] = shortest_decimal(values[i]);

@@ -4,7 +4,10 @@
 
 #include <stdbool.h>
 
-enum { NUMBER_BYTES = 32, NUMBERS_AT_ONCE = 64 };
+enum {
+  NUMBER_BYTES = 32,   /* holds any double as text */
+  NUMBERS_AT_ONCE = 64 /* a batch small enough for the stack */
+};
 
 /* Reads digits, an optional fraction and an optional exponent, with no sign. Returns the bytes read; 0 if none. */
 int number_scan(const char *text, double *value);

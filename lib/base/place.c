@@ -3,7 +3,11 @@
 #include <stdbool.h>
 #include <string.h>
 
-enum { SHOWN_BEFORE = 100, SHOWN_BYTES = 200 };
+enum {
+  SHOWN_BYTES = 200,  /* of a long line, so that the message stays readable */
+  SHOWN_BEFORE = 100, /* of those, the most before the caret */
+  CAUSE_BYTES = 1536  /* leaves room in cdae_error's message for the line and the caret */
+};
 
 static bool continues_character(char c) { return ((unsigned char)c & 0xC0) == 0x80; }
 
@@ -19,7 +23,8 @@ int place_line(place place) {
   return line;
 }
 
-/* Copies the part of the line around `at`, with controls as spaces, and returns the caret's indent. */
+/* Copies the part of the line around `at`, and returns the caret's indent. Control characters become
+ * spaces, so that a file cannot send commands to the terminal. */
 static int excerpt(char shown[SHOWN_BYTES + 1], const char *line, const char *at) {
   const char *from = at - line > SHOWN_BEFORE ? at - SHOWN_BEFORE : line;
   while (continues_character(*from)) from++;
@@ -34,7 +39,7 @@ static int excerpt(char shown[SHOWN_BYTES + 1], const char *line, const char *at
 }
 
 void fail_at_list(trap *trap, cdae_status status, place place, const char *format, va_list arguments) {
-  char cause[1536];
+  char cause[CAUSE_BYTES];
   format_list(cause, sizeof cause, format, arguments);
   if (!place.source) fail(trap, status, "%s", cause);
 

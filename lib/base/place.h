@@ -7,17 +7,18 @@
 typedef struct {
   const char *name;   /* a path, or where else the text came from */
   const char *text;   /* valid UTF-8 with \n line ends */
-  const char *folder; /* that its data files are relative to: empty, or ending in a slash */
+  const char *folder; /* where the paths of its data files start: empty, or ending in a slash */
 } source;
 
 typedef struct {
   const source *source; /* NULL where there is no place */
-  int offset;
+  int offset;           /* in bytes */
 } place;
 
-int place_line(place place);
+int place_line(place place); /* counted from 1 */
 
-/* The message becomes: the cause, the line, a caret, and then whatever follows the first \n of the format (a fix). */
+/* Fails with a message that shows the source's line and a caret under the place. The format is the cause, and then,
+ * after a \n, any advice on how to fix it. The cause stands above the line, and the advice below. */
 _Noreturn void fail_at(trap *trap, cdae_status status, place place, const char *format, ...) PRINTF_LIKE(4, 5);
 _Noreturn void fail_at_list(trap *trap, cdae_status status, place place, const char *format, va_list arguments)
     PRINTF_LIKE(4, 0);

@@ -8,13 +8,20 @@
 #ifndef __has_feature
 #define __has_feature(name) 0 // NOLINT(bugprone-reserved-identifier)
 #endif
+/* Requests below SMALL_BYTES share a chunk. Larger ones get a block each, aligned to LINE_BYTES. */
 #if defined __SANITIZE_ADDRESS__ || __has_feature(address_sanitizer)
-enum { SMALL_BYTES = 1, LINE_BYTES = 1 }; /* an exact block each, so that every overrun is seen */
+enum { SMALL_BYTES = 1, LINE_BYTES = 1 }; /* nothing is shared or padded, so the sanitizer sees every overrun */
 #else
-enum { SMALL_BYTES = 256, LINE_BYTES = 64 }; /* larger arrays start on a line of the cache, for vector loops */
+enum { SMALL_BYTES = 256, LINE_BYTES = 64 }; /* a cache line, which vector loops read fastest */
 #endif
-enum { CHUNK_BYTES = 4096, ALIGNMENT = 16, HUGE_PAGE = 2 << 20 };
+enum {
+  CHUNK_BYTES = 4096,
+  ALIGNMENT = 16,      /* as malloc's */
+  HUGE_PAGE = 2 << 20, /* its bytes on x86-64, and on ARM with 4 kB pages */
+  FIRST_CAPACITY = 8   /* of a list, so that a short one is allocated once */
+};
 
+/* The header in front of each allocation. */
 typedef struct block {
   _Alignas(ALIGNMENT) struct block *previous;
   struct block *next;
@@ -29,7 +36,7 @@ typedef struct deferred {
 struct pool {
   trap *trap;
   pool *parent, *first_child, *previous, *next;
-  block blocks; /* the head of a ring */
+  block blocks; /* the head of a circular list */
   deferred *deferred;
   char *spare; /* what is left of the chunk that serves small requests */
   size_t spare_bytes;
@@ -72,6 +79,7 @@ static void free_childless(pool *pool) {
   free(pool);
 }
 
+/* Frees the tree from its leaves up, without recursion. */
 void pool_free(pool *top) {
   for (pool *each = top; each;) {
     while (each->first_child) each = each->first_child;
@@ -114,6 +122,7 @@ cdae_status pool_run(void (*body)(pool *, void *), void *argument, cdae_error *e
   return status;
 }
 
+/* Links a block from malloc into the pool, and returns the room after its header. */
 static void *adopt(pool *pool, block *made) {
   if (!made) exhausted(pool);
   *made = (block){&pool->blocks, pool->blocks.next};
@@ -128,7 +137,8 @@ static size_t checked_bytes(const pool *pool, long count, size_t size) {
   return bytes;
 }
 
-/* Huge pages spare a large model most of its page faults, and of its misses in translating addresses. */
+/* Asks for huge pages wherever a whole one fits in the array. A large model then has far fewer page faults and TLB
+ * misses. */
 static void *in_huge_pages(void *start, size_t bytes) {
   size_t skipped = (0 - (uintptr_t)start) % HUGE_PAGE;
   if (bytes >= skipped + HUGE_PAGE)
@@ -160,7 +170,7 @@ void *pool_reserve(pool *pool, void *items, int *capacity, long wanted, size_t s
   if (wanted > INT_MAX) exhausted(pool);
   long room = *capacity < INT_MAX / 2 ? 2L * *capacity : INT_MAX;
   if (room < wanted) room = wanted;
-  if (room < 8) room = 8;
+  if (room < FIRST_CAPACITY) room = FIRST_CAPACITY;
   size_t bytes = sizeof(block) + checked_bytes(pool, room, size);
   if (items) {
     block *moved = realloc((block *)items - 1, bytes);

@@ -1,4 +1,5 @@
-/* Memory. A pool owns its blocks and its child pools, and an allocation that cannot be had fails its trap. */
+/* Memory. A pool owns its blocks and its child pools, and frees them all at once. Where memory runs out, an allocation
+ * fails the pool's trap, so callers never check for NULL. */
 #ifndef CDAE_BASE_POOL_H
 #define CDAE_BASE_POOL_H
 
@@ -12,7 +13,8 @@ pool *pool_child(pool *parent);
 void pool_free(pool *pool);
 trap *pool_trap(const pool *pool);
 
-/* Calls release(object) when the pool is freed, last registered first; at once if it cannot be registered. */
+/* Has release(object) called when the pool is freed, the newest first. This is how files and the objects of other
+ * libraries are kept from leaking. If there is no memory to note it, releases the object at once and fails. */
 void pool_defer(pool *pool, void (*release)(void *), void *object);
 
 /* Runs body(scratch, argument) on a pool of its own. Copies a failure to `error`, which may be NULL. */
@@ -27,7 +29,7 @@ void *pool_copy(pool *pool, const void *source, long count, size_t size) __attri
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof *(array)))
 
 /* A growing array that starts as {0} and always grows in the same pool. Added room is not zeroed.
- * The value given to PUSH must not itself grow the list. */
+ * Working out the value given to PUSH must not grow the same list, since its items may then move. */
 #define LIST(type)                                                                                                     \
   struct {                                                                                                             \
     type *items;                                                                                                       \

@@ -1,6 +1,9 @@
 #include "base/text.h"
 
-enum { MOST_LISTED = 8 };
+enum {
+  MOST_LISTED = 8,  /* names in a message; more would hide its point */
+  BRIEF_BYTES = 256 /* most texts are shorter, and are formatted only once */
+};
 
 void text_bytes(text *text, const char *bytes, long count) {
   RESERVE(text->pool, *text, text->count + count + 1);
@@ -12,7 +15,7 @@ void text_bytes(text *text, const char *bytes, long count) {
 void text_add(text *text, const char *string) { text_bytes(text, string, (long)strlen(string)); }
 
 void text_format_list(text *text, const char *format, va_list arguments) {
-  char brief[256];
+  char brief[BRIEF_BYTES];
   va_list again;
   va_copy(again, arguments);
   int length = format_list(brief, sizeof brief, format, again);

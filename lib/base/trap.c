@@ -21,10 +21,11 @@ static cdae_status run_guarded(trap *trap, void (*body)(void *), void *argument)
   return CDAE_OK;
 }
 
-/* Rounding to nearest, no traps, and no flushing to zero. Saving the environment costs far more than this look. */
+/* Whether the processor rounds to nearest, with no traps and no flushing to zero. It nearly always does, and checking
+ * costs far less than saving and restoring the floating-point environment. */
 static bool arithmetic_is_default(void) {
 #ifdef __x86_64__
-  enum { RAISED_FLAGS = 0x3F, DEFAULT_MODE = 0x1F80 };
+  enum { RAISED_FLAGS = 0x3F, DEFAULT_MODE = 0x1F80 }; /* bits of MXCSR */
   return (_mm_getcsr() & ~(unsigned)RAISED_FLAGS) == DEFAULT_MODE;
 #else
   return false;
@@ -48,6 +49,7 @@ bool trap_try(trap *trap, void (*body)(void *), void *argument) {
   return status == CDAE_OK;
 }
 
+/* Removes the last character if it has several bytes, since the cut may have split it. */
 static void drop_partial_character(char *text, size_t length) {
   size_t lead = length;
   while (lead > 0 && ((unsigned char)text[lead - 1] & 0xC0) == 0x80) lead--;
@@ -74,7 +76,7 @@ int format_into(char *buffer, size_t size, const char *format, ...) {
   return length;
 }
 
-/* Built aside, since an argument may be the message that this replaces. */
+/* Formats into a copy first, since an argument may be the very message that is being replaced. */
 static PRINTF_LIKE(3, 0) void fill(cdae_error *error, cdae_status status, const char *format, va_list arguments) {
   cdae_error made = {.status = status};
   format_list(made.message, sizeof made.message, format, arguments);

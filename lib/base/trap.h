@@ -19,7 +19,7 @@ typedef struct trap {
  * The body runs in the default floating-point mode, and the caller gets its own back. */
 cdae_status trap_run(trap *trap, void (*body)(void *), void *argument);
 
-/* For work that the caller can do without: returns whether it succeeded, and leaves the trap's error as it was. */
+/* Runs optional work. Returns whether it succeeded, and leaves the trap's error as it was. */
 bool trap_try(trap *trap, void (*body)(void *), void *argument);
 
 _Noreturn void fail(trap *trap, cdae_status status, const char *format, ...) PRINTF_LIKE(3, 4);
@@ -28,7 +28,8 @@ _Noreturn void fail_with(trap *trap, const cdae_error *error);
 /* Fills an error that has no place in a file, and returns its status. `error` may be NULL. */
 cdae_status error_set(cdae_error *error, cdae_status status, const char *format, ...) PRINTF_LIKE(3, 4);
 
-/* vsnprintf and snprintf with a decimal point in any locale. A cut text ends on a whole character. */
+/* vsnprintf and snprintf, but with a decimal point whatever the locale. A text that does not fit is cut between
+ * characters, so it stays valid UTF-8. */
 int format_list(char *buffer, size_t size, const char *format, va_list arguments) PRINTF_LIKE(3, 0);
 int format_into(char *buffer, size_t size, const char *format, ...) PRINTF_LIKE(3, 4);
 

@@ -68,6 +68,6 @@ if(CDAE_IS_TOP)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gcc | c-compiler") # for the native engine
-  set(CPACK_DEBIAN_CDAE_PACKAGE_SUGGESTS "libsundials-dev, liblapacke-dev, libsuitesparse-dev") # to link libcdae.a
+  set(CPACK_DEBIAN_CDAE_PACKAGE_SUGGESTS "libsundials-dev, liblapacke-dev, libsuitesparse-dev, libutf8proc-dev") # to link libcdae.a
   include(CPack)
 endif()

@@ -1,4 +1,4 @@
-/* Writes JSON as it goes, so that a million rows need no memory. */
+/* Writes JSON as it goes, so that a million rows need no memory. bench/plumbing.sh compares it with a library. */
 #ifndef CDAE_REPORT_JSON_H
 #define CDAE_REPORT_JSON_H
 

@@ -29,9 +29,33 @@ POOL_TEST(text, every_unicode_encoding_gives_the_same_text) {
 POOL_TEST(text, other_bytes_are_windows_1252) {
   cr_expect_str_eq(decoded_from(pool, "CP1252", "x’ · é€ – ž"), "x’ · é€ – ž");
   cr_expect_str_eq(decoded_from(pool, "CP1252", "é’ + é’’"), "é’ + é’’");
-  cr_expect_str_eq(text_decode(pool, "mixed", "θ # \xB0", 6), "θ # °");
+  cr_expect_str_eq(text_decode(pool, "marked", "\uFEFF# \xB0", 6), "# °");
   cr_expect_str_eq(text_decode(pool, "overlong", "\xC0\xAF", 2), "À¯");
   cr_expect_str_eq(text_decode(pool, "cut", "a\xE2\x80", 3), "aâ€");
+}
+
+POOL_TEST(text, one_character_in_a_short_file_is_enough) {
+  static const char *const encodings[] = {"UTF-8", "CP1252", "UTF-16LE", "UTF-16BE", "UTF-16", "UTF-32"};
+  static const char *const characters[] = {"ö", "é", "µ", "°", "²", "·", "’", "–", "×", "\u00A0"};
+  for (int i = 0; i < COUNT_OF(encodings); i++)
+    for (int k = 0; k < COUNT_OF(characters); k++) {
+      const char *table = string_format(pool, "t,%s\n0,1\n", characters[k]);
+      cr_expect_str_eq(decoded_from(pool, encodings[i], table), table, "%s in %s", characters[k], encodings[i]);
+    }
+}
+
+POOL_TEST(text, an_undefined_code_spoils_only_itself) {
+  cr_expect_str_eq(text_decode(pool, "unassigned", "a\x81z", 3), "a\uFFFDz");
+  cr_expect_str_eq(text_decode(pool, "half a pair", "a\0\0\xD8z\0", 6), "a\uFFFDz");
+  cr_expect_str_eq(text_decode(pool, "too high", "\0\0\xFE\xFF\0\x11\0\0\0\0\0z", 12), "\uFFFDz");
+  cr_expect_str_eq(text_decode(pool, "cut", "a\0z", 3), "a");
+}
+
+POOL_TEST(text, a_long_text_is_converted_whole) {
+  enum { COUNT = 50000 };
+  const char *decoded = text_decode(pool, "long", memset(NEW(pool, char, COUNT), 0x80, COUNT), COUNT);
+  cr_assert_eq(strlen(decoded), 3UL * COUNT);
+  for (long i = 0; i < COUNT; i++) ASSERT_QUIETLY(memcmp(decoded + 3 * i, "€", 3) == 0, "at %ld", i);
 }
 
 POOL_TEST(text, any_bytes_decode_to_text_that_decodes_to_itself) {
