@@ -26,7 +26,8 @@ if(CDAE_WERROR)
   add_compile_options(-Werror)
 endif()
 if(CDAE_SANITIZE)
-  add_compile_options(-fsanitize=${CDAE_SANITIZE} -fno-sanitize-recover=all -g)
+  # A report needs only the lines. Tracking the variables too takes half as long again.
+  add_compile_options(-fsanitize=${CDAE_SANITIZE} -fno-sanitize-recover=all $<$<NOT:$<CONFIG:Debug,RelWithDebInfo>>:-g1>)
   add_link_options(-fsanitize=${CDAE_SANITIZE})
 endif()
 

@@ -18,6 +18,8 @@ target_link_libraries(cdae_test_support PUBLIC cdae_commands "${CDAE_criterion_L
 target_compile_definitions(cdae_test_support PUBLIC "CDAE_PROGRAM=\"$<TARGET_FILE:cdae>\"" "CDAE_SOURCE=\"${PROJECT_SOURCE_DIR}\""
                                                     "CDAE_BUILD=\"${PROJECT_BINARY_DIR}\"")
 add_dependencies(cdae_test_support cdae)
+add_library(cdae_test_runner OBJECT support/runner.c) # nothing calls it, so an archive would leave it out
+target_link_libraries(cdae_test_runner PRIVATE cdae_test_support)
 
 # One Criterion program for each folder, from its *_test.c files.
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */*_test.c)
@@ -25,8 +27,8 @@ list(TRANSFORM suites REPLACE "/.*" "")
 list(REMOVE_DUPLICATES suites)
 foreach(suite IN LISTS suites)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*_test.c)
-  add_executable(test_${suite} ${sources} support/runner.c)
-  target_link_libraries(test_${suite} PRIVATE cdae_test_support)
+  add_executable(test_${suite} ${sources})
+  target_link_libraries(test_${suite} PRIVATE cdae_test_runner cdae_test_support)
   add_test(NAME ${suite} COMMAND test_${suite} --jobs 2)
   set_tests_properties(${suite} PROPERTIES ENVIRONMENT "${CDAE_TEST_ENVIRONMENT}" TIMEOUT 600)
 endforeach()

@@ -6,8 +6,10 @@
 
 /* Builds a function twice, with and without AVX2, and the loader picks the one that the processor can run. Nothing is
  * fused or reordered, so both give the same bits. The function must be static, or gcc exports it from the library.
- * It is off with musl, whose loader cannot pick, and under the thread sanitizer, which starts only after the pick. */
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+ * It is off with musl, whose loader cannot pick, and under the thread sanitizer, which starts only after the pick.
+ * Under the address sanitizer, the second copy would take long to compile and show nothing new. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__) &&               \
+    !defined(__SANITIZE_ADDRESS__)
 #define WIDE_VECTORS __attribute__((target_clones("avx2", "default")))
 #else
 #define WIDE_VECTORS
