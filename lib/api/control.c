@@ -26,7 +26,7 @@ const double *cdae_point_slots(const cdae_point *point) { return point ? point->
 const char *cdae_point_warning(const cdae_point *point, int index) {
   return entry_of(point ? &point->warnings : NULL, index);
 }
-void cdae_point_free(cdae_point *point) { point_free(point); }
+void cdae_point_free(cdae_point *point) { handle_free(point); }
 
 cdae_linear *cdae_linearize(const cdae_point *point, const char *coordinates, int closed_loop, cdae_error *error) {
   if (!is_usable(point ? point->model : NULL, "point", error)) return NULL;
@@ -62,7 +62,7 @@ const char *cdae_linear_text(const cdae_linear *linear, const char *list, int in
   return entry_of(lists[which], index);
 }
 
-void cdae_linear_free(cdae_linear *linear) { linear_free(linear); }
+void cdae_linear_free(cdae_linear *linear) { handle_free(linear); }
 
 typedef struct {
   const cdae_model *model;

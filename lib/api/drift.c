@@ -1,8 +1,6 @@
 /* References, and runs measured against them. */
 #include "study/drift.h"
 
-#include <stdlib.h>
-
 typedef struct {
   cdae_reference *reference;
   cdae_sim *sim;
@@ -28,25 +26,14 @@ static void make_reference(void *argument) {
 
 cdae_reference *cdae_reference_new(cdae_sim *sim, double until, double every, const int *slots, size_t count,
                                    cdae_error *error) {
-  cdae_reference *made = calloc(1, sizeof *made);
-  if (made) made->pool = pool_root(&made->trap);
-  if (!made || !made->pool) {
-    error_set(error, CDAE_ERROR_MEMORY, "out of memory");
-    free(made);
-    return NULL;
-  }
+  cdae_reference *made = handle_new(sizeof *made, error);
+  if (!made) return NULL;
   made->until = until;
   made->every = every;
-  if (trap_run(&made->trap, make_reference, &(order){made, sim, slots, count}) == CDAE_OK) return made;
-  if (error) *error = made->trap.error;
-  cdae_reference_free(made);
-  return NULL;
+  return handle_fill(made, make_reference, &(order){made, sim, slots, count}, error);
 }
 
-void cdae_reference_free(cdae_reference *reference) {
-  if (reference) pool_free(reference->pool);
-  free(reference);
-}
+void cdae_reference_free(cdae_reference *reference) { handle_free(reference); }
 
 double cdae_reference_stat(const cdae_reference *reference, const char *name) {
   if (!reference || !name) return NAN;

@@ -1,7 +1,6 @@
 /* The equations as strings. All are written at once, so that reading one cannot fail. */
 #include "study/sheet/sheet.h"
 #include <cdae/cdae.h>
-#include <stdlib.h>
 
 struct cdae_formulas {
   trap trap; /* only while they are made */
@@ -34,26 +33,15 @@ cdae_formulas *cdae_formulas_new(const cdae_model *model, const char *form, unsi
               model ? "the flags are CDAE_LATEX, CDAE_STEPS and CDAE_LINEAR" : "the model is NULL");
     return NULL;
   }
-  cdae_formulas *made = calloc(1, sizeof *made);
-  if (made) made->pool = pool_root(&made->trap);
-  if (!made || !made->pool) {
-    error_set(error, CDAE_ERROR_MEMORY, "out of memory");
-    free(made);
-    return NULL;
-  }
+  cdae_formulas *made = handle_new(sizeof *made, error);
+  if (!made) return NULL;
   made->model = model;
   made->options = (sheet_options){.form = form, .steps = flags & CDAE_STEPS, .linear = flags & CDAE_LINEAR};
   made->dialect = flags & CDAE_LATEX ? DIALECT_LATEX : DIALECT_MODEL;
-  if (trap_run(&made->trap, make, made) == CDAE_OK) return made;
-  if (error) *error = made->trap.error;
-  cdae_formulas_free(made);
-  return NULL;
+  return handle_fill(made, make, made, error);
 }
 
-void cdae_formulas_free(cdae_formulas *formulas) {
-  if (formulas) pool_free(formulas->pool);
-  free(formulas);
-}
+void cdae_formulas_free(cdae_formulas *formulas) { handle_free(formulas); }
 
 static section_id section_named(const cdae_formulas *formulas, const char *key) {
   for (section_id id = 0; formulas && key && id < SECTIONS; id++)

@@ -4,7 +4,6 @@
 #include "base/limits.h"
 #include "base/number.h"
 #include "base/text.h"
-#include <stdlib.h>
 
 struct cdae_builder {
   trap trap; /* its error is the first failure */
@@ -16,20 +15,13 @@ struct cdae_builder {
 const char *cdae_version(void) { return CDAE_VERSION_TEXT; }
 
 cdae_builder *cdae_builder_new(void) {
-  cdae_builder *builder = calloc(1, sizeof *builder);
-  if (builder) builder->pool = pool_root(&builder->trap);
-  if (!builder || !builder->pool) {
-    free(builder);
-    return NULL;
-  }
+  cdae_builder *builder = handle_new(sizeof *builder, NULL);
+  if (!builder) return NULL;
   builder->folder = "";
   return builder;
 }
 
-void cdae_builder_free(cdae_builder *builder) {
-  if (builder) pool_free(builder->pool);
-  free(builder);
-}
+void cdae_builder_free(cdae_builder *builder) { handle_free(builder); }
 
 typedef struct {
   cdae_builder *builder;
@@ -135,7 +127,7 @@ void cdae_builder_set(cdae_builder *builder, const char *format, ...) {
 }
 
 cdae_model *cdae_builder_build(const cdae_builder *builder, cdae_error *error) {
-  if (builder && !builder->trap.error.status) return model_build(&builder->recipe, error);
+  if (builder && !builder->trap.error.status) return model_build(&builder->recipe, NULL, error);
   if (!builder)
     error_set(error, CDAE_ERROR_MEMORY, "out of memory");
   else if (error)

@@ -122,6 +122,30 @@ cdae_status pool_run(void (*body)(pool *, void *), void *argument, cdae_error *e
   return status;
 }
 
+static pool **pool_of(trap *handle) { return (pool **)(handle + 1); }
+
+void *handle_new(size_t size, cdae_error *error) {
+  trap *made = calloc(1, size);
+  if (made) *pool_of(made) = pool_root(made);
+  if (made && *pool_of(made)) return made;
+  error_set(error, CDAE_ERROR_MEMORY, "out of memory");
+  free(made);
+  return NULL;
+}
+
+void handle_free(void *handle) {
+  if (handle) pool_free(*pool_of(handle));
+  free(handle);
+}
+
+void *handle_fill(void *handle, void (*body)(void *), void *argument, cdae_error *error) {
+  trap *trap = handle;
+  if (trap_run(trap, body, argument) == CDAE_OK) return handle;
+  if (error) *error = trap->error;
+  handle_free(handle);
+  return NULL;
+}
+
 /* Links a block from malloc into the pool, and returns the room after its header. */
 static void *adopt(pool *pool, block *made) {
   if (!made) exhausted(pool);
@@ -182,4 +206,9 @@ void *pool_reserve(pool *pool, void *items, int *capacity, long wanted, size_t s
   }
   *capacity = (int)room;
   return in_huge_pages(items, bytes - sizeof(block));
+}
+
+void *pool_unshare(pool *pool, const void *items, int count, int *capacity, size_t size) {
+  *capacity = 0;
+  return count ? memcpy(pool_reserve(pool, NULL, capacity, count, size), items, (size_t)count * size) : NULL;
 }

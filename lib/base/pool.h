@@ -13,6 +13,13 @@ pool *pool_child(pool *parent);
 void pool_free(pool *pool);
 trap *pool_trap(const pool *pool);
 
+/* A handle is an object of the API, which begins with `trap trap; pool *pool;` and keeps all else in that pool. */
+void *handle_new(size_t size, cdae_error *error); /* zeroed; NULL where there is no memory */
+void handle_free(void *handle);
+
+/* Runs body(argument) under the handle's trap. If that fails, frees the handle and returns NULL. */
+void *handle_fill(void *handle, void (*body)(void *), void *argument, cdae_error *error);
+
 /* Has release(object) called when the pool is freed, the newest first. This is how files and the objects of other
  * libraries are kept from leaking. If there is no memory to note it, releases the object at once and fails. */
 void pool_defer(pool *pool, void (*release)(void *), void *object);
@@ -42,6 +49,10 @@ void *pool_reserve(pool *pool, void *items, int *capacity, long wanted, size_t s
        : (void)((list).items = pool_reserve(pool, (list).items, &(list).capacity, wanted, sizeof *(list).items)))
 #define PUSH(pool, list, ...)                                                                                          \
   (RESERVE(pool, list, (list).count + 1L), (list).items[(list).count] = (__VA_ARGS__), (void)(list).count++)
+/* A list that was copied with `=` shares its items. This gives it its own, so that it may change and grow in `pool`. */
+void *pool_unshare(pool *pool, const void *items, int count, int *capacity, size_t size);
+#define UNSHARE(pool, list)                                                                                            \
+  ((list).items = pool_unshare(pool, (list).items, (list).count, &(list).capacity, sizeof *(list).items))
 #define LAST(list) ((list).items[(list).count - 1])
 
 typedef LIST(int) int_list;

@@ -93,8 +93,18 @@ graph *graph_copy(pool *pool, const graph *original) {
   COPY(made->nodes.items, original->nodes.items, count);
   COPY(made->links.items, original->links.items, count);
   made->nodes.count = made->links.count = count;
-  for (int kind = 0; kind < VAR_KINDS; kind++)
-    for (int i = 0; i < original->variables[kind].count; i++)
-      PUSH(pool, made->variables[kind], original->variables[kind].items[i]);
+  COPY(made->variables, original->variables, VAR_KINDS);
+  for (int kind = 0; kind < VAR_KINDS; kind++) UNSHARE(pool, made->variables[kind]);
+  return made;
+}
+
+graph *graph_copy_first(pool *pool, const graph *original, int count) {
+  graph *made = graph_new(pool);
+  made->data = original->data;
+  for (const node_record *each = original->nodes.items; each < original->nodes.items + count; each++)
+    if (each->op == OP_VARIABLE)
+      graph_variable(made, (variable_kind)each->a, each->b);
+    else
+      graph_intern(made, (op)each->op, each->a, each->b);
   return made;
 }

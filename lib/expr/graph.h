@@ -61,7 +61,10 @@ typedef struct {
 } graph;
 
 graph *graph_new(pool *pool);
-graph *graph_copy(pool *pool, const graph *original); /* to grow; it shares the original's data */
+
+/* A copy that may grow, of all nodes or of the first `count`. Nodes keep their numbers, and `data` is shared. */
+graph *graph_copy(pool *pool, const graph *original);
+graph *graph_copy_first(pool *pool, const graph *original, int count);
 
 node graph_constant(graph *graph, double value);
 node graph_variable(graph *graph, variable_kind kind, int index);

@@ -63,7 +63,7 @@ static void declare_parameter(reader *reader, const statement *statement) {
   forbid(reader, given, ON_CHANGING, "in a `param`, which is constant in a run; use `let`");
   value made = declare_variables(reader, statement, given, VAR_PARAMETER, mechanism->parameters.count);
   for (int i = 0; i < value_count(given); i++)
-    map_set(&reader->parameter_values, value_at(made, i), value_at(given, i));
+    map_set(&reader->scope->parameter_values, value_at(made, i), value_at(given, i));
   for (int i = 0; i < value_count(given); i++)
     PUSH(mechanism->pool, mechanism->parameters,
          (parameter){label_of(reader, statement, given, i), value_at(given, i)});

@@ -96,7 +96,7 @@ static value member(reader *reader, value group, int name) {
     suggestion near = {.wanted = name_text(reader, name)};
     size_t prefix = strlen(name_text(reader, group.name));
     LIST(const char *) members = {0};
-    for (int other = 0; other < reader->symbols.count && near.wanted[prefix] == '.'; other++) {
+    for (int other = 0; other < reader->scope->symbols.count && near.wanted[prefix] == '.'; other++) {
       if (!symbol_find(reader, other) || strncmp(name_text(reader, other), near.wanted, prefix + 1) != 0) continue;
       suggest(&near, name_text(reader, other));
       PUSH(reader->scratch, members, name_text(reader, other) + prefix);
@@ -241,7 +241,8 @@ value evaluate_array(reader *reader, expression expression) { return as_array(re
 expression bind_function(reader *reader, const statement *statement) {
   expression body = statement->value;
   reader_spend(reader, 16L * body.length);
-  instruction *code = CLONE(reader->pool, instruction, body.code, body.length);
+  instruction *code =
+      CLONE(reader->loop_depth ? reader->pool : reader->mechanism->pool, instruction, body.code, body.length);
   for (instruction *in = code; in < code + body.length; in++) {
     for (int i = 0; i < statement->arguments.count && in->action == DO_NAME; i++)
       if (statement->arguments.items[i] == in->name)

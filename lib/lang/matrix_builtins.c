@@ -192,7 +192,7 @@ BUILTIN(angular) {
 static void refuse_followers(reader *reader, const entry_list *gradient, node by, place place) {
   graph *graph = reader->graph;
   const parameter *parameters = reader->mechanism->parameters.items;
-  walk walk = {.pool = reader->scratch, .mask = ON(VAR_PARAMETER), .definitions = &reader->parameter_values};
+  walk walk = {.pool = reader->scratch, .mask = ON(VAR_PARAMETER), .definitions = &reader->scope->parameter_values};
   for (int k = 0; k < gradient->count; k++) {
     const parameter *used = &parameters[gradient->items[k].column];
     walk_from(&walk, graph, &used->value, 1);

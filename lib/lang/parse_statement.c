@@ -216,10 +216,13 @@ void parse_statements(parser *parser, statement_list *out) {
     fail_at(pool_trap(parser->pool), CDAE_ERROR_MODEL, out->items[LAST(open)].place, "this `for` has no `end`");
 }
 
-statement parse_assignment(parser *parser) {
-  statement made = {.kind = SAY_START, .name = parser->at->name, .place = {parser->source, parser->at->offset}};
-  if (parser->at->kind != TOKEN_NAME) parser_refuse(parser, parser->at, "expected NAME=VALUE");
-  read_equation(parser, &made);
+statement parse_alone(parser *parser, statement_kind kind) {
+  statement made = {.kind = kind, .name = parser->at->name, .place = {parser->source, parser->at->offset}};
+  if (kind == SAY_START && parser->at->kind != TOKEN_NAME) parser_refuse(parser, parser->at, "expected NAME=VALUE");
+  if (kind == SAY_OUTPUT)
+    made.left = parse_expression(parser);
+  else
+    read_equation(parser, &made);
   while (parser->at->kind != TOKEN_END) expect(parser, TOKEN_LINE, "an operator or the end");
   return made;
 }

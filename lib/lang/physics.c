@@ -169,7 +169,7 @@ static void add_constraint(reader *reader, const statement *statement) {
     fail_at(pool_trap(reader->pool), CDAE_ERROR_LIMIT, statement->place, "the constraints pass the limit of %d rows",
             LIMIT_UNKNOWNS);
   int name = statement->name == NO_NAME
-                 ? name_of(reader, string_format(reader->scratch, "system.c%d", ++reader->unnamed_constraints))
+                 ? name_of(reader, string_format(reader->scratch, "system.c%d", ++reader->scope->unnamed_constraints))
                  : symbol_member_name(reader, statement);
   value multipliers = value_like(reader, rows);
   for (int i = 0; i < value_count(rows); i++) {

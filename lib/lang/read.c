@@ -30,7 +30,7 @@ static int next_pass(program *program, int opening) {
   const statement *header = &program->statements.items[opening];
   loop *inner = &LAST(program->loops);
   while (reader->local_names.count > inner->local_count)
-    reader->symbols.items[reader->local_names.items[--reader->local_names.count]] = NULL;
+    reader->scope->symbols.items[reader->local_names.items[--reader->local_names.count]] = NULL;
   bool finished = inner->index > inner->last;
   if (!finished)
     symbol_declare(reader, header->name, SAY_FOR, header->place,
@@ -77,35 +77,84 @@ static void check_rates(const reader *reader, const state *states, int count) {
                     states[i].label.name);
 }
 
-mechanism *read_mechanism(pool *owner, const recipe *recipe) {
-  mechanism *made = NEW(owner, mechanism, 1);
-  *made = (mechanism){.pool = owner, .graph = graph_new(owner), .duration = NO_NODE};
-  pool *reading = pool_child(owner);
-  reader reader = {.pool = reading, .mechanism = made, .graph = made->graph, .names.pool = reading};
-  reader.derived_values.pool = reader.parameter_values.pool = reading;
-  reader.in_time = tangent_in_time(reading, made->graph, true);
-  reader.starts = rewriter_new(reading, made->graph, ON_MOVING);
+scope *scope_new(pool *pool) {
+  scope *made = NEW(pool, scope, 1);
+  *made =
+      (scope){.mechanism = NEW(pool, mechanism, 1), .names.pool = pool, .parameter_values.pool = pool, .folder = ""};
+  *made->mechanism = (mechanism){.pool = pool, .graph = graph_new(pool), .duration = NO_NODE};
+  return made;
+}
+
+scope *scope_copy(pool *pool, const scope *original, graph *graph) {
+  scope *made = CLONE(pool, scope, original, 1);
+  made->mechanism = CLONE(pool, mechanism, original->mechanism, 1);
+  made->mechanism->pool = made->names.pool = pool;
+  made->mechanism->graph = graph;
+  UNSHARE(pool, made->names.list);
+  UNSHARE(pool, made->names.table);
+  UNSHARE(pool, made->symbols);
+  UNSHARE(pool, made->mechanism->constraints);
+  UNSHARE(pool, made->mechanism->data_files);
+  UNSHARE(pool, made->mechanism->measured);
+  UNSHARE(graph->pool, graph->data);
+  return made;
+}
+
+/* The caller frees its pool. */
+static reader reader_start(scope *scope) {
+  pool *pool = pool_child(scope->mechanism->pool);
+  graph *graph = scope->mechanism->graph;
+  reader made = {.pool = pool, .scope = scope, .mechanism = scope->mechanism, .graph = graph};
+  made.in_time = tangent_in_time(pool, graph, true);
+  made.starts = rewriter_new(pool, graph, ON_MOVING);
+  made.derived_values.pool = pool;
+  return made;
+}
+
+void read_recipe(scope *scope, const recipe *recipe) {
+  reader reader = reader_start(scope);
+  mechanism *made = scope->mechanism;
+  int known_bodies = made->bodies.count;
   program program = {.reader = &reader};
   for (int i = 0; i < recipe->texts.count; i++) {
-    parser parser = parser_start(reading, &reader.names, &recipe->texts.items[i]);
+    parser parser = parser_start(reader.pool, &scope->names, &recipe->texts.items[i]);
     parse_statements(&parser, &program.statements);
+    scope->folder = parser.source->folder;
   }
   for (int i = 0; i < recipe->assignments.count; i++) {
-    parser parser = parser_start(reading, &reader.names, &recipe->assignments.items[i]);
-    PUSH(reading, reader.assignments, parse_assignment(&parser));
+    parser parser = parser_start(reader.pool, &scope->names, &recipe->assignments.items[i]);
+    PUSH(reader.pool, reader.assignments, parse_alone(&parser, SAY_START));
   }
   run(&program);
   for (int i = 0; i < reader.assignments.count; i++) {
     fresh_scratch(&reader, reader.assignments.items[i].place);
     apply_assignment(&reader, &reader.assignments.items[i]);
   }
-  bodies_finish(made, reader.gravity);
+  if (made->bodies.count > known_bodies) bodies_finish(made, reader.gravity);
   check_rates(&reader, made->states.items, made->states.count);
   check_rates(&reader, made->motions.items, made->motions.count);
   if (made->coordinates.count + made->states.count + made->motions.count == 0)
     reader_refuse(&reader, (place){recipe->texts.items, 0},
                   "the model has no coordinates\ndeclare one, as in: coord x = 1");
-  pool_free(reading);
+  pool_free(reader.pool);
+}
+
+asked_list read_expressions(scope *scope, const char *name, const char *const *texts, int count, bool are_equations) {
+  reader reader = reader_start(scope);
+  asked_list made = {0};
+  for (int i = 0; i < count; i++) {
+    const source *text = CLONE(scope->mechanism->pool, source, (&(source){name, texts[i], scope->folder}), 1);
+    parser parser = parser_start(reader.pool, &scope->names, text);
+    statement parsed = parse_alone(&parser, are_equations ? SAY_CONSTRAINT : SAY_OUTPUT);
+    fresh_scratch(&reader, parsed.place);
+    value whole = evaluate_array(&reader, parsed.left);
+    if (are_equations) whole = value_operate(&reader, DO_SUBTRACT, whole, evaluate_array(&reader, parsed.value));
+    for (int k = 0; k < value_count(whole); k++) {
+      label suffix = entry_label(&reader, name_of(&reader, ""), whole, k, parsed.place);
+      PUSH(scope->mechanism->pool, made, (asked_entry){value_at(whole, k), texts[i], suffix.name});
+    }
+  }
+  pool_free(reader.pool);
   return made;
 }
 

@@ -1,7 +1,9 @@
-/* The door of this room: texts in the model language to a mechanism. */
+/* Reads texts in the model language into a mechanism, and later texts against the names that they declared. */
 #ifndef CDAE_LANG_READ_H
 #define CDAE_LANG_READ_H
 
+#include "base/names.h"
+#include "expr/walk.h"
 #include "mech/mechanism.h"
 
 typedef LIST(source) source_list;
@@ -14,7 +16,33 @@ typedef struct {
 
 recipe recipe_copy(pool *pool, const recipe *original);
 
-/* The mechanism lies in `pool` and points into the recipe. */
-mechanism *read_mechanism(pool *pool, const recipe *recipe);
+/* A mechanism, and what each name in its text stands for. It lies in the mechanism's pool, and points into the texts.
+ */
+typedef struct {
+  mechanism *mechanism;
+  names names;
+  LIST(struct symbol *) symbols; /* by name */
+  node_map parameter_values;     /* from each parameter to its value as declared */
+  int unnamed_constraints;
+  const char *folder; /* of the last text: where a later one finds its tables */
+} scope;
+
+scope *scope_new(pool *pool); /* with only the predefined names */
+
+/* A copy in which more can be read, while other threads use the original. `graph` is a copy of the original's.
+ * Its mechanism has its own constraints and tables; UNSHARE any other list before changing it. */
+scope *scope_copy(pool *pool, const scope *original, graph *graph);
+
+void read_recipe(scope *scope, const recipe *recipe);
+
+typedef struct {
+  node value;
+  const char *text;  /* of the expression that it is an entry of */
+  const char *entry; /* "", "[2]" or "[2][1]" */
+} asked_entry;
+typedef LIST(asked_entry) asked_list;
+
+/* The entries of some expressions, or of A - B for equations A = B. `name` is their file in messages. */
+asked_list read_expressions(scope *scope, const char *name, const char *const *texts, int count, bool are_equations);
 
 #endif

@@ -3,8 +3,8 @@
 #define CDAE_LANG_READER_H
 
 #include "expr/derive.h"
+#include "lang/read.h"
 #include "lang/syntax.h"
-#include "mech/mechanism.h"
 
 typedef enum {
   VALUE_ARRAY,
@@ -36,12 +36,11 @@ typedef struct symbol {
 typedef struct {
   pool *pool;    /* lasts while the model is read */
   pool *scratch; /* lasts for one statement */
-  mechanism *mechanism;
-  graph *graph;
-  names names;
-  LIST(symbol *) symbols; /* by name */
-  int_list local_names;   /* that end with the present pass of a loop */
-  int loop_depth, unnamed_constraints;
+  scope *scope;
+  mechanism *mechanism; /* the scope's */
+  graph *graph;         /* the mechanism's */
+  int_list local_names; /* that end with the present pass of a loop */
+  int loop_depth;
   long work;
   place place; /* of what is being done, for errors */
   tangent *in_time;
@@ -49,10 +48,9 @@ typedef struct {
   adjoint *by_kind[VAR_KINDS];
   LIST(value) stack;
   LIST(struct frame) frames;
-  struct tables *tables;      /* that have been read; NULL at first */
-  statement_list assignments; /* as by --set */
-  node_map derived_values;    /* from their values to their indices */
-  node_map parameter_values;  /* as declared */
+  LIST(struct table_file) table_files; /* that are open */
+  statement_list assignments;          /* as by --set */
+  node_map derived_values;             /* from their values to their indices */
   triple gravity;
   bool posed; /* whether a start may have moved the bodies from the pose as built */
 } reader;

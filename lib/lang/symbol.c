@@ -15,16 +15,16 @@ void reader_spend(reader *reader, long work) {
             "reading the model passes the limit of %d operations", LIMIT_READING_WORK);
 }
 
-const char *name_text(const reader *reader, int name) { return reader->names.list.items[name]; }
+const char *name_text(const reader *reader, int name) { return reader->scope->names.list.items[name]; }
 
-int name_of(reader *reader, const char *text) { return names_add(&reader->names, text, (int)strlen(text)); }
+int name_of(reader *reader, const char *text) { return names_add(&reader->scope->names, text, (int)strlen(text)); }
 
 int name_with_index(reader *reader, int name, int index) {
   return name_of(reader, string_format(reader->scratch, "%s[%d]", name_text(reader, name), index));
 }
 
 symbol *symbol_find(const reader *reader, int name) {
-  return name < reader->symbols.count ? reader->symbols.items[name] : NULL;
+  return name < reader->scope->symbols.count ? reader->scope->symbols.items[name] : NULL;
 }
 
 symbol *symbol_declare(reader *reader, int name, statement_kind kind, place place, value value) {
@@ -40,14 +40,16 @@ symbol *symbol_declare(reader *reader, int name, statement_kind kind, place plac
     reader_refuse(reader, place, "`%s` is already declared, on line %d of %s", text, place_line(old->place),
                   old->place.source->name);
 
-  while (reader->symbols.count <= name) PUSH(reader->pool, reader->symbols, NULL);
-  if (value.items) value.items = CLONE(reader->pool, node, value.items, value_count(value));
-  symbol *made = NEW(reader->pool, symbol, 1);
-  *made = (symbol){.kind = kind, .place = place, .value = value, .argument_count = -1, .lowest = 1};
-  bool local = kind == SAY_FOR || (reader->loop_depth && (kind == SAY_LET || kind == SAY_CONST));
   bool is_family = value.kind == VALUE_GROUP && value.name == name;
-  if (local && !is_family && !strchr(text, '[')) PUSH(reader->pool, reader->local_names, name);
-  return reader->symbols.items[name] = made;
+  bool local = (kind == SAY_FOR || (reader->loop_depth && (kind == SAY_LET || kind == SAY_CONST))) && !is_family &&
+               !strchr(text, '[');
+  if (local) PUSH(reader->pool, reader->local_names, name);
+  pool *pool = local ? reader->pool : reader->mechanism->pool; /* the others last as long as the scope */
+  while (reader->scope->symbols.count <= name) PUSH(reader->mechanism->pool, reader->scope->symbols, NULL);
+  if (value.items) value.items = CLONE(pool, node, value.items, value_count(value));
+  symbol *made = NEW(pool, symbol, 1);
+  *made = (symbol){.kind = kind, .place = place, .value = value, .argument_count = -1, .lowest = 1};
+  return reader->scope->symbols.items[name] = made;
 }
 
 /* As in `let link[0] = ground`. */
@@ -80,8 +82,8 @@ void refuse_unknown_name(reader *reader, int name, place place, bool as_function
   if (!as_function && (builtin_find(text) || symbol_find(reader, name)))
     reader_refuse(reader, place, "`%s` is a function, and needs its arguments: %s(...)", text, text);
   suggestion near = {.wanted = text};
-  for (int other = 0; other < reader->symbols.count; other++) {
-    const symbol *each = reader->symbols.items[other];
+  for (int other = 0; other < reader->scope->symbols.count; other++) {
+    const symbol *each = reader->scope->symbols.items[other];
     if (each && (each->argument_count >= 0) == as_function) suggest(&near, name_text(reader, other));
   }
   if (as_function)

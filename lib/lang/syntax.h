@@ -110,7 +110,8 @@ expression parse_expression(parser *parser);
 expression parse_arguments(parser *parser, int name); /* from `(` to `)`, as a call of `name` */
 void parse_statements(parser *parser, statement_list *out);
 
-/* NAME = EXPR or NAME ~ EXPR, as a `start` statement whose `name` is the first word. */
-statement parse_assignment(parser *parser);
+/* A whole text with no keyword. SAY_START reads NAME = EXPR or NAME ~ EXPR, and `name` is then its first word.
+ * SAY_CONSTRAINT reads A = B, and SAY_OUTPUT reads one expression, as `left`. */
+statement parse_alone(parser *parser, statement_kind kind);
 
 #endif

@@ -10,24 +10,10 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-/* Where a fitted column lies in the graph's data. */
-typedef struct {
-  int column; /* its name */
-  fit_kind kind;
-  int pieces;
-  int knots, origins, terms;
-  double first, period;
-} curve;
-
-typedef struct {
+typedef struct table_file {
   const char *path; /* as written, after the model's folder */
   csv *csv;
-  LIST(curve) curves;
 } table_file;
-
-struct tables {
-  LIST(table_file) files;
-};
 
 static void close_folder(void *folder) { closedir(folder); }
 
@@ -68,27 +54,18 @@ static void read_text(void *argument) {
   reading->text = text_read_file(reading->pool, reading->path, LIMIT_TABLE_BYTES);
 }
 
-static table_file *file_named(reader *reader, value name) {
-  if (!reader->tables) reader->tables = NEW(reader->pool, struct tables, 1);
-  struct tables *tables = reader->tables;
-  const char *written = name_text(reader, name.name);
-  const source *source = name.place.source;
-  const char *path = string_format(reader->scratch, "%s%s",
-                                   *written != '/' && source && source->folder ? source->folder : "", written);
-  for (int i = 0; i < tables->files.count; i++)
-    if (strcmp(tables->files.items[i].path, path) == 0) return &tables->files.items[i];
+static csv *open_table(reader *reader, const char *path, place place) {
+  for (int i = 0; i < reader->table_files.count; i++)
+    if (strcmp(reader->table_files.items[i].path, path) == 0) return reader->table_files.items[i].csv;
 
   mechanism *mechanism = reader->mechanism;
-  file_reading reading = {reader->pool, string_format(mechanism->pool, "%s", find_file(reader, path, name.place)),
-                          NULL};
+  file_reading reading = {reader->pool, string_format(mechanism->pool, "%s", find_file(reader, path, place)), NULL};
   trap *trap = pool_trap(reader->pool);
   cdae_status status = trap_run(trap, read_text, &reading);
-  if (status) fail_at(trap, status, name.place, "%s", trap->error.message);
+  if (status) fail_at(trap, status, place, "%s", trap->error.message);
   PUSH(mechanism->pool, mechanism->data_files, reading.path);
-  PUSH(reader->pool, tables->files,
-       (table_file){.path = string_format(reader->pool, "%s", path),
-                    .csv = csv_open(reader->pool, reading.path, reading.text)});
-  return &LAST(tables->files);
+  PUSH(reader->pool, reader->table_files, (table_file){path, csv_open(reader->pool, reading.path, reading.text)});
+  return LAST(reader->table_files).csv;
 }
 
 /* Returns where the zeros start. */
@@ -101,13 +78,13 @@ static int grow_data(graph *graph, long count) {
 }
 
 /* Columns with the same knots share them, and with them one switch. A period's own switch serves for its two ends. */
-static void store_knots(graph *graph, const table_file *file, const double *x, curve *made) {
-  bool repeats = made->kind == FIT_PERIODIC;
+static void store_knots(const mechanism *mechanism, const double *x, bool repeats, measured_column *made) {
+  graph *graph = mechanism->graph;
   int count = made->pieces - 1;
-  for (int i = 0; i < file->curves.count; i++) {
-    const curve *other = &file->curves.items[i];
+  for (int i = 0; i < mechanism->measured.count; i++) {
+    const measured_column *other = &mechanism->measured.items[i];
     const double *origins = graph->data.items + other->origins;
-    bool same = other->pieces == made->pieces && origins[0] == x[0];
+    bool same = other->pieces == made->pieces && origins[0] == x[0] && strcmp(other->path, made->path) == 0;
     for (int k = 0; same && k < count; k++) same = origins[1 + k] == x[repeats + k];
     if (!same) continue;
     made->knots = other->knots;
@@ -139,37 +116,42 @@ static void close_period(const reader *reader, csv_curve *points) {
   LAST(points->y) = y[0];
 }
 
-static curve fitted_column(reader *reader, const builtin *function, value name, value column) {
-  table_file *file = file_named(reader, name);
+/* A column that the mechanism already has needs no file. */
+static measured_column fitted_column(reader *reader, const builtin *function, value name, value column) {
+  mechanism *mechanism = reader->mechanism;
+  const char *written = name_text(reader, name.name);
+  const char *folder = *written != '/' && name.place.source ? name.place.source->folder : "";
+  measured_column made = {.function = function->name,
+                          .file = written,
+                          .column = name_text(reader, column.name),
+                          .path = string_format(reader->scratch, "%s%s", folder ? folder : "", written)};
+  for (int i = 0; i < mechanism->measured.count; i++) {
+    const measured_column *old = &mechanism->measured.items[i];
+    if (old->function == made.function && old->column == made.column && strcmp(old->path, made.path) == 0) return *old;
+  }
+  made.path = string_format(mechanism->pool, "%s", made.path);
   fit_kind kind = (fit_kind)function->variant;
-  for (int i = 0; i < file->curves.count; i++)
-    if (file->curves.items[i].column == column.name && file->curves.items[i].kind == kind) return file->curves.items[i];
   graph *graph = reader->graph;
   pool *scratch = pool_child(reader->scratch);
-  csv_curve points = csv_read_curve(scratch, file->csv, name_text(reader, column.name), column.place);
+  csv_curve points = csv_read_curve(scratch, open_table(reader, made.path, name.place), made.column, column.place);
   const double *x = points.x.items;
   int n = points.x.count;
   if (kind == FIT_PERIODIC) close_period(reader, &points);
-  curve made = {
-      .column = column.name, .kind = kind, .pieces = fit_pieces(kind, n), .first = x[0], .period = x[n - 1] - x[0]};
-  long term_count = (long)fit_terms(kind) * made.pieces;
+  made.pieces = fit_pieces(kind, n);
+  made.term_count = fit_terms(kind);
+  made.period = x[n - 1] - x[0];
+  long term_count = (long)made.term_count * made.pieces;
   if (graph->data.count + term_count + 2L * made.pieces > LIMIT_TABLE_BYTES)
     fail_at(pool_trap(scratch), CDAE_ERROR_LIMIT, column.place, "the tables pass the limit of %d numbers in all",
             LIMIT_TABLE_BYTES);
-  store_knots(graph, file, x, &made);
+  store_knots(mechanism, x, kind == FIT_PERIODIC, &made);
   made.terms = grow_data(graph, term_count);
   fit_curve(kind, x, points.y.items, n, graph->data.items + made.terms, NEW(scratch, double, 3L * n));
   for (long i = 0; i < term_count; i++)
     if (!isfinite(graph->data.items[made.terms + i] * made.period))
-      reader_refuse(reader, column.place, "the column `%s` is too steep or too long to be interpolated",
-                    name_text(reader, column.name));
+      reader_refuse(reader, column.place, "the column `%s` is too steep or too long to be interpolated", made.column);
   pool_free(scratch);
-  PUSH(reader->pool, file->curves, made);
-  pool *lasting = reader->mechanism->pool;
-  PUSH(lasting, reader->mechanism->measured,
-       (measured_column){function->name, string_format(lasting, "%s", name_text(reader, name.name)),
-                         string_format(lasting, "%s", name_text(reader, column.name)), made.knots, made.origins,
-                         made.terms, made.pieces, fit_terms(kind)});
+  PUSH(mechanism->pool, mechanism->measured, made);
   return made;
 }
 
@@ -177,16 +159,16 @@ static node looked_up(graph *graph, int start, node piece) {
   return expr_unary(graph, OP_LOOKUP, expr_add(graph, piece, graph_constant(graph, start)));
 }
 
-static node curve_at(graph *graph, const curve *curve, node x) {
-  if (curve->kind == FIT_PERIODIC) {
+static node curve_at(graph *graph, const measured_column *curve, bool repeats, node x) {
+  if (repeats) {
     node period = graph_constant(graph, curve->period);
-    node turns = expr_div(graph, expr_sub(graph, x, graph_constant(graph, curve->first)), period);
+    node turns = expr_div(graph, expr_sub(graph, x, graph_constant(graph, graph->data.items[curve->origins])), period);
     x = expr_sub(graph, x, expr_mul(graph, period, expr_unary(graph, OP_FLOOR, turns)));
   }
   node piece = expr_binary(graph, OP_SEGMENT, x, graph_constant(graph, curve->knots));
   node along = expr_sub(graph, x, looked_up(graph, curve->origins, piece));
   node sum = NODE_ZERO;
-  for (int power = fit_terms(curve->kind) - 1; power >= 0; power--)
+  for (int power = curve->term_count - 1; power >= 0; power--)
     sum = expr_add(graph, looked_up(graph, curve->terms + power * curve->pieces, piece), expr_mul(graph, along, sum));
   return sum;
 }
@@ -198,10 +180,11 @@ static value interpolate(reader *reader, const builtin *self, const value *argum
                     "%s takes a file and a column, both in quotes, and then a number\nas in %s(\"road.csv\", "
                     "\"height\", t)",
                     self->name, self->name);
-  curve curve = fitted_column(reader, self, arguments[0], arguments[1]);
+  measured_column curve = fitted_column(reader, self, arguments[0], arguments[1]);
   value x = as_array(reader, arguments[2]);
   value made = value_like(reader, x);
-  for (int i = 0; i < value_count(x); i++) value_set(&made, i, curve_at(reader->graph, &curve, value_at(x, i)));
+  for (int i = 0; i < value_count(x); i++)
+    value_set(&made, i, curve_at(reader->graph, &curve, self->variant == FIT_PERIODIC, value_at(x, i)));
   return made;
 }
 

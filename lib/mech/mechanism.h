@@ -114,7 +114,9 @@ typedef struct {
  * sum over j < term_count of data[terms + j * pieces + s] (x - data[origins + s])^j. */
 typedef struct {
   const char *function, *file, *column; /* as typed */
+  const char *path;                     /* the file, after the folder of the text that names it */
   int knots, origins, terms, pieces, term_count;
+  double period; /* from the first x to the last */
 } measured_column;
 
 typedef struct {

@@ -1,7 +1,6 @@
 #include "model/model.h"
 
 #include "base/clock.h"
-#include <stdlib.h>
 
 static int take(int *count, int size) {
   *count += size;
@@ -47,18 +46,31 @@ static void lay_out_variables(cdae_model *model) {
 
 typedef struct {
   cdae_model *model;
-  void (*edit)(mechanism *, void *);
-  void *user;
+  const recipe *recipe;
+  const model_edit *edit;
 } order;
+
+static void release(void *model) { model_free(model); }
 
 static void build(void *argument) {
   const order *order = argument;
   cdae_model *model = order->model;
-  model->recipe = recipe_copy(model->pool, &model->recipe);
-  mechanism *mechanism = read_mechanism(model->pool, &model->recipe);
-  if (order->edit) order->edit(mechanism, order->user);
-  model->mechanism = mechanism;
+  model->other_owners = NEW(model->pool, atomic_int, 1);
+  model->recipe = recipe_copy(model->pool, order->recipe);
+  if (order->edit) {
+    const cdae_model *original = order->edit->original;
+    atomic_fetch_add(original->other_owners, 1);
+    pool_defer(model->pool, release, (void *)original);
+    model->scope =
+        scope_copy(model->pool, original->scope, graph_copy_first(model->pool, original->graph, original->read_nodes));
+    order->edit->apply(model, order->edit->user);
+  } else {
+    model->scope = scope_new(model->pool);
+    read_recipe(model->scope, &model->recipe);
+  }
+  const mechanism *mechanism = model->mechanism = model->scope->mechanism;
   model->graph = mechanism->graph;
+  model->read_nodes = model->graph->nodes.count;
   model->written = lagrange_derive(model->pool, mechanism);
   model->n = model->written.n;
   model->m = model->written.m;
@@ -73,32 +85,16 @@ static void build(void *argument) {
   pool_free(scratch);
 }
 
-cdae_model *model_build(const recipe *recipe, cdae_error *error) {
-  return model_build_edited(recipe, NULL, NULL, error);
-}
-
-cdae_model *model_build_edited(const recipe *recipe, void (*edit)(mechanism *, void *), void *user, cdae_error *error) {
+cdae_model *model_build(const recipe *recipe, const model_edit *edit, cdae_error *error) {
   double started = clock_seconds();
-  cdae_model *model = calloc(1, sizeof *model);
-  if (model) model->pool = pool_root(&model->trap);
-  if (!model || !model->pool) {
-    error_set(error, CDAE_ERROR_MEMORY, "out of memory");
-    free(model);
-    return NULL;
-  }
-  model->recipe = *recipe;
-  if (trap_run(&model->trap, build, &(order){model, edit, user})) {
-    if (error) *error = model->trap.error;
-    model_free(model);
-    return NULL;
-  }
+  cdae_model *model = handle_new(sizeof *model, error);
+  if (!model || !handle_fill(model, build, &(order){model, recipe, edit}, error)) return NULL;
   model->seconds = clock_seconds() - started;
   return model;
 }
 
 void model_free(cdae_model *model) {
-  if (model) pool_free(model->pool);
-  free(model);
+  if (model && atomic_fetch_sub(model->other_owners, 1) == 0) handle_free(model);
 }
 
 const label *model_state_label(const cdae_model *model, int index) {

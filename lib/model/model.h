@@ -2,9 +2,9 @@
 #ifndef CDAE_MODEL_MODEL_H
 #define CDAE_MODEL_MODEL_H
 
-#include "base/names.h"
 #include "lang/read.h"
 #include "mech/lagrange.h"
+#include <stdatomic.h>
 
 /* A switch that affects the motion. The equations see mode variable i in place of switch i, so they are smooth
  * between restarts. */
@@ -47,9 +47,12 @@ typedef struct {
 struct cdae_model {
   trap trap; /* only while it is built */
   pool *pool;
+  atomic_int *other_owners; /* how many edited copies share its texts and names, and so keep it from being freed */
   recipe recipe;
-  const mechanism *mechanism;
+  scope *scope;
+  const mechanism *mechanism; /* the scope's */
   graph *graph;
+  int read_nodes;    /* the first nodes of the graph are those of the text; the others are derived */
   equations written; /* inputs are still variables, and switches are still functions */
 
   /* With the inputs' laws put in, and modes for switches. */
@@ -83,10 +86,15 @@ struct cdae_model {
   const void *study;             /* what `attach` needs; it lies in `pool` */
 };
 
-cdae_model *model_build(const recipe *recipe, cdae_error *error);
+/* A change to a copy of another model's mechanism. It works on the new model's `scope`, and may fail its trap. */
+typedef struct {
+  const cdae_model *original;
+  void (*apply)(cdae_model *model, void *user);
+  void *user;
+} model_edit;
 
-/* As model_build; `edit` may change the mechanism before anything is derived, and may fail its pool's trap. */
-cdae_model *model_build_edited(const recipe *recipe, void (*edit)(mechanism *, void *), void *user, cdae_error *error);
+/* Reads the recipe, or with an edit only keeps it. The original and the new model may be freed in either order. */
+cdae_model *model_build(const recipe *recipe, const model_edit *edit, cdae_error *error);
 void model_free(cdae_model *model);
 
 /* The slots of a name; their count is 0 if there are none. */

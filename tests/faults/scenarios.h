@@ -44,6 +44,19 @@ static bool linearize(const cdae_model *model, cdae_sim *sim, cdae_error *error,
   return done;
 }
 
+static bool follow(const cdae_model *model, cdae_sim *sim, cdae_error *error, double *result) {
+  static const char track[] = "hold(x) = 1 + table(\"drive.csv\", \"torque\", t)";
+  cdae_point *point = cdae_point_equilibrium(sim, track, NULL, error);
+  cdae_linear *linear = point ? cdae_linearize(point, "hold(x)", 0, error) : NULL;
+  cdae_model *inverse = linear ? cdae_model_inverse(model, track, NULL, error) : NULL;
+  bool done = inverse != NULL;
+  if (done) *result = cdae_point_slots(point)[cdae_model_find(inverse, "F")];
+  cdae_model_free(inverse);
+  cdae_linear_free(linear);
+  cdae_point_free(point);
+  return done;
+}
+
 static bool measure(const cdae_model *model, cdae_sim *sim, cdae_error *error, double *result) {
   (void)model;
   double largest[CDAE_MEASURE_COUNT] = {0};
@@ -71,6 +84,7 @@ static const scenario scenarios[] = {
     {"a run", simulate, "tests/faults/hinged.cdae", "g=9", "solver", "ida"},
     {"a restored run", restore, "tests/faults/busy.cdae", "g=9", "solver", "rk"},
     {"a linearisation", linearize, "models/pendulum.cdae", "m=2", "solver", "ida"},
+    {"a track", follow, "tests/faults/tracked.cdae", "g=2", "solver", "ida"},
     {"the drift", measure, "models/pendulum.cdae", "m=2", "form", "index2"},
     {"the equations", formulate, "models/pendulum.cdae", "m=2", "solver", "ida"},
 };

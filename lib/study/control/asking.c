@@ -37,59 +37,6 @@ string_list tracks_of(pool *pool, const char *tracks) {
   return lines;
 }
 
-const char *track_row_name(pool *pool, const char *track, const char *label) {
-  const char *entry = strchr(label, '[');
-  return entry ? string_format(pool, "entry %s of `%s`", entry, track) : string_format(pool, "`%s`", track);
-}
-
-recipe recipe_extended(pool *pool, const cdae_model *model, const char *name, string_list statements) {
-  recipe made = recipe_copy(pool, &model->recipe);
-  const char *folder = made.texts.count ? LAST(made.texts).folder : "";
-  for (int i = 0; i < statements.count; i++) PUSH(pool, made.texts, (source){name, statements.items[i], folder});
-  return made;
-}
-
-int extension_index(const recipe *extended, int statement_count, const label *label) {
-  const source *added = extended->texts.items + extended->texts.count - statement_count;
-  const source *origin = label->place.source;
-  for (int i = 0; i < statement_count && origin; i++)
-    if (strcmp(origin->name, added[i].name) == 0 && strcmp(origin->text, added[i].text) == 0) return i;
-  return -1;
-}
-
-static void free_model(void *model) { model_free(model); }
-
-asked ask_expressions(pool *pool, const cdae_model *model, const char *name, string_list expressions) {
-  if (expressions.count == 0) return (asked){.model = model};
-  string_list statements = {0};
-  for (int i = 0; i < expressions.count; i++)
-    PUSH(pool, statements, string_format(pool, "output _asked%d = %s", i + 1, expressions.items[i]));
-  recipe extended = recipe_extended(pool, model, name, statements);
-  cdae_error error;
-  cdae_model *built = model_build(&extended, &error);
-  if (!built) fail_with(pool_trap(pool), &error);
-  pool_defer(pool, free_model, built);
-  asked made = {.model = built};
-  for (int k = 0; k < built->mechanism->outputs.count; k++) {
-    const output *each = &built->mechanism->outputs.items[k];
-    int index = extension_index(&extended, statements.count, &each->label);
-    if (index >= 0)
-      PUSH(pool, made.entries, (asked_entry){each->value, index, each->label.name + strcspn(each->label.name, "[")});
-  }
-  return made;
-}
-
-asked ask_tracks(pool *pool, const cdae_model *model, string_list tracks) {
-  string_list differences = {0};
-  for (int i = 0; i < tracks.count; i++) {
-    const char *line = tracks.items[i];
-    int at = (int)span_outside_brackets(line, "=");
-    const char *right = line + at + 1 + strspn(line + at + 1, " ");
-    PUSH(pool, differences, string_format(pool, "(%.*s) - (%s)", at - (line[at - 1] == ' '), line, right));
-  }
-  return ask_expressions(pool, model, "<track>", differences);
-}
-
 int_list slots_named(pool *pool, const cdae_model *model, const char *list) {
   string_list names = split_outside_brackets(pool, list, ",");
   bool *taken = NEW(pool, bool, model->slots.count);

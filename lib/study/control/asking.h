@@ -12,30 +12,6 @@ string_list split_outside_brackets(pool *pool, const char *list, const char *sep
 /* Refuses a line that is not A = B. */
 string_list tracks_of(pool *pool, const char *tracks);
 
-/* "`p = path`", or "entry [2] of `p = path`", from the label of a row that a track gave. */
-const char *track_row_name(pool *pool, const char *track, const char *label);
-
-/* A copy of the model's recipe with more statements; `name` is their file in messages. */
-recipe recipe_extended(pool *pool, const cdae_model *model, const char *name, string_list statements);
-
-/* Which of those statements declared the label, or -1. The mechanism is made from that recipe. */
-int extension_index(const recipe *extended, int statement_count, const label *label);
-
-typedef struct {
-  node value;
-  int asked;         /* which of the expressions it is an entry of */
-  const char *entry; /* "", "[2]" or "[2][1]" */
-} asked_entry;
-
-typedef struct {
-  const cdae_model *model; /* has the variables of the original, and `pool` frees it */
-  LIST(asked_entry) entries;
-} asked;
-
-/* Reads expressions in the scope of the model. `name` is their file in messages. */
-asked ask_expressions(pool *pool, const cdae_model *model, const char *name, string_list expressions);
-asked ask_tracks(pool *pool, const cdae_model *model, string_list tracks); /* A - B of each */
-
 /* The slots of a list of names. Refuses one that is named twice. */
 int_list slots_named(pool *pool, const cdae_model *model, const char *list);
 

@@ -8,10 +8,10 @@
 typedef struct {
   pool *pool;
   cdae_point *point;
-  const cdae_model *model; /* with the tracks as outputs */
+  const cdae_model *model;
   plant *plant;
   string_list tracks;
-  asked asked;
+  asked_list asked;
   const bool *kept; /* the independent constraints at the start, if that is known */
   bool *free_inputs;
   int_list free_parameters;
@@ -102,10 +102,11 @@ static void add_mechanics(resting *resting) {
     add_row(resting, resting->model->written.violation[j],
             string_format(pool, "the constraint `%s` is not met", mechanism->constraints.items[j].label.name));
   }
-  for (int k = 0; k < resting->asked.entries.count; k++) {
-    asked_entry each = resting->asked.entries.items[k];
+  for (int k = 0; k < resting->asked.count; k++) {
+    asked_entry each = resting->asked.items[k];
     add_row(resting, each.value,
-            string_format(pool, "%s is not met", track_row_name(pool, resting->tracks.items[each.asked], each.entry)));
+            *each.entry ? string_format(pool, "entry %s of `%s` is not met", each.entry, each.text)
+                        : string_format(pool, "`%s` is not met", each.text));
   }
 }
 
@@ -284,12 +285,13 @@ void point_at_rest(cdae_point *point, cdae_sim *sim, void *argument) {
   pool *pool = pool_child(point->pool);
   resting resting = {.pool = pool, .point = point, .tracks = tracks_of(pool, trim->tracks)};
   read_free_names(&resting, trim->free_names);
-  resting.asked = ask_tracks(pool, point->model, resting.tracks);
-  const cdae_model *model = resting.model = resting.asked.model;
-  for (int i = 0; i < model->mechanism->data_files.count; i++)
-    PUSH(point->pool, point->data_files, string_format(point->pool, "%s", model->mechanism->data_files.items[i]));
+  const cdae_model *model = resting.model = point->model;
   const double *near = begin_at_sim(&resting, sim);
-  plant *plant = resting.plant = point_plant(pool, point, model);
+  plant *plant = resting.plant = point_plant(pool, point);
+  scope *scope = scope_copy(pool, model->scope, plant->graph);
+  resting.asked = read_expressions(scope, "<track>", resting.tracks.items, resting.tracks.count, true);
+  for (int i = 0; i < scope->mechanism->data_files.count; i++)
+    PUSH(point->pool, point->data_files, string_format(point->pool, "%s", scope->mechanism->data_files.items[i]));
   bool *is_natural = NEW(pool, bool, plant->n);
   point->units = CLONE(point->pool, double, state_units(pool, plant, is_natural), plant->size);
   resting.instant = instant_rewriter(pool, plant, NO_NODE);
@@ -312,7 +314,7 @@ void point_at_rest(cdae_point *point, cdae_sim *sim, void *argument) {
              plant->parameters);
   plant_settings_changed(plant);
   warn_of_doubts(&resting);
-  variables_copy(point->model, point->x, model, plant->x);
+  COPY(point->x, plant->x, model->layout.start[VAR_WORK]);
   point_fill_slots(point, pool);
   pool_free(pool);
 }

@@ -6,10 +6,8 @@
 #include "study/control/asking.h"
 
 typedef struct {
-  const recipe *recipe;
   string_list tracks;
   int_list inputs;
-  inversion *made;
 } editing;
 
 static void free_inputs(mechanism *mechanism, inversion *made) {
@@ -27,32 +25,41 @@ static void free_inputs(mechanism *mechanism, inversion *made) {
 /* Tracks beyond the inputs or the freedoms repeat some constraint, as may one that a motion meets. The least
  * multipliers would then put a part of its force on them. On rows that are a million times smaller, that part is 1e-12.
  */
-static void adopt_tracks(mechanism *mechanism, const editing *editing) {
-  inversion *made = editing->made;
-  constraint *rows = mechanism->constraints.items;
+static void add_tracks(cdae_model *model, string_list tracks, inversion *made) {
+  mechanism *mechanism = model->scope->mechanism;
+  source_list *texts = &model->recipe.texts;
+  for (int i = 0; i < tracks.count; i++)
+    PUSH(model->pool, *texts,
+         (source){"<track>", string_format(model->pool, "constraint %s", tracks.items[i]), model->scope->folder});
+  int first = mechanism->constraints.count;
+  read_recipe(model->scope, &(recipe){.texts = {texts->items + texts->count - tracks.count, tracks.count, 0}});
   int count = mechanism->constraints.count;
-  while (made->track_rows < count &&
-         extension_index(editing->recipe, editing->tracks.count, &rows[count - 1 - made->track_rows].label) >= 0)
-    made->track_rows++;
+  made->track_rows = count - first;
   bool shrinks =
       made->track_rows > made->inputs.count || count > mechanism->coordinates.count || mechanism->motions.count > 0;
-  for (constraint *row = rows + count - made->track_rows; row < rows + count; row++) {
-    const char *track = editing->tracks.items[extension_index(editing->recipe, editing->tracks.count, &row->label)];
+  for (constraint *row = mechanism->constraints.items + first; row < mechanism->constraints.items + count; row++) {
+    const char *track = row->label.place.source->text + strlen("constraint ");
     const char *entry = row->label.name + strcspn(row->label.name, "[");
-    row->label.name = *entry || shrinks
-                          ? string_format(mechanism->pool, "(%s)%s%s", track, entry, shrinks ? "/1e6" : "")
-                          : string_format(mechanism->pool, "%s", track);
+    row->label.name =
+        *entry || shrinks ? string_format(mechanism->pool, "(%s)%s%s", track, entry, shrinks ? "/1e6" : "") : track;
     if (shrinks) row->value = expr_scale(mechanism->graph, 1e-6, row->value);
     row->hidden = true;
   }
 }
 
-static void edit(mechanism *mechanism, void *argument) {
-  editing *editing = argument;
-  inversion *made = editing->made = NEW(mechanism->pool, inversion, 1);
-  for (int k = 0; k < editing->inputs.count; k++) PUSH(mechanism->pool, made->inputs, editing->inputs.items[k]);
+static void edit(cdae_model *model, void *argument) {
+  const editing *editing = argument;
+  mechanism *mechanism = model->scope->mechanism;
+  inversion *made = NEW(model->pool, inversion, 1);
+  model->study = made;
+  model->attach = inverse_attach;
+  made->inputs = editing->inputs;
+  UNSHARE(model->pool, made->inputs);
+  UNSHARE(model->pool, mechanism->inputs);
+  UNSHARE(model->pool, mechanism->coordinates);
+  UNSHARE(model->pool, mechanism->derived_values);
   free_inputs(mechanism, made);
-  adopt_tracks(mechanism, editing);
+  add_tracks(model, editing->tracks, made);
   for (int i = 0; i < mechanism->coordinates.count; i++)
     mechanism->coordinates.items[i].position.held = mechanism->coordinates.items[i].rate.held = false;
   for (int k = 0; k < mechanism->derived_values.count; k++) mechanism->derived_values.items[k].start.held = false;
@@ -64,15 +71,8 @@ cdae_model *inverse_build(pool *scratch, const cdae_model *model, const char *tr
   if (editing.tracks.count == 0)
     fail(trap, CDAE_ERROR_USAGE, "inverse dynamics needs a motion to follow: a track, such as `x = sin(t)`");
   editing.inputs = inputs_named(scratch, model, free_names);
-  string_list statements = {0};
-  for (int i = 0; i < editing.tracks.count; i++)
-    PUSH(scratch, statements, string_format(scratch, "constraint %s", editing.tracks.items[i]));
-  recipe extended = recipe_extended(scratch, model, "<track>", statements);
-  editing.recipe = &extended;
   cdae_error error;
-  cdae_model *made = model_build_edited(&extended, edit, &editing, &error);
+  cdae_model *made = model_build(&model->recipe, &(model_edit){model, edit, &editing}, &error);
   if (!made) fail_with(trap, &error);
-  made->study = editing.made;
-  made->attach = inverse_attach;
   return made;
 }

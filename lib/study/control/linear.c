@@ -2,7 +2,6 @@
 #include "study/control/linear.h"
 
 #include "base/text.h"
-#include <stdlib.h>
 
 enum { MOST_UNKNOWNS = 4000 }; /* coordinates, constraints and states together: the matrices are dense */
 
@@ -158,21 +157,8 @@ static void linearize(void *argument) {
 }
 
 cdae_linear *linear_new(const cdae_point *point, const char *coordinates, bool closed_loop, cdae_error *error) {
-  cdae_linear *made = calloc(1, sizeof *made);
-  if (made) made->pool = pool_root(&made->trap);
-  if (!made || !made->pool) {
-    error_set(error, CDAE_ERROR_MEMORY, "out of memory");
-    free(made);
-    return NULL;
-  }
+  cdae_linear *made = handle_new(sizeof *made, error);
+  if (!made) return NULL;
   made->model = point->model;
-  if (!trap_run(&made->trap, linearize, &(linear_request){made, point, coordinates, closed_loop})) return made;
-  if (error) *error = made->trap.error;
-  linear_free(made);
-  return NULL;
-}
-
-void linear_free(cdae_linear *linear) {
-  if (linear) pool_free(linear->pool);
-  free(linear);
+  return handle_fill(made, linearize, &(linear_request){made, point, coordinates, closed_loop}, error);
 }

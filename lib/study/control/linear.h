@@ -19,7 +19,6 @@ struct cdae_linear {
 };
 
 cdae_linear *linear_new(const cdae_point *point, const char *coordinates, bool closed_loop, cdae_error *error);
-void linear_free(cdae_linear *linear);
 
 /* The rest is for this room. Rows are expressions; columns are all variables from the coordinates to the inputs. */
 typedef struct {

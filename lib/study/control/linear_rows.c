@@ -49,31 +49,30 @@ static void add_dynamics(collector *collector, bool closed_loop) {
 
 static void add_outputs(collector *collector) {
   linearizer *linearizer = collector->linearizer;
-  const cdae_model *original = linearizer->out->model;
   const cdae_model *model = linearizer->plant->model;
-  slot_range outputs = original->groups[CDAE_OUTPUTS];
-  for (int slot = outputs.first; slot < outputs.first + outputs.count; slot++) {
-    const char *name = original->slots.items[slot].name;
-    int index = output_of_slot(model, model_find(model, name).first);
-    add_row(collector, &linearizer->outputs, model->mechanism->outputs.items[index].value, name);
-  }
+  slot_range outputs = model->groups[CDAE_OUTPUTS];
+  for (int slot = outputs.first; slot < outputs.first + outputs.count; slot++)
+    add_row(collector, &linearizer->outputs, model->mechanism->outputs.items[output_of_slot(model, slot)].value,
+            model->slots.items[slot].name);
 }
 
 typedef LIST(slot) slot_list;
 
-static slot_list chosen_candidates(const linearizer *linearizer, string_list expressions, asked asked) {
-  const cdae_model *model = asked.model;
+static slot_list chosen_candidates(const linearizer *linearizer, const char *list) {
+  const cdae_model *model = linearizer->out->model;
+  graph *graph = linearizer->plant->graph;
+  string_list texts = split_outside_brackets(linearizer->pool, list, ",");
+  scope *scope = scope_copy(linearizer->pool, model->scope, graph);
+  asked_list asked = read_expressions(scope, "<coordinates>", texts.items, texts.count, false);
   slot_list made = {0};
-  for (int k = 0; k < asked.entries.count; k++) {
-    asked_entry each = asked.entries.items[k];
-    const char *typed = expressions.items[each.asked];
-    bool is_plain = !strpbrk(typed, " +-*/^");
-    slot candidate = {string_format(linearizer->pool, is_plain ? "%s%s" : "(%s)%s", typed, each.entry), each.value};
+  for (int k = 0; k < asked.count; k++) {
+    asked_entry each = asked.items[k];
+    bool is_plain = !strpbrk(each.text, " +-*/^");
+    slot candidate = {string_format(linearizer->pool, is_plain ? "%s%s" : "(%s)%s", each.text, each.entry), each.value};
     for (int i = 0; i < model->candidates.count && *each.entry; i++) /* a slice has its entries' own names */
       if (model->candidates.items[i].value == each.value) candidate.name = model->candidates.items[i].name;
     unsigned allowed = ON(VAR_TIME) | ON(VAR_COORDINATE) | ON(VAR_MOTION) | ON_FIXED | ON_SWITCH;
-    if (graph_depends(model->graph, each.value, ~allowed) ||
-        !graph_depends(model->graph, each.value, ON(VAR_COORDINATE)))
+    if (graph_depends(graph, each.value, ~allowed) || !graph_depends(graph, each.value, ON(VAR_COORDINATE)))
       fail(pool_trap(linearizer->pool), CDAE_ERROR_USAGE,
            "`%s` cannot be an independent coordinate: it must be a coordinate, or an expression of coordinates with no "
            "rate, state or input in it",
@@ -191,15 +190,13 @@ static void find_slopes(linearizer *linearizer, node_list rows) {
 
 void linearizer_derive(linearizer *linearizer, const cdae_point *point, const char *coordinates, bool closed_loop) {
   pool *pool = linearizer->pool;
-  string_list expressions = split_outside_brackets(pool, coordinates, ",");
-  asked asked = ask_expressions(pool, point->model, "<coordinates>", expressions);
-  plant *plant = linearizer->plant = point_plant(pool, point, asked.model);
+  plant *plant = linearizer->plant = point_plant(pool, point);
   collector collector = {.linearizer = linearizer,
                          .instant = instant_rewriter(pool, plant, graph_variable(plant->graph, VAR_WORK, 0))};
   add_dynamics(&collector, closed_loop);
   add_outputs(&collector);
   linearizer->is_chosen_by_caller = coordinates != NULL;
-  slot_list candidates = coordinates ? chosen_candidates(linearizer, expressions, asked) : usual_candidates(linearizer);
+  slot_list candidates = coordinates ? chosen_candidates(linearizer, coordinates) : usual_candidates(linearizer);
   add_candidates(&collector, candidates.items, candidates.count);
   find_slopes(linearizer, collector.rows);
 }

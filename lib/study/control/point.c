@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "expr/build.h"
-#include <stdlib.h>
 
 typedef struct {
   void (*fill)(cdae_point *, cdae_sim *, void *);
@@ -21,23 +20,10 @@ static void fill_point(void *argument) {
 
 cdae_point *point_new(cdae_sim *sim, void (*fill)(cdae_point *, cdae_sim *, void *), void *argument,
                       cdae_error *error) {
-  cdae_point *point = calloc(1, sizeof *point);
-  if (point) point->pool = pool_root(&point->trap);
-  if (!point || !point->pool) {
-    error_set(error, CDAE_ERROR_MEMORY, "out of memory");
-    free(point);
-    return NULL;
-  }
+  cdae_point *point = handle_new(sizeof *point, error);
+  if (!point) return NULL;
   point->model = sim->model;
-  if (!trap_run(&point->trap, fill_point, &(filling){fill, point, sim, argument})) return point;
-  if (error) *error = point->trap.error;
-  point_free(point);
-  return NULL;
-}
-
-void point_free(cdae_point *point) {
-  if (point) pool_free(point->pool);
-  free(point);
+  return handle_fill(point, fill_point, &(filling){fill, point, sim, argument}, error);
 }
 
 static void read_present(cdae_sim *sim, void *argument) {
@@ -54,26 +40,14 @@ void point_at_present(cdae_point *point, cdae_sim *sim, void *unused) {
   (void)unused;
   if (sim_call(sim, read_present, point)) fail_with(&point->trap, &sim->error);
   pool *scratch = pool_child(point->pool);
-  point->units = CLONE(point->pool, double, state_units(scratch, point_plant(scratch, point, point->model), NULL),
-                       sim->plant->size);
+  point->units = CLONE(point->pool, double, state_units(scratch, point_plant(scratch, point), NULL), sim->plant->size);
   pool_free(scratch);
 }
 
-void variables_copy(const cdae_model *to_model, double *to, const cdae_model *from_model, const double *from) {
-  for (variable_kind kind = VAR_TIME; kind < VAR_WORK; kind++) {
-    int count = layout_count(&to_model->layout, kind);
-    if (count == layout_count(&from_model->layout, kind))
-      COPY(to + to_model->layout.start[kind], from + from_model->layout.start[kind], count);
-  }
-}
-
-plant *point_plant(pool *pool, const cdae_point *point, const cdae_model *model) {
-  for (variable_kind kind = VAR_TIME; kind < VAR_MODE; kind++)
-    if (layout_count(&model->layout, kind) != layout_count(&point->model->layout, kind))
-      fail(pool_trap(pool), CDAE_ERROR_USAGE,
-           "the expressions add unknowns to the model; make them outputs of it first");
+plant *point_plant(pool *pool, const cdae_point *point) {
+  const cdae_model *model = point->model;
   plant *made = plant_new(pool, model);
-  variables_copy(model, made->x, point->model, point->x);
+  COPY(made->x, point->x, model->layout.start[VAR_WORK]);
   made->held[model->held.just_after] = just_after(made->x[0]);
   plant_settings_changed(made);
   plant_classify(made, false);
@@ -127,7 +101,7 @@ node present_law(plant *plant, int index) {
 /* Whatever may hold an input is taken as written, since a trimmed input may lie beyond its limits. */
 void point_fill_slots(cdae_point *point, pool *pool) {
   const cdae_model *model = point->model;
-  plant *plant = point_plant(pool, point, model);
+  plant *plant = point_plant(pool, point);
   rewriter *instant = instant_rewriter(pool, plant, NO_NODE);
   node *roots = NEW(pool, node, model->slots.count);
   for (int slot = 0; slot < model->slots.count; slot++) {

@@ -19,7 +19,6 @@ struct cdae_point {
 
 /* Makes a point and runs fill(point, sim, argument) on it; NULL if that fails. */
 cdae_point *point_new(cdae_sim *sim, void (*fill)(cdae_point *, cdae_sim *, void *), void *argument, cdae_error *error);
-void point_free(cdae_point *point);
 
 void point_at_present(cdae_point *point, cdae_sim *sim, void *unused);
 
@@ -31,11 +30,8 @@ void point_at_rest(cdae_point *point, cdae_sim *sim, void *trim); /* equilibrium
 
 void point_fill_slots(cdae_point *point, pool *scratch); /* from its variables */
 
-/* Between two layouts of one model, of which one may have more outputs. */
-void variables_copy(const cdae_model *to_model, double *to, const cdae_model *from_model, const double *from);
-
 /* A plant of its own at the point, with the modes of that instant. */
-plant *point_plant(pool *pool, const cdae_point *point, const cdae_model *model);
+plant *point_plant(pool *pool, const cdae_point *point);
 
 /* The size of each entry of the plant's state: the geometry's if it gives one. `is_natural` may be NULL. */
 double *state_units(pool *pool, plant *plant, bool *is_natural);

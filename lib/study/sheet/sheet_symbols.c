@@ -48,11 +48,11 @@ static void add_group(sheet *sheet, variable_kind kind, int count, cdae_group gr
   }
 }
 
-/* Whether the model's text has this word, or with `numbered` this word and a digit. It may be the name of a `let`. */
+/* Whether a name in the model, even that of a `let`, holds this word, or with `numbered` this word and a digit. */
 static bool is_written(const cdae_model *model, const char *word, bool numbered) {
   size_t length = strlen(word);
-  for (int i = 0; i < model->recipe.texts.count; i++) {
-    const char *whole = model->recipe.texts.items[i].text;
+  for (int i = 0; i < model->scope->names.list.count; i++) {
+    const char *whole = model->scope->names.list.items[i];
     for (const char *at = whole; (at = strstr(at, word)); at++) {
       bool starts = at == whole || (unsigned)((at[-1] | 0x20) - 'a') >= 26;
       bool ends = numbered ? at[length] >= '0' && at[length] <= '9' : (unsigned)((at[length] | 0x20) - 'a') >= 26;

@@ -20,17 +20,26 @@ static char *trimmed(pool *pool, const char *from, const char *to) {
   return string_copy(pool, from, to - from);
 }
 
-/* A constant expression, such as 30*deg, is read as the one parameter of a model of its own. */
-static bool evaluate(pool *pool, const char *expression, double *value) {
-  if (strpbrk(expression, "\n\r#;")) return false;
-  cdae_model *model =
-      cdae_model_parse(string_format(pool, "param value = %s\ncoord q\nkinetic q'^2\n", expression), NULL);
-  cdae_sim *sim = model ? cdae_sim_new(model, NULL) : NULL;
-  bool found =
-      sim && cdae_sim_option(sim, "engine", "interpret") == CDAE_OK && cdae_sim_get(sim, "value", value, 1) == CDAE_OK;
-  cdae_sim_free(sim);
-  cdae_model_free(model);
-  return found;
+typedef struct {
+  const char *text;
+  double value;
+} constant;
+
+static void read_constant(pool *pool, void *argument) {
+  constant *constant = argument;
+  scope *scope = scope_new(pool);
+  const char *text = text_decode(pool, "", constant->text, (long)strlen(constant->text));
+  asked_list entries = read_expressions(scope, "", &text, 1, false);
+  if (entries.count == 1 && graph_is_constant(scope->mechanism->graph, entries.items[0].value))
+    constant->value = graph_value(scope->mechanism->graph, entries.items[0].value);
+}
+
+/* A constant expression, such as 30*deg; NaN if it is none. */
+static double evaluate(pool *pool, const char *expression) {
+  constant constant = {expression, NAN};
+  if (!strpbrk(expression, "\n\r#;") && pool_run(read_constant, &constant, NULL) == CDAE_ERROR_MEMORY)
+    fail(pool_trap(pool), CDAE_ERROR_MEMORY, "out of memory");
+  return constant.value;
 }
 
 /* The numbers between marks that lie outside all brackets. */
@@ -44,7 +53,7 @@ static double_list read_numbers(const reading *reading, const char *from, const 
     }
     const char *part = trimmed(reading->pool, from, at);
     double value = 0;
-    if (!number_parse(part, &value) && !evaluate(reading->pool, part, &value))
+    if (!number_parse(part, &value) && !isfinite(value = evaluate(reading->pool, part)))
       fail(pool_trap(reading->pool), CDAE_ERROR_USAGE, "cannot vary `%s` by `%s`: `%s` is not a number\n" SPEC_FORMS,
            reading->name, reading->spec, part);
     PUSH(reading->pool, numbers, value);
