@@ -2,11 +2,19 @@
 
 #include <stdint.h>
 
-/* factor * core. A constant's core is NODE_ONE. */
+/* An expression seen as factor * core, where the factor is a number. A constant's core is NODE_ONE. */
 typedef struct {
   double factor;
   node core;
 } term;
+
+enum {
+  LARGEST_UNROLLED_POWER = 16, /* up to this whole exponent, a few products are faster than pow() */
+  MOST_SQUARES_SEEN = 16       /* terms that is_sum_of_squares looks at, so that making a root takes constant time */
+};
+
+/* Powers of two beyond this and its inverse stay where they are, since gathering them might overflow. */
+static const double largest_moved_factor = 1e30;
 
 static term split(const graph *graph, node n) {
   node_record record = graph_at(graph, n);
@@ -25,10 +33,11 @@ static term split_sign(const graph *graph, node n) {
 static bool is_power_of_two(double x) {
   uint64_t bits = 0;
   memcpy(&bits, &x, sizeof bits);
-  return bits << 12 == 0 && fabs(x) > 1e-30 && fabs(x) < 1e30;
+  return bits << 12 == 0 && fabs(x) > 1 / largest_moved_factor && fabs(x) < largest_moved_factor;
 }
 
-/* Only signs and powers of two move out of a product: that changes no bit, and lets 1/2 meet the 2 of a derivative. */
+/* Splits off the factor only if it is a power of two, and otherwise only the sign. Moving those out of a product
+ * changes no bit of its value, and lets the 1/2 of m v^2/2 cancel the 2 of its derivative. */
 static term split_exactly(graph *graph, node n) {
   term whole = split(graph, n);
   return is_power_of_two(whole.factor) ? whole : split_sign(graph, n);
@@ -96,7 +105,7 @@ node expr_div(graph *graph, node a, node b) {
 static node power(graph *graph, node base, node exponent) {
   double p = graph_is_constant(graph, exponent) ? graph_value(graph, exponent) : NAN;
   if (p == 0.5) return expr_unary(graph, OP_SQRT, base);
-  if (!(fabs(p) <= 16) || p != floor(p)) return graph_intern(graph, OP_POW, base, exponent);
+  if (!(fabs(p) <= LARGEST_UNROLLED_POWER) || p != floor(p)) return graph_intern(graph, OP_POW, base, exponent);
   node product = NODE_ONE;
   for (int bits = (int)fabs(p); bits; bits >>= 1) {
     if (bits & 1) product = expr_mul(graph, product, base);
@@ -105,7 +114,8 @@ static node power(graph *graph, node base, node exponent) {
   return p < 0 ? expr_div(graph, NODE_ONE, product) : product;
 }
 
-/* x, -x and 2x have one surface, and so do a - b and b - a; they must be one switch to slide together. */
+/* Makes sign(a) from a standard form of its argument. The signs of x, -x and 2x all change at one place, as do those of
+ * a - b and b - a. They must be one switch, or the solver could not let them slide together. */
 static node sign(graph *graph, node a) {
   term x = split(graph, a);
   if (isnan(x.factor)) return graph_constant(graph, NAN);
@@ -115,13 +125,13 @@ static node sign(graph *graph, node a) {
   return x.factor < 0 ? expr_neg(graph, unit) : unit;
 }
 
-/* Looks at a few terms only: enough for a length written out by hand. */
+/* Whether n is like x^2 + y^2 + z^2, so that its root is a length. A long sum counts as none. */
 static bool is_sum_of_squares(const graph *graph, node n) {
   node pending[8] = {n};
   for (int count = 1, looked = 0; count > 0; looked++) {
     term each = split(graph, pending[--count]);
     node_record record = graph_at(graph, each.core);
-    if (each.factor < 0 || looked > 16) return false;
+    if (each.factor < 0 || looked > MOST_SQUARES_SEEN) return false;
     if (record.op == OP_MUL && record.a == record.b) continue;
     if (record.op != OP_ADD || count + 2 > COUNT_OF(pending)) return false;
     pending[count++] = record.a;

@@ -1,4 +1,4 @@
-/* Making expressions, with the simplifications that cost nothing to find. */
+/* Makes expressions, and simplifies them as far as their operands alone show: x + 0, 1*x, x - x, and constants. */
 #ifndef CDAE_EXPR_BUILD_H
 #define CDAE_EXPR_BUILD_H
 
@@ -13,7 +13,8 @@ node expr_scale(graph *graph, double factor, node a);
 node expr_unary(graph *graph, op op, node a);
 node expr_binary(graph *graph, op op, node a, node b); /* any operation; one with one operand ignores b */
 
-/* In pairs, so that the depth and the rounding grow with the logarithm of the count. Overwrites `terms`. */
+/* Adds the terms in pairs, and then those sums in pairs, so that the depth and the rounding grow only with the
+ * logarithm of the count. Overwrites `terms`. */
 node expr_sum(graph *graph, node *terms, int count);
 
 /* Conditions are 1 or 0. */

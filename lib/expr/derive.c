@@ -10,7 +10,8 @@ static node cosine_from_sine(graph *graph, node sine) {
   return expr_unary(graph, OP_SQRT, expr_sub(graph, NODE_ONE, square(graph, sine)));
 }
 
-/* change * dn/d(operand), for the first operand or the second. Both modes use this one set of rules. */
+/* The chain rule for one operand of n: change * dn/da, or with `second`, change * dn/db. Forward and reverse mode both
+ * use it. */
 static node chain(graph *graph, node n, bool second, node change) {
   if (change == NODE_ZERO) return NODE_ZERO;
   node a = graph_at(graph, n).a;
@@ -118,7 +119,7 @@ static node guard_of(const adjoint *adjoint, node n) {
   return guard == NO_NODE ? NODE_ONE : guard;
 }
 
-/* The condition under which n passes anything to an operand. */
+/* The condition under which an operand of n has any effect on the roots through n. */
 static node guard_below(const adjoint *adjoint, node n, bool second) {
   node_record record = graph_at(adjoint->graph, n);
   if (op_is_stepwise((op)record.op) || (record.op == OP_GATE && !second)) return NODE_ZERO;
@@ -126,7 +127,9 @@ static node guard_below(const adjoint *adjoint, node n, bool second) {
   return record.op == OP_GATE ? expr_binary(adjoint->graph, OP_GATE, guard, record.a) : guard;
 }
 
-/* Inside a branch that is not taken, a zero adjoint may meet a NaN. So each sum that leaves a branch is gated. */
+/* Finds the condition under which each node affects the roots. A branch that is not taken may be NaN, as sqrt(x) is in
+ * if(x > 0, sqrt(x), 0), and 0 * NaN would spoil the whole gradient. So pass_down gates each derivative by that
+ * condition where it leaves the branch. */
 static void find_guards(adjoint *adjoint, const node *roots, int count) {
   graph *graph = adjoint->graph;
   const node_list *order = &adjoint->walk.order;

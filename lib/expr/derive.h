@@ -1,4 +1,5 @@
-/* Exact derivatives. Each costs a few nodes for every node that it passes. */
+/* Exact derivatives of expressions. Differentiating a node adds only a few new nodes, so a derivative is at most a few
+ * times as large as its expression. */
 #ifndef CDAE_EXPR_DERIVE_H
 #define CDAE_EXPR_DERIVE_H
 
@@ -27,7 +28,8 @@ typedef struct {
 } entry;
 typedef LIST(entry) entry_list;
 
-/* Reverse mode. The column of a variable is start[kind] + index, for the kinds in `mask`. */
+/* Reverse mode: one sweep from the roots gives the derivatives by all variables of the kinds in `mask`. The column of a
+ * variable is start[kind] + index. */
 typedef struct adjoint adjoint;
 adjoint *adjoint_new(pool *pool, graph *graph, unsigned mask, const layout *columns); /* NULL: all kinds start at 0 */
 

@@ -3,8 +3,10 @@
 #include "base/limits.h"
 #include <stdint.h>
 
+/* The longest list of a node's users. A longer one would take more time to search than the table does. */
 enum { LISTED_USERS = 6 };
 
+/* The cell of the hash table that holds this node, or the empty one where it belongs. */
 static int *cell_for(const graph *graph, op op, node a, node b) {
   uint64_t hash = ((uint64_t)(uint32_t)a << 32 | (uint32_t)b) + (uint64_t)op * 0x632BE59BD9B4E019U;
   hash = (hash ^ hash >> 32) * 0x9E3779B97F4A7C15U;
@@ -63,7 +65,7 @@ node graph_intern(graph *graph, op op, node a, node b) {
 
 node graph_constant(graph *graph, double value) {
   node halves[2];
-  value += 0.0; /* one zero */
+  value += 0.0; /* turns -0 into 0, so that there is only one zero */
   memcpy(halves, &value, sizeof value);
   return graph_intern(graph, OP_CONSTANT, halves[0], halves[1]);
 }

@@ -30,7 +30,7 @@ typedef enum {
   VAR_KINDS
 } variable_kind;
 
-/* Masks for graph_depends. */
+/* Masks for graph_depends. ON_FIXED is constant during a run, and ON_MOVING is the time and the state. */
 #define ON(kind) (1U << (kind))
 enum { ON_SWITCH = ON(VAR_KINDS), ON_ANYTHING = 2 * ON_SWITCH - 1, ON_FIXED = ON(VAR_PARAMETER) | ON(VAR_SETTING) };
 enum { ON_MOVING = ON(VAR_TIME) | ON(VAR_COORDINATE) | ON(VAR_RATE) | ON(VAR_STATE) | ON(VAR_MOTION) };
@@ -48,14 +48,15 @@ typedef struct {
 typedef struct {
   pool *pool;
   LIST(node_record) nodes;
-  /* Finding an equal node. The first few users of a node's later operand are in a list that starts there, and so lie
-   * near it in memory. Variables are listed by their index. All else is in a table with open addressing. */
+  /* These find an existing node, so that none is made twice. Each node starts a short list of the nodes that have it as
+   * their later operand; those were mostly made soon after it, so the search stays in the processor's cache. Variables
+   * are listed by their index. Constants, and the users that do not fit in a list, are in a hash table. */
   LIST(node_links) links;
-  int_list table; /* a node plus 1, or 0 */
-  int tabled;
+  int_list table;                 /* a node plus 1, or 0 */
+  int tabled;                     /* nodes in the table */
   node_list variables[VAR_KINDS]; /* 0 where there is none yet */
   double_list data;               /* of the tables */
-  long visits;                    /* by walks, held against a limit */
+  long visits;                    /* nodes that walks have visited, against LIMIT_GRAPH_VISITS */
   int_list marks, stack;          /* for walks */
   int epoch;
 } graph;

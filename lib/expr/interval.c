@@ -9,12 +9,12 @@ static interval between(double a, double b) {
 
 static bool holds(interval a, double x) { return a.low <= x && x <= a.high; }
 
-/* Whether it holds offset + k * period for some whole k. */
+/* Whether the interval contains offset + k * period for some whole k. */
 static bool holds_any(interval a, double offset, double period) {
   return !(a.high - a.low < period) || floor((a.high - offset) / period) >= ceil((a.low - offset) / period);
 }
 
-/* For an operation that is monotonic in each operand. */
+/* Bounds an operation that is monotonic in each operand, and so has its extremes at the ends of their ranges. */
 static interval corners(op op, interval a, interval b, const double *data) {
   interval x = between(op_apply(op, a.low, b.low, data), op_apply(op, a.high, b.high, data));
   if (op_operands(op) == 1) return isnan(x.low) && a.low < 0 && a.high > 0 ? everything : x;
@@ -23,6 +23,7 @@ static interval corners(op op, interval a, interval b, const double *data) {
   return (interval){fmin(x.low, y.low), fmax(x.high, y.high)};
 }
 
+/* Bounds a sine or a cosine by its values at the ends, and by any crest or trough between them. */
 static interval wave(op op, interval a) {
   interval out = corners(op, a, a, NULL);
   double crest = op == OP_SIN ? M_PI / 2 : 0;
@@ -31,7 +32,7 @@ static interval wave(op op, interval a) {
   return out;
 }
 
-/* For an operation that falls and then rises, or the reverse, about a = 0. */
+/* Bounds an operation whose only turning point is at a = 0, such as a^2 or cosh(a). */
 static interval about_zero(op op, interval a, interval b, bool same_operand, const double *data) {
   interval ends = same_operand ? between(op_apply(op, a.low, a.low, data), op_apply(op, a.high, a.high, data))
                                : corners(op, a, b, data);

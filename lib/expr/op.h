@@ -1,4 +1,5 @@
-/* The operations. One table gives constant folding, the interpreter and the C text, so all three give the same bits. */
+/* The operations. Constant folding, the interpreter and the generated C all come from this one table, so their results
+ * agree in every bit. */
 #ifndef CDAE_EXPR_OP_H
 #define CDAE_EXPR_OP_H
 

@@ -3,6 +3,7 @@
 #include "expr/build.h"
 #include "expr/walk.h"
 
+/* The formula needs both sin u and cos u, so it saves a call only from the third wave on. */
 enum { FEWEST_WAVES = 3 };
 
 /* The argument of a wave, as base + phase. */
@@ -31,9 +32,10 @@ static node expanded(graph *graph, op wave, angle angle) {
   return wave == OP_SIN ? expr_add(graph, along, across) : expr_sub(graph, along, across);
 }
 
-/* The new form is exact only to a share of the wave's height. That is harmless in a sum with fixed gains, but not under
- * a root, or over a divisor that passes 0 with it. */
-static node_list sturdy_drives(pool *pool, const graph *graph, const node_list *order) {
+/* Lists the waves that may safely be rewritten. The new form's rounding error is a share of the wave's amplitude, even
+ * where the wave itself is near 0. That is harmless in a sum with constant gains. It is not under a root, or in a
+ * quotient such as sin(u + c)/(u + c); a node in such a place is marked as fragile. */
+static node_list safe_drives(pool *pool, const graph *graph, const node_list *order) {
   bool *fragile = NEW(pool, bool, graph->nodes.count);
   node_list drives = {0};
   for (int i = order->count - 1; i >= 0; i--) {
@@ -53,7 +55,7 @@ static node_list sturdy_drives(pool *pool, const graph *graph, const node_list *
 node *share_phases(pool *pool, graph *graph, const node *roots, int count) {
   walk walk = {.pool = pool, .mask = ON(VAR_TIME)};
   walk_from(&walk, graph, roots, count);
-  node_list waves = sturdy_drives(pool, graph, &walk.order);
+  node_list waves = safe_drives(pool, graph, &walk.order);
   int *users = NEW(pool, int, graph->nodes.count); /* of each base */
   for (int i = 0; i < waves.count; i++) users[angle_of(graph, waves.items[i]).base]++;
   rewriter *shared = rewriter_new(pool, graph, ON(VAR_TIME));

@@ -19,7 +19,8 @@ static inline __attribute__((always_inline)) void consider(const walk *walk, gra
   PUSH(graph->pool, graph->stack, n);
 }
 
-/* On a circle, the open nodes of the stack lead round it, and one of them is a variable. */
+/* The walk has met a node that it has not finished, so some definitions form a circle. The unfinished nodes on the
+ * stack lie along that circle; this returns a variable among them. */
 static node variable_on_circle(const graph *graph) {
   for (int i = graph->stack.count - 1; i >= 0; i--) {
     node open = ~graph->stack.items[i];
@@ -28,7 +29,9 @@ static node variable_on_circle(const graph *graph) {
   return NO_NODE;
 }
 
-/* A mark of `epoch` is an open node, and of `epoch` + 1 a finished one. The stack holds ~n to finish n. */
+/* A depth-first search with a stack of its own. A node's mark is `epoch` once it is entered, and `epoch` + 1 once its
+ * operands are done; raising the epoch clears all marks at once. An entry ~n on the stack means that n is to be
+ * finished. */
 node walk_from(walk *walk, graph *graph, const node *roots, int count) {
   extend(graph->pool, &graph->marks, graph->nodes.count, 0);
   int *marks = graph->marks.items;

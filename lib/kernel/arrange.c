@@ -1,8 +1,9 @@
 #include "kernel/arrange.h"
 
+/* A copy costs one scattered fetch and a store, so it pays from the third fetch on. */
 enum { FETCHES_WORTH_A_COPY = 3 };
 
-/* A merge sort with the comparison inlined; qsort would take most of a tape's time. */
+/* A merge sort with the comparison inlined. With qsort, sorting would be most of the time of building a tape. */
 static void sort_keys(keyed *items, keyed *spare, int count) {
   int sorted = 1;
   while (sorted < count && items[sorted - 1].key <= items[sorted].key) sorted++;
@@ -18,7 +19,8 @@ static void sort_keys(keyed *items, keyed *spare, int count) {
   }
 }
 
-/* The shape of its operands in the upper half, and the first of them that is not shared in the lower. */
+/* The upper half of the key is a hash of the operands' distances from the lowest of them, and the lower half is that
+ * lowest register. An operand that all copies share, such as a parameter, is hashed by its register instead. */
 static uint64_t key_by_distances(const arranger *arranger, const int *operands) {
   tape_kind kind = arranger->kind;
   if (kind == TAPE_LOAD) return (uint64_t)(operands[0] % arranger->stride + 1) << 32 | (uint32_t)operands[0];
@@ -37,7 +39,7 @@ static const int *operands_at(const arranger *arranger, int i) {
   return arranger->members[arranger->group[i].index].operands;
 }
 
-/* The table has at least twice as many places as there are keys, and a power of 2. */
+/* Finds or adds the cell of a key's shape. The table has 2^bits cells, at least twice as many as there are keys. */
 static tally *tally_of(tally *table, int bits, uint64_t key) {
   uint32_t shape = (uint32_t)(key >> 32);
   uint32_t at = shape * 0x9E3779B1U >> (32 - bits);
@@ -46,8 +48,9 @@ static tally *tally_of(tally *table, int bits, uint64_t key) {
   return &table[at];
 }
 
-/* Brings together those of the first `count` that are alike in shape; fewer than `least` go to the strays. They keep
- * the order of the model's loops, so the sort by first operands has little left to do. */
+/* Groups the first `count` instructions by shape, and sorts each group by its lowest operand. A shape with fewer than
+ * `least` instructions joins the strays. Grouping keeps the order in which the model's loops made them, so most groups
+ * are sorted already. */
 static void sort_statements(arranger *arranger, int count, int least) {
   int bits = 1;
   while (1L << bits < 2L * count) bits++;

@@ -18,7 +18,8 @@ typedef struct {
   bool written;
 } source_of;
 
-/* A long kernel has tens of thousands of these, and a run that orders it should hardly notice. */
+/* Prints a number by hand. A long kernel has tens of thousands of them, and printf would hold up the run that is
+ * waiting. */
 static void emit_number(text *out, const char *before, int number, const char *after) {
   char digits[12];
   char *first = digits + sizeof digits;
@@ -91,7 +92,7 @@ void emit_statements(text *out, const tape *tape, const char *real) {
   pool *scratch = pool_child(out->pool);
   source_of *sources = find_sources(scratch, tape);
   int_list stack = {0};
-  /* A call spills every live value, so the calls go first. */
+  /* Calls of libm go first, while few values are alive, since a call makes the compiler save them all to memory. */
   for (int i = tape->first_changing; i < tape->register_count; i++)
     if (sources[i].kind == TAPE_SINCOS || (sources[i].kind >= TAPE_POW && sources[i].kind <= TAPE_LOG))
       emit_needed(out, tape, real, sources, &stack, scratch, i);
@@ -104,7 +105,7 @@ void emit_statements(text *out, const tape *tape, const char *real) {
   pool_free(scratch);
 }
 
-/* It declares what it needs of libm, since a machine with a compiler may lack the headers. */
+/* The file declares the functions of libm itself, since a machine that has a compiler may still lack the headers. */
 void emit_native(text *out, const tape *tape) {
   text_add(out, "double sqrt(double), pow(double, double), sin(double), cos(double), tan(double), asin(double),\n"
                 "  acos(double), atan(double), atan2(double, double), sinh(double), cosh(double), tanh(double),\n"

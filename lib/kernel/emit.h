@@ -1,4 +1,5 @@
-/* A tape as C. The text holds register numbers alone: no name, and no number of the model. */
+/* Writes a tape as C. The text holds only register numbers, and none of the model's names or constants, so models of
+ * the same structure share one compiled kernel. */
 #ifndef CDAE_KERNEL_EMIT_H
 #define CDAE_KERNEL_EMIT_H
 

@@ -2,7 +2,7 @@
 #include "base/wide.h"
 #include "kernel/tape.h"
 
-/* A tape of so many instructions waits for memory, and asks for its streams ahead. */
+/* A tape of more than VAST instructions does not fit in the cache, so its loops prefetch BYTES_AHEAD. */
 enum { VAST = 300000, BYTES_AHEAD = 768 };
 
 #define INSTRUCTION(operands, value, at, to)                                                                           \
@@ -40,7 +40,7 @@ enum { VAST = 300000, BYTES_AHEAD = 768 };
     to[(first) + j] = (value);                                                                                         \
   }
 
-/* The last eight may overlap those before, so there is no remainder. */
+/* A loop goes eight results at a time. Its last eight may overlap those before, so no remainder needs handling. */
 #define AS_LOOP(name, operands, value)                                                                                 \
   case TAPE_LOOPS + TAPE_##name: {                                                                                     \
     const double *from[] = {r + at[0], r + at[(operands) > 1 ? 1 : 0], r + at[(operands) > 2 ? 2 : 0],                 \
@@ -55,7 +55,8 @@ enum { VAST = 300000, BYTES_AHEAD = 768 };
     break;                                                                                                             \
   }
 
-/* Inlined, gcc would load the indices as vectors, which is slower. */
+/* to[i] = source[at[i]]. It is kept out of line, because gcc would otherwise load the indices as vectors, which is
+ * slower. */
 WIDE_VECTORS static void gather(double *to, const double *source, const int *at, long count, long ahead) {
   const double *end = to + count;
   for (const double *whole = end - count % 4; to < whole; to += 4, at += 4) {
@@ -72,7 +73,7 @@ ALWAYS_INLINE void copy_at_steps(double *to, const double *from, long step, long
   for (; to < end; from += step) *to++ = *from;
 }
 
-/* By two loads and a shuffle; it reads nothing beyond the last. */
+/* Copies entries 0, 2, 4 and 6, by two overlapping loads and a shuffle. It never reads entry 7, which may not exist. */
 ALWAYS_INLINE void four_of_seven(double *to, const double *from) {
   quad low = *(const quad *)from;
   quad high = *(const quad *)(from + 3);

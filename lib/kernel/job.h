@@ -1,4 +1,4 @@
-/* An instruction on its way onto a tape. */
+/* A job is an instruction while its tape is being built, before it has a place in the order or a register. */
 #ifndef CDAE_KERNEL_JOB_H
 #define CDAE_KERNEL_JOB_H
 
@@ -6,7 +6,7 @@
 
 enum { JOB_ABSORBED = TAPE_KINDS, JOB_CONSTANT, MOST_OPERANDS = 4 };
 
-/* One for each node under the roots, after those of its operands. */
+/* There is one job for each node that the roots need. It comes after the jobs of its operands. */
 typedef struct {
   int operands[MOST_OPERANDS]; /* jobs; for a load, a slot; for a constant, its register */
   int uses;
@@ -14,7 +14,7 @@ typedef struct {
 
   unsigned char kind; /* a tape_kind, JOB_ABSORBED into another instruction, or JOB_CONSTANT */
   bool changing;
-  bool has_other_uses; /* than in sums */
+  bool has_other_uses; /* whether anything but a sum uses it */
   bool cosine_first;   /* of a SINCOS: this job is the cosine, and its partner the sine */
 } job;
 

@@ -1,9 +1,15 @@
 #include "kernel/kernel.h"
 
-/* `auto` orders native code after some milliseconds of interpreting, and later for a long tape, whose compilation
- * costs more. It then looks for the result about once a millisecond. Loops do not count, since they run about as fast
- * as native code, and a tape that is nearly all loops stays with the interpreter. */
-enum { WORK_BEFORE_COMPILING = 5000000, CALLS_BEFORE_COMPILING = 2000, WORK_BETWEEN_LOOKS = 500000 };
+/* When the engine `auto` compiles. Work is counted in interpreted instructions. Those in loops do
+ * not count, since loops run about as fast as native code. */
+enum {
+  WORK_BEFORE_COMPILING = 5000000, /* some milliseconds: a shorter run would end before the compiler does */
+  CALLS_BEFORE_COMPILING = 2000,   /* added to that, since a longer tape takes longer to compile */
+  WORK_BETWEEN_LOOKS = 500000,     /* it checks about once a millisecond whether the compiler is done */
+  WORK_OF_A_CALL = 20              /* the overhead of entering the interpreter */
+};
+
+/* A tape with less than this share of its instructions outside loops gains nothing from being compiled. */
 static const double least_share_outside_loops = 0.1;
 
 static bool adopt_native(kernel *kernel) {
@@ -39,11 +45,11 @@ void kernel_interpret(kernel *kernel, const double *x, double *out) {
   if (kernel->version != kernel->engine->version) tape_prepare(kernel->tape, x, kernel->registers);
   kernel->version = kernel->engine->version;
   tape_interpret(kernel->tape, x, kernel->registers, out);
-  if (kernel->entry && (kernel->countdown -= kernel->tape->packed.size + 20) < 0) look_for_native(kernel);
+  if (kernel->entry && (kernel->countdown -= kernel->tape->packed.size + WORK_OF_A_CALL) < 0) look_for_native(kernel);
 }
 
 static cache_entry *entry_for(pool *pool, const toolchain *toolchain, const tape *tape) {
-  text frame = {.pool = pool}; /* all of the source that the tape does not give */
+  text frame = {.pool = pool}; /* the part of the C text that is the same for every tape */
   emit_native(&frame, &(struct tape){0});
   const tape_section *code = &tape->changing;
   cache_key_part parts[] = {{frame.items, (size_t)frame.count},
@@ -87,7 +93,8 @@ kernel *kernel_new(pool *pool, engine *engine, tape *tape, bool hot) {
        "the native engine cannot run: %s\nthe engines `auto` and `interpret` need no compiler", problem);
 }
 
-/* The registers are: this tape's fixed ones, the partner's, and the changing ones of either. */
+/* The shared registers are laid out as: this tape's fixed ones, the partner's fixed ones, and the changing ones of
+ * whichever is running. */
 kernel *kernel_new_beside(pool *pool, engine *engine, tape *tape, kernel *partner) {
   if (!partner || !is_long(partner->tape) || !is_long(tape)) return kernel_new(pool, engine, tape, true);
   int shift = tape_whole_lines(tape->first_changing);

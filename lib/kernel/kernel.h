@@ -1,5 +1,5 @@
-/* A tape that is ready to run. It starts on the interpreter and may move to native code between two calls; both give
- * the same bits, so the moment does not matter. */
+/* A kernel is a tape that is ready to run. It starts on the interpreter, and may change to compiled code between two
+ * calls. The two agree in every bit, so results do not depend on when that happens. */
 #ifndef CDAE_KERNEL_KERNEL_H
 #define CDAE_KERNEL_KERNEL_H
 
@@ -16,7 +16,7 @@ typedef struct {
   pool *pool;
   engine_choice choice;
   long version;     /* raise it when a parameter or a setting changes */
-  long interpreted; /* instructions, by hot kernels */
+  long interpreted; /* how many instructions the hot kernels have interpreted */
   bool compiled;    /* whether any kernel has become native */
   toolchain *toolchain;
 } engine;
@@ -29,15 +29,15 @@ typedef struct {
   native_function native;
   cache_entry *entry; /* while native code is still to come */
   bool ordered;
-  long countdown; /* instructions until it looks again */
+  long countdown; /* instructions to interpret before it next checks for native code */
 } kernel;
 
-/* A cold kernel is always interpreted. A hot one is compiled as the engine's choice says; `native` fails if it cannot.
- * The kernel takes the tape over. */
+/* Takes over the tape. `hot` says that the kernel runs at every step; it is then compiled as the engine's choice says,
+ * and with ENGINE_NATIVE this fails if it cannot be. Any other kernel is always interpreted. */
 kernel *kernel_new(pool *pool, engine *engine, tape *tape, bool hot);
 
-/* A hot kernel that runs in turn with `partner`, which may be NULL and lives in the same pool. If both are long, they
- * work in the same registers, which then stay in the processor's cache. */
+/* A hot kernel that runs in turn with `partner`, which may be NULL and lives in the same pool. If both are too long to
+ * compile, they share their changing registers, so that those stay in the processor's cache. */
 kernel *kernel_new_beside(pool *pool, engine *engine, tape *tape, kernel *partner);
 
 /* Never fails, so it may run inside another library's callback. `out` must not overlap a slot that it reads. */

@@ -1,5 +1,6 @@
-/* A large model's step waits for memory, so the interpreter reads no index that it can compute. And it decides nothing
- * about a loop's operands: a run of its own lines up each that is not consecutive. */
+/* Rewrites the changing section in the form that the interpreter runs. A large model spends its time waiting for
+ * memory, so a loop stores only the first register of each operand. Every loop then reads consecutive registers: an
+ * operand that is not consecutive is first copied to spare ones, by a run of its own. */
 #include "kernel/job.h"
 
 typedef struct {
@@ -15,6 +16,7 @@ static void add_run(const packer *packer, int kind, int count, int target, const
   packed->operands.count += (int)length;
 }
 
+/* Adds the run that copies operand k of a loop into consecutive registers from `target`. */
 static void line_up(const packer *packer, tape_run run, const int *at, int k, int target) {
   int operands = tape_operands(run.kind);
   int step = at[operands + k] - at[k];
@@ -47,7 +49,8 @@ static void pack_loop(packer *packer, tape_run run, const int *at) {
   add_run(packer, TAPE_LOOPS + (int)run.kind, run.count, run.target, firsts, operands);
 }
 
-/* In a loop, each operand has its first register, and before it at most a start and a step, or a list. */
+/* An upper bound on the numbers that a run needs when packed. Each operand of a loop has its first register, and its
+ * copy has at most a start and a step, or else a list of registers. */
 static long most_packed_length(tape_run run) {
   int regular = __builtin_popcount(run.regular);
   return 3L * regular + (run.count + (regular > 0)) * (long)(tape_operands(run.kind) - regular);

@@ -1,45 +1,48 @@
-/* Keeps a long tape's registers in the processor's cache. They are dealt in blocks, each for one or more runs, and a
- * block whose last reader has run is dealt again, the latest first. */
+/* Reuses the registers of a long tape, so that they stay in the processor's cache. Registers are handed out in blocks,
+ * each of which holds the results of one or more runs. A block is free once its last reader has run. The block that was
+ * freed last is used first, since it is the likeliest to be in the cache still. */
 #include "kernel/tape.h"
 
-/* A block is a line of the cache longer than it needs to be, so that blocks do not fall on the same sets. */
+/* A block is one cache line longer than it needs to be. At a size of a power of two, all blocks would compete for the
+ * same sets of the cache. */
 enum { BLOCK = LONGEST_RUN + TAPE_LINE };
 
 typedef struct {
   int first, count; /* registers, before they move */
   int last_reader;  /* the block in whose runs it is last read */
-  int place;
-  /* Lists of blocks, each plus 1: those whose last reader this is, and later the unused ones. */
+  int place;        /* its first register after the move */
+  /* Linked lists of blocks, by index plus 1. `first_ended` starts the list of those whose last reader is this block.
+   * `next` links such a list, and later the list of free blocks. */
   int first_ended, next;
 } block;
 
 typedef struct {
   tape *tape;
   LIST(block) blocks; /* and one more, for the results */
-  int *block_of;      /* each changing register */
-} dealer;
+  int *block_of;      /* of each changing register */
+} allocator;
 
-static void note_reads(const dealer *dealer, const int *registers, long count) {
+static void note_reads(const allocator *allocator, const int *registers, long count) {
   for (long i = 0; i < count; i++)
-    if (registers[i] >= dealer->tape->first_changing)
-      dealer->blocks.items[dealer->block_of[registers[i]]].last_reader = dealer->blocks.count - 1;
+    if (registers[i] >= allocator->tape->first_changing)
+      allocator->blocks.items[allocator->block_of[registers[i]]].last_reader = allocator->blocks.count - 1;
 }
 
-static void find_blocks(pool *scratch, dealer *dealer) {
-  const tape *tape = dealer->tape;
+static void find_blocks(pool *scratch, allocator *allocator) {
+  const tape *tape = allocator->tape;
   const int *at = tape->changing.operands.items;
   for (int i = 0; i < tape->changing.runs.count; i++) {
     tape_run run = tape->changing.runs.items[i];
-    if (i == 0 || LAST(dealer->blocks).count + tape_results(run) > LONGEST_RUN)
-      PUSH(scratch, dealer->blocks, (block){.first = run.target, .last_reader = dealer->blocks.count});
-    LAST(dealer->blocks).count += tape_results(run);
-    for (int k = 0; k < tape_results(run); k++) dealer->block_of[run.target + k] = dealer->blocks.count - 1;
+    if (i == 0 || LAST(allocator->blocks).count + tape_results(run) > LONGEST_RUN)
+      PUSH(scratch, allocator->blocks, (block){.first = run.target, .last_reader = allocator->blocks.count});
+    LAST(allocator->blocks).count += tape_results(run);
+    for (int k = 0; k < tape_results(run); k++) allocator->block_of[run.target + k] = allocator->blocks.count - 1;
     long operands = (long)run.count * tape_operands(run.kind);
-    if (run.kind != TAPE_LOAD) note_reads(dealer, at, operands);
+    if (run.kind != TAPE_LOAD) note_reads(allocator, at, operands);
     at += operands;
   }
-  PUSH(scratch, dealer->blocks, (block){0});
-  note_reads(dealer, tape->results, tape->result_count);
+  PUSH(scratch, allocator->blocks, (block){0});
+  note_reads(allocator, tape->results, tape->result_count);
 }
 
 /* Returns the number of registers. */
@@ -62,23 +65,23 @@ static int place_blocks(block *blocks, int count, int first) {
   return end;
 }
 
-static void move_registers(const dealer *dealer, int *registers, long count) {
+static void move_registers(const allocator *allocator, int *registers, long count) {
   for (long i = 0; i < count; i++) {
-    if (registers[i] < dealer->tape->first_changing) continue;
-    const block *own = &dealer->blocks.items[dealer->block_of[registers[i]]];
+    if (registers[i] < allocator->tape->first_changing) continue;
+    const block *own = &allocator->blocks.items[allocator->block_of[registers[i]]];
     registers[i] += own->place - own->first;
   }
 }
 
-/* The start of a loop, up to where a regular operand passes from one block to another. */
-static tape_run first_part(const dealer *dealer, tape_run run, const int *at) {
+/* Cuts a loop short where a regular operand passes into another block, since the two will no longer be neighbours. */
+static tape_run first_part(const allocator *allocator, tape_run run, const int *at) {
   int operands = tape_operands(run.kind);
   for (int k = 0; k < operands && run.kind != TAPE_LOAD && run.count > 1; k++) {
     int step = at[operands + k] - at[k];
     if (!(run.regular >> k & 1) || step == 0) continue;
-    int end = dealer->tape->first_changing;
+    int end = allocator->tape->first_changing;
     if (at[k] >= end) {
-      const block *own = &dealer->blocks.items[dealer->block_of[at[k]]];
+      const block *own = &allocator->blocks.items[allocator->block_of[at[k]]];
       end = own->first + own->count;
     }
     int within = (end - at[k] + step - 1) / step;
@@ -89,27 +92,27 @@ static tape_run first_part(const dealer *dealer, tape_run run, const int *at) {
 
 void tape_reuse_registers(pool *owner, tape *tape, int first) {
   pool *scratch = pool_child(owner);
-  dealer dealer = {.tape = tape, .block_of = NEW(scratch, int, tape->register_count)};
-  find_blocks(scratch, &dealer);
-  int register_count = place_blocks(dealer.blocks.items, dealer.blocks.count - 1, first);
+  allocator allocator = {.tape = tape, .block_of = NEW(scratch, int, tape->register_count)};
+  find_blocks(scratch, &allocator);
+  int register_count = place_blocks(allocator.blocks.items, allocator.blocks.count - 1, first);
   tape_section *code = &tape->changing;
   const tape_run *runs = CLONE(scratch, tape_run, code->runs.items, code->runs.count);
   const tape_run *end = runs + code->runs.count;
   int *at = code->operands.items;
   for (code->runs.count = 0; runs < end; runs++) {
     for (tape_run rest = *runs; rest.count;) {
-      tape_run part = first_part(&dealer, rest, at);
+      tape_run part = first_part(&allocator, rest, at);
       long operands = (long)part.count * tape_operands(part.kind);
       rest.target += tape_results(part);
       rest.count -= part.count;
       if (part.count < SHORTEST_LOOP) part.regular = 0;
-      if (part.kind != TAPE_LOAD) move_registers(&dealer, at, operands);
-      move_registers(&dealer, &part.target, 1);
+      if (part.kind != TAPE_LOAD) move_registers(&allocator, at, operands);
+      move_registers(&allocator, &part.target, 1);
       PUSH(owner, code->runs, part);
       at += operands;
     }
   }
-  move_registers(&dealer, tape->results, tape->result_count);
+  move_registers(&allocator, tape->results, tape->result_count);
   tape->register_count = register_count;
   pool_free(scratch);
 }

@@ -1,11 +1,15 @@
-/* Orders instructions so that a model's repetition becomes loops again. Instructions of one kind on one level are
- * independent, and are sorted into statements. */
+/* Orders a tape's instructions so that what the model repeats becomes loops again. Each instruction gets a level above
+ * those of its operands, so the instructions of one level are independent. Those of one level and one kind are then
+ * sorted into statements (arrange.h), and cut into runs. */
 #include "kernel/arrange.h"
 
 #include <stdlib.h>
 
-enum { SHARED_USES = 24, LONGEST_STRIDE = 16 };
-enum { MANY_STRAYS = 200 }; /* fewer would not repay more sorting */
+enum {
+  SHARED_USES = 24,    /* a value with this many users, such as g, is taken to be the same in every pass of a loop */
+  LONGEST_STRIDE = 16, /* of a regular operand; at longer steps it reads no faster than a list of registers */
+  MANY_STRAYS = 200    /* with fewer, sorting them again would not pay */
+};
 
 typedef struct {
   pool *pool, *scratch;
@@ -17,8 +21,9 @@ typedef struct {
 
 static int arity(const job *job) { return job->kind == TAPE_LOAD ? 0 : tape_operands((tape_kind)job->kind); }
 
-/* Gives each chosen job its level, and returns the number of levels. A job's depth is the longest way to it from a
- * load, and its height that from it to a result; they lie apart from the jobs, since they are read all over. */
+/* Gives each chosen job its level, and returns the number of levels. A job's depth is the longest path to it from a
+ * load, and its height is the longest path from it to a result. Both are kept in compact arrays of their own, since
+ * they are read in no order. */
 static int find_levels(pool *pool, const job *jobs, const int_list *chosen, int job_count, int *levels) {
   int *next_depth = NEW(pool, int, job_count); /* that a user has at least; 0 outside the section */
   int *heights = NEW(pool, int, job_count);
@@ -39,14 +44,16 @@ static int find_levels(pool *pool, const job *jobs, const int_list *chosen, int 
     if (each->kind == TAPE_SINCOS && heights[each->partner] > height) height = heights[each->partner];
     for (int k = arity(each) - 1; k >= 0; k--)
       if (heights[each->operands[k]] <= height) heights[each->operands[k]] = height + 1;
-    /* Work before a factorisation goes as early as it can, and work after it as late, so that neither is torn apart by
-     * the order in which the factorisation needs and gives its values. */
+    /* A job that is nearer to the loads goes as early as it can, and one that is nearer to the results as late. A
+     * factorisation in the middle takes and gives its values one by one, and would otherwise spread the regular work
+     * before and after it over many levels. */
     if (levels[i] > height) levels[i] = level_count - 1 - height;
   }
   return level_count;
 }
 
-/* The most common distance between two variables in one instruction: 3 for a chain of points in space. */
+/* Guesses how many variables one link of the model has, from the most common distance between two variables that are
+ * subtracted. It is 3 for a chain of points in space. Loads are then grouped at that stride. */
 static int find_stride(const job *jobs, int count) {
   int votes[LONGEST_STRIDE + 1] = {0, 2 * SHORTEST_LOOP};
   int best = 1;
@@ -92,7 +99,8 @@ static tape_run find_loop(tape_run run, const int *at) {
   return run;
 }
 
-/* At a chain's end, one odd instruction would make an operand irregular for a whole loop. */
+/* The next part of a run: a loop, or one plain instruction. The first link of a chain is often unlike the others, and
+ * would make an operand irregular for the whole loop. So it is split off if the loop after it is more regular. */
 static tape_run find_part(tape_run run, const int *at) {
   int operands = tape_operands(run.kind);
   tape_run loop = find_loop(run, at);
@@ -126,7 +134,7 @@ static void give_register(const scheduler *scheduler, int job, int statement) {
   scheduler->arranger.statements[job] = statement;
 }
 
-/* From here on, the copies stand for the jobs. */
+/* Copies the jobs' results into consecutive registers. Later instructions read the copies. */
 static void emit_copies(const scheduler *scheduler, const int_list *jobs) {
   tape_section *section = scheduler->section;
   tape_run run = {TAPE_COPY, jobs->count, scheduler->tape->register_count, 0};
@@ -138,7 +146,8 @@ static void emit_copies(const scheduler *scheduler, const int_list *jobs) {
   add_runs(scheduler, run, section->operands.items + section->operands.count - run.count);
 }
 
-/* A factorisation gives its unknowns in the order of elimination, which would tear apart all that follows it. */
+/* Sorts a group into statements. Many strays are usually the work after a factorisation, which leaves its unknowns in
+ * the order of elimination. Copying those back into the order of use makes that work regular again. */
 static void arrange(scheduler *scheduler) {
   arranger *arranger = &scheduler->arranger;
   arrange_by_distances(arranger);

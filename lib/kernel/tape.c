@@ -1,7 +1,7 @@
 /* Builds a tape: fuses products into sums, pairs sines with cosines, and has the instructions scheduled. */
 #include "kernel/job.h"
 
-/* To multiply twice costs less than to store a product and fetch it twice. */
+/* A product is fused into up to two sums: multiplying twice costs less than storing it once and fetching it twice. */
 enum { MOST_ABSORBING_SUMS = 2 };
 
 static bool can_absorb(const job *sum, const job *product) {
@@ -30,7 +30,7 @@ static void fuse(job *jobs, job *sum) {
   }
 }
 
-/* -(a - b) is b - a. */
+/* Fuses a negation into the difference that it negates, by -(a - b) = b - a. */
 static void fuse_sign(job *jobs, job *negation) {
   job *inner = &jobs[negation->operands[0]];
   const int *old = inner->operands;
@@ -42,7 +42,8 @@ static void fuse_sign(job *jobs, job *negation) {
   inner->kind = JOB_ABSORBED;
 }
 
-/* The earlier of the two becomes the SINCOS, so that it still comes before every use of either. */
+/* Joins the sine and the cosine of one angle into a SINCOS. It takes the place of the earlier of the two, so that it
+ * still comes before every use of either. */
 static void pair_sines(pool *scratch, job *jobs, int count) {
   int *first_of = NEW(scratch, int, count); /* the first sine or cosine of each job, plus 1 */
   for (int i = 0; i < count; i++) {
@@ -71,8 +72,8 @@ static job make_job(pool *pool, tape *tape, const graph *graph, const layout *la
   return made;
 }
 
-/* The nodes under the roots, last first, with how often each is needed, and whether by anything but sums. Operands come
- * before their users in the graph, so one sweep finds them all. */
+/* Lists the nodes that the roots need, last first. It also counts each node's uses, and notes whether anything but a
+ * sum uses it. Operands come before their users in the graph, so one backward sweep is enough. */
 static node_list nodes_under(pool *pool, const graph *graph, const node *roots, int count, int *uses,
                              bool *has_other_uses) {
   node_list found = {0};

@@ -1,11 +1,13 @@
-/* Expressions as a flat program. Instructions of one kind stand together in runs, so the interpreter decides what to
- * do once for each run, and the loop inside has no branch. */
+/* A tape is a list of expressions compiled to a flat program. Each instruction reads registers and writes a new one.
+ * Consecutive instructions of one kind form a run, so the interpreter decides what to do only once for each run. A run
+ * whose operands lie at equal steps is a loop, and uses vector instructions. */
 #ifndef CDAE_KERNEL_TAPE_H
 #define CDAE_KERNEL_TAPE_H
 
 #include "expr/graph.h"
 
-/* A product that one or two sums use, and nothing else, joins them. Each is still rounded by itself. */
+/* A product that is used only by one or two sums is fused into them, which saves storing it. The product and the sum
+ * are still rounded separately, so the result is the same. */
 // clang-format off
 #define FUSED_OPERATIONS(X) \
   X(ADD_PRODUCT, 3, (a + b * c)) \
@@ -22,13 +24,14 @@ typedef enum {
   TAPE_SINCOS, /* writes two registers */
   TAPE_LOAD,   /* its operand is a slot of the variables */
   TAPE_KINDS,
-  /* The rest occur in a packed section alone. The first five line up at least SHORTEST_LOOP numbers. */
+  /* The rest occur only in a packed section. The first five copy at least SHORTEST_LOOP numbers into consecutive
+   * registers, for a loop to read. */
   TAPE_LOAD_AT_STEPS = TAPE_KINDS, /* from a first slot and a step */
   TAPE_AT_STEPS,                   /* from a first register and a step */
   TAPE_EVERY_OTHER,                /* from a first register */
-  TAPE_SPREAD,                     /* one register */
-  TAPE_GATHER,                     /* a register for each */
-  TAPE_LOOPS                       /* plus an operation: its loop, from each operand's first register */
+  TAPE_SPREAD,                     /* one register, repeated */
+  TAPE_GATHER,                     /* from a list of registers */
+  TAPE_LOOPS                       /* TAPE_LOOPS + k is a loop of kind k, given each operand's first register */
 } tape_kind;
 // clang-format on
 
@@ -37,7 +40,9 @@ static inline int tape_operands(tape_kind kind) {
   return counts[kind];
 }
 
-/* In results. A loop is mixed where some operand is not consecutive. */
+/* Lengths of runs, in results. A loop needs enough of them to fill its vectors. It is mixed if some operand is not
+ * consecutive, and must first be copied; such a loop is kept short, so that the copy stays in the fastest cache. The
+ * longest run is what fits in one block of reuse.c. */
 enum { SHORTEST_LOOP = 8, LONGEST_MIXED_LOOP = 256, LONGEST_RUN = 1024 };
 
 typedef struct {
@@ -69,15 +74,18 @@ typedef struct tape {
 
 tape *tape_build(pool *pool, const graph *graph, const layout *layout, const node *roots, int count);
 
-/* Registers in a line of the processor's cache. */
+/* How many registers fill one line of the processor's cache. */
 enum { TAPE_LINE = 8 };
 static inline int tape_whole_lines(int count) { return (count + TAPE_LINE - 1) / TAPE_LINE * TAPE_LINE; }
 
-/* Lets later results take the registers of dead ones, from `first` on. The tape then serves the interpreter alone. */
+/* Renumbers the changing registers from `first` on, so that later results overwrite those that are no longer needed.
+ * After that the tape can only be interpreted, since emit.c needs each register to be written once. */
 void tape_reuse_registers(pool *pool, tape *tape, int first);
-void tape_pack(pool *pool, tape *tape); /* adds registers */
 
-/* The interpreter. tape_interpret needs a packed tape. */
+/* Makes the `packed` section. It adds some registers, for the copies that loops read. */
+void tape_pack(pool *pool, tape *tape);
+
+/* The interpreter. tape_prepare computes the constants and the fixed section. tape_interpret runs the packed one. */
 void tape_prepare(const tape *tape, const double *x, double *registers);
 void tape_interpret(const tape *tape, const double *x, double *registers, double *out);
 

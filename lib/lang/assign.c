@@ -1,5 +1,7 @@
-/* NAME=EXPR from outside the model: --set, and the builder's. */
+/* Applies NAME=EXPR from outside the model's text: from --set, or from the builder. */
 #include "lang/reader.h"
+
+enum { LARGEST_INDEX = 1000000000 }; /* fits an int */
 
 /* Whether the left side is the constant `name` as a whole: N, or N[2] of a family. */
 static bool assigns(reader *reader, const statement *assignment, int name) {
@@ -7,7 +9,7 @@ static bool assigns(reader *reader, const statement *assignment, int name) {
   int named = assignment->name;
   if (code[0].action != DO_NAME || assignment->left.length % 2 == 0) return false;
   for (int i = 1; i < assignment->left.length; i += 2) {
-    if (code[i].action != DO_NUMBER || code[i + 1].action != DO_INDEX || code[i].number > 1e9) return false;
+    if (code[i].action != DO_NUMBER || code[i + 1].action != DO_INDEX || code[i].number > LARGEST_INDEX) return false;
     named = name_with_index(reader, named, (int)code[i].number);
   }
   return named == name;
@@ -18,7 +20,7 @@ const statement *assignment_to_constant(reader *reader, int name) {
   for (int i = 0; i < reader->assignments.count; i++) {
     statement *each = &reader->assignments.items[i];
     if (each->is_guess || !assigns(reader, each, name)) continue;
-    each->kind = SAY_CONST; /* done */
+    each->kind = SAY_CONST; /* tells apply_assignment that it has been applied */
     last = each;
   }
   return last;

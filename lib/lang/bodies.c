@@ -5,7 +5,18 @@
 #include "expr/build.h"
 #include "lang/reader.h"
 
-enum { MOST_ARGUMENTS = 5, WORK_OF_A_PART = 200 };
+enum { MOST_ARGUMENTS = 5 };
+enum { WORK_OF_A_PART = 200 }; /* what a body or a joint counts for against LIMIT_READING_WORK */
+
+/* An inertia may be unsymmetric or negative by this share of its trace, which the rounding of R I R^T can explain. */
+static const double inertia_rounding = 1e-9;
+
+/* No principal value of a real body is more than half the trace. A thin plate's is exactly half, so data with a few
+ * digits may pass that by a little. This allows 0.1% more than the sum of the other two. */
+static const double largest_moment_share = 0.50025;
+
+static const double axes_tolerance = 3e-4;  /* of |A^T A - I|: enough for unit vectors typed with four decimals */
+static const double least_axes_sine = 1e-4; /* a universal joint's rows divide by it, and would be mostly rounding */
 
 typedef struct {
   const char *name;
@@ -103,7 +114,7 @@ static void require(reader *reader, node condition, place place, const char *wha
                     string_format(reader->scratch, "the %s of `%s` %s", what, owner->name, fault));
 }
 
-/* The condition that no entry of a - b is much larger than `margin`. */
+/* The condition |a - b| <= margin, in the Frobenius norm. */
 static node nearly_equal(graph *graph, matrix3 a, matrix3 b, node margin) {
   node squares = NODE_ZERO;
   for (int i = 0; i < 3; i++) {
@@ -113,7 +124,7 @@ static node nearly_equal(graph *graph, matrix3 a, matrix3 b, node margin) {
   return expr_not(graph, expr_less(graph, expr_mul(graph, margin, margin), squares));
 }
 
-/* The moments of a thin plate, rounded to a few digits, may pass the bound on their sum by a little. */
+/* Reads one value, three, or a matrix, and requires that a real body could have this inertia. */
 static matrix3 read_inertia(reader *reader, value given, const label *owner) {
   graph *graph = reader->graph;
   given = as_fixed(reader, given, "`inertia`");
@@ -123,14 +134,14 @@ static matrix3 read_inertia(reader *reader, value given, const label *owner) {
   else
     inertia = as_matrix(reader, given, "`inertia` is 3 principal values or a 3 by 3 matrix");
   node trace = matrix3_trace(graph, inertia);
-  require(reader, nearly_equal(graph, inertia, matrix3_transpose(inertia), expr_scale(graph, 1e-9, trace)), given.place,
-          "inertia", owner, "is not symmetric");
-  require(reader, matrix3_is_semidefinite(graph, inertia, expr_scale(graph, 1e-9, trace)), given.place, "inertia",
-          owner, "is impossible: a principal value is negative");
+  require(reader, nearly_equal(graph, inertia, matrix3_transpose(inertia), expr_scale(graph, inertia_rounding, trace)),
+          given.place, "inertia", owner, "is not symmetric");
+  require(reader, matrix3_is_semidefinite(graph, inertia, expr_scale(graph, inertia_rounding, trace)), given.place,
+          "inertia", owner, "is impossible: a principal value is negative");
   matrix3 negated;
   for (int i = 0; i < 3; i++) negated.rows[i] = triple_neg(graph, inertia.rows[i]);
-  require(reader, matrix3_is_semidefinite(graph, negated, expr_scale(graph, 0.50025, trace)), given.place, "inertia",
-          owner, "is impossible: one principal value is larger than the sum of the other two");
+  require(reader, matrix3_is_semidefinite(graph, negated, expr_scale(graph, largest_moment_share, trace)), given.place,
+          "inertia", owner, "is impossible: one principal value is larger than the sum of the other two");
   return inertia;
 }
 
@@ -138,8 +149,9 @@ static matrix3 read_axes(reader *reader, value given, const label *owner) {
   graph *graph = reader->graph;
   matrix3 axes = as_matrix(reader, as_fixed(reader, given, "`axes`"), "`axes` is a 3 by 3 matrix");
   matrix3 products = matrix3_product(graph, matrix3_transpose(axes), axes);
-  require(reader, nearly_equal(graph, products, matrix3_identity(), graph_constant(graph, 3e-4)), given.place, "axes",
-          owner, "are not unit vectors at right angles\nbuild them from rotx, roty and rotz, or with cross and norm");
+  require(reader, nearly_equal(graph, products, matrix3_identity(), graph_constant(graph, axes_tolerance)), given.place,
+          "axes", owner,
+          "are not unit vectors at right angles\nbuild them from rotx, roty and rotz, or with cross and norm");
   return axes;
 }
 
@@ -161,7 +173,8 @@ static void declare_body_members(reader *reader, int name, int index, place plac
   declare_member(reader, name, "rpy", SAY_BODY, place, value_vector(reader, body.rpy.at, 3));
 }
 
-/* Its members lie under a name that no model can declare, since a model may hide `ground`. */
+/* Declares the ground's members when they are first needed. They go under `system.ground`, which no model can declare,
+ * because a model may use the name `ground` for something else. */
 value ground_value(reader *reader) {
   int name = name_of(reader, "system.ground");
   if (!symbol_find(reader, name)) declare_body_members(reader, name, GROUND, reader->place);
@@ -235,8 +248,8 @@ static joint_plan read_joint(reader *reader, const statement *statement, int *na
   plan.axis2 = read_axis(reader, *given[4], "axis2", &plan.label);
   triple first = triple_unit(graph, plan.axis);
   node sine = triple_length(graph, triple_cross(graph, first, triple_unit(graph, plan.axis2)));
-  require(reader, expr_less(graph, graph_constant(graph, 1e-4), sine), given[4]->place, "two axes", &plan.label,
-          "are parallel");
+  require(reader, expr_less(graph, graph_constant(graph, least_axes_sine), sine), given[4]->place, "two axes",
+          &plan.label, "are parallel");
   return plan;
 }
 

@@ -22,7 +22,8 @@ static void check_room(const reader *reader, const statement *statement, long co
             limit);
 }
 
-/* The statement's value, or 0, in the declared size, or else in its own shape. */
+/* Evaluates the value of a declaration, which is 0 if it has none. If the statement declares a size, the value is
+ * brought to that shape. */
 static value sized_value(reader *reader, const statement *statement) {
   value given = statement->value.length ? evaluate_array(reader, statement->value) : value_scalar(reader, NODE_ZERO);
   if (statement->subscript_count == 0) return given;

@@ -1,4 +1,4 @@
-/* `draw`, and the points that an animation can fall back on. */
+/* The `draw` statement, and the points that are animated in a model that has none. */
 #include "lang/reader.h"
 
 static const struct {
@@ -54,8 +54,10 @@ void add_drawing(reader *reader, const statement *statement) {
   PUSH(reader->mechanism->pool, reader->mechanism->drawings, made);
 }
 
+/* Remembers a vector of 2 or 3, or each such row of a matrix, if it looks like a position: it holds coordinates, and no
+ * rates, signals or results. */
 void note_points(reader *reader, value v) {
-  enum { MOST_POINTS = 2000 };
+  enum { MOST_POINTS = 2000 }; /* more would only clutter an animation */
   mechanism *mechanism = reader->mechanism;
   for (int row = 1;
        v.kind == VALUE_ARRAY && row <= (v.rank == 2 ? v.rows : v.rank) && mechanism->points.count < MOST_POINTS;

@@ -1,4 +1,5 @@
-/* The stack machine that turns an expression's program into a value. Calls have a stack of their own. */
+/* Evaluates an expression's instructions on a stack of values. A call of the model's own function pushes a frame on a
+ * second stack, so that nothing recurses. */
 #include "base/text.h"
 #include "lang/reader.h"
 
@@ -174,7 +175,8 @@ static value result_of(reader *reader, const instruction *in, value *operands, i
   }
 }
 
-/* A branch that a constant rules out is not read, so `if(k > 1, P[k - 1], 0)` is sound at k = 1. */
+/* Skips a branch of `if` that a constant condition rules out, and pushes a 0 in its place. So `if(k > 1, P[k - 1], 0)`
+ * is no error at k = 1. */
 static void enter_branch(reader *reader, const instruction *in) {
   value condition = reader->stack.items[reader->stack.count - (in->action == DO_THEN ? 1 : 2)];
   if (!is_decided(reader, condition) || own_function(reader, in) ||
@@ -238,6 +240,8 @@ value *evaluate_arguments(reader *reader, expression call) {
 
 value evaluate_array(reader *reader, expression expression) { return as_array(reader, evaluate(reader, expression)); }
 
+/* Prepares a function's body. Its arguments become positions, and every other name is tied to what it means now, so
+ * that a later declaration cannot change the function. */
 expression bind_function(reader *reader, const statement *statement) {
   expression body = statement->value;
   reader_spend(reader, 16L * body.length);

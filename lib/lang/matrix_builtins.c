@@ -90,7 +90,8 @@ BUILTIN(eye) {
   return diagonal_matrix(reader, value_scalar(reader, NODE_ONE), size);
 }
 
-/* Of a matrix up to 3 by 3, with one column replaced if `replaced` is a column's number. */
+/* The determinant of a matrix of up to 3 by 3. For Cramer's rule, its column `replaced` is taken from column `b_column`
+ * of b; -1 replaces none. */
 static node small_determinant(graph *graph, value a, int replaced, value b, int b_column) {
   node m[3][3] = {{NODE_ONE}, {NODE_ZERO, NODE_ONE}, {NODE_ZERO, NODE_ZERO, NODE_ONE}};
   for (int i = 0; i < a.rows; i++)
@@ -103,17 +104,19 @@ static node small_determinant(graph *graph, value a, int replaced, value b, int 
   return total;
 }
 
-/* Gaussian elimination of the rows of [A B]. Rows swap by `if`, since only a run knows which pivot is too small.
- * Returns the determinant. */
+/* Gaussian elimination on the rows of [A B], which returns det A. The entries are expressions, so only a run can tell
+ * which pivot is too small: each exchange of rows is an `if`. It is made only for an entry that is `pivot_gain` times
+ * the pivot (threshold pivoting), since each exchange is a switch that the solver stops at. */
 static node eliminate(reader *reader, value rows) {
   graph *graph = reader->graph;
+  const double pivot_gain = 4;
   node determinant = NODE_ONE;
   reader_spend(reader, 8L * rows.rows * value_count(rows));
   for (int k = 0; k < rows.rows; k++) {
     node *top = rows.items + (long)k * rows.columns;
     for (node *row = top + rows.columns; row < rows.items + value_count(rows); row += rows.columns) {
       if (row[k] == NODE_ZERO) continue;
-      node bound = expr_scale(graph, 16, expr_mul(graph, top[k], top[k]));
+      node bound = expr_scale(graph, pivot_gain * pivot_gain, expr_mul(graph, top[k], top[k]));
       node swap = expr_less(graph, bound, expr_mul(graph, row[k], row[k]));
       for (int j = k; j < rows.columns; j++) {
         node upper = expr_if(graph, swap, row[j], top[j]);
@@ -188,7 +191,8 @@ BUILTIN(angular) {
   return value_vector(reader, (node[]){value_entry(skew, 2, 1), value_entry(skew, 0, 2), value_entry(skew, 1, 0)}, 3);
 }
 
-/* A parameter follows an earlier one only until it is set itself, so neither answer would hold for every run. */
+/* Refuses diff(f, a) if f holds a parameter b that is defined by a. Such a b follows a only until b itself is set, so
+ * neither the partial nor the total derivative would be right in every run. */
 static void refuse_followers(reader *reader, const entry_list *gradient, node by, place place) {
   graph *graph = reader->graph;
   const parameter *parameters = reader->mechanism->parameters.items;

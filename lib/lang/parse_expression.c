@@ -1,4 +1,5 @@
-/* Dijkstra's shunting yard: operators wait on a stack of their own, so nothing recurses. */
+/* Parses an expression by Dijkstra's shunting yard. Each operator waits on a stack until its operands have been
+ * emitted, so nothing recurses. */
 #include "lang/syntax.h"
 
 /* An operator, or an open bracket, that waits for its operands. */

@@ -19,7 +19,8 @@ static start_value start_of(const reader *reader, node_record variable) {
                        true, true};
 }
 
-/* A start may name other coordinates and rates; they stand for their own starts so far, and `t` for 0. */
+/* Turns a start value into an expression of parameters alone. A coordinate, a rate or a state in it is replaced by its
+ * own start, as given so far, and `t` by 0. */
 static value at_start(reader *reader, value start, bool is_guess) {
   graph *graph = reader->graph;
   forbid(reader, start, ON_CHANGING & ~(unsigned)ON_MOVING, "in a start");
@@ -97,7 +98,8 @@ static void set_rate(reader *reader, value target, value rate) {
   }
 }
 
-/* Forbids kinds of variable in the derivative by the rates; returns whether the rates enter linearly. */
+/* Looks at the factors of the rates in n, which are dn/dq'. Refuses any that holds a `forbidden` kind of variable, and
+ * returns whether n is linear in the rates. */
 static bool check_rate_factors(reader *reader, node n, place place, unsigned forbidden, const char *where) {
   adjoint **sweep = &reader->by_kind[VAR_RATE];
   if (!*sweep) *sweep = adjoint_new(reader->pool, reader->graph, ON(VAR_RATE), NULL);
@@ -145,12 +147,12 @@ static void add_force(reader *reader, const statement *statement) {
     PUSH(mechanism->pool, loads->targets, value_at(target, i));
     moves |= graph_depends(reader->graph, value_at(target, i), ON(VAR_COORDINATE) | ON(VAR_RATE));
   }
-  /* In a loop, one end of a chain may well be fixed. */
+  /* A loop may do this harmlessly, as when it applies a spring to both ends of each link and one end is fixed. */
   if (!moves && !reader->loop_depth)
     reader_refuse(reader, target.place, "this holds no coordinate, so a force on it does nothing");
 }
 
-/* A square, a sum of squares or a length. */
+/* Whether n is a multiple of a square, of a sum of squares or of a length. Its gradient vanishes wherever it is 0. */
 static bool is_never_negative(graph *graph, node n) {
   node_record record = graph_at(graph, n);
   if (record.op == OP_NEG || (record.op == OP_MUL && graph_is_constant(graph, record.a))) n = record.b;

@@ -39,7 +39,7 @@ typedef struct {
   scope *scope;
   mechanism *mechanism; /* the scope's */
   graph *graph;         /* the mechanism's */
-  int_list local_names; /* that end with the present pass of a loop */
+  int_list local_names; /* forgotten when the present pass of a loop ends */
   int loop_depth;
   long work;
   place place; /* of what is being done, for errors */
@@ -49,8 +49,8 @@ typedef struct {
   LIST(value) stack;
   LIST(struct frame) frames;
   LIST(struct table_file) table_files; /* that are open */
-  statement_list assignments;          /* as by --set */
-  node_map derived_values;             /* from their values to their indices */
+  statement_list assignments;          /* from --set, or from the builder */
+  node_map derived_values;             /* from each derived value's node to its index in the mechanism */
   triple gravity;
   bool posed; /* whether a start may have moved the bodies from the pose as built */
 } reader;
@@ -68,7 +68,7 @@ _Noreturn void refuse_unknown_name(reader *reader, int name, place place, bool a
 
 /* value.c: shapes and arithmetic. New values lie in the scratch pool. */
 static inline int value_count(value v) { return v.rows * v.columns; }
-static inline node value_at(value v, int i) { return v.items ? v.items[i] : v.scalar; } /* a scalar spreads */
+static inline node value_at(value v, int i) { return v.items ? v.items[i] : v.scalar; } /* a scalar gives any i */
 static inline node value_entry(value v, int row, int column) { return value_at(v, row * v.columns + column); }
 void value_set(value *v, int i, node n);
 value value_scalar(const reader *reader, node n);
@@ -81,7 +81,7 @@ value as_array(reader *reader, value v);                /* a family with members
 node as_scalar(reader *reader, value v, const char *what);
 int as_whole(reader *reader, value v, const char *what);
 value as_condition(reader *reader, value v);
-value as_shape(reader *reader, value v, value shape, const char *what); /* spreads a scalar */
+value as_shape(reader *reader, value v, value shape, const char *what); /* a scalar fills the shape */
 value value_common_shape(reader *reader, const value *values, int count, const char *what);
 value value_list(reader *reader, const value *items, int count);
 value value_slice(reader *reader, value whole, int first, int last, bool one);
@@ -113,7 +113,7 @@ const builtin *builtin_find(const char *name);
 void builtin_suggest(suggestion *suggestion);
 value evaluate(reader *reader, expression expression);
 value evaluate_array(reader *reader, expression expression);
-value *evaluate_arguments(reader *reader, expression call); /* of the call that ends the expression */
+value *evaluate_arguments(reader *reader, expression call); /* of its outermost call, which is not made */
 expression bind_function(reader *reader, const statement *statement);
 
 /* declare.c and physics.c run one statement each. */

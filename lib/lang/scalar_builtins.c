@@ -37,7 +37,8 @@ static value entrywise(reader *reader, const builtin *self, const value *argumen
   return made;
 }
 
-/* Of one array, its extreme entry; of several, entry by entry. */
+/* min or max. Given one array, it finds the least or greatest entry. Given several arguments, it goes entry by
+ * entry. */
 static value extreme(reader *reader, const builtin *self, const value *arguments, int count) {
   value made = count == 1 ? value_scalar(reader, value_at(arguments[0], 0)) : arguments[0];
   for (int i = 1; i < (count == 1 ? value_count(arguments[0]) : count); i++) {

@@ -52,7 +52,8 @@ symbol *symbol_declare(reader *reader, int name, statement_kind kind, place plac
   return reader->scope->symbols.items[name] = made;
 }
 
-/* As in `let link[0] = ground`. */
+/* Whether two kinds of statement may declare members of one family. A `let` may join a family of bodies or joints, as
+ * in `let link[0] = ground`. */
 static bool share_families(statement_kind a, statement_kind b) {
   return a == b || (a == SAY_LET && b >= SAY_BODY) || (b == SAY_LET && a >= SAY_BODY);
 }

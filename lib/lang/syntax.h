@@ -39,7 +39,7 @@ typedef struct {
   int name, count;
   double number;
   place place;
-  bool bound; /* in a function's body, a name keeps the meaning it had there: `symbol`, or NULL if predefined */
+  bool bound; /* in a function's body: the name means `symbol` (NULL if predefined), as it did at the definition */
   const struct symbol *symbol;
 } instruction;
 

@@ -3,6 +3,9 @@
 #include "expr/build.h"
 #include "lang/reader.h"
 
+static const double largest_whole = 2e9;    /* fits an int */
+static const double whole_tolerance = 1e-9; /* lets the rounding in an index such as 0.3/0.1 pass */
+
 void value_set(value *v, int i, node n) { *(v->items ? &v->items[i] : &v->scalar) = n; }
 
 value value_scalar(const reader *reader, node n) {
@@ -95,9 +98,10 @@ int as_whole(reader *reader, value v, const char *what) {
         reader, v.place,
         "%s must be known when the model is loaded\nuse numbers and `const` names; a `param` may change later", what);
   double x = graph_value(reader->graph, n);
-  if (fabs(x) > 2e9)
+  if (fabs(x) > largest_whole)
     fail_at(pool_trap(reader->pool), CDAE_ERROR_LIMIT, v.place, "%s of %g passes every limit", what, x);
-  if (!(fabs(x - round(x)) <= 1e-9)) reader_refuse(reader, v.place, "%s must be a whole number, not %.10g", what, x);
+  if (!(fabs(x - round(x)) <= whole_tolerance))
+    reader_refuse(reader, v.place, "%s must be a whole number, not %.10g", what, x);
   return (int)round(x);
 }
 

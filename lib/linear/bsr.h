@@ -1,8 +1,10 @@
-/* A sparse matrix that is used many times for each change of its values. Its rows go in blocks of four, and a block of
- * the result is a sum of strips: four entries of one column, times one number.
+/* A sparse matrix in block sparse rows (BSR), for one that is applied many times for each change of its values. Rows go
+ * in groups of four, called block rows. Each stored block is 4 by 1, so multiplying it by an entry of x is
+ * one vector instruction.
  *
- * A substitution would wait for each unknown in turn. So a triangle has the inverse of each diagonal block multiplied
- * in beforehand, and gives four unknowns at once, with the added rounding of those small inverses. */
+ * In a triangular solve, each unknown would have to wait for the one before. So each block row is multiplied beforehand
+ * by the inverse of its 4 by 4 diagonal part, and then gives four unknowns at once. Those small inverses add some
+ * rounding. */
 #ifndef CDAE_LINEAR_BSR_H
 #define CDAE_LINEAR_BSR_H
 
@@ -15,10 +17,11 @@ typedef struct bsr_matrix bsr_matrix;
 
 bsr_matrix *bsr_new(pool *pool, bsr_shape shape, int rows, int columns, const pattern *pattern);
 bsr_matrix *bsr_new_full(pool *pool, int rows, int columns); /* plain, with its values column by column */
-void bsr_fill(bsr_matrix *strips, const double *values);
+void bsr_fill(bsr_matrix *matrix, const double *values);
 
-/* Whether to read the values in single precision, which is half the memory, until they are next filled. */
-void bsr_use_singles(bsr_matrix *strips, bool single);
+/* Chooses whether to read the values in single precision, which halves the memory traffic. bsr_fill goes back to
+ * double. */
+void bsr_use_singles(bsr_matrix *matrix, bool single);
 
 /* Results have room up to a multiple of BSR_ROWS. */
 void bsr_multiply(const bsr_matrix *plain, const double *x, double *product);

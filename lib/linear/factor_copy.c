@@ -5,7 +5,7 @@
 typedef struct {
   int *start, *rows; /* column by column, as KLU gives it */
   double *values;
-  bsr_matrix *strips;
+  bsr_matrix *bsr;
 } triangle;
 
 /* Entry (i, j) of L U is entry (rows[i], columns[j]) of the matrix, once `fill` has put KLU's row scales into L. */
@@ -29,15 +29,15 @@ static void extract(const factor_copy *copy) {
 static void fill(const factor_copy *copy) {
   const triangle *lower = &copy->lower;
   for (int k = 0; k < lower->start[copy->size]; k++) lower->values[k] *= copy->scales[lower->rows[k]];
-  bsr_fill(lower->strips, lower->values);
-  bsr_fill(copy->upper.strips, copy->upper.values);
+  bsr_fill(lower->bsr, lower->values);
+  bsr_fill(copy->upper.bsr, copy->upper.values);
 }
 
 static triangle triangle_new(pool *pool, int size, int count) {
   return (triangle){NEW(pool, int, size + 1), NEW(pool, int, count), NEW(pool, double, count), NULL};
 }
 
-static bsr_matrix *strips_of(pool *owner, const triangle *triangle, bsr_shape shape, int size) {
+static bsr_matrix *bsr_of(pool *owner, const triangle *triangle, bsr_shape shape, int size) {
   pool *scratch = pool_child(owner);
   pattern entries = {0};
   RESERVE(scratch, entries, triangle->start[size]);
@@ -65,13 +65,13 @@ static void make(void *argument) {
   copy->scales = NEW(own, double, copy->size);
   copy->x = NEW(own, double, copy->size + BSR_ROWS);
   extract(copy);
-  copy->lower.strips = strips_of(own, &copy->lower, BSR_LOWER, copy->size);
-  copy->upper.strips = strips_of(own, &copy->upper, BSR_UPPER, copy->size);
+  copy->lower.bsr = bsr_of(own, &copy->lower, BSR_LOWER, copy->size);
+  copy->upper.bsr = bsr_of(own, &copy->upper, BSR_UPPER, copy->size);
   fill(copy);
   order->made = CLONE(own, factor_copy, copy, 1);
 }
 
-/* It runs inside IDA, so a failure must end here. */
+/* This runs inside a callback of IDA, which a failure must not unwind through. So it catches its own. */
 factor_copy *factor_copy_new(pool *pool, klu_symbolic *symbolic, klu_numeric *numeric, klu_common *common) {
   order order = {.parent = pool,
                  .copy = {.symbolic = symbolic, .numeric = numeric, .common = common, .size = numeric->n}};
@@ -89,8 +89,8 @@ void factor_copy_refresh(factor_copy *copy) {
 }
 
 void factor_copy_use_singles(factor_copy *copy, bool single) {
-  bsr_use_singles(copy->lower.strips, single);
-  bsr_use_singles(copy->upper.strips, single);
+  bsr_use_singles(copy->lower.bsr, single);
+  bsr_use_singles(copy->upper.bsr, single);
 }
 
 void factor_copy_solve(const factor_copy *copy, double *b) {
@@ -98,8 +98,8 @@ void factor_copy_solve(const factor_copy *copy, double *b) {
 #pragma GCC unroll 4
   for (long i = 0; i < copy->size; i++) x[i] = b[copy->rows[i]];
   ZERO(x + copy->size, BSR_ROWS);
-  bsr_solve(copy->lower.strips, x);
-  bsr_solve(copy->upper.strips, x);
+  bsr_solve(copy->lower.bsr, x);
+  bsr_solve(copy->upper.bsr, x);
 #pragma GCC unroll 4
   for (long j = 0; j < copy->size; j++) b[copy->columns[j]] = x[j];
 }

@@ -1,4 +1,5 @@
-/* KLU's factors once more, as strips. A solve with them is rougher than KLU's, and several times as fast. */
+/* A copy of KLU's factors L and U in block sparse rows (bsr.h). Solving with it is several times as fast as with KLU,
+ * and has somewhat more rounding. */
 #ifndef CDAE_LINEAR_FACTOR_COPY_H
 #define CDAE_LINEAR_FACTOR_COPY_H
 
@@ -7,7 +8,8 @@
 
 typedef struct factor_copy factor_copy;
 
-/* For a factorisation in one block, with scaled rows. It serves until the pivots change. NULL if there is no memory. */
+/* KLU must have factored with scaled rows, and without its block triangular form. The copy is valid until the pivots
+ * change. NULL if there is no memory. */
 factor_copy *factor_copy_new(pool *pool, klu_symbolic *symbolic, klu_numeric *numeric, klu_common *common);
 void factor_copy_free(factor_copy *copy); /* may be NULL */
 

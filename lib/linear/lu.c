@@ -6,6 +6,7 @@
 #include <lapacke.h>
 #include <math.h>
 
+/* Up to TINY unknowns, a rough solve multiplies by the inverse. Up to SMALL, a dense LU is faster than a sparse one. */
 enum { TINY = 16, SMALL = 40 };
 
 struct lu {
@@ -14,7 +15,7 @@ struct lu {
   int *index; /* of each entry, in `values` */
   double *values;
   int *pivots;         /* if dense */
-  bsr_matrix *inverse; /* if tiny and rough: a product has no chain of dependent operations, as a substitution has */
+  bsr_matrix *inverse; /* if tiny and rough; a product is faster than a substitution, whose steps wait in turn */
   compressed columns;
   klu_common common;
   klu_symbolic *symbolic;
@@ -33,6 +34,7 @@ static void release(void *argument) {
 static lu *new_ordered(pool *pool, int size, const pattern *pattern, bool rough, bool by_columns) {
   lu *made = NEW(pool, lu, 1);
   *made = (lu){.pool = pool, .size = size, .count = pattern->count, .rough = rough};
+  /* With more than a fifth of its entries given, the factors fill in anyway. */
   if (size <= SMALL || (double)pattern->count > 0.2 * size * size) {
     made->stored = size * size;
     made->index = NEW(pool, int, pattern->count);
@@ -47,7 +49,7 @@ static lu *new_ordered(pool *pool, int size, const pattern *pattern, bool rough,
     klu_defaults(&made->common);
     made->common.btf = 0;
     made->common.ordering = by_columns; /* COLAMD, or AMD */
-    made->common.tol = 0.01;
+    made->common.tol = 0.01;            /* a diagonal pivot must be this share of the largest in its column */
     pool_defer(pool, release, made);
     made->symbolic = klu_analyze(size, made->columns.start, made->columns.rows, &made->common);
     made->exhausted = !made->symbolic;
@@ -100,7 +102,8 @@ static bool invert(long n, double *a, int *pivots) {
   return true;
 }
 
-/* The old pivots serve, with no allocation, until they have become much worse. */
+/* Refactors with the old pivots, which needs no allocation. It chooses new ones only once KLU's estimate of the
+ * condition is a thousand times worse than when they were chosen. */
 static bool factor_sparse(lu *lu) {
   int *start = lu->columns.start;
   int *rows = lu->columns.rows;

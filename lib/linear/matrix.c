@@ -109,8 +109,9 @@ bool matrix_eigen(pool *owner, matrix a, matrix *values, matrix *vectors) {
   return found;
 }
 
-/* Kublanovskaya's staircase: take out the null space, and look for one again in what is left. A rank is decided to
- * rounding, whereas an eigenvalue that is repeated k times is only found to the k-th root of that. */
+/* Kublanovskaya's staircase algorithm: remove the null space, look for one again in what is left, and count the
+ * dimensions removed. Counting small eigenvalues would not do. Rounding errors of size e move an eigenvalue that is
+ * repeated k times by e^(1/k), but a singular value only by e. Those below 1e-12 of the largest count as 0. */
 int matrix_zero_multiplicity(pool *owner, matrix a) {
   if (a.rows == 0) return 0;
   pool *scratch = pool_child(owner);

@@ -1,11 +1,18 @@
-/* Three stages. Small blocks of H go first, which leaves a Schur complement. Then rounds of independent multipliers
- * with at most two neighbours: a chain halves each round, so its elimination is wide and shallow, and keeps a processor
- * busy. AMD orders the rest. */
+/* Orders the elimination in three stages.
+ *   1. The small diagonal blocks of H go first, which leaves the Schur complement G H^-1 G^T on the multipliers.
+ *   2. Cyclic reduction: each round takes multipliers that have at most two neighbours, and no two of them adjacent.
+ *      A chain halves in each round. The eliminations of one round are independent, so they can run as loops.
+ *   3. AMD orders the rest. */
 #include "linear/order.h"
 
 #include <amd.h>
 
-enum { LARGEST_BLOCK = 24, MOST_BLOCK_NEIGHBOURS = 100 };
+enum {
+  /* Eliminating a block couples all the multipliers that touch it. Past these sizes, AMD may find less fill. */
+  LARGEST_BLOCK = 24,
+  MOST_BLOCK_NEIGHBOURS = 100,
+  LEAST_ROUND = 8 /* the rounds go on while each removes more than 1 in this many of the unknowns that are left */
+};
 
 typedef struct {
   pool *pool;
@@ -56,7 +63,7 @@ static void place_small_blocks(ordering *ordering, const pattern *entries) {
   }
 }
 
-/* Returns whether the round was worth another. */
+/* One round of cyclic reduction. Returns whether another is worth doing. */
 static bool contract(ordering *ordering) {
   pool *scratch = pool_child(ordering->pool);
   compressed near = sparse_compress(scratch, ordering->size, &ordering->edges);
@@ -75,16 +82,17 @@ static bool contract(ordering *ordering) {
     for (int k = near.start[v]; k < near.start[v + 1] && !ordering->placed[v]; k++)
       if (!ordering->placed[near.rows[k]]) PUSH(ordering->pool, ordering->edges, (position){near.rows[k], v});
   pool_free(scratch);
-  return ordering->count < ordering->size && 8 * (ordering->count - before) > ordering->size - before;
+  return ordering->count < ordering->size && LEAST_ROUND * (ordering->count - before) > ordering->size - before;
 }
 
+/* Follows AMD's order, but holds each multiplier back until all the primal unknowns that it touches are placed. Before
+ * that, its pivot might be 0. */
 static void place_rest(ordering *ordering) {
   compressed near = sparse_compress(ordering->pool, ordering->size, &ordering->edges);
   int *proposed = NEW(ordering->pool, int, ordering->size);
   if (amd_order(ordering->size, near.start, near.rows, proposed, NULL, NULL) < AMD_OK)
     fail(pool_trap(ordering->pool), CDAE_ERROR_MEMORY, "out of memory");
-  int *awaited =
-      NEW(ordering->pool, int, ordering->size); /* by a multiplier: its primal neighbours, and its own turn */
+  int *awaited = NEW(ordering->pool, int, ordering->size); /* by each multiplier: its neighbours in H, and its turn */
   for (int v = ordering->primal; v < ordering->size; v++) {
     awaited[v] = 1;
     for (int k = near.start[v]; k < near.start[v + 1]; k++) awaited[v] += near.rows[k] < ordering->primal;

@@ -1,5 +1,6 @@
-/* LAPACK's pivoted QR decides. In a large matrix, a sparse factorisation first clears the rows that are plainly
- * independent, and QR sees only what the others add to those. */
+/* Finds independent rows by LAPACK's QR with column pivoting. That is too slow for a large matrix, so there a sparse
+ * factorisation first accepts the rows that are clearly independent. QR then sees only the other rows, less their parts
+ * in the span of the accepted ones. */
 #include "linear/rank.h"
 
 #include "linear/ldl.h"
@@ -7,6 +8,8 @@
 #include <lapacke.h>
 #include <math.h>
 
+/* Up to `dense_work` operations, QR takes the whole matrix. Beyond `most_work`, some seconds, it is refused. In the
+ * sparse factorisation, a row is in doubt if its pivot is below `suspect_pivot` times its squared length. */
 static const double dense_work = 1e5, most_work = 2e10, suspect_pivot = 1e-4;
 
 void rank_normalise(pool *owner, sparse_matrix *matrix, const double *lengths, double noise) {
@@ -37,7 +40,7 @@ static double *add_doubt(pool *pool, doubts *doubts, int row, int length) {
   return ZERO(doubts->columns.items + (long)(doubts->rows.count - 1) * length, length);
 }
 
-/* [I A^T; A corner], as its lower triangle or whole. */
+/* Builds the matrix [I, A^T; A, corner I], either whole or as its lower triangle. Returns its values. */
 static double *saddle(pool *pool, const sparse_matrix *matrix, double corner, bool whole, pattern *out) {
   double_list values = {0};
   for (int i = 0; i < matrix->columns + matrix->rows; i++) {
@@ -117,7 +120,8 @@ int rank_select(pool *owner, const sparse_matrix *matrix, double tolerance, int 
   return rank;
 }
 
-/* Inverse iteration with A A^T + resolution^2 I, from a vector with no pattern. */
+/* Inverse iteration with A A^T + resolution^2 I, which converges to the combinations of rows that are nearest to zero.
+ * It starts from irregular weights, so that a symmetric mechanism does not hide one. */
 void rank_involved(pool *owner, const sparse_matrix *matrix, double resolution, double share, bool *involved) {
   pool *scratch = pool_child(owner);
   int n = matrix->columns;

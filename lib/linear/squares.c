@@ -1,4 +1,6 @@
-/* Solves [d I, J^T; J, -d I] [x; y] = [d pull; -misses], which does not square the condition of J. */
+/* With d the damping, a step solves
+ *   [d I, J^T; J, -d I] [x; y] = [d pull; -misses].
+ * The normal equations would give the same x, but would square the condition number of J. */
 #include "linear/squares.h"
 
 #include <math.h>

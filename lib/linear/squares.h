@@ -9,7 +9,7 @@ typedef struct {
   int rows, columns;
   pattern pattern;
   double *sizes; /* of each row; above 0 */
-  double *units; /* of each unknown; 0 holds it */
+  double *units; /* of each unknown; one of 0 keeps that unknown fixed */
   double damping;
   double *values, *work;
   lu *lu;

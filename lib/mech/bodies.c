@@ -4,6 +4,9 @@
 #include "base/text.h"
 #include "expr/build.h"
 
+/* A box is drawn with sides whose squares are at least about this share of its size's, so a thin rod is visible. */
+static const double thinnest_box = 1e-3;
+
 int mechanism_add_coordinate(mechanism *mechanism, const label *owner, const char *member, role role, node as_built) {
   if (mechanism->coordinates.count >= LIMIT_UNKNOWNS)
     fail_at(pool_trap(mechanism->pool), CDAE_ERROR_LIMIT, owner->place,
@@ -45,8 +48,10 @@ triple body_point(graph *graph, const body *body, triple as_built) {
                     matrix3_apply(graph, body->rotation, triple_sub(graph, as_built, body->centre)));
 }
 
-/* With s = q* q', the angular velocity in the body's frame is 2 s.v, and s.w is 0 while q is a unit quaternion. The
- * term in s.w thus changes no motion; it makes the body's block of M definite. */
+/* With s = q* q', the angular velocity in the body's frame is 2 s.v, so
+ *   T = m p'.p'/2 + 2 s.v^T I s.v + trace(I) s.w^2.
+ * s.w is 0 while q is a unit quaternion, so the last term changes no motion. It makes the body's 4 by 4 block of M
+ * positive definite. */
 static node kinetic_energy(graph *graph, const body *body, const body_plan *plan) {
   triple velocity = triple_of_variables(graph, VAR_RATE, body->first);
   quaternion s = quaternion_between(graph, body->attitude, quaternion_of_variables(graph, VAR_RATE, body->first + 3));
@@ -58,7 +63,8 @@ static node kinetic_energy(graph *graph, const body *body, const body_plan *plan
   return expr_add(graph, moving, expr_scale(graph, 2, turning));
 }
 
-/* The solid box with the same mass and moments about the axes. */
+/* Adds the default drawing of a body: the solid box that has its mass and its moments of inertia. Side i of that box is
+ * sqrt(6 (trace(I) - 2 I_ii)/m). */
 static void sketch_body(mechanism *mechanism, const body *body, const body_plan *plan) {
   graph *graph = mechanism->graph;
   drawing box = drawing_new(SHAPE_BOX);
@@ -67,7 +73,7 @@ static void sketch_body(mechanism *mechanism, const body *body, const body_plan 
   node per_mass = expr_scale(graph, 6, expr_unary(graph, OP_INVERSE, plan->mass));
   for (int i = 0; i < 3; i++) {
     node spread = expr_sub(graph, trace, expr_scale(graph, 2, plan->inertia.rows[i].at[i]));
-    spread = expr_max(graph, spread, expr_scale(graph, 1e-3, trace));
+    spread = expr_max(graph, spread, expr_scale(graph, thinnest_box, trace));
     box.numbers[i] = body->position.at[i];
     box.numbers[DRAWING_SECOND + i] = expr_unary(graph, OP_SQRT, expr_mul(graph, per_mass, spread));
     COPY(box.numbers + DRAWING_ROTATION + 3L * i, frame.rows[i].at, 3);
@@ -144,7 +150,9 @@ static void raise_sizes(mechanism *mechanism, int first, int count, node size) {
       each->size = each->size == NODE_ZERO ? size : expr_max(mechanism->graph, each->size, size);
 }
 
-/* A centre moves on the scale of its own body, or of a larger one that carries it. */
+/* Gives centres and slides a typical length, to which the solver's tolerances refer. It is the extent of the body
+ * itself, or that of a body joined to it if that is larger, since a small body is carried as far as its neighbour
+ * moves. */
 static void find_sizes(mechanism *mechanism) {
   const body *bodies = mechanism->bodies.items;
   for (int i = 0; i < mechanism->bodies.count; i++) raise_sizes(mechanism, bodies[i].first, 3, bodies[i].extent);

@@ -1,8 +1,8 @@
 /* Rigid bodies and joints, written out as coordinates, energies and constraints. docs/bodies.md derives them.
  *
- * A body has its centre and a unit quaternion as coordinates, so no attitude is singular and M lies in small blocks.
- * A joint's angles and slides are massless coordinates, each tied to the two bodies by a row. So they count turns, and
- * whatever drives them passes through the joint's multipliers into its reaction. */
+ * A body's coordinates are its centre and a unit quaternion, so no attitude is singular and M is made of small blocks.
+ * A joint's angles and slides are massless coordinates, each tied to the two bodies by one constraint row. So an angle
+ * can count past a full turn, and a motor on it acts through that row and shows in the joint's reaction. */
 #ifndef CDAE_MECH_BODIES_H
 #define CDAE_MECH_BODIES_H
 
@@ -34,7 +34,8 @@ void bodies_finish(mechanism *mechanism, triple gravity); /* once all are known:
 /* The start of a part of a quaternion, or of its rate, as the body's .rpy and .omega give it so far. */
 start_value body_attitude_start(const mechanism *mechanism, int index, bool of_rate);
 
-/* The condition, of parameters, must be 1. A constant one is judged at once, and another before each start. */
+/* Requires a condition on the parameters, and otherwise fails with `message`. A condition on numbers alone is checked
+ * at once. Any other is checked before each start, since the parameters may have been set. */
 void mechanism_require(mechanism *mechanism, node condition, place place, const char *message);
 
 /* For body_add and joint_add. */

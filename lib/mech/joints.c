@@ -7,10 +7,13 @@ typedef struct {
   graph *graph;
   const joint_plan *plan;
   body a, b;
-  triple on_a, on_b; /* the points that were at `at` */
-  quaternion turn;   /* of B, seen from A */
+  triple on_a, on_b; /* where the point `at` of each body is now */
+  quaternion turn;   /* the rotation of B relative to A */
   triple axis, across[2];
 } joining;
+
+/* The radius of the ball that shows a joint, as a share of its distance from the farther body's centre. */
+static const double ball_share = 0.05;
 
 static void add_row(const joining *joining, node value) {
   mechanism_add_inner_row(joining->mechanism, &joining->plan->label, value);
@@ -21,7 +24,7 @@ static node add_freedom(const joining *joining, const char *member, role role) {
   return graph_variable(joining->graph, VAR_COORDINATE, index);
 }
 
-/* A row that holds `angle` to the argument of x + iy. */
+/* Adds the row y cos(angle) - x sin(angle) = 0, which makes `angle` the direction of the vector (x, y). */
 static void tie_angle(const joining *joining, node angle, node x, node y) {
   graph *graph = joining->graph;
   node along = expr_mul(graph, y, expr_unary(graph, OP_COS, angle));
@@ -37,7 +40,8 @@ static void hold_attitude(const joining *joining) {
   for (int i = 0; i < 3; i++) add_row(joining, joining->turn.v.at[i]);
 }
 
-/* The separation of the two points, seen from A, lies along the axis. */
+/* With d the separation of the two points in A's frame, and b either direction across the axis, adds the rows
+ *   d.b = 0, twice;   d.axis = slide. */
 static void allow_slide(const joining *joining) {
   graph *graph = joining->graph;
   triple offset = triple_sub(graph, joining->on_b, joining->a.position);
@@ -48,7 +52,9 @@ static void allow_slide(const joining *joining) {
   add_row(joining, expr_sub(graph, triple_dot(graph, separation, joining->axis), slide));
 }
 
-/* The turn is (cos(angle/2), axis sin(angle/2)). Unlike rows on two axes, these have no flipped solution. */
+/* A turn about the axis is the quaternion (cos(angle/2), axis sin(angle/2)). So two rows say that its vector part has
+ * nothing across the axis, and a third reads the angle. The usual rows, which keep B's axis at right angles to two
+ * directions on A, would also be met with B upside down. */
 static void allow_turn(const joining *joining) {
   graph *graph = joining->graph;
   for (int i = 0; i < 2; i++) add_row(joining, triple_dot(graph, joining->turn.v, joining->across[i]));
@@ -56,8 +62,13 @@ static void allow_turn(const joining *joining) {
   tie_angle(joining, half, joining->turn.w, triple_dot(graph, joining->turn.v, joining->axis));
 }
 
-/* With half angles, the turn is (c1 + a s1)(c2 + b s2) = c1 c2 + a s1 c2 + b c1 s2 + ab s1 s2. In the basis 1, a, b, ab
- * its parts are a matrix of rank 1. Each angle is read from whole products of those parts, which never all vanish. */
+/* A universal joint turns about the axis a and then about b. With c and s the cosines and sines of the half angles,
+ *   turn = (c1 + a s1)(c2 + b s2) = c1 c2 + a s1 c2 + b c1 s2 + ab s1 s2.
+ * The four products are found as the turn's components in the basis 1, a, b, ab. A turn has this form only if
+ *   (c1 c2)(s1 s2) = (s1 c2)(c1 s2),
+ * which is the first row. The first angle then follows from
+ *   cos(angle) = (c1 c2)^2 + (c1 s2)^2 - (s1 c2)^2 - (s1 s2)^2,   sin(angle) = 2 ((c1 c2)(s1 c2) + (c1 s2)(s1 s2)),
+ * and the second likewise. These divide by nothing, so no pose is singular. */
 static void allow_two_turns(const joining *joining) {
   graph *graph = joining->graph;
   triple a = joining->axis;
@@ -80,8 +91,9 @@ static void allow_two_turns(const joining *joining) {
   }
 }
 
-/* G^T z on one of the bodies. A turn by a small vector d changes q by d q / 2, so the moment is the vector part of
- * (the force on q) q* / 2. */
+/* The joint's force and torque on B come from the generalized force G^T z of its rows. The part on the centre is the
+ * force. With f the part on the quaternion q, the moment about the centre is the vector part of (f q*)/2, because a
+ * small rotation d changes q by (d q)/2. If B is the ground, the reaction is minus that on A. */
 static void find_reaction(const joining *joining, adjoint *by_position, joint *out) {
   enum { MOST_ROWS = 6 };
   graph *graph = joining->graph;
@@ -126,7 +138,7 @@ static void sketch_joint(const joining *joining) {
     const body *body = side ? &joining->b : &joining->a;
     if ((side ? plan->b : plan->a) == GROUND) continue;
     sketch_line(joining->mechanism, body->position, side ? joining->on_b : joining->on_a);
-    node radius = expr_scale(graph, 0.05, triple_length(graph, triple_sub(graph, plan->at, body->centre)));
+    node radius = expr_scale(graph, ball_share, triple_length(graph, triple_sub(graph, plan->at, body->centre)));
     ball.numbers[DRAWING_SECOND] = expr_max(graph, ball.numbers[DRAWING_SECOND], radius);
   }
   if (plan->kind == JOINT_PRISMATIC || plan->kind == JOINT_CYLINDRICAL)

@@ -15,11 +15,12 @@ typedef struct {
   entry_list mass;      /* M: its lower triangle, row by row */
   node *violation;      /* C; 0 for a nonholonomic row */
   node *violation_rate; /* C'; C itself for a nonholonomic row */
-  node *bias;           /* the rate of the violation_rate at a = 0 */
+  node *bias;           /* C'' at a = 0, so that C'' = G a + bias; C' for a nonholonomic row */
   entry_list jacobian;  /* G, row by row */
 } equations;
 
-/* Inputs, the rates of states and the accelerations of motions stay variables. */
+/* In the result, the inputs, the rates of states and the accelerations of motions are still variables. model/live.c
+ * replaces them by their definitions. */
 equations lagrange_derive(pool *pool, const mechanism *mechanism);
 
 /* The same equations with their variables replaced. */

@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
   label label;
-  node value; /* of earlier parameters */
+  node value; /* an expression of earlier parameters */
 } parameter;
 
 typedef struct {
@@ -30,10 +30,10 @@ typedef struct {
   label label;
   start_value position, rate;
   role role;
-  node as_built;         /* of a body's or a joint's */
-  node size;             /* of parameters: a natural size, where that is known; else 0 */
-  int body;              /* its index, where it has a name */
-  const char *body_name; /* or NULL */
+  node as_built;         /* its value in the pose as built, if it is a body's or a joint's */
+  node size;             /* its typical size, an expression of parameters; 0 if that is not known */
+  int body;              /* the index of its body, if it has a body_name */
+  const char *body_name; /* NULL unless it is part of a body's centre or quaternion */
 } coordinate;
 
 /* A state, or one of the two entries of a motion. */
@@ -52,7 +52,7 @@ typedef struct {
   label label;
   node value;
   bool nonholonomic;
-  bool inner;  /* of a body or a joint, whose label it has */
+  bool inner;  /* it belongs to a body or a joint, and has that one's label */
   bool hidden; /* its multiplier has no slot */
 } constraint;
 
@@ -65,7 +65,7 @@ enum { GROUND = -1, BODY_COORDINATES = 7, BODY_DERIVED_VALUES = 6 };
 
 typedef struct {
   label label;
-  int first, row; /* its coordinates, the centre and then the quaternion; the row that keeps that one's length */
+  int first, row; /* its first coordinate (the centre, then the quaternion), and the row that keeps |q| = 1 */
   node mass;
   node extent;   /* the largest of its radius of gyration and the distances to its joints */
   triple centre; /* as built */
@@ -74,7 +74,8 @@ typedef struct {
   matrix3 rotation;
 } body;
 
-/* What takes a start without being a coordinate or a rate: each body's .rpy, and then its .omega. */
+/* An expression of the coordinates or the rates that can be given a start too. Each body has six: the three
+ * angles of its .rpy, and then its .omega. */
 typedef struct {
   label label;
   node value;
@@ -102,7 +103,7 @@ typedef struct {
 typedef struct {
   node condition; /* of parameters */
   place place;
-  const char *message; /* where it does not hold */
+  const char *message; /* the error if it does not hold */
 } requirement;
 
 /* Virtual work: forces[i] * (the variation of targets[i]). */
@@ -136,7 +137,7 @@ typedef struct {
   loads on_positions, on_velocities;
   drawing_list drawings;
   drawing_list sketch;           /* of the bodies and joints, for a model with no `draw` */
-  drawing_list points;           /* traces of the named vectors that may be positions, for a model with neither */
+  drawing_list points;           /* traces of the vectors that may be positions, for a model with no bodies either */
   LIST(const char *) data_files; /* the paths that tables were read from */
   LIST(measured_column) measured;
   node stop;     /* a condition */

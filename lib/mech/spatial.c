@@ -51,7 +51,8 @@ triple triple_unit(graph *graph, triple a) {
   return a;
 }
 
-/* The first is the x axis, mirrored in the plane that takes the farther of +z and -z to the axis. */
+/* A Householder reflection takes -z or +z to the axis, and so takes x to a unit vector across it. Of the two, the one
+ * that is farther from the axis is used, so that the mirror's normal is never short. */
 void triple_complete(graph *graph, triple axis, triple across[2]) {
   node below = expr_less(graph, axis.at[2], NODE_ZERO);
   triple normal = axis;
@@ -88,7 +89,8 @@ node matrix3_trace(graph *graph, matrix3 a) {
   return expr_add(graph, expr_add(graph, a.rows[0].at[0], a.rows[1].at[1]), a.rows[2].at[2]);
 }
 
-/* The eigenvalues are real, so none is negative if no coefficient of det(a + x I) is. */
+/* The eigenvalues of a symmetric matrix are real. So by Descartes' rule of signs, none is negative exactly if no
+ * coefficient of det(a + x I) is. Those are the trace, the trace of the cofactors, and the determinant. */
 node matrix3_is_semidefinite(graph *graph, matrix3 a, node shift) {
   for (int i = 0; i < 3; i++) a.rows[i].at[i] = expr_add(graph, a.rows[i].at[i], shift);
   matrix3 cofactors;
@@ -147,15 +149,19 @@ quaternion quaternion_from_rpy(graph *graph, triple rpy) {
   return made;
 }
 
-/* a + ib = (w - y) + i(z + x) has the argument (yaw + roll)/2, and c + id = (w + y) + i(z - x) has (yaw - roll)/2.
- * At a pitch of 90 degrees one of them is only rounding, but the three angles still give the right attitude; `trace`
- * keeps that one from being exactly 0. */
+/* For q = (w, x, y, z), take the complex numbers
+ *   a + ib = (w - y) + i(z + x),   with the argument (yaw + roll)/2,
+ *   c + id = (w + y) + i(z - x),   with the argument (yaw - roll)/2.
+ * Their product gives the yaw, and their quotient the roll.
+ *
+ * At a pitch of 90 degrees, one of the two numbers is only rounding. Whatever its argument, the three angles still give
+ * the right attitude, as long as it is not exactly 0. `off_zero`, far below rounding, sees to that. */
 triple quaternion_rpy(graph *graph, quaternion q) {
   const node *v = q.v.at;
-  node trace = graph_constant(graph, 1e-30);
-  node a = expr_add(graph, expr_sub(graph, q.w, v[1]), trace);
+  node off_zero = graph_constant(graph, 1e-30);
+  node a = expr_add(graph, expr_sub(graph, q.w, v[1]), off_zero);
   node b = expr_add(graph, v[2], v[0]);
-  node c = expr_add(graph, expr_add(graph, q.w, v[1]), trace);
+  node c = expr_add(graph, expr_add(graph, q.w, v[1]), off_zero);
   node d = expr_sub(graph, v[2], v[0]);
   triple heading = {0};
   heading.at[0] = two_products(graph, a, c, -1, b, d);

@@ -1,4 +1,5 @@
-/* Closes the written equations: puts in the inputs' laws and the states' rates, and freezes each switch as a mode. */
+/* Makes the live equations, which the solver uses, from the written ones. Inputs are replaced by their laws, the rates
+ * of states by their equations, and each switch by a mode variable. */
 #include "expr/build.h"
 #include "model/model.h"
 
@@ -8,8 +9,8 @@ enum { ON_UNKNOWNS = (ON_MOVING & ~ON(VAR_TIME)) | ON(VAR_ACCELERATION) | ON(VAR
 
 typedef struct {
   cdae_model *model;
-  node_map modes;  /* of switches */
-  rewriter *later; /* t to the time just after */
+  node_map modes;  /* from each switch to its mode variable */
+  rewriter *later; /* replaces t by the time just after it */
   bool tracking;   /* whether a new switch affects the motion */
 } freezer;
 
@@ -28,6 +29,8 @@ static node mode_for(freezer *freezer, node switching, bool landmark) {
   return map_get(&freezer->modes, switching);
 }
 
+/* What a switch becomes. One that affects the motion becomes its mode. One that only an output or a sample uses stays a
+ * function; if it depends on time alone it is read just after t, so that a row at a jump shows the new value. */
 static node freeze(void *context, node switching) {
   freezer *freezer = context;
   graph *graph = freezer->model->graph;
@@ -86,7 +89,8 @@ static void resolve_parameters(cdae_model *model, pool *scratch) {
   refuse_circle(model, rewriter);
 }
 
-/* A state's rate may hold a multiplier, and so must not find its way back into a force. */
+/* A state's rate may hold a multiplier or an acceleration. Those are results of the equations of motion, so such a rate
+ * must not appear in a force or in an input's law. */
 static void refuse_results(cdae_model *model, node n, const label *label) {
   if (graph_depends(model->graph, n, ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER)))
     fail_at(&model->trap, CDAE_ERROR_MODEL, label->place,
@@ -94,7 +98,9 @@ static void refuse_results(cdae_model *model, node n, const label *label) {
             label->name);
 }
 
-/* A step that ends where an exponent of time peaks, or a tanh of time turns, cannot miss the pulse that they shape. */
+/* A smooth pulse in time, such as exp(-((t - 5)/0.01)^2), is no switch, and a long step could pass over it unseen. So
+ * this adds a switch at its middle, where a step must then end: where the exponent of an exp peaks, or where the
+ * argument of a tanh or a cosh is 0. */
 static void add_landmarks(freezer *freezer, pool *scratch, tangent *in_time) {
   cdae_model *model = freezer->model;
   graph *graph = model->graph;
@@ -109,7 +115,7 @@ static void add_landmarks(freezer *freezer, pool *scratch, tangent *in_time) {
           graph_depends(graph, record.a, ON_UNKNOWNS))
         continue;
       node turning = record.op == OP_EXP ? tangent_of(in_time, record.a) : record.a;
-      if (!graph_depends(graph, turning, ON(VAR_TIME))) turning = record.a; /* a logistic step */
+      if (!graph_depends(graph, turning, ON(VAR_TIME))) turning = record.a; /* no peak, as in 1/(1 + exp(-t)) */
       mode_for(freezer, graph_intern(graph, OP_SIGN, turning, turning), true);
     }
   }
@@ -136,8 +142,9 @@ static void describe_switches(cdae_model *model, pool *scratch, tangent *in_time
   }
 }
 
-/* As the energies are written: inputs and states are held constant in them, so a switch in an input's law is a force's.
- */
+/* Marks the switches on coordinates within T or V, at which the Lagrangian could jump. It looks at the energies as
+ * written, where inputs are still variables: Lagrange's equations hold an input constant, so a switch in its law only
+ * changes a force. */
 static void mark_lagrangian_switches(cdae_model *model, pool *scratch, rewriter *live) {
   graph *graph = model->graph;
   walk walk = {.pool = scratch, .mask = ON_SWITCH};

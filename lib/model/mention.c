@@ -4,19 +4,20 @@
 
 typedef LIST(const char *) name_list;
 
-/* The entries of one body or joint lie together, and share one name. */
+/* Skips a repeated name. The entries of one body or joint are consecutive, and point to the same string. */
 static void add_once(pool *pool, name_list *list, const char *name) {
   if (list->count == 0 || LAST(*list) != name) PUSH(pool, *list, name);
 }
 
 static const char *joined(pool *pool, const name_list *names) {
   text list = {.pool = pool};
-  for (int i = 0; i < names->count && i < 20; i++)
+  for (int i = 0; i < names->count; i++)
     text_add_listed(&list, string_format(pool, "`%s`", names->items[i]), i, names->count);
   return text_string(&list);
 }
 
-/* A body's own row is named only where no other is. */
+/* The row that keeps a body's quaternion a unit means little to a user, so it is named only if no other row is
+ * marked. */
 const char *model_row_names(const cdae_model *model, pool *pool, const bool *marked) {
   const mechanism *mechanism = model->mechanism;
   name_list constraints = {0};

@@ -6,18 +6,18 @@
 #include "mech/lagrange.h"
 #include <stdatomic.h>
 
-/* A switch that affects the motion. The equations see mode variable i in place of switch i, so they are smooth
- * between restarts. */
+/* A sign, a floor or a table's segment that affects the motion. In the live equations, switch i is replaced by mode
+ * variable i, which holds its value from one restart to the next. So the solver only ever sees smooth equations. */
 typedef struct {
   op op;
   node argument;
   int table;       /* where a SEGMENT's data starts */
   node slope;      /* the argument's time derivative, or NO_NODE if it has none */
-  node control;    /* its first derivative that holds an acceleration or a state's rate; else NO_NODE */
+  node control;    /* the lowest derivative of its argument that holds an acceleration or a state's rate, or NO_NODE */
   bool timed;      /* its argument depends on the state only through other modes */
   bool structural; /* it changes a momentum or a constraint */
   bool in_lagrangian;
-  bool landmark; /* no switch at all, but the middle of a smooth pulse, which a long step could pass over */
+  bool landmark; /* it changes no equation, but makes a step end in the middle of a smooth pulse, lest it be missed */
 } mode_switch;
 
 typedef struct {
@@ -59,9 +59,9 @@ struct cdae_model {
   equations live;
   int n, m, state_count; /* state_count includes two for each motion */
   int start_count;       /* of the state, and then of the derived values */
-  int hidden;            /* coordinates that are not counted, each with a row of its own: one a body, and the joints' */
+  int hidden;            /* coordinates left out of reported counts, each with a row: one a body, and the joints' own */
   node *state_rates;
-  node *parameters; /* from the settings */
+  node *parameters; /* each one's value: what a caller has set, or else its definition */
   node *samples;    /* for each input that has a period: its next sample */
   node stop;
   drawing_list drawings; /* the mechanism's drawings, else its sketch, else its points */
@@ -80,7 +80,7 @@ struct cdae_model {
   names slot_names;
   LIST(slot_range) named; /* by slot_names */
   LIST(slot) candidates;  /* for independent coordinates, best first: expressions of q and the parameters */
-  double seconds;         /* that it took to build */
+  double seconds;         /* how long it took to build */
 
   void (*attach)(cdae_sim *sim); /* optional: a study's addition to each sim of a model that it has derived */
   const void *study;             /* what `attach` needs; it lies in `pool` */

@@ -1,4 +1,4 @@
-/* The names and the order of all that can be read. */
+/* Lists the slots: the named values that a caller can read, in the order of a run's columns. */
 #include "base/text.h"
 #include "expr/build.h"
 #include "model/model.h"
@@ -11,7 +11,7 @@ static void extend_name(cdae_model *model, const char *name, int length) {
   if (range->first + range->count == model->slots.count) range->count++;
 }
 
-/* The slot P[2][3]' also belongs to the names P[2]' and P'. */
+/* Adds a slot, and extends the range of each name that covers it: P[2][3]' also belongs to P[2]' and to P'. */
 static void add_slot(cdae_model *model, text *name, const char *stem, int primes, node value) {
   name->count = 0;
   text_add(name, stem);
@@ -71,7 +71,8 @@ static void add_sourced(filler *filler, const char *stem, int primes, node value
   PUSH(filler->model->pool, filler->model->slot_sources, source);
 }
 
-/* A family's members may be declared far apart, but its name must mean consecutive slots. */
+/* Turns the collected members into the slots of a group. They are sorted first, because a family's members may be
+ * declared far apart, and its name must stand for consecutive slots. */
 static void add_group(filler *filler, cdae_group group) {
   cdae_model *model = filler->model;
   model->groups[group] = (slot_range){model->slots.count, filler->members.count};
@@ -83,7 +84,7 @@ static void add_group(filler *filler, cdae_group group) {
   filler->members.count = 0;
 }
 
-/* Three of a body's derived values, or their rates. */
+/* Adds the slots of a body's .rpy or .omega, or of their rates. `first` is an index among the derived values. */
 static void add_derived_values(filler *filler, int first, int primes) {
   cdae_model *model = filler->model;
   for (int k = first; k < first + 3; k++) {
@@ -93,7 +94,8 @@ static void add_derived_values(filler *filler, int first, int primes) {
   }
 }
 
-/* A body's .omega stands in place of the rate of its quaternion. */
+/* Adds the coordinates, their rates or their accelerations. In the last two, a body's three entries of .omega, or of
+ * .omega', replace the four of its quaternion. */
 static void add_coordinates(filler *filler, cdae_group group, variable_kind kind, int primes) {
   cdae_model *model = filler->model;
   int first = model->slots.count;

@@ -10,7 +10,7 @@ static bool is_comparison(const algebra *algebra, formula condition) {
   return formula_at(algebra, condition).tag <= CALL_AT_MOST;
 }
 
-/* The coefficient of `f` if it is a multiple of one call of the function, and that call; else a weight of 0. */
+/* If f is a number times one call of `function`, returns that call and the number; otherwise a weight of 0. */
 static part multiple_of(const algebra *algebra, formula f, int function) {
   bool found = term_count(algebra, f) == 1 && formula_calls(algebra, term_at(algebra, f, 0).of, function);
   return found ? term_at(algebra, f, 0) : (part){NO_FORMULA, 0};
@@ -39,6 +39,7 @@ static formula extreme(algebra *algebra, int function, formula a, formula b) {
                       (formula[]){argument(algebra, first, 0), argument(algebra, first, 1), second}, 3);
 }
 
+/* if(condition, then, otherwise); or min or max, where the condition compares the two branches. */
 static formula choice(algebra *algebra, formula condition, formula then, formula otherwise) {
   if (then == otherwise) return then;
   if (is_comparison(algebra, condition)) {
@@ -56,7 +57,7 @@ static bool is_plain_truth(const algebra *algebra, formula f) {
          argument(algebra, f, 2) == FORMULA_ZERO;
 }
 
-/* The condition of which `truth` is the value, or NO_FORMULA. */
+/* If `truth` is 1 where some condition holds and 0 elsewhere, returns that condition; otherwise NO_FORMULA. */
 static formula condition_of(algebra *algebra, formula truth) {
   if (!formula_calls(algebra, truth, CALL_IF)) return NO_FORMULA;
   formula condition = argument(algebra, truth, 0);
@@ -70,7 +71,8 @@ static formula condition_of(algebra *algebra, formula truth) {
   return NO_FORMULA;
 }
 
-/* The terms that move and are added stay on the left. */
+/* Writes x > 0 as a comparison of two sides, so that x - a > 0 reads x > a. The terms that change during a run and are
+ * added go on the left, and all others on the right. */
 formula branch_positive(algebra *algebra, formula x) {
   double sign = formula_primitive(algebra, x).weight < 0 ? -1 : 1;
   int mark = algebra->open.count;
@@ -113,7 +115,7 @@ static formula join_choices(algebra *algebra, part a, part b) {
   return choice(algebra, swap ? opposite(algebra, condition) : condition, branches[swap], branches[!swap]);
 }
 
-/* x - d floor(x/d) */
+/* If `taken` is d floor(x/d), then x - taken is mod(x, d); otherwise NO_FORMULA. */
 static formula find_remainder(algebra *algebra, formula x, formula taken) {
   if (term_count(algebra, taken) != 1) return NO_FORMULA;
   formula term = term_at(algebra, taken, 0).of;

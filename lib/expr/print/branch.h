@@ -1,5 +1,6 @@
-/* The graph holds every switching function as signs, gates and floors. These find the functions again.
- * A condition's value is if(condition, 1, 0). Each `branch_find` gives NO_FORMULA where it finds nothing. */
+/* Recognises abs, if, min, max, mod and the periodic waves, which the graph holds only as signs, gates and floors, so
+ * that they print as they were written. A condition used as a number is if(condition, 1, 0). Each `branch_find`
+ * function returns NO_FORMULA if it recognises nothing. */
 #ifndef CDAE_EXPR_BRANCH_H
 #define CDAE_EXPR_BRANCH_H
 

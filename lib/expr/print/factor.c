@@ -2,7 +2,10 @@
 
 #include <stdlib.h>
 
-enum { MOST_NESTED_TERMS = 200 };
+enum { MOST_NESTED_TERMS = 200 }; /* nesting takes time in proportion to the square of the terms */
+
+/* A less familiar arrangement is printed only if it is shorter than this share of the best so far. */
+static const double share_by_parameters = 0.9, share_nested = 0.85;
 
 /* The greatest product that divides all terms. */
 static formula shared_by(algebra *algebra, formula sum) {
@@ -65,7 +68,7 @@ static formula key_of(algebra *algebra, formula term, grouping grouping) {
   return close_product(algebra, mark, 1);
 }
 
-/* Makes one term of those that have the same factors of one sort. */
+/* Groups the terms that have the same variables, the same parameters or the same brackets, and factors each group. */
 static formula gather(algebra *algebra, formula sum, grouping grouping) {
   int count = term_count(algebra, sum);
   if (count < 2) return sum;
@@ -86,7 +89,8 @@ static formula gather(algebra *algebra, formula sum, grouping grouping) {
   return close_sum(algebra, mark);
 }
 
-/* The factor that the most terms have, with 1 or -1 as its exponent; NO_FORMULA if no two share one. */
+/* The factor that saves the most operations if it is taken out, with 1 or -1 as its exponent. NO_FORMULA if no two
+ * terms share a factor. */
 static part most_shared(algebra *algebra, pool *scratch, formula sum) {
   LIST(keyed) found = {0};
   for (int i = 0; i < term_count(algebra, sum); i++) {
@@ -165,7 +169,7 @@ formula factor_arrange(algebra *algebra, formula sum) {
   if (term_count(algebra, sum) < 2) return sum;
   formula by_variables = with_common(algebra, gather(algebra, gather(algebra, sum, BY_MOVING), BY_FIXED));
   formula by_parameters = with_common(algebra, gather(algebra, gather(algebra, sum, BY_FIXED), BY_MOVING));
-  formula best = shorter(algebra, by_variables, by_parameters, 0.9);
+  formula best = shorter(algebra, by_variables, by_parameters, share_by_parameters);
   if (term_count(algebra, sum) > MOST_NESTED_TERMS) return best;
-  return shorter(algebra, best, with_common(algebra, nest(algebra, sum)), 0.85);
+  return shorter(algebra, best, with_common(algebra, nest(algebra, sum)), share_nested);
 }

@@ -4,9 +4,17 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-enum { LARGEST_EXPONENT = 64 };
+enum {
+  LARGEST_EXPONENT = 64,    /* a product with a higher power stays in brackets, so that exponents cannot overflow */
+  MOST_INSERTED = 12,       /* up to this many parts, an insertion sort is faster than qsort */
+  LARGEST_WHOLE_RATIO = 100 /* of a sum's coefficients, if the least of them is to be taken out */
+};
 
-bool nearly_equal(double a, double b) { return a == b || fabs(a - b) < 2e-15 * fabs(a); }
+/* Numbers that differ by less than the first share, about 9 roundings, are equal. A sum that is less than the second
+ * share of its terms is 0. */
+static const double rounding_share = 2e-15, cancelled_share = 1e-15;
+
+bool nearly_equal(double a, double b) { return a == b || fabs(a - b) < rounding_share * fabs(a); }
 
 static unsigned hash_of(formula_kind kind, int tag, const part *parts, int count) {
   uint64_t hash = (uint64_t)(uint32_t)tag << 2 | kind;
@@ -78,7 +86,7 @@ static void describe(algebra *algebra, formula f) {
   made->size = size < LARGEST_SIZE ? (int)size : LARGEST_SIZE;
 }
 
-/* Takes the open parts from `mark` on. */
+/* Finds or makes the formula whose parts lie on the `open` stack from `mark` on, and pops them. */
 static formula intern(algebra *algebra, formula_kind kind, int tag, int mark) {
   const part *parts = algebra->open.items + mark;
   int count = algebra->open.count - mark;
@@ -132,7 +140,7 @@ formula formula_wave(algebra *algebra, int sine_or_cosine, formula angle) {
   return formula_scale(algebra, sine_or_cosine == OP_SIN ? sign : 1, formula_call(algebra, sine_or_cosine, &angle, 1));
 }
 
-/* The sum of which `f` is only the brackets, or NO_FORMULA. */
+/* If f is a product whose only factor is a sum, returns that sum; otherwise NO_FORMULA. */
 static formula bracketed(const algebra *algebra, formula f) {
   bool alone = formula_is(algebra, f, FORMULA_PRODUCT) && factor_count(algebra, f) == 1;
   return alone && part_at(algebra, f, 0).weight == 1 ? part_at(algebra, f, 0).of : NO_FORMULA;
@@ -151,12 +159,13 @@ void add_term(algebra *algebra, formula term, double coefficient) {
 
 static int by_formula(const void *a, const void *b) { return ((const part *)a)->of - ((const part *)b)->of; }
 
-/* Adds up the weights of equal parts. What cancels but for rounding, as 0.1 + 0.2 - 0.3 does, is gone. */
+/* Sorts the parts from `mark` on, and adds up the weights of equal ones. A total that is only rounding is dropped, as
+ * that of 0.1 + 0.2 - 0.3 is. */
 static void collect(algebra *algebra, int mark) {
   part *parts = algebra->open.items + mark;
   int count = algebra->open.count - mark;
-  if (count > 12) qsort(parts, (size_t)count, sizeof *parts, by_formula);
-  for (int i = 1; i < count && count <= 12; i++) {
+  if (count > MOST_INSERTED) qsort(parts, (size_t)count, sizeof *parts, by_formula);
+  for (int i = 1; i < count && count <= MOST_INSERTED; i++) {
     part moved = parts[i];
     int to = i;
     for (; to > 0 && parts[to - 1].of > moved.of; to--) parts[to] = parts[to - 1];
@@ -171,7 +180,8 @@ static void collect(algebra *algebra, int mark) {
       bulk += fabs(parts[i].weight);
     }
     if (nearly_equal(total.weight, round(total.weight))) total.weight = round(total.weight);
-    if (total.weight != 0 && !(fabs(total.weight) < 1e-15 * bulk)) algebra->open.items[algebra->open.count++] = total;
+    if (total.weight != 0 && !(fabs(total.weight) < cancelled_share * bulk))
+      algebra->open.items[algebra->open.count++] = total;
   }
 }
 
@@ -250,7 +260,7 @@ part formula_primitive(algebra *algebra, formula f) {
   bool whole = true;
   for (int i = 0; i < count; i++) {
     double ratio = fabs(term_at(algebra, outer.of, i).weight) / least;
-    whole &= ratio < 100 && nearly_equal(ratio, round(ratio));
+    whole &= ratio < LARGEST_WHOLE_RATIO && nearly_equal(ratio, round(ratio));
   }
   double content = copysign(whole ? least : 1, leading.weight);
   return (part){formula_plus(algebra, FORMULA_ZERO, 1 / content, outer.of), outer.weight * content};

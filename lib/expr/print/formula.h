@@ -1,5 +1,5 @@
-/* Expressions as people write them: sums of terms and products of powers, with like ones collected.
- * Equal formulas are one number, and a formula's parts come before it. */
+/* Expressions as people write them: sums of terms and products of powers, with like terms collected. A formula is an
+ * index into an `algebra`. Equal formulas have the same index, and a formula's parts have lower ones. */
 #ifndef CDAE_EXPR_FORMULA_H
 #define CDAE_EXPR_FORMULA_H
 
@@ -10,7 +10,7 @@ enum { NO_FORMULA = -1, FORMULA_ZERO = 0, FORMULA_ONE = 1 }; /* the empty sum, a
 
 typedef enum { FORMULA_SUM, FORMULA_PRODUCT, FORMULA_SYMBOL, FORMULA_CALL } formula_kind;
 
-/* The functions of a call, after the graph's own operations. Conditions lie beside their opposites. */
+/* The function of a call is an operation of the graph, or one of these. The opposite of a comparison c is c ^ 1. */
 enum {
   CALL_LESS = (OP_COUNT + 1) / 2 * 2,
   CALL_AT_LEAST,
@@ -27,7 +27,7 @@ enum {
   CALL_MOD,
   CALL_SQUARE,
   CALL_SAWTOOTH,
-  CALL_DATA /* and on: the caller's own functions of one argument */
+  CALL_DATA /* this and all higher numbers are the caller's own functions of one argument */
 };
 
 /* A term and its coefficient, a factor and its whole exponent, or an argument and 1. */
@@ -43,16 +43,17 @@ typedef struct {
   int first, count; /* its parts; those of a sum or a product are sorted */
   int size;         /* operations when written out in full, up to LARGEST_SIZE */
   int depth;
-  int lead, next; /* its two earliest symbols, which place it in a sum */
+  int lead, next; /* its two earliest symbols, by which the terms of a sum are ordered */
   unsigned hash;
-  bool moves;         /* it holds more than parameters */
+  bool moves;         /* it changes during a run */
   bool waves;         /* it holds a sine or a cosine */
-  bool squares_waves; /* it holds a power of a sum that does */
+  bool squares_waves; /* it holds a power of a sum with a sine or a cosine in it */
 } formula_record;
 
 enum { LARGEST_SIZE = 1 << 28 };
 
-/* Past this many parts, a sum or a product stays whole inside another, so that each step takes bounded time. */
+/* A sum inside a sum, or a product inside a product, is merged into it only up to this many parts. That bounds the time
+ * of each operation. */
 enum { MOST_OPENED = 24 };
 
 typedef struct {
@@ -82,14 +83,15 @@ formula formula_plus(algebra *algebra, formula a, double factor, formula b);    
 formula formula_scale(algebra *algebra, double factor, formula a);              /* a sum stays in its brackets */
 formula formula_times(algebra *algebra, formula a, formula b, double exponent); /* a * b^exponent, likewise */
 
-/* The number and the rest, such that formulas in proportion have one rest. */
+/* Splits f into a number times a primitive part, which is the same for all multiples of f: -2 x - 4 y is -2 (x + 2
+ * y). */
 part formula_primitive(algebra *algebra, formula f);
 
 bool nearly_equal(double a, double b);                           /* but for rounding */
 int formula_order(const algebra *algebra, formula a, formula b); /* of two terms in a sum, as for qsort */
 int formula_own_size(const algebra *algebra, formula f);         /* its operations, without those of its parts */
 
-/* Appends what `root` holds that `seen` has no value for, each after its parts, and gives those a value. */
+/* Appends to `order` each formula within `root` that is not yet in `seen`, after its parts, and adds it to `seen`. */
 void formula_walk(algebra *algebra, formula root, node_map *seen, int_list *order);
 
 static inline formula_record formula_at(const algebra *algebra, formula f) { return algebra->records.items[f]; }

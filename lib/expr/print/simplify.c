@@ -4,7 +4,17 @@
 #include "expr/print/factor.h"
 #include "expr/print/trig.h"
 
-enum { MOST_TERMS = 600, MOST_PRODUCTS = 3000, FEW_TERMS = 6, SMALL = 24 };
+enum {
+  MOST_TERMS = 600,     /* of a form that is multiplied out; a longer one seldom cancels to anything readable */
+  MOST_PRODUCTS = 3000, /* of terms, in multiplying two sums; this bounds the time of one step */
+  FEW_TERMS = 6,        /* a written sum this short is cheap to search for sums of angles */
+  ANGLE_BUDGETS = 4,    /* so that search goes on until this many times the budget is spent */
+  SMALL = 24,           /* operations: a multiplied-out form this short may replace the written one at once */
+  MOST_RIGHT_ANGLES = 8 /* two full turns; up to there, the rounding in cos(k pi/2) is recognised */
+};
+
+/* How many times longer than its written form the square of a speed may become by being multiplied out. */
+static const double speed_allowance = 1.7;
 
 simplifier *simplifier_new(pool *pool, graph *graph, algebra *algebra, long budget) {
   simplifier *made = NEW(pool, simplifier, 1);
@@ -20,15 +30,18 @@ static formula shorter(const algebra *algebra, formula usual, formula other) {
   return formula_size(algebra, other) < formula_size(algebra, usual) ? other : usual;
 }
 
-/* Textbooks multiply out the square of a speed, where sin^2 + cos^2 hides, even if that is somewhat longer. */
+/* Chooses between a node's written form and its rearranged one: the shorter, as a rule. But textbooks multiply out the
+ * square of a speed, to use sin^2 + cos^2 = 1, so that one is preferred even if it is somewhat longer. */
 static formula preferred(const simplifier *simplifier, node n, formula arranged) {
   const algebra *algebra = simplifier->algebra;
   formula written = map_get(&simplifier->written, n);
   bool is_speed = graph_depends(simplifier->graph, n, ON(VAR_RATE)) && formula_at(algebra, written).squares_waves;
-  return formula_size(algebra, arranged) <= (is_speed ? 1.7 : 1) * formula_size(algebra, written) ? arranged : written;
+  return formula_size(algebra, arranged) <= (is_speed ? speed_allowance : 1) * formula_size(algebra, written) ? arranged
+                                                                                                              : written;
 }
 
-/* Equal arguments must get one form, or the calls of them would not cancel. So the first choice stays. */
+/* The shortest form that can be found for a node. The choice is remembered by the multiplied-out form, so that equal
+ * expressions always print alike; otherwise sin(a) - sin(b) would not cancel where a equals b. */
 static formula shortest(simplifier *simplifier, node n) {
   algebra *algebra = simplifier->algebra;
   formula written = map_get(&simplifier->written, n);
@@ -57,10 +70,11 @@ static formula multiply_out(algebra *algebra, formula a, formula b) {
   return trig_normalize(algebra, close_sum(algebra, mark));
 }
 
-/* cos(90*deg) and sin(180*deg) are folded to small multiples of this, the error of pi/2 as a double. */
+/* Returns 0 for what is left of cos(90*deg) or sin(180*deg). As a double, pi/2 is off by cos(pi/2), about 6e-17, so
+ * those constants come out as small whole multiples of that. */
 static double without_right_angle_error(double x) {
   double multiple = fabs(x) / cos(M_PI / 2);
-  return multiple < 9 && nearly_equal(multiple, round(multiple)) ? 0 : x;
+  return multiple < MOST_RIGHT_ANGLES + 1 && nearly_equal(multiple, round(multiple)) ? 0 : x;
 }
 
 static formula reciprocal(simplifier *simplifier, node n) {
@@ -78,7 +92,7 @@ static formula positive(simplifier *simplifier, node n) {
   return branch_positive(algebra, x);
 }
 
-/* The length of l*[cos(a), sin(a)] is abs(l). */
+/* sqrt(x), or abs(r) if x is a perfect square r^2. So the length of l*[cos(a), sin(a)] prints as abs(l). */
 static formula square_root(algebra *algebra, formula x) {
   if (x == FORMULA_ZERO) return x;
   part term = term_at(algebra, x, 0);
@@ -94,7 +108,7 @@ static formula square_root(algebra *algebra, formula x) {
                        root == FORMULA_ONE ? root : formula_call(algebra, CALL_ABS, &root, 1));
 }
 
-/* Of a node that is no sum, product or quotient. */
+/* The formula of a node that is not a sum, a product or a quotient. */
 static formula leaf(simplifier *simplifier, node n) {
   algebra *algebra = simplifier->algebra;
   node_record record = graph_at(simplifier->graph, n);
@@ -132,7 +146,7 @@ static forms forms_of(const simplifier *simplifier, node n) {
                  has_budget(simplifier) ? map_get(&simplifier->expanded, n) : NO_FORMULA};
 }
 
-/* A long sum stays in its brackets. */
+/* Adds sign * f to the open sum. A long sum goes in as one term: scaling it by -1 puts it in brackets. */
 static void add_written(algebra *algebra, formula f, double sign) {
   if (term_count(algebra, f) > MOST_OPENED) f = formula_scale(algebra, -1, f), sign = -sign;
   add_term(algebra, f, sign);
@@ -146,9 +160,10 @@ static forms sum_of(simplifier *simplifier, forms a, double sign, forms b, bool 
   add_written(algebra, a.written, 1);
   add_written(algebra, b.written, sign);
   formula written = close_sum(algebra, mark);
-  /* A chain of rotations then keeps its sums of angles, however long it is. */
+  /* Joins sines and cosines into sums of angles right away. A chain of rotations then keeps the form cos(a + b + c),
+   * even where it is too long to be multiplied out. */
   if (formula_at(algebra, written).waves && term_count(algebra, written) <= FEW_TERMS &&
-      algebra->work < 4 * simplifier->budget) {
+      algebra->work < ANGLE_BUDGETS * simplifier->budget) {
     formula joined = trig_shorten(algebra, trig_normalize(algebra, written));
     if (term_count(algebra, joined) < term_count(algebra, written))
       written = shorter(algebra, written, factor_arrange(algebra, joined));
@@ -157,7 +172,8 @@ static forms sum_of(simplifier *simplifier, forms a, double sign, forms b, bool 
   return (forms){written, known ? formula_plus(algebra, a.expanded, sign, b.expanded) : NO_FORMULA};
 }
 
-/* S sqrt(S)^k as one power of the root, which is finite where S is 0; else NO_FORMULA. */
+/* Rewrites S sqrt(S)^k as sqrt(S)^(k + 2), which avoids 0/0 where S is 0. NO_FORMULA if the product has no such
+ * pair. */
 static formula join_roots(algebra *algebra, formula product) {
   formula term = term_count(algebra, product) == 1 ? term_at(algebra, product, 0).of : FORMULA_ONE;
   for (int i = 0; i < factor_count(algebra, term); i++) {
@@ -186,7 +202,7 @@ static node_record as_gate(const graph *graph, node n) {
   return graph_op(graph, n) == OP_GATE ? graph_at(graph, n) : (node_record){.a = n, .b = NODE_ONE, .op = OP_COUNT};
 }
 
-/* The sum of two gates, of which the second opens where the first does not; else NO_FORMULA. */
+/* Recognises gate(c, a) + gate(1 - c, b) as if(c, a, b); otherwise NO_FORMULA. */
 static formula choice_of(simplifier *simplifier, node first, node second) {
   node_record then = as_gate(simplifier->graph, first);
   node_record otherwise = as_gate(simplifier->graph, second);
@@ -204,7 +220,9 @@ static bool divides(const algebra *algebra, formula f) {
   return false;
 }
 
-/* x over a speed, which the model takes as 0 at rest, where many runs start; NO_FORMULA for any other product. */
+/* Recognises x/|v|, where |v| is a speed; otherwise NO_FORMULA. The model takes it as 0 at rest, where many runs start,
+ * so the printed formula must not divide by 0 there. Either the speed cancels, or the quotient becomes if(|v| > 0,
+ * x/|v|, 0). */
 static formula over_speed(simplifier *simplifier, node x, node inverse) {
   const graph *graph = simplifier->graph;
   algebra *algebra = simplifier->algebra;
@@ -221,7 +239,8 @@ static formula over_speed(simplifier *simplifier, node x, node inverse) {
                                     : quotient;
 }
 
-/* What the graph spreads over several nodes, whichever way round their operands lie; else NO_FORMULA. */
+/* Recognises a function that the graph spreads over several nodes, with its operands in either order; otherwise
+ * NO_FORMULA. */
 static formula recognize(simplifier *simplifier, node_record record) {
   if (record.op != OP_ADD && record.op != OP_MUL) return NO_FORMULA;
   formula (*find)(struct simplifier *, node, node) = record.op == OP_ADD ? choice_of : over_speed;
@@ -260,7 +279,8 @@ formula simplify(simplifier *simplifier, node root) {
     node n = simplifier->walk.order.items[i];
     forms made = translate(simplifier, n);
     if (made.expanded != NO_FORMULA && term_count(algebra, made.expanded) > MOST_TERMS) made.expanded = NO_FORMULA;
-    /* What cancels in a small part then stays cancelled, even where the whole is left as written. */
+    /* A small part takes its multiplied-out form if that is shorter. What cancels in it then stays cancelled, even if
+     * the whole expression is later left as written. */
     if (made.expanded != NO_FORMULA && formula_size(algebra, made.expanded) <= SMALL)
       made.written = shorter(algebra, made.written, made.expanded);
     map_set(&simplifier->written, n, made.written);

@@ -1,5 +1,6 @@
-/* From the graph to short formulas. Each node is kept in two forms: as it was written, with like terms collected; and
- * multiplied out, where all that can cancel does. The second is given up when it grows large or the budget is spent. */
+/* Turns the graph's expressions into short formulas. Each node is kept in two forms. One is as it was written, with
+ * like terms collected. The other is multiplied out, so that everything that can cancel does; it is given up when it
+ * grows too large, or when the budget of work is spent. */
 #ifndef CDAE_EXPR_SIMPLIFY_H
 #define CDAE_EXPR_SIMPLIFY_H
 

@@ -73,7 +73,8 @@ static spelling reference(const speller *speller, formula f) {
   return speller->spellings.items[map_get(&speller->seen, f)];
 }
 
-/* TeX cannot break a line between \left and \right, so tall brackets have a fixed size. */
+/* Adds a text, in brackets if it binds less tightly than `least`. Brackets round a fraction have a fixed larger size,
+ * since TeX cannot break a line between \left and \right. */
 static void add_bound(const speller *speller, text *out, spelling inner, binding least) {
   bool tall = speller->dialect == DIALECT_LATEX && strstr(inner.text, "\\frac");
   if (inner.binding < least) text_add(out, tall ? "\\Bigl(" : "(");
@@ -138,7 +139,7 @@ static int by_rank(const void *left, const void *right) {
   return a->rank != b->rank ? a->rank - b->rank : formula_order(a->algebra, a->part.of, b->part.of);
 }
 
-/* (m1 + m2)*g*r*x'^2*sin(a)*(x - y) */
+/* Orders the factors of a product as a textbook does: (m1 + m2)*g*r*x'^2*sin(a)*(x - y). */
 static int factor_rank(const speller *speller, formula f) {
   formula_record record = formula_at(speller->algebra, f);
   formula_kind kind = name_of(speller, f) ? FORMULA_SYMBOL : record.kind;
@@ -149,7 +150,8 @@ static int factor_rank(const speller *speller, formula f) {
 
 static const char *side_text(const side *side) { return side->count ? side->text.items : "1"; }
 
-/* Without its sign. In LaTeX, a number's own fraction stands in front of a long term. */
+/* Adds a term without its sign. In LaTeX, a coefficient such as 1/2 stands in front as a small fraction, unless the
+ * term has a denominator of its own. */
 static binding add_product(const speller *speller, pool *scratch, text *out, part term, bool opened) {
   const algebra *algebra = speller->algebra;
   int count = opened ? factor_count(algebra, term.of) : 1;

@@ -8,7 +8,7 @@
 
 typedef enum { DIALECT_MODEL, DIALECT_LATEX, DIALECT_PYTHON, DIALECT_MATLAB, DIALECTS } dialect;
 
-/* How tightly a text holds together. */
+/* The precedence of a text's outermost operator, which decides whether it needs brackets. */
 typedef enum { BINDS_CONDITION, BINDS_SUM, BINDS_PRODUCT, BINDS_POWER, BINDS_ATOM } binding;
 
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
   binding binding;
 } spelling;
 
-/* Starts with the members down to `context`. */
+/* The caller sets the members down to `context`, and leaves the rest zero. */
 typedef struct speller {
   algebra *algebra;
   dialect dialect;
@@ -41,10 +41,11 @@ typedef struct {
   int root;     /* 0, or what a square root is taken of */
   int pi_power; /* -1 to 2 */
 } fraction;
-fraction number_recognize(double x, bool with_pi, bool alone); /* alone, 3/2 is 1.5 */
+/* With `alone`, the number is a whole term and no coefficient, and a decimal is preferred: 1.5, but 3*x/2. */
+fraction number_recognize(double x, bool with_pi, bool alone);
 
-/* A name of the model, such as θ1, P[2][3]' or arm.pos[1], in a dialect. It differs from all in `taken`, and joins
- * them. */
+/* Spells a name of the model, such as θ1, P[2][3]' or arm.pos[1], in a dialect. The result differs from every name in
+ * `taken`, and is added to them. */
 const char *spell_name(names *taken, dialect dialect, const char *name);
 names spell_reserved(pool *pool, dialect dialect); /* the names that a dialect needs for itself */
 

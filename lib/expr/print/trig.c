@@ -1,6 +1,9 @@
 #include "expr/print/trig.h"
 
-enum { MOST_TERMS = 2000 }; /* high powers of many cosines would multiply out without end */
+enum {
+  MOST_TERMS = 2000, /* high powers of many cosines would otherwise multiply out almost without end */
+  MOST_WORK = 500000 /* parts handled in shortening one sum, which bounds its time */
+};
 
 static bool is_wave(const algebra *algebra, formula f) {
   return formula_calls(algebra, f, OP_SIN) || formula_calls(algebra, f, OP_COS);
@@ -8,7 +11,7 @@ static bool is_wave(const algebra *algebra, formula f) {
 
 static formula angle_of(const algebra *algebra, formula wave) { return part_at(algebra, wave, 0).of; }
 
-/* The cosine of a sine's angle, and the other way round. */
+/* cos(a) for sin(a), and sin(a) for cos(a). */
 static formula other_wave(algebra *algebra, formula wave) {
   formula angle = angle_of(algebra, wave);
   return formula_call(algebra, formula_calls(algebra, wave, OP_SIN) ? OP_COS : OP_SIN, &angle, 1);
@@ -89,8 +92,9 @@ static pairing pair_squares(algebra *algebra, formula sum, part term, formula si
   return (pairing){partner, formula_scale(algebra, -1, formula_times(algebra, rest, other_wave(algebra, sine), 2))};
 }
 
-/* One pair of angles goes through the whole sum at once, so that a third angle then finds its pairs too.
- * Where both waves are one sine, it is the squares that pair. */
+/* Applies one identity to every pair of terms that it fits: that for the angles of `wave` and `second`, or, if they are
+ * the same sine, that for its square. Doing the whole sum at once keeps the terms alike, so that a third angle can be
+ * joined next. */
 static formula join_pairs(algebra *algebra, formula sum, formula wave, formula second) {
   pool *scratch = pool_child(algebra->pool);
   int count = term_count(algebra, sum);
@@ -141,7 +145,7 @@ static formula apply_rule(algebra *algebra, rule rule, formula sum, part term) {
 }
 
 formula trig_shorten(algebra *algebra, formula sum) {
-  long limit = algebra->work + 500000;
+  long limit = algebra->work + MOST_WORK;
   for (rule rule = 0; rule < RULES; rule++) {
     for (int i = 0; i < term_count(algebra, sum) && algebra->work < limit; i++) {
       formula shorter = apply_rule(algebra, rule, sum, term_at(algebra, sum, i));

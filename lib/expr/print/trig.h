@@ -1,10 +1,11 @@
-/* Identities of sines and cosines, on sums with no brackets. Each takes time in proportion to a power of the terms. */
+/* Identities of sines and cosines, applied to sums that are multiplied out. Each takes a time that is polynomial in the
+ * number of terms. */
 #ifndef CDAE_EXPR_TRIG_H
 #define CDAE_EXPR_TRIG_H
 
 #include "expr/print/formula.h"
 
-/* Puts 1 - sin^2 for each cos^2. In that normal form, sin^2 + cos^2 has become 1 wherever it hid. */
+/* Replaces each cos^2 by 1 - sin^2. In this normal form, every sin^2 + cos^2 has collapsed to 1. */
 formula trig_normalize(algebra *algebra, formula sum);
 
 /* From the normal form to a shorter one: cos^2 comes back, and so do sums and differences of angles. */
