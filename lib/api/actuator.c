@@ -20,7 +20,7 @@ typedef struct {
 
 /* An output is taken as written, since it may hold the inputs. No other slot that qualifies does. */
 static node target_of(const cdae_sim *sim, pool *pool, int slot) {
-  const cdae_model *model = sim->model;
+  const cdae_model *model = sim_model(sim);
   int output = output_of_slot(model, slot);
   node value = output >= 0 ? model->mechanism->outputs.items[output].value : model->slots.items[slot].value;
   if (value == NO_NODE || !graph_depends(model->graph, value, ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER)))
@@ -33,19 +33,19 @@ static node target_of(const cdae_sim *sim, pool *pool, int slot) {
 
 static void make_actuator(cdae_sim *sim, void *argument) {
   actuator_request *request = argument;
-  if (sim->model->attach)
-    fail(&sim->trap, CDAE_ERROR_USAGE, "in a model of inverse dynamics, the tracks fix all accelerations");
-  pool *own = request->pool = pool_child(sim->pool);
-  int_list slots = slots_named(own, sim->model, request->targets);
-  if (slots.count == 0) fail(&sim->trap, CDAE_ERROR_USAGE, "an actuator needs a target, such as `x''`");
-  actuation_task task = {.inputs = inputs_named(own, sim->model, request->inputs), .pushing_rows = sim->model->m};
+  if (sim_model(sim)->attach)
+    fail(sim_trap(sim), CDAE_ERROR_USAGE, "in a model of inverse dynamics, the tracks fix all accelerations");
+  pool *own = request->pool = pool_child(sim_pool(sim));
+  int_list slots = slots_named(own, sim_model(sim), request->targets);
+  if (slots.count == 0) fail(sim_trap(sim), CDAE_ERROR_USAGE, "an actuator needs a target, such as `x''`");
+  actuation_task task = {.inputs = inputs_named(own, sim_model(sim), request->inputs),
+                         .pushing_rows = sim_model(sim)->m};
   for (int k = 0; k < slots.count; k++) PUSH(own, task.targets, target_of(sim, own, slots.items[k]));
   task.has_spare_inputs = task.inputs.count > slots.count;
-  sim_equip(sim);
   cdae_actuator *made = NEW(own, cdae_actuator, 1);
-  *made = (cdae_actuator){sim, actuation_new(own, sim->plant, task),
+  *made = (cdae_actuator){sim, actuation_new(own, sim, task),
                           string_format(own, "no values of %s give `%s` what is wanted",
-                                        input_names(own, sim->model, task.inputs), request->targets),
+                                        input_names(own, sim_model(sim), task.inputs), request->targets),
                           0};
   request->made = made;
 }
@@ -68,21 +68,21 @@ static void solve(cdae_sim *sim, void *argument) {
   cdae_actuator *actuator = request->actuator;
   actuation *actuation = actuator->actuation;
   const actuation_task *task = &actuation->task;
-  if (!request->wanted || !request->inputs) fail(&sim->trap, CDAE_ERROR_USAGE, "an array is NULL");
+  if (!request->wanted || !request->inputs) fail(sim_trap(sim), CDAE_ERROR_USAGE, "an array is NULL");
   if (request->wanted_count != (size_t)task->targets.count || request->input_count != (size_t)task->inputs.count)
-    fail(&sim->trap, CDAE_ERROR_USAGE, "the actuator has %d targets and %d inputs, not %zu and %zu",
+    fail(sim_trap(sim), CDAE_ERROR_USAGE, "the actuator has %d targets and %d inputs, not %zu and %zu",
          task->targets.count, task->inputs.count, request->wanted_count, request->input_count);
   if (!all_finite(request->wanted, task->targets.count))
-    fail(&sim->trap, CDAE_ERROR_USAGE, "a wanted value is not a finite number");
-  sim_settle(sim);
-  plant_load(sim->plant, sim->t, sim->y);
-  if (actuator->version != sim->plant->engine.version) actuation_calibrate(actuation, sim->march->scales);
-  actuator->version = sim->plant->engine.version;
+    fail(sim_trap(sim), CDAE_ERROR_USAGE, "a wanted value is not a finite number");
+  sim_load(sim, false);
+  sim_share(sim, actuation->ws);
+  if (actuator->version != actuation->ws->engine.version) actuation_calibrate(actuation);
+  actuator->version = actuation->ws->engine.version;
   if (!actuation_solve(actuation, request->wanted, 1e-7)) {
     lu_check_memory(actuation->squares->lu);
-    fail(&sim->trap, CDAE_ERROR_SOLVER,
+    fail(sim_trap(sim), CDAE_ERROR_SOLVER,
          "at t = %.9g, %s\nthe constraints may forbid it, the inputs may be too few, or the pose may be singular",
-         sim->t, actuator->complaint);
+         sim_time(sim), actuator->complaint);
   }
   COPY(request->inputs, actuation->inputs, task->inputs.count);
 }

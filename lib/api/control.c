@@ -10,12 +10,12 @@ static bool is_usable(const cdae_model *model, const char *what, cdae_error *err
 }
 
 cdae_point *cdae_point_equilibrium(cdae_sim *sim, const char *tracks, const char *free_names, cdae_error *error) {
-  if (!is_usable(sim ? sim->model : NULL, "sim", error)) return NULL;
+  if (!is_usable(sim ? sim_model(sim) : NULL, "sim", error)) return NULL;
   return point_new(sim, point_at_rest, &(trim){tracks, free_names}, error);
 }
 
 cdae_point *cdae_point_present(cdae_sim *sim, cdae_error *error) {
-  return is_usable(sim ? sim->model : NULL, "sim", error) ? point_new(sim, point_at_present, NULL, error) : NULL;
+  return is_usable(sim ? sim_model(sim) : NULL, "sim", error) ? point_new(sim, point_at_present, NULL, error) : NULL;
 }
 
 static const char *entry_of(const string_list *list, int index) {

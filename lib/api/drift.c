@@ -15,7 +15,7 @@ static void make_reference(void *argument) {
   if (!order->sim) fail(trap, CDAE_ERROR_USAGE, "the sim is NULL");
   if (!(isfinite(reference->until) && reference->until >= 0 && isfinite(reference->every) && reference->every >= 0))
     fail(trap, CDAE_ERROR_USAGE, "the end time and the time between rows must be finite numbers of at least 0");
-  int total = order->sim->model->slots.count;
+  int total = sim_model(order->sim)->slots.count;
   if (order->count && (!order->slots || order->count > (size_t)total))
     fail(trap, CDAE_ERROR_USAGE, "the array of slots is NULL, or its count is wrong");
   for (size_t i = 0; i < order->count; i++)
@@ -51,7 +51,7 @@ const char *cdae_reference_failure(const cdae_reference *reference) {
 cdae_status cdae_sim_measure(cdae_sim *sim, const cdae_reference *reference, double *largest, cdae_measure_callback row,
                              void *user) {
   if (!sim) return CDAE_ERROR_USAGE;
-  if (!reference || reference->model != sim->model)
-    return error_set(&sim->error, CDAE_ERROR_USAGE, "the reference is NULL, or of another model");
+  if (!reference || reference->model != sim_model(sim))
+    return error_set(sim_error(sim), CDAE_ERROR_USAGE, "the reference is NULL, or of another model");
   return drift_measure(sim, reference, largest, row, user);
 }

@@ -2,36 +2,36 @@
 #include "solve/sim.h"
 
 const char *cdae_sim_warning(const cdae_sim *sim, int index) {
-  return sim && sim->plant && index >= 0 && index < sim->plant->warnings.count ? sim->plant->warnings.items[index]
-                                                                               : NULL;
+  const run_log *log = sim ? sim_inspect(sim).log : NULL;
+  return log && index >= 0 && index < log->warnings.count ? log->warnings.items[index] : NULL;
 }
 
 static int differential_index(const cdae_model *model) {
   for (int j = 0; j < model->m; j++)
-    if (!model->mechanism->constraints.items[j].nonholonomic && !model->mechanism->constraints.items[j].inner) return 3;
+    if (model_is_holonomic(model, j) && !model->mechanism->constraints.items[j].inner) return 3;
   return model->mechanism->joints.count ? 3 : model->m > model->hidden ? 2 : 0;
 }
 
 double cdae_sim_stat(const cdae_sim *sim, const char *name) {
   if (!sim || !name) return NAN;
-  const cdae_model *model = sim->model;
-  statistics counts = sim->plant ? sim->plant->statistics : (statistics){0};
-  bool started = sim->started && sim->plant;
-  double rank = started ? (double)sim->march->plan->choice.rank : NAN;
+  const cdae_model *model = sim_model(sim);
+  sim_status status = sim_inspect(sim);
+  statistics counts = status.log->counts;
+  double rank = status.started ? status.rank : NAN;
   const struct {
     const char *name;
     double value;
-  } stats[] = {{"rtol", sim->options.rtol},
-               {"alpha", started ? sim->plant->settings[model->settings.alpha] : NAN},
-               {"beta", started ? sim->plant->settings[model->settings.beta] : NAN},
+  } stats[] = {{"rtol", sim_options(sim)->rtol},
+               {"alpha", status.started ? status.alpha : NAN},
+               {"beta", status.started ? status.beta : NAN},
                {"steps", (double)counts.steps},
                {"residuals", (double)counts.residuals},
                {"jacobians", (double)counts.jacobians},
                {"events", (double)counts.events},
-               {"drift", counts.drift},
-               {"rate_drift", counts.rate_drift},
-               {"setup_seconds", model->seconds + sim->setup_seconds},
-               {"solve_seconds", sim->solve_seconds},
+               {"drift", status.drift},
+               {"rate_drift", status.rate_drift},
+               {"setup_seconds", model->seconds + status.setup_seconds},
+               {"solve_seconds", status.solve_seconds},
                {"coordinates", model->n - model->hidden},
                {"constraints", model->m - model->hidden},
                {"rows", model->m},
@@ -46,12 +46,10 @@ double cdae_sim_stat(const cdae_sim *sim, const char *name) {
 
 const char *cdae_sim_setting(const cdae_sim *sim, const char *name) {
   if (!sim || !name) return NULL;
-  if (strcmp(name, "form") == 0) return form_names[sim->options.form];
-  if (strcmp(name, "solver") == 0) return solver_names[sim->options.solver];
+  if (strcmp(name, "form") == 0) return form_names[sim_options(sim)->form];
+  if (strcmp(name, "solver") == 0) return solver_names[sim_options(sim)->solver];
   if (strcmp(name, "engine") != 0) return NULL;
-  return engine_names[sim->started && sim->plant->engine.compiled && sim->options.engine != ENGINE_INTERPRET
-                          ? ENGINE_NATIVE
-                          : ENGINE_INTERPRET];
+  return engine_names[sim_inspect(sim).compiled ? ENGINE_NATIVE : ENGINE_INTERPRET];
 }
 
 typedef struct {
@@ -61,23 +59,19 @@ typedef struct {
 
 static void check(cdae_sim *sim, void *argument) {
   const check_request *request = argument;
-  const cdae_model *model = sim->model;
-  sim_settle(sim);
-  plant_load(sim->plant, sim->t, sim->y);
-  bool *arbitrary = sim->march->plan->choice.rank < model->m
-                        ? dependent_constraints(plant_scratch(sim->plant), sim->march->scales, NULL, true)
-                        : NULL;
+  const cdae_model *model = sim_model(sim);
+  bool *arbitrary = sim_dependent_rows(sim);
   for (int i = 0; i < model->mechanism->joints.count && arbitrary; i++) { /* a joint's first row stands for it */
     const joint *each = &model->mechanism->joints.items[i];
     for (int j = 1; j < each->rows; j++) arbitrary[each->row] |= arbitrary[each->row + j];
   }
   slot_range multipliers = model->groups[CDAE_MULTIPLIERS];
   for (int slot = 0; slot < model->groups[CDAE_COLUMNS].count; slot++) {
-    int index = sim_start_index(model, slot);
+    int index = model_start_index(model, slot);
     int traits = index >= 0 && sim_start_is_held(sim, index) ? CDAE_HELD : 0;
     if (slot >= multipliers.first && slot < multipliers.first + multipliers.count) {
       int row = model->slot_sources.items[slot];
-      traits = (model->mechanism->constraints.items[row].nonholonomic ? CDAE_NONHOLONOMIC : 0) |
+      traits = (!model_is_holonomic(model, row) ? CDAE_NONHOLONOMIC : 0) |
                (arbitrary && arbitrary[row] ? CDAE_ARBITRARY : 0);
     }
     if (request->traits) request->traits[slot] = traits;

@@ -11,11 +11,11 @@ typedef struct {
 
 static void save(cdae_sim *sim, void *argument) {
   saving *request = argument;
-  request->scratch = pool_child(sim->pool);
+  request->scratch = pool_child(sim_pool(sim));
   const char *text = snapshot_write(sim, request->scratch);
   request->size = strlen(text) + 1;
   if (request->buffer && request->size > request->capacity)
-    fail(&sim->trap, CDAE_ERROR_USAGE, "the saved state takes %zu bytes, and the buffer has %zu", request->size,
+    fail(sim_trap(sim), CDAE_ERROR_USAGE, "the saved state takes %zu bytes, and the buffer has %zu", request->size,
          request->capacity);
   if (request->buffer) COPY(request->buffer, text, request->size);
 }
@@ -30,8 +30,8 @@ cdae_status cdae_sim_save(cdae_sim *sim, char *buffer, size_t capacity, size_t *
 
 static void restore(cdae_sim *sim, void *argument) {
   saving *request = argument;
-  if (!request->saved) fail(&sim->trap, CDAE_ERROR_USAGE, "the saved state is NULL");
-  request->scratch = pool_child(sim->pool);
+  if (!request->saved) fail(sim_trap(sim), CDAE_ERROR_USAGE, "the saved state is NULL");
+  request->scratch = pool_child(sim_pool(sim));
   snapshot_restore(sim, request->scratch, request->saved);
 }
 

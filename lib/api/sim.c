@@ -7,12 +7,12 @@ cdae_sim *cdae_sim_new(const cdae_model *model, cdae_error *error) {
 }
 
 void cdae_sim_free(cdae_sim *sim) { sim_free(sim); }
-double cdae_sim_time(const cdae_sim *sim) { return sim ? sim->t : NAN; }
-int cdae_sim_stopped(const cdae_sim *sim) { return sim && sim->started && sim->march->stopped; }
+double cdae_sim_time(const cdae_sim *sim) { return sim ? sim_time(sim) : NAN; }
+int cdae_sim_stopped(const cdae_sim *sim) { return sim && sim_inspect(sim).stopped; }
 
 const cdae_error *cdae_sim_error(const cdae_sim *sim) {
   static const cdae_error no_sim = {.status = CDAE_ERROR_USAGE, .message = "the sim is NULL"};
-  return sim ? &sim->error : &no_sim;
+  return sim ? sim_error(sim) : &no_sim;
 }
 
 typedef struct {
@@ -27,23 +27,23 @@ typedef struct {
 } access;
 
 static slot_range named_slots(cdae_sim *sim, const char *name) {
-  if (!name) fail(&sim->trap, CDAE_ERROR_USAGE, "the name is NULL");
-  slot_range found = model_find(sim->model, name);
-  if (found.count == 0) model_refuse_name(sim->model, &sim->trap, name);
+  if (!name) fail(sim_trap(sim), CDAE_ERROR_USAGE, "the name is NULL");
+  slot_range found = model_find(sim_model(sim), name);
+  if (found.count == 0) model_refuse_name(sim_model(sim), sim_trap(sim), name);
   return found;
 }
 
 static slot_range accessed_slots(cdae_sim *sim, const access *access, bool has_values) {
-  int total = sim->model->slots.count;
+  int total = sim_model(sim)->slots.count;
   if (access->by_name) {
     slot_range found = named_slots(sim, access->name);
     if (access->count != (size_t)found.count && (has_values || access->count))
-      fail(&sim->trap, CDAE_ERROR_USAGE, "`%s` has %d value%s, not %zu", access->name, found.count,
+      fail(sim_trap(sim), CDAE_ERROR_USAGE, "`%s` has %d value%s, not %zu", access->name, found.count,
            found.count == 1 ? "" : "s", access->count);
     return found;
   }
   if (access->slot < 0 || access->slot > total || access->count > (size_t)(total - access->slot))
-    fail(&sim->trap, CDAE_ERROR_USAGE, "%zu slots from slot %d do not lie among the model's %d", access->count,
+    fail(sim_trap(sim), CDAE_ERROR_USAGE, "%zu slots from slot %d do not lie among the model's %d", access->count,
          access->slot, total);
   return (slot_range){access->slot, (int)access->count};
 }
@@ -56,7 +56,7 @@ static void write_values(cdae_sim *sim, void *argument) {
 static void read_values(cdae_sim *sim, void *argument) {
   const access *access = argument;
   slot_range slots = accessed_slots(sim, access, true);
-  if (!access->out && slots.count) fail(&sim->trap, CDAE_ERROR_USAGE, "the array for the values is NULL");
+  if (!access->out && slots.count) fail(sim_trap(sim), CDAE_ERROR_USAGE, "the array for the values is NULL");
   sim_read(sim, slots, access->out);
 }
 
@@ -78,7 +78,7 @@ cdae_status cdae_sim_read(cdae_sim *sim, int slot, double *values, size_t count)
 
 static void set_option(cdae_sim *sim, void *argument) {
   const access *access = argument;
-  if (!access->name) fail(&sim->trap, CDAE_ERROR_USAGE, "the name is NULL");
+  if (!access->name) fail(sim_trap(sim), CDAE_ERROR_USAGE, "the name is NULL");
   sim_option(sim, access->name, access->text);
 }
 
@@ -104,12 +104,8 @@ cdae_status cdae_sim_reset(cdae_sim *sim) {
 }
 
 static void find_duration(cdae_sim *sim, void *out) {
-  if (!out) fail(&sim->trap, CDAE_ERROR_USAGE, "the place for the duration is NULL");
-  if (!sim->started || sim->changed == CHANGED_STATE) sim_evaluate_starts(sim);
-  double duration = sim->starts[sim->plant->size];
-  if (!(duration >= 0 && duration <= DBL_MAX))
-    fail(&sim->trap, CDAE_ERROR_MODEL, "`duration` must be a finite number of at least 0, not %g", duration);
-  *(double *)out = duration;
+  if (!out) fail(sim_trap(sim), CDAE_ERROR_USAGE, "the place for the duration is NULL");
+  *(double *)out = sim_duration(sim);
 }
 
 cdae_status cdae_sim_duration(cdae_sim *sim, double *duration) { return sim_call(sim, find_duration, duration); }
@@ -130,7 +126,5 @@ cdae_status cdae_sim_run(cdae_sim *sim, double until, double every, cdae_row_cal
 }
 
 void cdae_sim_monitor(cdae_sim *sim, cdae_monitor monitor, void *user) {
-  if (!sim) return;
-  sim->monitor = monitor;
-  sim->monitor_user = user;
+  if (sim) sim_monitor(sim, monitor, user);
 }

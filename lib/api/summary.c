@@ -19,22 +19,22 @@ static void add_motion(cdae_sim *sim, void *argument) {
 
 static void summarize(pool *pool, void *argument) {
   study *study = argument;
-  int total = study->sim->model->slots.count;
+  int total = sim_model(study->sim)->slots.count;
   if (!study->slots || !study->out || study->count > 1U << 30)
     fail(pool_trap(pool), CDAE_ERROR_USAGE, "an array is NULL, or its count is wrong");
   for (size_t i = 0; i < study->count; i++)
     if (study->slots[i] < 0 || study->slots[i] >= total)
       fail(pool_trap(pool), CDAE_ERROR_USAGE, "the model has no slot %d", study->slots[i]);
-  study->summary = summary_new(pool, study->slots, (int)study->count, study->sim->options.rtol);
+  study->summary = summary_new(pool, study->slots, (int)study->count, sim_options(study->sim)->rtol);
   cdae_status status = sim_call(study->sim, add_motion, study);
   summary_finish(study->summary, study->out);
-  if (status) fail_with(pool_trap(pool), &study->sim->error);
+  if (status) fail_with(pool_trap(pool), sim_error(study->sim));
 }
 
 cdae_status cdae_sim_summarize(cdae_sim *sim, double until, const int *slots, size_t count, double *summaries) {
   return sim ? pool_run(summarize,
                         &(study){.sim = sim, .until = until, .slots = slots, .count = count, .out = summaries},
-                        &sim->error)
+                        sim_error(sim))
              : CDAE_ERROR_USAGE;
 }
 
@@ -45,6 +45,6 @@ static void verify(pool *pool, void *argument) {
 }
 
 cdae_status cdae_sim_verify(cdae_sim *sim, double until, double every, double *errors) {
-  return sim ? pool_run(verify, &(study){.sim = sim, .until = until, .every = every, .out = errors}, &sim->error)
+  return sim ? pool_run(verify, &(study){.sim = sim, .until = until, .every = every, .out = errors}, sim_error(sim))
              : CDAE_ERROR_USAGE;
 }

@@ -18,9 +18,9 @@ static cdae_status attempt(void (*body)(cdae_sim *, void *), call call) {
 }
 
 static void make(cdae_sim *nominal, void *out) {
-  cdae_sweep *made = NEW(nominal->pool, cdae_sweep, 1);
+  cdae_sweep *made = NEW(sim_pool(nominal), cdae_sweep, 1);
   made->nominal = nominal;
-  made->pool = nominal->pool;
+  made->pool = sim_pool(nominal);
   made->until = NAN;
   *(cdae_sweep **)out = made;
 }
@@ -29,7 +29,7 @@ cdae_sweep *cdae_sweep_new(const cdae_model *model, cdae_error *error) {
   cdae_sim *nominal = cdae_sim_new(model, error);
   cdae_sweep *made = NULL;
   if (nominal && sim_call(nominal, make, &made)) {
-    if (error) *error = nominal->error;
+    if (error) *error = *sim_error(nominal);
     sim_free(nominal);
   }
   return made;
@@ -43,12 +43,12 @@ void cdae_sweep_free(cdae_sweep *sweep) {
 
 const cdae_error *cdae_sweep_error(const cdae_sweep *sweep) {
   static const cdae_error no_sweep = {.status = CDAE_ERROR_USAGE, .message = "the sweep is NULL"};
-  return sweep ? &sweep->nominal->error : &no_sweep;
+  return sweep ? sim_error(sweep->nominal) : &no_sweep;
 }
 
 static void vary(cdae_sim *nominal, void *argument) {
   const call *call = argument;
-  if (!call->name || !call->text) fail(&nominal->trap, CDAE_ERROR_USAGE, "the name or the spec is NULL");
+  if (!call->name || !call->text) fail(sim_trap(nominal), CDAE_ERROR_USAGE, "the name or the spec is NULL");
   sweep_vary(call->sweep, call->name, call->text);
 }
 
@@ -58,7 +58,7 @@ cdae_status cdae_sweep_vary(cdae_sweep *sweep, const char *name, const char *spe
 
 static void set_option(cdae_sim *nominal, void *argument) {
   const call *call = argument;
-  if (!call->name) fail(&nominal->trap, CDAE_ERROR_USAGE, "the name is NULL");
+  if (!call->name) fail(sim_trap(nominal), CDAE_ERROR_USAGE, "the name is NULL");
   sweep_option(call->sweep, call->name, call->text);
 }
 
@@ -67,16 +67,16 @@ cdae_status cdae_sweep_option(cdae_sweep *sweep, const char *name, const char *v
 }
 
 static int_list checked_slots(cdae_sim *nominal, const call *call) {
-  int total = nominal->model->slots.count;
-  if (call->count && !call->slots) fail(&nominal->trap, CDAE_ERROR_USAGE, "the array of slots is NULL");
+  int total = sim_model(nominal)->slots.count;
+  if (call->count && !call->slots) fail(sim_trap(nominal), CDAE_ERROR_USAGE, "the array of slots is NULL");
   if (call->count > (size_t)total)
-    fail(&nominal->trap, CDAE_ERROR_USAGE, "%zu slots are more than the model's %d", call->count, total);
+    fail(sim_trap(nominal), CDAE_ERROR_USAGE, "%zu slots are more than the model's %d", call->count, total);
   int_list slots = {0};
-  RESERVE(nominal->pool, slots, (long)call->count);
+  RESERVE(sim_pool(nominal), slots, (long)call->count);
   for (size_t i = 0; i < call->count; i++) {
     if (call->slots[i] < 0 || call->slots[i] >= total)
-      fail(&nominal->trap, CDAE_ERROR_USAGE, "slot %d does not lie among the model's %d", call->slots[i], total);
-    PUSH(nominal->pool, slots, call->slots[i]);
+      fail(sim_trap(nominal), CDAE_ERROR_USAGE, "slot %d does not lie among the model's %d", call->slots[i], total);
+    PUSH(sim_pool(nominal), slots, call->slots[i]);
   }
   return slots;
 }
@@ -95,15 +95,15 @@ cdae_status cdae_sweep_columns(cdae_sweep *sweep, const int *slots, size_t count
 static void set_trace(cdae_sim *nominal, void *argument) {
   const call *call = argument;
   int_list slots = checked_slots(nominal, call);
-  if (call->time_count && !call->times) fail(&nominal->trap, CDAE_ERROR_USAGE, "the array of times is NULL");
+  if (call->time_count && !call->times) fail(sim_trap(nominal), CDAE_ERROR_USAGE, "the array of times is NULL");
   if ((double)call->time_count * slots.count > LIMIT_ENTRIES)
-    fail(&nominal->trap, CDAE_ERROR_LIMIT, "%d slots at %zu times pass the limit of %d numbers in a trace", slots.count,
-         call->time_count, LIMIT_ENTRIES);
+    fail(sim_trap(nominal), CDAE_ERROR_LIMIT, "%d slots at %zu times pass the limit of %d numbers in a trace",
+         slots.count, call->time_count, LIMIT_ENTRIES);
   double_list times = {0};
   for (size_t k = 0; k < call->time_count && slots.count; k++) {
     if (!(isfinite(call->times[k]) && (k ? call->times[k] > call->times[k - 1] : call->times[k] >= 0)))
-      fail(&nominal->trap, CDAE_ERROR_USAGE, "the times of a trace must be finite, at least 0, and rising");
-    PUSH(nominal->pool, times, call->times[k]);
+      fail(sim_trap(nominal), CDAE_ERROR_USAGE, "the times of a trace must be finite, at least 0, and rising");
+    PUSH(sim_pool(nominal), times, call->times[k]);
   }
   call->sweep->traced = slots;
   call->sweep->times = times;
@@ -133,7 +133,7 @@ cdae_status cdae_sweep_values(cdae_sweep *sweep, size_t skip, double *values, si
   cdae_status status = cdae_sweep_size(sweep, NULL, NULL);
   if (status || !sweep) return status;
   if (!values || count != (size_t)sweep->ok_field - 1 || skip >= (size_t)sweep->runs)
-    return error_set(&sweep->nominal->error, CDAE_ERROR_USAGE, "the sweep has %ld runs of %d varied values each",
+    return error_set(sim_error(sweep->nominal), CDAE_ERROR_USAGE, "the sweep has %ld runs of %d varied values each",
                      sweep->runs, sweep->ok_field - 1);
   variations_draw(&sweep->variations, sweep->seed, (long)skip, values);
   return CDAE_OK;

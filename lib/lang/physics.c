@@ -90,7 +90,7 @@ static void set_rate(reader *reader, value target, value rate) {
     if (!of_motion && !graph_is_variable(reader->graph, value_at(target, i), VAR_STATE))
       reader_refuse(reader, target.place,
                     "`rate` gives the equation of a state (rate i = ...) or of a motion's rate (rate s' = ...)");
-    state *entry =
+    state_variable *entry =
         of_motion ? &reader->mechanism->motions.items[variable.b] : &reader->mechanism->states.items[variable.b];
     if (entry->rate != NO_NODE) reader_refuse(reader, target.place, "`%s` already has its rate", entry->label.name);
     entry->rate = value_at(rate, i);
@@ -176,8 +176,9 @@ static void add_constraint(reader *reader, const statement *statement) {
   value multipliers = value_like(reader, rows);
   for (int i = 0; i < value_count(rows); i++) {
     constraint row = {entry_label(reader, name, rows, i, statement->place), value_at(rows, i),
-                      graph_depends(graph, value_at(rows, i), ON(VAR_RATE)), false, false};
-    if (row.nonholonomic && !check_rate_factors(reader, row.value, rows.place, 0, ""))
+                      graph_depends(graph, value_at(rows, i), ON(VAR_RATE)) ? ROW_NONHOLONOMIC : ROW_HOLONOMIC, false,
+                      false};
+    if (row.kind == ROW_NONHOLONOMIC && !check_rate_factors(reader, row.value, rows.place, 0, ""))
       reader_refuse(reader, rows.place,
                     "the constraint `%s` is not linear in the rates, so its force has no defined direction",
                     row.label.name);

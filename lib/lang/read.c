@@ -70,7 +70,7 @@ static void run(program *program) {
   }
 }
 
-static void check_rates(const reader *reader, const state *states, int count) {
+static void check_rates(const reader *reader, const state_variable *states, int count) {
   for (int i = 0; i < count; i++)
     if (states[i].rate == NO_NODE)
       reader_refuse(reader, states[i].label.place, "`%s` has no equation\nadd one: rate %s = ...", states[i].label.name,

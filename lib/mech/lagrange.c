@@ -40,9 +40,9 @@ static void derive_constraints(pool *owner, pool *scratch, const mechanism *mech
   out->bias = NEW(owner, node, out->m);
   for (int j = 0; j < out->m; j++) {
     const constraint *row = &mechanism->constraints.items[j];
-    adjoint_row(row->nonholonomic ? by_rate : by_position, &row->value, NULL, 1, j, owner, &out->jacobian);
-    out->violation[j] = row->nonholonomic ? NODE_ZERO : row->value;
-    out->violation_rate[j] = row->nonholonomic ? row->value : tangent_of(drift, row->value);
+    adjoint_row(row->kind == ROW_NONHOLONOMIC ? by_rate : by_position, &row->value, NULL, 1, j, owner, &out->jacobian);
+    out->violation[j] = row->kind == ROW_NONHOLONOMIC ? NODE_ZERO : row->value;
+    out->violation_rate[j] = row->kind == ROW_NONHOLONOMIC ? row->value : tangent_of(drift, row->value);
     out->bias[j] = tangent_of(drift, out->violation_rate[j]);
     if (graph_depends(mechanism->graph, out->bias[j], ON(VAR_UNDEFINED)))
       fail_at(pool_trap(owner), CDAE_ERROR_MODEL, row->label.place,

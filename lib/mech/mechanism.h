@@ -40,7 +40,7 @@ typedef struct {
 typedef struct {
   label label;
   node start, rate;
-} state;
+} state_variable;
 
 typedef struct {
   label label;
@@ -48,10 +48,15 @@ typedef struct {
   node low, high, period; /* NO_NODE where there is none */
 } input;
 
+typedef enum {
+  ROW_HOLONOMIC,   /* C(q, t) = 0 */
+  ROW_NONHOLONOMIC /* C(q, q', t) = 0, linear in q' */
+} row_kind;
+
 typedef struct {
   label label;
   node value;
-  bool nonholonomic;
+  row_kind kind;
   bool inner;  /* it belongs to a body or a joint, and has that one's label */
   bool hidden; /* its multiplier has no slot */
 } constraint;
@@ -125,7 +130,7 @@ typedef struct {
   graph *graph;
   LIST(parameter) parameters;
   LIST(coordinate) coordinates;
-  LIST(state) states, motions;
+  LIST(state_variable) states, motions;
   LIST(input) inputs;
   LIST(constraint) constraints;
   LIST(output) outputs;

@@ -75,7 +75,9 @@ static void build(void *argument) {
   model->n = model->written.n;
   model->m = model->written.m;
   model->state_count = mechanism->states.count + mechanism->motions.count;
-  model->start_count = 2 * model->n + model->state_count + mechanism->derived_values.count;
+  model->first_state = 2 * model->n; /* in Lagrange's equations, each coordinate has one rate */
+  model->size = model->first_state + model->state_count;
+  model->start_count = model->size + mechanism->derived_values.count;
   model->hidden = mechanism->bodies.count;
   for (int i = 0; i < mechanism->joints.count; i++) model->hidden += mechanism->joints.items[i].freedoms;
   lay_out_blocks(model);
@@ -99,8 +101,8 @@ void model_free(cdae_model *model) {
 
 const label *model_state_label(const cdae_model *model, int index) {
   const mechanism *mechanism = model->mechanism;
-  if (index < 2 * model->n) return &mechanism->coordinates.items[index % model->n].label;
-  index -= 2 * model->n;
+  if (index < model->first_state) return &mechanism->coordinates.items[index % model->n].label;
+  index -= model->first_state;
   if (index >= model->state_count) return &mechanism->derived_values.items[index - model->state_count].label;
   return index < mechanism->states.count ? &mechanism->states.items[index].label
                                          : &mechanism->motions.items[index - mechanism->states.count].label;
@@ -109,8 +111,8 @@ const label *model_state_label(const cdae_model *model, int index) {
 start_value model_start(const cdae_model *model, int index) {
   const mechanism *mechanism = model->mechanism;
   if (index < model->n) return mechanism->coordinates.items[index].position;
-  if (index < 2 * model->n) return mechanism->coordinates.items[index - model->n].rate;
-  index -= 2 * model->n;
+  if (index < model->first_state) return mechanism->coordinates.items[index - model->n].rate;
+  index -= model->first_state;
   if (index >= model->state_count) return mechanism->derived_values.items[index - model->state_count].start;
   int motion = index - mechanism->states.count;
   return (start_value){motion < 0 ? mechanism->states.items[index].start : mechanism->motions.items[motion].start, true,

@@ -34,7 +34,7 @@ typedef struct {
   int alpha, beta;
   int pinned, pinned_value; /* for each parameter: whether a caller has set it, and to what */
   int weight;               /* of each coordinate, in the projection */
-  int kept, penalty;        /* for each constraint row; see solve/plan.h */
+  int kept, penalty;        /* for each constraint row; see solve/dynamics/plan.h */
   int count;
 } setting_blocks;
 
@@ -58,6 +58,7 @@ struct cdae_model {
   /* With the inputs' laws put in, and modes for switches. */
   equations live;
   int n, m, state_count; /* state_count includes two for each motion */
+  int first_state, size; /* a state is y = (q, v, states): where the states begin, and its length */
   int start_count;       /* of the state, and then of the derived values */
   int hidden;            /* coordinates left out of reported counts, each with a row: one a body, and the joints' own */
   node *state_rates;
@@ -104,6 +105,16 @@ _Noreturn void model_refuse_name(const cdae_model *model, trap *trap, const char
 /* Entry i of (coordinates, rates, states, motions, derived values). */
 const label *model_state_label(const cdae_model *model, int index);
 start_value model_start(const cdae_model *model, int index);
+
+/* Where a slot lies among those entries, or -1. */
+static inline int model_start_index(const cdae_model *model, int slot) {
+  bool is_column = slot < model->groups[CDAE_COLUMNS].count;
+  return is_column && slot >= model->groups[CDAE_MULTIPLIERS].first ? -1 : model->slot_sources.items[slot];
+}
+
+static inline bool model_is_holonomic(const cdae_model *model, int row) {
+  return model->mechanism->constraints.items[row].kind == ROW_HOLONOMIC;
+}
 
 /* "`a`, `b` and `c`", for messages. A body or a joint stands once for all its own. */
 const char *model_row_names(const cdae_model *model, pool *pool, const bool *marked);

@@ -90,7 +90,7 @@ static void add_derived_values(filler *filler, int first, int primes) {
   for (int k = first; k < first + 3; k++) {
     const derived_value *each = &model->mechanism->derived_values.items[k];
     add_sourced(filler, each->label.name, primes, primes ? tangent_of(filler->in_time, each->value) : each->value,
-                primes ? -1 : 2 * model->n + model->state_count + k);
+                primes ? -1 : model->size + k);
   }
 }
 
@@ -163,10 +163,11 @@ void model_make_slots(cdae_model *model, pool *scratch, rewriter *columns) {
   add_coordinates(&filler, CDAE_COORDINATES, VAR_COORDINATE, 0);
   add_coordinates(&filler, CDAE_RATES, VAR_RATE, 1);
   for (int i = 0; i < mechanism->states.count; i++)
-    add_member(&filler, mechanism->states.items[i].label.name, graph_variable(graph, VAR_STATE, i), 2 * model->n + i);
+    add_member(&filler, mechanism->states.items[i].label.name, graph_variable(graph, VAR_STATE, i),
+               model->first_state + i);
   for (int i = 0; i < mechanism->motions.count; i++)
     add_member(&filler, mechanism->motions.items[i].label.name, graph_variable(graph, VAR_MOTION, i),
-               2 * model->n + mechanism->states.count + i);
+               model->first_state + mechanism->states.count + i);
   add_group(&filler, CDAE_STATES);
   add_multipliers(&filler, columns);
   for (int i = 0; i < mechanism->inputs.count; i++)

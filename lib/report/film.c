@@ -10,6 +10,7 @@ struct film {
   cdae_sim *sim;
   drawing_list shapes; /* their numbers are indices of channels */
   node_list channels;  /* the distinct expressions; the first coordinates where there is no shape */
+  workspace *ws;
   kernel *kernel;
   double *values;
   LIST(float) frames;
@@ -26,7 +27,7 @@ static node gauge_variable(graph *graph, const cdae_model *model, int index) {
 
 static void choose_channels(film *film) {
   enum { MOST_GAUGES = 12 };
-  graph *graph = film->sim->plant->graph;
+  graph *graph = film->ws->graph;
   int *channel_of = NEW(film->pool, int, graph->nodes.count); /* plus 1 */
   for (int i = 0; i < film->shapes.count; i++) {
     node *numbers = film->shapes.items[i].numbers;
@@ -38,23 +39,17 @@ static void choose_channels(film *film) {
       numbers[k] = channel_of[numbers[k]] - 1;
     }
   }
-  const cdae_model *model = film->sim->model;
+  const cdae_model *model = sim_model(film->sim);
   for (int i = 0; !film->shapes.count && i < model->n + model->mechanism->states.count && i < MOST_GAUGES; i++)
     PUSH(film->pool, film->channels, gauge_variable(graph, model, i));
 }
 
-static void prepare(cdae_sim *sim, void *argument) {
-  film *film = argument;
-  sim_equip(sim);
-  film->shapes = scenery_of(film->pool, sim->model, sim->plant->graph);
-  choose_channels(film);
-  film->kernel = plant_kernel(sim->plant, sim->pool, film->channels.items, film->channels.count, false);
-}
-
 film *film_new(pool *pool, cdae_sim *sim) {
   film *made = NEW(pool, film, 1);
-  *made = (film){.pool = pool, .sim = sim, .stride = 1};
-  if (sim_call(sim, prepare, made)) fail_with(pool_trap(pool), &sim->error);
+  *made = (film){.pool = pool, .sim = sim, .ws = workspace_new(pool, sim_model(sim)), .stride = 1};
+  made->shapes = scenery_of(pool, sim_model(sim), made->ws->graph);
+  choose_channels(made);
+  made->kernel = workspace_kernel(made->ws, pool, made->channels.items, made->channels.count, false);
   made->values = NEW(pool, double, made->channels.count);
   int fit = MOST_NUMBERS / (made->channels.count + 2) / 2 * 2;
   made->most_frames = fit > MOST_FRAMES ? MOST_FRAMES : fit < FEWEST_FRAMES ? FEWEST_FRAMES : fit;
@@ -78,7 +73,8 @@ void film_take(film *film, double t) {
   film->times.count -= film->last_is_extra;
   if (film->times.count == film->most_frames) keep_every_other(film);
   film->last_is_extra = film->taken++ % film->stride != 0;
-  kernel_run(film->kernel, film->sim->plant->x, film->values);
+  sim_share(film->sim, film->ws);
+  kernel_run(film->kernel, film->ws->x, film->values);
   float *frame = film->frames.items + film->times.count * film->channels.count;
   for (int i = 0; i < film->channels.count; i++)
     frame[i] = fabs(film->values[i]) <= FLT_MAX ? (float)film->values[i] : NAN;
@@ -101,8 +97,9 @@ static void write_shapes(json *json, const film *film) {
   json_close(json, ']');
   json_open(json, "gauges", '[');
   for (int i = 0; !film->shapes.count && i < film->channels.count; i++)
-    json_string(json, NULL,
-                model_state_label(film->sim->model, i + (i < film->sim->model->n ? 0 : film->sim->model->n))->name);
+    json_string(
+        json, NULL,
+        model_state_label(sim_model(film->sim), i + (i < sim_model(film->sim)->n ? 0 : sim_model(film->sim)->n))->name);
   json_close(json, ']');
 }
 

@@ -9,8 +9,8 @@ typedef struct film film;
 /* Not from inside a callback of the sim, which must outlive the last film_take. */
 film *film_new(pool *pool, cdae_sim *sim);
 
-/* Adds a frame, to be shown at the time t, from the variables that sim->plant holds now: in a row callback, after a
- * `get` of system.energy, or after plant_load. A long film keeps evenly spaced frames, and the last. */
+/* Adds a frame, to be shown at the time t, from what the sim last loaded (see sim_variables). A long film keeps evenly
+ * spaced frames, and the last. */
 void film_take(film *film, double t);
 
 /* One player. With several films it offers a choice, by their titles; with one, `titles` may be NULL. */

@@ -8,7 +8,7 @@ enum { MOST_COLUMNS = 600, MOST_TEXT_BYTES = 200000 };
 static const char energy_name[] = "system.energy", drift_name[] = "system.drift";
 
 run_page *run_page_new(pool *pool, cdae_sim *sim, family_list families) {
-  const cdae_model *model = sim->model;
+  const cdae_model *model = sim_model(sim);
   family_list all = {0};
   for (int i = 0; i < families.count; i++)
     if (strcmp(families.items[i].name, energy_name) != 0 && !strstr(families.items[i].name, drift_name))
@@ -124,7 +124,7 @@ static const char *summary_of(pool *pool, const char *text) {
 }
 
 const char *run_page_write(const run_page *run, FILE *out, const char *failure, int word_count, char *const *words) {
-  const cdae_model *model = run->sim->model;
+  const cdae_model *model = sim_model(run->sim);
   const source *first = &model->recipe.texts.items[0];
   page page = page_open(run->pool, out, first->name, summary_of(run->pool, first->text));
   if (failure) page_warning(&page, string_format(run->pool, "The run did not finish: %s", failure));

@@ -47,7 +47,7 @@ static const char *form_caption(const layout_job *job) {
       [FORM_GGL] = "R is C' and then C"};
   const cdae_model *model = job->sheet->model;
   bool on_rates = false;
-  for (int j = 0; j < model->m; j++) on_rates |= model->mechanism->constraints.items[j].nonholonomic;
+  for (int j = 0; j < model->m; j++) on_rates |= !model_is_holonomic(model, j);
   return string_format(job->pool, "The form %s is M q'' = b with R = 0, where %s%s", form_names[job->sheet->form],
                        meanings[job->sheet->form], on_rates ? "; a constraint on rates counts as its own C'" : "");
 }

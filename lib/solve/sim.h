@@ -1,81 +1,129 @@
-/* A simulation as its caller sees it: a present time and state, values that can be set, and a row that can be read.
- * Every function here may fail the sim's trap; the API catches that. */
+/* A simulation: a present state, values that can be set, and rows that can be read. This is the only header of `solve`
+ * that other rooms include. A study clones a sim, advances it and observes it; it never sees the solver's own data.
+ *
+ * A function that takes a sim which is not const may fail the sim's trap. sim_call catches that. */
 #ifndef CDAE_SOLVE_SIM_H
 #define CDAE_SOLVE_SIM_H
 
-#include "solve/dae.h"
-#include "solve/march.h"
-#include "solve/start/assemble.h"
-
-/* What has changed since the solver last had the state, each more than the one before. */
-typedef enum { CHANGED_NOTHING, CHANGED_INPUTS, CHANGED_OPTIONS, CHANGED_STATE } change;
-
-struct cdae_sim {
-  trap trap;
-  cdae_error error; /* of the last call that failed */
-  pool *pool;
-  const cdae_model *model;
-  options options;
-  march *march; /* NULL until something needs it */
-  plant *plant;
-
-  double t, *y;
-  bool started;  /* whether the start has been found */
-  bool advanced; /* since the last reset */
-  change changed;
-  bool has_undo;
-  cdae_error failure; /* that ended the last advance, and stands until something is set */
-
-  kernel *parameter_kernel, *start_kernel;
-  double *starts; /* the state as given; then the duration, each input's period and limits, the derived values as given,
-                     and q and v as built */
-  assembler *assembler; /* NULL where there are no bodies */
-  double *wanted;       /* these three have the model's start_count entries */
-  double *chosen;       /* starts set by the caller, or NaN */
-  bool *held;           /* in the next search for a consistent state */
-  double *undo;         /* the state and the variables from the parameters on, before the sets that wait */
-
-  pool *option_pool; /* for what depends on the options */
-  kernel *row_kernel;
-  dae *dae;
-  double *dae_entries;
-  double *row; /* by slot; then room to work */
-  bool row_is_current, warned_of_column;
-  cdae_monitor monitor;
-  void *monitor_user;
-  double setup_seconds, solve_seconds;
-};
+#include "solve/log.h"
+#include "solve/options.h"
+#include "solve/state.h"
 
 cdae_sim *sim_new(const cdae_model *model, cdae_error *error);
 void sim_free(cdae_sim *sim);
 
+/* A sim at its start, with the options, the monitor and all that a caller has set. `pool` frees it. */
+cdae_sim *sim_clone(pool *pool, const cdae_sim *original);
+
 /* Runs body(sim, argument), and keeps its failure as the sim's error. */
 cdae_status sim_call(cdae_sim *sim, void (*body)(cdae_sim *, void *), void *argument);
+cdae_error *sim_error(const cdae_sim *sim);
+trap *sim_trap(cdae_sim *sim);
+pool *sim_pool(const cdae_sim *sim);
+const cdae_model *sim_model(const cdae_sim *sim);
 
-/* sim_set.c */
+/* ---- Setting. Nothing is computed until sim_settle, which every reading calls. ---- */
+
+const options *sim_options(const cdae_sim *sim);
+void sim_set_options(cdae_sim *sim, const options *options);
 void sim_option(cdae_sim *sim, const char *name, const char *value);
 void sim_write(cdae_sim *sim, slot_range slots, const double *values); /* NULL gives the model's own back */
 void sim_law(cdae_sim *sim, slot_range slots, cdae_law law, void *user);
+cdae_law sim_law_of(const cdae_sim *sim, int input); /* or NULL */
 void sim_reset(cdae_sim *sim);
+void sim_settle(cdae_sim *sim);
 
-/* sim.c */
-void sim_equip(cdae_sim *sim);           /* makes the march and the plant */
-void sim_evaluate_starts(cdae_sim *sim); /* and the parameters */
-void sim_settle(cdae_sim *sim);          /* finds the start, or acts on what has been set */
+/* Moves the coordinates among these variables onto the constraints, with nothing held, and loads the result. The sim
+ * goes back to its start, if it has left it. */
+void sim_pose(cdae_sim *sim, const double *variables);
+
+const state *sim_state(cdae_sim *sim);
+
+/* Goes on from the saved blocks of a state, in which a parameter may be NaN. Fails, and changes nothing, if that state
+ * is further from the constraints than `drift` explains. */
+void sim_restore(cdae_sim *sim, pool *scratch, const state *saved, double drift);
+
+/* ---- Going forward ---- */
+
 void sim_advance(cdae_sim *sim, double t);
-pool *sim_option_pool(cdae_sim *sim);
-bool sim_start_is_held(const cdae_sim *sim, int index);
-double sim_given_start(const cdae_sim *sim, int index);
-int sim_start_index(const cdae_model *model, int slot); /* among the starts, or -1 */
-int sim_state_index(const cdae_model *model, int slot); /* in y, or -1 */
+void sim_run(cdae_sim *sim, double until, double every, cdae_row_callback row, void *user);
 
-/* sim_read.c */
+/* Any of the functions may be NULL, and may fail the sim's trap. */
+typedef struct sim_observer {
+  void *user;
+  void (*on_start)(void *user);          /* a run from t = 0 begins */
+  void (*on_plan)(void *user, double t); /* there are new scales and independent rows */
+  /* The motion over this stretch is smooth, and sim_row_at can read it. `continues`: nothing jumped at its start. */
+  void (*on_stretch)(void *user, double from, double to, bool continues);
+  cdae_monitor on_progress; /* every few steps; it cancels by returning anything but 0 */
+  int expected_redundant;   /* rows that the observer's study has made redundant itself, so they need no warning */
+  struct sim_observer *next;
+} sim_observer;
+
+void sim_observe(cdae_sim *sim, sim_observer *observer); /* the observer must last until it is removed */
+void sim_unobserve(cdae_sim *sim, const sim_observer *observer);
+void sim_monitor(cdae_sim *sim, cdae_monitor monitor, void *user); /* the caller's own on_progress */
+void sim_warn(cdae_sim *sim, const char *message);
+
+/* ---- Reading ---- */
+
+double sim_time(const cdae_sim *sim);
 void sim_read(cdae_sim *sim, slot_range slots, double *values);
 const double *sim_row(cdae_sim *sim);
+const double *sim_row_at(cdae_sim *sim, double t); /* within the stretch that on_stretch is told of */
+void sim_visit(cdae_sim *sim, double t);           /* the same, but it only loads the variables and calls the laws */
 
-/* The row at another time of the stretch that the march's observer is told of. `y` is room for a state. */
-const double *sim_row_at(cdae_sim *sim, double t, double *y);
+/* Every variable, in the model's layout, at the state that the sim last loaded: that of the row inside a row callback,
+ * and the solver's trial inside a law. sim_load loads the present state, and with `results` finds the accelerations and
+ * the multipliers too. sim_share copies the variables into a workspace. */
+void sim_load(cdae_sim *sim, bool results);
+const double *sim_variables(const cdae_sim *sim);
+void sim_share(const cdae_sim *sim, workspace *into);
 
-void sim_run(cdae_sim *sim, double until, double every, cdae_row_callback row, void *user);
+/* Evaluates the parameters, and what the model gives at them, without seeking a start. */
+void sim_evaluate(cdae_sim *sim);
+double sim_duration(cdae_sim *sim);
+
+/* After sim_evaluate or sim_settle. `index` is as for model_start. */
+double sim_given_start(const cdae_sim *sim, int index);
+bool sim_start_is_held(const cdae_sim *sim, int index);
+
+typedef struct {
+  bool started, advanced, stopped, compiled;
+  const run_log *log;
+  double drift, rate_drift; /* the largest so far */
+  double setup_seconds, solve_seconds;
+  /* Of the last plan; NULL or NaN before there is one. */
+  const bool *independent; /* of each row */
+  const double *typical;   /* size of each entry of y */
+  double rank, natural_rate, alpha, beta;
+} sim_status;
+
+sim_status sim_inspect(const cdae_sim *sim);
+
+/* The largest |C| and |C'| at the ends of the steps since the last call, or since the start. */
+void sim_take_drift(cdae_sim *sim, double *drift, double *rate_drift);
+
+/* For each row, whether it depends on others at the present state. NULL if none does. It lasts until the
+ * next call of the sim. */
+bool *sim_dependent_rows(cdae_sim *sim);
+
+/* The size of each entry of a workspace's y: the geometry's if it gives one, as `is_natural` then says. That may be
+ * NULL. */
+double *state_units(pool *pool, workspace *ws, bool *is_natural);
+
+/* ---- The equations as numbers; cdae.h describes them ---- */
+
+void sim_equations(cdae_sim *sim, double *M, double *b, double *C, double *G);
+
+typedef struct {
+  enum { DAE_SIZE, DAE_START, DAE_RESIDUAL, DAE_JACOBIAN, DAE_PROJECT } task;
+  double t, cj;
+  const double *y, *yp;
+  double *out, *out_rates, *tested;
+  size_t *size;
+} dae_request;
+
+void sim_dae(cdae_sim *sim, const dae_request *request);
 
 #endif

@@ -10,8 +10,6 @@ typedef struct {
   const cdae_reference *reference;
   cdae_measure_callback row;
   void *user;
-  cdae_monitor monitor; /* the caller's */
-  void *monitor_user;
   bool lost;
   long count, steps; /* at the last row */
   double now[CDAE_MEASURE_COUNT], largest[CDAE_MEASURE_COUNT];
@@ -21,7 +19,7 @@ typedef struct {
 static const double *matching_row(const measurement *measurement, double t) {
   const cdae_reference *reference = measurement->reference;
   long width = reference->slots.count, rows = reference->rows.count / width;
-  if (measurement->sim->march->stopped && reference->stopped) return reference->rows.items + (rows - 1) * width;
+  if (sim_inspect(measurement->sim).stopped && reference->stopped) return reference->rows.items + (rows - 1) * width;
   if (measurement->count >= rows) return NULL;
   const double *row = reference->rows.items + measurement->count * width;
   return row[TIME_COLUMN] == t ? row : NULL;
@@ -32,14 +30,10 @@ static int measure_row(void *user, const double *row) {
   const int_list *slots = &measurement->reference->slots;
   double *now = measurement->now;
 
-  /* The solver's own maxima start again at each row, so no step is missed and none is evaluated twice. */
-  statistics *statistics = &measurement->sim->plant->statistics;
-  if (!measurement->count || statistics->steps > measurement->steps) {
-    now[CDAE_DRIFT] = statistics->drift;
-    now[CDAE_RATE_DRIFT] = statistics->rate_drift;
-    statistics->drift = statistics->rate_drift = 0;
-  }
-  measurement->steps = statistics->steps;
+  long steps = sim_inspect(measurement->sim).log->counts.steps;
+  if (!measurement->count || steps > measurement->steps)
+    sim_take_drift(measurement->sim, &now[CDAE_DRIFT], &now[CDAE_RATE_DRIFT]);
+  measurement->steps = steps;
 
   const double *exact = matching_row(measurement, row[0]);
   now[CDAE_SLOT_ERROR] = now[CDAE_ENERGY_ERROR] = NAN;
@@ -56,8 +50,8 @@ static int watch_work(void *user, double t) {
   measurement *measurement = user;
   const cdae_sim *sim = measurement->sim;
   long most = SPARE_STEPS + STEPS_FOR_EACH_OF_REFERENCE * measurement->reference->steps;
-  measurement->lost = sim->options.step == 0 && sim->plant->statistics.steps > most;
-  return measurement->lost || (measurement->monitor && measurement->monitor(measurement->monitor_user, t));
+  (void)t;
+  return measurement->lost = sim_options(sim)->step == 0 && sim_inspect(sim).log->counts.steps > most;
 }
 
 static void run_measured(cdae_sim *sim, void *argument) {
@@ -68,19 +62,19 @@ static void run_measured(cdae_sim *sim, void *argument) {
 
 cdae_status drift_measure(cdae_sim *sim, const cdae_reference *reference, double *largest, cdae_measure_callback row,
                           void *user) {
-  measurement made = {sim, reference, row, user, sim->monitor, sim->monitor_user, .largest = {NAN, NAN, NAN, NAN}};
-  cdae_sim_monitor(sim, watch_work, &made);
+  measurement made = {sim, reference, row, user, .largest = {NAN, NAN, NAN, NAN}};
+  sim_observer observer = {&made, .on_progress = watch_work};
+  sim_observe(sim, &observer);
   cdae_status status = sim_call(sim, run_measured, &made);
-  cdae_sim_monitor(sim, made.monitor, made.monitor_user);
+  sim_unobserve(sim, &observer);
+  sim_status end = sim_inspect(sim);
   if (made.lost)
-    status = error_set(&sim->error, CDAE_ERROR_SOLVER,
-                       "at t = %.9g, the run was given up after %ld steps; the whole reference took %ld", sim->t,
-                       sim->plant->statistics.steps, reference->steps);
+    status = error_set(sim_error(sim), CDAE_ERROR_SOLVER,
+                       "at t = %.9g, the run was given up after %ld steps; the whole reference took %ld", sim_time(sim),
+                       end.log->counts.steps, reference->steps);
   if (made.count) {
-    statistics *statistics = &sim->plant->statistics;
-    statistics->drift = made.largest[CDAE_DRIFT] = fmax(made.largest[CDAE_DRIFT], statistics->drift);
-    statistics->rate_drift = made.largest[CDAE_RATE_DRIFT] =
-        fmax(made.largest[CDAE_RATE_DRIFT], statistics->rate_drift);
+    made.largest[CDAE_DRIFT] = end.drift;
+    made.largest[CDAE_RATE_DRIFT] = end.rate_drift;
   }
   if (largest) COPY(largest, made.largest, CDAE_MEASURE_COUNT);
   return status;

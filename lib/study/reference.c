@@ -3,12 +3,17 @@
 
 enum { LOOSEST_DIGITS = 7, TIGHTEST_DIGITS = 13, USUAL_ROWS = 500, MOST_KEPT_NUMBERS = 200000000 };
 
+static const double same_reach = 1e-3;  /* as a share of the time: two runs that fail so close together fail alike */
+static const double least_reach = 1e-3; /* of the end time, which the rows of a reference that fails early still span */
+
+/* A tenth of the tolerance should cost half as many steps again. Where it costs so much more, rounding has taken over.
+ */
+static const double step_growth = 10, spare_steps = 20000;
+
 typedef struct {
   cdae_reference *reference;
   cdae_sim *sim;
   options options; /* the caller's */
-  cdae_monitor monitor;
-  void *monitor_user;
   double most_steps;
   bool too_slow;
 } maker;
@@ -19,12 +24,6 @@ typedef struct {
   double reached; /* -1 where it is of no use */
 } method;
 
-static void use_options(cdae_sim *sim, void *wanted) {
-  sim_reset(sim);
-  sim->options = *(const options *)wanted;
-  sim_option(sim, "form", form_names[sim->options.form]); /* drops what the old options built */
-}
-
 /* A kept start stays, and the first step projects it. */
 static void tighten(const maker *maker, method method) {
   options tight = options_default();
@@ -32,15 +31,16 @@ static void tighten(const maker *maker, method method) {
   tight.rtol = 1 / pow(10, method.digits);
   tight.keep_start = maker->options.keep_start;
   tight.engine = maker->options.engine;
-  sim_call(maker->sim, use_options, &tight);
+  sim_reset(maker->sim);
+  sim_set_options(maker->sim, &tight);
 }
 
 static int watch_work(void *user, double t) {
   maker *maker = user;
-  const plant *plant = maker->sim->plant;
-  maker->too_slow = (maker->sim->options.solver == SOLVER_RK && plant->warned[WARN_STIFF]) ||
-                    (double)plant->statistics.steps > maker->most_steps;
-  return maker->too_slow || (maker->monitor && maker->monitor(maker->monitor_user, t));
+  const run_log *log = sim_inspect(maker->sim).log;
+  (void)t;
+  return maker->too_slow = (sim_options(maker->sim)->solver == SOLVER_RK && log->warned[WARN_STIFF]) ||
+                           (double)log->counts.steps > maker->most_steps;
 }
 
 static int keep_row(void *user, const double *row) {
@@ -53,7 +53,7 @@ static int keep_row(void *user, const double *row) {
 static void run_kept(cdae_sim *sim, void *argument) {
   cdae_reference *reference = argument;
   sim_settle(sim);
-  reference->natural_rate = sim->march->scales->rate;
+  reference->natural_rate = sim_inspect(sim).natural_rate;
   sim_run(sim, reference->until, reference->every, keep_row, reference);
 }
 
@@ -72,27 +72,26 @@ static method record(maker *maker, method method) {
   tighten(maker, method);
   cdae_status status = sim_call(sim, run_kept, reference);
   if (status && !maker->too_slow && (status != CDAE_ERROR_SOLVER || !reference->rows.count))
-    fail_with(&reference->trap, &sim->error);
-  reference->failure = status ? sim->error : (cdae_error){0};
-  reference->stopped = sim->march->stopped;
-  reference->tol = sim->options.rtol;
-  reference->t = sim->t;
-  reference->steps = sim->plant->statistics.steps;
-  method.reached = maker->too_slow ? -1 : sim->t;
+    fail_with(&reference->trap, sim_error(sim));
+  reference->failure = status ? *sim_error(sim) : (cdae_error){0};
+  reference->stopped = sim_inspect(sim).stopped;
+  reference->tol = sim_options(sim)->rtol;
+  reference->t = sim_time(sim);
+  reference->steps = sim_inspect(sim).log->counts.steps;
+  method.reached = maker->too_slow ? -1 : sim_time(sim);
   return method;
 }
 
-static bool gets_further(method a, method b) { return a.reached > b.reached + 1e-3 * fabs(b.reached); }
+static bool gets_further(method a, method b) { return a.reached > b.reached + same_reach * fabs(b.reached); }
 
-/* Tightens for as long as that gets as far. A tenth of the tolerance should cost half as many steps again; where it
- * costs far more, rounding has taken over. */
+/* Tightens for as long as that gets as far. */
 static method tightest_for_ida(maker *maker) {
   method best = {.reached = -1};
   for (int digits = LOOSEST_DIGITS; digits <= TIGHTEST_DIGITS; digits++) {
     method tried = record(maker, (method){SOLVER_IDA, digits, 0});
     if (maker->too_slow || gets_further(best, tried)) break;
     best = tried;
-    maker->most_steps = 20000 + 10 * (double)maker->reference->steps;
+    maker->most_steps = spare_steps + step_growth * (double)maker->reference->steps;
   }
   maker->most_steps = INFINITY;
   return best;
@@ -109,31 +108,31 @@ static void make(void *argument) {
     if (gets_further(other, best)) best = other;
   }
   bool spaces_anew = best.reached < reference->until && reference->every == 0;
-  if (spaces_anew) reference->every = larger(best.reached, reference->until / 1000) / USUAL_ROWS;
+  if (spaces_anew) reference->every = larger(best.reached, reference->until * least_reach) / USUAL_ROWS;
   if (spaces_anew || !is_recorded) record(maker, best);
 
   best.digits--;
   tighten(maker, best);
   cdae_status status = drift_measure(maker->sim, reference, reference->own, NULL, NULL);
   if (status == CDAE_ERROR_MEMORY || (status == CDAE_CANCELLED && !maker->too_slow))
-    fail_with(&reference->trap, &maker->sim->error);
+    fail_with(&reference->trap, sim_error(maker->sim));
   if (status && !reference->failure.status) reference->own[CDAE_SLOT_ERROR] = reference->own[CDAE_ENERGY_ERROR] = NAN;
 }
 
 void reference_make(cdae_reference *reference, cdae_sim *sim, const int *slots, int count) {
-  const cdae_model *model = reference->model = sim->model;
+  const cdae_model *model = reference->model = sim_model(sim);
   slot_range coordinates = model->groups[CDAE_COORDINATES];
   PUSH(reference->pool, reference->slots, 0);
   PUSH(reference->pool, reference->slots, model_find(model, "system.energy").first);
   for (int i = 0; i < (count ? count : coordinates.count); i++)
     PUSH(reference->pool, reference->slots, count ? slots[i] : coordinates.first + i);
 
-  maker maker = {reference, sim, sim->options, sim->monitor, sim->monitor_user, INFINITY, false};
-  sim->monitor = watch_work;
-  sim->monitor_user = &maker;
+  maker maker = {reference, sim, *sim_options(sim), INFINITY, false};
+  sim_observer observer = {&maker, .on_progress = watch_work};
+  sim_observe(sim, &observer);
   cdae_status status = trap_run(&reference->trap, make, &maker);
-  sim->monitor = maker.monitor;
-  sim->monitor_user = maker.monitor_user;
-  sim_call(sim, use_options, &maker.options);
+  sim_unobserve(sim, &observer);
+  sim_reset(sim);
+  sim_set_options(sim, &maker.options);
   if (status) fail_with(&reference->trap, &reference->trap.error);
 }

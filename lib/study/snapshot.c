@@ -8,99 +8,39 @@
 enum { VERSION = 1 };
 static const char heading[] = "cdae-state ";
 
-typedef struct {
-  double t, drift;
-  double *y;
-  double *parameters, *pinned; /* NaN where the parameter follows its definition */
-  double *held;                /* of each input; NaN where it has its law */
-  double *samples, *last, *next;
-} snapshot;
+static const char drift_key[] = "drift system.drift";
 
+/* A line that a saved state of this model may have. */
 typedef struct {
   const char *key;
-  double *value;
+  block block;
+  int index;
   bool required;
 } field;
 typedef LIST(field) field_list;
 
-static double *unknown_numbers(pool *pool, int count) {
-  double *made = NEW(pool, double, count);
-  for (int i = 0; i < count; i++) made[i] = NAN;
-  return made;
-}
-
-static snapshot *snapshot_new(pool *pool, const cdae_model *model) {
-  int parameters = model->mechanism->parameters.count;
-  int inputs = model->mechanism->inputs.count;
-  snapshot *made = NEW(pool, snapshot, 1);
-  *made = (snapshot){NAN,
-                     NAN,
-                     unknown_numbers(pool, 2 * model->n + model->state_count),
-                     unknown_numbers(pool, parameters),
-                     unknown_numbers(pool, parameters),
-                     unknown_numbers(pool, inputs),
-                     unknown_numbers(pool, inputs),
-                     unknown_numbers(pool, inputs),
-                     unknown_numbers(pool, inputs)};
-  return made;
-}
-
-static void add_field(pool *pool, field_list *fields, const char *kind, const char *name, double *value,
-                      bool required) {
-  PUSH(pool, *fields, (field){string_format(pool, "%s %s", kind, name), value, required});
-}
-
-static field_list fields_of(pool *pool, const cdae_model *model, snapshot *state) {
-  const mechanism *mechanism = model->mechanism;
+static field_list fields_of(pool *pool, const state *state) {
   field_list fields = {0};
-  add_field(pool, &fields, "time", "t", &state->t, true);
-  add_field(pool, &fields, "drift", "system.drift", &state->drift, true);
-  for (int i = 0; i < 2 * model->n + model->state_count; i++) {
-    const char *kind = i < model->n ? "coordinate" : i < 2 * model->n ? "rate" : "state";
-    add_field(pool, &fields, kind, model_state_label(model, i)->name, &state->y[i], true);
-  }
-  for (int i = 0; i < mechanism->parameters.count; i++) {
-    add_field(pool, &fields, "parameter", mechanism->parameters.items[i].label.name, &state->parameters[i], false);
-    add_field(pool, &fields, "set", mechanism->parameters.items[i].label.name, &state->pinned[i], false);
-  }
-  for (int i = 0; i < mechanism->inputs.count; i++) {
-    const input *each = &mechanism->inputs.items[i];
-    add_field(pool, &fields, "held", each->label.name, &state->held[i], false);
-    if (each->period == NO_NODE) continue;
-    add_field(pool, &fields, "sample", each->label.name, &state->samples[i], true);
-    add_field(pool, &fields, "sampled", each->label.name, &state->last[i], true);
-    add_field(pool, &fields, "due", each->label.name, &state->next[i], true);
+  for (block each = 0; each < BLOCK_COUNT; each++) {
+    const block_kind *kind = &block_kinds[each];
+    for (int i = 0; kind->key && i < state->counts[each]; i++) {
+      const char *name = state_entry_name(state, each, i);
+      bool required = !kind->optional && each != BLOCK_PARAMETERS;
+      if (name) PUSH(pool, fields, (field){string_format(pool, "%s %s", kind->key, name), each, i, required});
+    }
+    if (each == BLOCK_TIME) PUSH(pool, fields, (field){drift_key, BLOCK_COUNT, 0, true});
   }
   return fields;
 }
 
-static bool has_callback(const plant *plant, int input) {
-  for (int k = 0; k < plant->callbacks.count; k++) {
-    const callback *each = &plant->callbacks.items[k];
-    if (input >= each->first && input < each->first + each->count) return true;
-  }
-  return false;
-}
-
-/* Of a sim that has settled. */
-static snapshot *take(cdae_sim *sim, pool *pool) {
-  const cdae_model *model = sim->model;
-  plant *plant = sim->plant;
-  const sampler *sampler = sim->march->sampler;
-  snapshot *made = snapshot_new(pool, model);
-  made->t = sim->t;
-  made->drift = sim_row(sim)[model->drift_slot];
-  COPY(made->y, sim->y, plant->size);
-  for (int i = 0; i < model->mechanism->parameters.count; i++)
-    (plant->settings[model->settings.pinned + i] != 0 ? made->pinned : made->parameters)[i] = plant->parameters[i];
-  for (int i = 0; i < model->mechanism->inputs.count; i++) {
-    if (plant->held[model->held.replaced + i] != 0 && !has_callback(plant, i))
-      made->held[i] = plant->held[model->held.replacement + i];
-    made->samples[i] = plant->held[model->held.sample + i];
-    made->last[i] = sampler->last[i];
-    made->next[i] = sampler->next[i];
-  }
-  return made;
+/* NaN leaves the line out: a parameter that is set has a line of that kind, and a callback's value means nothing later.
+ */
+static double value_of(cdae_sim *sim, const field *field) {
+  const state *state = sim_state(sim);
+  if (field->key == drift_key) return sim_row(sim)[state->model->drift_slot];
+  if (field->block == BLOCK_PARAMETERS && !isnan(state_get(state, BLOCK_SET_PARAMETERS, field->index))) return NAN;
+  if (field->block == BLOCK_HELD_INPUTS && sim_law_of(sim, field->index)) return NAN;
+  return state_get(state, field->block, field->index);
 }
 
 /* FNV-1a with 64 bits. It skips carriage returns, so that a file may pass through another system. */
@@ -112,17 +52,17 @@ static uint64_t checksum(const char *text, const char *end) {
 }
 
 char *snapshot_write(cdae_sim *sim, pool *owner) {
-  sim_settle(sim);
-  field_list fields = fields_of(owner, sim->model, take(sim, owner));
+  field_list fields = fields_of(owner, sim_state(sim));
   text made = {.pool = owner};
   text_format(&made, "%s%d\n", heading, VERSION);
   for (int k = 0; k < fields.count; k++) {
     const field *each = &fields.items[k];
-    if (!isfinite(*each->value) && each->required)
-      fail(&sim->trap, CDAE_ERROR_SOLVER, "the state cannot be saved: its `%s` is not a finite number", each->key);
-    if (!isfinite(*each->value)) continue;
+    double value = value_of(sim, each);
+    if (!isfinite(value) && each->required)
+      fail(sim_trap(sim), CDAE_ERROR_SOLVER, "the state cannot be saved: its `%s` is not a finite number", each->key);
+    if (!isfinite(value)) continue;
     char number[NUMBER_BYTES];
-    number_print(number, *each->value);
+    number_print(number, value);
     text_format(&made, "%s %s\n", each->key, number);
   }
   text_format(&made, "check %016" PRIx64 "\n", checksum(made.items, made.items + made.count));
@@ -145,12 +85,15 @@ static const char *check_frame(pool *pool, const char *saved, const char **end) 
   return strchr(saved, '\n') + 1;
 }
 
-static snapshot *parse(pool *pool, const cdae_model *model, const char *saved) {
+/* The number of each field, or NaN where the text has no line for it. */
+static double *parse(pool *pool, field_list fields, const char *saved) {
   trap *trap = pool_trap(pool);
-  snapshot *made = snapshot_new(pool, model);
-  field_list fields = fields_of(pool, model, made);
+  double *values = NEW(pool, double, fields.count);
   names keys = {.pool = pool};
-  for (int k = 0; k < fields.count; k++) names_add(&keys, fields.items[k].key, (int)strlen(fields.items[k].key));
+  for (int k = 0; k < fields.count; k++) {
+    names_add(&keys, fields.items[k].key, (int)strlen(fields.items[k].key));
+    values[k] = NAN;
+  }
   const char *end = NULL;
   for (const char *at = check_frame(pool, saved, &end); at < end; at = strchr(at, '\n') + 1) {
     char *line = string_copy(pool, at, (long)strcspn(at, "\r\n"));
@@ -158,106 +101,26 @@ static snapshot *parse(pool *pool, const cdae_model *model, const char *saved) {
     int index = space ? names_find(&keys, line, (int)(space - line)) : -1;
     if (index < 0)
       fail(trap, CDAE_ERROR_USAGE, "the saved state is of another model: this one has no place for `%s`", line);
-    if (!isnan(*fields.items[index].value) || !number_parse(space + 1, fields.items[index].value))
+    if (!isnan(values[index]) || !number_parse(space + 1, &values[index]))
       fail(trap, CDAE_ERROR_USAGE, "the saved state has a wrong or repeated line: `%s`", line);
   }
-  for (int k = 0; k < fields.count; k++)
-    if (fields.items[k].required && isnan(*fields.items[k].value))
-      fail(trap, CDAE_ERROR_USAGE, "the saved state is of another model: it lacks `%s`", fields.items[k].key);
-  if (made->t < 0) fail(trap, CDAE_ERROR_USAGE, "the saved state has a time before 0");
-  return made;
+  return values;
 }
 
-/* A parameter that followed its definition goes on doing so, unless that now gives another value. */
-static void put_parameters(cdae_sim *sim, const snapshot *state) {
-  const setting_blocks *blocks = &sim->model->settings;
-  plant *plant = sim->plant;
-  int count = sim->model->mechanism->parameters.count;
-  for (int i = 0; i < count; i++) {
-    plant->settings[blocks->pinned + i] = !isnan(state->pinned[i]);
-    plant->settings[blocks->pinned_value + i] = isnan(state->pinned[i]) ? 0 : state->pinned[i];
-  }
-  sim_evaluate_starts(sim);
-  for (int i = 0; i < count; i++) {
-    if (isnan(state->parameters[i]) || state->parameters[i] == plant->parameters[i]) continue;
-    plant->settings[blocks->pinned + i] = 1;
-    plant->settings[blocks->pinned_value + i] = state->parameters[i];
-    sim_evaluate_starts(sim);
-  }
-}
-
-static void put_inputs(cdae_sim *sim, const snapshot *state) {
-  const held_blocks *blocks = &sim->model->held;
-  plant *plant = sim->plant;
-  sampler *sampler = sim->march->sampler;
-  sampler->soonest = INFINITY;
-  for (int i = 0; i < sim->model->mechanism->inputs.count; i++) {
-    if (!has_callback(plant, i)) {
-      plant->held[blocks->replaced + i] = !isnan(state->held[i]);
-      plant->held[blocks->replacement + i] = isnan(state->held[i]) ? 0 : state->held[i];
-    }
-    if (sampler->periods[i] == 0) continue;
-    plant->held[blocks->sample + i] = state->samples[i];
-    sampler->last[i] = state->last[i];
-    sampler->next[i] = state->next[i];
-    sampler->soonest = smaller(sampler->soonest, state->next[i]);
-  }
-}
-
-typedef struct {
-  cdae_sim *sim;
-  const snapshot *state;
-} putting;
-
-/* The solver starts afresh, so what follows does not depend on what the sim did before. */
-static void put(void *argument) {
-  cdae_sim *sim = ((putting *)argument)->sim;
-  const snapshot *state = ((putting *)argument)->state;
-  plant *plant = sim->plant;
-  put_parameters(sim, state);
-  march_rewind(sim->march);
-  if (sim->options.solver == SOLVER_RK) march_drop_solver(sim->march); /* it would begin with its last step */
-  put_inputs(sim, state);
-  sim->t = state->t;
-  COPY(sim->y, state->y, plant->size);
-  sim->started = sim->advanced = true;
-  sim->has_undo = false;
-  sim->changed = CHANGED_OPTIONS;
-  sim_settle(sim);
-  plant_load(plant, sim->t, sim->y);
-  plant_constraints(plant);
-  for (int j = 0; j < plant->m; j++)
-    if (!(fabs(plant->violation[j]) <= 2 * state->drift + 1e-9 * sim->march->scales->violation[j]))
-      fail(&sim->trap, CDAE_ERROR_USAGE, "the saved state is of another model: it misses the constraint `%s` by %.3g",
-           sim->model->mechanism->constraints.items[j].label.name, plant->violation[j]);
-}
-
-/* Sets that wait, and a start that is not yet found, stay as they were. */
 void snapshot_restore(cdae_sim *sim, pool *scratch, const char *saved) {
-  const snapshot *state = parse(scratch, sim->model, saved);
-  sim_equip(sim);
-  plant *plant = sim->plant;
-  sampler *sampler = sim->march->sampler;
-  const cdae_model *model = sim->model;
-  int inputs = model->mechanism->inputs.count;
-  const cdae_sim before = *sim;
-  const double *y = CLONE(scratch, double, sim->y, plant->size);
-  const double *x = CLONE(scratch, double, plant->x, model->layout.start[VAR_KINDS]);
-  const double *last = CLONE(scratch, double, sampler->last, inputs);
-  const double *next = CLONE(scratch, double, sampler->next, inputs);
-  double soonest = sampler->soonest;
-  if (!trap_run(&sim->trap, put, &(putting){sim, state})) return;
-  cdae_error failure = sim->trap.error;
-  COPY(sim->y, y, plant->size);
-  COPY(plant->x, x, model->layout.start[VAR_KINDS]);
-  COPY(sampler->last, last, inputs);
-  COPY(sampler->next, next, inputs);
-  sampler->soonest = soonest;
-  sim->t = before.t;
-  sim->started = before.started;
-  sim->advanced = before.advanced;
-  sim->has_undo = before.has_undo;
-  sim->changed = before.changed > CHANGED_OPTIONS ? before.changed : CHANGED_OPTIONS;
-  sim_evaluate_starts(sim);
-  fail_with(&sim->trap, &failure);
+  state *state = state_new(scratch, sim_model(sim), NULL);
+  field_list fields = fields_of(scratch, state);
+  const double *values = parse(scratch, fields, saved);
+  double drift = 0;
+  for (int k = 0; k < fields.count; k++) {
+    const field *each = &fields.items[k];
+    if (each->required && isnan(values[k]))
+      fail(sim_trap(sim), CDAE_ERROR_USAGE, "the saved state is of another model: it lacks `%s`", each->key);
+    if (each->key == drift_key)
+      drift = values[k];
+    else
+      state_set(state, each->block, each->index, values[k]);
+  }
+  if (state->t < 0) fail(sim_trap(sim), CDAE_ERROR_USAGE, "the saved state has a time before 0");
+  sim_restore(sim, scratch, state, drift);
 }

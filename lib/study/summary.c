@@ -189,38 +189,30 @@ void summary_finish(const summary *summary, double *out) {
 typedef struct {
   summary *summary;
   cdae_sim *sim;
-  double until, restarted;
-  double *y;
 } watcher;
 
-static const double *row_of_sim(void *user, double t) {
-  const watcher *watcher = user;
-  return sim_row_at(watcher->sim, t, watcher->y);
-}
+static const double *row_of_sim(void *sim, double t) { return sim_row_at(sim, t); }
 
-static void observe(void *user, double from, double to) {
-  watcher *watcher = user;
-  double restarted = watcher->sim->march->restarted;
-  summary_add_stretch(watcher->summary, from, to, restarted == watcher->restarted, row_of_sim, watcher);
-  watcher->restarted = restarted;
+static void observe(void *user, double from, double to, bool continues) {
+  const watcher *watcher = user;
+  summary_add_stretch(watcher->summary, from, to, continues, row_of_sim, watcher->sim);
 }
 
 static void advance(void *argument) {
   const watcher *watcher = argument;
-  sim_advance(watcher->sim, watcher->until);
+  sim_advance(watcher->sim, watcher->summary->until);
 }
 
 void summary_run(summary *summary, cdae_sim *sim, double until) {
   for (int i = 0; i < summary->count; i++) /* a drift is mostly rounding */
-    if (sim->model->slots.items[summary->slots[i]].value == NO_NODE) summary->tallies[i].noise = INFINITY;
+    if (sim_model(sim)->slots.items[summary->slots[i]].value == NO_NODE) summary->tallies[i].noise = INFINITY;
   summary->until = until;
   summary_add_row(summary, sim_row(sim));
-  march *march = sim->march;
-  watcher watcher = {summary, sim, until, NAN, march->spare};
-  march->observer = observe;
-  march->observer_user = &watcher;
-  cdae_status status = trap_run(&sim->trap, advance, &watcher);
-  march->observer = NULL;
-  if (status) fail_with(&sim->trap, &sim->trap.error);
+  watcher watcher = {summary, sim};
+  sim_observer observer = {&watcher, .on_stretch = observe};
+  sim_observe(sim, &observer);
+  cdae_status status = trap_run(sim_trap(sim), advance, &watcher);
+  sim_unobserve(sim, &observer);
+  if (status) fail_with(sim_trap(sim), &sim_trap(sim)->error);
   summary_add_row(summary, sim_row(sim));
 }

@@ -1,6 +1,6 @@
 #include "expr/build.h"
 #include "expr/walk.h"
-#include "solve/eliminate.h"
+#include "solve/dynamics/eliminate.h"
 #include "support/scratch_pool.h"
 
 TestSuite(eliminate, .timeout = 60);

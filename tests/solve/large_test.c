@@ -1,7 +1,7 @@
 /* The ways of IDA that only a large model takes. */
-#include "solve/sim.h"
-#include "solve/step/newton.h"
-#include "solve/step/vector.h"
+#include "solve/dynamics/newton.h"
+#include "solve/integrate/vector.h"
+#include "solve/sim/internal.h"
 #include "support/scratch_pool.h"
 #include <float.h>
 #include <stdio.h>
@@ -48,11 +48,11 @@ Test(large, and_in_units_beyond_single_precision) {
 static double change_with_use(pool *pool, const char *more) {
   simulation run = beads("1", more, "engine=interpret");
   advance_to(run, 0);
-  flow *flow = run.sim->march->flow;
-  int size = flow->plant->size;
+  flow *flow = run.sim->flow;
+  int size = flow->ws->size;
   newton *newton = newton_new(pool, flow);
   double *slope = NEW(pool, double, size);
-  cr_assert(flow_slope(flow, 0, run.sim->y, slope) && newton_setup(newton, 0.01));
+  cr_assert(flow_slope(flow, 0, run.sim->state->y, slope) && newton_setup(newton, 0.01));
   for (int i = size / 2; i < size; i++) slope[i] -= sin(i);
   double *steps[2] = {NEW(pool, double, size), NEW(pool, double, size)};
   for (int use = 0; use < 20; use++) newton_solve(newton, 0.01, slope, steps[use > 0]);

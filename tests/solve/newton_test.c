@@ -1,5 +1,5 @@
-#include "solve/sim.h"
-#include "solve/step/newton.h"
+#include "solve/dynamics/newton.h"
+#include "solve/sim/internal.h"
 #include "support/scratch_pool.h"
 #include <stdio.h>
 
@@ -15,7 +15,7 @@ TestSuite(newton, .timeout = 60);
 
 static void solve_and_check(pool *pool, flow *flow, const double *y, double h, double setup_h, int solves,
                             uint64_t *seed) {
-  int size = flow->plant->size;
+  int size = flow->ws->size;
   double *r = NEW(pool, double, size);
   for (int i = 0; i < size; i++) r[i] = random_between(seed, -1, 1);
   double *d = NEW(pool, double, size);
@@ -45,8 +45,8 @@ POOL_TEST(newton, its_step_solves_the_system_of_the_true_jacobian) {
     simulation run = simulation_of(models[i], "engine=interpret");
     advance_to(run, 0);
     for (int k = 0; k < 2 * COUNT_OF(steps); k++)
-      solve_and_check(pool, run.sim->march->flow, run.sim->y, steps[k / 2], steps[k / 2], k % 2 ? 50 : 1, &seed);
-    solve_and_check(pool, run.sim->march->flow, run.sim->y, 1e-7, 1.4e-7, 1, &seed); /* errs by h D/M alone */
+      solve_and_check(pool, run.sim->flow, run.sim->state->y, steps[k / 2], steps[k / 2], k % 2 ? 50 : 1, &seed);
+    solve_and_check(pool, run.sim->flow, run.sim->state->y, 1e-7, 1.4e-7, 1, &seed); /* errs by h D/M alone */
     simulation_end(run);
   }
 }
@@ -54,10 +54,9 @@ POOL_TEST(newton, its_step_solves_the_system_of_the_true_jacobian) {
 Test(newton, ida_lands_on_a_limit_that_is_too_near_for_a_step) {
   simulation run = simulation_of("coord x = 1\nkinetic x'^2/2\npotential x^2/2", "engine=interpret");
   advance_to(run, 1);
-  const march *march = run.sim->march;
-  stepper *ida = march->solver;
+  stepper *ida = run.sim->solver;
   double limit = ida->t * (1 + 1e-15);
-  ZERO(march->plant->y, 2); /* as any work between steps may */
+  ZERO(run.sim->ws->y, 2); /* as any work between steps may */
   cr_assert(ida->step(ida, limit) && ida->t == limit);
   EXPECT_NEAR(ida->y[0], cos(limit), 1e-6);
   simulation_end(run);
@@ -112,8 +111,8 @@ Test(newton, a_hidden_stiffness_that_fades_freezes_nothing) {
 Test(newton, a_failed_step_leaves_the_state) {
   simulation run = simulation_of("state s\nrate s = 1e-10", "engine=interpret");
   advance_to(run, 1);
-  stepper *ida = run.sim->march->solver;
-  while (ida->step(ida, INFINITY)) scales_track(run.sim->march->scales, ida->y);
+  stepper *ida = run.sim->solver;
+  while (ida->step(ida, INFINITY)) scales_track(run.sim->scales, ida->y);
   cr_expect_gt(ida->t, 1e298, "%g", ida->t);
   EXPECT_NEAR(ida->y[0] / ida->t, 1e-10, 1e-20);
   simulation_end(run);

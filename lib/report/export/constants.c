@@ -41,7 +41,7 @@ static void add_places(text *out, const cdae_model *model) {
     const char *meaning;
   } places[] = {
       {"N", model->n, "coordinates"},
-      {"SIZE", 2 * model->n + model->state_count, "of y"},
+      {"SIZE", model->size, "of y"},
       {"STARTS", model->start_count, "values that may be given; more than SIZE where there are bodies"},
       {"ROWS", model->m, "of the constraints"},
       {"PARAMS", model->groups[CDAE_PARAMETERS].count, NULL},
@@ -80,9 +80,9 @@ static void add_flags(text *out, const cdae_sim *sim) {
   const cdae_model *model = sim->model;
   const input *inputs = model->mechanism->inputs.items;
   int count = model->mechanism->inputs.count;
-  double *flags = NEW(out->pool, double, sim->plant->size + count + model->switches.count);
-  for (int i = 0; i < sim->plant->size; i++) flags[i] = sim_start_is_held(sim, i);
-  export_numbers(out, "static const char is_held_at_start", flags, sim->plant->size);
+  double *flags = NEW(out->pool, double, sim->ws->size + count + model->switches.count);
+  for (int i = 0; i < sim->ws->size; i++) flags[i] = sim_start_is_held(sim, i);
+  export_numbers(out, "static const char is_held_at_start", flags, sim->ws->size);
   for (int i = 0; i < count; i++) flags[i] = inputs[i].period != NO_NODE;
   export_numbers(out, "static const char is_sampled", flags, count);
   for (int i = 0; i < count; i++) flags[i] = !graph_depends(model->graph, inputs[i].law, ON_CHANGING);
@@ -95,8 +95,8 @@ static void add_flags(text *out, const cdae_sim *sim) {
 static void add_start(text *out, const cdae_sim *sim) {
   const cdae_model *model = sim->model;
   double *values = NEW(out->pool, double, model->start_count);
-  export_numbers(out, "static const double start_param", sim->plant->parameters, model->mechanism->parameters.count);
-  export_numbers(out, "static const double start_found", sim->y, sim->plant->size);
+  export_numbers(out, "static const double start_param", sim->ws->parameters, model->mechanism->parameters.count);
+  export_numbers(out, "static const double start_found", sim->state->y, sim->ws->size);
   for (int i = 0; i < model->start_count; i++) values[i] = sim_given_start(sim, i);
   export_numbers(out, "static const double start_given", values, model->start_count);
   for (int i = 0; i < model->n; i++) values[i] = 1;
@@ -108,16 +108,16 @@ static void add_start(text *out, const cdae_sim *sim) {
 }
 
 const char *export_constants(pool *pool, const cdae_sim *sim) {
-  const plant *plant = sim->plant;
+  const workspace *ws = sim->ws;
   const setting_blocks *blocks = &sim->model->settings;
   text out = {.pool = pool};
   add_places(&out, sim->model);
   add_flags(&out, sim);
   add_start(&out, sim);
-  export_numbers(&out, "static const double start_weight", sim->march->plan->weights, plant->n);
-  export_numbers(&out, "static const double start_penalty", plant->settings + blocks->penalty, plant->m);
+  export_numbers(&out, "static const double start_weight", sim->dynamics->plan.weights, ws->n);
+  export_numbers(&out, "static const double start_penalty", ws->settings + blocks->penalty, ws->m);
   export_numbers(&out, "static const double start_gain",
-                 (double[]){plant->settings[blocks->alpha], plant->settings[blocks->beta]}, 2);
-  export_numbers(&out, "static const double typical", sim->march->scales->typical, plant->size);
+                 (double[]){ws->settings[blocks->alpha], ws->settings[blocks->beta]}, 2);
+  export_numbers(&out, "static const double typical", sim->scales->typical, ws->size);
   return text_string(&out);
 }

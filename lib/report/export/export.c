@@ -64,7 +64,7 @@ static void write_files(cdae_sim *sim, void *argument) {
       {"@names@", export_names(pool, model, out->name)},
       {"@coordinates@", length(pool, model->n)},
       {"@states@", length(pool, model->state_count)},
-      {"@size@", length(pool, sim->plant->size)},
+      {"@size@", length(pool, sim->ws->size)},
       {"@rows@", length(pool, model->m)},
       {"@inputs@", length(pool, inputs)},
       {"@multipliers@", length(pool, multipliers)},

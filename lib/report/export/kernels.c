@@ -1,13 +1,13 @@
 /* The model's kernels as C functions. */
 #include "expr/build.h"
 #include "report/export/parts.h"
-#include "solve/fuse.h"
+#include "solve/dynamics/fuse.h"
 
 typedef struct {
   text *functions, *registers;
   text preparation;
   pool *pool;
-  plant *plant;
+  workspace *ws;
   const cdae_model *model;
 } writer;
 
@@ -30,7 +30,7 @@ static void add_preparation(text *out, const tape *whole) {
 /* A hot kernel keeps its registers in the sim. Another fills them at each call. */
 static void add_kernel(writer *writer, const char *name, const char *purpose, node_list roots, bool hot) {
   text *out = writer->functions;
-  const tape *tape = tape_build(writer->pool, writer->plant->graph, &writer->model->layout, roots.items, roots.count);
+  const tape *tape = tape_build(writer->pool, writer->ws->graph, &writer->model->layout, roots.items, roots.count);
   int length = tape->first_changing > 0 ? tape->first_changing : 1;
   text_format(out, "static void prepare_%s(const double *x, double *r) {\n  (void)x;\n", name);
   add_preparation(out, tape);
@@ -60,7 +60,7 @@ static node_list start_roots(const writer *writer) {
 }
 
 static node_list tail_roots(const writer *writer) {
-  graph *graph = writer->plant->graph;
+  graph *graph = writer->ws->graph;
   node_list roots = {0};
   for (int i = 0; i < writer->model->mechanism->inputs.count; i++) {
     const input *each = &writer->model->mechanism->inputs.items[i];
@@ -81,7 +81,7 @@ static node_list mass_roots(const writer *writer, const plan *plan) {
   node *roots = NEW(writer->pool, node, writer->model->n);
   for (int k = 0; k < mass->count; k++) {
     entry each = mass->items[k];
-    if (each.row == each.column && plan->weights[each.row] == writer->plant->mass[k]) roots[each.row] = each.value;
+    if (each.row == each.column && plan->weights[each.row] == writer->ws->mass[k]) roots[each.row] = each.value;
   }
   return list_of(writer->pool, roots, writer->model->n);
 }
@@ -89,7 +89,7 @@ static node_list mass_roots(const writer *writer, const plan *plan) {
 /* A switch on time alone takes the mode that it has just after the instant. */
 static node_list switch_roots(const writer *writer) {
   const cdae_model *model = writer->model;
-  graph *graph = writer->plant->graph;
+  graph *graph = writer->ws->graph;
   rewriter *later = rewriter_new(writer->pool, graph, ON(VAR_TIME));
   node just_after = graph_variable(graph, VAR_HELD, model->held.just_after);
   map_set(&later->done, graph_variable(graph, VAR_TIME, 0), just_after);
@@ -114,15 +114,14 @@ static node_list report_roots(const writer *writer) {
   return roots;
 }
 
-static void add_solvers(writer *writer, const choice *choice) {
-  plant *plant = writer->plant;
-  node_list dynamics = fuse_dynamics(writer->pool, plant, (fusion){choice->kept, choice->augmented, true});
-  node_list projection = plant->m ? fuse_projection(writer->pool, plant, choice->kept) : (node_list){0};
-  if ((plant->size && !dynamics.count) || (plant->m && !projection.count))
+static void add_solvers(writer *writer, const plan *plan) {
+  workspace *ws = writer->ws;
+  node_list dynamics = fuse_dynamics(writer->pool, ws, plan, true);
+  node_list projection = ws->m ? fuse_projection(writer->pool, ws, plan->independent) : (node_list){0};
+  if ((ws->size && !dynamics.count) || (ws->m && !projection.count))
     fail(pool_trap(writer->pool), CDAE_ERROR_LIMIT,
-         "cannot export a model this large: the factorisation of its %d coordinates is too long to write out",
-         plant->n);
-  if (plant->m) projection.count = 2 * plant->n;
+         "cannot export a model this large: the factorisation of its %d coordinates is too long to write out", ws->n);
+  if (ws->m) projection.count = ws->first_state;
   add_kernel(writer, "dynamics", "The accelerations, the states' rates, the multipliers, and a pivot for each row.",
              dynamics, true);
   add_kernel(writer, "projection", "q and v after one Newton step towards the constraints.", projection, true);
@@ -131,12 +130,12 @@ static void add_solvers(writer *writer, const choice *choice) {
 void export_kernels(text *functions, text *registers, cdae_sim *sim, const char *prefix) {
   const cdae_model *model = sim->model;
   pool *pool = functions->pool;
-  writer writer = {functions, registers, {.pool = pool}, pool, sim->plant, model};
+  writer writer = {functions, registers, {.pool = pool}, pool, sim->ws, model};
   const double_list *data = &model->graph->data;
   export_numbers(functions, "/* The tables. */\nstatic const double data", data->items, data->count);
   text_add(functions, "\n");
-  plant_load(sim->plant, 0, sim->y);
-  plant_dynamics(sim->plant);
+  workspace_load(sim->ws, 0, sim->state->y);
+  workspace_dynamics(sim->ws);
 
   add_kernel(&writer, "parameters", "Each parameter as written by the caller, or else as the model defines it.",
              list_of(pool, model->parameters, model->mechanism->parameters.count), false);
@@ -146,8 +145,8 @@ void export_kernels(text *functions, text *registers, cdae_sim *sim, const char 
              "Each input's period and the room between its limits; then whether the parameters make sense.",
              tail_roots(&writer), false);
   add_kernel(&writer, "masses", "The diagonal of the mass matrix, where it serves as a weight.",
-             mass_roots(&writer, sim->march->plan), false);
-  add_solvers(&writer, &sim->march->plan->choice);
+             mass_roots(&writer, &sim->dynamics->plan), false);
+  add_solvers(&writer, &sim->dynamics->plan);
   add_kernel(&writer, "switches", "The mode that each switch asks for, and whether to stop.", switch_roots(&writer),
              true);
   add_kernel(&writer, "samples", "The next sample of each sampled input.",

@@ -79,7 +79,7 @@ static void add_index(namer *namer, const char *array, const char *name, int ind
 /* The names are those of the group's slots; for the coordinates and the states, those of y from `first` on. */
 static void add_array(namer *namer, const cdae_model *model, const char *array, const char *size, cdae_group group) {
   bool of_state = group == CDAE_COORDINATES || group == CDAE_STATES;
-  int first = group == CDAE_STATES ? 2 * model->n : 0;
+  int first = group == CDAE_STATES ? model->first_state : 0;
   int count = !of_state ? model->groups[group].count : group == CDAE_STATES ? model->state_count : model->n;
   text_format(&namer->out, "/* Indices into %s, and how many there are. */\nenum {\n",
               group == CDAE_COORDINATES ? "q, v and acceleration"

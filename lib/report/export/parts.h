@@ -3,7 +3,7 @@
 #define CDAE_REPORT_EXPORT_PARTS_H
 
 #include "base/text.h"
-#include "solve/sim.h"
+#include "solve/sim/internal.h"
 
 /* Fails, and names the feature, unless the exported solver would follow the library's. */
 void export_refuse_features(pool *pool, cdae_sim *sim);

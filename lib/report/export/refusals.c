@@ -10,7 +10,7 @@ enum { LINES = 400, CROSSINGS_IN_ALL = 2000, MOST_CROSSINGS = 24, COARSE_HALVING
 
 typedef struct {
   cdae_sim *sim;
-  plant *plant;
+  workspace *ws;
   int variables, terms, energy /* its place among the terms */;
   double *origin, *ends[2]; /* of the variables */
   double *end_modes[2], *end_terms[2];
@@ -20,7 +20,7 @@ typedef struct {
 
 /* A parameter of 0 could hide a jump, and so could an input's own law. */
 static void choose_line(probe *probe, int line) {
-  const cdae_model *model = probe->plant->model;
+  const cdae_model *model = probe->ws->model;
   const int *start = model->layout.start;
   double width = pow(10, line % 7 - 3);
   double *x = probe->ends[0];
@@ -36,33 +36,33 @@ static void choose_line(probe *probe, int line) {
   for (int end = 0; end < 2; end++)
     for (int i = start[VAR_COORDINATE]; i < start[VAR_INPUT]; i++) {
       int index = i - start[VAR_COORDINATE];
-      double size = index < probe->plant->size ? probe->sim->march->scales->typical[index] : 1;
+      double size = index < probe->ws->size ? probe->sim->scales->typical[index] : 1;
       probe->ends[end][i] += width * size * random_signed(&probe->random);
     }
   for (int end = 0; end < 2; end++)
-    probe->ends[end][0] = fabs(random_signed(&probe->random)) * width * probe->sim->starts[probe->plant->size];
-  COPY(probe->plant->x, x, probe->variables);
-  plant_settings_changed(probe->plant);
+    probe->ends[end][0] = fabs(random_signed(&probe->random)) * width * *probe->sim->given->duration;
+  COPY(probe->ws->x, x, probe->variables);
+  workspace_settings_changed(probe->ws);
 }
 
 static void visit(const probe *probe, double share) {
   for (int i = 0; i < probe->variables; i++)
-    probe->plant->x[i] = probe->ends[0][i] + share * (probe->ends[1][i] - probe->ends[0][i]);
-  plant_classify(probe->plant, false);
+    probe->ws->x[i] = probe->ends[0][i] + share * (probe->ends[1][i] - probe->ends[0][i]);
+  workspace_classify(probe->ws, false);
 }
 
 /* The forces, the states' rates, the Lagrangian, C and C', and last the argument of one switch. */
 static void read_terms(const probe *probe, double share, int index, double *terms) {
-  plant *plant = probe->plant;
+  workspace *ws = probe->ws;
   visit(probe, share);
-  plant_dynamics(plant);
-  plant_constraints(plant);
-  plant_switching(plant);
-  COPY(terms, plant->force, plant->n);
-  COPY(terms + plant->n, plant->state_rates, plant->model->state_count);
-  terms[probe->energy] = plant->energies[0] - plant->energies[1];
-  COPY(terms + probe->energy + 1, plant->violation, 2 * plant->m);
-  terms[probe->terms - 1] = plant->arguments[index];
+  workspace_dynamics(ws);
+  workspace_constraints(ws);
+  workspace_switching(ws);
+  COPY(terms, ws->force, ws->n);
+  COPY(terms + ws->n, ws->state_rates, ws->model->state_count);
+  terms[probe->energy] = ws->energies[0] - ws->energies[1];
+  COPY(terms + probe->energy + 1, ws->violation, 2 * ws->m);
+  terms[probe->terms - 1] = ws->arguments[index];
 }
 
 /* A jump does not shrink with the bracket. */
@@ -73,11 +73,11 @@ static bool jumps(const probe *probe, int term) {
 }
 
 static _Noreturn void refuse_jump(const probe *probe, int term) {
-  const plant *plant = probe->plant;
+  const workspace *ws = probe->ws;
   static const char cause[] =
       "jumps at a switch on the state (`sign`, `step`, `if`, `floor`, `mod` or a table's slope)";
   if (term > probe->energy) {
-    const label *row = &plant->model->mechanism->constraints.items[(term - probe->energy - 1) % plant->m].label;
+    const label *row = &ws->model->mechanism->constraints.items[(term - probe->energy - 1) % ws->m].label;
     fail_at(&probe->sim->trap, CDAE_ERROR_MODEL, row->place,
             "cannot export an impulse: the constraint `%s` or its rate jumps at a switch or at a table's knot\n"
             "smooth the corner, or drive the constraint by a `motion`, whose acceleration may switch",
@@ -85,11 +85,11 @@ static _Noreturn void refuse_jump(const probe *probe, int term) {
   }
   if (term == probe->energy)
     fail(&probe->sim->trap, CDAE_ERROR_MODEL, "cannot export this model: its energy %s", cause);
-  const label *label = model_state_label(plant->model, term < plant->n ? term : plant->n + term);
+  const label *label = model_state_label(ws->model, term < ws->n ? term : ws->n + term);
   fail_at(&probe->sim->trap, CDAE_ERROR_MODEL, label->place,
           "cannot export a switch that may slide or stick, as dry friction does: the %s `%s` %s\nmake it continuous, "
           "as with tanh(v/0.001) for sign(v), or put it in an input that is sampled with `every`",
-          term < plant->n ? "force on" : "rate of", label->name, cause);
+          term < ws->n ? "force on" : "rate of", label->name, cause);
 }
 
 static void cross(probe *probe, int index) {
@@ -97,29 +97,29 @@ static void cross(probe *probe, int index) {
   for (int count = 1; count <= HALVINGS; count++) {
     double middle = (bracket[0] + bracket[1]) / 2;
     visit(probe, middle);
-    bracket[!same_mode(probe->plant->modes[index], probe->end_modes[0][index])] = middle;
+    bracket[!same_mode(probe->ws->modes[index], probe->end_modes[0][index])] = middle;
     if (count != COARSE_HALVINGS && count != HALVINGS) continue;
     for (int side = 0; side < 2; side++) read_terms(probe, bracket[side], index, probe->sides[side]);
     for (int i = 0; i < probe->terms && count == COARSE_HALVINGS; i++)
       probe->coarse[i] = fabs(probe->sides[1][i] - probe->sides[0][i]);
   }
   if (jumps(probe, probe->terms - 1)) return; /* the argument leapt past its level, as at the cut of atan2 */
-  bool timed = probe->plant->model->switches.items[index].timed;
+  bool timed = probe->ws->model->switches.items[index].timed;
   for (int term = timed ? probe->energy + 1 : 0; term < probe->terms - 1; term++)
     if (jumps(probe, term)) refuse_jump(probe, term);
 }
 
 static void refuse_jumps(pool *pool, cdae_sim *sim) {
-  plant *plant = sim->plant;
+  workspace *ws = sim->ws;
   const cdae_model *model = sim->model;
   int count = model->switches.count;
   probe probe = {.sim = sim,
-                 .plant = plant,
+                 .ws = ws,
                  .variables = model->layout.start[VAR_WORK],
-                 .terms = plant->n + model->state_count + 2 * plant->m + 2,
-                 .energy = plant->n + model->state_count,
+                 .terms = ws->n + model->state_count + 2 * ws->m + 2,
+                 .energy = ws->n + model->state_count,
                  .random = 1};
-  probe.origin = CLONE(pool, double, plant->x, probe.variables);
+  probe.origin = CLONE(pool, double, ws->x, probe.variables);
   probe.coarse = NEW(pool, double, probe.terms);
   for (int end = 0; end < 2; end++) {
     probe.ends[end] = NEW(pool, double, probe.variables);
@@ -134,15 +134,15 @@ static void refuse_jumps(pool *pool, cdae_sim *sim) {
     for (int end = 0; end < 2; end++) {
       read_terms(&probe, end, 0, probe.end_terms[end]);
       probe.end_terms[end][probe.terms - 1] = 0;
-      COPY(probe.end_modes[end], plant->modes, count);
+      COPY(probe.end_modes[end], ws->modes, count);
     }
     for (int i = 0; i < count; i++)
       if ((!model->switches.items[i].timed || model->switches.items[i].structural) &&
           fabs(probe.end_modes[0][i] - probe.end_modes[1][i]) > 0 && crossings[i]++ < enough)
         cross(&probe, i);
   }
-  COPY(plant->x, probe.origin, probe.variables);
-  plant_settings_changed(plant);
+  COPY(ws->x, probe.origin, probe.variables);
+  workspace_settings_changed(ws);
 }
 
 static void refuse_switching_mass(cdae_sim *sim) {
@@ -158,14 +158,14 @@ static void refuse_switching_mass(cdae_sim *sim) {
 }
 
 void export_refuse_features(pool *pool, cdae_sim *sim) {
-  const choice *choice = &sim->march->plan->choice;
-  if (choice->rank < sim->model->m)
+  const plan *plan = &sim->dynamics->plan;
+  if (plan->rank < sim->model->m)
     fail(&sim->trap, CDAE_ERROR_MODEL,
          "cannot export redundant constraints: %s depend on each other\nremove %d of their rows; in a planar loop of "
          "bodies, make one joint spherical and its neighbour universal",
-         plant_constraint_names(sim->plant, pool, dependent_constraints(pool, sim->march->scales, NULL, true)),
-         sim->model->m - choice->rank);
-  if (!choice->definite)
+         model_row_names(sim->ws->model, pool, dependent_constraints(pool, sim->scales, NULL, true)),
+         sim->model->m - plan->rank);
+  if (!plan->definite)
     fail(&sim->trap, CDAE_ERROR_MODEL,
          "cannot export a mass matrix that is not positive definite on the constraints, since it needs pivoting");
   refuse_switching_mass(sim);

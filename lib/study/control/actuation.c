@@ -11,19 +11,19 @@ static node known_mode(void *modes, node switching) {
   return mode == NO_NODE ? switching : mode;
 }
 
-static node other_input(plant *plant, int i) {
-  const cdae_model *model = plant->model;
-  graph *graph = plant->graph;
+static node other_input(workspace *ws, int i) {
+  const cdae_model *model = ws->model;
+  graph *graph = ws->graph;
   const input *each = &model->mechanism->inputs.items[i];
   if (each->period != NO_NODE) return graph_variable(graph, VAR_HELD, model->held.sample + i);
   node replaced = graph_variable(graph, VAR_HELD, model->held.replaced + i);
   node replacement = graph_variable(graph, VAR_HELD, model->held.replacement + i);
-  return written_within_limits(plant, i, expr_if(graph, replaced, replacement, each->law));
+  return written_within_limits(ws, i, expr_if(graph, replaced, replacement, each->law));
 }
 
-rewriter *closing_rewriter(pool *pool, plant *plant, int_list solved) {
-  const cdae_model *model = plant->model;
-  graph *graph = plant->graph;
+rewriter *closing_rewriter(pool *pool, workspace *ws, int_list solved) {
+  const cdae_model *model = ws->model;
+  graph *graph = ws->graph;
   node_map *modes = NEW(pool, node_map, 1);
   modes->pool = pool;
   for (int i = 0; i < model->switches.count; i++) {
@@ -37,7 +37,7 @@ rewriter *closing_rewriter(pool *pool, plant *plant, int_list solved) {
   made->on_switch = known_mode;
   made->context = modes;
   for (int i = 0; i < model->mechanism->inputs.count; i++) {
-    node value = other_input(plant, i);
+    node value = other_input(ws, i);
     map_set(&made->definitions, graph_variable(graph, VAR_INPUT, i), value);
   }
   for (int k = 0; k < solved.count; k++)
@@ -51,24 +51,25 @@ rewriter *closing_rewriter(pool *pool, plant *plant, int_list solved) {
 }
 
 static bool is_affine(const residuals *residuals) {
-  const graph *graph = residuals->plant->graph;
+  const graph *graph = residuals->ws->graph;
   unsigned unknowns = ON(VAR_INPUT) | ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER);
   for (int k = residuals->count; k < residuals->roots.count; k++)
     if (graph_depends(graph, residuals->roots.items[k], unknowns)) return false;
   return true;
 }
 
-actuation *actuation_new(pool *owner, plant *plant, actuation_task task) {
-  const cdae_model *model = plant->model;
+actuation *actuation_new(pool *owner, const cdae_sim *sim, actuation_task task) {
+  const cdae_model *model = sim_model(sim);
+  workspace *ws = workspace_new(owner, model);
   pool *scratch = pool_child(owner);
-  rewriter *closing = closing_rewriter(scratch, plant, task.inputs);
+  rewriter *closing = closing_rewriter(scratch, ws, task.inputs);
   node_list rows = {0};
-  nodes_append(scratch, &rows, written_imbalance(scratch, plant, task.pushing_rows), plant->n);
-  nodes_append(scratch, &rows, written_constraint_accelerations(scratch, plant), plant->m);
+  nodes_append(scratch, &rows, written_imbalance(scratch, ws, task.pushing_rows), ws->n);
+  nodes_append(scratch, &rows, written_constraint_accelerations(scratch, ws), ws->m);
   nodes_append(scratch, &rows, task.targets.items, task.targets.count);
   rows.items = rewrite_all(closing, scratch, rows.items, rows.count);
   int_list unknowns = {0};
-  places_append(owner, &unknowns, model, VAR_ACCELERATION, 0, plant->n);
+  places_append(owner, &unknowns, model, VAR_ACCELERATION, 0, ws->n);
   places_append(owner, &unknowns, model, VAR_MULTIPLIER, 0, task.pushing_rows);
   int count = task.inputs.count;
   node *laws = NEW(scratch, node, count);
@@ -76,15 +77,15 @@ actuation *actuation_new(pool *owner, plant *plant, actuation_task task) {
     places_append(owner, &unknowns, model, VAR_INPUT, task.inputs.items[k], 1);
     laws[k] = rewrite(closing, model->mechanism->inputs.items[task.inputs.items[k]].law);
   }
-  residuals *residuals = residuals_new(owner, plant, rows, unknowns, false);
+  residuals *residuals = residuals_new(owner, ws, rows, unknowns, false);
   actuation *made = NEW(owner, actuation, 1);
   *made = (actuation){.pool = owner,
-                      .plant = plant,
+                      .sim = sim,
+                      .ws = ws,
                       .task = task,
                       .residuals = residuals,
                       .squares = squares_new(owner, rows.count, unknowns.count, residuals->pattern),
-                      .laws = plant_kernel(plant, owner, laws, count, false),
-                      .x = NEW(owner, double, model->layout.start[VAR_KINDS]),
+                      .laws = workspace_kernel(ws, owner, laws, count, false),
                       .inputs = NEW(owner, double, count),
                       .magnitudes = NEW(owner, double, residuals->roots.count),
                       .step = NEW(owner, double, unknowns.count),
@@ -94,19 +95,20 @@ actuation *actuation_new(pool *owner, plant *plant, actuation_task task) {
   return made;
 }
 
-static int first_input(const actuation *actuation) { return actuation->plant->n + actuation->task.pushing_rows; }
+static int first_input(const actuation *actuation) { return actuation->ws->n + actuation->task.pushing_rows; }
 
 /* Always afresh, so that an answer does not depend on earlier ones. Inputs that enter nonlinearly begin at their laws'
  * values, which choose among the roots; not at 0, where a square has no slope. */
 static void begin(actuation *actuation) {
-  const int *start = actuation->plant->model->layout.start;
+  const int *start = actuation->ws->model->layout.start;
   const int *places = actuation->residuals->unknowns.items + first_input(actuation);
-  COPY(actuation->x, actuation->plant->x, start[VAR_KINDS]);
-  ZERO(actuation->x + start[VAR_ACCELERATION], start[VAR_PARAMETER] - start[VAR_ACCELERATION]);
+  sim_share(actuation->sim, actuation->ws);
+  ZERO(actuation->ws->x + start[VAR_ACCELERATION], start[VAR_PARAMETER] - start[VAR_ACCELERATION]);
   if (actuation->is_affine) return;
-  kernel_run(actuation->laws, actuation->x, actuation->inputs);
+  kernel_run(actuation->laws, actuation->ws->x, actuation->inputs);
   for (int k = 0; k < actuation->task.inputs.count; k++)
-    actuation->x[places[k]] = isfinite(actuation->inputs[k]) && actuation->inputs[k] != 0 ? actuation->inputs[k] : 1;
+    actuation->ws->x[places[k]] =
+        isfinite(actuation->inputs[k]) && actuation->inputs[k] != 0 ? actuation->inputs[k] : 1;
 }
 
 /* Raises each row from `first` to `end` to its largest term in the unknowns that have units so far. */
@@ -138,18 +140,19 @@ static void find_units(actuation *actuation, int first, int end) {
 }
 
 /* Each force is measured by the work that it does over its coordinate's size, against one energy for all. */
-void actuation_calibrate(actuation *actuation, const scales *scales) {
+void actuation_calibrate(actuation *actuation) {
+  sim_status status = sim_inspect(actuation->sim);
   squares *squares = actuation->squares;
-  int n = actuation->plant->n;
+  int n = actuation->ws->n;
   begin(actuation);
-  residuals_measure(actuation->residuals, actuation->pool, actuation->x, scales->typical, actuation->magnitudes);
+  residuals_measure(actuation->residuals, actuation->pool, actuation->ws->x, status.typical, actuation->magnitudes);
   ZERO(squares->sizes, squares->rows);
   ZERO(squares->units, squares->columns);
-  for (int i = 0; i < n; i++) squares->units[i] = scales->typical[i] * scales->rate * scales->rate;
+  for (int i = 0; i < n; i++) squares->units[i] = status.typical[i] * status.natural_rate * status.natural_rate;
   size_rows(actuation, 0, squares->rows);
   double energy = 0;
-  for (int i = 0; i < n; i++) energy = larger(energy, squares->sizes[i] * scales->typical[i]);
-  for (int i = 0; i < n; i++) squares->sizes[i] = (energy > 0 ? energy : 1) / scales->typical[i];
+  for (int i = 0; i < n; i++) energy = larger(energy, squares->sizes[i] * status.typical[i]);
+  for (int i = 0; i < n; i++) squares->sizes[i] = (energy > 0 ? energy : 1) / status.typical[i];
   find_units(actuation, 0, n);
   size_rows(actuation, n, squares->rows);
   find_units(actuation, n, squares->rows);
@@ -167,7 +170,7 @@ void actuation_calibrate(actuation *actuation, const scales *scales) {
 static void evaluate(actuation *actuation, const double *wanted) {
   residuals *residuals = actuation->residuals;
   int count = actuation->task.targets.count;
-  residuals_evaluate(residuals, actuation->x);
+  residuals_evaluate(residuals, actuation->ws->x);
   for (int k = 0; k < count; k++) residuals->misses[residuals->count - count + k] -= wanted[k];
 }
 
@@ -178,7 +181,7 @@ static double worst_miss(actuation *actuation) {
   double largest = 0;
   for (int k = 0; k < residuals->pattern.count; k++) {
     position each = residuals->pattern.items[k];
-    double term = fabs(residuals->entries[k] * actuation->x[residuals->unknowns.items[each.column]]);
+    double term = fabs(residuals->entries[k] * actuation->ws->x[residuals->unknowns.items[each.column]]);
     if (term <= DBL_MAX) largest = larger(largest, term / sizes[each.row]);
   }
   double worst = 0;
@@ -195,7 +198,7 @@ static double worst_miss(actuation *actuation) {
 
 static void move(actuation *actuation, double share, const double *wanted) {
   const int_list *places = &actuation->residuals->unknowns;
-  for (int j = 0; j < places->count; j++) actuation->x[places->items[j]] += share * actuation->step[j];
+  for (int j = 0; j < places->count; j++) actuation->ws->x[places->items[j]] += share * actuation->step[j];
   evaluate(actuation, wanted);
 }
 
@@ -211,7 +214,7 @@ bool actuation_solve(actuation *actuation, const double *wanted, double toleranc
   for (int count = 0; count < (actuation->is_affine ? 4 : MOST_ITERATIONS); count++) {
     if ((count == 0 || !actuation->is_affine) && !squares_factor(squares, residuals->entries, damping)) break;
     for (int j = first_input(actuation); j < squares->columns && spare; j++)
-      actuation->pull[j] = -actuation->x[places[j]];
+      actuation->pull[j] = -actuation->ws->x[places[j]];
     double before = squares_length(squares, residuals->misses);
     squares_solve(squares, residuals->misses, actuation->pull, actuation->step);
     move(actuation, 1, wanted);
@@ -223,6 +226,6 @@ bool actuation_solve(actuation *actuation, const double *wanted, double toleranc
     if (miss <= 1e-14 && (!spare || count >= 2)) break;
   }
   for (int k = 0; k < actuation->task.inputs.count; k++)
-    actuation->inputs[k] = actuation->x[places[first_input(actuation) + k]] + 0.0;
+    actuation->inputs[k] = actuation->ws->x[places[first_input(actuation) + k]] + 0.0;
   return miss <= tolerance;
 }

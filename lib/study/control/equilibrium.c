@@ -9,7 +9,7 @@ typedef struct {
   pool *pool;
   cdae_point *point;
   const cdae_model *model;
-  plant *plant;
+  workspace *ws;
   string_list tracks;
   asked_list asked;
   const bool *kept; /* the independent constraints at the start, if that is known */
@@ -45,16 +45,16 @@ static void read_free_names(resting *resting, const char *list) {
 
 static void settle(cdae_sim *sim, void *unused) {
   (void)unused;
-  sim_settle(sim);
-  plant_load(sim->plant, sim->t, sim->y);
+  sim_load(sim, false);
 }
 
 /* Every start is a guess here, so held values that no pose can meet are let go. Bodies go on from where their
- * assembly gave up. */
-static void settle_loosely(cdae_sim *sim, void *unused) {
-  (void)unused;
-  for (int i = 0; i < sim->plant->size && !sim->assembler; i++) sim->plant->y[i] = sim_given_start(sim, i);
-  start_positions(sim->march->starter, NULL);
+ * assembly gave up. `room` is for all variables. */
+static void settle_loosely(cdae_sim *sim, void *room) {
+  const cdae_model *model = sim_model(sim);
+  double *x = COPY((double *)room, sim_variables(sim), model->layout.start[VAR_KINDS]);
+  for (int i = 0; i < model->size && !model->mechanism->bodies.count; i++) x[1 + i] = sim_given_start(sim, i);
+  sim_pose(sim, x);
 }
 
 /* Sets the point to where the search begins, and returns the state that its answer is to be near. */
@@ -62,12 +62,13 @@ static double *begin_at_sim(resting *resting, cdae_sim *sim) {
   cdae_point *point = resting->point;
   const cdae_model *model = point->model;
   cdae_status status = sim_call(sim, settle, NULL);
-  if (status == CDAE_OK) resting->kept = sim->march->plan->choice.kept;
-  if (status == CDAE_ERROR_START && !sim->advanced) status = sim_call(sim, settle_loosely, NULL);
-  if (status) fail_with(&point->trap, &sim->error);
-  COPY(point->x, sim->plant->x, model->layout.start[VAR_KINDS]);
-  double *guess = CLONE(resting->pool, double, sim->plant->y, sim->plant->size);
-  for (int i = 0; i < model->n && !sim->advanced && !sim->assembler; i++) guess[i] = sim_given_start(sim, i);
+  if (status == CDAE_OK) resting->kept = sim_inspect(sim).independent;
+  if (status == CDAE_ERROR_START && !sim_inspect(sim).advanced) status = sim_call(sim, settle_loosely, point->x);
+  if (status) fail_with(&point->trap, sim_error(sim));
+  COPY(point->x, sim_variables(sim), model->layout.start[VAR_KINDS]);
+  double *guess = CLONE(resting->pool, double, point->x + 1, model->size);
+  for (int i = 0; i < model->n && !sim_inspect(sim).advanced && !model->mechanism->bodies.count; i++)
+    guess[i] = sim_given_start(sim, i);
   const int *start = model->layout.start;
   ZERO(point->x + start[VAR_RATE], model->n);
   for (int i = 1; i < model->mechanism->motions.count; i += 2) point->x[start[VAR_MOTION] + i] = 0;
@@ -86,18 +87,18 @@ static void add_unknown(resting *resting, variable_kind kind, int index, unknown
 }
 
 static void add_mechanics(resting *resting) {
-  plant *plant = resting->plant;
+  workspace *ws = resting->ws;
   const mechanism *mechanism = resting->model->mechanism;
   pool *pool = resting->pool;
-  const node *imbalance = written_imbalance(pool, plant, plant->m);
-  for (int i = 0; i < plant->n; i++) {
+  const node *imbalance = written_imbalance(pool, ws, ws->m);
+  for (int i = 0; i < ws->n; i++) {
     add_unknown(resting, VAR_COORDINATE, i, IS_STATE);
     const coordinate *each = &mechanism->coordinates.items[i];
     add_row(resting, imbalance[i],
             string_format(pool, "the %s on `%s` do not balance", each->role == ROLE_ATTITUDE ? "torques" : "forces",
                           each->body_name ? each->body_name : each->label.name));
   }
-  for (int j = 0; j < plant->m; j++) {
+  for (int j = 0; j < ws->m; j++) {
     add_unknown(resting, VAR_MULTIPLIER, j, !resting->kept || resting->kept[j] ? IS_MULTIPLIER : IS_SPARE_MULTIPLIER);
     add_row(resting, resting->model->written.violation[j],
             string_format(pool, "the constraint `%s` is not met", mechanism->constraints.items[j].label.name));
@@ -112,38 +113,38 @@ static void add_mechanics(resting *resting) {
 
 /* Each input begins at its law's value. A law may use earlier inputs, so each pass settles at least one more. */
 static void add_inputs(resting *resting) {
-  plant *plant = resting->plant;
+  workspace *ws = resting->ws;
   const mechanism *mechanism = resting->model->mechanism;
   int count = mechanism->inputs.count;
   node *laws = NEW(resting->pool, node, count);
   for (int i = 0; i < count; i++) {
-    node law = present_law(plant, i);
-    node limited = written_within_limits(plant, i, law);
+    node law = present_law(ws, i);
+    node limited = written_within_limits(ws, i, law);
     laws[i] = rewrite(resting->instant, limited);
     add_unknown(resting, VAR_INPUT, i, resting->free_inputs[i] ? IS_FREE_INPUT : IS_INPUT);
     if (resting->free_inputs[i]) continue;
     resting->has_limits |= limited != law;
-    if (limited != law) law = expr_if(plant->graph, graph_variable(plant->graph, VAR_WORK, 0), limited, law);
-    add_row(resting, expr_sub(plant->graph, graph_variable(plant->graph, VAR_INPUT, i), law),
+    if (limited != law) law = expr_if(ws->graph, graph_variable(ws->graph, VAR_WORK, 0), limited, law);
+    add_row(resting, expr_sub(ws->graph, graph_variable(ws->graph, VAR_INPUT, i), law),
             string_format(resting->pool, "`%s` would have to differ from its law%s",
                           mechanism->inputs.items[i].label.name,
-                          limited != present_law(plant, i) ? " or pass its limits" : ""));
+                          limited != present_law(ws, i) ? " or pass its limits" : ""));
   }
-  kernel *kernel = plant_kernel(plant, resting->pool, laws, count, false);
+  kernel *kernel = workspace_kernel(ws, resting->pool, laws, count, false);
   double *values = NEW(resting->pool, double, count);
   for (int pass = 0; pass < count && pass < 8; pass++) {
-    kernel_run(kernel, plant->x, values);
+    kernel_run(kernel, ws->x, values);
     for (int i = 0; i < count; i++)
-      plant->x[resting->model->layout.start[VAR_INPUT] + i] = isfinite(values[i]) ? values[i] : 0;
+      ws->x[resting->model->layout.start[VAR_INPUT] + i] = isfinite(values[i]) ? values[i] : 0;
   }
 }
 
 static void mark_used_states(resting *resting, const node *roots, int count, bool *used) {
   walk walk = {.pool = resting->pool, .mask = ON(VAR_STATE)};
-  walk_from(&walk, resting->plant->graph, roots, count);
+  walk_from(&walk, resting->ws->graph, roots, count);
   for (int k = 0; k < walk.order.count; k++)
-    if (graph_is_variable(resting->plant->graph, walk.order.items[k], VAR_STATE))
-      used[graph_at(resting->plant->graph, walk.order.items[k]).b] = true;
+    if (graph_is_variable(resting->ws->graph, walk.order.items[k], VAR_STATE))
+      used[graph_at(resting->ws->graph, walk.order.items[k]).b] = true;
 }
 
 /* A state that no equation holds, not even its own, only counts something up: heat, or work. */
@@ -160,36 +161,35 @@ static void add_states(resting *resting) {
     resting->meters[i] = i < states && !used[i] && model->n > 0;
     if (resting->meters[i] || (i >= states && (i - states) % 2)) continue;
     int changing = i + (i >= states);
-    if (model->n > 0 && !graph_depends(resting->plant->graph, rates[changing],
+    if (model->n > 0 && !graph_depends(resting->ws->graph, rates[changing],
                                        ON(VAR_COORDINATE) | ON(VAR_STATE) | ON(VAR_MOTION) | ON(VAR_MULTIPLIER)))
       PUSH(resting->pool, resting->idle, resting->unknowns.count);
     add_unknown(resting, VAR_STATE, i, IS_STATE); /* the motions follow the states */
-    add_row(
-        resting, rates[changing],
-        string_format(resting->pool, "`%s` keeps changing", model_state_label(model, 2 * model->n + changing)->name));
+    add_row(resting, rates[changing],
+            string_format(resting->pool, "`%s` keeps changing",
+                          model_state_label(model, model->first_state + changing)->name));
   }
 }
 
 /* A free parameter is pinned to a value that the search moves, and those that are defined by it follow. */
 static void add_parameters(resting *resting) {
-  plant *plant = resting->plant;
+  workspace *ws = resting->ws;
   const setting_blocks *blocks = &resting->model->settings;
   for (int k = 0; k < resting->free_parameters.count; k++) {
     int i = resting->free_parameters.items[k];
-    plant->settings[blocks->pinned + i] = 1;
-    plant->settings[blocks->pinned_value + i] = plant->parameters[i];
+    ws->settings[blocks->pinned + i] = 1;
+    ws->settings[blocks->pinned_value + i] = ws->parameters[i];
     add_unknown(resting, VAR_SETTING, blocks->pinned_value + i, IS_PARAMETER);
   }
-  plant_settings_changed(plant);
+  workspace_settings_changed(ws);
 }
 
 static _Noreturn void refuse(const resting *resting, rest *rest) {
   const double *misses = rest->residuals->misses;
   double *sizes = rest->squares->sizes;
   int count = resting->rows.count;
-  for (int i = resting->plant->n; i < count; i++) /* constraints and laws are given, so the rest takes the blame */
-    if (i < resting->plant->n + resting->plant->m || (i >= resting->first_law && i < resting->first_rate))
-      sizes[i] *= 1e-3;
+  for (int i = resting->ws->n; i < count; i++) /* constraints and laws are given, so the rest takes the blame */
+    if (i < resting->ws->n + resting->ws->m || (i >= resting->first_law && i < resting->first_rate)) sizes[i] *= 1e-3;
   rest_descend(rest, ALL_ROLES);
   double worst = 0;
   for (int i = 0; i < count; i++) worst = isfinite(misses[i]) ? larger(worst, fabs(misses[i]) / sizes[i]) : INFINITY;
@@ -214,44 +214,44 @@ static void warn(resting *resting, const char *warning) {
 
 /* What moves though it was taken to rest, and inputs that cannot give what was found. */
 static void warn_of_doubts(resting *resting) {
-  plant *plant = resting->plant;
-  graph *graph = plant->graph;
+  workspace *ws = resting->ws;
+  graph *graph = ws->graph;
   const mechanism *mechanism = resting->model->mechanism;
   pool *pool = resting->pool;
   node_list rows = {0};
-  nodes_append(pool, &rows, resting->model->written.violation_rate, plant->m);
-  nodes_append(pool, &rows, resting->model->written.bias, plant->m);
+  nodes_append(pool, &rows, resting->model->written.violation_rate, ws->m);
+  nodes_append(pool, &rows, resting->model->written.bias, ws->m);
   for (int i = 0; i < mechanism->states.count; i++) PUSH(pool, rows, mechanism->states.items[i].rate);
   for (int i = 0; i < mechanism->inputs.count; i++) {
     node value = graph_variable(graph, VAR_INPUT, i);
-    PUSH(pool, rows, expr_sub(graph, value, written_within_limits(plant, i, value)));
+    PUSH(pool, rows, expr_sub(graph, value, written_within_limits(ws, i, value)));
   }
   rows.items = rewrite_all(resting->instant, pool, rows.items, rows.count);
-  residuals *doubts = residuals_new(pool, plant, rows, (int_list){0}, false);
+  residuals *doubts = residuals_new(pool, ws, rows, (int_list){0}, false);
   double *sizes = NEW(pool, double, rows.count);
-  residuals_evaluate(doubts, plant->x);
-  residuals_measure(doubts, pool, plant->x, resting->point->units, sizes);
+  residuals_evaluate(doubts, ws->x);
+  residuals_measure(doubts, pool, ws->x, resting->point->units, sizes);
   bool *off = NEW(pool, bool, rows.count);
   for (int i = 0; i < rows.count; i++) off[i] = fabs(doubts->misses[i]) > 1e-9 * sizes[i];
-  for (int j = 0; j < plant->m; j++) off[j] |= off[plant->m + j];
-  const char *moving = plant_constraint_names(plant, pool, off);
+  for (int j = 0; j < ws->m; j++) off[j] |= off[ws->m + j];
+  const char *moving = model_row_names(ws->model, pool, off);
   if (*moving)
     warn(resting, string_format(pool,
                                 "%s moves with time, so nothing can stay at rest; this is the rest point with time "
                                 "stopped at t = %g",
-                                moving, plant->x[0]));
-  off += 2L * plant->m;
+                                moving, ws->x[0]));
+  off += 2L * ws->m;
   for (int i = 0; i < mechanism->states.count; i++)
     if (off[i] && resting->meters[i])
       warn(resting,
            string_format(pool, "`%s` keeps changing, at a rate of %.6g; nothing depends on it, so it is left as it was",
-                         mechanism->states.items[i].label.name, doubts->misses[2 * plant->m + i]));
+                         mechanism->states.items[i].label.name, doubts->misses[2 * ws->m + i]));
   off += mechanism->states.count;
   for (int i = 0; i < mechanism->inputs.count; i++)
     if (off[i] && resting->free_inputs[i])
       warn(resting,
            string_format(pool, "`%s` would have to be %.6g, which passes its limits",
-                         mechanism->inputs.items[i].label.name, plant->x[resting->model->layout.start[VAR_INPUT] + i]));
+                         mechanism->inputs.items[i].label.name, ws->x[resting->model->layout.start[VAR_INPUT] + i]));
 }
 
 /* The unknowns that `held` lists, in rising order, keep their values. */
@@ -268,15 +268,15 @@ static bool search(const resting *resting, rest *out, const double *near, const 
     PUSH(pool, unknowns, resting->unknowns.items[j]);
   }
   *out = (rest){.pool = pool,
-                .plant = resting->plant,
-                .residuals = residuals_new(pool, resting->plant, resting->rows, unknowns, false),
+                .ws = resting->ws,
+                .residuals = residuals_new(pool, resting->ws, resting->rows, unknowns, false),
                 .roles = roles,
                 .state_units = resting->point->units,
                 .is_natural = is_natural,
                 .guess = NEW(pool, double, unknowns.count),
-                .limited = resting->has_limits ? resting->plant->work : NULL};
+                .limited = resting->has_limits ? resting->ws->work : NULL};
   rest_save(out, out->guess);
-  COPY(out->guess, near, resting->plant->n);
+  COPY(out->guess, near, resting->ws->n);
   return rest_search(out);
 }
 
@@ -287,16 +287,16 @@ void point_at_rest(cdae_point *point, cdae_sim *sim, void *argument) {
   read_free_names(&resting, trim->free_names);
   const cdae_model *model = resting.model = point->model;
   const double *near = begin_at_sim(&resting, sim);
-  plant *plant = resting.plant = point_plant(pool, point);
-  scope *scope = scope_copy(pool, model->scope, plant->graph);
+  workspace *ws = resting.ws = point_workspace(pool, point);
+  scope *scope = scope_copy(pool, model->scope, ws->graph);
   resting.asked = read_expressions(scope, "<track>", resting.tracks.items, resting.tracks.count, true);
   for (int i = 0; i < scope->mechanism->data_files.count; i++)
     PUSH(point->pool, point->data_files, string_format(point->pool, "%s", scope->mechanism->data_files.items[i]));
-  bool *is_natural = NEW(pool, bool, plant->n);
-  point->units = CLONE(point->pool, double, state_units(pool, plant, is_natural), plant->size);
-  resting.instant = instant_rewriter(pool, plant, NO_NODE);
+  bool *is_natural = NEW(pool, bool, ws->n);
+  point->units = CLONE(point->pool, double, state_units(pool, ws, is_natural), ws->size);
+  resting.instant = instant_rewriter(pool, ws, NO_NODE);
   for (int i = 0; resting.free_parameters.count && i < model->mechanism->parameters.count; i++)
-    map_set(&resting.instant->done, graph_variable(plant->graph, VAR_PARAMETER, i), model->parameters[i]);
+    map_set(&resting.instant->done, graph_variable(ws->graph, VAR_PARAMETER, i), model->parameters[i]);
   add_mechanics(&resting);
   resting.first_law = resting.rows.count;
   add_inputs(&resting);
@@ -305,16 +305,16 @@ void point_at_rest(cdae_point *point, cdae_sim *sim, void *argument) {
   add_parameters(&resting);
 
   rest rest;
-  const double *start = CLONE(pool, double, plant->x, model->layout.start[VAR_KINDS]);
+  const double *start = CLONE(pool, double, ws->x, model->layout.start[VAR_KINDS]);
   if (!search(&resting, &rest, near, is_natural, resting.idle)) {
-    if (resting.idle.count) COPY(plant->x, start, model->layout.start[VAR_KINDS]);
+    if (resting.idle.count) COPY(ws->x, start, model->layout.start[VAR_KINDS]);
     if (!resting.idle.count || !search(&resting, &rest, near, is_natural, (int_list){0})) refuse(&resting, &rest);
   }
-  kernel_run(plant_kernel(plant, pool, model->parameters, model->mechanism->parameters.count, false), plant->x,
-             plant->parameters);
-  plant_settings_changed(plant);
+  kernel_run(workspace_kernel(ws, pool, model->parameters, model->mechanism->parameters.count, false), ws->x,
+             ws->parameters);
+  workspace_settings_changed(ws);
   warn_of_doubts(&resting);
-  COPY(point->x, plant->x, model->layout.start[VAR_WORK]);
+  COPY(point->x, ws->x, model->layout.start[VAR_WORK]);
   point_fill_slots(point, pool);
   pool_free(pool);
 }

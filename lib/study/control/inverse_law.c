@@ -4,82 +4,96 @@
 #include "study/control/asking.h"
 #include "study/control/inverse.h"
 
+/* The equations must hold to this share of their terms, or to ten tolerances, which is as well as the state is known.
+ */
+static const double least_miss = 1e-7, miss_in_tolerances = 10;
+static const double blamed_share = 0.3;     /* of the worst miss: a coordinate that misses by as much is named too */
+static const double limit_rounding = 1e-12; /* an input that sits on its limit has not passed it */
+enum { PARTS_OF_LONG_STEP = 8 };            /* at which the inputs are checked, since the steps of rk are long */
+enum { HALVINGS = 50 };                     /* of a step, which leave about a rounding of the time */
+
+/* Towards a pole, each halving of the distance doubles an input. It counts as a pole after so many halvings in a row
+ * have each given at least this growth, and this much in all. */
+enum { POLE_HALVINGS = 16 };
+static const double pole_growth = 1.5, pole_total_growth = 1e4;
+static const double idle_share = 1e-6; /* of its unit: the rounding of an input of 0 also grows towards a dead centre */
+
 typedef struct {
   cdae_sim *sim;
+  const cdae_model *model;
   const inversion *inversion;
   actuation *actuation;
-  bool solved; /* at the plant's last load */
+  sim_observer observer;
+  bool calibrated; /* since the start */
+  bool solved;     /* at the sim's last load */
+  int turn;        /* the free input whose law the sim calls next */
   kernel *limit_kernel;
-  double *limits, *y, *last, *now;
+  double *limits, *last, *now;
   bool *warned;
 } follower;
 
 static void solve(follower *follower) {
-  plant *plant = follower->sim->plant;
-  const int_list *inputs = &follower->inversion->inputs;
-  follower->solved = actuation_solve(follower->actuation, NULL, larger(1e-7, 10 * follower->sim->options.rtol));
-  for (int k = 0; k < inputs->count; k++) {
-    double value = follower->actuation->inputs[k];
-    plant->held[plant->model->held.replacement + inputs->items[k]] = isfinite(value) ? value : 0;
-  }
+  double tolerance = larger(least_miss, miss_in_tolerances * sim_options(follower->sim)->rtol);
+  follower->solved = actuation_solve(follower->actuation, NULL, tolerance);
 }
 
-/* The first free input's callback gives them all. Until the start has its scales, they are 1. */
-static void give_inputs(void *user, double t, const double *q, const double *v, const double *states, double *input) {
+/* The sim calls this for each free input in turn, and the first call solves for all. Until the start has its scales,
+ * they are 1. */
+static void give_input(void *user, double t, const double *q, const double *v, const double *states, double *input) {
   (void)t, (void)q, (void)v, (void)states;
   follower *follower = user;
-  const plant *plant = follower->sim->plant;
-  if (!follower->sim->started && plant->statistics.residuals == 0)
-    *input = 1;
-  else if (input == plant->held + plant->model->held.replacement + follower->inversion->inputs.items[0])
-    solve(follower);
+  if (follower->turn == 0 && follower->calibrated) solve(follower);
+  double value = follower->calibrated ? follower->actuation->inputs[follower->turn] : 1;
+  *input = isfinite(value) ? value : 0;
+  follower->turn = (follower->turn + 1) % follower->inversion->inputs.count;
 }
 
 static _Noreturn void refuse_to_follow(const follower *follower, double t) {
-  plant *plant = follower->sim->plant;
-  const cdae_model *model = plant->model;
+  workspace *ws = follower->actuation->ws;
+  const cdae_model *model = ws->model;
   lu_check_memory(follower->actuation->squares->lu);
   const squares *squares = follower->actuation->squares;
   const double *misses = follower->actuation->residuals->misses;
-  pool *scratch = plant_scratch(plant);
-  bool *lacking = NEW(scratch, bool, plant->n);
+  pool *scratch = workspace_scratch(ws);
+  bool *lacking = NEW(scratch, bool, ws->n);
   double worst = 0;
-  for (int i = 0; i < plant->n; i++) worst = larger(worst, fabs(misses[i]) / squares->sizes[i]);
-  for (int i = 0; i < plant->n; i++) lacking[i] = !(fabs(misses[i]) / squares->sizes[i] < 0.3 * worst);
+  for (int i = 0; i < ws->n; i++) worst = larger(worst, fabs(misses[i]) / squares->sizes[i]);
+  for (int i = 0; i < ws->n; i++) lacking[i] = !(fabs(misses[i]) / squares->sizes[i] < blamed_share * worst);
   fail(pool_trap(scratch), CDAE_ERROR_SOLVER,
        "at t = %.9g, %s cannot follow the tracks: the motion needs a force on %s that no free input gives\n"
        "each degree of freedom needs an input that acts on it%s",
-       t, input_names(scratch, model, follower->inversion->inputs), plant_coordinate_names(plant, scratch, lacking, ""),
+       t, input_names(scratch, model, follower->inversion->inputs),
+       model_coordinate_names(ws->model, scratch, lacking, ""),
        model->mechanism->states.count ? " at once, and not through a `state`" : "");
 }
 
 static void check_limits(follower *follower, double t) {
-  plant *plant = follower->sim->plant;
+  workspace *ws = follower->actuation->ws;
   const int_list *inputs = &follower->inversion->inputs;
-  kernel_run(follower->limit_kernel, follower->actuation->x, follower->limits);
+  kernel_run(follower->limit_kernel, follower->actuation->ws->x, follower->limits);
   for (int k = 0; k < inputs->count; k++) {
     double value = follower->actuation->inputs[k];
-    bool above = value > follower->limits[inputs->count + k] + 1e-12 * fabs(value);
-    if (follower->warned[k] || !(above || value < follower->limits[k] - 1e-12 * fabs(value))) continue;
+    bool above = value > follower->limits[inputs->count + k] + limit_rounding * fabs(value);
+    if (follower->warned[k] || !(above || value < follower->limits[k] - limit_rounding * fabs(value))) continue;
     follower->warned[k] = true;
-    plant->warned[WARN_OTHER] = 0; /* every input is named, once */
-    plant_warn(plant, WARN_OTHER,
-               "by t = %.6g, `%s` has passed its %s limit of %.6g, so the real machine cannot follow", t,
-               plant->model->mechanism->inputs.items[inputs->items[k]].label.name, above ? "upper" : "lower",
-               follower->limits[above * inputs->count + k]);
+    char message[512];
+    format_into(message, sizeof message,
+                "by t = %.6g, `%s` has passed its %s limit of %.6g, so the real machine cannot follow", t,
+                ws->model->mechanism->inputs.items[inputs->items[k]].label.name, above ? "upper" : "lower",
+                follower->limits[above * inputs->count + k]);
+    sim_warn(follower->sim, message);
   }
 }
 
 static bool can_follow(follower *follower, double t) {
-  march_state(follower->sim->march, t, follower->y);
-  plant_load(follower->sim->plant, t, follower->y);
+  sim_visit(follower->sim, t);
   return follower->solved;
 }
 
 /* Where there are none, halving finds the time after `since` at which they ceased. */
 static const double *inputs_at(follower *follower, double since, double t) {
   if (can_follow(follower, t)) return follower->actuation->inputs;
-  for (int count = 0; count < 40; count++) {
+  for (int count = 0; count < HALVINGS; count++) {
     double middle = (since + t) / 2;
     *(can_follow(follower, middle) ? &since : &t) = middle;
   }
@@ -94,67 +108,58 @@ static void look_for_pole(follower *follower, int k, double from, double to) {
   double first = larger(fabs(values[0]), fabs(values[1]));
   const squares *squares = follower->actuation->squares;
   double unit = squares->units[squares->columns - follower->inversion->inputs.count + k];
-  /* The rounding of an input of 0 also grows towards a dead centre. */
-  if (follower->sim->plant->warned[WARN_SINGULAR] && first < 1e-6 * unit) return;
-  for (int count = 0; count < 50; count++) {
+  if (sim_inspect(follower->sim).log->warned[WARN_SINGULAR] && first < idle_share * unit) return;
+  for (int count = 0; count < HALVINGS; count++) {
     double t = (times[0] + times[1]) / 2;
     double value = inputs_at(follower, times[0], t)[k];
     int side = (value > 0) == (values[1] > 0);
-    if (!(fabs(value) > 1.5 * fabs(values[side]))) return;
+    if (!(fabs(value) > pole_growth * fabs(values[side]))) return;
     times[side] = t;
     values[side] = value;
-    if (count >= 16 && fabs(value) > 1e4 * first)
+    if (count >= POLE_HALVINGS && fabs(value) > pole_total_growth * first)
       fail(
-          pool_trap(follower->sim->pool), CDAE_ERROR_SOLVER,
+          sim_trap(follower->sim), CDAE_ERROR_SOLVER,
           "at t = %.6g, `%s` cannot follow the tracks: it would have to be infinite, since it loses its leverage there",
-          t, follower->sim->model->mechanism->inputs.items[follower->inversion->inputs.items[k]].label.name);
+          t, follower->model->mechanism->inputs.items[follower->inversion->inputs.items[k]].label.name);
   }
 }
 
-static void check_callbacks(const follower *follower) {
-  const plant *plant = follower->sim->plant;
-  int count = 0;
-  for (int i = 0; i < plant->callbacks.count; i++) count += plant->callbacks.items[i].user == follower;
-  if (count != follower->inversion->inputs.count)
-    fail(pool_trap(plant->pool), CDAE_ERROR_USAGE,
-         "a free input of inverse dynamics is a result, and cannot be set; make a new sim");
+static void check_laws(const follower *follower) {
+  for (int k = 0; k < follower->inversion->inputs.count; k++)
+    if (sim_law_of(follower->sim, follower->inversion->inputs.items[k]) != give_input)
+      fail(sim_trap(follower->sim), CDAE_ERROR_USAGE,
+           "a free input of inverse dynamics is a result, and cannot be set; make a new sim");
 }
 
-static void check_determined(const follower *follower) {
-  const march *march = follower->sim->march;
-  plant *plant = march->plant;
-  int left = plant->n - march->plan->choice.rank;
+static void begin_run(void *user) {
+  follower *follower = user;
+  follower->calibrated = false;
+  ZERO(follower->warned, follower->inversion->inputs.count);
+}
+
+static void audit_plan(void *user, double t) {
+  follower *follower = user;
+  check_laws(follower);
+  int left = follower->model->n - (int)sim_inspect(follower->sim).rank;
   if (left > 0)
     fail(
-        pool_trap(plant->pool), CDAE_ERROR_USAGE,
+        sim_trap(follower->sim), CDAE_ERROR_USAGE,
         "at t = %.9g, the tracks leave %d degree%s of freedom open, so they do not fix the motion\n"
         "add a track for each, unless this pose is singular; to drive only a part of a model, run it with a constraint",
-        plant->x[0], left, left == 1 ? "" : "s");
-  /* Tracks that repeat the constraints leave no multiplier of the model arbitrary. */
-  int forces = follower->inversion->inputs.count - plant->model->mechanism->motions.count / 2;
-  if (plant->m - plant->n <= follower->inversion->track_rows - forces)
-    plant->warned[WARN_REDUNDANT] = WARNINGS_OF_A_KIND;
-}
-
-static void audit_plan(follower *follower, double t) {
-  cdae_sim *sim = follower->sim;
-  if (!sim->started) ZERO(follower->warned, follower->inversion->inputs.count);
-  check_determined(follower);
-  actuation_calibrate(follower->actuation, sim->march->scales);
+        t, left, left == 1 ? "" : "s");
+  actuation_calibrate(follower->actuation);
+  follower->calibrated = true;
   solve(follower);
   if (!follower->solved) refuse_to_follow(follower, t);
   check_limits(follower, t);
 }
 
-static void audit(void *user, double from, double to) {
+static void audit_stretch(void *user, double from, double to, bool continues) {
+  (void)continues;
   follower *follower = user;
   int count = follower->inversion->inputs.count;
-  check_callbacks(follower);
-  if (from == to) {
-    audit_plan(follower, to);
-    return;
-  }
-  int parts = follower->sim->options.solver == SOLVER_IDA ? 1 : 8; /* the steps of rk are long */
+  check_laws(follower);
+  int parts = sim_options(follower->sim)->solver == SOLVER_IDA ? 1 : PARTS_OF_LONG_STEP;
   COPY(follower->now, inputs_at(follower, from, from), count);
   for (int part = 1; part <= parts; part++) {
     double before = from + (to - from) * (part - 1) / parts;
@@ -168,33 +173,33 @@ static void audit(void *user, double from, double to) {
 }
 
 void inverse_attach(cdae_sim *sim) {
-  march *march = sim->march;
-  sim->march = NULL; /* if memory runs out here, the sim must be equipped anew, and not run without the law */
-  plant *plant = sim->plant;
-  pool *own = plant->pool;
-  const inversion *inversion = sim->model->study;
+  const cdae_model *model = sim_model(sim);
+  const inversion *inversion = model->study;
+  pool *own = sim_pool(sim);
   int count = inversion->inputs.count;
   actuation_task task = {.inputs = inversion->inputs,
-                         .pushing_rows = plant->m - inversion->track_rows,
-                         .has_spare_inputs = count > inversion->track_rows || (count > 1 && plant->m > plant->n)};
-  pool *scratch = plant_scratch(plant);
-  const node *limits =
-      rewrite_all(closing_rewriter(scratch, plant, inversion->inputs), scratch, inversion->limits.items, 2 * count);
+                         .pushing_rows = model->m - inversion->track_rows,
+                         .has_spare_inputs = count > inversion->track_rows || (count > 1 && model->m > model->n)};
+  actuation *actuation = actuation_new(own, sim, task);
+  pool *scratch = workspace_scratch(actuation->ws);
+  rewriter *closing = closing_rewriter(scratch, actuation->ws, inversion->inputs);
+  const node *limits = rewrite_all(closing, scratch, inversion->limits.items, 2 * count);
+  /* Tracks beyond the forces that inputs give only repeat the constraints, and leave no multiplier of the model open.
+   */
+  int repeating = inversion->track_rows - (count - model->mechanism->motions.count / 2);
   follower *made = NEW(own, follower, 1);
-  *made = (follower){.sim = sim,
-                     .inversion = inversion,
-                     .actuation = actuation_new(own, plant, task),
-                     .limit_kernel = plant_kernel(plant, own, limits, 2 * count, false),
-                     .limits = NEW(own, double, 2 * count),
-                     .y = NEW(own, double, plant->size),
-                     .last = NEW(own, double, count),
-                     .now = NEW(own, double, count),
-                     .warned = NEW(own, bool, count)};
-  for (int k = 0; k < count; k++) {
-    PUSH(own, plant->callbacks, (callback){inversion->inputs.items[k], 1, give_inputs, made});
-    plant->held[sim->model->held.replaced + inversion->inputs.items[k]] = 1;
-  }
-  march->auditor = audit;
-  march->auditor_user = made;
-  sim->march = march;
+  *made = (follower){
+      .sim = sim,
+      .model = model,
+      .inversion = inversion,
+      .actuation = actuation,
+      .observer = {made, begin_run, audit_plan, audit_stretch, .expected_redundant = repeating > 0 ? repeating : 0},
+      .limit_kernel = workspace_kernel(actuation->ws, own, limits, 2 * count, false),
+      .limits = NEW(own, double, 2 * count),
+      .last = NEW(own, double, count),
+      .now = NEW(own, double, count),
+      .warned = NEW(own, bool, count)};
+  for (int k = 0; k < count; k++)
+    sim_law(sim, (slot_range){model->groups[CDAE_INPUTS].first + inversion->inputs.items[k], 1}, give_input, made);
+  sim_observe(sim, &made->observer);
 }

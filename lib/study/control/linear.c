@@ -11,9 +11,9 @@ static void warn(cdae_linear *out, const char *warning) {
 
 static void heed_redundancy(linearizer *linearizer) {
   const residuals *residuals = linearizer->residuals;
-  if (linearizer->kept_violation_rates.count == linearizer->plant->m) return;
+  if (linearizer->kept_violation_rates.count == linearizer->ws->m) return;
   for (int row = linearizer->outputs.first; row < linearizer->outputs.first + linearizer->outputs.count; row++) {
-    if (!graph_depends(linearizer->plant->graph, residuals->roots.items[row], ON(VAR_MULTIPLIER))) continue;
+    if (!graph_depends(linearizer->ws->graph, residuals->roots.items[row], ON(VAR_MULTIPLIER))) continue;
     linearizer_share_multipliers(linearizer);
     warn(linearizer->out,
          string_format(linearizer->pool,
@@ -28,7 +28,7 @@ static void heed_redundancy(linearizer *linearizer) {
 static bool heed_accelerations(const linearizer *linearizer) {
   const residuals *residuals = linearizer->residuals;
   const double *units = linearizer->out->units;
-  int n = linearizer->plant->n;
+  int n = linearizer->ws->n;
   for (int k = 0; k < linearizer->rates.count; k++) {
     int row = linearizer->candidate_accelerations.first + linearizer->rates.items[k];
     double size = linearizer->magnitudes[row];
@@ -47,16 +47,16 @@ static bool heed_accelerations(const linearizer *linearizer) {
   return false;
 }
 
-/* Moves the plant a little way along its motion. False if it is at rest. */
+/* Moves the workspace a little way along its motion. False if it is at rest. */
 static bool drift_along(const linearizer *linearizer, double share) {
-  plant *plant = linearizer->plant;
+  workspace *ws = linearizer->ws;
   double speed = 0;
-  for (int i = 0; i < plant->n; i++) speed = larger(speed, fabs(plant->y[plant->n + i]) / linearizer->out->units[i]);
+  for (int i = 0; i < ws->n; i++) speed = larger(speed, fabs(ws->y[ws->n + i]) / linearizer->out->units[i]);
   if (speed == 0) return false;
   for (int k = 0; k < linearizer->coordinates.count; k++) {
     double rate = linearizer->residuals->misses[linearizer->candidate_rates.first + linearizer->coordinates.items[k]];
     for (int i = 0; i < linearizer->variations.rows; i++)
-      plant->y[i] += matrix_row(linearizer->variations, i)[k] * rate * share / speed;
+      ws->y[i] += matrix_row(linearizer->variations, i)[k] * rate * share / speed;
   }
   return true;
 }
@@ -115,7 +115,7 @@ static void write_state_space(const linearizer *linearizer, matrix rates) {
   out->B = matrix_block(out->pool, rates, 0, size, size, out->inputs.count);
   out->C = matrix_block(out->pool, outputs, 0, outputs.rows, 0, size);
   out->D = matrix_block(out->pool, outputs, 0, outputs.rows, size, out->inputs.count);
-  out->lift = matrix_block(out->pool, linearizer->variations, 0, linearizer->plant->size, 0, size);
+  out->lift = matrix_block(out->pool, linearizer->variations, 0, linearizer->ws->size, 0, size);
 }
 
 static void write_second_order(cdae_linear *out, pool *scratch, matrix mass) {
@@ -142,7 +142,7 @@ static void linearize(void *argument) {
          "a linear model has dense matrices, and %d coordinates, constraints and states pass the limit of %d",
          model->n + model->m + model->state_count, MOST_UNKNOWNS);
   out->x = CLONE(out->pool, double, request->point->x, model->layout.start[VAR_KINDS]);
-  out->units = CLONE(out->pool, double, request->point->units, 2 * model->n + model->state_count);
+  out->units = CLONE(out->pool, double, request->point->units, model->size);
   linearizer linearizer = {.pool = pool_child(out->pool), .out = out};
   linearizer_derive(&linearizer, request->point, request->coordinates, request->closed_loop);
   chart_choose(&linearizer);

@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
   pool *pool;
   cdae_linear *out;
-  plant *plant;
+  workspace *ws;
   residuals *residuals;
   double *magnitudes;
   int *row_starts; /* in the pattern */
@@ -42,10 +42,10 @@ typedef struct {
   matrix variations; /* of each column, for each of (the linear model's states, the inputs) */
 } linearizer;
 
-/* linear_rows.c: fills all from the plant to the blocks of rows. */
+/* linear_rows.c: fills all from the workspace to the blocks of rows. */
 void linearizer_derive(linearizer *linearizer, const cdae_point *point, const char *coordinates, bool closed_loop);
 
-void linearizer_evaluate(linearizer *linearizer); /* at the plant's variables */
+void linearizer_evaluate(linearizer *linearizer); /* at the workspace's variables */
 
 /* linear_solve.c: finds the variations, and returns A and B side by side. `mass`, unless NULL, gets the reduced M. */
 matrix linearizer_solve(linearizer *linearizer, matrix *mass);
@@ -65,7 +65,7 @@ void linearizer_check_row(const linearizer *linearizer, int row);
 /* linear_modes.c */
 void linear_find_modes(cdae_linear *linear, pool *scratch);
 
-/* Leaves in the sim's plant a pose on the constraints: the point, moved along eigenvector k at a phase in radians. */
+/* Loads into the sim a pose on the constraints: the point, moved along eigenvector k at a phase in radians. */
 void linear_pose(const cdae_linear *linear, cdae_sim *sim, int k, double phase);
 
 #endif

@@ -17,7 +17,7 @@ void linearizer_check_row(const linearizer *linearizer, int row) {
 /* A row's gradient by n columns, free of units and 1 long; or 0, if it is rounding or not finite. */
 static void fill_gradient(const linearizer *linearizer, int row, int first_column, double *out) {
   const residuals *residuals = linearizer->residuals;
-  int n = linearizer->plant->n;
+  int n = linearizer->ws->n;
   double length = 0;
   double terms = 0;
   for (int k = linearizer->row_starts[row]; k < linearizer->row_starts[row + 1]; k++) {
@@ -33,7 +33,7 @@ static void fill_gradient(const linearizer *linearizer, int row, int first_colum
 /* The constraints' gradients and then those of `others`, with the independent constraints already taken out. */
 static matrix beyond_constraints(const linearizer *linearizer, row_block constraints, int_list others, int first_column,
                                  int_list *kept) {
-  matrix rows = matrix_new(linearizer->pool, constraints.count + others.count, linearizer->plant->n);
+  matrix rows = matrix_new(linearizer->pool, constraints.count + others.count, linearizer->ws->n);
   for (int j = 0; j < constraints.count; j++) {
     linearizer_check_row(linearizer, constraints.first + j);
     fill_gradient(linearizer, constraints.first + j, first_column, matrix_row(rows, j));
@@ -76,7 +76,7 @@ static int_list take_as_given(const linearizer *linearizer, matrix rows, int fre
 
 void chart_choose(linearizer *linearizer) {
   pool *pool = linearizer->pool;
-  int n = linearizer->plant->n;
+  int n = linearizer->ws->n;
   int_list others = {0};
   for (int k = 0; k < linearizer->candidates.count; k++) PUSH(pool, others, linearizer->candidates.first + k);
   matrix rows = beyond_constraints(linearizer, linearizer->violations, others, 0, &linearizer->kept_violations);

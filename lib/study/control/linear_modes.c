@@ -204,22 +204,22 @@ typedef struct {
   const cdae_linear *linear;
   int k;
   double phase;
+  pool *scratch;
 } pose_request;
 
 /* The largest swing of a coordinate, as a share of its unit. */
 static const double swing = 0.2;
 
 static void move_along_mode(cdae_sim *sim, void *argument) {
-  const pose_request *request = argument;
+  pose_request *request = argument;
+  request->scratch = pool_child(sim_pool(sim));
   const cdae_linear *linear = request->linear;
-  sim_evaluate_starts(sim);
-  plant *plant = sim->plant;
-  COPY(plant->x, linear->x, linear->model->layout.start[VAR_KINDS]);
-  plant_settings_changed(plant);
+  const cdae_model *model = linear->model;
+  double *x = CLONE(request->scratch, double, linear->x, model->layout.start[VAR_KINDS]);
   const double *vector = matrix_row(linear->eigenvectors, request->k);
-  double *changes = NEW(plant_scratch(plant), double, plant->size);
+  double *changes = NEW(request->scratch, double, model->size);
   double largest[2] = {0, 0}; /* among the coordinates, and among all */
-  for (int i = 0; i < plant->size; i++) {
+  for (int i = 0; i < model->size; i++) {
     double re = 0;
     double im = 0;
     for (long j = 0; j < linear->lift.columns; j++) {
@@ -227,16 +227,17 @@ static void move_along_mode(cdae_sim *sim, void *argument) {
       im += matrix_row(linear->lift, i)[j] * vector[2 * j + 1];
     }
     changes[i] = re * sin(request->phase) + im * cos(request->phase);
-    for (int among = i >= plant->n; among < 2; among++)
+    for (int among = i >= model->n; among < 2; among++)
       largest[among] = larger(largest[among], hypot(re, im) / linear->units[i]);
   }
   double size = largest[largest[0] < 1e-9 * largest[1]];
-  for (int i = 0; i < plant->size && size > 0; i++) plant->y[i] += swing * changes[i] / size;
-  plant_classify(plant, false);
-  start_positions(sim->march->starter, NULL);
+  for (int i = 0; i < model->size && size > 0; i++) x[1 + i] += swing * changes[i] / size;
+  sim_pose(sim, x);
 }
 
 /* Where the constraints cannot be met that far out, the pose stays as near to them as it came. */
 void linear_pose(const cdae_linear *linear, cdae_sim *sim, int k, double phase) {
-  (void)sim_call(sim, move_along_mode, &(pose_request){linear, k, phase});
+  pose_request request = {linear, k, phase, NULL};
+  (void)sim_call(sim, move_along_mode, &request);
+  pool_free(request.scratch);
 }

@@ -17,31 +17,31 @@ static void add_row(collector *collector, row_block *block, node row, const char
 }
 
 static void add_constraint_rows(collector *collector, row_block *block, const node *rows) {
-  const cdae_model *model = collector->linearizer->plant->model;
+  const cdae_model *model = collector->linearizer->ws->model;
   for (int j = 0; j < model->m; j++)
     add_row(collector, block, rows[j], model->mechanism->constraints.items[j].label.name);
 }
 
 static void add_dynamics(collector *collector, bool closed_loop) {
   linearizer *linearizer = collector->linearizer;
-  plant *plant = linearizer->plant;
-  const cdae_model *model = plant->model;
-  graph *graph = plant->graph;
+  workspace *ws = linearizer->ws;
+  const cdae_model *model = ws->model;
+  graph *graph = ws->graph;
   add_constraint_rows(collector, &linearizer->violations, model->written.violation);
   add_constraint_rows(collector, &linearizer->violation_rates, model->written.violation_rate);
   add_constraint_rows(collector, &linearizer->constraint_accelerations,
-                      written_constraint_accelerations(linearizer->pool, plant));
-  const node *imbalance = written_imbalance(linearizer->pool, plant, plant->m);
-  for (int i = 0; i < plant->n; i++)
+                      written_constraint_accelerations(linearizer->pool, ws));
+  const node *imbalance = written_imbalance(linearizer->pool, ws, ws->m);
+  for (int i = 0; i < ws->n; i++)
     add_row(collector, &linearizer->imbalances, imbalance[i], model_state_label(model, i)->name);
   for (int i = 0, states = model->mechanism->states.count; i < model->state_count; i++) {
     node rate = i < states ? graph_variable(graph, VAR_STATE_RATE, i)
                            : graph_variable(graph, VAR_MOTION_ACCELERATION, i - states);
     add_row(collector, &linearizer->state_rates, expr_sub(graph, rate, written_state_rate(model, i)),
-            model_state_label(model, 2 * plant->n + i)->name);
+            model_state_label(model, ws->first_state + i)->name);
   }
   for (int i = 0; i < model->mechanism->inputs.count; i++) {
-    node law = closed_loop ? written_within_limits(plant, i, present_law(plant, i)) : NODE_ZERO;
+    node law = closed_loop ? written_within_limits(ws, i, present_law(ws, i)) : NODE_ZERO;
     add_row(collector, &linearizer->laws, expr_sub(graph, graph_variable(graph, VAR_INPUT, i), law),
             model->mechanism->inputs.items[i].label.name);
   }
@@ -49,7 +49,7 @@ static void add_dynamics(collector *collector, bool closed_loop) {
 
 static void add_outputs(collector *collector) {
   linearizer *linearizer = collector->linearizer;
-  const cdae_model *model = linearizer->plant->model;
+  const cdae_model *model = linearizer->ws->model;
   slot_range outputs = model->groups[CDAE_OUTPUTS];
   for (int slot = outputs.first; slot < outputs.first + outputs.count; slot++)
     add_row(collector, &linearizer->outputs, model->mechanism->outputs.items[output_of_slot(model, slot)].value,
@@ -60,7 +60,7 @@ typedef LIST(slot) slot_list;
 
 static slot_list chosen_candidates(const linearizer *linearizer, const char *list) {
   const cdae_model *model = linearizer->out->model;
-  graph *graph = linearizer->plant->graph;
+  graph *graph = linearizer->ws->graph;
   string_list texts = split_outside_brackets(linearizer->pool, list, ",");
   scope *scope = scope_copy(linearizer->pool, model->scope, graph);
   asked_list asked = read_expressions(scope, "<coordinates>", texts.items, texts.count, false);
@@ -84,10 +84,10 @@ static slot_list chosen_candidates(const linearizer *linearizer, const char *lis
 
 /* Near a pitch of 90 degrees, small turns about the ground's axes stand in for a body's angles: 2 (q q0*).v. */
 static void avoid_gimbal_lock(const linearizer *linearizer, int index, slot_list candidates) {
-  graph *graph = linearizer->plant->graph;
-  const mechanism *mechanism = linearizer->plant->model->mechanism;
+  graph *graph = linearizer->ws->graph;
+  const mechanism *mechanism = linearizer->ws->model->mechanism;
   const body *body = &mechanism->bodies.items[index];
-  const double *q = linearizer->plant->y + body->first + 3;
+  const double *q = linearizer->ws->y + body->first + 3;
   if (fabs(2 * (q[0] * q[2] - q[1] * q[3])) < cos(0.01)) return;
   quaternion here = {.w = graph_constant(graph, q[0])};
   for (int i = 0; i < 3; i++) here.v.at[i] = graph_constant(graph, q[1 + i]);
@@ -101,20 +101,20 @@ static void avoid_gimbal_lock(const linearizer *linearizer, int index, slot_list
 
 /* A body that turns comes last: seen in its angles, even a steady motion such as a wheel's keeps changing. */
 static slot_list usual_candidates(const linearizer *linearizer) {
-  plant *plant = linearizer->plant;
-  const cdae_model *model = plant->model;
+  workspace *ws = linearizer->ws;
+  const cdae_model *model = ws->model;
   const mechanism *mechanism = model->mechanism;
   bool *turning = NEW(linearizer->pool, bool, model->graph->nodes.count);
   for (int b = 0; b < mechanism->bodies.count; b++) {
     const derived_value *derived_values =
         mechanism->derived_values.items + (long)BODY_DERIVED_VALUES * b; /* its angles, and its angular velocity */
-    const double *rates = plant->y + plant->n + mechanism->bodies.items[b].first;
-    const double *units = linearizer->out->units + plant->n + mechanism->bodies.items[b].first;
+    const double *rates = ws->y + ws->n + mechanism->bodies.items[b].first;
+    const double *units = linearizer->out->units + ws->n + mechanism->bodies.items[b].first;
     bool turns = false;
     for (int i = 3; i < BODY_COORDINATES; i++) turns |= fabs(rates[i]) > 1e-3 * units[i];
     for (int i = 0; i < 3 && turns; i++) {
       turning[derived_values[i].value] = true;
-      turning[graph_variable(plant->graph, VAR_COORDINATE, mechanism->bodies.items[b].first + i)] = true;
+      turning[graph_variable(ws->graph, VAR_COORDINATE, mechanism->bodies.items[b].first + i)] = true;
     }
   }
   slot_list made = {0};
@@ -127,7 +127,7 @@ static slot_list usual_candidates(const linearizer *linearizer) {
 
 static void add_candidates(collector *collector, const slot *candidates, int count) {
   linearizer *linearizer = collector->linearizer;
-  tangent *in_time = tangent_in_time(linearizer->pool, linearizer->plant->graph, true);
+  tangent *in_time = tangent_in_time(linearizer->pool, linearizer->ws->graph, true);
   row_block *blocks[] = {&linearizer->candidates, &linearizer->candidate_rates, &linearizer->candidate_accelerations};
   for (int order = 0; order < COUNT_OF(blocks); order++) {
     for (int k = 0; k < count; k++) {
@@ -142,13 +142,13 @@ static void add_candidates(collector *collector, const slot *candidates, int cou
 /* Moves the argument of every sign by next to nothing, to one side and the other. Returns a row that this changes. */
 static int find_kink(const linearizer *linearizer) {
   residuals *residuals = linearizer->residuals;
-  plant *plant = linearizer->plant;
-  *plant->work = 1e-200;
-  residuals_evaluate(residuals, plant->x);
+  workspace *ws = linearizer->ws;
+  *ws->work = 1e-200;
+  residuals_evaluate(residuals, ws->x);
   const double *one_side = CLONE(linearizer->pool, double, residuals->misses, residuals->roots.count);
-  *plant->work = -1e-200;
-  residuals_evaluate(residuals, plant->x);
-  *plant->work = 0;
+  *ws->work = -1e-200;
+  residuals_evaluate(residuals, ws->x);
+  *ws->work = 0;
   for (int k = 0; k < residuals->roots.count; k++) {
     double change = fabs(one_side[k] - residuals->misses[k]);
     if (change > 1e-9 * linearizer->magnitudes[k] + 1e-150)
@@ -160,21 +160,20 @@ static int find_kink(const linearizer *linearizer) {
 /* Rounding in place of a zero would split a repeated eigenvalue by its square root, so it is cleared. */
 void linearizer_evaluate(linearizer *linearizer) {
   residuals *residuals = linearizer->residuals;
-  residuals_evaluate(residuals, linearizer->plant->x);
+  residuals_evaluate(residuals, linearizer->ws->x);
   for (int k = residuals->count; k < residuals->roots.count; k++)
     if (fabs(residuals->misses[k]) <= 4 * DBL_EPSILON * linearizer->magnitudes[k]) residuals->misses[k] = 0;
 }
 
 static void find_slopes(linearizer *linearizer, node_list rows) {
-  plant *plant = linearizer->plant;
+  workspace *ws = linearizer->ws;
   cdae_linear *out = linearizer->out;
-  const int *start = plant->model->layout.start;
+  const int *start = ws->model->layout.start;
   int_list columns = {0};
-  places_append(linearizer->pool, &columns, plant->model, VAR_COORDINATE, 0,
-                start[VAR_PARAMETER] - start[VAR_COORDINATE]);
-  residuals *residuals = linearizer->residuals = residuals_new(linearizer->pool, plant, rows, columns, false);
+  places_append(linearizer->pool, &columns, ws->model, VAR_COORDINATE, 0, start[VAR_PARAMETER] - start[VAR_COORDINATE]);
+  residuals *residuals = linearizer->residuals = residuals_new(linearizer->pool, ws, rows, columns, false);
   linearizer->magnitudes = NEW(linearizer->pool, double, residuals->roots.count);
-  residuals_measure(residuals, linearizer->pool, plant->x, out->units, linearizer->magnitudes);
+  residuals_measure(residuals, linearizer->pool, ws->x, out->units, linearizer->magnitudes);
   int kink = find_kink(linearizer);
   if (kink >= 0)
     PUSH(out->pool, out->warnings,
@@ -190,9 +189,9 @@ static void find_slopes(linearizer *linearizer, node_list rows) {
 
 void linearizer_derive(linearizer *linearizer, const cdae_point *point, const char *coordinates, bool closed_loop) {
   pool *pool = linearizer->pool;
-  plant *plant = linearizer->plant = point_plant(pool, point);
+  workspace *ws = linearizer->ws = point_workspace(pool, point);
   collector collector = {.linearizer = linearizer,
-                         .instant = instant_rewriter(pool, plant, graph_variable(plant->graph, VAR_WORK, 0))};
+                         .instant = instant_rewriter(pool, ws, graph_variable(ws->graph, VAR_WORK, 0))};
   add_dynamics(&collector, closed_loop);
   add_outputs(&collector);
   linearizer->is_chosen_by_caller = coordinates != NULL;

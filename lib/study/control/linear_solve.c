@@ -50,7 +50,7 @@ static void solve_for(linearizer *linearizer, int_list rows, int_list columns, i
 }
 
 int column_of(const linearizer *linearizer, variable_kind kind) {
-  return linearizer->plant->model->layout.start[kind] - linearizer->plant->model->layout.start[VAR_COORDINATE];
+  return linearizer->ws->model->layout.start[kind] - linearizer->ws->model->layout.start[VAR_COORDINATE];
 }
 
 static int_list columns_from(const linearizer *linearizer, variable_kind kind, int count) {
@@ -65,14 +65,14 @@ static void solve_kinematics(linearizer *linearizer, bool rates) {
   take_rows(linearizer->pool, &rows, rates ? linearizer->violation_rates : linearizer->violations,
             rates ? &linearizer->kept_violation_rates : &linearizer->kept_violations);
   take_rows(linearizer->pool, &rows, rates ? linearizer->candidate_rates : linearizer->candidates, independent);
-  solve_for(linearizer, rows, columns_from(linearizer, rates ? VAR_RATE : VAR_COORDINATE, linearizer->plant->n),
+  solve_for(linearizer, rows, columns_from(linearizer, rates ? VAR_RATE : VAR_COORDINATE, linearizer->ws->n),
             rates ? linearizer->coordinates.count : 0, independent->count);
 }
 
 /* T^T M T, where T takes the independent rates to all. Refuses a motion that has no inertia. */
 static matrix reduced_mass(const linearizer *linearizer) {
   pool *pool = linearizer->pool;
-  int n = linearizer->plant->n;
+  int n = linearizer->ws->n;
   int count = linearizer->rates.count;
   int_list rows = {0};
   take_rows(pool, &rows, linearizer->imbalances, NULL);
@@ -108,7 +108,7 @@ static void solve_dynamics(linearizer *linearizer, int state_count) {
   take_rows(pool, &rows, linearizer->constraint_accelerations, &linearizer->kept_violation_rates);
   take_rows(pool, &rows, linearizer->state_rates, NULL);
   take_rows(pool, &rows, linearizer->laws, NULL);
-  int_list columns = columns_from(linearizer, VAR_ACCELERATION, linearizer->plant->n + linearizer->state_rates.count);
+  int_list columns = columns_from(linearizer, VAR_ACCELERATION, linearizer->ws->n + linearizer->state_rates.count);
   take_rows(pool, &columns, (row_block){column_of(linearizer, VAR_MULTIPLIER), 0}, &linearizer->kept_violation_rates);
   take_rows(pool, &columns, (row_block){column_of(linearizer, VAR_INPUT), linearizer->laws.count}, NULL);
   solve_for(linearizer, rows, columns, state_count, linearizer->laws.count);
@@ -119,7 +119,7 @@ static void solve_dynamics(linearizer *linearizer, int state_count) {
 void linearizer_share_multipliers(linearizer *linearizer) {
   pool *pool = linearizer->pool;
   const int_list *kept = &linearizer->kept_violation_rates;
-  int_list rates = columns_from(linearizer, VAR_RATE, linearizer->plant->n);
+  int_list rates = columns_from(linearizer, VAR_RATE, linearizer->ws->n);
   int_list all_rows = {0};
   int_list kept_rows = {0};
   take_rows(pool, &all_rows, linearizer->violation_rates, NULL);
@@ -160,7 +160,7 @@ matrix linearizer_solve(linearizer *linearizer, matrix *mass) {
   linearizer->variations =
       matrix_new(linearizer->pool, linearizer->residuals->unknowns.count, size + linearizer->laws.count);
   for (int i = first_state; i < size; i++)
-    matrix_row(linearizer->variations, 2 * linearizer->plant->n + i - first_state)[i] = 1;
+    matrix_row(linearizer->variations, linearizer->ws->first_state + i - first_state)[i] = 1;
   solve_kinematics(linearizer, false);
   solve_kinematics(linearizer, true);
   if (mass) *mass = reduced_mass(linearizer);

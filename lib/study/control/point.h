@@ -30,17 +30,14 @@ void point_at_rest(cdae_point *point, cdae_sim *sim, void *trim); /* equilibrium
 
 void point_fill_slots(cdae_point *point, pool *scratch); /* from its variables */
 
-/* A plant of its own at the point, with the modes of that instant. */
-plant *point_plant(pool *pool, const cdae_point *point);
-
-/* The size of each entry of the plant's state: the geometry's if it gives one. `is_natural` may be NULL. */
-double *state_units(pool *pool, plant *plant, bool *is_natural);
+/* A workspace of its own at the point, with the modes of that instant. */
+workspace *point_workspace(pool *pool, const cdae_point *point);
 
 /* For written expressions: a switch on time alone takes its value just after t, as in a run. A `nudge` other than
  * NO_NODE is added to the argument of every other sign. */
-rewriter *instant_rewriter(pool *pool, plant *plant, node nudge);
+rewriter *instant_rewriter(pool *pool, workspace *ws, node nudge);
 
 /* An input's law, or the value that a caller has put in its place; unsampled, and before its limits. */
-node present_law(plant *plant, int index);
+node present_law(workspace *ws, int index);
 
 #endif

@@ -8,8 +8,8 @@ static unsigned kind_at(const layout *layout, int place) {
   return kind;
 }
 
-residuals *residuals_new(pool *owner, plant *plant, node_list rows, int_list unknowns, bool hot) {
-  const layout *layout = &plant->model->layout;
+residuals *residuals_new(pool *owner, workspace *ws, node_list rows, int_list unknowns, bool hot) {
+  const layout *layout = &ws->model->layout;
   pool *scratch = pool_child(owner);
   int *columns = NEW(scratch, int, layout->start[VAR_KINDS]); /* plus 1 */
   unsigned mask = 0;
@@ -18,9 +18,9 @@ residuals *residuals_new(pool *owner, plant *plant, node_list rows, int_list unk
     mask |= ON(kind_at(layout, unknowns.items[j]));
   }
   residuals *made = NEW(owner, residuals, 1);
-  *made = (residuals){.plant = plant, .count = rows.count, .unknowns = unknowns};
+  *made = (residuals){.ws = ws, .count = rows.count, .unknowns = unknowns};
   nodes_append(owner, &made->roots, rows.items, rows.count);
-  entry_list jacobian = expr_jacobian(scratch, plant->graph, rows.items, rows.count, mask, layout);
+  entry_list jacobian = expr_jacobian(scratch, ws->graph, rows.items, rows.count, mask, layout);
   for (int k = 0; k < jacobian.count; k++) {
     entry each = jacobian.items[k];
     if (!columns[each.column]) continue;
@@ -28,17 +28,17 @@ residuals *residuals_new(pool *owner, plant *plant, node_list rows, int_list unk
     PUSH(owner, made->roots, each.value);
   }
   pool_free(scratch);
-  made->kernel = plant_kernel(plant, owner, made->roots.items, made->roots.count, hot);
+  made->kernel = workspace_kernel(ws, owner, made->roots.items, made->roots.count, hot);
   made->misses = NEW(owner, double, made->roots.count);
   made->entries = made->misses + rows.count;
   return made;
 }
 
-/* A sizing reads the model's graph and the plant's variables, so it is shown stand-ins that have ours. */
+/* A sizing reads the model's graph and the workspace's variables, so it is shown stand-ins that have ours. */
 void residuals_measure(const residuals *residuals, pool *owner, double *x, const double *sizes, double *magnitudes) {
   pool *scratch = pool_child(owner);
-  cdae_model grown = *residuals->plant->model;
-  plant moved = *residuals->plant;
+  cdae_model grown = *residuals->ws->model;
+  workspace moved = *residuals->ws;
   grown.graph = moved.graph;
   moved.model = &grown;
   moved.x = x;
@@ -53,18 +53,18 @@ void places_append(pool *pool, int_list *places, const cdae_model *model, variab
   for (int i = 0; i < count; i++) PUSH(pool, *places, model->layout.start[kind] + first + i);
 }
 
-node *written_imbalance(pool *pool, plant *plant, int rows) {
-  node *z = variables_of(pool, plant->graph, VAR_MULTIPLIER, 0, plant->m);
-  for (int j = rows; j < plant->m; j++) z[j] = NODE_ZERO;
-  return lagrange_imbalance(pool, plant->graph, &plant->model->written,
-                            variables_of(pool, plant->graph, VAR_ACCELERATION, 0, plant->n), z);
+node *written_imbalance(pool *pool, workspace *ws, int rows) {
+  node *z = variables_of(pool, ws->graph, VAR_MULTIPLIER, 0, ws->m);
+  for (int j = rows; j < ws->m; j++) z[j] = NODE_ZERO;
+  return lagrange_imbalance(pool, ws->graph, &ws->model->written,
+                            variables_of(pool, ws->graph, VAR_ACCELERATION, 0, ws->n), z);
 }
 
-node *written_constraint_accelerations(pool *pool, plant *plant) {
-  const equations *written = &plant->model->written;
-  node *rows = CLONE(pool, node, written->bias, plant->m);
-  entries_multiply(plant->graph, &written->jacobian, false,
-                   variables_of(pool, plant->graph, VAR_ACCELERATION, 0, plant->n), rows);
+node *written_constraint_accelerations(pool *pool, workspace *ws) {
+  const equations *written = &ws->model->written;
+  node *rows = CLONE(pool, node, written->bias, ws->m);
+  entries_multiply(ws->graph, &written->jacobian, false, variables_of(pool, ws->graph, VAR_ACCELERATION, 0, ws->n),
+                   rows);
   return rows;
 }
 
@@ -74,7 +74,7 @@ node written_state_rate(const cdae_model *model, int i) {
   return motion < 0 ? mechanism->states.items[i].rate : mechanism->motions.items[motion].rate;
 }
 
-node written_within_limits(plant *plant, int index, node value) {
-  const input *each = &plant->model->mechanism->inputs.items[index];
-  return each->low == NO_NODE ? value : expr_min(plant->graph, expr_max(plant->graph, value, each->low), each->high);
+node written_within_limits(workspace *ws, int index, node value) {
+  const input *each = &ws->model->mechanism->inputs.items[index];
+  return each->low == NO_NODE ? value : expr_min(ws->graph, expr_max(ws->graph, value, each->low), each->high);
 }

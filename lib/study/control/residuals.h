@@ -3,19 +3,19 @@
 #define CDAE_STUDY_RESIDUALS_H
 
 #include "linear/sparse.h"
-#include "solve/sizing.h"
+#include "model/sizing.h"
 
 typedef struct {
-  plant *plant;
+  workspace *ws;
   int count;         /* of rows */
-  int_list unknowns; /* their places among the plant's variables */
+  int_list unknowns; /* their places among the workspace's variables */
   pattern pattern;   /* row by row */
   node_list roots;   /* the rows, and then the entries */
   kernel *kernel;
   double *misses, *entries; /* in a row, as the roots */
 } residuals;
 
-residuals *residuals_new(pool *pool, plant *plant, node_list rows, int_list unknowns, bool hot);
+residuals *residuals_new(pool *pool, workspace *ws, node_list rows, int_list unknowns, bool hot);
 
 static inline void residuals_evaluate(residuals *residuals, const double *x) {
   kernel_run(residuals->kernel, x, residuals->misses);
@@ -28,12 +28,12 @@ void residuals_measure(const residuals *residuals, pool *pool, double *x, const 
 void places_append(pool *pool, int_list *places, const cdae_model *model, variable_kind kind, int first, int count);
 
 /* M a - force - G^T z, and G a + bias, with the inputs as variables and only the first `rows` multipliers. */
-node *written_imbalance(pool *pool, plant *plant, int rows);
-node *written_constraint_accelerations(pool *pool, plant *plant);
+node *written_imbalance(pool *pool, workspace *ws, int rows);
+node *written_constraint_accelerations(pool *pool, workspace *ws);
 
 /* The equation of entry i of (states, motions). */
 node written_state_rate(const cdae_model *model, int i);
 
-node written_within_limits(plant *plant, int index, node value);
+node written_within_limits(workspace *ws, int index, node value);
 
 #endif

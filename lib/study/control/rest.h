@@ -12,7 +12,7 @@ typedef enum { IS_STATE, IS_MULTIPLIER, IS_SPARE_MULTIPLIER, IS_INPUT, IS_FREE_I
 /* The first n rows are the forces on the coordinates, and the first n unknowns are the coordinates. */
 typedef struct {
   pool *pool;
-  plant *plant;
+  workspace *ws;
   residuals *residuals;
   const unknown_sort *roles;
   const double *state_units;
@@ -42,7 +42,8 @@ double rest_solve(rest *rest);
 /* Loads the target; or, if joints would turn far, goes towards it along the constraints, so that angles count turns. */
 void rest_walk(rest *rest, const double *target);
 
-/* rest_search.c: from the plant's variables. False if there is no root; the plant is then where the miss was least. */
+/* rest_search.c: from the workspace's variables. False if there is no root; the workspace is then where the miss was
+ * least. */
 bool rest_search(rest *rest);
 
 static const double rest_tolerance = 1e-12;

@@ -22,14 +22,14 @@ void rest_prepare(rest *rest) {
 
 void rest_save(const rest *rest, double *unknowns) {
   const int_list *places = &rest->residuals->unknowns;
-  for (int j = 0; j < places->count; j++) unknowns[j] = rest->plant->x[places->items[j]];
+  for (int j = 0; j < places->count; j++) unknowns[j] = rest->ws->x[places->items[j]];
 }
 
 void rest_load(rest *rest, const double *unknowns) {
   const int_list *places = &rest->residuals->unknowns;
-  for (int j = 0; j < places->count; j++) rest->plant->x[places->items[j]] = unknowns[j];
-  plant_settings_changed(rest->plant);
-  residuals_evaluate(rest->residuals, rest->plant->x);
+  for (int j = 0; j < places->count; j++) rest->ws->x[places->items[j]] = unknowns[j];
+  workspace_settings_changed(rest->ws);
+  residuals_evaluate(rest->residuals, rest->ws->x);
 }
 
 static double entry_size(const rest *rest, int k) { return rest->magnitudes[rest->residuals->count + k]; }
@@ -50,13 +50,13 @@ static bool is_force(const rest *rest, int j) { return rest->roles[j] != IS_STAT
  * spring could give, unless nothing acts. */
 static double load_energy(const rest *rest) {
   const residuals *residuals = rest->residuals;
-  int n = rest->plant->n;
+  int n = rest->ws->n;
   double energy = 0;
   for (int i = 0; i < n; i++)
     energy = larger(energy, (fabs(residuals->misses[i]) + 1e-9 * rest->squares->sizes[i]) * rest->units[i]);
   for (int k = 0; k < residuals->pattern.count; k++) {
     position each = residuals->pattern.items[k];
-    double force = fabs(residuals->entries[k] * rest->plant->x[residuals->unknowns.items[each.column]]);
+    double force = fabs(residuals->entries[k] * rest->ws->x[residuals->unknowns.items[each.column]]);
     if (each.row < n && is_force(rest, each.column)) energy = larger(energy, force * rest->units[each.row]);
   }
   return energy;
@@ -74,29 +74,29 @@ static void find_other_units(rest *rest) {
     int i = residuals->pattern.items[k].row;
     int j = residuals->pattern.items[k].column;
     if (sizes[i] > 0) reach[j] = larger(reach[j], entry_size(rest, k) / sizes[i]);
-    if (i < rest->plant->n) lever[j] = larger(lever[j], entry_size(rest, k) * rest->units[i]);
+    if (i < rest->ws->n) lever[j] = larger(lever[j], entry_size(rest, k) * rest->units[i]);
   }
   double energy = load_energy(rest);
   for (int j = 0; j < count; j++) {
     if (rest->units[j] > 0) continue;
     double unit = lever[j] > 0 && energy > 0 ? energy / lever[j] : reach[j] > 0 ? 1 / reach[j] : 1;
-    rest->units[j] = larger(unit, larger(fabs(rest->plant->x[residuals->unknowns.items[j]]), fabs(rest->guess[j])));
+    rest->units[j] = larger(unit, larger(fabs(rest->ws->x[residuals->unknowns.items[j]]), fabs(rest->guess[j])));
   }
 }
 
 double rest_rescale(rest *rest) {
   residuals *residuals = rest->residuals;
-  plant *plant = rest->plant;
+  workspace *ws = rest->ws;
   double *sizes = rest->squares->sizes;
-  residuals_evaluate(residuals, plant->x);
-  residuals_measure(residuals, rest->pool, plant->x, rest->state_units, rest->magnitudes);
+  residuals_evaluate(residuals, ws->x);
+  residuals_measure(residuals, rest->pool, ws->x, rest->state_units, rest->magnitudes);
   COPY(sizes, rest->magnitudes, residuals->count);
   for (int j = 0; j < residuals->unknowns.count; j++) {
     int place = residuals->unknowns.items[j];
     rest->units[j] = rest->roles[j] == IS_STATE       ? rest->state_units[place - 1]
                      : rest->roles[j] == IS_PARAMETER ? fabs(rest->guess[j])
                                                       : 0;
-    if (rest->roles[j] == IS_STATE && j >= plant->n) rest->units[j] = larger(rest->units[j], fabs(plant->x[place]));
+    if (rest->roles[j] == IS_STATE && j >= ws->n) rest->units[j] = larger(rest->units[j], fabs(ws->x[place]));
   }
   raise_sizes(rest);
   find_other_units(rest);
@@ -111,10 +111,10 @@ double rest_rescale(rest *rest) {
 
 /* The largest change of a joint's angle, or of a body's attitude, in longest turns; 0 if no joint has an angle. */
 static double turns_in(const rest *rest, const double *change) {
-  const coordinate *coordinates = rest->plant->model->mechanism->coordinates.items;
+  const coordinate *coordinates = rest->ws->model->mechanism->coordinates.items;
   double largest = 0;
   bool has_angle = false;
-  for (int i = 0; i < rest->plant->n; i++) {
+  for (int i = 0; i < rest->ws->n; i++) {
     role role = coordinates[i].role;
     has_angle |= role == ROLE_ANGLE;
     if (role == ROLE_ANGLE || role == ROLE_ATTITUDE)
@@ -126,13 +126,13 @@ static double turns_in(const rest *rest, const double *change) {
 /* Brings the coordinates back to the constraints, so that no descent pulls a loop apart to reach its other assembly. */
 static void close_loops(rest *rest) {
   squares *squares = rest->squares;
-  int n = rest->plant->n;
+  int n = rest->ws->n;
   pool *scratch = pool_child(rest->pool);
   const double *sizes = CLONE(scratch, double, squares->sizes, squares->rows);
   const double *units = CLONE(scratch, double, squares->units, squares->columns);
   double *step = NEW(scratch, double, squares->columns);
   for (int i = 0; i < squares->rows; i++)
-    if (i < n || i >= n + rest->plant->m) squares->sizes[i] *= 1e30;
+    if (i < n || i >= n + rest->ws->m) squares->sizes[i] *= 1e30;
   for (int j = n; j < squares->columns; j++) squares->units[j] = 0;
   for (int count = 0; count < 6 && squares_length(squares, rest->residuals->misses) > 1e-5; count++) {
     if (!squares_factor(squares, rest->residuals->entries, first_damping)) break;
@@ -161,7 +161,7 @@ static double take_step(rest *rest, double damping, double reach) {
   squares_solve(rest->squares, residuals->misses, NULL, rest->step);
   double turns = turns_in(rest, rest->step);
   double longest = reach * larger(1, turns);
-  for (int i = 0; i < rest->plant->n; i++)
+  for (int i = 0; i < rest->ws->n; i++)
     if (rest->is_natural[i]) longest = larger(longest, fabs(rest->step[i]) / rest->units[i]);
   COPY(rest->predicted, residuals->misses, residuals->count);
   for (int k = 0; k < residuals->pattern.count; k++) {
@@ -217,7 +217,7 @@ double rest_solve(rest *rest) {
 
 void rest_walk(rest *rest, const double *target) {
   int count = rest->squares->columns;
-  int n = rest->plant->n;
+  int n = rest->ws->n;
   pool *scratch = pool_child(rest->pool);
   double *change = NEW(scratch, double, count);
   rest_save(rest, change);
@@ -230,7 +230,7 @@ void rest_walk(rest *rest, const double *target) {
     rest_load(rest, rest->step);
     rest_rescale(rest);
     for (int i = 0; i < rest->squares->rows; i++)
-      if (i < n || i >= n + rest->plant->m) rest->squares->sizes[i] *= 1e30; /* only the constraints count */
+      if (i < n || i >= n + rest->ws->m) rest->squares->sizes[i] *= 1e30; /* only the constraints count */
     rest_descend(rest, ON(IS_STATE));
   }
   if (turns > 0.1) rest_rescale(rest);

@@ -11,7 +11,7 @@ enum {
   FORCES = MULTIPLIERS | ON(IS_INPUT) | ON(IS_FREE_INPUT)
 };
 
-static double value_of(const rest *rest, int j) { return rest->plant->x[rest->residuals->unknowns.items[j]]; }
+static double value_of(const rest *rest, int j) { return rest->ws->x[rest->residuals->unknowns.items[j]]; }
 
 /* The unknowns whose plain sum of squares is to be least, and those that may move to that end. */
 typedef struct {
@@ -92,7 +92,7 @@ static double try_here(rest *rest, bool limited_at_once) {
 
 /* Lets the forces move the mechanism a little, with the constraints kept: this leaves a pose where none can balance. */
 static void give_way(rest *rest) {
-  int n = rest->plant->n;
+  int n = rest->ws->n;
   for (int count = 0; count < 12; count++) {
     rest_rescale(rest);
     rest_descend(rest, FORCES);

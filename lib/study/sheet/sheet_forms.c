@@ -36,7 +36,7 @@ void sheet_add_form(sheet *sheet) {
   sheet->sections[SECTION_R] = sheet->sections[SECTION_C_RATE] = (section){.present = true, .columns = 1};
   for (int place = 0; place < model->m; place++) {
     int j = symbol_index(sheet, VAR_MULTIPLIER, place);
-    bool nonholonomic = model->mechanism->constraints.items[j].nonholonomic;
+    bool nonholonomic = !model_is_holonomic(model, j);
     sheet_add(sheet, SECTION_C_RATE, place, 0, nonholonomic ? changes[j] : written->violation_rate[j]);
     formula violation = simplify(sheet->simplifier, written->violation[j]);
     formula violation_rate = simplify(sheet->simplifier, written->violation_rate[j]);

@@ -80,7 +80,7 @@ static void add_form_symbols(sheet *sheet) {
   const char *second = sheet->form == FORM_GGL ? free_name(sheet, "mu", "_G", false) : NULL;
   for (int place = 0; second && place < sheet->model->m; place++) {
     int j = symbol_index(sheet, VAR_MULTIPLIER, place);
-    if (!sheet->model->mechanism->constraints.items[j].nonholonomic)
+    if (model_is_holonomic(sheet->model, j))
       sheet_add_symbol(sheet, VAR_SECOND_MULTIPLIER, j, string_format(sheet->pool, "%s[%d]", second, place + 1));
   }
 }
@@ -112,7 +112,7 @@ speller *sheet_speller(pool *pool, const sheet *sheet, dialect dialect) {
   speller *made = NEW(pool, speller, 1);
   *made = (speller){sheet->algebra, dialect, .add_data = sheet_spell_data, .context = sheet};
   made->hides_pi = dialect == DIALECT_MODEL && model_find(sheet->model, "pi").count > 0;
-  made->after_rates = FORMULA_ONE + 1 + 2 * sheet->model->n + sheet->symbols[VAR_MOTION_ACCELERATION].count +
+  made->after_rates = FORMULA_ONE + 1 + sheet->model->first_state + sheet->symbols[VAR_MOTION_ACCELERATION].count +
                       sheet->symbols[VAR_STATE_RATE].count;
   made->name_count = sheet->algebra->records.count;
   made->names = NEW(pool, const char *, made->name_count);

@@ -1,6 +1,6 @@
 /* The state of a worker's lanes, their vector field, their projection and their rows. Every change to what a lane keeps
  * goes through a mask, so work done for one lane leaves no trace in another. */
-#include "solve/step/dop853.h"
+#include "solve/integrate/dop853.h"
 #include "study/sweep/lane_numbers.h"
 
 enum { SAMPLES = 5, LAST_SAMPLE = SAMPLES - 1, MOST_PROJECTIONS = 8 };
@@ -18,7 +18,7 @@ struct crowd {
   lane t, next_h, until;
   lane end; /* of the step at hand */
   lane last_error, most_growth, strain /* steps that stability has limited, or rough ones */;
-  lane activity, health, falling;
+  lane activity, sigma, falling;
 
   sweep_worker *worker;
   const lane_program *program;
@@ -71,7 +71,7 @@ static __attribute__((noinline)) int slope_of(crowd *crowd, lane t, const lane *
 #define RK_REAL lane
 #define RK_CONTEXT crowd *
 #define RK_SLOPE slope_of
-#include "solve/step/rk_steps.h"
+#include "solve/integrate/rk_steps.h"
 
 /* As plan_project does. Returns the lanes in which Newton's method has not settled. */
 static mask project(crowd *crowd, mask pending, lane t, lane *y) {
@@ -98,8 +98,8 @@ static mask project(crowd *crowd, mask pending, lane t, lane *y) {
   return pending;
 }
 
-/* The square of singular.h's health, from the pivots of the last evaluation. */
-static lane health_squared(const crowd *crowd) {
+/* The square of singular.h's sigma, from the pivots of the last evaluation. */
+static lane sigma_squared(const crowd *crowd) {
   lane lowest = spread(1);
   for (long j = 0; j < crowd->m; j++) lowest = least(size_of(crowd->pivots[j]) * crowd->inverse_best[j], lowest);
   return lowest;
@@ -137,7 +137,7 @@ static void interpolate(const crowd *crowd, lane t, lane *y) {
 
 /* Fills the row at times within the step at hand. Returns the lanes that cannot go on. */
 static mask row_at(crowd *crowd, mask wanted, lane t) {
-  static const double poorest_health = 0.05;
+  static const double poorest_sigma = 0.05;
   t = pick(wanted, t, crowd->t);
   interpolate(crowd, t, crowd->between);
   mask at_end = t == crowd->end;
@@ -148,5 +148,5 @@ static mask row_at(crowd *crowd, mask wanted, lane t) {
   finish_row(crowd);
   lane zero = {0};
   for (int i = 0; i < crowd->columns; i++) zero += 0 * crowd->row[i];
-  return wanted & (failed | (zero != 0) | (health_squared(crowd) < poorest_health * poorest_health));
+  return wanted & (failed | (zero != 0) | (sigma_squared(crowd) < poorest_sigma * poorest_sigma));
 }

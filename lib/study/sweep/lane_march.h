@@ -69,27 +69,27 @@ static void put_one(mask where, lane *to, double value) { put(where, to, &value,
 
 /* Copies the start at which the worker's sim stands. */
 static void board(crowd *crowd, mask where, lane_start start) {
-  const march *march = crowd->worker->sim->march;
-  const plant *plant = march->plant;
-  const scales *scales = march->scales;
+  const cdae_sim *sim = crowd->worker->sim;
+  const workspace *ws = sim->ws;
+  const scales *scales = sim->scales;
   const lane_program *program = crowd->program;
-  put(where, crowd->x, plant->x, plant->model->layout.start[VAR_KINDS]);
+  put(where, crowd->x, ws->x, ws->model->layout.start[VAR_KINDS]);
   for (int i = 0; i < LANE_KERNELS; i++) {
     if (!program->tapes[i]) continue;
-    tape_prepare(program->tapes[i], plant->x, crowd->prepared);
+    tape_prepare(program->tapes[i], ws->x, crowd->prepared);
     put(where, crowd->registers[i], crowd->prepared, program->tapes[i]->first_changing);
   }
-  put(where, crowd->y, march->y, crowd->size);
+  put(where, crowd->y, sim->state->y, crowd->size);
   put(where, crowd->natural, scales->natural, crowd->size);
   put(where, crowd->typical, scales->typical, crowd->size);
   put(where, crowd->noise, scales->noise, crowd->size);
   for (long i = 0; i < crowd->size; i++) put_one(where, crowd->rounding + i, scales->blur[i] * scales->typical[i]);
   put(where, crowd->peak, scales->peak, crowd->size);
-  for (long j = 0; j < 2 * crowd->m; j++) put_one(where, crowd->violation_noise + j, 2 * march->plan->noise[j]);
-  put(where, crowd->inverse_best, march->singular->inverse_best, crowd->m);
+  for (long j = 0; j < 2 * crowd->m; j++) put_one(where, crowd->violation_noise + j, 2 * sim->dynamics->rounding[j]);
+  put(where, crowd->inverse_best, sim->singular->inverse_best, crowd->m);
   for (int i = 0; i < program->watched.count; i++) {
-    put_one(where, crowd->low + i, march->modes->low[program->watched.items[i]]);
-    put_one(where, crowd->high + i, march->modes->high[program->watched.items[i]]);
+    put_one(where, crowd->low + i, sim->events->modes->low[program->watched.items[i]]);
+    put_one(where, crowd->high + i, sim->events->modes->high[program->watched.items[i]]);
   }
   put_one(where, &crowd->t, 0);
   put_one(where, &crowd->until, start.until);
@@ -98,7 +98,7 @@ static void board(crowd *crowd, mask where, lane_start start) {
   put_one(where, &crowd->most_growth, 6);
   put_one(where, &crowd->strain, 0);
   put_one(where, &crowd->activity, scales->activity);
-  put_one(where, &crowd->health, 1);
+  put_one(where, &crowd->sigma, 1);
   put_one(where, &crowd->falling, 0);
   for (int i = 0; i < crowd->columns; i++) {
     put_one(where, &crowd->tallies[i].min, INFINITY);

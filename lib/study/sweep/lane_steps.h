@@ -29,19 +29,19 @@ static void track_scales(crowd *crowd, mask where) {
 }
 
 /* singular_measure, after the evaluation at a step's end. */
-static void measure_health(crowd *crowd, mask where) {
-  lane health = root(health_squared(crowd));
+static void measure_sigma(crowd *crowd, mask where) {
+  lane sigma = root(sigma_squared(crowd));
   for (long j = 0; j < crowd->m; j++)
     crowd->inverse_best[j] =
         pick(where, least(1 / size_of(crowd->pivots[j]), crowd->inverse_best[j]), crowd->inverse_best[j]);
-  crowd->falling = pick(where, (crowd->health - health) / (crowd->end - crowd->t), crowd->falling);
-  crowd->health = pick(where, health, crowd->health);
+  crowd->falling = pick(where, (crowd->sigma - sigma) / (crowd->end - crowd->t), crowd->falling);
+  crowd->sigma = pick(where, sigma, crowd->sigma);
 }
 
 /* singular_limit: no step may pass over a singular position. */
 static lane step_limit(const crowd *crowd) {
-  lane share = pick(crowd->health > 0.4, spread(0.4), spread(0.75));
-  return pick(crowd->falling > 0, crowd->t + share * crowd->health / crowd->falling, spread(INFINITY));
+  lane share = pick(crowd->sigma > 0.4, spread(0.4), spread(0.75));
+  return pick(crowd->falling > 0, crowd->t + share * crowd->sigma / crowd->falling, spread(INFINITY));
 }
 
 static mask finish_attempt(crowd *crowd, mask accepted) {
@@ -50,7 +50,7 @@ static mask finish_attempt(crowd *crowd, mask accepted) {
   slope_of(crowd, crowd->end, crowd->trial, slope);
   for (long i = 0; i < crowd->size; i++) sound &= is_finite(slope[i]);
   crowd->troubled |= accepted & ~sound;
-  measure_health(crowd, accepted & sound);
+  measure_sigma(crowd, accepted & sound);
   return accepted & sound;
 }
 

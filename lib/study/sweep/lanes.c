@@ -14,11 +14,11 @@ const lane_width *lane_width_find(int count) {
 
 /* Whether a sim that has started needs nothing but its fused kernels. */
 static bool is_plain(const cdae_sim *sim) {
-  const march *march = sim->march;
-  const plant *plant = sim->plant;
-  const fused *fused = march->plan->fused;
-  return fused->dynamics && (fused->projection || !fused->has_projection || !plant->m) &&
-         march->plan->choice.rank == plant->m && !march->sampler->kernel && !plant->callbacks.count && !march->auditor;
+  const workspace *ws = sim->ws;
+  const dynamics *dynamics = sim->dynamics;
+  return dynamics->acceleration_kernel && (dynamics->projection_kernel || !dynamics_projects(dynamics)) &&
+         sim->dynamics->plan.rank == ws->m && !sim->events->sampler->kernel && !ws->callbacks.count &&
+         !sim->model->attach;
 }
 
 #define AS_NAME(name, operands, value) #name,
@@ -95,7 +95,7 @@ static cdae_sim *find_example(cdae_sweep *sweep) {
 static void make_row_tape(cdae_sim *sim, void *argument) {
   lane_program *program = argument;
   const cdae_model *model = sim->model;
-  pool *scratch = plant_scratch(sim->plant);
+  pool *scratch = workspace_scratch(sim->ws);
   node_list roots = {0};
   for (int i = 0; i < program->slots.count; i++) {
     node value = model->slots.items[program->slots.items[i]].value;
@@ -105,7 +105,7 @@ static void make_row_tape(cdae_sim *sim, void *argument) {
   nodes_append(scratch, &roots, model->live.violation_rate, model->m);
   for (int i = 0; i < program->watched.count; i++)
     PUSH(scratch, roots, model->switches.items[program->watched.items[i]].argument);
-  program->tapes[LANE_ROW] = tape_build(sim->pool, sim->plant->graph, &model->layout, roots.items, roots.count);
+  program->tapes[LANE_ROW] = tape_build(sim->pool, sim->ws->graph, &model->layout, roots.items, roots.count);
 }
 
 lane_program *lane_program_new(cdae_sweep *sweep) {
@@ -115,12 +115,13 @@ lane_program *lane_program_new(cdae_sweep *sweep) {
   if (options->solver != SOLVER_RK || options->keep_start || options->max_step > 0 || sweep->wanted_lanes == 1)
     return NULL;
   cdae_sim *example = find_example(sweep);
-  if (!example || example->plant->features.count) return NULL;
-  const fused *fused = example->march->plan->fused;
+  if (!example || example->ws->features.count) return NULL;
+  const dynamics *dynamics = example->dynamics;
   lane_program *made = NEW(pool, lane_program, 1);
   *made = (lane_program){.width = lane_width_find(sweep->wanted_lanes),
-                         .choice = fused->choice,
-                         .tapes = {fused->dynamics->tape, fused->projection ? fused->projection->tape : NULL}};
+                         .plan = dynamics->plan,
+                         .tapes = {dynamics->acceleration_kernel->tape,
+                                   dynamics->projection_kernel ? dynamics->projection_kernel->tape : NULL}};
   for (int i = 0; i < sweep->columns.count; i++) PUSH(pool, made->slots, sweep->columns.items[i]);
   for (int i = 0; i < sweep->traced.count; i++) PUSH(pool, made->slots, sweep->traced.items[i]);
   for (int i = 0; i < model->switches.count; i++)
@@ -133,30 +134,28 @@ lane_program *lane_program_new(cdae_sweep *sweep) {
   return made;
 }
 
-static bool has_choice(const cdae_sim *sim, const choice *choice) {
-  const plan *plan = sim->march->plan;
-  return plan->choice.definite == choice->definite &&
-         memcmp(plan->choice.augmented, choice->augmented, (size_t)sim->plant->m) == 0;
+static bool has_choice(const cdae_sim *sim, const plan *wanted) {
+  const plan *plan = &sim->dynamics->plan;
+  return plan->definite == wanted->definite && memcmp(plan->augmented, wanted->augmented, (size_t)sim->ws->m) == 0;
 }
 
 static void admit(cdae_sim *sim, void *argument) {
   admission *admission = argument;
   double until = admission->start->until = sweep_worker_begin(admission->worker, admission->row);
   sim_settle(sim);
-  march *march = sim->march;
-  plant *plant = sim->plant;
-  if (!(until > 0) || !is_plain(sim) || !has_choice(sim, &admission->worker->sweep->lanes->choice) || march->stopped ||
-      march->flow->surfaces.count)
+  workspace *ws = sim->ws;
+  if (!(until > 0) || !is_plain(sim) || !has_choice(sim, &admission->worker->sweep->lanes->plan) ||
+      sim->events->stopped || sim->flow->surfaces.count)
     return;
   bool is_change = false;
   double beyond = until * (1 + 1e-9);
-  if (timing_limit(march->timing, beyond, &is_change) < beyond || plant->warnings.count) return;
+  if (timing_limit(sim->events->timing, beyond, &is_change) < beyond || sim->log.warnings.count) return;
   double *slope = admission->worker->work;
-  scales_track(march->scales, march->y);
-  if (!flow_slope(march->flow, 0, march->y, slope)) return;
-  admission->start->first_step = smaller(100 * stepper_euler_step(march->flow, 0, march->y, slope, slope + plant->size),
-                                         0.1 / march->scales->rate);
-  plant_load(plant, 0, march->y);
+  scales_track(sim->scales, sim->state->y);
+  if (!flow_slope(sim->flow, 0, sim->state->y, slope)) return;
+  admission->start->first_step =
+      smaller(100 * stepper_euler_step(sim->flow, 0, sim->state->y, slope, slope + ws->size), 0.1 / sim->scales->rate);
+  workspace_load(ws, 0, sim->state->y);
   admission->admitted = true;
 }
 

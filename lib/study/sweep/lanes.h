@@ -6,6 +6,7 @@
 #ifndef CDAE_STUDY_LANES_H
 #define CDAE_STUDY_LANES_H
 
+#include "solve/sim/internal.h"
 #include "study/sweep/sweep.h"
 
 enum { LANE_DYNAMICS, LANE_PROJECTION, LANE_ROW, LANE_KERNELS };
@@ -24,7 +25,7 @@ extern const lane_width lanes_2, lanes_4, lanes_8;
 /* What all workers share. The row kernel gives the columns, the traced slots, C, C', and the watched arguments. */
 struct lane_program {
   const lane_width *width;
-  choice choice;                   /* that the tapes were made for */
+  plan plan;                       /* that the tapes were made for */
   const tape *tapes[LANE_KERNELS]; /* there may be no projection */
   int_list slots;                  /* the columns, and then the traced ones */
   int_list watched;                /* switches on the state */

@@ -28,7 +28,7 @@ void sweep_vary(cdae_sweep *sweep, const char *name, const char *spec) {
   variation made = variation_parse(sweep->pool, nominal, name, spec);
   for (int slot = made.slots.first; slot < made.slots.first + made.slots.count; slot++)
     if (is_varied(sweep, slot))
-      fail(&nominal->trap, CDAE_ERROR_USAGE, "`%s` is varied twice", nominal->model->slots.items[slot].name);
+      fail(sim_trap(nominal), CDAE_ERROR_USAGE, "`%s` is varied twice", sim_model(nominal)->slots.items[slot].name);
   PUSH(sweep->pool, sweep->variations, made);
   sweep_changed(sweep);
 }
@@ -60,7 +60,7 @@ static int lanes_of(trap *trap, const char *value) {
 }
 
 void sweep_option(cdae_sweep *sweep, const char *name, const char *value) {
-  trap *trap = &sweep->nominal->trap;
+  trap *trap = sim_trap(sweep->nominal);
   if (strcmp(name, "runs") == 0) {
     sweep->draws = count_of(trap, name, value, LIMIT_ROWS);
   } else if (strcmp(name, "threads") == 0) {
@@ -81,7 +81,7 @@ void sweep_option(cdae_sweep *sweep, const char *name, const char *value) {
 }
 
 static long count_runs(const cdae_sweep *sweep) {
-  trap *trap = &sweep->nominal->trap;
+  trap *trap = sim_trap(sweep->nominal);
   double points = 1;
   bool is_random = false;
   for (int i = 0; i < sweep->variations.count; i++) {
@@ -102,14 +102,14 @@ static long count_runs(const cdae_sweep *sweep) {
 
 static void lay_out_fields(cdae_sweep *sweep) {
   static const char *const measures[FIELDS_OF_A_COLUMN] = {NULL, "min", "max", "rms"};
-  const cdae_model *model = sweep->nominal->model;
+  const cdae_model *model = sim_model(sweep->nominal);
   pool *pool = sweep->prepared;
   PUSH(pool, sweep->fields, "sweep.run");
   for (int i = 0; i < sweep->variations.count; i++) {
     slot_range slots = sweep->variations.items[i].slots;
     for (int slot = slots.first; slot < slots.first + slots.count; slot++) {
       const char *name = model->slots.items[slot].name;
-      PUSH(pool, sweep->fields, sim_start_index(model, slot) >= 0 ? string_format(pool, "start(%s)", name) : name);
+      PUSH(pool, sweep->fields, model_start_index(model, slot) >= 0 ? string_format(pool, "start(%s)", name) : name);
     }
   }
   sweep->ok_field = sweep->fields.count;
@@ -117,7 +117,8 @@ static void lay_out_fields(cdae_sweep *sweep) {
   PUSH(pool, sweep->fields, "t");
   for (int i = 0; i < (sweep->has_columns ? sweep->wanted_columns.count : model->groups[CDAE_COLUMNS].count); i++) {
     int slot = sweep->has_columns ? sweep->wanted_columns.items[i] : i;
-    if (slot == 0 || (sim_start_index(model, slot) < 0 && is_varied(sweep, slot))) continue; /* it is a field already */
+    if (slot == 0 || (model_start_index(model, slot) < 0 && is_varied(sweep, slot)))
+      continue; /* it is a field already */
     const char *name = model->slots.items[slot].name;
     PUSH(pool, sweep->columns, slot);
     for (int k = 0; k < FIELDS_OF_A_COLUMN; k++)
@@ -127,9 +128,9 @@ static void lay_out_fields(cdae_sweep *sweep) {
 
 void sweep_prepare(cdae_sweep *sweep) {
   if (sweep->runs) return;
-  trap *trap = &sweep->nominal->trap;
+  trap *trap = sim_trap(sweep->nominal);
   if (sweep->variations.count == 0) fail(trap, CDAE_ERROR_USAGE, "a sweep needs something to vary");
-  options_check(trap, &sweep->nominal->options);
+  options_check(trap, sim_options(sweep->nominal));
   long runs = count_runs(sweep);
   sweep_changed(sweep);
   sweep->prepared = pool_child(sweep->pool);

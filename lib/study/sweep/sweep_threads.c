@@ -64,7 +64,7 @@ static void fill_batch(ring *ring, sweep_worker *worker, int count) {
   worker->batch = (long)smaller(count * batch_seconds / (clock_seconds() - started + 1e-9), SWEEP_MOST_BATCH);
   pthread_mutex_lock(&ring->lock);
   for (int i = 0; i < count; i++) ring->is_filled[(first + i) % ring->size] = status == CDAE_OK;
-  if (status && !ring->sweep->cancelled) ring->failure = worker->sim->error;
+  if (status && !ring->sweep->cancelled) ring->failure = *sim_error(worker->sim);
   if (status) ring->sweep->cancelled = true;
   pthread_cond_signal(&ring->filled);
 }
@@ -194,6 +194,6 @@ void sweep_run(cdae_sweep *sweep, long first, long end, cdae_sweep_callback call
   pthread_cond_destroy(&ring.emptied);
   pthread_mutex_destroy(&ring.lock);
   pool_free(scratch);
-  if (ring.failure.status) fail_with(&sweep->nominal->trap, &ring.failure);
-  if (sweep->cancelled) fail(&sweep->nominal->trap, CDAE_CANCELLED, "cancelled after run %ld", ring.delivered);
+  if (ring.failure.status) fail_with(sim_trap(sweep->nominal), &ring.failure);
+  if (sweep->cancelled) fail(sim_trap(sweep->nominal), CDAE_CANCELLED, "cancelled after run %ld", ring.delivered);
 }

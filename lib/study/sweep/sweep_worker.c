@@ -25,19 +25,19 @@ static int monitor(void *user, double t) {
 sweep_worker *sweep_worker_new(cdae_sweep *sweep) {
   pool *pool = sweep->prepared;
   cdae_error error;
-  cdae_sim *sim = sim_new(sweep->nominal->model, &error);
+  cdae_sim *sim = sim_new(sim_model(sweep->nominal), &error);
   if (!sim) fail_with(pool_trap(pool), &error);
   pool_defer(pool, free_sim, sim);
   sweep_worker *made = NEW(pool, sweep_worker, 1);
   *made = (sweep_worker){
       .sweep = sweep,
       .sim = sim,
-      .summary = summary_new(pool, sweep->columns.items, sweep->columns.count, sweep->nominal->options.rtol),
+      .summary = summary_new(pool, sweep->columns.items, sweep->columns.count, sim_options(sweep->nominal)->rtol),
       .totals = NEW(pool, double, (long)CDAE_SUMMARY_SIZE * sweep->columns.count),
-      .work = NEW(pool, double, 3L * (2 * sim->model->n + sim->model->state_count)),
+      .work = NEW(pool, double, 3L * (sim_model(sim)->size)),
       .batch = 1};
-  sim->options = sweep->nominal->options;
-  cdae_sim_monitor(sim, monitor, made);
+  sim_set_options(sim, sim_options(sweep->nominal));
+  sim_monitor(sim, monitor, made);
   return made;
 }
 
@@ -55,9 +55,7 @@ double sweep_worker_begin(sweep_worker *worker, sweep_row *row) {
   sim_reset(sim);
   for (int i = 0; i < sweep->variations.count; values += sweep->variations.items[i++].slots.count)
     sim_write(sim, sweep->variations.items[i].slots, values);
-  double until = sweep->until;
-  if (isnan(until) && cdae_sim_duration(sim, &until)) fail_with(&sim->trap, &sim->error);
-  return until;
+  return isnan(sweep->until) ? sim_duration(sim) : sweep->until;
 }
 
 static const char *next_line(const char *at) {
@@ -112,7 +110,7 @@ static void follow(cdae_sim *sim, void *argument) {
 
 static void store_summary(sweep_worker *worker, sweep_row *row) {
   double *out = row->fields + worker->sweep->ok_field + 1;
-  *out++ = worker->sim->t;
+  *out++ = sim_time(worker->sim);
   summary_finish(worker->summary, worker->totals);
   for (int i = 0; i < worker->sweep->columns.count; i++, out += FIELDS_OF_A_COLUMN) {
     const double *totals = worker->totals + (long)CDAE_SUMMARY_SIZE * i;
@@ -131,9 +129,10 @@ static cdae_status fill_one(sweep_worker *worker, sweep_row *row) {
   cdae_status status = sim_call(sim, sum_up, &job);
   if (ends_the_sweep(status)) return status;
   row->fields[worker->sweep->ok_field] = status == CDAE_OK;
-  if (status) copy_as_line(row->reason, sim->error.message);
+  if (status) copy_as_line(row->reason, sim_error(sim)->message);
   if (!job.started) return CDAE_OK;
-  if (cdae_sim_warning(sim, 0)) copy_as_line(row->warning, cdae_sim_warning(sim, 0));
+  const run_log *log = sim_inspect(sim).log;
+  if (log->warnings.count) copy_as_line(row->warning, log->warnings.items[0]);
   store_summary(worker, row);
   status = worker->sweep->times.count ? sim_call(sim, follow, &job) : CDAE_OK;
   return ends_the_sweep(status) ? status : CDAE_OK;
@@ -151,7 +150,7 @@ static void fill_in_lanes(cdae_sim *sim, void *argument) {
   const lane_width *width = worker->sweep->lanes->width;
   if (!worker->crowd) worker->crowd = width->make(worker);
   width->fill(worker->crowd, batch->rows, batch->count);
-  if (worker->sweep->cancelled) fail(&sim->trap, CDAE_CANCELLED, "cancelled");
+  if (worker->sweep->cancelled) fail(sim_trap(sim), CDAE_CANCELLED, "cancelled");
 }
 
 cdae_status sweep_worker_fill(sweep_worker *worker, sweep_row *const *rows, int count) {

@@ -108,7 +108,8 @@ static variation read_spec(const reading *reading) {
 
 static bool can_vary(const cdae_model *model, int slot) {
   slot_range parameters = model->groups[CDAE_PARAMETERS];
-  return (slot >= parameters.first && slot < parameters.first + parameters.count) || sim_start_index(model, slot) >= 0;
+  return (slot >= parameters.first && slot < parameters.first + parameters.count) ||
+         model_start_index(model, slot) >= 0;
 }
 
 static slot_range find_slots(pool *pool, const cdae_model *model, const char *name) {
@@ -127,13 +128,16 @@ static slot_range find_slots(pool *pool, const cdae_model *model, const char *na
 }
 
 static double *nominal_values(const reading *reading, cdae_sim *nominal, slot_range slots) {
-  const cdae_model *model = nominal->model;
+  const cdae_model *model = sim_model(nominal);
   double *values = NEW(reading->pool, double, slots.count);
-  sim_evaluate_starts(nominal);
+  sim_evaluate(nominal);
   for (int i = 0; i < slots.count; i++) {
-    int index = sim_start_index(model, slots.first + i);
-    values[i] = index >= 0 ? sim_given_start(nominal, index)
-                           : nominal->plant->parameters[slots.first + i - model->groups[CDAE_PARAMETERS].first];
+    int index = model_start_index(model, slots.first + i);
+    values[i] =
+        index >= 0
+            ? sim_given_start(nominal, index)
+            : sim_variables(
+                  nominal)[model->layout.start[VAR_PARAMETER] + slots.first + i - model->groups[CDAE_PARAMETERS].first];
   }
   require(reading, largest_size(values, slots.count) > 0,
           "its value is 0, and so is any share of that\nuse uniform(LO,HI) or normal(MEAN,SD)");
@@ -142,13 +146,13 @@ static double *nominal_values(const reading *reading, cdae_sim *nominal, slot_ra
 
 variation variation_parse(pool *pool, cdae_sim *nominal, const char *name, const char *spec) {
   reading reading = {pool, trimmed(pool, name, name + strlen(name)), trimmed(pool, spec, spec + strlen(spec))};
-  slot_range slots = find_slots(pool, nominal->model, reading.name);
+  slot_range slots = find_slots(pool, sim_model(nominal), reading.name);
   variation made = read_spec(&reading);
   made.slots = slots;
   if (made.kind == VARY_SHARE) made.values = nominal_values(&reading, nominal, slots);
   made.keys = NEW(pool, uint64_t, slots.count);
   for (int i = 0; i < slots.count; i++) {
-    const char *whole = nominal->model->slots.items[slots.first + i].name;
+    const char *whole = sim_model(nominal)->slots.items[slots.first + i].name;
     made.keys[i] = XXH64(whole, strlen(whole), 0);
   }
   return made;

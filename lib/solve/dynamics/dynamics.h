@@ -1,0 +1,72 @@
+/* What the rest of the solver may ask of the equations of motion: the accelerations, the response to an impulse, and
+ * the nearest state on the constraints. A formulation implements this, and knows nothing of steps.
+ *
+ * A state is y = (q, v, states), with nq coordinates and nv rates. The two counts may differ, as for a quaternion that
+ * turns with an angular velocity. */
+#ifndef CDAE_SOLVE_DYNAMICS_H
+#define CDAE_SOLVE_DYNAMICS_H
+
+#include "solve/dynamics/plan.h"
+
+typedef struct dynamics dynamics;
+
+struct dynamics {
+  workspace *ws; /* every operation works at its state */
+  scales *scales;
+  const options *options;
+  run_log *log;
+  int nq, nv;
+  plan plan;
+
+  /* What `accelerate` finds, in a row: v' and the states' rates, then z, and then a pivot for each row. */
+  double *results, *z, *pivots;
+  int result_count; /* without the pivots */
+
+  /* Optional: kernels that do all of `accelerate`, and one Newton step of `project`. */
+  kernel *acceleration_kernel, *projection_kernel;
+  double *rounding; /* of each row of C and then C': what is left after a projection that has converged */
+
+  /* Makes a new plan with a rank of at most `most`, and returns whether its independent rows are other ones. With
+   * `prefer_kept`, the plan stays unless other rows are much better. It may fail the trap. */
+  bool (*choose)(dynamics *self, int most, bool prefer_kept);
+
+  /* Applies the inverse of M on the constraints: solves [M G^T; G 0] x = x over the independent rows, with the M and G
+   * that the workspace last found. False if there is no finite answer. It may fail the trap. */
+  bool (*solve)(dynamics *self, double *x);
+
+  /* The others never fail the trap, so IDA may call them. False or NULL means that there is no finite answer. */
+  bool (*accelerate)(dynamics *self);
+  void (*coordinate_rates)(dynamics *self, const double *y, double *out); /* q' = N(q) v; NULL where q' = v */
+
+  /* Replaces z by the least multipliers that apply the same force. */
+  void (*least_multipliers)(dynamics *self);
+
+  /* Returns q and v moved onto the constraints, to rounding. They last until the next operation. The workspace is left
+   * with their C and C', and its own q and v are anywhere on the way. */
+  const double *(*project)(dynamics *self);
+};
+
+/* Lagrange's equations in the model's own coordinates, with a multiplier for every constraint row. */
+dynamics *absolute_new(pool *pool, scales *scales, run_log *log);
+
+static inline bool dynamics_accelerate(dynamics *self) {
+  if (!self->acceleration_kernel) return self->accelerate(self);
+  kernel_run(self->acceleration_kernel, self->ws->x, self->results);
+  return all_finite(self->results, self->ws->size - self->nq);
+}
+
+ALWAYS_INLINE void dynamics_coordinate_rates(dynamics *self, const double *y, double *out) {
+  if (self->coordinate_rates)
+    self->coordinate_rates(self, y, out);
+  else
+    wide_copy(out, y + self->nq, self->nq);
+}
+
+/* Copies the results into the workspace's variables, for the expressions that use them. */
+static inline void dynamics_publish(dynamics *self) { COPY(self->ws->slopes, self->results, self->result_count); }
+
+static inline bool dynamics_projects(const dynamics *self) {
+  return self->ws->m > 0 && form_projects(self->options->form);
+}
+
+#endif

@@ -1,0 +1,180 @@
+#include "solve/dynamics/fuse.h"
+
+#include "expr/build.h"
+#include "expr/phases.h"
+#include "solve/dynamics/eliminate.h"
+#include "solve/dynamics/saddle.h"
+
+/* Beyond this many multiplications for each unknown, or in all, a factorisation is left to LAPACK or KLU. */
+static const double work_per_unknown = 1500, most_work = 2.5e6;
+
+/* Factors [H G^T; G 0] over the rows in use; another row has a pivot of its own. The plan is NULL if too large. */
+static factored factor_saddle(pool *pool, const workspace *ws, const entry_list *lower, const bool *used) {
+  const entry_list *whole = &ws->model->live.jacobian;
+  int size = ws->n + ws->m;
+  entry_list rows = {0};
+  for (int k = 0; k < whole->count; k++)
+    if (used[whole->items[k].row]) PUSH(pool, rows, whole->items[k]);
+  pattern pattern = saddle_pattern(pool, ws, lower, &rows);
+  const ldl_plan *plan = ldl_analyse(pool, ws->n, size, &pattern, smaller(work_per_unknown * size, most_work));
+  if (!plan) return (factored){0};
+  node_list values = {0};
+  for (int i = 0; i < size; i++) PUSH(pool, values, i < ws->n || used[i - ws->n] ? NODE_ZERO : NODE_ONE);
+  nodes_append_entries(pool, &values, lower);
+  nodes_append_entries(pool, &values, &rows);
+  return eliminate_factor(pool, ws->graph, plan, values.items);
+}
+
+node *fuse_feedback(pool *pool, workspace *ws, bool feeds_back) {
+  graph *graph = ws->graph;
+  const equations *live = &ws->model->live;
+  node *rows = CLONE(pool, node, live->bias, ws->m);
+  node twice_alpha = workspace_setting(ws, ws->model->settings.alpha);
+  node beta = workspace_setting(ws, ws->model->settings.beta);
+  twice_alpha = graph_intern(graph, OP_ADD, twice_alpha, twice_alpha); /* kept whole, so that it is computed once */
+  for (int j = 0; j < ws->m && feeds_back; j++) {
+    rows[j] = expr_add(graph, rows[j], expr_mul(graph, twice_alpha, live->violation_rate[j]));
+    rows[j] = expr_add(graph, rows[j], expr_mul(graph, expr_mul(graph, beta, beta), live->violation[j]));
+  }
+  return rows;
+}
+
+/* The triangle of M + the penalties; entries may repeat. */
+static entry_list fuse_augmented_mass(pool *pool, workspace *ws, const bool *augmented) {
+  const equations *live = &ws->model->live;
+  const entry *g = live->jacobian.items;
+  entry_list lower = {0};
+  for (int k = 0; k < live->mass.count; k++) PUSH(pool, lower, live->mass.items[k]);
+  for (int k = 0; k < live->jacobian.count; k++) {
+    if (!augmented[g[k].row]) continue;
+    node weighted = expr_mul(ws->graph, workspace_setting(ws, ws->model->settings.penalty + g[k].row), g[k].value);
+    for (int other = k; other >= 0 && g[other].row == g[k].row; other--)
+      PUSH(pool, lower, (entry){g[k].column, g[other].column, expr_mul(ws->graph, weighted, g[other].value)});
+  }
+  return lower;
+}
+
+/* A joint's coordinate that has no mass and lies in its own row alone is a 2 by 2 pivot with that row: its force gives
+ * the multiplier beforehand, and the row gives its acceleration afterwards. For each row, that entry of G, or -1. */
+static int *carried_entries(pool *pool, const workspace *ws, const bool *kept) {
+  const equations *live = &ws->model->live;
+  int *uses = NEW(pool, int, ws->n);
+  for (int k = 0; k < live->mass.count; k++) uses[live->mass.items[k].row] = uses[live->mass.items[k].column] = 2;
+  for (int k = 0; k < live->jacobian.count; k++) uses[live->jacobian.items[k].column]++;
+  int *carried = NEW(pool, int, ws->m);
+  for (int j = 0; j < ws->m; j++) carried[j] = -1;
+  for (int k = 0; k < live->jacobian.count; k++) {
+    entry each = live->jacobian.items[k];
+    bool of_joint = ws->model->mechanism->coordinates.items[each.column].role >= ROLE_ANGLE;
+    if (of_joint && uses[each.column] == 1 && kept[each.row]) carried[each.row] = k;
+  }
+  return carried;
+}
+
+/* Puts the accelerations of the carried coordinates, and the multipliers of their rows, into the solution. */
+static void finish_carried(pool *pool, const workspace *ws, const int *carried, const node *feedback, const node *known,
+                           node *x) {
+  const entry_list *jacobian = &ws->model->live.jacobian;
+  node *misses = CLONE(pool, node, feedback, ws->m);
+  for (int k = 0; k < jacobian->count; k++) {
+    entry each = jacobian->items[k];
+    if (carried[each.row] >= 0 && carried[each.row] != k)
+      misses[each.row] = expr_add(ws->graph, misses[each.row], expr_mul(ws->graph, each.value, x[each.column]));
+  }
+  for (int j = 0; j < ws->m; j++) {
+    if (carried[j] < 0) continue;
+    entry own = jacobian->items[carried[j]];
+    x[own.column] = expr_neg(ws->graph, expr_div(ws->graph, misses[j], own.value));
+    x[ws->n + j] = expr_neg(ws->graph, known[j]);
+  }
+}
+
+/* [M G^T; G 0] [a; -z] = [force; -feedback] */
+node_list fuse_dynamics(pool *pool, workspace *ws, const plan *plan, bool feeds_back) {
+  const cdae_model *model = ws->model;
+  graph *graph = ws->graph;
+  int n = ws->n;
+  node_list out = {0};
+  const entry *g = model->live.jacobian.items;
+  const int *carried = carried_entries(pool, ws, plan->independent);
+  bool *kept = NEW(pool, bool, ws->m);
+  bool *augmented = NEW(pool, bool, ws->m);
+  for (int j = 0; j < ws->m; j++) {
+    kept[j] = plan->independent[j] && carried[j] < 0;
+    augmented[j] = plan->augmented[j] && carried[j] < 0;
+  }
+  entry_list lower = fuse_augmented_mass(pool, ws, augmented);
+  for (int j = 0; j < ws->m; j++)
+    if (carried[j] >= 0) PUSH(pool, lower, (entry){g[carried[j]].column, g[carried[j]].column, NODE_ONE});
+  factored matrix = factor_saddle(pool, ws, &lower, kept);
+  if (!matrix.plan) return out;
+
+  const node *feedback = fuse_feedback(pool, ws, feeds_back);
+  node *b = NEW(pool, node, n + ws->m);
+  node *known = NEW(pool, node, ws->m); /* parts of z */
+  COPY(b, share_phases(pool, graph, model->live.force, n), n);
+  for (int j = 0; j < ws->m; j++) {
+    if (kept[j]) b[n + j] = expr_neg(graph, feedback[j]);
+    if (carried[j] >= 0) known[j] = expr_neg(graph, expr_div(graph, b[g[carried[j]].column], g[carried[j]].value));
+    if (augmented[j]) known[j] = expr_mul(graph, workspace_setting(ws, model->settings.penalty + j), b[n + j]);
+  }
+  entries_multiply(graph, &model->live.jacobian, true, known, b);
+  eliminate_solve(pool, &matrix, b);
+  finish_carried(pool, ws, carried, feedback, known, b);
+
+  rewriter *solved = rewriter_new(pool, graph, ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER));
+  for (int i = 0; i < n + ws->m; i++) {
+    if (i >= n) b[i] = expr_neg(graph, b[i]);
+    if (model->state_count)
+      map_set(&solved->done,
+              i < n ? graph_variable(graph, VAR_ACCELERATION, i) : graph_variable(graph, VAR_MULTIPLIER, i - n), b[i]);
+  }
+  nodes_append(pool, &out, b, n);
+  nodes_append(pool, &out, rewrite_all(solved, pool, model->state_rates, model->state_count), model->state_count);
+  nodes_append(pool, &out, b + n, ws->m);
+  for (int j = 0; j < ws->m; j++) {
+    node pivot = matrix.factor[matrix.plan->step[n + j]];
+    PUSH(pool, out, graph_without_sign(graph, pivot));
+  }
+  return out;
+}
+
+/* Moves the variables of one kind against `misses`, and returns what puts the moved values into an expression. */
+static rewriter *correct(pool *pool, const workspace *ws, const factored *matrix, const bool *used, const node *misses,
+                         variable_kind kind, node_list *out) {
+  graph *graph = ws->graph;
+  node *b = NEW(pool, node, ws->n + ws->m);
+  for (int j = 0; j < ws->m; j++) b[ws->n + j] = used[j] ? misses[j] : NODE_ZERO;
+  eliminate_solve(pool, matrix, b);
+  rewriter *moved = rewriter_new(pool, graph, ON(kind));
+  for (int i = 0; i < ws->n; i++) {
+    node variable = graph_variable(graph, kind, i);
+    PUSH(pool, *out, expr_sub(graph, variable, b[i]));
+    map_set(&moved->done, variable, LAST(*out));
+  }
+  return moved;
+}
+
+/* The rates use the factor from before the positions moved. That errs by the product of the two corrections. */
+node_list fuse_projection(pool *pool, workspace *ws, const bool *kept) {
+  const cdae_model *model = ws->model;
+  node_list out = {0};
+  entry_list weights = {0};
+  for (int i = 0; i < ws->n; i++) PUSH(pool, weights, (entry){i, i, workspace_setting(ws, model->settings.weight + i)});
+  bool *holonomic = NEW(pool, bool, ws->m);
+  for (int j = 0; j < ws->m; j++) holonomic[j] = kept[j] && model_is_holonomic(model, j);
+  factored for_rates = factor_saddle(pool, ws, &weights, kept);
+  factored for_positions =
+      memcmp(holonomic, kept, (size_t)ws->m) == 0 ? for_rates : factor_saddle(pool, ws, &weights, holonomic);
+  if (!for_rates.plan || !for_positions.plan) return out;
+
+  rewriter *new_positions = correct(pool, ws, &for_positions, holonomic, model->live.violation, VAR_COORDINATE, &out);
+  const node *violation_rates = rewrite_all(new_positions, pool, model->live.violation_rate, ws->m);
+  correct(pool, ws, &for_rates, kept, violation_rates, VAR_RATE, &out);
+  rewriter *both = rewriter_new(pool, ws->graph, ON(VAR_COORDINATE) | ON(VAR_RATE));
+  for (int i = 0; i < out.count; i++)
+    map_set(&both->done, graph_variable(ws->graph, i < ws->n ? VAR_COORDINATE : VAR_RATE, i % ws->n), out.items[i]);
+  nodes_append(pool, &out, rewrite_all(both, pool, model->live.violation, ws->m), ws->m);
+  nodes_append(pool, &out, rewrite_all(both, pool, model->live.violation_rate, ws->m), ws->m);
+  return out;
+}

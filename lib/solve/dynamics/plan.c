@@ -1,0 +1,264 @@
+#include "solve/dynamics/plan.h"
+
+#include "linear/ldl.h"
+#include "linear/rank.h"
+
+/* A row is redundant if, at length 1, it lies this near to the span of the others. A start meets the constraints to
+ * 1e-9 at worst, and a redundant row looks independent by about that much. */
+static const double rank_tolerance = 1e-7;
+static const double null_row = 1e-11; /* a row of G that is shorter, in units of its constraint, is rounding */
+
+/* The choice of rows takes the longest first, so these shorten a row that is less welcome. A nonholonomic row may only
+ * repeat the derivative of a holonomic one, and a change of rows costs a new kernel. */
+static const double length_if_nonholonomic = 0.1, length_if_new = 0.4;
+
+/* To name the rows that depend on each other: how nearly a combination of them must vanish, and the share that a row
+ * must have in it. Where they only come near to it, every row has some share. */
+static const double null_combination = 1e-6, share_if_exact = 1e-6, share_if_near = 0.03, share_of_coordinate = 1e-4;
+static const double long_entry = 1e3; /* far longer than any row */
+
+static const double null_pivot = 1e-10;  /* of its diagonal entry: a smaller pivot is what cancellation left of 0 */
+static const double light_share = 1e-6;  /* of its neighbours' mass: a lighter pivot would cost too many digits */
+static const double weight_floor = 1e-4; /* of its neighbours' mass, so that no coordinate takes a whole projection */
+static const double dense_work = 1e10;   /* multiplications to factor M, which take about ten seconds */
+
+/* The share of a body's spin that rounding may blur, and the share from which that is worth a warning. */
+static const double most_blur = 1e-3, notable_blur = 1e-6;
+enum { BLUR_PROBES = 3 }; /* patterns of rounding; it is unlikely that all of them miss a light spin */
+
+/* G, free of units: each column times its coordinate's size, and each row over its constraint's. */
+static sparse_matrix plain_jacobian(pool *pool, const scales *scales, const bool *among) {
+  workspace *ws = scales->ws;
+  const entry_list *jacobian = &ws->model->live.jacobian;
+  sparse_matrix made = {.rows = ws->m, .columns = ws->n, .values = NEW(pool, double, jacobian->count)};
+  workspace_constraints(ws);
+  for (int k = 0; k < jacobian->count; k++) {
+    entry each = jacobian->items[k];
+    PUSH(pool, made.pattern, (position){each.row, each.column});
+    made.values[k] = ws->jacobian[k] * scales->typical[each.column] / scales->violation[each.row];
+    if (!isfinite(made.values[k]) || (among && !among[each.row])) made.values[k] = 0;
+  }
+  return made;
+}
+
+void plan_rows(pool *scratch, const scales *scales, int most, bool prefer_kept, plan *plan) {
+  const workspace *ws = scales->ws;
+  sparse_matrix matrix = plain_jacobian(scratch, scales, NULL);
+  double *lengths = NEW(scratch, double, ws->m);
+  for (int j = 0; j < ws->m; j++)
+    lengths[j] = (model_is_holonomic(ws->model, j) ? 1 : length_if_nonholonomic) *
+                 (prefer_kept && !plan->independent[j] ? length_if_new : 1);
+  rank_normalise(scratch, &matrix, lengths, null_row);
+  plan->rank = rank_select(scratch, &matrix, rank_tolerance, most, plan->independent);
+  plan->redundant = ws->m - ws->inactive - plan->rank;
+}
+
+bool *dependent_constraints(pool *scratch, const scales *scales, const bool *among, bool exactly) {
+  const workspace *ws = scales->ws;
+  sparse_matrix matrix = plain_jacobian(scratch, scales, among);
+  if (exactly) rank_normalise(scratch, &matrix, NULL, null_row);
+  double_list values = {0};
+  for (int k = 0; k < matrix.pattern.count; k++) PUSH(scratch, values, matrix.values[k]);
+  for (int j = 0; among && j < ws->m; j++) { /* a column of its own keeps a row out of every combination */
+    if (among[j]) continue;
+    PUSH(scratch, matrix.pattern, (position){j, matrix.columns++});
+    PUSH(scratch, values, long_entry);
+  }
+  matrix.values = values.items;
+  bool *involved = NEW(scratch, bool, ws->m);
+  rank_involved(scratch, &matrix, null_combination, exactly ? share_if_exact : share_if_near, involved);
+  return involved;
+}
+
+/* For each row, the inertia (mass times size squared) of the heaviest coordinate in it, or else in the model. */
+static double *row_inertias(pool *pool, const scales *scales, const double *mass) {
+  const workspace *ws = scales->ws;
+  const entry_list *jacobian = &ws->model->live.jacobian;
+  double *inertias = NEW(pool, double, ws->m);
+  double heaviest = 0;
+  for (int i = 0; i < ws->n; i++) heaviest = larger(heaviest, mass[i] * scales->typical[i] * scales->typical[i]);
+  for (int k = 0; k < jacobian->count; k++) {
+    int i = jacobian->items[k].column;
+    inertias[jacobian->items[k].row] =
+        larger(inertias[jacobian->items[k].row], mass[i] * scales->typical[i] * scales->typical[i]);
+  }
+  for (int j = 0; j < ws->m; j++)
+    if (inertias[j] == 0) inertias[j] = heaviest > 0 ? heaviest : 1;
+  return inertias;
+}
+
+/* The mass that each coordinate would have, were it as heavy as the others in its rows. */
+static double *peer_masses(pool *pool, const scales *scales, const double *inertias) {
+  const entry_list *jacobian = &scales->ws->model->live.jacobian;
+  double *peers = NEW(pool, double, scales->ws->n);
+  for (int k = 0; k < jacobian->count; k++) {
+    int i = jacobian->items[k].column;
+    peers[i] = larger(peers[i], inertias[jacobian->items[k].row] / (scales->typical[i] * scales->typical[i]));
+  }
+  return peers;
+}
+
+static void set_penalties(const scales *scales, const double *inertias) {
+  workspace *ws = scales->ws;
+  const entry_list *jacobian = &ws->model->live.jacobian;
+  double *penalties = ws->settings + ws->model->settings.penalty;
+  ZERO(penalties, ws->m);
+  for (int k = 0; k < jacobian->count; k++) {
+    double entry = ws->jacobian[k] * scales->typical[jacobian->items[k].column];
+    penalties[jacobian->items[k].row] += entry * entry;
+  }
+  for (int j = 0; j < ws->m; j++) penalties[j] = penalties[j] > 0 ? inertias[j] / penalties[j] : 0;
+}
+
+typedef struct {
+  pattern pattern;
+  double_list values;
+} triangle;
+
+static triangle augmented_mass(pool *pool, const workspace *ws, const bool *augmented) {
+  const equations *live = &ws->model->live;
+  const entry *g = live->jacobian.items;
+  triangle made = {0};
+  for (int k = 0; k < live->mass.count; k++) {
+    PUSH(pool, made.pattern, (position){live->mass.items[k].row, live->mass.items[k].column});
+    PUSH(pool, made.values, ws->mass[k]);
+  }
+  for (int k = 0; k < live->jacobian.count; k++) {
+    for (int other = k; augmented[g[k].row] && other >= 0 && g[other].row == g[k].row; other--) {
+      PUSH(pool, made.pattern, (position){g[k].column, g[other].column});
+      PUSH(pool, made.values,
+           ws->settings[ws->model->settings.penalty + g[k].row] * ws->jacobian[k] * ws->jacobian[other]);
+    }
+  }
+  return made;
+}
+
+/* Marks the coordinates whose pivot is not safely positive, and returns how many. `peers` may be NULL. */
+static int find_weak(pool *pool, int n, const triangle *matrix, const double *peers, bool *weak, int *negative) {
+  const ldl_plan *ldl = ldl_analyse(pool, n, n, &matrix->pattern, dense_work);
+  if (!ldl) fail(pool_trap(pool), CDAE_ERROR_LIMIT, "the mass matrix is too dense to factor, at %d coordinates", n);
+  double *floors = NEW(pool, double, n);
+  for (int k = 0; k < matrix->pattern.count; k++)
+    if (matrix->pattern.items[k].row == matrix->pattern.items[k].column)
+      floors[matrix->pattern.items[k].row] += null_pivot * fabs(matrix->values.items[k]);
+  for (int i = 0; peers && i < n; i++) floors[i] = larger(floors[i], light_share * peers[i]);
+  const double *factor = ldl_factor(pool, ldl, matrix->values.items, floors);
+  int count = 0;
+  for (int i = 0; i < n; i++) {
+    count += weak[i] = !(factor[ldl->step[i]] > 0);
+    if (factor[ldl->step[i]] < 0) *negative = i;
+  }
+  return count;
+}
+
+/* The motion is determined if no change of the accelerations escapes both M and G. */
+static void refuse_undetermined(pool *pool, const scales *scales, const bool *kept, const double *peers,
+                                const double *mass) {
+  const workspace *ws = scales->ws;
+  const entry_list *lower = &ws->model->live.mass;
+  sparse_matrix jacobian = plain_jacobian(pool, scales, kept);
+  sparse_matrix stacked = {.rows = ws->n, .columns = ws->n + ws->m};
+  double_list values = {0};
+  double *roots = NEW(pool, double, ws->n);
+  for (int i = 0; i < ws->n; i++) roots[i] = mass[i] > 0 ? sqrt(mass[i]) : peers[i] > 0 ? sqrt(peers[i]) : 1;
+  for (int k = 0; k < lower->count; k++) {
+    entry each = lower->items[k];
+    for (int side = 0; side <= (each.row != each.column); side++) {
+      PUSH(pool, stacked.pattern, side ? (position){each.column, each.row} : (position){each.row, each.column});
+      PUSH(pool, values, ws->mass[k] / (roots[each.row] * roots[each.column]));
+    }
+  }
+  for (int k = 0; k < jacobian.pattern.count; k++) {
+    PUSH(pool, stacked.pattern, (position){jacobian.pattern.items[k].column, ws->n + jacobian.pattern.items[k].row});
+    PUSH(pool, values, jacobian.values[k]);
+  }
+  stacked.values = values.items;
+  bool *marks = NEW(pool, bool, ws->n);
+  rank_normalise(pool, &stacked, NULL, null_row);
+  if (rank_select(pool, &stacked, null_pivot, ws->n, marks) == ws->n) return;
+  rank_involved(pool, &stacked, null_combination, share_of_coordinate, marks);
+  int first = 0;
+  while (first < ws->n - 1 && !marks[first]) first++;
+  const coordinate *blamed = &ws->model->mechanism->coordinates.items[first];
+  fail_at(
+      pool_trap(pool), CDAE_ERROR_START, blamed->label.place,
+      "nothing determines the motion of %s at t = %.9g: no kinetic energy resists it, and no constraint holds it\n%s",
+      model_coordinate_names(ws->model, pool, marks, ""), ws->x[0],
+      blamed->role == ROLE_PLAIN ? "give it a mass or a constraint; if this pose is a pole of your angles, start "
+                                   "elsewhere; for a first-order equation, use a `state`"
+                                 : "give the body mass and inertia, or a joint that holds it; a rod between two ball "
+                                   "joints needs inertia about its length, or a universal joint at one end");
+}
+
+/* Finds how much rounding moves each body. The forces on a light body are sums that hold its heavy neighbours' forces,
+ * so they are rounded on that scale. Usually a constraint takes up the error. Where none does, as for the spin of a
+ * thin rod between two ball joints, it moves the body by M^-1 times the error, and no step could meet a finer
+ * tolerance. */
+static void find_blur(pool *pool, const scales *scales, run_log *log, const triangle *matrix, const double *peers) {
+  workspace *ws = scales->ws;
+  const mechanism *mechanism = ws->model->mechanism;
+  int n = ws->n;
+  if (mechanism->joints.count == 0) return;
+  const ldl_plan *ldl = ldl_analyse(pool, n, n, &matrix->pattern, dense_work);
+  double *x = NEW(pool, double, n);
+  const double *factor = ldl_factor(pool, ldl, matrix->values.items, x);
+  ZERO(scales->blur, n);
+  for (int probe = 1; probe <= BLUR_PROBES; probe++) {
+    for (int i = 0; i < n; i++) x[i] = sin(probe * (1.0 + (double)i * i)) * peers[i] * scales->typical[i];
+    ldl_solve(ldl, factor, x);
+    for (int i = 0; i < n; i++)
+      if (mechanism->coordinates.items[i].role != ROLE_PLAIN)
+        scales->blur[i] = smaller(larger(DBL_EPSILON * fabs(x[i]) / scales->typical[i], scales->blur[i]), most_blur);
+  }
+  bool *blurred = NEW(pool, bool, n);
+  double worst = 0;
+  for (int b = 0; b < mechanism->bodies.count; b++) {
+    int first = mechanism->bodies.items[b].first;
+    double *parts = scales->blur + first + 3;
+    parts[0] = parts[1] = parts[2] = parts[3] = largest_size(parts, 4);
+    blurred[first] = parts[0] > larger(notable_blur, scales->options->rtol);
+    if (blurred[first]) worst = larger(parts[0], worst);
+  }
+  COPY(scales->blur + n, scales->blur, n);
+  if (worst > 0)
+    log_warn(log, WARN_MASS, "the inertia of %s is so small that rounding blurs the spin, by about %.0e",
+             model_coordinate_names(ws->model, pool, blurred, ""), worst);
+}
+
+void plan_mass(pool *scratch, const scales *scales, run_log *log, plan *plan) {
+  workspace *ws = scales->ws;
+  const entry_list *jacobian = &ws->model->live.jacobian;
+  int n = ws->n;
+  workspace_dynamics(ws);
+  workspace_constraints(ws);
+  double *mass = NEW(scratch, double, n);
+  workspace_mass_diagonal(ws, mass);
+  const double *inertias = row_inertias(scratch, scales, mass);
+  const double *peers = peer_masses(scratch, scales, inertias);
+  for (int i = 0; i < n; i++) plan->weights[i] = mass[i] + peers[i] > 0 ? larger(mass[i], weight_floor * peers[i]) : 1;
+  set_penalties(scales, inertias);
+
+  ZERO(plan->augmented, ws->m);
+  bool *weak = NEW(scratch, bool, n);
+  int negative = -1;
+  triangle matrix = augmented_mass(scratch, ws, plan->augmented);
+  plan->definite = find_weak(scratch, n, &matrix, peers, weak, &negative) == 0;
+  if (plan->definite) {
+    find_blur(scratch, scales, log, &matrix, peers);
+    return;
+  }
+  /* As the mechanism moves, a null vector of M may turn within its block. So every row that touches it is added. */
+  const int *block = sparse_components(scratch, n, &matrix.pattern);
+  for (int i = 0; i < n; i++) weak[block[i]] |= weak[i];
+  for (int k = 0; k < jacobian->count; k++)
+    plan->augmented[jacobian->items[k].row] |=
+        plan->independent[jacobian->items[k].row] && weak[block[jacobian->items[k].column]];
+  matrix = augmented_mass(scratch, ws, plan->augmented);
+  negative = -1;
+  plan->definite = find_weak(scratch, n, &matrix, NULL, weak, &negative) == 0;
+  if (!plan->definite) refuse_undetermined(scratch, scales, plan->independent, peers, mass);
+  find_blur(scratch, scales, log, &matrix, peers);
+  if (negative >= 0)
+    log_warn(log, WARN_MASS, "the kinetic energy is negative for a motion of `%s`; check its sign",
+             ws->model->mechanism->coordinates.items[negative].label.name);
+}

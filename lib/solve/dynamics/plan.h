@@ -1,0 +1,28 @@
+/* The numerical decisions that hold between two restarts: which constraint rows are independent, and whether M is
+ * positive definite or can be made so. They are taken at the workspace's state. */
+#ifndef CDAE_SOLVE_PLAN_H
+#define CDAE_SOLVE_PLAN_H
+
+#include "solve/dynamics/scales.h"
+#include "solve/log.h"
+
+/* A row is active if it is enforced, which is a part of the state. Among the active rows, the independent ones get an
+ * equation each. The others are redundant: they hold because the independent ones do. */
+typedef struct {
+  bool *independent;
+  int rank, redundant; /* how many active rows are independent, and how many are not */
+  bool *augmented;     /* rows that add penalty * g g^T to M. That changes no solution, and makes M definite. */
+  bool definite;       /* so that the order of the pivots may be fixed in advance */
+  double *weights;     /* of each coordinate in the projection: its mass, but never next to nothing */
+} plan;
+
+/* Chooses at most `most` independent rows. With `prefer_kept`, the plan's rows stay unless others are much better. */
+void plan_rows(pool *scratch, const scales *scales, int most, bool prefer_kept, plan *plan);
+
+/* Fills the rest of the plan, and the penalties. Fails by name if nothing determines a coordinate's motion. */
+void plan_mass(pool *scratch, const scales *scales, run_log *log, plan *plan);
+
+/* Marks the rows that depend on each other; unless `exactly`, those that come nearest to it. `among` may be NULL. */
+bool *dependent_constraints(pool *scratch, const scales *scales, const bool *among, bool exactly);
+
+#endif

@@ -1,0 +1,56 @@
+#include "solve/dynamics/saddle.h"
+
+pattern saddle_pattern(pool *pool, const workspace *ws, const entry_list *lower, const entry_list *jacobian) {
+  pattern made = {0};
+  for (int i = 0; i < ws->n + ws->m; i++) PUSH(pool, made, (position){i, i});
+  for (int k = 0; lower && k < lower->count; k++)
+    PUSH(pool, made, (position){lower->items[k].row, lower->items[k].column});
+  for (int k = 0; jacobian && k < jacobian->count; k++)
+    PUSH(pool, made, (position){ws->n + jacobian->items[k].row, jacobian->items[k].column});
+  return made;
+}
+
+saddle *saddle_new(pool *pool, const workspace *ws, const entry_list *lower) {
+  int size = ws->n + ws->m;
+  pattern whole = saddle_pattern(pool, ws, lower, &ws->model->live.jacobian);
+  for (int k = size, count = whole.count; k < count; k++)
+    PUSH(pool, whole, (position){whole.items[k].column, whole.items[k].row});
+  saddle *made = NEW(pool, saddle, 1);
+  *made = (saddle){ws,
+                   lower,
+                   lu_new(pool, size, &whole, false),
+                   NEW(pool, double, whole.count),
+                   NEW(pool, double, size),
+                   NEW(pool, double, size),
+                   NEW(pool, double, size)};
+  return made;
+}
+
+static double scaled(double value, double factor) { return factor == 0 ? 0 : value * factor; }
+
+bool saddle_factor(saddle *saddle, const double *lower_values) {
+  const workspace *ws = saddle->ws;
+  const entry_list *jacobian = &ws->model->live.jacobian;
+  const double *factors = saddle->factors;
+  int lower_count = saddle->lower ? saddle->lower->count : 0;
+  double *below = saddle->values + ws->n + ws->m;
+  double *above = below + lower_count + jacobian->count;
+  COPY(saddle->values, saddle->diagonal, ws->n + ws->m);
+  for (int k = 0; k < lower_count; k++) {
+    entry each = saddle->lower->items[k];
+    *below = scaled(lower_values[k], factors[each.row] * factors[each.column]);
+    *above++ = each.row == each.column ? 0 : *below;
+    below++;
+  }
+  for (int k = 0; k < jacobian->count; k++)
+    *above++ = *below++ =
+        scaled(ws->jacobian[k], factors[ws->n + jacobian->items[k].row] * factors[jacobian->items[k].column]);
+  return lu_factor(saddle->lu, saddle->values);
+}
+
+void saddle_solve(saddle *saddle) {
+  int size = saddle->ws->n + saddle->ws->m;
+  for (int i = 0; i < size; i++) saddle->x[i] = scaled(saddle->x[i], saddle->factors[i]);
+  lu_solve(saddle->lu, saddle->x);
+  for (int i = 0; i < size; i++) saddle->x[i] *= saddle->factors[i];
+}

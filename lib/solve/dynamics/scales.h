@@ -1,0 +1,40 @@
+/* The natural size of each unknown and each constraint, and the model's natural rate. docs/mathematics.md explains. */
+#ifndef CDAE_SOLVE_SCALES_H
+#define CDAE_SOLVE_SCALES_H
+
+#include "model/sizing.h"
+#include "solve/options.h"
+
+typedef struct scales {
+  workspace *ws;
+  const options *options;
+  sizing *sizing;
+  double rate;                        /* 1 over a time in which the mechanism changes */
+  double *typical;                    /* of each entry of y; never 0 */
+  double *violation, *violation_rate; /* of each constraint row; never 0 */
+  double *natural;                    /* of each entry of y, as the geometry gives it; else 0 */
+  double *noise;                      /* below this, an entry of y is rounding */
+  double *blur;              /* of each entry of y: the share of its typical size that rounded forces leave uncertain */
+  double *peak;              /* so far */
+  double activity;           /* the largest share of its natural size that a rate has reached */
+  double amplification;      /* of the rounding in a projection, near a singular position; else 0 */
+  double *inverse_tolerance; /* of each entry of y, in the next step; padded */
+  double *mass;
+  bool guessed;  /* some entry gave no hint of its size */
+  bool ordinary; /* the units are so moderate that no subnormal number can matter */
+} scales;
+
+scales *scales_new(pool *pool, workspace *ws, const options *options);
+
+/* Finds all but the peaks anew, at the workspace's present state. */
+void scales_find(scales *scales);
+void scales_find_after_slide(scales *scales, const double *y); /* y is a copy of that state */
+void scales_forget_peaks(scales *scales);
+
+/* Raises the peaks, and sets the tolerances for a step from y. */
+void scales_track(scales *scales, const double *y);
+
+/* The root mean square of `error`, in tolerances. */
+double scales_norm(const scales *scales, const double *error);
+
+#endif

@@ -1,0 +1,65 @@
+/* The door of this folder: finds the next event, and restarts there. An event is an instant at which the equations, or
+ * the way of solving them, must change. Between two events the motion is smooth. */
+#ifndef CDAE_SOLVE_RESTART_H
+#define CDAE_SOLVE_RESTART_H
+
+#include "solve/assembly/assemble.h"
+#include "solve/events/crossing.h"
+#include "solve/events/sampler.h"
+#include "solve/events/timing.h"
+
+typedef enum {
+  EVENT_NONE,
+  /* These arise in the motion, which keeps its momentum across them. */
+  EVENT_SWITCH,    /* a switch changes, or a sample is due */
+  EVENT_INSTANT,   /* the same, so soon that no step is needed to get there */
+  EVENT_SINGULAR,  /* the step across a singular position has ended */
+  EVENT_POOR_ROWS, /* the independent rows have nearly lost their rank, and the redundant ones may do better */
+  EVENT_RANK,      /* a redundant row has begun to drift, so it is redundant no longer */
+  /* These are imposed. */
+  EVENT_INPUT,    /* a caller has set an input */
+  EVENT_STATE,    /* the start, or a caller has set the state, a parameter or an option */
+  EVENT_VIOLATION /* the solver is about to step, and needs a state that is on the constraints */
+} event_kind;
+
+typedef struct {
+  event_kind kind;
+  double t;
+} event;
+
+/* Is called with each new plan, and returns how many redundant rows need no warning. */
+typedef int (*plan_listener)(void *user);
+
+typedef struct events {
+  pool *pool, *scratch;
+  state *state;
+  flow *flow;
+  assembler *assembler;
+  modes *modes;
+  sampler *sampler;
+  timing *timing;
+  crossing *crossing;
+  plan_listener on_plan;
+  void *user;
+  double *modes_before;
+  bool loose;   /* the state may be off the constraints */
+  bool stopped; /* by a `stop when` */
+} events;
+
+events *events_new(pool *pool, state *state, flow *flow, assembler *assembler, const double *periods,
+                   plan_listener on_plan, void *user);
+void events_rewind(events *events); /* forgets an earlier run */
+
+/* The next event that the time alone decides; or EVENT_NONE at a time beyond `wanted`, up to which there is none. */
+event events_ahead(events *events, double wanted);
+
+/* The first time in (from, to] of the stepper's last step at which a switch on the state has changed, or INFINITY. */
+double events_crossing(events *events, stepper *stepper, double from, double to);
+
+/* Whether the form needs EVENT_VIOLATION before the solver's first step. */
+bool events_must_project(events *events);
+
+/* Makes the state fit to go on from, or fails by name. Returns whether it chose other rows or gave an impulse. */
+bool events_restart(events *events, event_kind cause);
+
+#endif

@@ -1,0 +1,144 @@
+#include "solve/integrate/singular.h"
+
+static const double retry_share = 0.2;
+enum { MOST_REFUSALS = 3 };
+
+void singular_forget(singular *self) {
+  for (int j = 0; j < self->flow->ws->m; j++) self->inverse_best[j] = INFINITY;
+  self->sigma = 1;
+  self->falling = 0;
+  self->t = NAN;
+  self->refusals = 0;
+  /* The step errs by about s^5, and rounding grows as 1/s^2. */
+  self->threshold = larger(smaller(sqrt(sqrt(self->flow->options->rtol)), 0.02), 4e-3);
+}
+
+static double sigma_now(singular *self) {
+  const double *pivots = self->flow->dynamics->pivots;
+  double least = 1;
+  for (int j = 0; j < self->flow->ws->m; j++) {
+    double share = fabs(pivots[j]) * self->inverse_best[j];
+    if (share > 1) self->inverse_best[j] = 1 / fabs(pivots[j]);
+    least = smaller(share, least);
+  }
+  return sqrt(least);
+}
+
+void singular_measure(singular *self, double t) {
+  double sigma = sigma_now(self);
+  if (t > self->t) self->falling = (self->sigma - sigma) / (t - self->t);
+  if (sigma > 0.5) self->refusals = 0;
+  self->sigma = sigma;
+  self->t = t;
+}
+
+static double aim(const singular *self) {
+  return self->refusals ? self->threshold * pow(retry_share, self->refusals) : self->threshold;
+}
+
+double singular_limit(const singular *self) {
+  if (!(self->falling > 0) || self->sigma <= aim(self)) return INFINITY;
+  double share = self->sigma > 0.4 ? 0.4 : self->sigma > 0.08 ? 0.75 : 1; /* far off, the slope may yet steepen */
+  return self->t + share * (self->sigma - 0.7 * aim(self)) / self->falling;
+}
+
+static double sigma_at(singular *self, double t, const double *y, double *slope) {
+  return flow_slope(self->flow, t, y, slope) ? sigma_now(self) : 0;
+}
+
+/* The length of the step across, or 0 if s is not falling. Leaves the first stage. */
+static double find_length(singular *self, double t, const double *y) {
+  const workspace *ws = self->flow->ws;
+  double sigma = sigma_at(self, t, y, self->k);
+  COPY(self->ends, self->flow->dynamics->results, self->flow->dynamics->result_count);
+  double speed = self->flow->scales->rate;
+  for (int i = 0; i < ws->n; i++) speed = larger(fabs(self->k[i]) / self->flow->scales->typical[i], speed);
+  double probe = 1e-3 * sigma / larger(speed, self->falling);
+  for (int i = 0; i < ws->size; i++) self->trial[i] = y[i] + probe * self->k[i];
+  double fall = sigma - sigma_at(self, t + probe, self->trial, self->k + ws->size);
+  return fall > 0 ? 2 * sigma * probe / fall : 0;
+}
+
+static bool three_eighths(singular *self, double t, const double *y, double h) {
+  static const double a[4][4] = {{1.0 / 3}, {-1.0 / 3, 1}, {1, -1, 1}, {0.125, 0.375, 0.375, 0.125}};
+  long size = self->flow->ws->size;
+  for (int stage = 0; stage < 4; stage++) {
+    for (long i = 0; i < size; i++) {
+      self->trial[i] = y[i];
+      for (int k = 0; k <= stage; k++) self->trial[i] += h * a[stage][k] * self->k[k * size + i];
+    }
+    if (stage < 3 && !flow_slope(self->flow, t + h * (stage + 1) / 3, self->trial, self->k + (stage + 1) * size))
+      return false;
+  }
+  return true;
+}
+
+static void interpolate(stepper *bridge, double t, double *y) {
+  const singular *self = (const singular *)bridge;
+  int size = self->flow->ws->size;
+  double h = bridge->t - self->start_t;
+  stepper_hermite(size, h, (t - self->start_t) / h, self->start, self->k, bridge->y, self->k + size, y);
+}
+
+static void results(stepper *bridge, double t, double *out) {
+  const singular *self = (const singular *)bridge;
+  int count = self->flow->dynamics->result_count;
+  double s = (t - self->start_t) / (bridge->t - self->start_t);
+  for (int i = 0; i < count; i++) out[i] = (1 - s) * self->ends[i] + s * self->ends[count + i];
+}
+
+/* A true crossing lands on the constraints, and is singular in the middle. A near miss or a lock-up is neither. */
+static bool try_crossing(singular *self, double t, const double *y, double h) {
+  flow *flow = self->flow;
+  const workspace *ws = flow->ws;
+  stepper *bridge = &self->bridge;
+  int count = flow->dynamics->result_count;
+  if (!three_eighths(self, t, y, h)) return false;
+  COPY(bridge->y, self->trial, ws->size);
+  if (!flow_project(flow, t + h, bridge->y)) return false;
+  for (int i = 0; i < ws->n; i++) {
+    double allowed = 30 / flow->scales->inverse_tolerance[i] + 1e-13 * flow->scales->typical[i] / self->sigma;
+    if (!(fabs(bridge->y[i] - self->trial[i]) <= allowed)) return false;
+  }
+  if (!flow_slope(flow, t + h, bridge->y, self->k + ws->size)) return false;
+  COPY(self->ends + count, flow->dynamics->results, count);
+  COPY(self->start, y, ws->size);
+  self->start_t = t;
+  bridge->t = t + h;
+  interpolate(bridge, t + h / 2, self->trial);
+  return sigma_at(self, t + h / 2, self->trial, self->k + 2L * ws->size) < 0.2 * self->sigma;
+}
+
+bool singular_cross(singular *self, double t, const double *y) {
+  if (self->sigma > aim(self) || self->falling < 0) return false;
+  workspace *ws = self->flow->ws;
+  double h = find_length(self, t, y);
+  if (h == 0) return false;
+  if (!try_crossing(self, t, y, h)) {
+    self->refused_t = t;
+    if (++self->refusals > MOST_REFUSALS) singular_forget(self);
+    return false;
+  }
+  if (self->flow->log->warned[WARN_SINGULAR] >= WARNINGS_OF_A_KIND) return true;
+  pool *scratch = workspace_scratch(ws);
+  const bool *involved =
+      dependent_constraints(scratch, self->flow->scales, self->flow->dynamics->plan.independent, false);
+  log_warn(self->flow->log, WARN_SINGULAR,
+           "at t = %.6g, the mechanism passes a singular position of %s, and keeps to its branch; within %.2g of "
+           "that time, accelerations and multipliers are interpolated",
+           t + h / 2, model_row_names(ws->model, scratch, involved), h / 2);
+  return true;
+}
+
+singular *singular_new(pool *pool, flow *flow) {
+  const workspace *ws = flow->ws;
+  singular *made = NEW(pool, singular, 1);
+  *made = (singular){.bridge = {.y = NEW(pool, double, ws->size), .interpolate = interpolate, .results = results},
+                     .flow = flow,
+                     .inverse_best = NEW(pool, double, ws->m),
+                     .start = NEW(pool, double, ws->size),
+                     .k = NEW(pool, double, 4L * ws->size),
+                     .ends = NEW(pool, double, 2L * (flow->dynamics->result_count)),
+                     .trial = NEW(pool, double, ws->size)};
+  return made;
+}

@@ -1,0 +1,70 @@
+#include "solve/sim/given.h"
+
+static const double default_duration = 10;
+static const double shortest_period = 1e-30; /* far above FIRST_INSTANT, so that samples are different instants */
+
+static bool has_constant_limits(const graph *graph, const input *each) {
+  return each->low != NO_NODE && !graph_depends(graph, each->low, ON_CHANGING) &&
+         !graph_depends(graph, each->high, ON_CHANGING);
+}
+
+given *given_new(pool *owner, workspace *ws) {
+  const cdae_model *model = ws->model;
+  const mechanism *mechanism = model->mechanism;
+  const input *inputs = mechanism->inputs.items;
+  int count = mechanism->inputs.count;
+  int built = mechanism->bodies.count ? model->first_state : 0;
+  pool *pool = workspace_scratch(ws);
+  node_list roots = {0};
+  for (int i = 0; i < model->start_count; i++) PUSH(pool, roots, model_start(model, i).value);
+  PUSH(pool, roots, mechanism->duration == NO_NODE ? graph_constant(ws->graph, default_duration) : mechanism->duration);
+  for (int i = 0; i < count; i++) PUSH(pool, roots, inputs[i].period == NO_NODE ? NODE_ZERO : inputs[i].period);
+  for (int i = 0; i < count; i++)
+    PUSH(pool, roots, has_constant_limits(ws->graph, &inputs[i]) ? inputs[i].low : NODE_ZERO);
+  for (int i = 0; i < count; i++)
+    PUSH(pool, roots, has_constant_limits(ws->graph, &inputs[i]) ? inputs[i].high : NODE_ZERO);
+  for (int i = 0; i < built; i++)
+    PUSH(pool, roots, i < model->n ? mechanism->coordinates.items[i].as_built : NODE_ZERO);
+  for (int i = 0; i < mechanism->requirements.count; i++) PUSH(pool, roots, mechanism->requirements.items[i].condition);
+  given *made = NEW(owner, given, 1);
+  *made =
+      (given){ws, workspace_kernel(ws, owner, model->parameters, mechanism->parameters.count, false),
+              workspace_kernel(ws, owner, roots.items, roots.count, false), .starts = NEW(owner, double, roots.count)};
+  made->duration = made->starts + model->start_count;
+  made->periods = made->duration + 1;
+  made->lows = made->periods + count;
+  made->highs = made->lows + count;
+  made->as_built = made->highs + count;
+  made->requirements = made->as_built + built;
+  return made;
+}
+
+void given_evaluate(given *given) {
+  workspace *ws = given->ws;
+  const mechanism *mechanism = ws->model->mechanism;
+  trap *trap = pool_trap(ws->pool);
+  workspace_settings_changed(ws);
+  kernel_run(given->parameters, ws->x, ws->parameters);
+  workspace_settings_changed(ws);
+  for (int i = 0; i < mechanism->parameters.count; i++) {
+    const label *label = &mechanism->parameters.items[i].label;
+    if (!isfinite(ws->parameters[i]))
+      fail_at(trap, CDAE_ERROR_MODEL, label->place, "the parameter `%s` is not a finite number", label->name);
+  }
+  kernel_run(given->kernel, ws->x, given->starts);
+  for (int i = 0; i < mechanism->requirements.count; i++)
+    if (given->requirements[i] != 1)
+      fail_at(trap, CDAE_ERROR_MODEL, mechanism->requirements.items[i].place, "%s",
+              mechanism->requirements.items[i].message);
+  for (int i = 0; i < mechanism->inputs.count; i++) {
+    const input *each = &mechanism->inputs.items[i];
+    if (each->period != NO_NODE && !(given->periods[i] >= shortest_period && isfinite(given->periods[i])))
+      fail_at(trap, CDAE_ERROR_MODEL, each->label.place,
+              "the sampling period of `%s` must be above 0 (at least %g), not %g", each->label.name, shortest_period,
+              given->periods[i]);
+    if (!(given->lows[i] <= given->highs[i]))
+      fail_at(trap, CDAE_ERROR_MODEL, each->label.place,
+              "the lower limit of `%s`, %g, is not below its upper limit, %g", each->label.name, given->lows[i],
+              given->highs[i]);
+  }
+}

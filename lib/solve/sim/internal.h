@@ -1,0 +1,91 @@
+/* The inside of a simulation, for the files of this folder. */
+#ifndef CDAE_SOLVE_SIM_INTERNAL_H
+#define CDAE_SOLVE_SIM_INTERNAL_H
+
+#include "solve/dynamics/dae.h"
+#include "solve/events/restart.h"
+#include "solve/integrate/singular.h"
+#include "solve/sim.h"
+#include "solve/sim/given.h"
+
+/* A count of steps or events since a time, by which a run is seen to make no progress. */
+typedef struct {
+  double t;
+  long count;
+} milestone;
+
+struct cdae_sim {
+  trap trap;
+  cdae_error error;   /* of the last call that failed */
+  cdae_error failure; /* that ended the last advance. It stands until something is set. */
+  pool *pool;
+  const cdae_model *model;
+  options options;
+  run_log log;
+  double earlier_drift[2]; /* before the last sim_take_drift */
+  sim_observer observers;  /* the caller's monitor, and then the studies' */
+  bool advanced;           /* since the last reset */
+  double setup_seconds, solve_seconds;
+
+  /* The parts, which sim_equip makes when they are first needed. Until then, `state` is NULL. */
+  state *state;
+  state *undo; /* the blocks as they were before the sets that wait; it holds those of the stages up to its `stale` */
+  workspace *ws;
+  given *given;
+  scales *scales;
+  dynamics *dynamics;
+  flow *flow;
+  assembler *assembler;
+  events *events;
+  singular *singular;
+  double *spare; /* room for the values of one start */
+  bool *held;
+
+  /* What depends on the options, and lies in option_pool. Each is NULL until it is needed. */
+  pool *option_pool;
+  stepper *solver;
+  kernel *row_kernel;
+  dae *dae;
+  double *dae_entries;
+
+  /* The solver may be ahead of the present time. But it never acts on an event, or reports a failure, before the
+   * present time gets there, so all blocks of the state but t and y are the solver's too. */
+  stepper *active;  /* whose last step is being read; NULL just after a restart */
+  event next;       /* the motion is known up to its time, where it may call for a restart */
+  double restarted; /* the time of the last restart */
+  double observed;  /* the observers have been told of the motion up to here */
+  double horizon;   /* how far the caller means to go, if that is known */
+  double last_step;
+  double least_sigma;    /* since sigma last rose; see singular.h */
+  double reselect_below; /* the sigma at which other rows may serve better */
+  milestone steps, restarts, tracked /* when the tolerances were last set */;
+
+  double *row; /* by slot; then room to work */
+  bool row_is_current;
+};
+
+/* sim.c */
+void sim_equip(cdae_sim *sim);
+pool *sim_option_pool(cdae_sim *sim);
+void sim_drop_option_pool(cdae_sim *sim);
+static inline bool sim_started(const cdae_sim *sim) { return sim->state && sim->state->stale < STAGE_START; }
+
+/* set.c */
+void sim_mark_laws(cdae_sim *sim); /* as held inputs, since a callback writes its values there */
+
+/* advance.c */
+void sim_rewind(cdae_sim *sim); /* forgets an earlier run, so that the next gives the same bits as a first one */
+void sim_restart(cdae_sim *sim, event_kind cause); /* at the present state */
+int sim_on_plan(void *sim);
+void sim_state_at(cdae_sim *sim, double t, double *y); /* within the last step */
+
+/* The accelerations, the states' rates and the least multipliers at such a state, in the workspace's variables. */
+void sim_results_at(cdae_sim *sim, double t, const double *y);
+
+/* watch.c */
+event watch_constraints(cdae_sim *sim, double from, event end); /* after each step of the solver; it may end sooner */
+void watch_progress(cdae_sim *sim);                             /* after each step */
+void watch_restarts(cdae_sim *sim);                             /* after each event */
+_Noreturn void watch_give_up(cdae_sim *sim, const char *what);
+
+#endif

@@ -1,0 +1,123 @@
+/* What a caller may change in a simulation. Each change only marks the state as stale; settle.c acts on it. */
+#include "solve/sim/internal.h"
+
+/* Call it before a change. Until the first advance, any change means a new start. After that, it keeps for an undo the
+ * blocks that this stage may alter. */
+static void invalidate(cdae_sim *sim, stage stage) {
+  sim->row_is_current = false;
+  if (!sim->advanced) stage = STAGE_START;
+  if (stage > sim->state->stale) sim->state->stale = stage;
+  if (!sim->advanced || sim->undo->stale >= sim->state->stale) return;
+  state_copy(sim->undo, sim->state, blocks_of_stages(sim->undo->stale, sim->state->stale));
+  sim->undo->stale = sim->state->stale;
+}
+
+const options *sim_options(const cdae_sim *sim) { return &sim->options; }
+
+void sim_set_options(cdae_sim *sim, const options *options) {
+  sim->options = *options;
+  if (sim->state) invalidate(sim, STAGE_PLAN);
+  sim_drop_option_pool(sim);
+}
+
+void sim_option(cdae_sim *sim, const char *name, const char *value) {
+  options changed = sim->options;
+  options_set(&sim->trap, &changed, name, value);
+  sim_set_options(sim, &changed);
+}
+
+typedef struct {
+  block block; /* BLOCK_COUNT if the slot is a result */
+  int index;
+} target;
+
+static target target_of(const cdae_sim *sim, int slot) {
+  const cdae_model *model = sim->model;
+  int input = slot - model->groups[CDAE_INPUTS].first;
+  int parameter = slot - model->groups[CDAE_PARAMETERS].first;
+  if (input >= 0 && input < model->groups[CDAE_INPUTS].count) return (target){BLOCK_HELD_INPUTS, input};
+  if (parameter >= 0 && parameter < model->groups[CDAE_PARAMETERS].count)
+    return (target){BLOCK_SET_PARAMETERS, parameter};
+  int start = model_start_index(model, slot);
+  return (target){start < 0 ? BLOCK_COUNT : sim->advanced ? BLOCK_REQUESTS : BLOCK_STARTS, start};
+}
+
+static void check_write(cdae_sim *sim, int slot, const double *value) {
+  const char *name = sim->model->slots.items[slot].name;
+  block block = target_of(sim, slot).block;
+  if (block == BLOCK_COUNT)
+    fail(&sim->trap, CDAE_ERROR_USAGE,
+         "`%s` is a result, and cannot be set; coordinates, rates, states, inputs and parameters can", name);
+  if (value && !isfinite(*value)) fail(&sim->trap, CDAE_ERROR_USAGE, "the value for `%s` is not a finite number", name);
+  if (!value && block == BLOCK_REQUESTS) fail(&sim->trap, CDAE_ERROR_USAGE, "`%s` needs a value, not NULL", name);
+}
+
+static callback *callback_of(const cdae_sim *sim, int input) {
+  for (int i = 0; sim->state && i < sim->ws->callbacks.count; i++) {
+    callback *each = &sim->ws->callbacks.items[i];
+    if (input >= each->first && input < each->first + each->count) return each;
+  }
+  return NULL;
+}
+
+cdae_law sim_law_of(const cdae_sim *sim, int input) {
+  const callback *found = callback_of(sim, input);
+  return found ? found->law : NULL;
+}
+
+/* Ends the callback that gives this input, for all of its inputs. */
+static void drop_callback(cdae_sim *sim, int input) {
+  callback *found = callback_of(sim, input);
+  if (!found) return;
+  for (int k = 0; k < found->count; k++) state_set(sim->state, BLOCK_HELD_INPUTS, found->first + k, NAN);
+  COPY(found, found + 1, sim->ws->callbacks.items + --sim->ws->callbacks.count - found);
+}
+
+void sim_write(cdae_sim *sim, slot_range slots, const double *values) {
+  for (int i = 0; i < slots.count; i++) check_write(sim, slots.first + i, values ? values + i : NULL);
+  sim_equip(sim);
+  for (int i = 0; i < slots.count; i++) {
+    target target = target_of(sim, slots.first + i);
+    invalidate(sim, block_kinds[target.block].stage);
+    if (target.block == BLOCK_HELD_INPUTS) {
+      drop_callback(sim, target.index);
+      sampler_repeat(sim->events->sampler, target.index, values != NULL);
+    }
+    state_set(sim->state, target.block, target.index, values ? values[i] : NAN);
+  }
+}
+
+void sim_mark_laws(cdae_sim *sim) {
+  for (int i = 0; i < sim->ws->callbacks.count; i++) {
+    const callback *each = &sim->ws->callbacks.items[i];
+    for (int k = 0; k < each->count; k++) state_set(sim->state, BLOCK_HELD_INPUTS, each->first + k, 0);
+  }
+}
+
+void sim_law(cdae_sim *sim, slot_range slots, cdae_law law, void *user) {
+  target target = target_of(sim, slots.first);
+  if (target.block != BLOCK_HELD_INPUTS)
+    fail(&sim->trap, CDAE_ERROR_USAGE, "`%s` is not an input, so it has no law",
+         sim->model->slots.items[slots.first].name);
+  sim_equip(sim);
+  workspace *ws = sim->ws;
+  RESERVE(ws->pool, ws->callbacks, ws->callbacks.count + 1);
+  sim_write(sim, slots, NULL);
+  if (!law) return;
+  PUSH(ws->pool, ws->callbacks, (callback){target.index, slots.count, law, user});
+  sim_mark_laws(sim);
+}
+
+/* Starts and parameters that a caller has set stay, and so do callbacks. */
+void sim_reset(cdae_sim *sim) {
+  sim->advanced = false;
+  sim->failure.status = CDAE_OK;
+  log_clear(&sim->log);
+  ZERO(sim->earlier_drift, 2);
+  if (!sim->state) return;
+  invalidate(sim, STAGE_START);
+  sim->undo->stale = STAGE_NONE;
+  sim->state->t = 0;
+  state_clear(sim->state, BLOCK_HELD_INPUTS);
+  sim_mark_laws(sim);
+}

@@ -1,0 +1,183 @@
+/* Brings a stale state up to date, by doing its stages again: finds the start, or acts on what has been set. */
+#include "base/clock.h"
+#include "solve/dynamics/diagnose.h"
+#include "solve/sim/internal.h"
+
+/* A saved state may miss a constraint by twice its recorded drift, and by this share of the constraint's size, which is
+ * what a start may miss it by. */
+static const double saved_miss = 1e-9;
+
+void sim_evaluate(cdae_sim *sim) {
+  sim_equip(sim);
+  if (sim->state->stale >= STAGE_ASSEMBLY) given_evaluate(sim->given);
+}
+
+double sim_duration(cdae_sim *sim) {
+  sim_evaluate(sim);
+  double duration = *sim->given->duration;
+  if (!(duration >= 0 && duration <= DBL_MAX))
+    fail(&sim->trap, CDAE_ERROR_MODEL, "`duration` must be a finite number of at least 0, not %g", duration);
+  return duration;
+}
+
+double sim_given_start(const cdae_sim *sim, int index) {
+  double chosen = state_get(sim->state, BLOCK_STARTS, index);
+  return isnan(chosen) ? sim->given->starts[index] : chosen;
+}
+
+bool sim_start_is_held(const cdae_sim *sim, int index) {
+  return !isnan(state_get(sim->state, BLOCK_STARTS, index)) || model_start(sim->model, index).held;
+}
+
+static void assemble_start(cdae_sim *sim) {
+  const cdae_model *model = sim->model;
+  log_clear(&sim->log);
+  ZERO(sim->earlier_drift, 2);
+  for (int i = 0; i < model->start_count; i++) {
+    const label *label = model_state_label(model, i);
+    sim->spare[i] = sim_given_start(sim, i);
+    sim->held[i] = sim_start_is_held(sim, i);
+    if (!isfinite(sim->spare[i]))
+      fail_at(&sim->trap, CDAE_ERROR_MODEL, label->place, "the start of `%s%s` is not a finite number", label->name,
+              i >= model->n && i < model->first_state ? "'" : "");
+  }
+  sim->ws->x[0] = 0;
+  sim_rewind(sim);
+  for (const sim_observer *each = &sim->observers; each; each = each->next)
+    if (each->on_start) each->on_start(each->user);
+  assemble(sim->assembler, &(assembly){sim->given->as_built, sim->spare, sim->held, true, sim->options.keep_start});
+  sim->events->loose = sim->options.keep_start;
+}
+
+/* What the caller has set is held, and the rest of the state moves as little as it can. */
+static void assemble_requests(cdae_sim *sim) {
+  const state *state = sim->state;
+  bool any = false;
+  for (int i = 0; i < sim->model->start_count; i++) {
+    double request = state_get(state, BLOCK_REQUESTS, i);
+    any |= sim->held[i] = !isnan(request);
+    sim->spare[i] = sim->held[i] ? request : i < sim->model->size ? state->y[i] : 0;
+  }
+  workspace_load(sim->ws, state->t, sim->spare);
+  assemble(sim->assembler, &(assembly){state->y, sim->spare, sim->held, false, false});
+  if (any) scales_forget_peaks(sim->scales); /* the new motion may be far smaller than the old */
+}
+
+static void redo_stages(void *argument) {
+  cdae_sim *sim = argument;
+  state *state = sim->state;
+  sim_evaluate(sim);
+  if (state->stale == STAGE_RESTART) {
+    sim_restart(sim, EVENT_INPUT);
+    return;
+  }
+  if (state->stale == STAGE_PLAN) {
+    sim->events->loose = true; /* the old options may have let the state drift */
+  } else {
+    (state->stale == STAGE_START ? assemble_start : assemble_requests)(sim);
+    state_clear(state, BLOCK_REQUESTS);
+    COPY(state->y, sim->ws->y, sim->model->size);
+  }
+  sim_restart(sim, EVENT_STATE);
+  if (!flow_evaluate(sim->flow, state->t, state->y))
+    diagnose_failure(sim->flow, state->t, state->y, 1, "the accelerations are not finite");
+  if (sim->model->m) singular_measure(sim->singular, state->t);
+}
+
+/* The plan may have changed before the failure, so the old state needs one again. */
+static _Noreturn void roll_back(cdae_sim *sim, const state *old, unsigned blocks, stage stale) {
+  cdae_error failure = sim->trap.error;
+  state_copy(sim->state, old, blocks);
+  sim->state->stale = stale > STAGE_PLAN ? stale : STAGE_PLAN;
+  sim->active = NULL;
+  given_evaluate(sim->given);
+  fail_with(&sim->trap, &failure);
+}
+
+static void find_start(cdae_sim *sim) {
+  double started = clock_seconds();
+  redo_stages(sim);
+  workspace_constraints(sim->ws);
+  sim->log.counts.drift = largest_size(sim->ws->violation, sim->model->m);
+  sim->log.counts.rate_drift = largest_size(sim->ws->violation_rate, sim->model->m);
+  sim->solve_seconds = 0;
+  sim->setup_seconds += clock_seconds() - started;
+}
+
+void sim_settle(cdae_sim *sim) {
+  if (sim->state && sim->state->stale == STAGE_NONE) return;
+  options_check(&sim->trap, &sim->options);
+  sim_equip(sim);
+  sim->row_is_current = false;
+  stage kept = sim->undo->stale;
+  sim->undo->stale = STAGE_NONE;
+  if (sim->state->stale == STAGE_START)
+    find_start(sim);
+  else if (trap_run(&sim->trap, redo_stages, sim))
+    roll_back(sim, sim->undo, blocks_of_stages(STAGE_NONE, kept), STAGE_PLAN);
+  sim->state->stale = STAGE_NONE;
+  sim->failure.status = CDAE_OK;
+}
+
+void sim_pose(cdae_sim *sim, const double *variables) {
+  if (sim->advanced) sim_reset(sim);
+  sim_equip(sim);
+  sim->state->stale = STAGE_START;
+  COPY(sim->ws->x, variables, sim->model->layout.start[VAR_WORK]);
+  workspace_settings_changed(sim->ws);
+  workspace_classify(sim->ws, false);
+  assemble_nearest(sim->assembler, true, false);
+}
+
+const state *sim_state(cdae_sim *sim) {
+  sim_settle(sim);
+  return sim->state;
+}
+
+typedef struct {
+  cdae_sim *sim;
+  const state *saved;
+  double drift;
+} restoring;
+
+/* The solver starts afresh, so what follows does not depend on what the sim did before. */
+static void put_back(void *argument) {
+  const restoring *restoring = argument;
+  cdae_sim *sim = restoring->sim;
+  state *state = sim->state;
+  sim_rewind(sim);
+  state_copy(state, restoring->saved, blocks_saved());
+  state_clear(state, BLOCK_REQUESTS);
+  sim_mark_laws(sim);
+  given_evaluate(sim->given);
+  /* A parameter that followed its definition goes on doing so, unless that now gives another value. */
+  for (int i = 0; i < state->counts[BLOCK_PARAMETERS]; i++) {
+    double saved = state_get(restoring->saved, BLOCK_PARAMETERS, i);
+    if (isnan(saved) || saved == state_get(state, BLOCK_PARAMETERS, i)) continue;
+    state_set(state, BLOCK_SET_PARAMETERS, i, saved);
+    given_evaluate(sim->given);
+  }
+  options_check(&sim->trap, &sim->options);
+  state->stale = STAGE_PLAN;
+  redo_stages(sim);
+  workspace_load(sim->ws, state->t, state->y);
+  workspace_constraints(sim->ws);
+  for (int j = 0; j < sim->model->m; j++)
+    if (!(fabs(sim->ws->violation[j]) <= 2 * restoring->drift + saved_miss * sim->scales->violation[j]))
+      fail(&sim->trap, CDAE_ERROR_USAGE, "the saved state is of another model: it misses the constraint `%s` by %.3g",
+           sim->model->mechanism->constraints.items[j].label.name, sim->ws->violation[j]);
+}
+
+/* After a failure, sets that wait and a start that is not yet found stay as they were. */
+void sim_restore(cdae_sim *sim, pool *scratch, const state *saved, double drift) {
+  sim_equip(sim);
+  state *before = state_new(scratch, sim->model, NULL);
+  state_copy(before, sim->state, ALL_BLOCKS);
+  before->stale = sim->state->stale;
+  sim->row_is_current = false;
+  if (trap_run(&sim->trap, put_back, &(restoring){sim, saved, drift}))
+    roll_back(sim, before, ALL_BLOCKS, before->stale);
+  sim->state->stale = sim->undo->stale = STAGE_NONE;
+  sim->failure.status = CDAE_OK;
+  sim->advanced = true;
+}

@@ -1,0 +1,145 @@
+/* Watches a run for what must end in a warning, an event or a failure: stiffness, stalling, chatter and drifting rows.
+ */
+#include "solve/dynamics/diagnose.h"
+#include "solve/sim/internal.h"
+
+/* Progress is judged by the mean step over this many, so that a hard spot which the solver gets past does not count. */
+enum { STEPS_BETWEEN_MILESTONES = 200000, RESTARTS_BETWEEN_MILESTONES = 2000 };
+
+/* A run is given up if it would need so many more steps or restarts, which take hours. Steps that are a tiny share of
+ * the model's own time mean that something is wrong, so then it is given up at what would take about a minute. */
+static const double hopeless_steps = 1e10, hopeless_tiny_steps = 1e7, hopeless_restarts = 2e6, tiny_step = 1e-6;
+static const double no_time = 1e-10; /* as a share of the time so far: restarts that pile up within it never end */
+
+/* Steps of rk on a stiff model: so many are worth a warning, and so many a failure. */
+static const double many_stiff_steps = 2e4, hopeless_stiff_steps = 1e7;
+
+/* A failure is put down to a singular position if one lies within so many fixed steps, or if a crossing was refused
+ * within this share of the model's own time. */
+static const double steps_to_singular = 3, recently = 0.01;
+
+/* A redundant row drifts if it is off by a share of its size that the drift of the others cannot explain. A rate is
+ * less accurate than a position, so it counts for less. */
+static const double drifting_share = 1e-7, drift_amplification = 1e4, weight_of_rates = 0.1;
+enum { DRIFT_HALVINGS = 30 }; /* to find when that began; the drift is small, so its time need not be exact */
+
+static const double max_amplification = 1e6; /* of rounding, near a singular position; the crossing begins before it */
+
+void watch_give_up(cdae_sim *sim, const char *what) {
+  const double *y = sim->active ? sim->active->y : sim->state->y;
+  double t = sim->next.t;
+  singular *singular = sim->singular;
+  if (flow_evaluate(sim->flow, t, y)) singular_measure(singular, t);
+  double sigma =
+      smaller(sim->least_sigma, singular->sigma - steps_to_singular * larger(singular->falling, 0) * sim->options.step);
+  if (fabs(t - singular->refused_t) * sim->scales->rate < recently) sigma = 0;
+  diagnose_failure(sim->flow, t, y, sigma, what);
+}
+
+static void watch_stiffness(cdae_sim *sim) {
+  double t = sim->next.t;
+  double steps_left = (sim->horizon - t) / sim->last_step;
+  if (sim->options.step > 0) {
+    if (!sim->log.warned[WARN_STEP])
+      log_warn(&sim->log, WARN_STEP,
+               "at t = %.6g, the fixed step is too long for the motion, so the results are rough or wrong; try a "
+               "shorter step, or the solver ida if the model is stiff",
+               t);
+  } else if (steps_left > hopeless_stiff_steps) {
+    fail(&sim->trap, CDAE_ERROR_SOLVER,
+         "at t = %.9g, the model is stiff: the solver rk would need %.1g steps of %.2g to finish\nuse the solver ida",
+         t, steps_left, sim->last_step);
+  } else if (!sim->log.warned[WARN_STIFF] && steps_left + (double)sim->log.counts.steps > many_stiff_steps) {
+    log_warn(&sim->log, WARN_STIFF,
+             "at t = %.6g, the model is stiff: stability holds the solver rk to steps of %.2g; the solver ida may be "
+             "much faster",
+             t, sim->last_step);
+  }
+}
+
+/* Counts one more. Every `count` times, it returns the mean time that each has gained; else NaN. */
+static double mean_gain(milestone *last, double t, long count) {
+  if (++last->count < count) return NAN;
+  double gained = t - last->t;
+  *last = (milestone){t, 0};
+  return gained >= 0 ? gained / (double)count : NAN;
+}
+
+void watch_progress(cdae_sim *sim) {
+  if (sim->solver->stiff) watch_stiffness(sim);
+  double mean = mean_gain(&sim->steps, sim->next.t, STEPS_BETWEEN_MILESTONES);
+  bool tiny = mean * sim->scales->rate < tiny_step && sim->options.step == 0;
+  if (sim->horizon - sim->next.t > mean * (tiny ? hopeless_tiny_steps : hopeless_steps))
+    watch_give_up(sim, "the steps have become too short ever to finish");
+}
+
+void watch_restarts(cdae_sim *sim) {
+  double t = sim->next.t;
+  double mean = mean_gain(&sim->restarts, t, RESTARTS_BETWEEN_MILESTONES);
+  bool hopeless = mean * sim->scales->rate < tiny_step && sim->horizon - t > hopeless_restarts * mean;
+  if (mean * RESTARTS_BETWEEN_MILESTONES < no_time * t || hopeless)
+    watch_give_up(sim, "a switch changes again and again with no time between");
+}
+
+/* By the workspace's last C and C'. */
+static bool redundant_rows_drift(const cdae_sim *sim) {
+  const workspace *ws = sim->ws;
+  double shares[2] = {0}; /* of the redundant rows, and of the independent ones */
+  for (int j = 0; j < ws->m; j++) {
+    double *share = &shares[sim->dynamics->plan.independent[j]];
+    *share = larger(larger(fabs(ws->violation[j]) / sim->scales->violation[j],
+                           weight_of_rates * fabs(ws->violation_rate[j]) / sim->scales->violation_rate[j]),
+                    *share);
+  }
+  return shares[0] > drifting_share + drift_amplification * shares[1];
+}
+
+static double when_drift_began(cdae_sim *sim, double good, double bad) {
+  for (int count = 0; count < DRIFT_HALVINGS; count++) {
+    double middle = (good + bad) / 2;
+    sim_visit(sim, middle);
+    workspace_constraints(sim->ws);
+    *(redundant_rows_drift(sim) ? &bad : &good) = middle;
+  }
+  return bad;
+}
+
+/* Near a singular position, a projection magnifies rounding by 1/sigma^2, and the tolerances must allow for that. */
+static void watch_sigma(cdae_sim *sim) {
+  singular *singular = sim->singular;
+  form form = sim->options.form;
+  if (!form_is_index1(form)) { /* its residual has no pivots */
+    workspace_load(sim->ws, sim->active->t, sim->active->y);
+    dynamics_accelerate(sim->dynamics);
+  }
+  singular_measure(singular, sim->active->t);
+  double sigma = singular->sigma;
+  sim->scales->amplification = sigma < near_singular ? 1 / larger(sigma * sigma, 1 / max_amplification) : 0;
+  sim->least_sigma = singular->falling < 0 ? 1 : smaller(sigma, sim->least_sigma);
+  if (!form_projects(form) && sigma - singular->falling * sim->last_step < at_singular &&
+      !sim->log.warned[WARN_SINGULAR])
+    log_warn(&sim->log, WARN_SINGULAR,
+             "at t = %.6g, the mechanism is near a singular position, where the form %s may change branch; the "
+             "default form keeps to it",
+             sim->active->t, form_names[form]);
+}
+
+/* The workspace holds C and C' from the step's projection. Without one, they are found here. */
+event watch_constraints(cdae_sim *sim, double from, event end) {
+  workspace *ws = sim->ws;
+  if (!form_projects(sim->options.form)) {
+    workspace_load(ws, sim->active->t, sim->active->y);
+    workspace_constraints(ws);
+  }
+  double drift = sim->log.counts.drift;
+  double rate_drift = sim->log.counts.rate_drift;
+  for (int j = 0; j < ws->m; j++) {
+    drift = larger(fabs(ws->violation[j]), drift);
+    rate_drift = larger(fabs(ws->violation_rate[j]), rate_drift);
+  }
+  sim->log.counts.drift = drift;
+  sim->log.counts.rate_drift = rate_drift;
+  bool drifts = sim->dynamics->plan.redundant && redundant_rows_drift(sim);
+  watch_sigma(sim);
+  return drifts ? (event){EVENT_RANK, when_drift_began(sim, from, end.t)} : end;
+}

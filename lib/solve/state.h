@@ -1,0 +1,73 @@
+/* All that a simulation must remember to go on from an instant. It is a set of named blocks of numbers, and one table
+ * of those drives every copy: undo, clone, save and restore. Anything else in a simulation can be computed from it. */
+#ifndef CDAE_SOLVE_STATE_H
+#define CDAE_SOLVE_STATE_H
+
+#include "model/workspace.h"
+
+/* What must be done again after a change. Each stage includes the ones before it. */
+typedef enum {
+  STAGE_NONE,
+  STAGE_RESTART,  /* take samples, and decide the modes of the switches */
+  STAGE_PLAN,     /* find the scales, the independent rows and the pivots */
+  STAGE_ASSEMBLY, /* evaluate the parameters, and move onto the constraints */
+  STAGE_START     /* begin at t = 0 */
+} stage;
+
+typedef enum {
+  BLOCK_TIME,
+  BLOCK_COORDINATES,
+  BLOCK_RATES,
+  BLOCK_STATES,
+  BLOCK_PARAMETERS,     /* as they were last evaluated */
+  BLOCK_SET_PARAMETERS, /* values that a caller has put in place of their definitions */
+  BLOCK_HELD_INPUTS,    /* values that a caller has put in place of their laws */
+  BLOCK_SAMPLES,        /* of each sampled input: its last sample, */
+  BLOCK_SAMPLED,        /* when that was taken, */
+  BLOCK_DUE,            /* and when the next is due */
+  BLOCK_MODES,
+  BLOCK_ACTIVE_ROWS, /* 1 for each constraint row that is enforced */
+  BLOCK_REQUESTS,    /* coordinates, rates and states that a caller has set, until the next assembly holds them */
+  BLOCK_STARTS,      /* the same, for every start */
+  BLOCK_COUNT
+} block;
+
+typedef struct {
+  const char *key;  /* of its lines in a saved state; NULL if it is not saved */
+  stage stage;      /* that a change calls for. Redoing an earlier stage never changes the block. */
+  bool optional;    /* an entry may have no value: the block holds a flag for each entry, and then the values */
+  bool from_caller; /* it decides what a run from the start does, so a clone takes it */
+} block_kind;
+
+extern const block_kind block_kinds[BLOCK_COUNT];
+
+typedef struct {
+  const cdae_model *model;
+  double *blocks[BLOCK_COUNT];
+  int counts[BLOCK_COUNT]; /* of entries */
+  double t;
+  double *y;   /* the coordinates, rates and states, in a row */
+  stage stale; /* the latest stage that has not yet been done for these values */
+} state;
+
+/* A state of zeros. With a `home`, the blocks that kernels read lie among that workspace's variables, so that no value
+ * has two places. The time and y are always the state's own, since a solver tries other values of those. */
+state *state_new(pool *pool, const cdae_model *model, workspace *home);
+
+/* Sets of blocks. */
+enum { ALL_BLOCKS = ON(BLOCK_COUNT) - 1 };
+unsigned blocks_of_stages(stage after, stage last);
+unsigned blocks_from_caller(void);
+unsigned blocks_saved(void);
+
+void state_copy(state *to, const state *from, unsigned blocks);
+void state_clear(state *state, block block);
+
+/* NaN stands for no value, in an optional block. Setting raises `stale`. */
+double state_get(const state *state, block block, int index);
+void state_set(state *state, block block, int index, double value);
+
+/* The name of what an entry of a saved block belongs to; NULL if the entry is unused. */
+const char *state_entry_name(const state *state, block block, int index);
+
+#endif
