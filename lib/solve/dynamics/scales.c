@@ -1,8 +1,8 @@
 #include "solve/dynamics/scales.h"
 
-#include "base/wide.h"
+#include "solve/dynamics/tolerance.h"
 
-static const double rounding = 1e-14, least_activity = 1e-3, natural_share = 0.25;
+static const double rounding = 1e-14, least_activity = 1e-3;
 enum { RATES_AT_ONCE = 128 };
 
 scales *scales_new(pool *pool, workspace *ws, const options *options) {
@@ -231,28 +231,22 @@ ALWAYS_INLINE void track_activity(scales *scales, const double *rates) {
     long to = n - from < RATES_AT_ONCE ? n : from + RATES_AT_ONCE;
     long grown = 0;
     for (long i = from; i < to; i++) grown |= (natural[i] > 0) & (fabs(rates[i]) > activity * natural[i]);
-    for (long i = from; grown && i < to && activity < natural_share; i++)
-      if (natural[i] > 0 && fabs(rates[i]) > activity * natural[i])
-        activity = smaller(fabs(rates[i]) / natural[i], natural_share);
+    for (long i = from; grown && i < to && activity < most_activity; i++)
+      activity = raised_activity(activity, fabs(rates[i]), natural[i]);
   }
   scales->activity = activity;
 }
 
-/* `bounded`: a link that has flown far, or an angle of many turns, matters on its natural size still. */
 ALWAYS_INLINE void track_range(const scales *scales, const double *y, long from, long to, double atol, bool bounded,
                                bool blurred) {
   double rtol = scales->options->rtol;
   double activity = scales->activity;
   double rounded = DBL_EPSILON * scales->amplification;
-  double least_share = larger(1e-3 * rtol, 50 * DBL_EPSILON);
   const struct scales at = *scales;
 #pragma omp simd
   for (long i = from; i < to; i++) {
     double peak = at.peak[i] = larger(fabs(y[i]), at.peak[i]);
-    double found = rtol * larger(peak, activity * at.natural[i]) + at.noise[i];
-    double tolerance = rtol * fabs(y[i]) + (atol > 0 ? atol : found);
-    double bound = larger(20 * rtol * at.natural[i], least_share * peak) + at.noise[i];
-    if (bounded) tolerance = smaller(tolerance, at.natural[i] > 0 ? bound : tolerance);
+    double tolerance = tolerance_of(fabs(y[i]), peak, at.natural[i], at.noise[i], activity, rtol, atol, bounded);
     if (blurred) tolerance += (rounded + at.blur[i]) * at.typical[i];
     at.inverse_tolerance[i] = 1 / tolerance;
   }
@@ -260,7 +254,7 @@ ALWAYS_INLINE void track_range(const scales *scales, const double *y, long from,
 
 WIDE_VECTORS static void track(scales *scales, const double *y) {
   const workspace *ws = scales->ws;
-  if (scales->activity < natural_share) track_activity(scales, y + ws->n);
+  if (scales->activity < most_activity) track_activity(scales, y + ws->n);
   /* The flags are constants: a load under a condition is very slow on some processors where a page is untouched. */
   if (scales->options->atol > 0) {
     track_range(scales, y, 0, ws->size, scales->options->atol, false, true);

@@ -1,12 +1,10 @@
 /* Vectors of LANES doubles, and tapes run on them. It is included once for each width. */
+#include "solve/dynamics/tolerance.h"
 #include "study/sweep/lanes.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>
 #endif
-
-typedef double lane __attribute__((vector_size(8 * LANES)));
-typedef int64_t mask __attribute__((vector_size(8 * LANES))); /* all bits set in a lane where it holds */
 
 static inline lane spread(double x) { return x - (lane){0}; }
 static inline lane pick(mask where, lane yes, lane no) { return (lane)((where & (mask)yes) | (~where & (mask)no)); }

@@ -6,24 +6,16 @@ enum { STIFF_STEPS = 50, ROUGH_STEPS = 8 };
 
 /* scales_track */
 static void track_scales(crowd *crowd, mask where) {
-  static const double natural_share = 0.25;
   double rtol = crowd->options->rtol;
   double atol = crowd->options->atol;
-  for (long i = crowd->n; i < 2 * crowd->n; i++) {
-    lane speed = size_of(crowd->y[i]);
-    mask rises = where & (crowd->natural[i] > 0) & (speed > crowd->activity * crowd->natural[i]) &
-                 (crowd->activity < natural_share);
-    if (any(rises))
-      crowd->activity = pick(rises, least(speed / crowd->natural[i], spread(natural_share)), crowd->activity);
-  }
+  for (long i = crowd->n; i < 2 * crowd->n && any(crowd->activity < most_activity); i++)
+    crowd->activity =
+        pick(where, raised_activity(crowd->activity, size_of(crowd->y[i]), crowd->natural[i]), crowd->activity);
   for (long i = 0; i < crowd->size; i++) {
     lane size = size_of(crowd->y[i]);
     crowd->peak[i] = pick(where, most(size, crowd->peak[i]), crowd->peak[i]);
-    lane found = rtol * most(crowd->peak[i], crowd->activity * crowd->natural[i]) + crowd->noise[i];
-    lane tolerance = rtol * size + (atol > 0 ? spread(atol) : found);
-    lane bound =
-        most(20 * rtol * crowd->natural[i], larger(1e-3 * rtol, 50 * DBL_EPSILON) * crowd->peak[i]) + crowd->noise[i];
-    if (i < crowd->n && !(atol > 0)) tolerance = pick(crowd->natural[i] > 0, least(tolerance, bound), tolerance);
+    lane tolerance = tolerance_of(size, crowd->peak[i], crowd->natural[i], crowd->noise[i], crowd->activity, rtol, atol,
+                                  i < crowd->n && !(atol > 0));
     crowd->inverse_tolerance[i] = 1 / (tolerance + crowd->rounding[i]);
   }
 }
