@@ -14,7 +14,8 @@ typedef struct {
 
 static void add_motion(cdae_sim *sim, void *argument) {
   const study *study = argument;
-  summary_run(study->summary, sim, study->until);
+  (void)sim;
+  summary_run(study->summary, study->until);
 }
 
 static void summarize(pool *pool, void *argument) {
@@ -25,7 +26,7 @@ static void summarize(pool *pool, void *argument) {
   for (size_t i = 0; i < study->count; i++)
     if (study->slots[i] < 0 || study->slots[i] >= total)
       fail(pool_trap(pool), CDAE_ERROR_USAGE, "the model has no slot %d", study->slots[i]);
-  study->summary = summary_new(pool, study->slots, (int)study->count, sim_options(study->sim)->rtol);
+  study->summary = summary_new(pool, study->sim, study->slots, (int)study->count);
   cdae_status status = sim_call(study->sim, add_motion, study);
   summary_finish(study->summary, study->out);
   if (status) fail_with(pool_trap(pool), sim_error(study->sim));

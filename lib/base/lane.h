@@ -6,6 +6,7 @@
 #ifndef CDAE_BASE_LANE_H
 #define CDAE_BASE_LANE_H
 
+#include "base/pool.h"
 #include "base/real.h"
 
 #ifndef LANES
@@ -15,27 +16,69 @@
 #if LANES == 1
 typedef double lane;
 typedef int mask;
-#define lane_of(x) ((double)(x))
 #define lane_select(where, yes, no) ((where) ? (yes) : (no))
-#define lane_any(where) (where)
 #define lane_abs fabs
-#define lane_sqrt sqrt
 #else
 typedef double lane __attribute__((vector_size(8 * LANES)));
 typedef int64_t mask __attribute__((vector_size(8 * LANES)));
-static inline lane lane_of(double x) { return x - (lane){0}; }
-static inline lane lane_select(mask where, lane yes, lane no) {
-  return (lane)((where & (mask)yes) | (~where & (mask)no));
-}
-static inline lane lane_abs(lane x) { return (lane)((mask)x & ~(mask)lane_of(-0.0)); }
-static inline lane lane_sqrt(lane x) {
-  for (int i = 0; i < LANES; i++) x[i] = sqrt(x[i]);
-  return x;
-}
+#define lane_select(where, yes, no) ((lane)(((where) & (mask)(yes)) | (~(where) & (mask)(no))))
+#define lane_abs(x) ((lane)((mask)(x)&INT64_MAX))
 #endif
 
+#define LANE_AT(x, i) (((double *)&(x))[i])
+#define NO_LANE ((mask){0})
+#define ALL_LANES lane_not(NO_LANE)
+
+/* The name of a function that exists once for each width, such as name_4. */
+#define PER_WIDTH(name) LANE_NAME(name, LANES)
+#define LANE_NAME(name, width) LANE_PASTE(name, width)
+#define LANE_PASTE(name, width) name##_##width
+
+static inline lane lane_of(double x) { return x - (lane){0}; }
 static inline mask lane_not(mask where) { return where == 0; }
-static inline lane lane_max(lane a, lane b) { return lane_select(a > b, a, b); }
-static inline lane lane_min(lane a, lane b) { return lane_select(a < b, a, b); }
+static inline void lane_set(mask where, lane *x, lane value) { *x = lane_select(where, value, *x); }
+
+/* Defines a function of lanes by a loop over them, which the compiler makes one instruction where there is one. */
+#define LANE_LOOP(signature, value)                                                                                    \
+  static inline lane signature {                                                                                       \
+    _Pragma("omp simd") for (int i = 0; i < LANES; i++) LANE_AT(x, i) = value;                                         \
+    return x;                                                                                                          \
+  }
+LANE_LOOP(lane_max(lane x, lane y), larger(LANE_AT(x, i), LANE_AT(y, i)))
+LANE_LOOP(lane_min(lane x, lane y), smaller(LANE_AT(x, i), LANE_AT(y, i)))
+LANE_LOOP(lane_sqrt(lane x), sqrt(LANE_AT(x, i)))
+LANE_LOOP(lane_floor(lane x), floor(LANE_AT(x, i)))
+
+/* On x86-64, glibc's -lm brings libmvec, whose functions take vectors. Its symbols name the instruction set. */
+#if LANES > 1 && defined(__x86_64__) && defined(__GLIBC__)
+#if LANES == 8
+#define LIBMVEC(name) __asm__("_ZGVeN8" name)
+#elif LANES == 4
+#define LIBMVEC(name) __asm__("_ZGVdN4" name)
+#else
+#define LIBMVEC(name) __asm__("_ZGVbN2" name)
+#endif
+lane lane_pow(lane x, lane y) LIBMVEC("vv_pow");
+#else
+LANE_LOOP(lane_pow(lane x, lane y), pow(LANE_AT(x, i), LANE_AT(y, i)))
+#endif
+
+/* The compiler's builtins stand in for <immintrin.h>, which is slow to compile. */
+static inline bool lane_any(mask where) {
+#if LANES == 8
+  typedef long long integers __attribute__((vector_size(64)));
+  return __builtin_ia32_cmpq512_mask((integers)where, (integers){0}, 4 /* not equal */, 0xFF);
+#elif LANES == 4
+  return __builtin_ia32_movmskpd256((lane)where);
+#elif LANES == 2
+  return where[0] | where[1];
+#else
+  return where;
+#endif
+}
+
+/* Zeroed room for numbers or structs that hold lanes, which need a stricter alignment than a pool gives. */
+#define NEW_LANES(pool, type, count) ((type *)lane_align(NEW(pool, char, (long)sizeof(type) * (count) + 8L * LANES)))
+static inline void *lane_align(char *room) { return room + -(uintptr_t)room % sizeof(lane); }
 
 #endif

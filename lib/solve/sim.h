@@ -112,6 +112,10 @@ bool *sim_dependent_rows(cdae_sim *sim);
  * NULL. */
 double *state_units(pool *pool, workspace *ws, bool *is_natural);
 
+/* The solver's kernels for its present plan, as expressions in the graph of `ws`; dynamics/fuse.h lists their results.
+ * A list is empty if its factorisation is too large. False if M needs pivoting, and so has no such kernel. */
+bool sim_fuse(cdae_sim *sim, pool *pool, workspace *ws, node_list *accelerations, node_list *projection);
+
 /* ---- The equations as numbers; cdae.h describes them ---- */
 
 void sim_equations(cdae_sim *sim, double *M, double *b, double *C, double *G);

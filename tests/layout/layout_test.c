@@ -34,6 +34,30 @@ Test(layout, includes_run_one_way) {
   }
 }
 
+Test(layout, the_solver_has_two_doors) {
+  cr_expect_str_eq(includes(". --exclude-dir=solve", "\"solve/", "solve/(sim|lanes)\\.h"), "");
+  cr_expect_str_neq(includes(". --exclude-dir=solve", "\"solve/", "solve/sim\\.h"), "");
+  const char *behind = "solve/sim.h solve/lanes.h solve/log.h solve/options.h solve/state.h";
+  cr_expect_str_eq(includes(behind, "\"solve/", "solve/(sim|log|options|state)\\.h"), "");
+  cr_expect_str_neq(includes(behind, "\"solve/", "solve/sim\\.h"), "");
+}
+
+/* Lists the functions of cdae.h that the object files of these rooms call. */
+static const char *public_calls(const char *rooms) {
+  outcome done =
+      shell("cd '" CDAE_BUILD "/lib/CMakeFiles/cdae_objects.dir' && for source in $(cd '" CDAE_SOURCE
+            "/lib' && find %s -name '*.c'); do test ! -f $source.o || nm -Au $source.o; done | grep ' cdae_'",
+            rooms);
+  cr_expect_str_eq(done.err, "");
+  return done.out;
+}
+
+Test(layout, no_room_calls_up_into_the_api) {
+  if (shell("command -v nm").status) cr_skip_test("there is no nm");
+  cr_expect_str_eq(public_calls("base expr mech lang kernel linear model solve study"), "");
+  cr_expect_str_neq(public_calls("api"), "");
+}
+
 Test(layout, each_dependency_stays_in_its_room) {
   cr_expect_str_eq(includes(". --exclude-dir=solve", "<(sun|ida|nvector)", "nothing"), "");
   cr_expect_str_eq(includes(". --exclude-dir=linear", "<(lapack|klu|amd|suitesparse)", "nothing"), "");

@@ -3,6 +3,10 @@
 #include "report/export/parts.h"
 
 enum { LINE_WIDTH = 100 };
+static const double least_int_max = 32767; /* a larger whole number may not fit the target's int, so it gets a ".0" */
+
+/* A joint's coordinates weigh this much more when the start is found, so that moving one joint leaves the others. */
+static const double joint_reluctance = 1e6;
 
 void export_numbers(text *out, const char *declaration, const double *values, int count) {
   int line_start = out->count;
@@ -18,7 +22,7 @@ void export_numbers(text *out, const char *declaration, const double *values, in
                           : !isinf(values[i]) ? number
                           : values[i] > 0     ? "HUGE_VAL"
                                               : "-HUGE_VAL";
-    bool overflows_int = isfinite(values[i]) && fabs(values[i]) > 32767 && !strpbrk(number, ".e");
+    bool overflows_int = isfinite(values[i]) && fabs(values[i]) > least_int_max && !strpbrk(number, ".e");
     text_format(out, "%s%s%s%s", i ? " " : "", written, overflows_int ? ".0" : "", i + 1 < count ? "," : "");
   }
   text_add(out, "};\n");
@@ -76,13 +80,13 @@ static void add_places(text *out, const cdae_model *model) {
   text_add(out, "};\n\n");
 }
 
-static void add_flags(text *out, const cdae_sim *sim) {
-  const cdae_model *model = sim->model;
+static void add_flags(text *out, const cdae_sim *sim, const workspace *ws) {
+  const cdae_model *model = ws->model;
   const input *inputs = model->mechanism->inputs.items;
   int count = model->mechanism->inputs.count;
-  double *flags = NEW(out->pool, double, sim->ws->size + count + model->switches.count);
-  for (int i = 0; i < sim->ws->size; i++) flags[i] = sim_start_is_held(sim, i);
-  export_numbers(out, "static const char is_held_at_start", flags, sim->ws->size);
+  double *flags = NEW(out->pool, double, ws->size + count + model->switches.count);
+  for (int i = 0; i < ws->size; i++) flags[i] = sim_start_is_held(sim, i);
+  export_numbers(out, "static const char is_held_at_start", flags, ws->size);
   for (int i = 0; i < count; i++) flags[i] = inputs[i].period != NO_NODE;
   export_numbers(out, "static const char is_sampled", flags, count);
   for (int i = 0; i < count; i++) flags[i] = !graph_depends(model->graph, inputs[i].law, ON_CHANGING);
@@ -91,33 +95,31 @@ static void add_flags(text *out, const cdae_sim *sim) {
   export_numbers(out, "static const char is_timed", flags, model->switches.count);
 }
 
-/* A joint gives way last, so that moving one leaves the others as they are. */
-static void add_start(text *out, const cdae_sim *sim) {
-  const cdae_model *model = sim->model;
+static void add_start(text *out, const cdae_sim *sim, const workspace *ws) {
+  const cdae_model *model = ws->model;
   double *values = NEW(out->pool, double, model->start_count);
-  export_numbers(out, "static const double start_param", sim->ws->parameters, model->mechanism->parameters.count);
-  export_numbers(out, "static const double start_found", sim->state->y, sim->ws->size);
+  export_numbers(out, "static const double start_param", ws->parameters, model->mechanism->parameters.count);
+  export_numbers(out, "static const double start_found", ws->y, ws->size);
   for (int i = 0; i < model->start_count; i++) values[i] = sim_given_start(sim, i);
   export_numbers(out, "static const double start_given", values, model->start_count);
   for (int i = 0; i < model->n; i++) values[i] = 1;
   for (int j = 0; j < model->mechanism->joints.count; j++) {
     const joint *each = &model->mechanism->joints.items[j];
-    for (int k = 0; k < each->freedoms; k++) values[each->first + k] = 1e6;
+    for (int k = 0; k < each->freedoms; k++) values[each->first + k] = joint_reluctance;
   }
   export_numbers(out, "static const double reluctance", values, model->n);
 }
 
-const char *export_constants(pool *pool, const cdae_sim *sim) {
-  const workspace *ws = sim->ws;
-  const setting_blocks *blocks = &sim->model->settings;
+const char *export_constants(pool *pool, const cdae_sim *sim, const workspace *ws) {
+  const setting_blocks *blocks = &ws->model->settings;
   text out = {.pool = pool};
-  add_places(&out, sim->model);
-  add_flags(&out, sim);
-  add_start(&out, sim);
-  export_numbers(&out, "static const double start_weight", sim->dynamics->plan.weights, ws->n);
+  add_places(&out, ws->model);
+  add_flags(&out, sim, ws);
+  add_start(&out, sim, ws);
+  export_numbers(&out, "static const double start_weight", ws->settings + blocks->weight, ws->n);
   export_numbers(&out, "static const double start_penalty", ws->settings + blocks->penalty, ws->m);
   export_numbers(&out, "static const double start_gain",
                  (double[]){ws->settings[blocks->alpha], ws->settings[blocks->beta]}, 2);
-  export_numbers(&out, "static const double typical", sim->scales->typical, ws->size);
+  export_numbers(&out, "static const double typical", sim_inspect(sim).typical, ws->size);
   return text_string(&out);
 }

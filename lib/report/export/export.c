@@ -24,13 +24,10 @@ static void fill(text *out, const char *template, const filling *fillings, int c
 
 static const char *asset(const char *name) { return (const char *)embedded_find(export_assets, name)->bytes; }
 
-/* The library's own step, under a name that cannot be NAME_step. */
-static const char *runge_kutta(pool *pool) {
-  const char *start = strstr(asset("rk_steps.h"), "static inline int rk4_step");
-  const char *end = start ? strstr(start, "\n}\n") : NULL;
-  if (!end) fail(pool_trap(pool), CDAE_ERROR_SOLVER, "this build of cdae lacks the text of rk4_step");
+/* A header of the library's solver, without its #include. */
+static const char *solver_source(pool *pool, const char *name) {
   text out = {.pool = pool};
-  fill(&out, string_copy(pool, start, end + 3 - start), &(filling){"rk4_step", "runge_kutta"}, 1);
+  fill(&out, asset(name), &(filling){"#include \"base/lane.h\"\n", ""}, 1);
   return text_string(&out);
 }
 
@@ -39,18 +36,21 @@ static const char *length(pool *pool, int count) { return string_format(pool, "%
 
 static void write_files(cdae_sim *sim, void *argument) {
   exported *out = argument;
-  const cdae_model *model = sim->model;
+  const cdae_model *model = sim_model(sim);
   sim_option(sim, "solver", "rk");
   sim_option(sim, "step", "1e-9"); /* so short that it does not limit the gains */
   sim_option(sim, "engine", "interpret");
-  sim_settle(sim);
-  pool *pool = pool_child(sim->pool);
-  const char *constants = export_constants(pool, sim);
+  sim_load(sim, false);
+  pool *pool = pool_child(sim_pool(sim));
+  workspace *ws = workspace_new(pool, model);
+  workspace_add_terms(ws);
+  sim_share(sim, ws);
+  const char *constants = export_constants(pool, sim, ws);
   text functions = {.pool = pool};
   text registers = {.pool = pool};
   text operations = {.pool = pool};
-  export_refuse_features(pool, sim);
-  export_kernels(&functions, &registers, sim, out->name);
+  export_refuse_features(pool, sim, ws);
+  export_kernels(&functions, &registers, sim, ws, out->name);
   emit_operations(&operations);
 
   int inputs = model->groups[CDAE_INPUTS].count;
@@ -64,7 +64,7 @@ static void write_files(cdae_sim *sim, void *argument) {
       {"@names@", export_names(pool, model, out->name)},
       {"@coordinates@", length(pool, model->n)},
       {"@states@", length(pool, model->state_count)},
-      {"@size@", length(pool, sim->ws->size)},
+      {"@size@", length(pool, ws->size)},
       {"@rows@", length(pool, model->m)},
       {"@inputs@", length(pool, inputs)},
       {"@multipliers@", length(pool, multipliers)},
@@ -78,7 +78,9 @@ static void write_files(cdae_sim *sim, void *argument) {
       {"@constants@", constants},
       {"@operations@", text_string(&operations)},
       {"@kernels@", text_string(&functions)},
-      {"@runge_kutta@", runge_kutta(pool)},
+      {"@rk4.h@", solver_source(pool, "rk4.h")},
+      {"@hermite.h@", solver_source(pool, "hermite.h")},
+      {"@sigma.h@", solver_source(pool, "sigma.h")},
   };
   text header = {.pool = pool};
   text source = {.pool = pool};

@@ -1,7 +1,6 @@
 /* The model's kernels as C functions. */
 #include "expr/build.h"
 #include "report/export/parts.h"
-#include "solve/dynamics/fuse.h"
 
 typedef struct {
   text *functions, *registers;
@@ -59,7 +58,7 @@ static node_list start_roots(const writer *writer) {
   return roots;
 }
 
-static node_list tail_roots(const writer *writer) {
+static node_list check_roots(const writer *writer) {
   graph *graph = writer->ws->graph;
   node_list roots = {0};
   for (int i = 0; i < writer->model->mechanism->inputs.count; i++) {
@@ -76,12 +75,13 @@ static node_list tail_roots(const writer *writer) {
 }
 
 /* Where the library's weight is not the mass itself, 0 leaves the weight of the export. */
-static node_list mass_roots(const writer *writer, const plan *plan) {
+static node_list mass_roots(const writer *writer) {
+  const double *weights = writer->ws->settings + writer->model->settings.weight;
   const entry_list *mass = &writer->model->live.mass;
   node *roots = NEW(writer->pool, node, writer->model->n);
   for (int k = 0; k < mass->count; k++) {
     entry each = mass->items[k];
-    if (each.row == each.column && plan->weights[each.row] == writer->ws->mass[k]) roots[each.row] = each.value;
+    if (each.row == each.column && weights[each.row] == writer->ws->mass[k]) roots[each.row] = each.value;
   }
   return list_of(writer->pool, roots, writer->model->n);
 }
@@ -114,10 +114,13 @@ static node_list report_roots(const writer *writer) {
   return roots;
 }
 
-static void add_solvers(writer *writer, const plan *plan) {
+static void add_solvers(writer *writer, cdae_sim *sim) {
   workspace *ws = writer->ws;
-  node_list dynamics = fuse_dynamics(writer->pool, ws, plan, true);
-  node_list projection = ws->m ? fuse_projection(writer->pool, ws, plan->independent) : (node_list){0};
+  node_list dynamics = {0};
+  node_list projection = {0};
+  if (!sim_fuse(sim, writer->pool, ws, &dynamics, &projection))
+    fail(pool_trap(writer->pool), CDAE_ERROR_MODEL,
+         "cannot export a mass matrix that is not positive definite on the constraints, since it needs pivoting");
   if ((ws->size && !dynamics.count) || (ws->m && !projection.count))
     fail(pool_trap(writer->pool), CDAE_ERROR_LIMIT,
          "cannot export a model this large: the factorisation of its %d coordinates is too long to write out", ws->n);
@@ -127,26 +130,25 @@ static void add_solvers(writer *writer, const plan *plan) {
   add_kernel(writer, "projection", "q and v after one Newton step towards the constraints.", projection, true);
 }
 
-void export_kernels(text *functions, text *registers, cdae_sim *sim, const char *prefix) {
-  const cdae_model *model = sim->model;
+void export_kernels(text *functions, text *registers, cdae_sim *sim, workspace *ws, const char *prefix) {
+  const cdae_model *model = ws->model;
   pool *pool = functions->pool;
-  writer writer = {functions, registers, {.pool = pool}, pool, sim->ws, model};
+  writer writer = {functions, registers, {.pool = pool}, pool, ws, model};
   const double_list *data = &model->graph->data;
   export_numbers(functions, "/* The tables. */\nstatic const double data", data->items, data->count);
   text_add(functions, "\n");
-  workspace_load(sim->ws, 0, sim->state->y);
-  workspace_dynamics(sim->ws);
+  workspace_dynamics(ws);
 
   add_kernel(&writer, "parameters", "Each parameter as written by the caller, or else as the model defines it.",
              list_of(pool, model->parameters, model->mechanism->parameters.count), false);
   add_kernel(&writer, "starts", "The start as the model gives it: y, and then each body's angles and angular velocity.",
              start_roots(&writer), false);
-  add_kernel(&writer, "tails",
+  add_kernel(&writer, "checks",
              "Each input's period and the room between its limits; then whether the parameters make sense.",
-             tail_roots(&writer), false);
-  add_kernel(&writer, "masses", "The diagonal of the mass matrix, where it serves as a weight.",
-             mass_roots(&writer, &sim->dynamics->plan), false);
-  add_solvers(&writer, &sim->dynamics->plan);
+             check_roots(&writer), false);
+  add_kernel(&writer, "masses", "The diagonal of the mass matrix, where it serves as a weight.", mass_roots(&writer),
+             false);
+  add_solvers(&writer, sim);
   add_kernel(&writer, "switches", "The mode that each switch asks for, and whether to stop.", switch_roots(&writer),
              true);
   add_kernel(&writer, "samples", "The next sample of each sampled input.",

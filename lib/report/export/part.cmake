@@ -1,3 +1,4 @@
 cdae_embed(cdae_commands export_assets "${CMAKE_CURRENT_LIST_DIR}/assets/header.h.in" "${CMAKE_CURRENT_LIST_DIR}/assets/kernels.c.in"
            "${CMAKE_CURRENT_LIST_DIR}/assets/step.c.in" "${CMAKE_CURRENT_LIST_DIR}/assets/sim.c.in"
-           "${PROJECT_SOURCE_DIR}/lib/solve/integrate/rk_steps.h")
+           "${PROJECT_SOURCE_DIR}/lib/solve/integrate/rk4.h" "${PROJECT_SOURCE_DIR}/lib/solve/integrate/hermite.h"
+           "${PROJECT_SOURCE_DIR}/lib/solve/integrate/sigma.h")

@@ -6,10 +6,17 @@
 #include "base/random.h"
 #include "report/export/parts.h"
 
-enum { LINES = 400, CROSSINGS_IN_ALL = 2000, MOST_CROSSINGS = 24, COARSE_HALVINGS = 30, HALVINGS = 54 };
+/* These bound the work. The lines' lengths run through seven powers of ten, about the sizes of the state. */
+enum { LINES = 400, CROSSINGS_IN_ALL = 2000, MOST_CROSSINGS = 24, DECADES = 7 };
+
+/* A term jumps if its difference across a crossing does not halve between a coarse bracket and one as narrow as
+ * rounding, and is more than a share of the term that rounding could explain. */
+enum { COARSE_HALVINGS = 30, HALVINGS = 54 };
+static const double least_jump = 1e-9;
 
 typedef struct {
-  cdae_sim *sim;
+  const double *typical; /* size of each entry of y */
+  double duration;
   workspace *ws;
   int variables, terms, energy /* its place among the terms */;
   double *origin, *ends[2]; /* of the variables */
@@ -18,11 +25,12 @@ typedef struct {
   uint64_t random;
 } probe;
 
-/* A parameter of 0 could hide a jump, and so could an input's own law. */
+/* Draws the two ends of a line. Some lines replace the parameters that are 0, and some the inputs' laws, since either
+ * could hide a jump. */
 static void choose_line(probe *probe, int line) {
   const cdae_model *model = probe->ws->model;
   const int *start = model->layout.start;
-  double width = pow(10, line % 7 - 3);
+  double width = pow(10, line % DECADES - (DECADES - 1) / 2.0);
   double *x = probe->ends[0];
   COPY(x, probe->origin, probe->variables);
   for (int i = start[VAR_PARAMETER]; i < start[VAR_SETTING] && line % 2; i++)
@@ -36,11 +44,10 @@ static void choose_line(probe *probe, int line) {
   for (int end = 0; end < 2; end++)
     for (int i = start[VAR_COORDINATE]; i < start[VAR_INPUT]; i++) {
       int index = i - start[VAR_COORDINATE];
-      double size = index < probe->ws->size ? probe->sim->scales->typical[index] : 1;
+      double size = index < probe->ws->size ? probe->typical[index] : 1;
       probe->ends[end][i] += width * size * random_signed(&probe->random);
     }
-  for (int end = 0; end < 2; end++)
-    probe->ends[end][0] = fabs(random_signed(&probe->random)) * width * *probe->sim->given->duration;
+  for (int end = 0; end < 2; end++) probe->ends[end][0] = fabs(random_signed(&probe->random)) * width * probe->duration;
   COPY(probe->ws->x, x, probe->variables);
   workspace_settings_changed(probe->ws);
 }
@@ -65,11 +72,10 @@ static void read_terms(const probe *probe, double share, int index, double *term
   terms[probe->terms - 1] = ws->arguments[index];
 }
 
-/* A jump does not shrink with the bracket. */
 static bool jumps(const probe *probe, int term) {
   double difference = fabs(probe->sides[1][term] - probe->sides[0][term]);
   double size = fabs(probe->end_terms[0][term]) + fabs(probe->end_terms[1][term]) + fabs(probe->sides[0][term]);
-  return difference > 0.5 * probe->coarse[term] && difference > 1e-9 * size;
+  return difference > 0.5 * probe->coarse[term] && difference > least_jump * size;
 }
 
 static _Noreturn void refuse_jump(const probe *probe, int term) {
@@ -78,15 +84,15 @@ static _Noreturn void refuse_jump(const probe *probe, int term) {
       "jumps at a switch on the state (`sign`, `step`, `if`, `floor`, `mod` or a table's slope)";
   if (term > probe->energy) {
     const label *row = &ws->model->mechanism->constraints.items[(term - probe->energy - 1) % ws->m].label;
-    fail_at(&probe->sim->trap, CDAE_ERROR_MODEL, row->place,
+    fail_at(pool_trap(ws->pool), CDAE_ERROR_MODEL, row->place,
             "cannot export an impulse: the constraint `%s` or its rate jumps at a switch or at a table's knot\n"
             "smooth the corner, or drive the constraint by a `motion`, whose acceleration may switch",
             row->name);
   }
   if (term == probe->energy)
-    fail(&probe->sim->trap, CDAE_ERROR_MODEL, "cannot export this model: its energy %s", cause);
+    fail(pool_trap(ws->pool), CDAE_ERROR_MODEL, "cannot export this model: its energy %s", cause);
   const label *label = model_state_label(ws->model, term < ws->n ? term : ws->n + term);
-  fail_at(&probe->sim->trap, CDAE_ERROR_MODEL, label->place,
+  fail_at(pool_trap(ws->pool), CDAE_ERROR_MODEL, label->place,
           "cannot export a switch that may slide or stick, as dry friction does: the %s `%s` %s\nmake it continuous, "
           "as with tanh(v/0.001) for sign(v), or put it in an input that is sampled with `every`",
           term < ws->n ? "force on" : "rate of", label->name, cause);
@@ -109,11 +115,11 @@ static void cross(probe *probe, int index) {
     if (jumps(probe, term)) refuse_jump(probe, term);
 }
 
-static void refuse_jumps(pool *pool, cdae_sim *sim) {
-  workspace *ws = sim->ws;
-  const cdae_model *model = sim->model;
+static void refuse_jumps(pool *pool, cdae_sim *sim, workspace *ws) {
+  const cdae_model *model = ws->model;
   int count = model->switches.count;
-  probe probe = {.sim = sim,
+  probe probe = {.typical = sim_inspect(sim).typical,
+                 .duration = sim_duration(sim),
                  .ws = ws,
                  .variables = model->layout.start[VAR_WORK],
                  .terms = ws->n + model->state_count + 2 * ws->m + 2,
@@ -145,29 +151,24 @@ static void refuse_jumps(pool *pool, cdae_sim *sim) {
   workspace_settings_changed(ws);
 }
 
-static void refuse_switching_mass(cdae_sim *sim) {
-  const cdae_model *model = sim->model;
+static void refuse_switching_mass(pool *pool, const cdae_model *model) {
   for (int i = 0; i < model->n; i++) {
     const label *label = model_state_label(model, i);
     if (graph_depends(model->graph, model->live.momentum[i], ON(VAR_MODE)))
-      fail_at(&sim->trap, CDAE_ERROR_MODEL, label->place,
+      fail_at(pool_trap(pool), CDAE_ERROR_MODEL, label->place,
               "cannot export a switch or a table in the kinetic energy of `%s`, since it may need an impulse\n"
               "make the mass a parameter, and write that between steps",
               label->name);
   }
 }
 
-void export_refuse_features(pool *pool, cdae_sim *sim) {
-  const plan *plan = &sim->dynamics->plan;
-  if (plan->rank < sim->model->m)
-    fail(&sim->trap, CDAE_ERROR_MODEL,
+void export_refuse_features(pool *pool, cdae_sim *sim, workspace *ws) {
+  const bool *dependent = sim_dependent_rows(sim);
+  if (dependent)
+    fail(pool_trap(pool), CDAE_ERROR_MODEL,
          "cannot export redundant constraints: %s depend on each other\nremove %d of their rows; in a planar loop of "
          "bodies, make one joint spherical and its neighbour universal",
-         model_row_names(sim->ws->model, pool, dependent_constraints(pool, sim->scales, NULL, true)),
-         sim->model->m - plan->rank);
-  if (!plan->definite)
-    fail(&sim->trap, CDAE_ERROR_MODEL,
-         "cannot export a mass matrix that is not positive definite on the constraints, since it needs pivoting");
-  refuse_switching_mass(sim);
-  if (sim->model->switches.count) refuse_jumps(pool, sim);
+         model_row_names(ws->model, pool, dependent), ws->m - (int)sim_inspect(sim).rank);
+  refuse_switching_mass(pool, ws->model);
+  if (ws->model->switches.count) refuse_jumps(pool, sim, ws);
 }

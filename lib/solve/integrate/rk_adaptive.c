@@ -1,6 +1,5 @@
 /* DOP853, projected after each step. */
-#include "base/wide.h"
-#include "solve/integrate/dop853.h"
+#include "solve/integrate/step_size.h"
 #include "solve/integrate/stepper.h"
 
 WIDE_VECTORS static bool slope_of(flow *flow, double t, const double *y, double *slope) {
@@ -23,28 +22,35 @@ ALWAYS_INLINE bool stage_slope(stages stages, double t, const double *y, double 
   return true;
 }
 
-#define RK_REAL double
 #define RK_CONTEXT stages
 #define RK_SLOPE stage_slope
-#include "solve/integrate/rk_steps.h"
+#include "solve/integrate/dop853_steps.h"
 
-static const double stability_bound = 6.1; /* of |h lambda| on the real axis */
-enum { STIFF_STEPS = 100 };
+/* The first step is this many of Euler's, as in Hairer's code, and at most a share of the model's own time. */
+static const double euler_steps = 100, first_share = 0.1;
+
+/* Limits on h times a rate. Feedback is as stiff as its gain, and near the limit of stability the dense output is far
+ * worse than the step. A slide is often a polynomial motion, whose steps would grow too long to see where it ends. */
+static const double longest_by_gain = 4, longest_slide = 2;
+
+/* A shorter step is lost in the rounding of t or, at t = 0, comes near to underflow. */
+static const double shortest_share = 4 * DBL_EPSILON, shortest_step = 1e-200;
+
 enum { UNWEIGHTED_STAGES = 4 }; /* after the first; a NaN in any other reaches the error */
 
 typedef struct {
   stepper stepper;
   flow *flow;
   double *start, *trial, *last, *k, *terms;
-  double start_t, h, next_h, last_error;
+  double start_t, h;
+  step_size control; /* its next_h is 0 before the first step */
   bool has_slope, has_dense;
   bool has_met_nan; /* in a stage; a model that does so once will at each switch */
-  int limited;      /* steps that stability has limited, less those that it has not */
 } adaptive;
 
 static void restart(stepper *stepper, double t, const double *y) {
   adaptive *self = (adaptive *)stepper;
-  if (!stepper->remembers) self->next_h = self->limited = 0;
+  if (!stepper->remembers) self->control = (step_size){0};
   stepper->remembers = true;
   stepper->t = t;
   stepper->stiff = false;
@@ -52,21 +58,10 @@ static void restart(stepper *stepper, double t, const double *y) {
   self->has_slope = false;
 }
 
-/* Two slopes at the same time estimate the largest eigenvalue. */
 WIDE_VECTORS static void watch_stability(adaptive *self) {
-  long size = self->flow->ws->size;
-  const double *weights = self->flow->scales->inverse_tolerance;
-  double apart = 0;
-  double turned = 0;
-  for (long i = 0; i < size; i++) {
-    double dy = (self->stepper.y[i] - self->last[i]) * weights[i];
-    double df = (self->k[DOP853_STAGES * size + i] - self->k[(DOP853_STAGES - 1) * size + i]) * weights[i];
-    apart += dy * dy;
-    turned += df * df;
-  }
-  bool limited = self->h * self->h * turned > 0.5 * stability_bound * stability_bound * apart;
-  if (limited ? self->limited < 2 * STIFF_STEPS : self->limited > 0) self->limited += limited ? 2 : -1;
-  self->stepper.stiff = self->limited > STIFF_STEPS;
+  step_size_watch_stability(&self->control, true, self->flow->ws->size, self->h, self->last, self->stepper.y, self->k,
+                            self->flow->scales->inverse_tolerance);
+  self->stepper.stiff = self->control.stiffness > STIFF_STEPS;
 }
 
 /* In tolerances; the new state is in `trial`. */
@@ -79,10 +74,7 @@ WIDE_VECTORS static double error_of_step(adaptive *self, kernel *direct, double 
       !all_finite(self->k + size, UNWEIGHTED_STAGES * ws->size))
     return INFINITY;
   wide_copy(self->last, ws->y, size);
-  double five = 0;
-  double three = 0;
-  dop853_errors(size, self->k, flow->scales->inverse_tolerance, &five, &three);
-  return five == 0 ? 0 : h * five / sqrt((double)size * (five + 0.01 * three));
+  return dop853_error(size, h, self->k, flow->scales->inverse_tolerance);
 }
 
 /* A stage that is not finite needs the flow's own care, so the step is then taken again that way. */
@@ -100,13 +92,14 @@ static double attempt(adaptive *self, double h, double end) {
   return sound ? error : INFINITY;
 }
 
-/* Feedback is as stiff as its gain, and near the limit of stability the dense output is far worse than the step.
- * And where the motion is a polynomial, steps must not outgrow the resolution of the switches in them. */
-static double longest_step(const flow *flow, double t) {
+double rk_first_step(flow *flow, double t, const double *y, const double *slope, double *work) {
+  return smaller(euler_steps * stepper_euler_step(flow, t, y, slope, work), first_share / flow->scales->rate);
+}
+
+double rk_longest_step(const flow *flow) {
   const workspace *ws = flow->ws;
-  double gain = ws->m ? larger(ws->settings[ws->model->settings.alpha], ws->settings[ws->model->settings.beta]) / 4 : 0;
-  double rate = flow->scales->rate;
-  return smaller(1 / larger(gain, flow->surfaces.count ? rate / 2 : 0), 4 * larger(t, 1 / rate));
+  double gain = ws->m ? larger(ws->settings[ws->model->settings.alpha], ws->settings[ws->model->settings.beta]) : 0;
+  return 1 / larger(gain / longest_by_gain, flow->surfaces.count ? flow->scales->rate / longest_slide : 0);
 }
 
 static bool step(stepper *stepper, double limit) {
@@ -119,24 +112,17 @@ static bool step(stepper *stepper, double limit) {
   else if (!slope_of(flow, t, stepper->y, self->k))
     return false;
   self->has_slope = false;
-  if (self->next_h == 0) self->last_error = 1;
-  if (self->next_h == 0)
-    self->next_h =
-        smaller(100 * stepper_euler_step(flow, t, stepper->y, self->k, self->terms), 0.1 / flow->scales->rate);
-  for (double most_growth = 6;; most_growth = 1) {
-    double planned = smaller(self->next_h, longest_step(flow, t));
-    double end = t + 1.01 * planned < limit ? t + planned : limit;
+  if (self->control.next_h == 0)
+    self->control = step_size_new(rk_first_step(flow, t, stepper->y, self->k, self->terms));
+  double longest = rk_longest_step(flow);
+  for (bool is_retry = false;; is_retry = true) {
+    double planned = step_size_plan(&self->control, t, longest, flow->scales->rate);
+    double end = step_end(t, planned, limit);
     double h = end - t;
-    if (!(planned > 4 * DBL_EPSILON * t && planned > 1e-200)) return false;
+    if (!(planned > shortest_share * t && planned > shortest_step)) return false;
     double error = attempt(self, h, end);
-    /* A little memory of the last error keeps the steps from swinging about a limit of stability. */
-    bool is_far_off = !(error <= 1 && error > 1e-4);
-    double growth = is_far_off ? 0.9 * pow(error, -0.125) : 0.9 * pow(self->last_error, 0.03) * pow(error, -0.07);
-    self->next_h = h * larger(smaller(growth, most_growth), 0.25);
+    step_size_update(&self->control, error <= 1, is_retry, h, planned, error);
     if (error > 1) continue;
-    self->last_error = larger(error, 1e-4);
-    if (h < 0.5 * planned && self->next_h > h)
-      self->next_h = larger(self->next_h, planned); /* the limit cut it short */
     double *spare = self->start;
     self->start = stepper->y;
     stepper->y = self->trial;

@@ -1,12 +1,11 @@
 /* The classical Runge-Kutta method on the grid 0, h, 2h, ..., projected after each step. */
+#include "solve/integrate/hermite.h"
+#include "solve/integrate/step_size.h"
 #include "solve/integrate/stepper.h"
 
-#define RK_REAL double
 #define RK_CONTEXT flow *
 #define RK_SLOPE flow_slope
-#include "solve/integrate/rk_steps.h"
-
-enum { ROUGH_STEPS = 8 };
+#include "solve/integrate/rk4.h"
 
 typedef struct {
   stepper stepper;
@@ -14,7 +13,7 @@ typedef struct {
   double *start, *trial, *k; /* stage 4 is the slope at the end, once something asks for it */
   double start_t;
   bool has_end_slope;
-  int rough; /* steps in a row */
+  double rough; /* steps in a row */
 } fixed;
 
 static void restart(stepper *stepper, double t, const double *y) {
@@ -24,33 +23,20 @@ static void restart(stepper *stepper, double t, const double *y) {
   self->has_end_slope = false;
 }
 
-/* h (k1 - k2 - k3 + k4)/6 is the distance to a method of order 2: about (h rate)^3 / 24 of the motion. */
-static void watch_roughness(fixed *self, double h) {
-  const scales *scales = self->flow->scales;
-  long size = self->flow->ws->size;
-  const double *k = self->k;
-  bool rough = false;
-  for (long i = 0; i < size; i++)
-    rough |= h * fabs(k[i] - k[size + i] - k[2 * size + i] + k[3 * size + i]) >
-             0.06 * larger(scales->peak[i], scales->activity * scales->typical[i]);
-  self->rough = rough ? self->rough + 1 : 0;
-  self->stepper.stiff = self->rough >= ROUGH_STEPS;
-}
-
 static bool step(stepper *stepper, double limit) {
   fixed *self = (fixed *)stepper;
   flow *flow = self->flow;
   long size = flow->ws->size;
   double t = stepper->t;
   double h = flow->options->step;
-  double end = (floor(t / h + 1e-6) + 1) * h;
-  if (end > limit - 1e-6 * h) end = limit;
+  double end = next_on_grid(t, h);
+  if (end > limit - on_grid * h) end = limit;
   if (self->has_end_slope)
     COPY(self->k, self->k + 4 * size, size);
   else if (!flow_slope(flow, t, stepper->y, self->k))
     return false;
   self->has_end_slope = false;
-  if (!(end > t) || !rk4_step(flow, size, t, end - t, stepper->y, self->k, self->trial) ||
+  if (!(end > t) || !runge_kutta(flow, size, t, end - t, stepper->y, self->k, self->trial) ||
       !flow_project(flow, end, self->trial))
     return false;
   double *spare = self->start;
@@ -59,7 +45,9 @@ static bool step(stepper *stepper, double limit) {
   self->trial = spare;
   self->start_t = t;
   stepper->t = end;
-  watch_roughness(self, end - t);
+  const scales *scales = flow->scales;
+  self->rough = count_rough(self->rough, size, end - t, self->k, scales->peak, scales->typical, scales->activity);
+  stepper->stiff = self->rough >= ROUGH_STEPS;
   return true;
 }
 
@@ -69,8 +57,8 @@ static void interpolate(stepper *stepper, double t, double *y) {
   double *end_slope = self->k + 4L * size;
   if (!self->has_end_slope) self->has_end_slope = flow_slope(self->flow, stepper->t, stepper->y, end_slope);
   double h = stepper->t - self->start_t;
-  stepper_hermite(size, h, (t - self->start_t) / h, self->start, self->k, stepper->y,
-                  self->has_end_slope ? end_slope : end_slope - size, y);
+  hermite(size, h, (t - self->start_t) / h, self->start, self->k, stepper->y,
+          self->has_end_slope ? end_slope : end_slope - size, y);
 }
 
 stepper *rk_fixed_new(pool *pool, flow *flow) {

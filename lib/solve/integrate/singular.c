@@ -1,7 +1,20 @@
 #include "solve/integrate/singular.h"
 
+#include "solve/integrate/hermite.h"
+#include "solve/integrate/sigma.h"
+
+/* A crossing starts at s = rtol^(1/4), within these bounds: it errs by about s^5, and rounding grows as 1/s^2. */
+static const double least_threshold = 4e-3, most_threshold = 0.02;
+
+/* A crossing that proves unsound is tried again from this share of the sigma, since a near miss may turn by then. */
 static const double retry_share = 0.2;
 enum { MOST_REFUSALS = 3 };
+
+static const double probe_share = 1e-3; /* of the way to the crossing, over which s' is measured */
+
+/* A crossing is sound if it ends within so many tolerances of the constraints, plus rounding magnified by 1/s, and if
+ * s in its middle is below a share of s at its start. */
+static const double allowed_tolerances = 30, allowed_rounding = 1e-13, middle_share = 0.2;
 
 void singular_forget(singular *self) {
   for (int j = 0; j < self->flow->ws->m; j++) self->inverse_best[j] = INFINITY;
@@ -9,25 +22,17 @@ void singular_forget(singular *self) {
   self->falling = 0;
   self->t = NAN;
   self->refusals = 0;
-  /* The step errs by about s^5, and rounding grows as 1/s^2. */
-  self->threshold = larger(smaller(sqrt(sqrt(self->flow->options->rtol)), 0.02), 4e-3);
+  self->threshold = larger(smaller(sqrt(sqrt(self->flow->options->rtol)), most_threshold), least_threshold);
 }
 
 static double sigma_now(singular *self) {
-  const double *pivots = self->flow->dynamics->pivots;
-  double least = 1;
-  for (int j = 0; j < self->flow->ws->m; j++) {
-    double share = fabs(pivots[j]) * self->inverse_best[j];
-    if (share > 1) self->inverse_best[j] = 1 / fabs(pivots[j]);
-    least = smaller(share, least);
-  }
-  return sqrt(least);
+  return sigma_of_pivots(true, self->flow->ws->m, self->flow->dynamics->pivots, self->inverse_best);
 }
 
 void singular_measure(singular *self, double t) {
   double sigma = sigma_now(self);
   if (t > self->t) self->falling = (self->sigma - sigma) / (t - self->t);
-  if (sigma > 0.5) self->refusals = 0;
+  if (sigma > far_from_singular) self->refusals = 0;
   self->sigma = sigma;
   self->t = t;
 }
@@ -37,9 +42,7 @@ static double aim(const singular *self) {
 }
 
 double singular_limit(const singular *self) {
-  if (!(self->falling > 0) || self->sigma <= aim(self)) return INFINITY;
-  double share = self->sigma > 0.4 ? 0.4 : self->sigma > 0.08 ? 0.75 : 1; /* far off, the slope may yet steepen */
-  return self->t + share * (self->sigma - 0.7 * aim(self)) / self->falling;
+  return self->sigma <= aim(self) ? INFINITY : sigma_limit(self->t, self->sigma, self->falling, aim(self));
 }
 
 static double sigma_at(singular *self, double t, const double *y, double *slope) {
@@ -53,7 +56,7 @@ static double find_length(singular *self, double t, const double *y) {
   COPY(self->ends, self->flow->dynamics->results, self->flow->dynamics->result_count);
   double speed = self->flow->scales->rate;
   for (int i = 0; i < ws->n; i++) speed = larger(fabs(self->k[i]) / self->flow->scales->typical[i], speed);
-  double probe = 1e-3 * sigma / larger(speed, self->falling);
+  double probe = probe_share * sigma / larger(speed, self->falling);
   for (int i = 0; i < ws->size; i++) self->trial[i] = y[i] + probe * self->k[i];
   double fall = sigma - sigma_at(self, t + probe, self->trial, self->k + ws->size);
   return fall > 0 ? 2 * sigma * probe / fall : 0;
@@ -77,7 +80,7 @@ static void interpolate(stepper *bridge, double t, double *y) {
   const singular *self = (const singular *)bridge;
   int size = self->flow->ws->size;
   double h = bridge->t - self->start_t;
-  stepper_hermite(size, h, (t - self->start_t) / h, self->start, self->k, bridge->y, self->k + size, y);
+  hermite(size, h, (t - self->start_t) / h, self->start, self->k, bridge->y, self->k + size, y);
 }
 
 static void results(stepper *bridge, double t, double *out) {
@@ -97,7 +100,8 @@ static bool try_crossing(singular *self, double t, const double *y, double h) {
   COPY(bridge->y, self->trial, ws->size);
   if (!flow_project(flow, t + h, bridge->y)) return false;
   for (int i = 0; i < ws->n; i++) {
-    double allowed = 30 / flow->scales->inverse_tolerance[i] + 1e-13 * flow->scales->typical[i] / self->sigma;
+    double allowed = allowed_tolerances / flow->scales->inverse_tolerance[i] +
+                     allowed_rounding * flow->scales->typical[i] / self->sigma;
     if (!(fabs(bridge->y[i] - self->trial[i]) <= allowed)) return false;
   }
   if (!flow_slope(flow, t + h, bridge->y, self->k + ws->size)) return false;
@@ -106,7 +110,7 @@ static bool try_crossing(singular *self, double t, const double *y, double h) {
   self->start_t = t;
   bridge->t = t + h;
   interpolate(bridge, t + h / 2, self->trial);
-  return sigma_at(self, t + h / 2, self->trial, self->k + 2L * ws->size) < 0.2 * self->sigma;
+  return sigma_at(self, t + h / 2, self->trial, self->k + 2L * ws->size) < middle_share * self->sigma;
 }
 
 bool singular_cross(singular *self, double t, const double *y) {

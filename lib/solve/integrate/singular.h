@@ -1,6 +1,6 @@
 /* Passes singular positions, where G loses rank for an instant and an integrator stalls or takes another branch.
  *
- * The sigma s is the smallest singular value of G over its best so far, read from the pivots. While s falls towards 0,
+ * sigma.h measures the distance s from one. While s falls towards 0,
  * steps shorten so as to arrive at a small s. From there one step of the 3/8 rule, of length 2s/|s'|, lands as far
  * beyond: it has no stage in the middle, where the equations have no solution. */
 #ifndef CDAE_SOLVE_SINGULAR_H

@@ -26,8 +26,8 @@ stepper *rk_fixed_new(pool *pool, flow *flow);
 /* A step over which Euler's method would err by about one tolerance. `work` has room for two states. */
 double stepper_euler_step(flow *flow, double t, const double *y, const double *slope, double *work);
 
-/* The cubic through two states and their slopes, at the share `s` of a step of length h. */
-void stepper_hermite(int size, double h, double s, const double *y0, const double *f0, const double *y1,
-                     const double *f1, double *y);
+/* The adaptive method's first step, and the bound that feedback and sliding put on its steps. Lanes use them too. */
+double rk_first_step(flow *flow, double t, const double *y, const double *slope, double *work);
+double rk_longest_step(const flow *flow);
 
 #endif

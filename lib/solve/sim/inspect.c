@@ -1,4 +1,5 @@
 /* What a simulation can say about itself. */
+#include "solve/dynamics/fuse.h"
 #include "solve/sim/internal.h"
 
 sim_status sim_inspect(const cdae_sim *sim) {
@@ -48,6 +49,14 @@ bool *sim_dependent_rows(cdae_sim *sim) {
   sim_load(sim, false);
   return sim->dynamics->plan.redundant ? dependent_constraints(workspace_scratch(sim->ws), sim->scales, NULL, true)
                                        : NULL;
+}
+
+bool sim_fuse(cdae_sim *sim, pool *pool, workspace *ws, node_list *accelerations, node_list *projection) {
+  const plan *plan = &sim->dynamics->plan;
+  if (!plan->definite) return false;
+  *accelerations = fuse_dynamics(pool, ws, plan, true);
+  *projection = ws->m ? fuse_projection(pool, ws, plan->independent) : (node_list){0};
+  return true;
 }
 
 double *state_units(pool *pool, workspace *ws, bool *is_natural) {

@@ -5,7 +5,7 @@
 #include "expr/print/simplify.h"
 #include "expr/print/spell.h"
 #include "model/model.h"
-#include "solve/options.h"
+#include "solve/sim.h"
 
 /* In the order in which they are shown. */
 typedef enum {

@@ -1,5 +1,3 @@
-/* Two lanes: SSE2, NEON, or plain C. */
+/* The rows of a sweep in 2 lanes: SSE2, NEON or plain C. */
 #define LANES 2
-#include "study/sweep/lane_march.h"
-
-const lane_width lanes_2 = {LANES, NULL, crowd_new, crowd_fill};
+#include "study/sweep/lane_rows.h"

@@ -1,9 +1,3 @@
-/* Four lanes: AVX2. */
-#include "study/sweep/lanes.h"
-
-#ifdef __x86_64__
+/* The rows of a sweep in 4 lanes: AVX2. */
 #define LANES 4
-#include "study/sweep/lane_march.h"
-
-const lane_width lanes_4 = {LANES, "-mavx2", crowd_new, crowd_fill};
-#endif
+#include "study/sweep/lane_rows.h"

@@ -1,9 +1,3 @@
-/* Eight lanes: AVX-512. */
-#include "study/sweep/lanes.h"
-
-#ifdef __x86_64__
+/* The rows of a sweep in 8 lanes: AVX-512. */
 #define LANES 8
-#include "study/sweep/lane_march.h"
-
-const lane_width lanes_8 = {LANES, "-mavx512f", crowd_new, crowd_fill};
-#endif
+#include "study/sweep/lane_rows.h"

@@ -3,11 +3,11 @@
 #include "base/limits.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "study/sweep/lanes.h"
 #include <errno.h>
 #include <stdlib.h>
 
 enum { USUAL_DRAWS = 100, MOST_THREADS = 1024 };
+enum { TRIAL_RUNS = 8 }; /* that may stand in for the model's own values, if those have no start */
 
 void sweep_changed(cdae_sweep *sweep) {
   pool_free(sweep->prepared);
@@ -50,10 +50,9 @@ static uint64_t seed_of(trap *trap, const char *value) {
 }
 
 static int lanes_of(trap *trap, const char *value) {
-  int widest = lane_width_find(0)->count;
+  int widest = lanes_widest();
   double x = 0;
-  if (value &&
-      (!number_parse(value, &x) || x < 1 || x > widest || x != floor(x) || (x > 1 && !lane_width_find((int)x))))
+  if (value && (!number_parse(value, &x) || x < 1 || x > widest || x != floor(x) || widest % (int)x))
     fail(trap, CDAE_ERROR_USAGE, "lanes must be a power of 2, from 1 to the %d that this CPU has, not `%s`", widest,
          value);
   return (int)x;
@@ -126,6 +125,36 @@ static void lay_out_fields(cdae_sweep *sweep) {
   }
 }
 
+static void settle(cdae_sim *sim, void *unused) {
+  (void)unused;
+  sim_settle(sim);
+}
+
+/* The lanes take their kernels from a sim at the model's own values or, if those have no start, at an early run's. */
+static void prepare_lanes(cdae_sweep *sweep) {
+  const options *options = sim_options(sweep->nominal);
+  pool *pool = sweep->prepared;
+  int width = sweep->wanted_lanes ? sweep->wanted_lanes : lanes_widest();
+  sweep->lanes = NULL;
+  sweep->width = 1;
+  if (options->solver != SOLVER_RK || width == 1) return;
+  sweep_worker *worker = sweep_worker_new(sweep);
+  sweep_row *row = NEW(pool, sweep_row, 1);
+  row->fields = NEW(pool, double, sweep->fields.count + (long)sweep->times.count * sweep->traced.count);
+  row->trace = row->fields + sweep->fields.count;
+  sim_option(worker->sim, "engine", "interpret");
+  for (bool started = sim_call(worker->sim, settle, NULL) == CDAE_OK; !started; row->run++) {
+    if (sim_error(worker->sim)->status == CDAE_ERROR_MEMORY) fail_with(pool_trap(pool), sim_error(worker->sim));
+    if (row->run == TRIAL_RUNS) return;
+    started = !isnan(sweep_worker_start(worker, row));
+  }
+  int_list slots = {0};
+  for (int i = 0; i < sweep->columns.count; i++) PUSH(pool, slots, sweep->columns.items[i]);
+  for (int i = 0; i < sweep->traced.count; i++) PUSH(pool, slots, sweep->traced.items[i]);
+  sweep->lanes = lane_program_new(pool, worker->sim, options, width, slots);
+  if (sweep->lanes) sweep->width = width;
+}
+
 void sweep_prepare(cdae_sweep *sweep) {
   if (sweep->runs) return;
   trap *trap = sim_trap(sweep->nominal);
@@ -139,6 +168,6 @@ void sweep_prepare(cdae_sweep *sweep) {
   ZERO(&sweep->workers, 1);
   lay_out_fields(sweep);
   sweep->cancelled = false;
-  sweep->lanes = lane_program_new(sweep);
+  prepare_lanes(sweep);
   sweep->runs = runs;
 }

@@ -3,6 +3,7 @@
 #ifndef CDAE_STUDY_SWEEP_H
 #define CDAE_STUDY_SWEEP_H
 
+#include "solve/lanes.h"
 #include "study/summary.h"
 #include "study/sweep/variation.h"
 #include <cdae/cdae.h>
@@ -18,17 +19,14 @@ typedef struct {
   char reason[SWEEP_TEXT_BYTES], warning[SWEEP_TEXT_BYTES];
 } sweep_row;
 
-typedef struct lane_program lane_program;
-
 /* One thread's share. */
 typedef struct {
   cdae_sweep *sweep;
   cdae_sim *sim;
   summary *summary;
-  struct crowd *crowd; /* its lanes, once it has used them */
-  double *totals;      /* of the summary */
-  double *work;        /* three states */
-  bool is_caller;      /* whether it works on the thread that may call the monitor */
+  struct lane_rows *lane_rows; /* once it has used lanes */
+  double *totals;              /* of the summary */
+  bool is_caller;              /* whether it works on the thread that may call the monitor */
   double monitored;
   long batch; /* runs that take a few milliseconds */
 } sweep_worker;
@@ -53,6 +51,7 @@ struct cdae_sweep {
   int ok_field; /* t follows, and then the columns */
   LIST(const char *) fields;
   lane_program *lanes; /* NULL where runs go one by one */
+  int width;           /* how many lanes there are, or 1 */
   LIST(sweep_worker *) workers;
 
   atomic_bool cancelled;
@@ -77,9 +76,17 @@ sweep_worker *sweep_worker_new(cdae_sweep *sweep);
 /* Fills rows whose `run` is set. A failure is of the whole sweep, and is then the error of the worker's sim. */
 cdae_status sweep_worker_fill(sweep_worker *worker, sweep_row *const *rows, int count);
 
-/* Blanks the row, gives the worker's sim the row's values, and returns the end time. May fail that sim's trap. */
-double sweep_worker_begin(sweep_worker *worker, sweep_row *row);
+/* Blanks the row, and brings the worker's sim to the row's start. Returns the end time, or NaN if there is no start. */
+double sweep_worker_start(sweep_worker *worker, sweep_row *row);
+
+/* Puts the worker's totals into the row of a run that ended at t. */
+void sweep_worker_store(const sweep_worker *worker, sweep_row *row, bool ok, double t);
 
 bool sweep_worker_cancelled(sweep_worker *worker);
+
+/* lane_rows.h, for each width. It sets `in_lane` on the rows that it fills, and may fail the trap of the worker's sim.
+ */
+typedef void lane_filler(sweep_worker *worker, sweep_row *const *rows, int count);
+lane_filler sweep_fill_lanes_2, sweep_fill_lanes_4, sweep_fill_lanes_8;
 
 #endif

@@ -3,7 +3,6 @@
 #include "study/sweep/sweep.h"
 
 #include "base/clock.h"
-#include "study/sweep/lanes.h"
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -162,7 +161,7 @@ void sweep_run(cdae_sweep *sweep, long first, long end, cdae_sweep_callback call
   ZERO(&sweep->last, 1);
   if (first >= end) return;
   sweep->cancelled = false;
-  sweep->last.lanes = sweep->lanes ? sweep->lanes->width->count : 1;
+  sweep->last.lanes = sweep->width;
   ring ring = {.sweep = sweep,
                .callback = callback,
                .user = user,

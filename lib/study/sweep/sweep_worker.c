@@ -2,7 +2,6 @@
 #include "study/sweep/sweep.h"
 
 #include "base/clock.h"
-#include "study/sweep/lanes.h"
 
 static const double seconds_between_monitors = 0.02;
 
@@ -28,22 +27,27 @@ sweep_worker *sweep_worker_new(cdae_sweep *sweep) {
   cdae_sim *sim = sim_new(sim_model(sweep->nominal), &error);
   if (!sim) fail_with(pool_trap(pool), &error);
   pool_defer(pool, free_sim, sim);
-  sweep_worker *made = NEW(pool, sweep_worker, 1);
-  *made = (sweep_worker){
-      .sweep = sweep,
-      .sim = sim,
-      .summary = summary_new(pool, sweep->columns.items, sweep->columns.count, sim_options(sweep->nominal)->rtol),
-      .totals = NEW(pool, double, (long)CDAE_SUMMARY_SIZE * sweep->columns.count),
-      .work = NEW(pool, double, 3L * (sim_model(sim)->size)),
-      .batch = 1};
   sim_set_options(sim, sim_options(sweep->nominal));
+  sweep_worker *made = NEW(pool, sweep_worker, 1);
+  *made = (sweep_worker){.sweep = sweep,
+                         .sim = sim,
+                         .summary = summary_new(pool, sim, sweep->columns.items, sweep->columns.count),
+                         .totals = NEW(pool, double, (long)CDAE_SUMMARY_SIZE * sweep->columns.count),
+                         .batch = 1};
   sim_monitor(sim, monitor, made);
   return made;
 }
 
-double sweep_worker_begin(sweep_worker *worker, sweep_row *row) {
-  const cdae_sweep *sweep = worker->sweep;
-  cdae_sim *sim = worker->sim;
+typedef struct {
+  sweep_worker *worker;
+  sweep_row *row;
+  double until;
+} job;
+
+static void start(cdae_sim *sim, void *argument) {
+  job *job = argument;
+  const cdae_sweep *sweep = job->worker->sweep;
+  sweep_row *row = job->row;
   for (int i = 0; i < sweep->fields.count; i++) row->fields[i] = NAN;
   for (long i = 0; i < (long)sweep->times.count * sweep->traced.count; i++) row->trace[i] = NAN;
   row->in_lane = false;
@@ -55,7 +59,13 @@ double sweep_worker_begin(sweep_worker *worker, sweep_row *row) {
   sim_reset(sim);
   for (int i = 0; i < sweep->variations.count; values += sweep->variations.items[i++].slots.count)
     sim_write(sim, sweep->variations.items[i].slots, values);
-  return isnan(sweep->until) ? sim_duration(sim) : sweep->until;
+  job->until = isnan(sweep->until) ? sim_duration(sim) : sweep->until;
+  sim_settle(sim);
+}
+
+double sweep_worker_start(sweep_worker *worker, sweep_row *row) {
+  job job = {worker, row, NAN};
+  return sim_call(worker->sim, start, &job) ? NAN : job.until;
 }
 
 static const char *next_line(const char *at) {
@@ -78,20 +88,10 @@ static void copy_as_line(char *line, const char *message) {
   }
 }
 
-typedef struct {
-  sweep_worker *worker;
-  sweep_row *row;
-  double until;
-  bool started;
-} job;
-
 static void sum_up(cdae_sim *sim, void *argument) {
-  job *job = argument;
-  job->until = sweep_worker_begin(job->worker, job->row);
-  sim_settle(sim);
-  job->started = true;
-  summary_clear(job->worker->summary);
-  summary_run(job->worker->summary, sim, job->until);
+  (void)sim;
+  const job *job = argument;
+  summary_run(job->worker->summary, job->until);
 }
 
 /* A second pass, so that a trace changes no bit of the row. */
@@ -108,10 +108,10 @@ static void follow(cdae_sim *sim, void *argument) {
   }
 }
 
-static void store_summary(sweep_worker *worker, sweep_row *row) {
-  double *out = row->fields + worker->sweep->ok_field + 1;
-  *out++ = sim_time(worker->sim);
-  summary_finish(worker->summary, worker->totals);
+void sweep_worker_store(const sweep_worker *worker, sweep_row *row, bool ok, double t) {
+  double *out = row->fields + worker->sweep->ok_field;
+  *out++ = ok;
+  *out++ = t;
   for (int i = 0; i < worker->sweep->columns.count; i++, out += FIELDS_OF_A_COLUMN) {
     const double *totals = worker->totals + (long)CDAE_SUMMARY_SIZE * i;
     out[FIELD_LAST] = totals[CDAE_LAST];
@@ -125,15 +125,15 @@ static bool ends_the_sweep(cdae_status status) { return status == CDAE_ERROR_MEM
 
 static cdae_status fill_one(sweep_worker *worker, sweep_row *row) {
   cdae_sim *sim = worker->sim;
-  job job = {.worker = worker, .row = row};
-  cdae_status status = sim_call(sim, sum_up, &job);
+  job job = {worker, row, sweep_worker_start(worker, row)};
+  cdae_status status = isnan(job.until) ? sim_error(sim)->status : sim_call(sim, sum_up, &job);
   if (ends_the_sweep(status)) return status;
-  row->fields[worker->sweep->ok_field] = status == CDAE_OK;
   if (status) copy_as_line(row->reason, sim_error(sim)->message);
-  if (!job.started) return CDAE_OK;
+  if (isnan(job.until)) return CDAE_OK;
   const run_log *log = sim_inspect(sim).log;
   if (log->warnings.count) copy_as_line(row->warning, log->warnings.items[0]);
-  store_summary(worker, row);
+  summary_finish(worker->summary, worker->totals);
+  sweep_worker_store(worker, row, status == CDAE_OK, sim_time(sim));
   status = worker->sweep->times.count ? sim_call(sim, follow, &job) : CDAE_OK;
   return ends_the_sweep(status) ? status : CDAE_OK;
 }
@@ -147,9 +147,11 @@ typedef struct {
 static void fill_in_lanes(cdae_sim *sim, void *argument) {
   const batch *batch = argument;
   sweep_worker *worker = batch->worker;
-  const lane_width *width = worker->sweep->lanes->width;
-  if (!worker->crowd) worker->crowd = width->make(worker);
-  width->fill(worker->crowd, batch->rows, batch->count);
+  lane_filler *fill = sweep_fill_lanes_2;
+#ifdef __x86_64__
+  if (worker->sweep->width > 2) fill = worker->sweep->width == 8 ? sweep_fill_lanes_8 : sweep_fill_lanes_4;
+#endif
+  fill(worker, batch->rows, batch->count);
   if (worker->sweep->cancelled) fail(sim_trap(sim), CDAE_CANCELLED, "cancelled");
 }
 

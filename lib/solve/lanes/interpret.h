@@ -1,40 +1,11 @@
-/* Vectors of LANES doubles, and tapes run on them. It is included once for each width. */
-#include "solve/dynamics/tolerance.h"
-#include "study/sweep/lanes.h"
+/* Runs tapes on lanes. It is included once for each width. */
+#include "solve/lanes/program.h"
 
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
-
-static inline lane spread(double x) { return x - (lane){0}; }
-static inline lane pick(mask where, lane yes, lane no) { return (lane)((where & (mask)yes) | (~where & (mask)no)); }
-static inline lane size_of(lane x) { return (lane)((mask)x & ~(mask)spread(-0.0)); }
-static inline lane most(lane a, lane b) { return pick(a > b, a, b); }
-static inline lane least(lane a, lane b) { return pick(a < b, a, b); }
-static inline mask is_finite(lane x) { return size_of(x) <= DBL_MAX; }
-
-#if LANES == 8
-static inline bool any(mask where) { return _mm512_test_epi64_mask((__m512i)where, (__m512i)where) != 0; }
-static inline lane root(lane x) { return _mm512_sqrt_pd(x); }
-#define VECTOR_SYMBOL(arguments, name) "_ZGVeN8" arguments "_" #name
-#elif LANES == 4
-static inline bool any(mask where) { return _mm256_movemask_pd((__m256d)where) != 0; }
-static inline lane root(lane x) { return _mm256_sqrt_pd(x); }
-#define VECTOR_SYMBOL(arguments, name) "_ZGVdN4" arguments "_" #name
-#else
-static inline bool any(mask where) { return (where[0] | where[1]) != 0; }
-static inline lane root(lane x) { return (lane){sqrt(x[0]), sqrt(x[1])}; }
-#define VECTOR_SYMBOL(arguments, name) "_ZGVbN2" arguments "_" #name
-#endif
-
-/* glibc's libmvec, which comes with -lm. Elsewhere, each lane calls the plain function. */
-#if defined(__x86_64__) && defined(__GLIBC__)
-#define HAS_LIBMVEC
-lane vector_sin(lane x) __asm__(VECTOR_SYMBOL("v", sin));
-lane vector_cos(lane x) __asm__(VECTOR_SYMBOL("v", cos));
-lane vector_exp(lane x) __asm__(VECTOR_SYMBOL("v", exp));
-lane vector_log(lane x) __asm__(VECTOR_SYMBOL("v", log));
-lane vector_pow(lane x, lane y) __asm__(VECTOR_SYMBOL("vv", pow));
+#ifdef LIBMVEC
+lane lane_sin(lane x) LIBMVEC("v_sin");
+lane lane_cos(lane x) LIBMVEC("v_cos");
+lane lane_exp(lane x) LIBMVEC("v_exp");
+lane lane_log(lane x) LIBMVEC("v_log");
 #endif
 
 static __attribute__((noinline)) lane apply_to_each(int kind, lane a, lane b, const double *data) {
@@ -44,21 +15,14 @@ static __attribute__((noinline)) lane apply_to_each(int kind, lane a, lane b, co
 
 /* Any operation of op.h. Native code calls this too, and so has the same bits. */
 static lane apply(int kind, lane a, lane b, const double *data) {
-#ifdef HAS_LIBMVEC
-  if (kind == TAPE_SIN) return vector_sin(a);
-  if (kind == TAPE_COS) return vector_cos(a);
-  if (kind == TAPE_EXP) return vector_exp(a);
-  if (kind == TAPE_LOG) return vector_log(a);
-  if (kind == TAPE_POW) return vector_pow(a, b);
+#ifdef LIBMVEC
+  if (kind == TAPE_SIN) return lane_sin(a);
+  if (kind == TAPE_COS) return lane_cos(a);
+  if (kind == TAPE_EXP) return lane_exp(a);
+  if (kind == TAPE_LOG) return lane_log(a);
+  if (kind == TAPE_POW) return lane_pow(a, b);
 #endif
   return apply_to_each(kind, a, b, data);
-}
-
-static inline lane power(lane x, double exponent) { return apply(TAPE_POW, x, spread(exponent), NULL); }
-
-static lane *lanes_new(pool *pool, long count) {
-  char *room = (char *)NEW(pool, lane, count + 1);
-  return (lane *)(void *)(room + -(uintptr_t)room % sizeof(lane));
 }
 
 #define AS_LANE_LOOP(name, operands, value)                                                                            \

@@ -1,0 +1,3 @@
+/* The solver in 4 lanes: AVX2. */
+#define LANES 4
+#include "solve/lanes/steps.h"

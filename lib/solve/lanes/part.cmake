@@ -1,0 +1,10 @@
+# Each width of lanes is built for the instructions that it needs, and runs only on a CPU that has them.
+include(CheckSymbolExists)
+check_symbol_exists(__x86_64__ "" CDAE_IS_X86_64)
+foreach(folder solve/lanes study/sweep)
+  set_source_files_properties(${folder}/lanes_4.c PROPERTIES COMPILE_OPTIONS -mavx2)
+  set_source_files_properties(${folder}/lanes_8.c PROPERTIES COMPILE_OPTIONS -mavx512f)
+  if(NOT CDAE_IS_X86_64)
+    set_source_files_properties(${folder}/lanes_4.c ${folder}/lanes_8.c PROPERTIES HEADER_FILE_ONLY ON)
+  endif()
+endforeach()

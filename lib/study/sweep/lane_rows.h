@@ -1,0 +1,95 @@
+/* Fills rows of a sweep in lanes: keeps the lanes supplied with runs, and sums up what they do. It is included once for
+ * each width. */
+#include "study/sweep/sweep.h"
+#include "study/tally.h"
+
+enum { PATIENCE = 24 };      /* steps that an idle lane waits for others, since lanes that start together waste least */
+enum { MOST_PIECES = 4000 }; /* of a step. A run that needs more leaves, since the other lanes wait for it. */
+enum { STEPS_BETWEEN_MONITORS = 64 };
+
+typedef struct lane_rows {
+  sweep_worker *worker;
+  lanes *lanes;
+  summary *summary;
+  sweep_row *rows[LANES];
+  int traced[LANES]; /* how many times so far */
+} lane_rows;
+
+static const lane *row_of_lanes(void *lanes, mask *wanted, lane t) { return lanes_row_at(lanes, wanted, t); }
+
+static lane_rows *lane_rows_new(sweep_worker *worker) {
+  const cdae_sweep *sweep = worker->sweep;
+  pool *pool = sim_pool(worker->sim);
+  lane_rows *made = NEW(pool, lane_rows, 1);
+  made->worker = worker;
+  made->lanes = lanes_new(pool, sweep->lanes);
+  made->summary = tallies_new(pool, sim_model(worker->sim), sweep->columns.items, sweep->columns.count, true,
+                              sim_options(worker->sim)->rtol, row_of_lanes, made->lanes);
+  return made;
+}
+
+/* Returns how many of the rows it has taken. One whose start fails, or does not suit a lane, stays unfilled. */
+static int start_runs(lane_rows *self, sweep_row *const *rows, int count) {
+  int taken = 0;
+  for (int i = 0; i < LANES; i++) {
+    while (!lanes_running(self->lanes)[i] && taken < count) {
+      double until = sweep_worker_start(self->worker, self->rows[i] = rows[taken++]);
+      if (isnan(until) || !lanes_start(self->lanes, i, self->worker->sim, until)) continue;
+      tallies_clear(self->summary, i, until);
+      self->traced[i] = 0;
+    }
+  }
+  return taken;
+}
+
+/* Fills the trace up to `to`. It changes nothing else, so rows are the same with a trace and without. */
+static void trace(lane_rows *self, mask where, lane to) {
+  const cdae_sweep *sweep = self->worker->sweep;
+  for (;;) {
+    mask due = NO_LANE;
+    lane t = {0};
+    for (int i = 0; i < LANES; i++) {
+      if (!where[i] || self->traced[i] == sweep->times.count) continue;
+      t[i] = sweep->times.items[self->traced[i]];
+      due[i] = t[i] <= just_after(to[i]) ? -1 : 0;
+    }
+    if (!lane_any(due)) return;
+    const lane *traced = lanes_row_at(self->lanes, (mask[]){due}, lane_min(t, to)) + sweep->columns.count;
+    for (int i = 0; i < LANES; i++) {
+      if (!due[i]) continue;
+      double *out = self->rows[i]->trace + (long)self->traced[i]++ * sweep->traced.count;
+      for (int k = 0; k < sweep->traced.count; k++) out[k] = traced[k][i];
+    }
+  }
+}
+
+static void observe(void *user, mask moved, lane from, lane to) {
+  lane_rows *self = user;
+  lanes_stop(self->lanes, tallies_add(self->summary, moved, NO_LANE, from, to, MOST_PIECES));
+  if (self->worker->sweep->times.count) trace(self, moved, to);
+}
+
+/* A column that is not finite needs a warning, which only a sim gives. */
+static void store_row(const lane_rows *self, int index) {
+  sweep_worker *worker = self->worker;
+  tallies_finish(self->summary, index, worker->totals);
+  self->rows[index]->in_lane = all_finite(worker->totals, CDAE_SUMMARY_SIZE * worker->sweep->columns.count);
+  sweep_worker_store(worker, self->rows[index], true, self->summary->until[index]);
+}
+
+void PER_WIDTH(sweep_fill_lanes)(sweep_worker *worker, sweep_row *const *rows, int count) {
+  if (!worker->lane_rows) worker->lane_rows = lane_rows_new(worker);
+  lane_rows *self = worker->lane_rows;
+  lanes_stop(self->lanes, ALL_LANES); /* those of a batch that was cancelled */
+  int waited = 0;
+  for (long taken = 0, steps = 0; taken < count || lane_any(lanes_running(self->lanes)); steps++) {
+    if (steps % STEPS_BETWEEN_MONITORS == 0 && sweep_worker_cancelled(worker)) return;
+    mask running = lanes_running(self->lanes);
+    waited = lane_any(~running) ? waited + 1 : 0;
+    if (!lane_any(running) || waited > PATIENCE) taken += start_runs(self, rows + taken, (int)(count - taken));
+    if (!lane_any(lanes_running(self->lanes))) continue;
+    mask ended = lanes_step(self->lanes, observe, self);
+    for (int i = 0; i < LANES && lane_any(ended); i++)
+      if (ended[i]) store_row(self, i);
+  }
+}
