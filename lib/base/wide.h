@@ -22,7 +22,7 @@
 typedef double quad __attribute__((vector_size(4 * sizeof(double)), aligned(sizeof(double)), may_alias));
 
 /* The zeros after the end of a padded array. A loop may run on into them, so it needs no code for a remainder. */
-enum { PADDING = 64 };
+enum { PADDING = 16 };
 
 /* Prefetches the memory `bytes` past `at`, which may safely lie beyond the array's end. It helps only where a model is
  * too large for the cache. */

@@ -128,7 +128,7 @@ static void add_randomly(N_Vector *vectors, double **arrays, int size, uint64_t 
   }
 }
 
-POOL_TEST(large, sums_of_vectors_hold_whenever_they_are_read) {
+POOL_TEST(large, sums_of_vectors_hold_at_every_length) {
   uint64_t seed = 1;
   for (int size = 1; size < 50000; size = 2 * size + 7) {
     N_Vector vectors[VECTORS] = {vector_new(pool, size, NULL)};
@@ -139,7 +139,7 @@ POOL_TEST(large, sums_of_vectors_hold_whenever_they_are_read) {
     }
     for (int sums = 0; sums < 40; sums += 3) {
       for (int k = 0; k < 3; k++) add_randomly(vectors, arrays, size, &seed);
-      double *fresh = (sums % 2 ? vector_data : vector_overwrite)(vectors[sums % VECTORS]);
+      double *fresh = vector_data(vectors[sums % VECTORS]);
       for (int i = 0; i < size; i++) fresh[i] = arrays[sums % VECTORS][i] = random_between(&seed, -1, 1);
       for (int k = 0; k < sums; k++) add_randomly(vectors, arrays, size, &seed);
       double squares = 0;

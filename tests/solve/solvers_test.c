@@ -101,8 +101,7 @@ Test(solvers, ida_does_not_double_and_halve_its_step_for_ever) {
   simulation_end(run);
 }
 
-/* What Newton's method leaves in the springs can ring, and hold IDA at order 1. Rounding decides that for about one
- * rope in ten; if a matrix made for another step is trusted, nearly all are held. */
+/* What Newton's method leaves in the springs can ring, and hold IDA at a low order. Rounding decides where. */
 Test(solvers, most_ropes_of_stiff_springs_take_long_steps) {
   enum { MANY_STEPS = 8000 };
   int quick = 0;

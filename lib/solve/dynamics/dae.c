@@ -3,6 +3,7 @@
 #include "expr/build.h"
 #include "solve/dynamics/fuse.h"
 
+/* A redundant row is dropped by a setting, so one kernel serves for any choice of rows. */
 static node if_kept(const workspace *ws, int row, node kept, node dropped) {
   return expr_if(ws->graph, workspace_setting(ws, ws->model->settings.kept + row), kept, dropped);
 }
@@ -30,7 +31,8 @@ node_list dae_balance(pool *pool, workspace *ws, form form) {
   return rows;
 }
 
-/* The work variables hold q', then v' (index 1) or nothing, then the second multipliers. */
+/* The rows of F: q' - v (less G^T mu in ggl), then dae_balance, and then v' - a (index 1) or C (ggl). The workspace's
+ * work variables hold q', v' and mu. */
 static node_list residual_rows(pool *pool, workspace *ws, form form) {
   const cdae_model *model = ws->model;
   graph *graph = ws->graph;
@@ -96,7 +98,8 @@ dae *dae_new(pool *owner, workspace *ws, form form, bool hot) {
   return made;
 }
 
-/* In index 3, the rates are one derivative away from the constraints, and so is the integral of a multiplier. */
+/* The error estimate of an unknown of index 2 or 3 does not fall with the step as IDA expects, so it is left out. Those
+ * are z and mu; and in index3, the rates and any state that integrates an acceleration or a multiplier. */
 bool dae_is_tested(const dae *dae, int index) {
   const workspace *ws = dae->ws;
   if (index >= ws->size) return false;

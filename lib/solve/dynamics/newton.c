@@ -4,12 +4,27 @@
 #include "base/subnormal.h"
 #include "base/wide.h"
 #include "linear/bsr.h"
-#include "solve/dynamics/absolute.h"
 #include "solve/dynamics/dae.h"
 
-enum { MANY_ENTRIES = 10000 };     /* of a matrix on which single precision is tried */
-enum { SOLVES_BEFORE_PROBES = 8 }; /* a matrix that is replaced sooner is not worth them */
-enum { SMALL_STATE = 32 };         /* up to here, one full matrix is faster than a product and a solve */
+enum { MANY_ENTRIES = 10000 };    /* from here, a solve waits for memory */
+enum { SMALL_STATE = 32 };        /* up to here, one full matrix is faster than a product and a solve */
+enum { SOLVES_BEFORE_PROBE = 8 }; /* a matrix that is replaced sooner is not worth its probe */
+
+/* The projection's weights are made for a step of at least this share of the model's time scale. With a shorter one,
+ * the projection would pass rounding into a stiff spring, whose ringing would then keep the steps short. */
+static const double shortest_weighed_step = 3e-3;
+static const double weight_leeway = 2; /* a smaller change in a weight is not worth new constants in the kernels */
+
+/* Below this share of the model's time scale, and this stiffness, K does nothing in a step. The unknown is then da,
+ * since the rounding of dq/h^2 would swamp it. */
+static const double tiny_step = 1e-7, tiny_stiffness = 1e-8;
+
+static const double single_error = 1e-5; /* of a step in single precision, as a share of the step, at most */
+
+enum { PROBE_ROUNDS = 3 };
+static const double probe_size = 1e6;   /* in tolerances: far above the rounding of f */
+static const double probe_spent = 1e-3; /* a probe that has shrunk to this share has met no stiff mode */
+static const double least_probed = 3;   /* a lower stiffness may be Baumgarte's feedback, which alone gives about 1 */
 
 struct newton {
   flow *flow;
@@ -17,17 +32,20 @@ struct newton {
   int size, count;
   int *powers; /* of h, for each entry */
   pattern pattern;
-  bsr_matrix *right_side; /* multiplies `known`; its entries come first */
-  int_list diagonal;      /* the entries of D and K on it */
-  double *entries, *scaled, *w, *stiffness;
-  double per_h; /* 1/h of the last setup; 0 in a tiny step */
+  bsr_matrix *right_side;   /* times `known`, it gives the right side; its entries come first */
+  int_list diagonal;        /* the entries of D and K that lie on the diagonal */
+  double *entries, *scaled; /* of the Jacobian, and the same times their power of h */
+  double *known;            /* (dq/h^2, dq/h - dv, -ds), as they would be with dw = 0 */
+  double *w;                /* the right side, and then the solution */
+  double *stiffness;        /* h|D| + h^2|K| of each coordinate */
+  double per_h;             /* 1/h of the last setup; 0 in a tiny step */
   lu *lu;
   bsr_matrix *response; /* if the state is small: from `known` to w without z */
   double *response_entries;
   bool has_response; /* for the last setup */
   double stiffest;
-  long solves; /* since the last setup */
-  double *probes;
+  long solves;    /* since the last setup */
+  double *probes; /* room for three states */
 };
 
 /* Sorts the entries of the Jacobian into the matrix and its right side, and returns their expressions. */
@@ -67,6 +85,7 @@ newton *newton_new(pool *owner, flow *flow) {
                    .entries = NEW(owner, double, count),
                    .scaled = NEW(owner, double, count),
                    .w = NEW(owner, double, rows.count + BSR_ROWS),
+                   .known = NEW(owner, double, ws->size),
                    .probes = NEW(owner, double, 3L * ws->size),
                    .stiffness = NEW(owner, double, ws->n)};
   made->jacobian = workspace_kernel(ws, owner, place_entries(owner, scratch, made, &entries).items, count, true);
@@ -81,7 +100,6 @@ newton *newton_new(pool *owner, flow *flow) {
   return made;
 }
 
-/* Leaves h|D| + h^2|K| of each coordinate in `stiffness`. */
 static void find_stiffness(newton *newton, double h) {
   ZERO(newton->stiffness, newton->flow->ws->n);
   for (int i = 0; i < newton->diagonal.count; i++) {
@@ -94,22 +112,22 @@ static void weigh_projection(newton *newton, double h) {
   workspace *ws = newton->flow->ws;
   double *weights = ws->settings + ws->model->settings.weight;
   const double *plain = newton->flow->dynamics->plan.weights;
-  /* With the h of a tiny step, rounding would reach a stiff spring, and its ringing would keep the steps tiny. */
-  find_stiffness(newton, larger(h, 3e-3 / newton->flow->scales->rate));
+  find_stiffness(newton, larger(h, shortest_weighed_step / newton->flow->scales->rate));
   bool outdated = false;
-  for (int i = 0; i < ws->n; i++)
-    outdated |= plain[i] + newton->stiffness[i] > 2 * weights[i] || plain[i] + newton->stiffness[i] < 0.5 * weights[i];
+  for (int i = 0; i < ws->n; i++) {
+    double wanted = plain[i] + newton->stiffness[i];
+    outdated |= wanted > weight_leeway * weights[i] || weight_leeway * wanted < weights[i];
+  }
   if (!outdated) return;
   for (int i = 0; i < ws->n; i++) weights[i] = plain[i] + newton->stiffness[i];
   workspace_settings_changed(ws);
 }
 
-double newton_stiffness(const newton *newton) { return newton->stiffest; }
-
 bool newton_is_milder(const newton *newton, double stiffness) {
   return newton->stiffest < stiffness && newton->flow->ws->model->state_count == 0;
 }
 
+/* Whether subnormal numbers may count as zero; base/subnormal.h says why they should. */
 static bool may_flush(const newton *newton) { return newton->count >= MANY_ENTRIES && newton->flow->scales->ordinary; }
 
 bool newton_setup(newton *newton, double h) {
@@ -117,7 +135,8 @@ bool newton_setup(newton *newton, double h) {
   dynamics_publish(newton->flow->dynamics);
   kernel_run(newton->jacobian, newton->flow->ws->x, newton->entries);
   for (int k = 0; k < newton->count; k++) {
-    if (!isfinite(newton->entries[k])) newton->entries[k] = 0; /* as at the root of 0; it only slows the iteration */
+    if (!isfinite(newton->entries[k]))
+      newton->entries[k] = 0; /* as for sqrt(0); a wrong entry only slows the iteration */
     newton->scaled[k] = factors[newton->powers[k]] * newton->entries[k];
   }
   bsr_fill(newton->right_side, newton->entries);
@@ -128,8 +147,8 @@ bool newton_setup(newton *newton, double h) {
   newton->stiffest = 0;
   for (int i = 0; i < dynamics->ws->n; i++)
     newton->stiffest = larger(newton->stiffness[i] / dynamics->plan.weights[i], newton->stiffest);
-  bool is_tiny = h * dynamics->scales->rate < 1e-7 && newton->stiffest < 1e-8;
-  newton->per_h = is_tiny ? 0 : 1 / h; /* in a tiny step R_q does nothing, and the shift's rounding would swamp dv */
+  bool is_tiny = h * dynamics->scales->rate < tiny_step && newton->stiffest < tiny_stiffness;
+  newton->per_h = is_tiny ? 0 : 1 / h;
   if (dynamics->ws->m) weigh_projection(newton, h);
   if (!may_flush(newton)) return lu_factor(newton->lu, newton->scaled);
   unsigned mode = subnormals_flush();
@@ -138,7 +157,7 @@ bool newton_setup(newton *newton, double h) {
   return factored;
 }
 
-/* Adds to coordinate i of d what the stiff terms make of it, and returns that in tolerances, squared. */
+/* Adds h da to dv and h^2 da to dq, for coordinate i. Returns the square of h da, in tolerances. */
 ALWAYS_INLINE double add_stiff_part(long i, long n, double h, double per_h, const double *restrict w,
                                     const double *restrict weights, double *restrict d) {
   double part = h * (w[i] - d[i] * per_h * per_h);
@@ -147,13 +166,14 @@ ALWAYS_INLINE double add_stiff_part(long i, long n, double h, double per_h, cons
   return (part * weights[n + i]) * (part * weights[n + i]);
 }
 
+/* First d as if dw were 0, then the solve, and then the part of d that dw adds. */
 WIDE_VECTORS static double solve(newton *newton, double h, const double *restrict slope, double *restrict d) {
   int n = newton->flow->ws->n;
   int size = newton->flow->ws->size;
   const double *restrict rates = newton->flow->ws->y + n;
   const double *restrict results = newton->flow->dynamics->results;
   double *restrict w = newton->w;
-  double *restrict known = ((absolute *)newton->flow->dynamics)->spare;
+  double *restrict known = newton->known;
   double per_h = newton->per_h;
 #pragma omp simd
   for (long i = 0; i < n; i++) {
@@ -180,11 +200,6 @@ WIDE_VECTORS static double solve(newton *newton, double h, const double *restric
   return sqrt(sum / size);
 }
 
-static void use_singles(newton *newton, bool single) {
-  bsr_use_singles(newton->right_side, single);
-  lu_use_singles(newton->lu, single);
-}
-
 /* A slope that falls short of f, in every rate and at random, by about `size` tolerances over h. */
 static double *random_slope(const newton *newton, double h, double size) {
   const dynamics *dynamics = newton->flow->dynamics;
@@ -196,31 +211,39 @@ static double *random_slope(const newton *newton, double h, double size) {
   return slope;
 }
 
-/* The diagonal misses a gyroscopic term, a stiff state, and a light mode of a coupled M. A solve keeps 1/(1 + s) of a
- * mode whose stiffness is s, so solving again for what it took off leaves the stiffest mode. */
+/* Looks for a stiff mode that the diagonal does not show: a gyroscopic term, a stiff state, or a light mode of a
+ * coupled M. This is the power method on a random residual. A solve keeps 1/(1 + s) of a mode whose stiffness is s and
+ * takes off the rest, so solving again for what was taken off leaves the stiffest mode, with s = taken/kept. */
 static void probe_stiffness(newton *newton, double h) {
   const dynamics *dynamics = newton->flow->dynamics;
-  const double size = 1e6; /* far above the rounding of f */
-  double *slope = random_slope(newton, h, size);
-  double *d = slope + dynamics->ws->size;
+  const double *weights = dynamics->scales->inverse_tolerance;
+  int n = dynamics->ws->n;
+  int size = dynamics->ws->size;
+  double *slope = random_slope(newton, h, probe_size);
+  double *d = slope + size;
   double kept = 0;
   double taken = 0;
-  for (int round = 0; round < 3; round++) {
+  for (int round = 0; round < PROBE_ROUNDS; round++) {
     solve(newton, h, slope, d);
     kept = taken = 0;
-    for (int n = dynamics->ws->n, i = n; i < dynamics->ws->size; i++) {
+    for (int i = n; i < size; i++) {
       slope[i] += d[i] / h;
-      kept = larger(fabs(d[i]) * dynamics->scales->inverse_tolerance[i], kept);
-      taken = larger(h * fabs(dynamics->results[i - n] - slope[i]) * dynamics->scales->inverse_tolerance[i], taken);
+      kept = larger(fabs(d[i]) * weights[i], kept);
+      taken = larger(h * fabs(dynamics->results[i - n] - slope[i]) * weights[i], taken);
     }
-    if (taken < 1e-3 * size) return;
+    if (taken < probe_spent * probe_size) return;
   }
-  /* Baumgarte's feedback alone can give about 1. */
-  if (taken > 3 * kept) newton->stiffest = larger(taken / larger(kept, DBL_EPSILON * taken), newton->stiffest);
+  if (taken > least_probed * kept)
+    newton->stiffest = larger(taken / larger(kept, DBL_EPSILON * taken), newton->stiffest);
 }
 
-/* A large system's solve waits for memory, and single precision halves that. It stays if both precisions agree for a
- * random right side. A step's own would not show that a mode at rest has been rounded away. */
+static void use_singles(newton *newton, bool single) {
+  bsr_use_singles(newton->right_side, single);
+  lu_use_singles(newton->lu, single);
+}
+
+/* Reads a large matrix in single precision, which halves the wait for memory, if both precisions give the same step.
+ * The trial's residual is random, since a real one has no part in a mode at rest, and would not show its loss. */
 static void try_singles(newton *newton, double h) {
   const scales *scales = newton->flow->scales;
   int size = scales->ws->size;
@@ -231,10 +254,11 @@ static void try_singles(newton *newton, double h) {
   use_singles(newton, true);
   solve(newton, h, slope, rough);
   bool agree = true;
-  for (int i = 0; i < size; i++) agree &= fabs(rough[i] - exact[i]) * scales->inverse_tolerance[i] < 1e-5;
+  for (int i = 0; i < size; i++) agree &= fabs(rough[i] - exact[i]) * scales->inverse_tolerance[i] < single_error;
   if (!agree) use_singles(newton, false);
 }
 
+/* Multiplies the inverse of the matrix into the right side, a column at a time. */
 static void find_response(newton *newton) {
   const workspace *ws = newton->flow->ws;
   long rows = ws->size - ws->n;
@@ -250,14 +274,14 @@ static void find_response(newton *newton) {
   newton->has_response = true;
 }
 
-/* Stiffness would damp the trial of singles, and hide their errors. */
+/* The probes and the response each cost several solves, so they wait until the matrix has served for as many. A stiff
+ * matrix stays in double precision, since it would damp the trial's errors and hide them. */
 static double examine_and_solve(newton *newton, double h, const double *slope, double *d) {
-  if (newton->solves++ == SOLVES_BEFORE_PROBES) {
+  if (newton->solves++ == SOLVES_BEFORE_PROBE) {
     if (newton->stiffest < 1) probe_stiffness(newton, h);
     if (may_flush(newton) && newton_is_milder(newton, 1)) try_singles(newton, h);
   }
-  /* It costs a solve for each column, so it waits until the matrix has served as many. */
-  if (newton->response && newton->solves == SOLVES_BEFORE_PROBES + newton->flow->ws->size) find_response(newton);
+  if (newton->response && newton->solves == SOLVES_BEFORE_PROBE + newton->flow->ws->size) find_response(newton);
   return solve(newton, h, slope, d);
 }
 

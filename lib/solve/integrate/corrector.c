@@ -3,9 +3,24 @@
 #include "base/wide.h"
 #include <ida/ida.h>
 
-/* What Newton's method may leave undone, in tolerances. It is a bias, so it is well below IDA's usual third. */
-static const double allowed_error = 0.1;
-enum { MOST_ITERATIONS = 4, SETTLED = 5, YOUNG = 20, OLD = 400 };
+/* The iteration. Sizes are in tolerances. docs/performance.md has the gain of each rule that is not IDA's own. */
+enum { MOST_ITERATIONS = 4 };                 /* as in IDA */
+static const double allowed_error = 0.33;     /* that the iteration may leave, as in IDA */
+static const double negligible_change = 1e-5; /* ends it at any rate of convergence */
+static const double stalled_rate = 0.9;       /* ends it as a failure, as in IDA */
+static const double unknown_rate = 0.5;       /* assumed after a restart or a failure */
+static const double best_rate = 1e-3;         /* a lower one is luck, and is not carried to the next step */
+static const double rate_growth = 1.05;       /* in each step, so that an old rate is measured again now and then */
+
+/* Stiffness, as newton.h defines it. Below these, the matrix is mostly M, and hardly depends on the step. */
+static const double mild = 0.5, very_mild = 0.2;
+
+/* A matrix serves while cj stays within this factor of its own. The wider one lasts through a doubling of the step. */
+static const double leeway = 1.5, very_mild_leeway = 2.2;
+
+/* A matrix is worn once it is seen to converge slower than this. But it serves YOUNG steps, to repay its cost. */
+static const double worn_rate = 0.02;
+enum { YOUNG = 20 };
 
 int corrector_residual(double t, N_Vector y, N_Vector yp, N_Vector residual, void *user) {
   const corrector *self = user;
@@ -22,11 +37,12 @@ int corrector_residual(double t, N_Vector y, N_Vector yp, N_Vector residual, voi
   return 0;
 }
 
+/* One try at a step. */
 typedef struct {
   double t, cj;
   N_Vector predicted, predicted_slope, correction, weights;
   N_Vector y, slope, change; /* of the last iteration */
-  double stiff_part;         /* of its change */
+  double stiff_part;         /* of its change; see newton_solve */
 } attempt;
 
 static bool set_up(corrector *self, const attempt *step) {
@@ -41,9 +57,9 @@ static bool set_up(corrector *self, const attempt *step) {
   return factored;
 }
 
-/* Leaves y in the workspace. */
+/* Newton's change at the attempt's y, which it leaves in the workspace. With `fresh`, it makes a new matrix there. */
 static bool find_change(corrector *self, attempt *step, bool fresh) {
-  double *change = vector_overwrite(step->change);
+  double *change = vector_data(step->change);
   if (self->dae ? corrector_residual(step->t, step->y, step->slope, step->change, self) != 0
                 : !flow_evaluate(self->flow, self->origin + step->t, vector_data(step->y)))
     return false;
@@ -71,9 +87,12 @@ static bool iterate_once(corrector *self, attempt *step, int count, bool fresh) 
   return true;
 }
 
-/* The rate of convergence is carried from step to step, and grows doubtful with age, so most steps take one iteration.
- * An old matrix may hold a stiffness that has gone, and shrink a change that is needed. So what it takes off must
- * converge too, and must be seen to where it is most of the change. */
+/* Iterates until the error that is left, |change| rate/(1 - rate), is allowed. The rate is carried from step to step,
+ * so most steps need one iteration.
+ *
+ * An old matrix may hold a stiffness that the model has since lost. It then shrinks a change that is needed, and a
+ * small change would pass for convergence. So with an old matrix, the stiff part counts in the size; and where it is
+ * the larger, a second iteration must show the rate. A form of higher index always takes two. */
 static bool iterate(corrector *self, attempt *step, bool fresh) {
   double last = 0;
   for (int count = 0; count < MOST_ITERATIONS; count++) {
@@ -84,27 +103,29 @@ static bool iterate(corrector *self, attempt *step, bool fresh) {
     bool may_end = (count || !self->dae) && (fresh || step->stiff_part <= larger(size, 1));
     if (!fresh) size = larger(step->stiff_part, size);
     if (!(size <= DBL_MAX)) return false;
-    if (size < 1e-4 * allowed_error && may_end) return true;
+    if (size < negligible_change && may_end) return true;
     if (count) self->seen_rate = size / last;
-    if (count && size > 0.9 * last) return size < allowed_error; /* stalled, perhaps on rounding */
-    if (count) self->rate = larger(self->seen_rate, 1e-3);
+    if (count && size > stalled_rate * last) return size < allowed_error; /* stalled, perhaps on rounding */
+    if (count) self->rate = larger(self->seen_rate, best_rate);
     if (self->rate * size <= allowed_error * (1 - self->rate) && may_end) return true;
     last = size;
   }
   return false;
 }
 
-/* IDA has no more use for the prediction, so the step's end takes its place. */
+/* Adds the last change, projects the result, and makes the correction lead there. The step's end is written over the
+ * prediction, which IDA needs no more. */
 WIDE_VECTORS static bool project(corrector *self, const attempt *step) {
   const workspace *ws = self->flow->ws;
+  dynamics *dynamics = self->flow->dynamics;
   double *end = self->end = vector_data(step->predicted);
   double *correction = vector_data(step->correction);
   const double *change = vector_data(step->change);
   double *y = ws->y;
 #pragma omp simd
   for (long i = 0; i < ws->size; i++) y[i] += change[i];
-  long count = dynamics_projects(self->flow->dynamics) ? ws->first_state : 0;
-  const double *moved = count ? self->flow->dynamics->project(self->flow->dynamics) : y;
+  long count = dynamics_projects(dynamics) ? dynamics->nq + dynamics->nv : 0;
+  const double *moved = count ? dynamics->project(dynamics) : y;
   if (!moved) return false;
 #pragma omp simd
   for (long i = 0; i < count; i++) {
@@ -115,33 +136,23 @@ WIDE_VECTORS static bool project(corrector *self, const attempt *step) {
   return true;
 }
 
-/* The stiff terms go with h^2, so a matrix made for another step converges no faster than this, whatever was last seen.
- * What the iteration left in a stiff spring would ring, and hold IDA at order 1. */
-static double rate_of_mismatch(const corrector *self, double cj) {
-  double stiffness = self->newton ? newton_stiffness(self->newton) : 0;
-  return smaller(2 * fabs(self->setup_cj - cj) * stiffness / (cj * (1 + stiffness)), 0.5);
+static bool is_milder(const corrector *self, double stiffness) {
+  return self->newton && newton_is_milder(self->newton, stiffness);
 }
 
-/* A mild matrix matters little, so it serves until it is seen to converge slowly. */
-static bool is_worn(const corrector *self) {
-  bool mild = self->newton && newton_is_milder(self->newton, 0.5);
-  return mild && self->age < OLD ? self->seen_rate > 0.02 : self->rate > 0.05;
+static bool needs_new_matrix(const corrector *self, double cj) {
+  double factor = self->dae ? 1 : is_milder(self, very_mild) ? very_mild_leeway : leeway;
+  if (cj > factor * self->setup_cj || factor * cj < self->setup_cj) return true;
+  return self->age > YOUNG && self->seen_rate > worn_rate;
 }
 
-static bool needs_new_matrix(corrector *self, double cj, double mismatch) {
-  double leeway = self->dae ? 1 : newton_is_milder(self->newton, 0.2) ? 2.2 : 1.5;
-  if (cj > leeway * self->setup_cj || leeway * cj < self->setup_cj) return true;
-  if (++self->age > YOUNG && is_worn(self)) return true;
-  if (self->age > SETTLED && mismatch > 0.05) return true;
-  /* The huge accelerations of a small miss in a stiff spring turn with G and M, so only a new matrix cancels them. */
-  return self->newton && newton_stiffness(self->newton) > 1e3;
-}
-
-/* IDA's prediction of order 5 passes through six states. So the formula of order 6 differs from IDA's in cj alone: it
- * is the sum of 1/(t - t_i) over them. Both are stable up to |h lambda| = 0.72; beyond that, IDA's is the safer. IDA
- * still bounds the error of order 5. */
+/* Raises IDA's order from 5 to 6 on a mild model. Its prediction of order 5 passes through six past states, so the
+ * formula of order 6 differs from IDA's only in
+ *     cj = sum of 1/(t - t_i) over those six.
+ * Both formulas are stable for an undamped mode up to |h lambda| = 0.72, which is a stiffness of about `mild`. Beyond
+ * that, IDA's is the safer. IDA still bounds the error of order 5. */
 static double leading_coefficient(const corrector *self, void *ida, const attempt *step) {
-  if (!self->newton || !newton_is_milder(self->newton, 0.5) || isnan(self->times[PAST_STATES - 1])) return step->cj;
+  if (!is_milder(self, mild) || isnan(self->times[PAST_STATES - 1])) return step->cj;
   int order = 0;
   IDAGetCurrentOrder(ida, &order);
   if (order != PAST_STATES - 1) return step->cj;
@@ -159,21 +170,17 @@ static int solve(SUNNonlinearSolver solver, N_Vector guess, N_Vector correction,
   void *user = NULL;
   IDAGetNonlinearSystemData(ida, &step.t, &step.predicted, &step.predicted_slope, &unused, &unused, &unused, &step.cj,
                             &user);
-  self->furthest = larger(step.t, self->furthest);
-  double doubt = step.cj == self->last_cj ? 1.05 : 1.5;
-  self->last_cj = step.cj;
   step.cj = leading_coefficient(self, ida, &step);
-  double mismatch = rate_of_mismatch(self, step.cj);
-  bool fresh = needs_new_matrix(self, step.cj, mismatch);
-  self->rate = smaller(self->rate * doubt, 0.5);
-  if (!fresh) self->rate = larger(mismatch, self->rate);
+  self->age++;
+  self->rate = smaller(self->rate * rate_growth, unknown_rate);
+  bool fresh = needs_new_matrix(self, step.cj);
   bool converged = iterate(self, &step, fresh);
   if (!converged && !fresh) {
-    self->rate = 0.5;
+    self->rate = unknown_rate;
     converged = iterate(self, &step, true);
   }
   if (converged && project(self, &step)) return 0;
-  self->rate = 0.5;
+  self->rate = unknown_rate;
   return SUN_NLS_CONV_RECVR;
 }
 
@@ -182,7 +189,8 @@ static SUNNonlinearSolver_Type root_finder(SUNNonlinearSolver solver) {
   return SUNNONLINEARSOLVER_ROOTFIND;
 }
 
-/* IDA's system would add the correction in the vectors that it returns, and those are sinks. */
+/* IDA offers its own function for the residual of a correction. We cannot use it, since it works in the vectors that
+ * IDASolve returns, and ida.c passes sinks for those. */
 static int decline_system(SUNNonlinearSolver solver, SUNNonlinSolSysFn system) {
   (void)solver, (void)system;
   return 0;
@@ -221,7 +229,7 @@ void corrector_attach(corrector *corrector, N_Vector like) {
 void corrector_restart(corrector *corrector, double t) {
   corrector->origin = t;
   corrector->setup_cj = 0;
-  corrector->rate = 0.5;
+  corrector->rate = unknown_rate;
   for (int i = 0; i < PAST_STATES; i++) corrector->times[i] = i ? NAN : 0;
 }
 

@@ -1,5 +1,8 @@
-/* The nonlinear solver that IDA calls in each step: Newton's method on IDA's residual with the exact Jacobian, and then
- * the projection. IDA has no hook for a projection, but it takes whatever correction this returns into its history. */
+/* The nonlinear solver that IDA calls in each step. IDA predicts y and y', and asks for the correction e such that
+ *     F(t, y + e, y' + cj e) = 0,
+ * where cj is the leading coefficient of its formula, about 1/h. This finds e by Newton's method with the exact
+ * Jacobian, and then projects y + e onto the constraints. IDA has no hook for a projection, but it takes whatever
+ * correction it is given into its history. */
 #ifndef CDAE_SOLVE_CORRECTOR_H
 #define CDAE_SOLVE_CORRECTOR_H
 
@@ -8,7 +11,7 @@
 #include "solve/integrate/vector.h"
 #include <sundials/sundials_nonlinearsolver.h>
 
-enum { PAST_STATES = 6 };
+enum { PAST_STATES = 6 }; /* through which IDA predicts at its highest order, 5 */
 
 typedef struct {
   struct _generic_SUNNonlinearSolver solver;
@@ -18,14 +21,15 @@ typedef struct {
   dae *dae;
   lu *lu;
   double *entries;
-  N_Vector y, slope, change, tested;
+  N_Vector y, slope, change; /* of the second and later iterations */
+  N_Vector tested;           /* 1 for an unknown in the error test, else 0 */
   double *end;               /* the state that it last found, until IDA predicts another */
   double origin;             /* IDA's time counts from the last restart, so that its first steps can be tiny */
-  double furthest;           /* of the times that IDA has tried since this was reset */
   double times[PAST_STATES]; /* of the last states, the latest first; NaN before the restart */
-  double setup_cj, last_cj;
-  double rate, seen_rate; /* of convergence: as it is feared to be, and as last measured since the setup */
-  int age;                /* steps since the last setup */
+  double setup_cj;           /* for which the matrix was made; 0 if there is none */
+  int age;                   /* of the matrix, in steps */
+  double rate;               /* of convergence, |change| over the |change| before, as assumed for the next iteration */
+  double seen_rate;          /* as last measured with this matrix, or 0 */
 } corrector;
 
 corrector *corrector_new(pool *pool, flow *flow);

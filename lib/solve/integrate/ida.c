@@ -1,11 +1,19 @@
-/* SUNDIALS IDA as a stepper. */
+/* SUNDIALS IDA as a stepper. IDA chooses the steps and the order, and calls the corrector to solve each step. */
 #include "solve/integrate/corrector.h"
 #include "solve/integrate/stepper.h"
 #include <ida/ida.h>
 #include <stdlib.h>
 
-enum { CYCLE_STEPS = 4, HELD_STEPS = 8 };
-static const double usual_growth = 2, wary_growth = 1.1;
+enum { MOST_FAILURES = 40 }; /* in one step. Each quarters it, so IDA's usual 10 could shorten it only a millionfold. */
+enum { CONTEXT_BYTES = 1 << 16 }; /* far more than a SUNDIALS context takes */
+
+/* In a form of higher index, no tolerance is below this share of rtol times the unknown's typical size. Such a form
+ * amplifies rounding by powers of 1/h, so it cannot take the tiny first steps that an unknown at 0 would ask for. */
+static const double least_tolerance_share = 0.1;
+
+static const double first_step_share = 0.5;         /* of the step over which Euler's method errs by one tolerance */
+static const double stalled_step = 8 * DBL_EPSILON; /* as a share of IDA's time: a shorter step is lost in rounding */
+static const double end_of_time = 1e299;            /* a later time would overflow within a few steps */
 
 typedef struct {
   stepper stepper;
@@ -18,15 +26,12 @@ typedef struct {
   N_Vector spare;
   double *work;
   double elapsed, limit; /* in IDA's time, and as IDA was last told */
-  double last_step;
-  double too_long; /* the last step that failed by growing, or 0 */
-  int failures;    /* of a longer step, in a row */
-  int held;        /* steps for which the step may not grow */
   bool launched;
 } ida;
 
+/* Gives IDA 1/tolerance of each unknown, from the scales. */
 static int error_weights(N_Vector y, N_Vector weights, void *user) {
-  vector_waive_norm(y); /* IDA takes it only to refuse tolerances below rounding, and the scales give none */
+  vector_waive_norm(y); /* IDA needs it only to refuse tolerances below rounding, which the scales never give */
   const corrector *corrector = user;
   const scales *scales = corrector->flow->scales;
   if (!corrector->dae) {
@@ -34,9 +39,8 @@ static int error_weights(N_Vector y, N_Vector weights, void *user) {
     return 0;
   }
   double *out = COPY(vector_data(weights), scales->inverse_tolerance, scales->ws->size);
-  /* A higher index amplifies rounding by powers of 1/h, so it cannot take the tiny first steps of an unknown at 0. */
   for (int i = 0; scales->options->atol == 0 && i < scales->ws->size; i++)
-    out[i] = smaller(out[i], 10 / (scales->options->rtol * scales->typical[i]));
+    out[i] = smaller(out[i], 1 / (least_tolerance_share * scales->options->rtol * scales->typical[i]));
   return 0;
 }
 
@@ -47,6 +51,8 @@ static void restart(stepper *stepper, double t, const double *y) {
   self->launched = false;
 }
 
+/* Starts IDA at order 1. We choose the first step, since IDA's own choice depends on the first output time, and the
+ * rows that a user asks for must not change the motion. */
 static bool launch(ida *self) {
   double t = self->stepper.t;
   const double *y = self->stepper.y;
@@ -58,50 +64,14 @@ static bool launch(ida *self) {
   else
     COPY(vector_data(self->y), y, size);
   corrector_restart(self->corrector, t);
-  self->elapsed = self->last_step = self->too_long = 0;
-  self->failures = self->held = 0;
+  self->elapsed = 0;
   self->limit = NAN;
-  /* IDA's own first step depends on the first output time, and rows must not change the steps. */
-  self->launched =
-      IDAReInit(self->memory, 0, self->y, self->yp) == IDA_SUCCESS && IDASetMaxStep(self->memory, 0) == IDA_SUCCESS &&
-      IDASetEtaMax(self->memory, usual_growth) == IDA_SUCCESS &&
-      IDASetInitStep(self->memory, 0.5 * stepper_euler_step(self->flow, t, y, slope, self->work)) == IDA_SUCCESS;
+  double first_step = first_step_share * stepper_euler_step(self->flow, t, y, slope, self->work);
+  self->launched = !IDAReInit(self->memory, 0, self->y, self->yp) && !IDASetInitStep(self->memory, first_step);
   return self->launched;
 }
 
-/* At a low order, IDA can double its step, fail and halve it for ever, with two new matrices each time. Steps of one
- * length let it raise the order. In a stiff model that would leave the only orders that are stable. */
-static void break_cycle(ida *self, double taken) {
-  const newton *newton = self->corrector->newton;
-  if (self->held && --self->held == 0) IDASetMaxStep(self->memory, 0);
-  if (self->failures < CYCLE_STEPS || !newton || newton_stiffness(newton) > 10) return;
-  self->held = HELD_STEPS;
-  IDASetMaxStep(self->memory, taken);
-}
-
-/* Where an undamped mode turns by a good part of a radian in a step, stability bounds the step, and a doubled one is
- * sure to fail. So just below a length that has failed, the step grows by tenths. */
-static void temper_growth(ida *self, double tried, double taken) {
-  const newton *newton = self->corrector->newton;
-  if (!newton || (!self->failures && self->too_long == 0)) return;
-  if (self->failures) self->too_long = tried;
-  int order = 0;
-  IDAGetLastOrder(self->memory, &order);
-  bool bounded = order > 1 && newton_stiffness(newton) > 0.01 && newton_is_milder(newton, 0.5);
-  if (!bounded || taken > self->too_long) self->too_long = 0;
-  IDASetEtaMax(self->memory, self->too_long > 0 && 2.5 * taken > self->too_long ? wary_growth : usual_growth);
-}
-
-static void guide_steps(ida *self, double before) {
-  double tried = self->corrector->furthest - before;
-  double taken = self->elapsed - before;
-  self->failures = tried > 1.01 * taken && tried > 1.4 * self->last_step ? self->failures + 1 : 0;
-  self->last_step = taken;
-  break_cycle(self, taken);
-  temper_growth(self, tried, taken);
-}
-
-/* The k-th derivative of IDA's polynomial, in `spare`. */
+/* The k-th derivative of IDA's interpolating polynomial, at a time within the last step. It lies in `spare`. */
 static const double *polynomial(const ida *self, double t, int k) {
   double used = 0;
   IDAGetLastStep(self->memory, &used);
@@ -114,25 +84,24 @@ static bool step(stepper *stepper, double limit) {
   ida *self = (ida *)stepper;
   if (!self->launched && !launch(self)) return false;
   double origin = self->corrector->origin;
-  double stop = smaller(limit - origin, 1e300);
+  double stop = smaller(limit - origin, 10 * end_of_time);
   if (limit != self->limit && IDASetStopTime(self->memory, stop) != IDA_SUCCESS) return false;
   self->limit = limit;
   double before = self->elapsed;
-  self->corrector->furthest = before;
+  self->corrector->end = NULL;
   int flag = IDASolve(self->memory, before + 1, &self->elapsed, self->sink, self->sink, IDA_ONE_STEP);
   bool landed = flag == IDA_TSTOP_RETURN || self->elapsed >= stop;
   int size = self->flow->ws->size;
-  if (flag < 0 || (!landed && self->elapsed - before < 8 * DBL_EPSILON * before) || self->elapsed > 1e299) {
-    COPY(stepper->y, polynomial(self, stepper->t, 0), size); /* a prediction may have taken its place */
+  if (flag < 0 || (!landed && self->elapsed - before < stalled_step * before) || self->elapsed > end_of_time) {
+    COPY(stepper->y, polynomial(self, stepper->t, 0), size); /* IDA may have written a prediction over y */
     return false;
   }
   if (landed) self->limit = NAN;
-  guide_steps(self, before);
   stepper->t = landed ? limit : smaller(origin + self->elapsed, limit);
-  if (self->corrector->furthest > before) {
+  if (self->corrector->end) {
     corrector_accept(self->corrector, self->elapsed);
     stepper->y = self->corrector->end; /* IDA's vector, which it writes only in a step */
-  } else {                             /* IDA lands without a step where the limit is a rounding away */
+  } else {                             /* the limit was within rounding, so IDA took no step */
     COPY(stepper->y, polynomial(self, limit, 0), size);
   }
   return true;
@@ -161,7 +130,7 @@ static void release(void *argument) {
 
 /* SUNContext_Create crashes where its own few allocations fail, so it is called only where there is room for them. */
 static bool has_room(void) {
-  void *volatile room = malloc(1 << 16);
+  void *volatile room = malloc(CONTEXT_BYTES);
   bool found = room != NULL;
   free(room);
   return found;
@@ -186,16 +155,14 @@ static bool open_silently(ida *self) {
 }
 #endif
 
-/* With no linear solver of IDA's to set up again, a new step size is cheap, so it may follow the error more closely. */
 static bool configure(const ida *self) {
   void *memory = self->memory;
   corrector *corrector = self->corrector;
   if (IDAInit(memory, corrector_residual, 0, self->y, self->yp) || IDASetUserData(memory, corrector) ||
       IDAWFtolerances(memory, error_weights) || IDASetNonlinearSolver(memory, &corrector->solver) ||
-      IDASetMaxErrTestFails(memory, 40) || IDASetMaxConvFails(memory, 40))
+      IDASetMaxErrTestFails(memory, MOST_FAILURES) || IDASetMaxConvFails(memory, MOST_FAILURES))
     return false;
-  if (corrector->dae) return !IDASetId(memory, corrector->tested) && !IDASetSuppressAlg(memory, SUNTRUE);
-  return !IDASetEtaFixedStepBounds(memory, 1, 1.5);
+  return !corrector->dae || (!IDASetId(memory, corrector->tested) && !IDASetSuppressAlg(memory, SUNTRUE));
 }
 
 stepper *ida_new(pool *pool, flow *flow) {

@@ -3,10 +3,9 @@
 #include "base/wide.h"
 #include <math.h>
 
-enum { STOCK = 32 };         /* IDA takes 17 */
-enum { PAIR = 8 };           /* numbers in two quads */
-enum { SHORT_PAIRS = 2 };    /* up to here, a loop would cost more than its work */
-enum { LONG_VECTOR = 2000 }; /* from about here, a backlog is faster */
+enum { STOCK = 32 };      /* IDA takes 17, and we take the rest */
+enum { PAIR = 8 };        /* numbers in two quads */
+enum { SHORT_PAIRS = 2 }; /* up to here, a loop would cost more than its work */
 
 typedef struct vector_stock {
   struct _generic_N_Vector_Ops operations;
@@ -17,9 +16,7 @@ typedef struct vector_stock {
 } vector_stock;
 
 static long size_of(N_Vector v) { return ((vector_content *)v->content)->size; }
-static double *entries_of(N_Vector v) { return ((vector_content *)v->content)->data; }
 static vector_stock *stock_of(N_Vector v) { return ((vector_content *)v->content)->stock; }
-static backlog *backlog_of(N_Vector v) { return ((vector_content *)v->content)->backlog; }
 
 static N_Vector take(N_Vector like) {
   vector_stock *stock = stock_of(like);
@@ -39,7 +36,7 @@ static N_Vector_ID identify(N_Vector v) {
   long size = size_of(z);                                                                                              \
   for (long i = 0; i < size; i++) out[i] = (formula)
 
-/* The operations of every step run over the padding too, so their loops have no remainder, and a short vector no loop.
+/* The operations of every step run on into the padding, so their loops need no remainder, and a short vector no loop.
  */
 #define FOR_PAIRS(size, ...)                                                                                           \
   if ((size) <= (long)SHORT_PAIRS * PAIR) {                                                                            \
@@ -54,7 +51,7 @@ static N_Vector_ID identify(N_Vector v) {
   quad *out = quads_of(z);                                                                                             \
   FOR_PAIRS(size, _Pragma("GCC unroll 2") for (long q = i; q < i + 2; q++) out[q] = (formula);)
 
-static quad *quads_of(N_Vector v) { return (quad *)entries_of(v); }
+static quad *quads_of(N_Vector v) { return (quad *)vector_data(v); }
 
 ALWAYS_INLINE void add_scaled(long size, double a, N_Vector x, double b, N_Vector y, N_Vector z) {
   const quad *u = quads_of(x);
@@ -148,46 +145,6 @@ WIDE_VECTORS static int linear_sum_each(int count, double a, N_Vector *x, double
   return 0;
 }
 
-static int defer_combination(int count, double *c, N_Vector *x, N_Vector z) {
-  if (size_of(z) == 0) return 0;
-  array_sum sum = {.count = count, .result = entries_of(z)};
-  for (int k = 0; k < count; k++) {
-    sum.factors[k] = c[k];
-    sum.terms[k] = entries_of(x[k]);
-  }
-  backlog_add(backlog_of(z), &sum);
-  return 0;
-}
-
-static void defer_linear_sum(double a, N_Vector x, double b, N_Vector y, N_Vector z) {
-  defer_combination(2, (double[]){a, b}, (N_Vector[]){x, y}, z);
-}
-
-static void defer_scale(double a, N_Vector x, N_Vector z) { defer_combination(1, &a, &x, z); }
-
-static void defer_fill(double c, N_Vector z) {
-  if (c == 0)
-    defer_combination(0, NULL, NULL, z);
-  else
-    fill(c, z);
-}
-
-static double norm_with_backlog(N_Vector x, N_Vector weights) {
-  if (((vector_content *)x->content)->unmeasured) return 0;
-  return sqrt(backlog_squares(backlog_of(x), entries_of(x), entries_of(weights)) / (double)size_of(x));
-}
-
-/* SUNDIALS turns the operations on arrays of vectors into these. */
-static void defer_sums(struct _generic_N_Vector_Ops *operations) {
-  operations->nvlinearcombination = defer_combination;
-  operations->nvlinearsum = defer_linear_sum;
-  operations->nvscale = defer_scale;
-  operations->nvconst = defer_fill;
-  operations->nvwrmsnorm = norm_with_backlog;
-  operations->nvscalevectorarray = NULL;
-  operations->nvlinearsumvectorarray = NULL;
-}
-
 N_Vector vector_new(pool *pool, long size, SUNContext context) {
   vector_stock *stock = NEW(pool, vector_stock, 1);
   stock->operations = (struct _generic_N_Vector_Ops){.nvgetvectorid = identify,
@@ -207,10 +164,8 @@ N_Vector vector_new(pool *pool, long size, SUNContext context) {
                                                      .nvlinearcombination = combination,
                                                      .nvscalevectorarray = scale_each,
                                                      .nvlinearsumvectorarray = linear_sum_each};
-  backlog *backlog = size >= LONG_VECTOR ? backlog_new(pool, size) : NULL;
-  if (backlog) defer_sums(&stock->operations);
   for (int k = 0; k < STOCK; k++) {
-    stock->contents[k] = (vector_content){NEW(pool, double, size + PADDING), size, stock, backlog, false};
+    stock->contents[k] = (vector_content){NEW(pool, double, size + PADDING), size, stock, false};
     stock->vectors[k] = (struct _generic_N_Vector){&stock->contents[k], &stock->operations, context};
   }
   stock->used = 1;

@@ -2,14 +2,13 @@
 #ifndef CDAE_SOLVE_VECTOR_H
 #define CDAE_SOLVE_VECTOR_H
 
-#include "solve/integrate/backlog.h"
+#include "base/pool.h"
 #include <sundials/sundials_nvector.h>
 
 typedef struct {
   double *data;
   long size;
   struct vector_stock *stock;
-  backlog *backlog; /* if the vectors are long */
   bool unmeasured;
 } vector_content;
 
@@ -22,21 +21,9 @@ N_Vector vector_new_sink(N_Vector like);
 /* Makes `data`, which is padded, the vector's entries. */
 void vector_borrow(N_Vector v, double *data);
 
-/* Call it again after any operation: that of a long vector may not have run yet. */
-static inline double *vector_data(N_Vector v) {
-  const vector_content *content = v->content;
-  if (content->backlog) backlog_clear(content->backlog);
-  return content->data;
-}
+static inline double *vector_data(N_Vector v) { return ((vector_content *)v->content)->data; }
 
-/* For a caller who will write every entry before reading any. */
-static inline double *vector_overwrite(N_Vector v) {
-  const vector_content *content = v->content;
-  if (content->backlog) backlog_cancel(content->backlog, content->data);
-  return vector_data(v);
-}
-
-/* From now on, the norm of v may be given as 0. That of a long vector would also end a pass through memory. */
+/* From now on, the norm of v is given as 0, which saves a pass over it in each step. */
 static inline void vector_waive_norm(N_Vector v) { ((vector_content *)v->content)->unmeasured = true; }
 
 #endif
