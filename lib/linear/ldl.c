@@ -81,33 +81,31 @@ ldl_plan *ldl_analyse(pool *owner, int primal, int size, const pattern *entries,
   return affordable ? plan : NULL;
 }
 
-/* Row by row: solve L D y = (row k of the matrix) for row k of L. */
+typedef double scalar;
+typedef struct {
+  const ldl_plan *plan;
+  double *factor;
+} factored;
+
+#define minus_product(f, a, b, c) ((a) - (b) * (c))
+#define over_pivot(f, a, j) ((f)->factor[j] == 0 ? 0 : (a) / (f)->factor[j])
+#define is_leaf(f, j) false
+#include "linear/ldl_rows.h"
+
 double *ldl_factor(pool *pool, const ldl_plan *plan, const double *values, const double *floors) {
-  double *factor = NEW(pool, double, plan->stored);
+  factored out = {plan, NEW(pool, double, plan->stored)};
   double *y = NEW(pool, double, plan->size);
-  for (int k = 0; k < plan->entry_count; k++) factor[plan->index[k]] += values[k];
+  for (int k = 0; k < plan->entry_count; k++) out.factor[plan->index[k]] += values[k];
   for (int k = 0; k < plan->size; k++) {
-    for (int at = plan->row_start[k]; at < plan->row_start[k + 1]; at++)
-      y[plan->row_columns[at]] = factor[plan->row_entries[at]];
-    for (int at = plan->row_start[k]; at < plan->row_start[k + 1]; at++) {
-      int j = plan->row_columns[at];
-      int own = plan->row_entries[at];
-      for (int p = plan->start[j]; p < own; p++) y[plan->rows[p]] -= factor[p] * y[j];
-      factor[own] = factor[j] == 0 ? 0 : y[j] / factor[j];
-      factor[k] -= factor[own] * y[j];
-    }
-    if (!(fabs(factor[k]) > floors[plan->order[k]])) factor[k] = 0;
+    load_row(&out, k, y);
+    reduce_row(&out, k, y);
+    if (!(fabs(out.factor[k]) > floors[plan->order[k]])) out.factor[k] = 0;
   }
-  return factor;
+  return out.factor;
 }
 
 void ldl_solve(const ldl_plan *plan, const double *factor, double *b) {
-  const int *order = plan->order;
-  for (int j = 0; j < plan->size; j++)
-    for (int p = plan->start[j]; p < plan->start[j + 1]; p++) b[order[plan->rows[p]]] -= factor[p] * b[order[j]];
-  for (int j = plan->size - 1; j >= 0; j--) {
-    double x = factor[j] == 0 ? 0 : b[order[j]] / factor[j];
-    for (int p = plan->start[j]; p < plan->start[j + 1]; p++) x -= factor[p] * b[order[plan->rows[p]]];
-    b[order[j]] = x;
-  }
+  const factored in = {plan, (double *)factor}; /* a solve only reads it */
+  for (int k = 0; k < plan->size; k++) forward_row(&in, k, b);
+  for (int j = plan->size - 1; j >= 0; j--) backward_row(&in, j, b);
 }

@@ -1,4 +1,4 @@
-/* ldl.h carried out on expressions. */
+/* L D L^T with expressions as its entries: carries out a plan of ldl.h, and gives formulas for the solution. */
 #ifndef CDAE_SOLVE_ELIMINATE_H
 #define CDAE_SOLVE_ELIMINATE_H
 

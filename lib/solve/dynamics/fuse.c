@@ -8,7 +8,8 @@
 /* Beyond this many multiplications for each unknown, or in all, a factorisation is left to LAPACK or KLU. */
 static const double work_per_unknown = 1500, most_work = 2.5e6;
 
-/* Factors [H G^T; G 0] over the rows in use; another row has a pivot of its own. The plan is NULL if too large. */
+/* Factors [H G^T; G 0] over the rows in use. Any other row gets a pivot of 1 and no entries. The result's plan is NULL
+ * if the work would be too large. */
 static factored factor_saddle(pool *pool, const workspace *ws, const entry_list *lower, const bool *used) {
   const entry_list *whole = &ws->model->live.jacobian;
   int size = ws->n + ws->m;
@@ -39,23 +40,9 @@ node *fuse_feedback(pool *pool, workspace *ws, bool feeds_back) {
   return rows;
 }
 
-/* The triangle of M + the penalties; entries may repeat. */
-static entry_list fuse_augmented_mass(pool *pool, workspace *ws, const bool *augmented) {
-  const equations *live = &ws->model->live;
-  const entry *g = live->jacobian.items;
-  entry_list lower = {0};
-  for (int k = 0; k < live->mass.count; k++) PUSH(pool, lower, live->mass.items[k]);
-  for (int k = 0; k < live->jacobian.count; k++) {
-    if (!augmented[g[k].row]) continue;
-    node weighted = expr_mul(ws->graph, workspace_setting(ws, ws->model->settings.penalty + g[k].row), g[k].value);
-    for (int other = k; other >= 0 && g[other].row == g[k].row; other--)
-      PUSH(pool, lower, (entry){g[k].column, g[other].column, expr_mul(ws->graph, weighted, g[other].value)});
-  }
-  return lower;
-}
-
-/* A joint's coordinate that has no mass and lies in its own row alone is a 2 by 2 pivot with that row: its force gives
- * the multiplier beforehand, and the row gives its acceleration afterwards. For each row, that entry of G, or -1. */
+/* A row carries a joint's coordinate if that has no mass and appears in no other row. The pair needs no place in the
+ * factorisation: the force on the coordinate gives the row's multiplier beforehand, and the row gives the coordinate's
+ * acceleration afterwards. Returns, for each row, the index of that entry of G, or -1. */
 static int *carried_entries(pool *pool, const workspace *ws, const bool *kept) {
   const equations *live = &ws->model->live;
   int *uses = NEW(pool, int, ws->n);
@@ -103,7 +90,14 @@ node_list fuse_dynamics(pool *pool, workspace *ws, const plan *plan, bool feeds_
     kept[j] = plan->independent[j] && carried[j] < 0;
     augmented[j] = plan->augmented[j] && carried[j] < 0;
   }
-  entry_list lower = fuse_augmented_mass(pool, ws, augmented);
+  entry_list lower = model->live.mass;
+  UNSHARE(pool, lower);
+  penalty_terms terms = saddle_penalties(pool, ws, augmented);
+  for (int k = 0; k < terms.count; k++) {
+    penalty_term each = terms.items[k];
+    node weighted = expr_mul(graph, workspace_setting(ws, each.penalty), g[each.a].value);
+    PUSH(pool, lower, (entry){each.at.row, each.at.column, expr_mul(graph, weighted, g[each.b].value)});
+  }
   for (int j = 0; j < ws->m; j++)
     if (carried[j] >= 0) PUSH(pool, lower, (entry){g[carried[j]].column, g[carried[j]].column, NODE_ONE});
   factored matrix = factor_saddle(pool, ws, &lower, kept);
@@ -139,7 +133,8 @@ node_list fuse_dynamics(pool *pool, workspace *ws, const plan *plan, bool feeds_
   return out;
 }
 
-/* Moves the variables of one kind against `misses`, and returns what puts the moved values into an expression. */
+/* One Newton step on the variables of one kind, to remove `misses`. Appends their new values to `out`, and returns a
+ * rewriter that puts those into an expression. */
 static rewriter *correct(pool *pool, const workspace *ws, const factored *matrix, const bool *used, const node *misses,
                          variable_kind kind, node_list *out) {
   graph *graph = ws->graph;

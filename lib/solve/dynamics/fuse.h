@@ -5,7 +5,7 @@
 
 #include "solve/dynamics/plan.h"
 
-/* bias + 2 alpha C' + beta^2 C, for each row. */
+/* Baumgarte's right side, bias + 2 alpha C' + beta^2 C, for each row. */
 node *fuse_feedback(pool *pool, workspace *ws, bool feeds_back);
 
 /* The accelerations, the states' rates, z, and each row's pivot, up to its sign. A row that is not independent

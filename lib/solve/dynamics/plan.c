@@ -2,6 +2,7 @@
 
 #include "linear/ldl.h"
 #include "linear/rank.h"
+#include "solve/dynamics/saddle.h"
 
 /* A row is redundant if, at length 1, it lies this near to the span of the others. A start meets the constraints to
  * 1e-9 at worst, and a redundant row looks independent by about that much. */
@@ -116,19 +117,14 @@ typedef struct {
 } triangle;
 
 static triangle augmented_mass(pool *pool, const workspace *ws, const bool *augmented) {
-  const equations *live = &ws->model->live;
-  const entry *g = live->jacobian.items;
   triangle made = {0};
-  for (int k = 0; k < live->mass.count; k++) {
-    PUSH(pool, made.pattern, (position){live->mass.items[k].row, live->mass.items[k].column});
-    PUSH(pool, made.values, ws->mass[k]);
-  }
-  for (int k = 0; k < live->jacobian.count; k++) {
-    for (int other = k; augmented[g[k].row] && other >= 0 && g[other].row == g[k].row; other--) {
-      PUSH(pool, made.pattern, (position){g[k].column, g[other].column});
-      PUSH(pool, made.values,
-           ws->settings[ws->model->settings.penalty + g[k].row] * ws->jacobian[k] * ws->jacobian[other]);
-    }
+  pattern_append(pool, &made.pattern, &ws->model->live.mass, 0);
+  for (int k = 0; k < made.pattern.count; k++) PUSH(pool, made.values, ws->mass[k]);
+  penalty_terms terms = saddle_penalties(pool, ws, augmented);
+  for (int k = 0; k < terms.count; k++) {
+    penalty_term each = terms.items[k];
+    PUSH(pool, made.pattern, each.at);
+    PUSH(pool, made.values, ws->settings[each.penalty] * ws->jacobian[each.a] * ws->jacobian[each.b]);
   }
   return made;
 }

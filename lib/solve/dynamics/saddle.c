@@ -1,12 +1,25 @@
 #include "solve/dynamics/saddle.h"
 
+void pattern_append(pool *pool, pattern *list, const entry_list *entries, int first_row) {
+  for (int k = 0; entries && k < entries->count; k++)
+    PUSH(pool, *list, (position){first_row + entries->items[k].row, entries->items[k].column});
+}
+
 pattern saddle_pattern(pool *pool, const workspace *ws, const entry_list *lower, const entry_list *jacobian) {
   pattern made = {0};
   for (int i = 0; i < ws->n + ws->m; i++) PUSH(pool, made, (position){i, i});
-  for (int k = 0; lower && k < lower->count; k++)
-    PUSH(pool, made, (position){lower->items[k].row, lower->items[k].column});
-  for (int k = 0; jacobian && k < jacobian->count; k++)
-    PUSH(pool, made, (position){ws->n + jacobian->items[k].row, jacobian->items[k].column});
+  pattern_append(pool, &made, lower, 0);
+  pattern_append(pool, &made, jacobian, ws->n);
+  return made;
+}
+
+penalty_terms saddle_penalties(pool *pool, const workspace *ws, const bool *augmented) {
+  const entry *g = ws->model->live.jacobian.items;
+  penalty_terms made = {0};
+  for (int k = 0; k < ws->model->live.jacobian.count; k++)
+    for (int other = k; augmented[g[k].row] && other >= 0 && g[other].row == g[k].row; other--)
+      PUSH(pool, made,
+           (penalty_term){{g[k].column, g[other].column}, ws->model->settings.penalty + g[k].row, k, other});
   return made;
 }
 

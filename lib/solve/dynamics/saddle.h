@@ -1,4 +1,5 @@
-/* A pivoted solver for [H G^T; G 0] + diagonal, at the workspace's last G. It assumes nothing of H or G. */
+/* The saddle-point matrix [H G^T; G 0]: its pattern, and a pivoted LU at the workspace's last G. Unlike ldl.h, that
+ * needs no positive definite H. */
 #ifndef CDAE_SOLVE_SADDLE_H
 #define CDAE_SOLVE_SADDLE_H
 
@@ -22,5 +23,17 @@ void saddle_solve(saddle *saddle); /* in the unknowns and equations as they were
 
 /* The lower triangle of [H G^T; G 0], with its whole diagonal first, then H, then G. */
 pattern saddle_pattern(pool *pool, const workspace *ws, const entry_list *lower, const entry_list *jacobian);
+
+/* Appends the positions of the entries, which may be NULL, with their rows shifted by `first_row`. */
+void pattern_append(pool *pool, pattern *list, const entry_list *entries, int first_row);
+
+/* The augmented mass matrix is M plus penalty * g g^T for each marked row g of G. This lists the terms that are added
+ * to its lower triangle. Each is the setting `penalty`, times the entries a and b of G. */
+typedef struct {
+  position at;
+  int penalty, a, b;
+} penalty_term;
+typedef LIST(penalty_term) penalty_terms;
+penalty_terms saddle_penalties(pool *pool, const workspace *ws, const bool *augmented);
 
 #endif
