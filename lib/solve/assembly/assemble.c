@@ -1,17 +1,19 @@
 #include "solve/assembly/assemble.h"
 
 #include "base/text.h"
-#include "solve/assembly/reach.h"
+#include "solve/assembly/continuation.h"
 #include "solve/assembly/start.h"
 
-enum { MOST_RADIANS = 10000 }; /* the mechanism is led through all of them */
+enum { MOST_RADIANS = 10000 };           /* of a turn at the start, since the mechanism is led through all of them */
+static const double lever_range = 30;    /* how far the unit of length may be from the longest lever, as a factor */
+static const double blamed_share = 1e-3; /* of the largest multiplier: a message names the rows above it */
 
 struct assembler {
   workspace *ws;
-  starter *starter;
-  reach *levels[2]; /* positions, and rates */
-  bool *grounded;   /* of each body: whether joints lead from it to the ground */
-  bool *frozen;
+  start_search *start;
+  continuation *levels[2]; /* positions, and rates */
+  bool *grounded;          /* of each body: whether joints lead from it to the ground */
+  bool *frozen;            /* of each coordinate: whether the start's search must leave it alone */
   double *saved;
 };
 
@@ -29,13 +31,13 @@ static bool *find_grounded(pool *pool, const mechanism *mechanism) {
 assembler *assembler_new(pool *pool, workspace *ws, sizing *sizing, run_log *log) {
   assembler *made = NEW(pool, assembler, 1);
   *made = (assembler){ws,
-                      starter_new(pool, ws, sizing, log),
+                      start_new(pool, ws, sizing, log),
                       {NULL},
                       find_grounded(pool, ws->model->mechanism),
                       NEW(pool, bool, ws->n),
                       NEW(pool, double, ws->n)};
   for (int rates = 0; rates < 2 && ws->model->mechanism->bodies.count; rates++)
-    made->levels[rates] = reach_new(pool, stance_new(pool, ws, rates));
+    made->levels[rates] = continuation_new(pool, ws, rates);
   return made;
 }
 
@@ -43,54 +45,53 @@ static bool is_plain(const workspace *ws, int i) {
   return ws->model->mechanism->coordinates.items[i].role == ROLE_PLAIN;
 }
 
-/* Where an unknown of the stance lies among the starts; -1 for the turn of a spherical joint. */
-static int start_index(const stance *stance, int unknown) {
-  const workspace *ws = stance->ws;
+/* Where an unknown lies among the model's start values; -1 for the turn of a spherical joint. */
+static int start_index(const continuation *path, int unknown) {
+  const workspace *ws = path->ws;
   int extra = unknown - ws->n;
-  if (extra < 0) return unknown + (stance->rates ? ws->n : 0);
+  if (extra < 0) return unknown + (path->rates ? ws->n : 0);
   if (extra >= 3 * ws->model->mechanism->bodies.count) return -1;
-  return ws->size + BODY_DERIVED_VALUES * (extra / 3) + extra % 3 + (stance->rates ? 3 : 0);
+  return ws->size + BODY_DERIVED_VALUES * (extra / 3) + extra % 3 + (path->rates ? 3 : 0);
 }
 
-static tier tier_of(const stance *stance, const assembly *assembly, int unknown) {
-  const workspace *ws = stance->ws;
+static tier tier_of(const continuation *path, const assembly *assembly, int unknown) {
+  const workspace *ws = path->ws;
   const mechanism *mechanism = ws->model->mechanism;
-  int index = start_index(stance, unknown);
+  int index = start_index(path, unknown);
   if (index < 0) return TIER_JOINT;
   if (unknown < ws->n && is_plain(ws, unknown)) return assembly->held[index] ? TIER_FIXED : TIER_FREE;
   if (assembly->held[index]) return TIER_HELD;
   if (assembly->is_first && model_start(ws->model, index).given) return TIER_GUESSED;
   if (unknown >= ws->n) return TIER_BODY;
   role role = mechanism->coordinates.items[unknown].role;
-  return role >= ROLE_ANGLE ? TIER_JOINT : role == ROLE_ATTITUDE && stance->rates ? TIER_FREE : TIER_BODY;
+  return role >= ROLE_ANGLE ? TIER_JOINT : role == ROLE_ATTITUDE && path->rates ? TIER_FREE : TIER_BODY;
 }
 
 /* A body whose start names .rpy keeps its other angles; any other keeps its quaternion, and needs no angles. */
-static void choose_attitudes(reach *reach) {
-  stance *stance = reach->stance;
-  const workspace *ws = stance->ws;
+static void choose_attitudes(continuation *path) {
+  const workspace *ws = path->ws;
   for (int b = 0; b < ws->model->mechanism->bodies.count; b++) {
-    tier *angles = reach->tiers + ws->n + 3L * b;
-    tier *parts = reach->tiers + ws->model->mechanism->bodies.items[b].first + 3;
+    tier *angles = path->tiers + ws->n + 3L * b;
+    tier *parts = path->tiers + ws->model->mechanism->bodies.items[b].first + 3;
     bool named = angles[0] < TIER_BODY || angles[1] < TIER_BODY || angles[2] < TIER_BODY;
     for (int i = 0; i < 4 && named; i++) parts[i] = parts[i] == TIER_BODY ? TIER_FREE : parts[i];
     for (int i = 0; i < 3; i++) {
-      stance->ignored[ws->m + 3 * b + i] = !named;
+      path->ignored[ws->m + 3 * b + i] = !named;
       if (!named) angles[i] = TIER_FIXED;
     }
   }
 }
 
-/* The joints decide all of a body that they tie to the ground. In a floating group, a body that the start names leads:
- * what is not said of it stays, and the others follow. */
-static void rank_bodies(reach *reach, const bool *grounded) {
-  const workspace *ws = reach->stance->ws;
+/* Sorts the bodies' unnamed values into tiers. A body that joints tie to the ground goes where they put it. In a
+ * floating group, a body that the start names keeps its other values, and the rest of the group follows it. */
+static void rank_bodies(continuation *path, const bool *grounded) {
+  const workspace *ws = path->ws;
   for (int b = 0; b < ws->model->mechanism->bodies.count; b++) {
     tier *own[BODY_COORDINATES + 3];
     bool named = false;
     for (int i = 0; i < COUNT_OF(own); i++) {
       int first = ws->model->mechanism->bodies.items[b].first;
-      own[i] = reach->tiers + (i < BODY_COORDINATES ? first + i : ws->n + 3 * b + i - BODY_COORDINATES);
+      own[i] = path->tiers + (i < BODY_COORDINATES ? first + i : ws->n + 3 * b + i - BODY_COORDINATES);
       named |= *own[i] == TIER_HELD || *own[i] == TIER_GUESSED;
     }
     for (int i = 0; i < COUNT_OF(own); i++)
@@ -98,103 +99,120 @@ static void rank_bodies(reach *reach, const bool *grounded) {
   }
 }
 
-/* From the workspace's state, which is where the search begins. */
-static void set_targets(reach *reach, const assembly *assembly) {
-  stance *stance = reach->stance;
-  const workspace *ws = stance->ws;
-  stance_read(stance);
-  for (int i = 0; i < stance->size; i++) {
-    reach->tiers[i] = tier_of(stance, assembly, i);
-    bool is_wanted = i < ws->n || reach->tiers[i] <= TIER_GUESSED;
-    reach->targets[i] = is_wanted ? assembly->wanted[start_index(stance, i)] : stance->u[i];
+/* Sets each unknown's tier and target. An extra that the start does not name keeps the value that it has now. */
+static void set_targets(continuation *path, const assembly *assembly) {
+  const workspace *ws = path->ws;
+  continuation_read(path);
+  for (int i = 0; i < path->size; i++) {
+    path->tiers[i] = tier_of(path, assembly, i);
+    bool is_wanted = i < ws->n || path->tiers[i] <= TIER_GUESSED;
+    path->search->target[i] = is_wanted ? assembly->wanted[start_index(path, i)] : path->search->u[i];
   }
   for (int j = 0; j < ws->m; j++) {
     const constraint *row = &ws->model->mechanism->constraints.items[j];
-    stance->ignored[j] = (assembly->joints_only && !row->inner) || (row->kind == ROW_NONHOLONOMIC && !stance->rates);
+    path->ignored[j] = (assembly->joints_only && !row->inner) || (row->kind == ROW_NONHOLONOMIC && !path->rates);
   }
-  if (!stance->rates) choose_attitudes(reach);
+  if (!path->rates) choose_attitudes(path);
 }
 
-/* Lengths count as written, unless the mechanism is so large or small that its angles would be lost beside them. */
-static void set_units(reach *reach) {
-  stance *stance = reach->stance;
-  const workspace *ws = stance->ws;
-  stance_evaluate(stance);
-  double lever = stance_lever(stance);
-  double length = lever > 0 ? larger(lever / 30, smaller(1, 30 * lever)) : 1;
-  for (int i = 0; i < stance->size; i++) {
+/* The longest distance from a body's centre to one of its joints, or 0. It is read off G: a joint's row on positions
+ * changes with a quaternion by twice the lever. */
+static double longest_lever(const workspace *ws) {
+  const mechanism *mechanism = ws->model->mechanism;
+  const entry_list *jacobian = &ws->model->live.jacobian;
+  double longest = 0;
+  for (int k = 0, end = 0; k < jacobian->count; k = end) {
+    int row = jacobian->items[k].row;
+    bool on_positions = false;
+    double lever = 0;
+    for (end = k; end < jacobian->count && jacobian->items[end].row == row; end++) {
+      role role = mechanism->coordinates.items[jacobian->items[end].column].role;
+      on_positions |= role == ROLE_CENTRE;
+      if (role == ROLE_ATTITUDE) lever = larger(fabs(ws->jacobian[end]) / 2, lever);
+    }
+    if (on_positions && mechanism->constraints.items[row].inner) longest = larger(lever, longest);
+  }
+  return longest;
+}
+
+/* Sets the units of the distance. A length of 1 counts as much as a radian, unless the mechanism is so large or so
+ * small that either would be lost beside the other. */
+static void set_units(continuation *path) {
+  const workspace *ws = path->ws;
+  double lever = longest_lever(ws);
+  double length = lever > 0 ? larger(lever / lever_range, smaller(1, lever_range * lever)) : 1;
+  for (int i = 0; i < path->size; i++) {
     role role = i < ws->n ? ws->model->mechanism->coordinates.items[i].role : ROLE_ANGLE;
-    bool is_quaternion = role == ROLE_ATTITUDE || (!stance->rates && start_index(stance, i) < 0);
-    stance->units[i] = is_quaternion ? 0.5 : role == ROLE_ANGLE ? 1 : length;
-    reach->turns[i] = !stance->rates && (is_quaternion || role == ROLE_ANGLE);
+    bool is_quaternion = role == ROLE_ATTITUDE || (!path->rates && start_index(path, i) < 0);
+    double unit = is_quaternion ? 0.5 : role == ROLE_ANGLE ? 1 : length; /* a quaternion holds half angles */
+    path->search->squares->units[i] = unit;
+    path->search->longest[i] = !path->rates && (is_quaternion || role == ROLE_ANGLE) ? longest_turn * unit : 0;
   }
 }
 
-static _Noreturn void refuse_held(const reach *reach, int unknown) {
-  const stance *stance = reach->stance;
-  workspace *ws = stance->ws;
+static _Noreturn void refuse_held(const continuation *path, int unknown) {
+  workspace *ws = path->ws;
   const cdae_model *model = ws->model;
   pool *scratch = workspace_scratch(ws);
   bool *pulling = NEW(scratch, bool, ws->m);
-  double hardest = largest_size(reach->pulls, ws->m);
-  for (int j = 0; j < ws->m; j++) pulling[j] = fabs(reach->pulls[j]) >= 1e-3 * hardest;
-  const label *label = model_state_label(model, start_index(stance, unknown));
-  const char *prime = stance->rates && unknown < ws->n ? "'" : "";
+  double hardest = largest_size(path->search->multipliers, ws->m);
+  for (int j = 0; j < ws->m; j++) pulling[j] = fabs(path->search->multipliers[j]) >= blamed_share * hardest;
+  const label *label = model_state_label(model, start_index(path, unknown));
+  const char *prime = path->rates && unknown < ws->n ? "'" : "";
   fail_at(pool_trap(scratch), CDAE_ERROR_START, label->place,
           "the start%s cannot meet %s: `%s%s` is held at %.6g, and stays off by %.3g\n"
           "write `~` for a held value that the solver may move",
-          stance->rates ? "'s rates" : "", model_row_names(model, scratch, pulling), label->name, prime,
-          reach->targets[unknown], fabs(reach->targets[unknown] - stance->u[unknown]));
+          path->rates ? "'s rates" : "", model_row_names(model, scratch, pulling), label->name, prime,
+          path->search->target[unknown], fabs(path->search->target[unknown] - path->search->u[unknown]));
 }
 
-static void refuse_far_turns(const reach *reach) {
-  const stance *stance = reach->stance;
-  for (int i = 0; i < stance->size; i++) {
-    if (!reach->turns[i] || reach->tiers[i] > TIER_GUESSED || fabs(reach->targets[i] - stance->u[i]) <= MOST_RADIANS)
+static void refuse_far_turns(const continuation *path) {
+  for (int i = 0; i < path->size; i++) {
+    if (path->search->longest[i] == 0 || path->tiers[i] > TIER_GUESSED ||
+        fabs(path->search->target[i] - path->search->u[i]) <= MOST_RADIANS)
       continue;
-    const label *label = model_state_label(stance->ws->model, start_index(stance, i));
-    fail_at(pool_trap(stance->pool), CDAE_ERROR_LIMIT, label->place,
-            "turning `%s` to %g passes the limit of %d radians", label->name, reach->targets[i], MOST_RADIANS);
+    const label *label = model_state_label(path->ws->model, start_index(path, i));
+    fail_at(pool_trap(path->ws->pool), CDAE_ERROR_LIMIT, label->place,
+            "turning `%s` to %g passes the limit of %d radians", label->name, path->search->target[i], MOST_RADIANS);
   }
 }
 
 /* Meets the constraints by the plain coordinates alone, from their guesses; else leaves the workspace as it was. */
-static void move_plain(assembler *assembler, const reach *reach, bool warns) {
+static void move_plain(assembler *assembler, const continuation *path, bool warns) {
   workspace *ws = assembler->ws;
-  bool rates = reach->stance->rates;
+  bool rates = path->rates;
   double *unknowns = ws->y + (rates ? ws->n : 0);
   bool any = false;
   COPY(assembler->saved, unknowns, ws->n);
   for (int i = 0; i < ws->n; i++) {
-    assembler->frozen[i] = !is_plain(ws, i) || reach->tiers[i] == TIER_FIXED;
-    if (!assembler->frozen[i]) unknowns[i] = reach->targets[i];
+    assembler->frozen[i] = !is_plain(ws, i) || path->tiers[i] == TIER_FIXED;
+    if (!assembler->frozen[i]) unknowns[i] = path->search->target[i];
     any |= !assembler->frozen[i];
   }
-  if (any && !start_try(assembler->starter, rates, assembler->frozen, warns)) COPY(unknowns, assembler->saved, ws->n);
+  if (any && !start_try(assembler->start, rates, assembler->frozen, warns)) COPY(unknowns, assembler->saved, ws->n);
 }
 
-static void assemble_level(assembler *assembler, reach *reach, const assembly *assembly) {
-  stance *stance = reach->stance;
+static void assemble_level(assembler *assembler, continuation *path, const assembly *assembly) {
   int n = assembler->ws->n;
-  if (!assembly->joints_only) move_plain(assembler, reach, false);
-  stance_read(stance);
-  set_units(reach);
-  refuse_far_turns(reach);
-  bool met = reach_held(reach);
-  for (int i = 0; i < n; i++) assembler->frozen[i] = reach->tiers[i] <= TIER_HELD;
-  if (!met && !start_is_met(assembler->starter, stance->rates, assembler->frozen)) start_refuse(assembler->starter);
-  int worst = reach_worst_held(reach);
-  if (worst >= 0 && !(reach_miss(reach, worst) <= 1e-9)) refuse_held(reach, worst);
-  reach_rest(reach);
+  if (!assembly->joints_only) move_plain(assembler, path, false);
+  continuation_read(path);
+  set_units(path);
+  refuse_far_turns(path);
+  bool met = continuation_move_held(path);
+  for (int i = 0; i < n; i++) assembler->frozen[i] = path->tiers[i] <= TIER_HELD;
+  if (!met) start_check(assembler->start, path->rates, assembler->frozen);
+  int missed = continuation_missed_held(path);
+  if (missed >= 0) refuse_held(path, missed);
+  continuation_move_others(path);
   if (assembly->joints_only) return;
-  move_plain(assembler, reach, true);
-  for (int i = 0; i < n; i++) assembler->frozen[i] = reach->tiers[i] <= TIER_HELD;
-  start_polish(assembler->starter, stance->rates, assembler->frozen);
+  move_plain(assembler, path, true);
+  for (int i = 0; i < n; i++) assembler->frozen[i] = path->tiers[i] <= TIER_HELD;
+  start_polish(assembler->start, path->rates, assembler->frozen);
 }
 
 void assemble_nearest(assembler *assembler, bool positions, bool rates) {
-  if (positions) start_positions(assembler->starter, NULL);
-  if (rates) start_rates(assembler->starter, NULL);
+  if (positions) start_find(assembler->start, false, NULL);
+  if (rates) start_find(assembler->start, true, NULL);
 }
 
 void assemble(assembler *assembler, const assembly *assembly) {
@@ -202,8 +220,8 @@ void assemble(assembler *assembler, const assembly *assembly) {
   COPY(ws->y, assembly->wanted, ws->size);
   if (ws->model->mechanism->bodies.count == 0) {
     if (assembly->joints_only) return;
-    start_positions(assembler->starter, assembly->held);
-    start_rates(assembler->starter, assembly->held + ws->n);
+    start_find(assembler->start, false, assembly->held);
+    start_find(assembler->start, true, assembly->held + ws->n);
     return;
   }
   for (int i = 0; i < ws->first_state; i++)

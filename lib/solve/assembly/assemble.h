@@ -1,4 +1,4 @@
-/* The door of this folder: the state on the constraints that is nearest to what is wanted. A mechanism with bodies is
+/* Finds the state on the constraints that is nearest to what is wanted. A mechanism with bodies is
  * led there from a known pose, so that it keeps to its own branch. */
 #ifndef CDAE_SOLVE_ASSEMBLE_H
 #define CDAE_SOLVE_ASSEMBLE_H

@@ -2,285 +2,325 @@
 
 #include "base/random.h"
 #include "base/text.h"
+#include "linear/nearest.h"
+#include "solve/dynamics/saddle.h"
 
-static const double allowed_miss = 1e-9, met = 1e-12, exact = 2 * DBL_EPSILON;
-enum { TRIES = 24, TRIES_IF_LARGE = 3, LARGE = 200 };
+/* A row's error is its residual as a share of the size of its terms. Near a singular position the search converges
+ * slowly, so more error is allowed than NEAREST_TOLERANCE. A start within `exact` is left as it was given. */
+#define ALLOWED_ERROR 1e-9
+static const double exact = 2 * DBL_EPSILON;
+/* A solve leaves rounding in every unknown, so none counts as smaller than these shares of the largest change and of
+ * the largest unknown. */
+static const double size_from_change = 1e-3, size_from_largest = 1e-7;
+/* A held unknown counts this little in a row's length: just enough that a free one does not move for an entry that is
+ * only rounding. */
+static const double held_share = 1e-6;
+static const double close_guess = 1e-7; /* of the size: a descent that short is along the normal, to second order */
+/* The constraints are nearly flat between the guess and the answer if one Newton step cuts the residuals to
+ * `flat_ratio`, and the distance is below `flat_curvature` times their radius of curvature. */
+static const double flat_ratio = 0.1, flat_curvature = 0.3;
+static const double scatter_growth = 0.25; /* in spans: how much farther out each attempt begins */
+static const double blamed_share = 1e-3;   /* of the worst error: a message names the rows above it */
+enum { ATTEMPTS = 24, ATTEMPTS_IF_LARGE = 3, LARGE = 200 /* coordinates */ };
 
-struct starter {
+struct start_search {
   pool *pool;
   workspace *ws;
+  sizing *sizing;
   run_log *log;
-  restorer *restorer;
-  double *guess, *best, *last, *spans, *direction, *shares, *multipliers;
+  nearest *search; /* its unknowns are q or v, in the workspace */
+  bool rates;
+  double *errors, *direction;
   uint64_t random;
-  /* For Newton's method on the distance: the triangle of d(G^T z)/dq. */
-  entry_list curvature;
-  kernel *curvature_kernel;
-  double *curvature_values;
-  saddle *curved;
+  kernel *curvature_kernel; /* the lower triangle of d(G^T z)/dq */
+  double *curvature;
 };
 
-starter *starter_new(pool *pool, workspace *ws, sizing *sizing, run_log *log) {
-  int n = ws->n;
-  starter *made = NEW(pool, starter, 1);
-  *made = (starter){.pool = pool,
-                    .ws = ws,
-                    .log = log,
-                    .restorer = restorer_new(pool, ws, sizing),
-                    .guess = NEW(pool, double, n),
-                    .best = NEW(pool, double, n),
-                    .last = NEW(pool, double, n),
-                    .spans = NEW(pool, double, n),
-                    .direction = NEW(pool, double, n),
-                    .shares = NEW(pool, double, ws->m),
-                    .multipliers = NEW(pool, double, ws->m)};
-  return made;
+static bool is_held(const start_search *start, int i) { return start->search->squares->weights[i] == 0; }
+
+static void evaluate(void *user) {
+  start_search *start = user;
+  workspace_classify(start->ws, false);
+  workspace_constraints(start->ws);
 }
 
-static bool is_held(const starter *starter, int i) { return starter->restorer->held && starter->restorer->held[i]; }
-
-static double distance(const starter *starter, const double *a, const double *b) {
-  double sum = 0;
-  for (int i = 0; i < starter->ws->n; i++) sum += (a[i] - b[i]) * (a[i] - b[i]);
-  return sqrt(sum);
+/* Scales each row of G to length 1. A nonholonomic row says nothing about the coordinates. */
+static void scale_rows(void *user) {
+  const start_search *start = user;
+  squares *squares = start->search->squares;
+  ZERO(squares->sizes, squares->rows);
+  for (int k = 0; k < squares->pattern.count; k++) {
+    position each = squares->pattern.items[k];
+    double entry =
+        start->ws->jacobian[k] * squares->units[each.column] * (is_held(start, each.column) ? held_share : 1);
+    if (isfinite(entry)) squares->sizes[each.row] = hypot(squares->sizes[each.row], entry);
+  }
+  for (int j = 0; j < squares->rows; j++)
+    if (squares->sizes[j] == 0 || !(start->rates || model_is_holonomic(start->ws->model, j)))
+      squares->sizes[j] = INFINITY;
 }
 
-static void derive_curvature(starter *starter) {
-  workspace *ws = starter->ws;
-  pool *scratch = pool_child(starter->pool);
-  node *pull = NEW(scratch, node, ws->n);
-  entries_multiply(ws->graph, &ws->model->live.jacobian, true,
-                   variables_of(scratch, ws->graph, VAR_MULTIPLIER, 0, ws->m), pull);
-  entry_list whole = expr_jacobian(scratch, ws->graph, pull, ws->n, ON(VAR_COORDINATE), NULL);
-  starter->curvature.count = 0;
-  for (int k = 0; k < whole.count; k++)
-    if (whole.items[k].column <= whole.items[k].row) PUSH(starter->pool, starter->curvature, whole.items[k]);
-  node_list roots = {0};
-  nodes_append_entries(scratch, &roots, &starter->curvature);
-  starter->curvature_kernel = workspace_kernel(ws, starter->pool, roots.items, roots.count, false);
-  starter->curvature_values = NEW(starter->pool, double, roots.count);
-  starter->curved = saddle_new(starter->pool, ws, &starter->curvature);
-  pool_free(scratch);
-}
-
-/* Solves [(1 + damping) I + d(G^T z)/dq, G^T; G 0] [step; z] = [guess - q; -C]. */
-static bool newton_step(starter *starter, double damping) {
-  workspace *ws = starter->ws;
-  saddle *saddle = starter->curved;
-  restorer_evaluate(starter->restorer);
-  COPY(ws->z, starter->multipliers, ws->m);
-  kernel_run(starter->curvature_kernel, ws->x, starter->curvature_values);
-  restorer_scale(starter->restorer, saddle);
+/* Fills start->errors, and returns the largest. */
+static double measure_error(start_search *start) {
+  const workspace *ws = start->ws;
+  const nearest *search = start->search;
+  const double *units = search->squares->units;
+  if (largest_size(search->residuals, ws->m) == 0) return 0;
+  double least = 0;
   for (int i = 0; i < ws->n; i++) {
-    saddle->diagonal[i] += damping;
-    saddle->x[i] = starter->guess[i] - ws->y[i];
+    double change = fabs(fabs(search->u[i]) - fabs(search->target[i]));
+    least = larger(least, larger(size_from_change * change, size_from_largest * fabs(search->u[i])) / units[i]);
   }
+  ZERO(start->sizing->sizes, 1 + ws->size);
+  for (int i = 0; i < ws->n; i++)
+    start->sizing->sizes[search->u - ws->x + i] = larger(fabs(search->target[i]), least * units[i]);
+  sizing_measure(start->sizing);
+  const node *rows = start->rates ? ws->model->live.violation_rate : ws->model->live.violation;
+  double worst = 0;
   for (int j = 0; j < ws->m; j++) {
-    saddle->diagonal[ws->n + j] = -1e-14; /* keeps rounding out of the multipliers of redundant rows */
-    saddle->x[ws->n + j] = -ws->violation[j];
+    double error =
+        search->residuals[j] == 0 ? 0 : fabs(search->residuals[j]) / (2 * start->sizing->magnitudes[rows[j]]);
+    start->errors[j] = isnan(error) ? INFINITY : error;
+    worst = larger(worst, start->errors[j]);
   }
-  bool factored = saddle_factor(saddle, starter->curvature_values);
-  lu_check_memory(saddle->lu);
-  if (factored) saddle_solve(saddle);
-  return factored;
+  return worst;
 }
 
-/* From a point on the constraints, slides along them while that brings it nearer to the guess. */
-static void slide_to_nearest(starter *starter) {
-  workspace *ws = starter->ws;
-  double *q = ws->y;
-  double far = distance(starter, q, starter->guess);
-  double size = larger(far, largest_size(q, ws->n));
-  if (far < 1e-7 * size) return; /* the descent ran along the normal, to second order */
-  if (!starter->curved) derive_curvature(starter);
-  ZERO(starter->multipliers, ws->m);
-  double damping = 0;
-  for (int count = 0; count < 80 && damping < 1e6 && newton_step(starter, damping); count++) {
-    const double *step = starter->curved->x;
-    double length = largest_size(step, ws->n);
-    if (length < 1e-14 * size) return;
-    if (damping == 0 || count == 0) COPY(starter->multipliers, step + ws->n, ws->m);
-    if (count == 0) continue;
-    COPY(starter->last, q, ws->n);
-    for (int i = 0; i < ws->n; i++) q[i] += step[i] * smaller(1, far / length);
-    restorer_descend(starter->restorer);
-    double now = distance(starter, q, starter->guess);
-    if (restorer_miss(starter->restorer, NULL) <= met && now <= far + 4 * DBL_EPSILON * size) {
-      if (length < 1e-9 * size && damping == 0) return;
-      far = now;
-      damping = damping > 0.3 ? damping / 4 : 0;
-    } else {
-      COPY(q, starter->last, ws->n);
-      damping = damping > 0 ? 4 * damping : 1;
+/* Descends twice, since the rows' lengths at a far guess may be far from those at the end. */
+static void descend(start_search *start) {
+  scale_rows(start);
+  nearest_descend(start->search);
+  double first_ratio = start->search->first_ratio;
+  scale_rows(start);
+  nearest_descend(start->search);
+  start->search->first_ratio = first_ratio;
+}
+
+/* The change of each coordinate that matters to the constraints. */
+static const double *find_spans(start_search *start) {
+  workspace *ws = start->ws;
+  ZERO(start->sizing->sizes, 1 + ws->size);
+  sizing_measure(start->sizing);
+  sizing_spread(start->sizing, ws->model->live.violation, ws->m, NULL, 0);
+  double *spans = start->sizing->variable_spans + 1;
+  double largest = largest_size(ws->y, ws->n);
+  for (int i = 0; i < ws->n; i++)
+    if (!isfinite(spans[i])) spans[i] = largest > 0 ? largest : 1;
+  return spans;
+}
+
+/* Returns the error. The plain sum of squares may hide an unknown whose unit is tiny. So if a descent fails, a second
+ * one measures each unknown by its span. */
+static double meet_constraints(start_search *start) {
+  double *units = start->search->squares->units;
+  descend(start);
+  double error = measure_error(start);
+  if (error <= NEAREST_TOLERANCE) return error;
+  COPY(units, find_spans(start), start->ws->n);
+  descend(start);
+  error = measure_error(start);
+  for (int i = 0; i < start->ws->n; i++) units[i] = 1;
+  start->search->first_ratio = 1;
+  return error;
+}
+
+static bool restore(void *user, double share) {
+  (void)share;
+  descend(user);
+  return measure_error(user) <= NEAREST_TOLERANCE;
+}
+
+static double *find_curvature(void *user) {
+  start_search *start = user;
+  const nearest *search = start->search;
+  for (int j = 0; j < start->ws->m; j++) start->ws->z[j] = search->multipliers[j] / search->squares->sizes[j];
+  kernel_run(start->curvature_kernel, start->ws->x, start->curvature);
+  return start->curvature;
+}
+
+/* Finds the multipliers, which the curvature needs. The first call derives the curvature. */
+static bool find_multipliers(start_search *start) {
+  workspace *ws = start->ws;
+  if (!start->curvature_kernel) {
+    pool *scratch = pool_child(start->pool);
+    node *force = NEW(scratch, node, ws->n);
+    entries_multiply(ws->graph, &ws->model->live.jacobian, true,
+                     variables_of(scratch, ws->graph, VAR_MULTIPLIER, 0, ws->m), force);
+    entry_list whole = expr_jacobian(scratch, ws->graph, force, ws->n, ON(VAR_COORDINATE), NULL);
+    pattern lower = {0};
+    node_list roots = {0};
+    for (int k = 0; k < whole.count; k++) {
+      if (whole.items[k].column > whole.items[k].row) continue;
+      PUSH(start->pool, lower, (position){whole.items[k].row, whole.items[k].column});
+      PUSH(scratch, roots, whole.items[k].value);
     }
+    start->curvature = NEW(start->pool, double, roots.count);
+    start->search->curved = CLONE(start->pool, squares, start->search->squares, 1);
+    start->search->curved->lu = NULL;
+    start->search->curved->curvature = lower;
+    start->curvature_kernel = workspace_kernel(ws, start->pool, roots.items, roots.count, false);
+    pool_free(scratch);
   }
+  scale_rows(start);
+  return nearest_tangent(start->search, NULL);
 }
 
-/* Whether the constraints bend so much, over the way from the guess, that the point found may not be the nearest: a
- * guess on an axis of symmetry leads straight to a point that may even be the farthest around. */
-static bool bends_sharply(starter *starter) {
-  workspace *ws = starter->ws;
-  if (!starter->curved) derive_curvature(starter);
-  ZERO(starter->multipliers, ws->m);
-  if (!newton_step(starter, 0)) return true;
-  COPY(ws->z, starter->curved->x + ws->n, ws->m);
-  kernel_run(starter->curvature_kernel, ws->x, starter->curvature_values);
-  for (int k = 0; k < starter->curvature.count; k++) {
-    entry each = starter->curvature.items[k];
-    if (!is_held(starter, each.row) && !is_held(starter, each.column) && fabs(starter->curvature_values[k]) > 0.3)
+static void slide(start_search *start) {
+  double size = largest_size(start->search->u, start->ws->n);
+  if (nearest_distance(start->search) >= close_guess * size && find_multipliers(start)) nearest_slide(start->search);
+}
+
+/* Whether the constraints bend so much, over the way from the guess, that the point found may not be the nearest. For
+ * example, a guess on an axis of symmetry leads straight to a point that may be the farthest one around. */
+static bool bends_sharply(start_search *start) {
+  if (!find_multipliers(start)) return true;
+  const double *curvature = find_curvature(start);
+  const pattern *lower = &start->search->curved->curvature;
+  for (int k = 0; k < lower->count; k++)
+    if (!is_held(start, lower->items[k].row) && !is_held(start, lower->items[k].column) &&
+        fabs(curvature[k]) > flat_curvature)
       return true;
-  }
   return false;
 }
 
-static void find_spans(starter *starter) {
-  workspace *ws = starter->ws;
-  sizing *sizing = starter->restorer->sizing;
-  ZERO(sizing->sizes, 1 + ws->size);
-  sizing_measure(sizing);
-  sizing_spread(sizing, ws->model->live.violation, ws->m, NULL, 0);
-  double largest = largest_size(ws->y, ws->n);
-  for (int i = 0; i < ws->n; i++)
-    starter->spans[i] = isfinite(sizing->variable_spans[1 + i]) ? sizing->variable_spans[1 + i]
-                        : largest > 0                           ? largest
-                                                                : 1;
+/* Searches from a random point near the guess. Such points come in opposite pairs. */
+static double retry(void *user, int attempt, double radius) {
+  start_search *start = user;
+  nearest *search = start->search;
+  COPY(search->u, search->target, start->ws->n);
+  const double *spans = find_spans(start);
+  if (attempt == 0) start->random = 1;
+  for (int i = 0; i < start->ws->n; i++) {
+    start->direction[i] = attempt % 2 ? -start->direction[i] : random_signed(&start->random);
+    double width = radius > 0 ? radius : spans[i] * scatter_growth * (1 + attempt);
+    search->step[i] = is_held(start, i) ? 0 : width * start->direction[i];
+  }
+  nearest_move(search, 1);
+  double error = meet_constraints(start);
+  if (error <= NEAREST_TOLERANCE) slide(start);
+  return error;
 }
 
-/* The plain sum of squares may hide an unknown whose unit is tiny, so a second descent measures each by its span. */
-static double descend(starter *starter) {
-  restorer *restorer = starter->restorer;
-  restorer_descend(restorer);
-  double miss = restorer_miss(restorer, NULL);
-  if (miss <= met) return miss;
-  find_spans(starter);
-  COPY(restorer->units, starter->spans, starter->ws->n);
-  restorer_descend(restorer);
-  miss = restorer_miss(restorer, NULL);
-  for (int i = 0; i < starter->ws->n; i++) restorer->units[i] = 1;
-  restorer->first_ratio = 1;
-  return miss;
+/* The least damping is the root of rounding, which is enough to factor redundant rows. The high gain keeps a descent
+ * on its branch. */
+static const nearest_method method = {.evaluate = evaluate,
+                                      .pivoting = ON_DIAGONAL,
+                                      .first_damping = 3e-8,
+                                      .least_damping = 3e-8,
+                                      .heavy_damping = 30,
+                                      .least_gain = 0.6,
+                                      .prepare = scale_rows,
+                                      .restore = restore,
+                                      .curvature = find_curvature,
+                                      .slide_damping = 1e-7,
+                                      .least_share = 1e-6,
+                                      .most_steps = 80,
+                                      .retry = retry,
+                                      .allowed_error = ALLOWED_ERROR,
+                                      .tie = 1e-7};
+
+start_search *start_new(pool *pool, workspace *ws, sizing *sizing, run_log *log) {
+  start_search *made = NEW(pool, start_search, 1);
+  pattern jacobian = {0};
+  pattern_append(pool, &jacobian, &ws->model->live.jacobian, 0);
+  *made = (start_search){pool, ws, sizing, log, .search = nearest_new(pool, &method, made, ws->m, ws->n, jacobian)};
+  made->errors = NEW(pool, double, ws->m);
+  made->direction = NEW(pool, double, ws->n);
+  return made;
 }
 
-/* A point about the guess; within `radius` if that is known, and else ever farther out. */
-static void scatter(starter *starter, double radius, int attempt) {
-  workspace *ws = starter->ws;
-  COPY(ws->y, starter->guess, ws->n);
-  find_spans(starter);
+/* Takes the workspace's values as the guess, and returns their error. */
+static double begin(start_search *start, bool rates, const bool *held) {
+  workspace *ws = start->ws;
+  nearest *search = start->search;
+  start->rates = rates;
+  search->u = ws->y + (rates ? ws->n : 0);
+  search->residuals = rates ? ws->violation_rate : ws->violation;
+  search->jacobian = ws->jacobian;
   for (int i = 0; i < ws->n; i++) {
-    if (attempt % 2 == 0) starter->direction[i] = random_signed(&starter->random);
-    double reach = radius > 0 ? radius : starter->spans[i] * 0.25 * (1 + attempt);
-    if (!is_held(starter, i)) ws->y[i] += (attempt % 2 ? -reach : reach) * starter->direction[i];
+    search->target[i] = search->u[i];
+    search->metric[i] = search->squares->units[i] = 1;
+    search->squares->weights[i] = !held || !held[i];
   }
+  evaluate(start);
+  return measure_error(start);
 }
 
-/* Where the constraints bend between the guess and the first answer, another branch may be nearer, or the only one. */
-static void search_widely(starter *starter, double best_miss, bool warns) {
-  workspace *ws = starter->ws;
-  double *q = ws->y;
-  int rival = -1; /* a coordinate in which another answer differs, though it is just as near */
-  COPY(starter->best, q, ws->n);
-  starter->random = 1;
-  for (int attempt = 0; attempt < (ws->n > LARGE ? TRIES_IF_LARGE : TRIES); attempt++) {
-    double far = distance(starter, starter->best, starter->guess);
-    scatter(starter, best_miss <= allowed_miss ? far : 0, attempt);
-    double miss = descend(starter);
-    if (miss <= met) slide_to_nearest(starter);
-    double now = distance(starter, q, starter->guess);
-    bool as_good = miss <= larger(best_miss, met);
-    if (best_miss > allowed_miss ? miss < 0.5 * best_miss : as_good && now < (1 - 1e-7) * far) {
-      COPY(starter->best, q, ws->n);
-      best_miss = miss;
-      rival = -1;
-    } else if (as_good && miss <= met && now < (1 + 1e-7) * far) {
-      for (int i = 0; i < ws->n; i++)
-        if (fabs(q[i] - starter->best[i]) > 1e-2 * far + 1e-6 * starter->spans[i]) rival = i;
-    }
-  }
-  COPY(q, starter->best, ws->n);
+/* Returns the error that is left. C' is linear in the rates, so for them one descent finds the nearest point. */
+static double search_nearest(start_search *start, bool warns) {
+  nearest *search = start->search;
+  int n = start->ws->n;
+  double error = meet_constraints(start);
+  if (start->rates || largest_size(search->squares->weights, n) == 0) return error;
+  bool is_flat = search->first_ratio < flat_ratio;
+  bool is_close = nearest_distance(search) < close_guess * largest_size(search->target, n);
+  if (error <= NEAREST_TOLERANCE) slide(start);
+  int rival = -1;
+  if (error > ALLOWED_ERROR || (!is_close && (!is_flat || bends_sharply(start))))
+    nearest_multistart(search, error, n > LARGE ? ATTEMPTS_IF_LARGE : ATTEMPTS, 0, &rival);
   if (rival >= 0 && warns)
     log_warn(
-        starter->log, WARN_START,
+        start->log, WARN_START,
         "more than one start is nearest to the guesses; the one with %s = %.6g is taken. A closer guess (`~`) chooses",
-        ws->model->mechanism->coordinates.items[rival].label.name, q[rival]);
+        start->ws->model->mechanism->coordinates.items[rival].label.name, search->u[rival]);
+  return measure_error(start);
 }
 
-void start_refuse(starter *starter) {
-  workspace *ws = starter->ws;
-  restorer *restorer = starter->restorer;
+/* After measure_error, which gave `error`. */
+static void refuse_if_unmet(start_search *start, double error) {
+  if (error <= ALLOWED_ERROR) return;
+  workspace *ws = start->ws;
   const cdae_model *model = ws->model;
   pool *scratch = workspace_scratch(ws);
   bool *missed = NEW(scratch, bool, ws->m);
   bool *blamed = NEW(scratch, bool, ws->n);
-  double worst_share = restorer_miss(restorer, starter->shares);
   int worst = 0;
   for (int j = 0; j < ws->m; j++) {
-    missed[j] = starter->shares[j] > allowed_miss && starter->shares[j] >= 1e-3 * worst_share;
-    if (starter->shares[j] > starter->shares[worst]) worst = j;
+    missed[j] = start->errors[j] > ALLOWED_ERROR && start->errors[j] >= blamed_share * error;
+    if (start->errors[j] > start->errors[worst]) worst = j;
   }
   for (int k = 0; k < model->live.jacobian.count; k++) {
     entry each = model->live.jacobian.items[k];
-    blamed[each.column] |= missed[each.row] && is_held(starter, each.column);
+    blamed[each.column] |= missed[each.row] && is_held(start, each.column);
   }
   const label *label = &model->mechanism->constraints.items[worst].label;
-  const char *held = model_coordinate_names(model, scratch, blamed, restorer->rates ? "'" : "");
-  const char *fix =
-      !isfinite(restorer->misses[worst]) ? "look for a root, a logarithm or a division at the start values"
-      : *held ? string_format(scratch, "held values: %s; write `~` for one that the solver may move", held)
-              : "the constraints contradict each other, or the guesses (`~`) are too far off";
+  const char *held = model_coordinate_names(model, scratch, blamed, start->rates ? "'" : "");
+  double residual = start->search->residuals[worst];
+  const char *fix = !isfinite(residual) ? "look for a root, a logarithm or a division at the start values"
+                    : *held
+                        ? string_format(scratch, "held values: %s; write `~` for one that the solver may move", held)
+                        : "the constraints contradict each other, or the guesses (`~`) are too far off";
   fail_at(pool_trap(scratch), CDAE_ERROR_START, label->place, "the start%s cannot meet %s: %s`%s` is off by %.3g\n%s",
-          restorer->rates ? "'s rates" : "", model_row_names(model, scratch, missed),
-          restorer->rates ? "the rate of " : "", label->name, restorer->misses[worst], fix);
+          start->rates ? "'s rates" : "", model_row_names(model, scratch, missed), start->rates ? "the rate of " : "",
+          label->name, residual, fix);
 }
 
-/* Returns whether there is anything to do. */
-static bool begin(starter *starter, bool rates, const bool *held) {
-  restorer_aim(starter->restorer, rates, held);
-  COPY(starter->guess, starter->restorer->unknowns, starter->ws->n);
-  return restorer_miss(starter->restorer, NULL) > exact;
+/* Lets the held values move too, to remove an error that is too small to refuse. */
+static void descend_with_none_held(start_search *start) {
+  for (int i = 0; i < start->ws->n; i++) start->search->squares->weights[i] = 1;
+  descend(start);
 }
 
-static void finish(starter *starter, double miss) {
-  if (miss > allowed_miss) start_refuse(starter);
-  starter->restorer->held = NULL;
-  if (miss > 4 * exact) restorer_descend(starter->restorer);
-  double *found = starter->restorer->unknowns;
-  for (int i = 0; i < starter->ws->n; i++) /* what is left of a guess that went to 0 would be taken for its size */
-    if (fabs(found[i]) <= DBL_EPSILON * fabs(starter->guess[i])) found[i] = 0;
+void start_find(start_search *start, bool rates, const bool *held) {
+  if (begin(start, rates, held) <= exact) return;
+  double error = search_nearest(start, true);
+  refuse_if_unmet(start, error);
+  if (error > 4 * exact) descend_with_none_held(start);
+  /* Where a guess went to 0, the rounding that is left of it would later be taken for the unknown's size. */
+  for (int i = 0; i < start->ws->n; i++)
+    if (fabs(start->search->u[i]) <= DBL_EPSILON * fabs(start->search->target[i])) start->search->u[i] = 0;
 }
 
-/* Returns the miss that is left. */
-static double search(starter *starter, bool warns) {
-  bool any_free = false;
-  for (int i = 0; i < starter->ws->n; i++) any_free |= !is_held(starter, i);
-  double miss = descend(starter);
-  bool straight = starter->restorer->first_ratio < 0.1;
-  bool near = distance(starter, starter->ws->y, starter->guess) < 1e-7 * largest_size(starter->guess, starter->ws->n);
-  if (miss <= met) slide_to_nearest(starter);
-  if (any_free && (miss > allowed_miss || (!near && (!straight || bends_sharply(starter)))))
-    search_widely(starter, miss, warns);
-  return restorer_miss(starter->restorer, NULL);
+bool start_try(start_search *start, bool rates, const bool *held, bool warns) {
+  return begin(start, rates, held) <= exact || search_nearest(start, warns) <= NEAREST_TOLERANCE;
 }
 
-void start_positions(starter *starter, const bool *held) {
-  if (begin(starter, false, held)) finish(starter, search(starter, true));
+void start_check(start_search *start, bool rates, const bool *held) {
+  refuse_if_unmet(start, begin(start, rates, held));
 }
 
-void start_rates(starter *starter, const bool *held) {
-  if (begin(starter, true, held)) finish(starter, descend(starter));
-}
-
-bool start_try(starter *starter, bool rates, const bool *held, bool warns) {
-  return !begin(starter, rates, held) || (rates ? descend(starter) : search(starter, warns)) <= met;
-}
-
-bool start_is_met(starter *starter, bool rates, const bool *held) {
-  restorer_aim(starter->restorer, rates, held);
-  return restorer_miss(starter->restorer, NULL) <= allowed_miss;
-}
-
-void start_polish(starter *starter, bool rates, const bool *held) {
-  if (!begin(starter, rates, held)) return;
-  restorer_descend(starter->restorer);
-  starter->restorer->held = NULL;
-  if (restorer_miss(starter->restorer, NULL) > met) restorer_descend(starter->restorer);
+void start_polish(start_search *start, bool rates, const bool *held) {
+  if (begin(start, rates, held) <= exact) return;
+  descend(start);
+  if (measure_error(start) > NEAREST_TOLERANCE) descend_with_none_held(start);
 }

@@ -2,10 +2,15 @@
 
 #include "expr/build.h"
 
-static const double damping = 1e-10;
-enum { MOST_ITERATIONS = 60 };
+static const double damping = 1e-10; /* only enough to factor redundant rows */
+static const double spare_unit =
+    1e-3; /* of the inputs' least unit: so small that only they count in the sum of squares */
+static const double least_term = 1e-6; /* of a row's size; where all terms vanish, a miss is measured against this */
+static const double converged = 1e-14; /* a miss that is only rounding */
+static const double nearly_met = 1e-6; /* below this miss Newton's whole step is safe, and needs no line search */
+enum { MOST_ITERATIONS = 60, MOST_REFINEMENTS = 4, MOST_HALVINGS = 20 };
 
-/* A switch on a solved input is none of the model's, and stays a function. */
+/* Replaces a switch by its frozen mode. A switch on a solved input has no mode in the model, and stays a function. */
 static node known_mode(void *modes, node switching) {
   node mode = map_get(modes, switching);
   return mode == NO_NODE ? switching : mode;
@@ -91,14 +96,16 @@ actuation *actuation_new(pool *owner, const cdae_sim *sim, actuation_task task) 
                       .step = NEW(owner, double, unknowns.count),
                       .pull = NEW(owner, double, unknowns.count),
                       .is_affine = is_affine(residuals)};
+  squares_analyse(made->squares);
   pool_free(scratch);
   return made;
 }
 
 static int first_input(const actuation *actuation) { return actuation->ws->n + actuation->task.pushing_rows; }
 
-/* Always afresh, so that an answer does not depend on earlier ones. Inputs that enter nonlinearly begin at their laws'
- * values, which choose among the roots; not at 0, where a square has no slope. */
+/* Sets the first guess, always afresh, so that an answer does not depend on earlier ones. An input that enters
+ * nonlinearly begins at its law's value, which chooses among the roots. 0 becomes 1, since a square has no slope at 0.
+ */
 static void begin(actuation *actuation) {
   const int *start = actuation->ws->model->layout.start;
   const int *places = actuation->residuals->unknowns.items + first_input(actuation);
@@ -127,16 +134,16 @@ static void size_rows(actuation *actuation, int first, int end) {
 static void find_units(actuation *actuation, int first, int end) {
   const residuals *residuals = actuation->residuals;
   squares *squares = actuation->squares;
-  double *reach = actuation->step;
-  ZERO(reach, squares->columns);
+  double *effect = actuation->step;
+  ZERO(effect, squares->columns);
   for (int k = 0; k < residuals->pattern.count; k++) {
     position each = residuals->pattern.items[k];
     if (each.row >= first && each.row < end && squares->sizes[each.row] > 0)
-      reach[each.column] =
-          larger(reach[each.column], actuation->magnitudes[residuals->count + k] / squares->sizes[each.row]);
+      effect[each.column] =
+          larger(effect[each.column], actuation->magnitudes[residuals->count + k] / squares->sizes[each.row]);
   }
   for (int j = 0; j < squares->columns; j++)
-    if (squares->units[j] == 0 && reach[j] > 0) squares->units[j] = 1 / reach[j];
+    if (squares->units[j] == 0 && effect[j] > 0) squares->units[j] = 1 / effect[j];
 }
 
 /* Each force is measured by the work that it does over its coordinate's size, against one energy for all. */
@@ -164,7 +171,7 @@ void actuation_calibrate(actuation *actuation) {
     if (j >= first_input(actuation)) least = smaller(least, squares->units[j]);
   }
   for (int j = first_input(actuation); j < squares->columns && actuation->task.has_spare_inputs; j++)
-    squares->units[j] = 1e-3 * least; /* one unit for all, and so small that only they count in the sum of squares */
+    squares->units[j] = spare_unit * least; /* the same for all, since the sum of squares is a plain one */
 }
 
 static void evaluate(actuation *actuation, const double *wanted) {
@@ -174,7 +181,7 @@ static void evaluate(actuation *actuation, const double *wanted) {
   for (int k = 0; k < count; k++) residuals->misses[residuals->count - count + k] -= wanted[k];
 }
 
-/* Each miss as a share of the largest scaled term of all, above the rounding of its own row. */
+/* The largest miss, as a share of the largest scaled term in any row. A miss within its row's rounding counts as 0. */
 static double worst_miss(actuation *actuation) {
   const residuals *residuals = actuation->residuals;
   const double *sizes = actuation->squares->sizes;
@@ -189,7 +196,7 @@ static double worst_miss(actuation *actuation) {
     double miss = fabs(residuals->misses[i]);
     double share = !isfinite(miss)                                      ? INFINITY
                    : miss <= 4 * DBL_EPSILON * actuation->magnitudes[i] ? 0
-                                                                        : miss / sizes[i] / (largest + 1e-6);
+                                                                        : miss / sizes[i] / (largest + least_term);
     if (share > worst) actuation->worst_row = i;
     worst = larger(worst, share);
   }
@@ -211,19 +218,19 @@ bool actuation_solve(actuation *actuation, const double *wanted, double toleranc
   begin(actuation);
   evaluate(actuation, wanted);
   double miss = worst_miss(actuation);
-  for (int count = 0; count < (actuation->is_affine ? 4 : MOST_ITERATIONS); count++) {
-    if ((count == 0 || !actuation->is_affine) && !squares_factor(squares, residuals->entries, damping)) break;
+  for (int count = 0; count < (actuation->is_affine ? MOST_REFINEMENTS : MOST_ITERATIONS); count++) {
+    if ((count == 0 || !actuation->is_affine) && !squares_factor(squares, residuals->entries, NULL, damping)) break;
     for (int j = first_input(actuation); j < squares->columns && spare; j++)
       actuation->pull[j] = -actuation->ws->x[places[j]];
     double before = squares_length(squares, residuals->misses);
     squares_solve(squares, residuals->misses, actuation->pull, actuation->step);
     move(actuation, 1, wanted);
-    for (int halved = 1;
-         halved < 20 && !actuation->is_affine && miss > 1e-6 && !(squares_length(squares, residuals->misses) <= before);
+    for (int halved = 1; halved < MOST_HALVINGS && !actuation->is_affine && miss > nearly_met &&
+                         !(squares_length(squares, residuals->misses) <= before);
          halved++)
       move(actuation, -ldexp(1, -halved), wanted);
     miss = worst_miss(actuation);
-    if (miss <= 1e-14 && (!spare || count >= 2)) break;
+    if (miss <= converged && (!spare || count >= 2)) break;
   }
   for (int k = 0; k < actuation->task.inputs.count; k++)
     actuation->inputs[k] = actuation->ws->x[places[first_input(actuation) + k]] + 0.0;

@@ -37,7 +37,8 @@ void actuation_calibrate(actuation *actuation);
 /* Never fails the trap. False if the equations miss by more than `tolerance` of their terms. */
 bool actuation_solve(actuation *actuation, const double *wanted, double tolerance);
 
-/* Closes written expressions as the model's live ones are, but for the solved inputs. */
+/* Puts the inputs' laws, the states' rates and the frozen switches into written expressions, as the model does for its
+ * live ones. The solved inputs stay variables. */
 rewriter *closing_rewriter(pool *pool, workspace *ws, int_list solved);
 
 #endif

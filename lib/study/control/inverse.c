@@ -5,6 +5,8 @@
 #include "expr/build.h"
 #include "study/control/asking.h"
 
+static const double track_scale = 1e-6; /* the "/1e6" in the rows' names */
+
 typedef struct {
   string_list tracks;
   int_list inputs;
@@ -22,9 +24,9 @@ static void free_inputs(mechanism *mechanism, inversion *made) {
   }
 }
 
-/* Tracks beyond the inputs or the freedoms repeat some constraint, as may one that a motion meets. The least
- * multipliers would then put a part of its force on them. On rows that are a million times smaller, that part is 1e-12.
- */
+/* Adds the tracks as constraints. A track may repeat another constraint: where there are more tracks than inputs or
+ * freedoms, or where a `motion` meets it already. The least multipliers would then put a part of that constraint's
+ * force on the track. So such tracks are scaled by `track_scale`, which makes that part its square. */
 static void add_tracks(cdae_model *model, string_list tracks, inversion *made) {
   mechanism *mechanism = model->scope->mechanism;
   source_list *texts = &model->recipe.texts;
@@ -42,7 +44,7 @@ static void add_tracks(cdae_model *model, string_list tracks, inversion *made) {
     const char *entry = row->label.name + strcspn(row->label.name, "[");
     row->label.name =
         *entry || shrinks ? string_format(mechanism->pool, "(%s)%s%s", track, entry, shrinks ? "/1e6" : "") : track;
-    if (shrinks) row->value = expr_scale(mechanism->graph, 1e-6, row->value);
+    if (shrinks) row->value = expr_scale(mechanism->graph, track_scale, row->value);
     row->hidden = true;
   }
 }

@@ -3,13 +3,17 @@
 
 #include "base/text.h"
 
-enum { MOST_UNKNOWNS = 4000 }; /* coordinates, constraints and states together: the matrices are dense */
+enum { MOST_UNKNOWNS = 4000 };     /* coordinates, constraints and states together: the matrices are dense */
+static const double steady = 1e-8; /* of its terms: a smaller acceleration is what a run's tolerance leaves of 0 */
+/* To see whether A changes along a motion, the point moves by `probe` of its units. A true change of A is of that
+ * order, and the error of the move is of its square. `notable_change` lies between them. */
+static const double probe = 1e-5, notable_change = 1e-7;
 
 static void warn(cdae_linear *out, const char *warning) {
   PUSH(out->pool, out->warnings, string_format(out->pool, "%s", warning));
 }
 
-static void heed_redundancy(linearizer *linearizer) {
+static void share_redundant_multipliers(linearizer *linearizer) {
   const residuals *residuals = linearizer->residuals;
   if (linearizer->kept_violation_rates.count == linearizer->ws->m) return;
   for (int row = linearizer->outputs.first; row < linearizer->outputs.first + linearizer->outputs.count; row++) {
@@ -25,7 +29,7 @@ static void heed_redundancy(linearizer *linearizer) {
 }
 
 /* Away from a steady motion, the linear model holds only for an instant. */
-static bool heed_accelerations(const linearizer *linearizer) {
+static bool warn_if_accelerating(const linearizer *linearizer) {
   const residuals *residuals = linearizer->residuals;
   const double *units = linearizer->out->units;
   int n = linearizer->ws->n;
@@ -36,7 +40,7 @@ static bool heed_accelerations(const linearizer *linearizer) {
       int i = residuals->pattern.items[e].column - column_of(linearizer, VAR_ACCELERATION);
       if (i >= 0 && i < n) size += fabs(residuals->entries[e]) * units[n + i] * units[n + i] / units[i];
     }
-    if (!(fabs(residuals->misses[row]) > 1e-8 * size)) continue;
+    if (!(fabs(residuals->misses[row]) > steady * size)) continue;
     warn(linearizer->out,
          string_format(linearizer->pool,
                        "this point is no steady motion, since `%s` is %.6g; the linear model holds only "
@@ -48,7 +52,7 @@ static bool heed_accelerations(const linearizer *linearizer) {
 }
 
 /* Moves the workspace a little way along its motion. False if it is at rest. */
-static bool drift_along(const linearizer *linearizer, double share) {
+static bool move_along_motion(const linearizer *linearizer) {
   workspace *ws = linearizer->ws;
   double speed = 0;
   for (int i = 0; i < ws->n; i++) speed = larger(speed, fabs(ws->y[ws->n + i]) / linearizer->out->units[i]);
@@ -56,15 +60,14 @@ static bool drift_along(const linearizer *linearizer, double share) {
   for (int k = 0; k < linearizer->coordinates.count; k++) {
     double rate = linearizer->residuals->misses[linearizer->candidate_rates.first + linearizer->coordinates.items[k]];
     for (int i = 0; i < linearizer->variations.rows; i++)
-      ws->y[i] += matrix_row(linearizer->variations, i)[k] * rate * share / speed;
+      ws->y[i] += matrix_row(linearizer->variations, i)[k] * rate * probe / speed;
   }
   return true;
 }
 
 /* Constant rates do not make a motion steady: A must stay the same along it, as it does not in a spinning frame. */
-static void heed_motion(linearizer *linearizer) {
-  static const double share = 1e-5; /* so a change of A shows at this size, and the error of the move at its square */
-  if (!drift_along(linearizer, share)) return;
+static void warn_if_changing(linearizer *linearizer) {
+  if (!move_along_motion(linearizer)) return;
   linearizer_evaluate(linearizer);
   matrix later = linearizer_solve(linearizer, NULL);
   matrix now = linearizer->out->A;
@@ -74,7 +77,8 @@ static void heed_motion(linearizer *linearizer) {
   for (int i = 0; i < now.rows; i++) {
     double row = largest_size(matrix_row(now, i), now.columns);
     for (int j = 0; j < now.columns; j++) {
-      if (fabs(matrix_row(later, i)[j] - matrix_row(now, i)[j]) <= 0.01 * share * larger(row + columns[j], 1)) continue;
+      if (fabs(matrix_row(later, i)[j] - matrix_row(now, i)[j]) <= notable_change * larger(row + columns[j], 1))
+        continue;
       warn(linearizer->out,
            string_format(linearizer->pool,
                          "the linear model changes along this motion, in the row of `%s`, so its eigenvalues may not "
@@ -148,9 +152,9 @@ static void linearize(void *argument) {
   chart_choose(&linearizer);
   matrix mass;
   matrix rates = linearizer_solve(&linearizer, &mass);
-  heed_redundancy(&linearizer);
+  share_redundant_multipliers(&linearizer);
   write_state_space(&linearizer, rates);
-  if (!heed_accelerations(&linearizer)) heed_motion(&linearizer);
+  if (!warn_if_accelerating(&linearizer)) warn_if_changing(&linearizer);
   if (linearizer.rates.count == linearizer.coordinates.count) write_second_order(out, linearizer.pool, mass);
   linear_find_modes(out, linearizer.pool);
   pool_free(linearizer.pool);

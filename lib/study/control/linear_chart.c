@@ -3,7 +3,9 @@
 #include "study/control/linear.h"
 
 /* An earlier candidate goes before a later one, unless it adds less than this share of what the best one does. */
-static const double preference = 0.05, rank_tolerance = 1e-7, noise_share = 1e-11;
+static const double preference = 0.05, constraint_preference = 0.5;
+static const double rank_tolerance = 1e-7; /* a gradient of length 1 that lies this near to the others' span is in it */
+static const double noise_share = 1e-11;   /* of its terms: a shorter gradient is rounding */
 
 void linearizer_check_row(const linearizer *linearizer, int row) {
   const residuals *residuals = linearizer->residuals;
@@ -40,7 +42,7 @@ static matrix beyond_constraints(const linearizer *linearizer, row_block constra
   }
   for (int k = 0; k < others.count; k++)
     fill_gradient(linearizer, others.items[k], first_column, matrix_row(rows, constraints.count + k));
-  for (int j = 0; (j = matrix_pick_row(rows, 0, constraints.count, 0.5, rank_tolerance)) >= 0;)
+  for (int j = 0; (j = matrix_pick_row(rows, 0, constraints.count, constraint_preference, rank_tolerance)) >= 0;)
     PUSH(linearizer->pool, *kept, j);
   return rows;
 }

@@ -17,6 +17,17 @@ typedef struct {
 static const double same_eigenvalue = 1e-11; /* a repeated eigenvalue with a full set of vectors splits by less */
 static const double same_size = 1e-9;        /* s and -s of a saddle, even when much faster modes add their rounding */
 static const double same_entry = 1e-6;       /* the entries of a symmetric shape, where small inertias cost digits */
+static const double no_entry = 1e-12;        /* of a vector's largest entry: a smaller one is rounding */
+static const double no_swing = 1e-9;         /* likewise, after a vector is lifted to the model's coordinates */
+/* Vectors that differ by less are one. Those of a repeated 0 are far less accurate than others. */
+static const double same_vector = 1e-5, same_null_vector = 1e-2;
+
+/* As shares of the largest eigenvalue: how far rounding may spread a repeated 0, and a free mode of a light body. */
+static const double widest_spread = 1e-2, widest_light_spread = 1e-5;
+static const double opposite = 0.1; /* two eigenvalues whose sum is below this share of either are s and -s */
+/* A pivot of A between `surely_null` and `surely_regular` may be rounding or a soft spring; `likely_regular` decides.
+ */
+static const double surely_null = 4e-15, likely_regular = 1e-13, surely_regular = 1e-10;
 
 /* By size, then by real part. Conjugates stay together, the upper one first. */
 static int by_size(const void *left, const void *right) {
@@ -51,7 +62,8 @@ static void normalise(double *vector, long size, long leading) {
     if (i < leading && length > (1 + same_entry) * hypot(vector[2 * largest], vector[2 * largest + 1])) largest = i;
     if (length > (1 + same_entry) * hypot(vector[2 * overall], vector[2 * overall + 1])) overall = i;
   }
-  if (hypot(vector[2 * largest], vector[2 * largest + 1]) < 1e-12 * hypot(vector[2 * overall], vector[2 * overall + 1]))
+  if (hypot(vector[2 * largest], vector[2 * largest + 1]) <
+      no_entry * hypot(vector[2 * overall], vector[2 * overall + 1]))
     largest = overall;
   double re = vector[2 * largest];
   double im = vector[2 * largest + 1];
@@ -65,7 +77,8 @@ static void normalise(double *vector, long size, long leading) {
 
 static void clear(pole *pole) { pole->size = pole->re = pole->im = 0; }
 
-/* The rank of A with rows of one size, where those of the accelerations are forces: rounding happens in the forces. */
+/* The rank of A, with each row scaled to 1. The rows of the accelerations are first multiplied by the mass, since it is
+ * the forces that are rounded. */
 static int rank_of(const cdae_linear *linear, pool *scratch, double tolerance) {
   int size = linear->A.rows;
   int n = linear->mass.rows;
@@ -83,19 +96,21 @@ static int rank_of(const cdae_linear *linear, pool *scratch, double tolerance) {
   return rank;
 }
 
-/* Rounding spreads the zeros of a chain of integrators, such as a hovering craft's, to 1e-4 of the largest pole. A soft
+/* Sets to 0 the eigenvalues that the ranks of A say are 0.
+ * Rounding spreads the zeros of a chain of integrators, such as a hovering craft's, to 1e-4 of the largest pole. A soft
  * spring beside a stiff one looks the same, but leaves A regular. */
 static void clear_zeros(pole *poles, cdae_linear *linear, pool *scratch) {
   enum { MOST_STATES = 600 }; /* beyond this, the singular values would take long */
   matrix A = linear->A;
   int small = 0;
-  while (small < A.rows && poles[small].size <= 1e-2 * poles[A.rows - 1].size) small++;
+  while (small < A.rows && poles[small].size <= widest_spread * poles[A.rows - 1].size) small++;
   if (A.rows > MOST_STATES) return;
   int count = matrix_zero_multiplicity(scratch, A);
   if (count > small && count < A.rows) count = small;
   if (count > 0 && poles[count - 1].im > 0) count--; /* a pair stays whole */
-  if (count > 0 && poles[count - 1].size > 0 && rank_of(linear, scratch, 4e-15) > rank_of(linear, scratch, 1e-10)) {
-    if (rank_of(linear, scratch, 1e-13) == A.rows) return;
+  if (count > 0 && poles[count - 1].size > 0 &&
+      rank_of(linear, scratch, surely_null) > rank_of(linear, scratch, surely_regular)) {
+    if (rank_of(linear, scratch, likely_regular) == A.rows) return;
     PUSH(linear->pool, linear->warnings,
          string_format(linear->pool,
                        LINEAR_UNDECIDED ": beside a mode of rate %.3g, slow ones of up to %.3g cannot be told from "
@@ -110,7 +125,7 @@ static void clear_zeros(pole *poles, cdae_linear *linear, pool *scratch) {
 static void clear_light_modes(pole *poles, const cdae_linear *linear, matrix vectors) {
   int n = linear->mass.rows;
   double rounding = 16 * DBL_EPSILON * largest_size(linear->stiffness.values, n * n);
-  for (int k = 0; k < vectors.rows && poles[k].size <= 1e-5 * poles[vectors.rows - 1].size; k++) {
+  for (int k = 0; k < vectors.rows && poles[k].size <= widest_light_spread * poles[vectors.rows - 1].size; k++) {
     const double *vector = matrix_row(vectors, poles[k].index);
     double inertia = 0;
     for (int i = 0; i < n; i++) {
@@ -120,7 +135,7 @@ static void clear_light_modes(pole *poles, const cdae_linear *linear, matrix vec
     }
     bool is_paired = false; /* rounding splits a double 0 into s and -s, whereas a creep stands alone */
     for (int j = 0; j < vectors.rows; j++)
-      is_paired |= hypot(poles[j].re + poles[k].re, poles[j].im + poles[k].im) < 0.1 * poles[k].size;
+      is_paired |= hypot(poles[j].re + poles[k].re, poles[j].im + poles[k].im) < opposite * poles[k].size;
     if (is_paired && poles[k].size * poles[k].size * inertia < rounding * largest_size(vector, 2 * n))
       poles[k].size = 0;
   }
@@ -164,7 +179,8 @@ static void unmix(cdae_linear *linear, const pole *poles, pool *scratch) {
       memcpy(vectors + count * size, matrix_row(linear->eigenvectors, k), (size_t)size * sizeof *vectors);
       members[count++] = k;
     }
-    long rank = count > 1 ? echelon_basis(vectors, count, size, poles[first].size == 0 ? 1e-2 : 1e-5) : 0;
+    long rank =
+        count > 1 ? echelon_basis(vectors, count, size, poles[first].size == 0 ? same_null_vector : same_vector) : 0;
     for (long k = 0; k < count && rank > 0 && (rank == count || poles[first].size == 0); k++) {
       double *vector = matrix_row(linear->eigenvectors, members[k]);
       memcpy(vector, vectors + k * rank / count * size, (size_t)size * sizeof *vectors);
@@ -230,7 +246,7 @@ static void move_along_mode(cdae_sim *sim, void *argument) {
     for (int among = i >= model->n; among < 2; among++)
       largest[among] = larger(largest[among], hypot(re, im) / linear->units[i]);
   }
-  double size = largest[largest[0] < 1e-9 * largest[1]];
+  double size = largest[largest[0] < no_swing * largest[1]];
   for (int i = 0; i < model->size && size > 0; i++) x[1 + i] += swing * changes[i] / size;
   sim_pose(sim, x);
 }

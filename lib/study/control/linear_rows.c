@@ -3,6 +3,12 @@
 #include "expr/build.h"
 #include "study/control/linear.h"
 
+static const double near_pole = 0.01;    /* radians from a pitch of 90 degrees, where roll and yaw lose their meaning */
+static const double least_spin = 1e-3;   /* of the rate's unit: a slower body counts as still */
+static const double tiny_nudge = 1e-200; /* moves the argument of a sign only if that is exactly 0 */
+/* A nudge has found a kink if it changes a value by this share of its terms, and by far more than the nudge itself. */
+static const double least_jump = 1e-9, beyond_nudge = 1e-150;
+
 typedef struct {
   linearizer *linearizer;
   rewriter *instant;
@@ -88,7 +94,7 @@ static void avoid_gimbal_lock(const linearizer *linearizer, int index, slot_list
   const mechanism *mechanism = linearizer->ws->model->mechanism;
   const body *body = &mechanism->bodies.items[index];
   const double *q = linearizer->ws->y + body->first + 3;
-  if (fabs(2 * (q[0] * q[2] - q[1] * q[3])) < cos(0.01)) return;
+  if (fabs(2 * (q[0] * q[2] - q[1] * q[3])) < cos(near_pole)) return;
   quaternion here = {.w = graph_constant(graph, q[0])};
   for (int i = 0; i < 3; i++) here.v.at[i] = graph_constant(graph, q[1 + i]);
   triple half = quaternion_beyond(graph, body->attitude, here).v;
@@ -111,7 +117,7 @@ static slot_list usual_candidates(const linearizer *linearizer) {
     const double *rates = ws->y + ws->n + mechanism->bodies.items[b].first;
     const double *units = linearizer->out->units + ws->n + mechanism->bodies.items[b].first;
     bool turns = false;
-    for (int i = 3; i < BODY_COORDINATES; i++) turns |= fabs(rates[i]) > 1e-3 * units[i];
+    for (int i = 3; i < BODY_COORDINATES; i++) turns |= fabs(rates[i]) > least_spin * units[i];
     for (int i = 0; i < 3 && turns; i++) {
       turning[derived_values[i].value] = true;
       turning[graph_variable(ws->graph, VAR_COORDINATE, mechanism->bodies.items[b].first + i)] = true;
@@ -143,15 +149,15 @@ static void add_candidates(collector *collector, const slot *candidates, int cou
 static int find_kink(const linearizer *linearizer) {
   residuals *residuals = linearizer->residuals;
   workspace *ws = linearizer->ws;
-  *ws->work = 1e-200;
+  *ws->work = tiny_nudge;
   residuals_evaluate(residuals, ws->x);
   const double *one_side = CLONE(linearizer->pool, double, residuals->misses, residuals->roots.count);
-  *ws->work = -1e-200;
+  *ws->work = -tiny_nudge;
   residuals_evaluate(residuals, ws->x);
   *ws->work = 0;
   for (int k = 0; k < residuals->roots.count; k++) {
     double change = fabs(one_side[k] - residuals->misses[k]);
-    if (change > 1e-9 * linearizer->magnitudes[k] + 1e-150)
+    if (change > least_jump * linearizer->magnitudes[k] + beyond_nudge)
       return k < residuals->count ? k : residuals->pattern.items[k - residuals->count].row;
   }
   return -1;

@@ -4,6 +4,8 @@
  *   3. the dynamics, with G^T z differentiated too, give da, dz, the states' rates and du. */
 #include "study/control/linear.h"
 
+static const double no_inertia = 1e-13; /* of its terms: a smaller pivot of the reduced mass is rounding */
+
 void take_rows(pool *pool, int_list *rows, row_block block, const int_list *chosen) {
   for (int k = 0; k < (chosen ? chosen->count : block.count); k++)
     PUSH(pool, *rows, block.first + (chosen ? chosen->items[k] : k));
@@ -92,7 +94,7 @@ static matrix reduced_mass(const linearizer *linearizer) {
     }
   }
   for (int k = 0; k < count; k++)
-    if (matrix_pick_row(plain, k, 1, 1, 1e-13) < 0)
+    if (matrix_pick_row(plain, k, 1, 1, no_inertia) < 0)
       fail(pool_trap(pool), CDAE_ERROR_MODEL,
            "no kinetic energy resists a motion of `%s` at this point, so there is no state space\n"
            "give it a mass or a constraint; if this pose is a pole of your angles, write the model in others; for a "

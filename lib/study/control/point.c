@@ -87,7 +87,8 @@ node present_law(workspace *ws, int index) {
                                                : ws->model->mechanism->inputs.items[index].law;
 }
 
-/* Whatever may hold an input is taken as written, since a trimmed input may lie beyond its limits. */
+/* Outputs and the energy are evaluated as written, with the point's own inputs. The model's live expressions would put
+ * in the laws and the limits, which a free input need not obey. */
 void point_fill_slots(cdae_point *point, pool *pool) {
   const cdae_model *model = point->model;
   workspace *ws = point_workspace(pool, point);

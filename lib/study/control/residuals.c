@@ -34,7 +34,8 @@ residuals *residuals_new(pool *owner, workspace *ws, node_list rows, int_list un
   return made;
 }
 
-/* A sizing reads the model's graph and the workspace's variables, so it is shown stand-ins that have ours. */
+/* A sizing reads its model's graph and its workspace's variables. So it gets copies of both that point to the graph
+ * with our rows in it, and to x. */
 void residuals_measure(const residuals *residuals, pool *owner, double *x, const double *sizes, double *magnitudes) {
   pool *scratch = pool_child(owner);
   cdae_model grown = *residuals->ws->model;

@@ -1,0 +1,82 @@
+/* The scales of the search for an equilibrium. Its unknowns are lengths, angles, forces and whatever a state is, so
+ * each needs a unit and each row a size, for a result that does not depend on the user's units. */
+#include "study/control/equilibrium_search.h"
+
+/* Of the force that a spring could give over its coordinate's unit. It sets the scale only where no force acts. */
+static const double idle_force_share = 1e-9;
+
+/* Makes each row at least as large as its change over one unit of any unknown. */
+static void raise_sizes(equilibrium_search *search) {
+  const pattern *pattern = &search->residuals->pattern;
+  double *sizes = search->nearest->squares->sizes;
+  for (int k = 0; k < pattern->count; k++) {
+    position each = pattern->items[k];
+    double term = fabs(search->residuals->entries[k]) * search->units[each.column];
+    if (term <= DBL_MAX) sizes[each.row] = larger(sizes[each.row], term);
+  }
+}
+
+/* The largest work that an acting force does over its coordinate's unit. */
+static double load_energy(const equilibrium_search *search) {
+  const residuals *residuals = search->residuals;
+  const double *sizes = search->nearest->squares->sizes;
+  int n = search->ws->n;
+  double energy = 0;
+  for (int i = 0; i < n; i++)
+    energy = larger(energy, (fabs(residuals->misses[i]) + idle_force_share * sizes[i]) * search->units[i]);
+  for (int k = 0; k < residuals->pattern.count; k++) {
+    position each = residuals->pattern.items[k];
+    double force = fabs(residuals->entries[k] * search->nearest->u[each.column]);
+    if (each.row < n && is_force(search->kinds[each.column])) energy = larger(energy, force * search->units[each.row]);
+  }
+  return energy;
+}
+
+/* Gives a unit to each unknown that has none yet. One that acts as a force gets the value that does the work of
+ * load_energy. Any other gets the value that changes some row by that row's size. */
+static void find_other_units(equilibrium_search *search) {
+  const residuals *residuals = search->residuals;
+  const nearest *nearest = search->nearest;
+  const double *sizes = nearest->squares->sizes;
+  pool *scratch = pool_child(search->pool);
+  double *work = NEW(scratch, double, search->count);   /* that a value of 1 does */
+  double *effect = NEW(scratch, double, search->count); /* of a value of 1, as a share of a row's size */
+  for (int k = 0; k < residuals->pattern.count; k++) {
+    int i = residuals->pattern.items[k].row;
+    int j = residuals->pattern.items[k].column;
+    double entry = search->magnitudes[residuals->count + k];
+    if (sizes[i] > 0) effect[j] = larger(effect[j], entry / sizes[i]);
+    if (i < search->ws->n) work[j] = larger(work[j], entry * search->units[i]);
+  }
+  double energy = load_energy(search);
+  for (int j = 0; j < search->count; j++) {
+    if (search->units[j] > 0) continue;
+    double unit = work[j] > 0 && energy > 0 ? energy / work[j] : effect[j] > 0 ? 1 / effect[j] : 1;
+    search->units[j] = larger(unit, larger(fabs(nearest->u[j]), fabs(nearest->target[j])));
+  }
+  pool_free(scratch);
+}
+
+double equilibrium_rescale(equilibrium_search *search) {
+  residuals *residuals = search->residuals;
+  workspace *ws = search->ws;
+  double *sizes = search->nearest->squares->sizes;
+  residuals_evaluate(residuals, ws->x);
+  residuals_measure(residuals, search->pool, ws->x, search->state_units, search->magnitudes);
+  COPY(sizes, search->magnitudes, residuals->count);
+  for (int j = 0; j < search->count; j++) {
+    int place = residuals->unknowns.items[j];
+    search->units[j] = search->kinds[j] == IS_PARAMETER ? fabs(search->nearest->target[j]) : 0;
+    if (search->kinds[j] == IS_STATE)
+      search->units[j] = larger(search->state_units[place - 1], j < ws->n ? 0 : fabs(ws->x[place]));
+  }
+  raise_sizes(search);
+  find_other_units(search);
+  raise_sizes(search);
+  double worst = 0;
+  for (int i = 0; i < residuals->count; i++) {
+    if (!(sizes[i] > 0)) sizes[i] = 1;
+    worst = isfinite(residuals->misses[i]) ? larger(worst, fabs(residuals->misses[i]) / sizes[i]) : INFINITY;
+  }
+  return worst;
+}

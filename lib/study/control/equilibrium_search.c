@@ -1,0 +1,272 @@
+#include "study/control/equilibrium_search.h"
+
+#include "base/random.h"
+
+static const double force_freedom = 30; /* forces enter linearly, so a step may change them by this many more units */
+static const double follower_freedom = 1e3; /* likewise, in a slide, for the unknowns that only follow */
+/* A joint's rows hold at every whole turn, so a step of more radians could leave the angles of a loop a turn apart.
+ * After a turn below `small_turn`, the loops are still nearly closed. */
+static const double longest_turn = 0.5, small_turn = 0.05;
+static const double loop_gap = 1e-5;       /* scaled constraints within this are on their branch */
+static const double polished = 1e-15;      /* an error that new scales cannot improve */
+static const double yield = 0.1;           /* of its unit: how far the largest force moves its coordinate in give_way */
+static const double scatter_growth = 0.25; /* in units: how much farther out each attempt begins */
+static const double same_distance = 1e-9;  /* as a share */
+
+enum { ATTEMPTS = 33, ATTEMPTS_IF_LARGE = 5, LARGE = 150 /* unknowns */ };
+enum { TOO_LARGE_TO_SCATTER = 500 }; /* among so many unknowns, a random point is never nearer */
+enum { MOST_CLOSING_STEPS = 6, MOST_RESCALINGS = 6, MOST_WALKING_STEPS = 16, YIELDING_STEPS = 12 };
+enum { MULTIPLIERS = ON(IS_MULTIPLIER) | ON(IS_SPARE_MULTIPLIER) };
+enum { FORCES = MULTIPLIERS | ON(IS_INPUT) | ON(IS_FREE_INPUT) };
+
+static void evaluate(void *user) {
+  equilibrium_search *search = user;
+  for (int j = 0; j < search->count; j++) search->ws->x[search->residuals->unknowns.items[j]] = search->nearest->u[j];
+  workspace_settings_changed(search->ws);
+  residuals_evaluate(search->residuals, search->ws->x);
+}
+
+/* The largest change of a joint's angle or of a body's attitude, in radians; 0 if no joint has an angle. */
+static double turn_in(const equilibrium_search *search, const double *change) {
+  double largest = 0;
+  for (int i = 0; i < search->ws->n; i++)
+    if (search->nearest->longest[i] > 0) largest = larger(largest, fabs(change[i]) / search->nearest->longest[i]);
+  return largest * longest_turn;
+}
+
+static void ignore_all_but_constraints(equilibrium_search *search) {
+  for (int i = 0; i < search->residuals->count; i++)
+    if (i < search->ws->n || i >= search->ws->n + search->ws->m) search->nearest->squares->sizes[i] = INFINITY;
+}
+
+static bool newton_step(nearest *nearest) {
+  if (!nearest_factor(nearest, NULL, nearest->method->first_damping)) return false;
+  squares_solve(nearest->squares, nearest->residuals, NULL, nearest->step);
+  nearest_move(nearest, nearest_allowed_share(nearest, nearest->step));
+  return true;
+}
+
+/* Brings the coordinates back to the constraints after a step, and lets the forces follow them. Otherwise a descent
+ * could pull a loop apart, and close it in its other assembly. */
+static void close_loops(void *user) {
+  equilibrium_search *search = user;
+  nearest *nearest = search->nearest;
+  squares *squares = nearest->squares;
+  if (turn_in(search, nearest->step) == 0) return;
+  pool *scratch = pool_child(search->pool);
+  const double *sizes = CLONE(scratch, double, squares->sizes, squares->rows);
+  ignore_all_but_constraints(search);
+  for (int j = 0; j < search->count; j++) squares->weights[j] = j < search->ws->n;
+  for (int count = 0; count < MOST_CLOSING_STEPS && squares_length(squares, nearest->residuals) > loop_gap; count++)
+    if (!newton_step(nearest)) break;
+  COPY(squares->sizes, sizes, squares->rows);
+  for (int j = 0; j < search->count; j++) squares->weights[j] = is_force(search->kinds[j]);
+  newton_step(nearest);
+  for (int j = 0; j < search->count; j++) squares->weights[j] = 1;
+  pool_free(scratch);
+}
+
+void equilibrium_descend(equilibrium_search *search, unsigned kinds) {
+  if (!search->moves_spares) kinds &= ~ON(IS_SPARE_MULTIPLIER);
+  for (int j = 0; j < search->count; j++) {
+    double freedom = is_force(search->kinds[j]) ? force_freedom : 1;
+    search->nearest->squares->units[j] = kinds & ON(search->kinds[j]) ? freedom * search->units[j] : 0;
+  }
+  nearest_descend(search->nearest);
+}
+
+/* Descends on all unknowns, with new scales as long as that halves the error. Returns the error. */
+static double find_root(equilibrium_search *search) {
+  double error = equilibrium_rescale(search);
+  for (int pass = 0; pass < MOST_RESCALINGS && isfinite(error); pass++) {
+    double last = error;
+    equilibrium_descend(search, ALL_KINDS);
+    error = equilibrium_rescale(search);
+    if (error <= polished || (pass > 0 && error > last / 2)) break;
+  }
+  return error;
+}
+
+/* Leaves the scales of the other rows unusable, until the next equilibrium_rescale. */
+static void meet_constraints(equilibrium_search *search) {
+  equilibrium_rescale(search);
+  ignore_all_but_constraints(search);
+  equilibrium_descend(search, ON(IS_STATE));
+}
+
+/* Adds search->change to the unknowns. If joints turn, it goes in steps along the constraints, so that loops stay
+ * closed and angles count their turns. */
+static void move_along_constraints(equilibrium_search *search) {
+  double turn = turn_in(search, search->change);
+  double steps = larger(ceil(turn / longest_turn), 1);
+  for (int k = 0; k < smaller(steps, MOST_WALKING_STEPS); k++) {
+    COPY(search->nearest->step, search->change, search->count);
+    nearest_move(search->nearest, 1 / steps);
+    if (turn > small_turn) meet_constraints(search);
+  }
+}
+
+/* The distance is a plain sum of squares, so all unknowns in it get one unit. */
+static void prepare(void *user) {
+  const equilibrium_search *search = user;
+  const double *metric = search->nearest->metric;
+  double unit = 0;
+  for (int j = 0; j < search->count; j++) unit = larger(unit, metric[j] * search->units[j]);
+  for (int j = 0; j < search->count; j++) {
+    double following = search->moving & ON(search->kinds[j]) ? follower_freedom * search->units[j] : 0;
+    search->nearest->squares->units[j] = metric[j] > 0 ? unit : following;
+  }
+}
+
+static bool restore(void *user, double share) {
+  equilibrium_search *search = user;
+  if (share * turn_in(search, search->nearest->step) > small_turn) {
+    meet_constraints(search);
+    equilibrium_rescale(search);
+  }
+  equilibrium_descend(search, search->moving);
+  if (equilibrium_rescale(search) <= NEAREST_TOLERANCE) return true;
+  nearest_load(search->nearest, search->nearest->kept);
+  equilibrium_rescale(search);
+  return false;
+}
+
+/* Chooses the kinds of unknowns whose sum of squares is the distance, and those that may move to make it least. */
+static void set_distance(equilibrium_search *search, unsigned measured, unsigned moving) {
+  search->moving = moving;
+  for (int j = 0; j < search->count; j++) search->nearest->metric[j] = (measured & ON(search->kinds[j])) != 0;
+}
+
+/* The local search. A saturated law has no slope to follow, so the first descent may ignore the limits. */
+static double search_from_here(equilibrium_search *search, bool limited_at_once) {
+  if (search->limited) *search->limited = limited_at_once;
+  equilibrium_rescale(search);
+  equilibrium_descend(search, FORCES);
+  double error = find_root(search);
+  if (search->limited && !limited_at_once) {
+    *search->limited = 1;
+    error = find_root(search);
+  }
+  if (error <= NEAREST_TOLERANCE) nearest_slide(search->nearest);
+  return error;
+}
+
+/* Lets the unbalanced forces move the mechanism a little. That leaves a pose where no constraint can balance them. */
+static void give_way(equilibrium_search *search) {
+  const double *forces = search->nearest->residuals;
+  const double *units = search->units;
+  for (int count = 0; count < YIELDING_STEPS; count++) {
+    equilibrium_rescale(search);
+    equilibrium_descend(search, FORCES);
+    double work = 0;
+    for (int i = 0; i < search->ws->n; i++) work = larger(work, fabs(forces[i]) * units[i]);
+    for (int j = 0; j < search->count; j++)
+      search->change[j] = j < search->ws->n && work > 0 ? -yield * units[j] * forces[j] * units[j] / work : 0;
+    move_along_constraints(search);
+  }
+}
+
+/* Goes to a random point: within `radius` if that is known, and else ever farther out. Points come in opposite pairs.
+ */
+static void scatter(equilibrium_search *search, int attempt, double radius) {
+  uint64_t random = (uint64_t)attempt / 2 * 0x9E3779B97F4A7C15U; /* 2^64 over the golden ratio spreads the seeds */
+  equilibrium_rescale(search);
+  for (int j = 0; j < search->count; j++) {
+    double width = search->units[j] * scatter_growth * (2 + attempt);
+    if (radius > 0) width = search->kinds[j] == IS_STATE ? smaller(radius, width / scatter_growth) : 0;
+    if (ON(search->kinds[j]) & (MULTIPLIERS | ON(IS_INPUT))) width = 0;
+    search->change[j] = (attempt % 2 ? -width : width) * random_signed(&random);
+  }
+  move_along_constraints(search);
+}
+
+/* The attempts take turns: every second pair keeps the limits from the start, and every fourth moves the spares. */
+static double retry(void *user, int attempt, double radius) {
+  equilibrium_search *search = user;
+  int scattered = attempt - 1;
+  search->moves_spares = scattered % 8 >= 6;
+  nearest_load(search->nearest, search->origin);
+  if (attempt == 0)
+    give_way(search);
+  else
+    scatter(search, scattered, radius);
+  return search_from_here(search, scattered % 4 >= 2);
+}
+
+/* Stiff and soft springs may differ by many digits, so the damping may fall very low. The rows' sizes bound their
+ * rounding, so the noise is known. A double root is found to the root of the tolerance, which is the tie. */
+static const nearest_method method = {.evaluate = evaluate,
+                                      .after_step = close_loops,
+                                      .first_damping = 1e-6,
+                                      .least_damping = 1e-12,
+                                      .heavy_damping = INFINITY,
+                                      .least_gain = 0.3,
+                                      .noise = 1e-14,
+                                      .prepare = prepare,
+                                      .restore = restore,
+                                      .slide_damping = 1e-8,
+                                      .least_share = 1e-3,
+                                      .most_steps = 80,
+                                      .retry = retry,
+                                      .allowed_error = NEAREST_TOLERANCE,
+                                      .tie = 1e-6};
+
+/* An unknown that is its guess or 0, but for rounding, becomes exactly that; unless the equations then fit worse. */
+static void clear_rounding(equilibrium_search *search) {
+  nearest *nearest = search->nearest;
+  double error = equilibrium_rescale(search);
+  COPY(nearest->kept, nearest->u, search->count);
+  for (int j = 0; j < search->count; j++) {
+    double noise = 8 * DBL_EPSILON * search->units[j];
+    double value = nearest->u[j];
+    nearest->u[j] = fabs(value - nearest->target[j]) < noise ? nearest->target[j] : fabs(value) < noise ? 0 : value;
+  }
+  evaluate(search);
+  if (equilibrium_rescale(search) > 2 * larger(error, DBL_EPSILON)) nearest_load(nearest, nearest->kept);
+}
+
+static nearest *set_up(equilibrium_search *search, const double *guess) {
+  const residuals *residuals = search->residuals;
+  const coordinate *coordinates = search->ws->model->mechanism->coordinates.items;
+  int count = search->count = residuals->unknowns.count;
+  nearest *made = search->nearest =
+      nearest_new(search->pool, &method, search, residuals->count, count, residuals->pattern);
+  made->residuals = residuals->misses;
+  made->jacobian = residuals->entries;
+  search->units = NEW(search->pool, double, count);
+  search->change = NEW(search->pool, double, count);
+  search->magnitudes = NEW(search->pool, double, residuals->roots.count);
+  for (int j = 0; j < count; j++) made->target[j] = made->u[j] = search->ws->x[residuals->unknowns.items[j]];
+  search->origin = CLONE(search->pool, double, made->u, count);
+  bool has_angles = false;
+  for (int i = 0; i < search->ws->n; i++) has_angles |= coordinates[i].role == ROLE_ANGLE;
+  for (int i = 0; i < search->ws->n; i++) {
+    role role = coordinates[i].role;
+    made->target[i] = guess[i];
+    made->spans[i] = search->is_natural[i] ? search->state_units[i] : 0;
+    if (has_angles) made->longest[i] = role == ROLE_ANGLE ? longest_turn : role == ROLE_ATTITUDE ? longest_turn / 2 : 0;
+  }
+  evaluate(search);
+  return made;
+}
+
+bool equilibrium_find(equilibrium_search *search, const double *guess) {
+  nearest *nearest = set_up(search, guess);
+  set_distance(search, ON(IS_STATE), ALL_KINDS);
+  /* The search begins at the pose nearest to the guess, so no root is nearer than that. */
+  double near_enough =
+      search->count > TOO_LARGE_TO_SCATTER ? INFINITY : nearest_distance(nearest) * (1 + same_distance);
+  int rival = -1;
+  double error = search_from_here(search, false);
+  error = nearest_multistart(nearest, error, search->count > LARGE ? ATTEMPTS_IF_LARGE : ATTEMPTS, near_enough, &rival);
+  equilibrium_rescale(search);
+  if (!(error <= NEAREST_TOLERANCE)) return false;
+  /* What the equations leave open is made least too: first the free inputs and parameters, then the multipliers. */
+  set_distance(search, ON(IS_FREE_INPUT) | ON(IS_PARAMETER), FORCES | ON(IS_PARAMETER));
+  nearest_slide(nearest);
+  search->moves_spares = true;
+  set_distance(search, MULTIPLIERS, MULTIPLIERS);
+  nearest_slide(nearest);
+  clear_rounding(search);
+  return true;
+}

@@ -1,0 +1,44 @@
+/* Searches for a root of the equations of equilibrium, and among the roots for the one nearest to a guess. */
+#ifndef CDAE_STUDY_EQUILIBRIUM_SEARCH_H
+#define CDAE_STUDY_EQUILIBRIUM_SEARCH_H
+
+#include "linear/nearest.h"
+#include "study/control/residuals.h"
+
+/* A spare multiplier is that of a redundant row. Just off the constraints such a row looks independent, and a huge
+ * multiplier on it could balance anything; so most of the search keeps it at 0. */
+typedef enum { IS_STATE, IS_MULTIPLIER, IS_SPARE_MULTIPLIER, IS_INPUT, IS_FREE_INPUT, IS_PARAMETER } unknown_kind;
+enum { ALL_KINDS = ON(IS_PARAMETER + 1) - 1 };
+
+/* The first n unknowns are the coordinates. The first n rows are the forces on them, and the next m the constraints. */
+typedef struct {
+  pool *pool;
+  workspace *ws;
+  residuals *residuals;
+  const unknown_kind *kinds;
+  const double *state_units;
+  const bool *is_natural; /* of each coordinate: whether the equations bend within its unit */
+  double *limited;        /* a variable: while it is 0, the laws ignore their limits. NULL if they have none */
+
+  nearest *nearest;
+  int count;                  /* of unknowns */
+  double *units, *magnitudes; /* of each unknown; and of the terms in each row and entry */
+  double *origin, *change;    /* where the search began; and room for a step */
+  unsigned moving;            /* the kinds that the present slide may move */
+  bool moves_spares;
+} equilibrium_search;
+
+static inline bool is_force(unknown_kind kind) { return kind != IS_STATE && kind != IS_PARAMETER; }
+
+/* Searches from the workspace's variables, for the root whose coordinates are nearest to `guess`. False if there is no
+ * root; the workspace is then where the error was least. */
+bool equilibrium_find(equilibrium_search *search, const double *guess);
+
+/* Descends on the unknowns whose kind is in the mask. */
+void equilibrium_descend(equilibrium_search *search, unsigned kinds);
+
+/* Finds the units and the rows' sizes at the present unknowns. Returns the error: the largest residual, as a share of
+ * its row's size. */
+double equilibrium_rescale(equilibrium_search *search);
+
+#endif
