@@ -270,6 +270,7 @@ void declare_joint(reader *reader, const statement *statement) {
 }
 
 void set_gravity(reader *reader, value given) {
+  reader->gravity_place = given.place;
   reader->gravity = as_triple(reader, given, "`gravity`");
   forbid(reader, given, ON_RESULTS | ON(VAR_COORDINATE) | ON(VAR_RATE), "in `gravity`, which is the same everywhere");
 }

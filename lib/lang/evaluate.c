@@ -168,6 +168,7 @@ static value result_of(reader *reader, const instruction *in, value *operands, i
   case DO_KEYWORD: operands[0].keyword = in->name; return operands[0];
   default:
     arrays(reader, operands, count);
+    if (in->action == DO_PRIME) note_prime(reader, in, operands[0]);
     made = in->action == DO_PRIME ? value_rate(reader, operands[0])
                                   : value_operate(reader, in->action, operands[0], operands[count - 1]);
     if (in->action != DO_NEGATE && in->action != DO_NOT) made.place = operands[0].place;

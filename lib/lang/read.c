@@ -107,7 +107,7 @@ static reader reader_start(scope *scope) {
   reader made = {.pool = pool, .scope = scope, .mechanism = scope->mechanism, .graph = graph};
   made.in_time = tangent_in_time(pool, graph, true);
   made.starts = rewriter_new(pool, graph, ON_MOVING);
-  made.derived_values.pool = pool;
+  made.derived_values.pool = made.prime_keys.pool = pool;
   return made;
 }
 
@@ -130,6 +130,11 @@ void read_recipe(scope *scope, const recipe *recipe) {
     fresh_scratch(&reader, reader.assignments.items[i].place);
     apply_assignment(&reader, &reader.assignments.items[i]);
   }
+  refuse_still_primes(&reader);
+  if (reader.gravity_place.source && made->bodies.count == 0)
+    reader_refuse(&reader, reader.gravity_place,
+                  "`gravity` acts only on a `body`, and this model has none\n"
+                  "give a mass m at the height h its weight as an energy: potential m*9.81*h");
   if (made->bodies.count > known_bodies) bodies_finish(made, reader.gravity);
   check_rates(&reader, made->states.items, made->states.count);
   check_rates(&reader, made->motions.items, made->motions.count);
@@ -154,6 +159,7 @@ asked_list read_expressions(scope *scope, const char *name, const char *const *t
       PUSH(scope->mechanism->pool, made, (asked_entry){value_at(whole, k), texts[i], suffix.name});
     }
   }
+  refuse_still_primes(&reader);
   pool_free(reader.pool);
   return made;
 }

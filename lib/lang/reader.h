@@ -51,8 +51,11 @@ typedef struct {
   LIST(struct table_file) table_files; /* that are open */
   statement_list assignments;          /* from --set, or from the builder */
   node_map derived_values;             /* from each derived value's node to its index in the mechanism */
+  names prime_keys;                    /* numbers the suspect primes by their places */
+  LIST(place) still_primes;            /* of each: its place, until it has met something that moves */
   triple gravity;
-  bool posed; /* whether a start may have moved the bodies from the pose as built */
+  place gravity_place; /* of the last `gravity` statement, if there is one */
+  bool posed;          /* whether a start may have moved the bodies from the pose as built */
 } reader;
 
 /* symbol.c */
@@ -132,6 +135,10 @@ value ground_value(reader *reader);
 /* draw.c */
 void add_drawing(reader *reader, const statement *statement);
 void note_points(reader *reader, value v);
+
+/* primes.c */
+void note_prime(reader *reader, const instruction *prime, value operand);
+void refuse_still_primes(const reader *reader);
 
 /* assign.c */
 const statement *assignment_to_constant(reader *reader, int name);

@@ -36,6 +36,13 @@ Test(errors, spelling) {
   expect_error("potential @mass(x + 1)", "to multiply");
 }
 
+Test(errors, what_would_do_nothing) {
+  expect_error("gravity @[0, 0, -9.81]", "potential m*9.81*h");
+  expect_error("param R = rotz(0.3)\nforce R@'*[1, 0, 0] on p", "transpose(A)");
+  expect_error("start p = [1, 2, mass]@'", "needs no transposing");
+  expect_error("let back(R, v) = R@'*v\nfor k in 1:2\nforce back(rotz(k), p) on p\nend", "transpose(A)");
+}
+
 Test(errors, syntax) {
   expect_error("param k = 0@,5", "write 0.5");
   expect_error("potential 2@x", "2*x");

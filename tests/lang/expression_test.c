@@ -66,6 +66,15 @@ Test(expressions, rotations_are_right_handed) {
                 {"(rotz(pi/two)*[1, 0, 0])[2]", 1}, {"angular(rotz(x))[3]", 3}, {"angular(rotz(pi/2)*rotx(x))[2]", 3});
 }
 
+Test(expressions, a_prime_may_meet_a_constant_among_things_that_move) {
+  simulation run = simulation_of("coord x = 0\nstart x' = 3\nkinetic x'^2\nparam anchor = [1, 2]\n"
+                                 "let R[0] = eye(2)\nlet R[1] = rot(x)\nfor k in 0:1\noutput w[k] = R[k]'[2][1]\nend\n"
+                                 "output v = ([x, 0]' - anchor')[1]",
+                                 "");
+  cr_expect(value_of(run, "w[0]") == 0 && value_of(run, "w[1]") == 3 && value_of(run, "v") == 3);
+  simulation_end(run);
+}
+
 Test(expressions, primes_and_partial_derivatives) {
   EXPECT_VALUES({"x''", 5}, {"(x^3)'", 36}, {"(x^2)''", 2 * 9 + 2 * 2 * 5}, {"(t*x)'", 2}, {"[x, x^2]''[1]", 5},
                 {"f(x^2, 0)'", 12}, {"(exp(2*t))'''", 8}, {"diff(x^3*x', x)", 36}, {"diff(x^3*x', x')", 8},

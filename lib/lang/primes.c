@@ -1,0 +1,24 @@
+/* Catches a prime that is meant as MATLAB's transpose. Here it is the time derivative, so on a constant it gives 0. */
+#include "base/text.h"
+#include "lang/reader.h"
+
+/* The rate of a constant vector is often meant, as in p' - anchor'. So only [a, b]' is suspect, and any matrix. */
+void note_prime(reader *reader, const instruction *prime, value operand) {
+  if (operand.rank < 2 && prime[-1].action != DO_LIST) return;
+  const char *key = string_format(reader->scratch, "%p %d", (const void *)prime->place.source, prime->place.offset);
+  int index = names_add(&reader->prime_keys, key, (int)strlen(key));
+  if (index == reader->still_primes.count) PUSH(reader->pool, reader->still_primes, prime->place);
+  for (int i = 0; i < value_count(operand); i++)
+    if (graph_depends(reader->graph, value_at(operand, i), ON_CHANGING))
+      reader->still_primes.items[index].source = NULL;
+}
+
+/* A prime in a loop or a function may well meet one constant among things that move, such as the fixed end of a chain.
+ * So it is refused only at the end, if it has never met anything else. */
+void refuse_still_primes(const reader *reader) {
+  for (int i = 0; i < reader->still_primes.count; i++)
+    if (reader->still_primes.items[i].source)
+      reader_refuse(reader, reader->still_primes.items[i],
+                    "`'` is the time derivative, and this array is constant, so the result would be 0\n"
+                    "to transpose a matrix, write transpose(A); a vector needs no transposing");
+}
