@@ -1,5 +1,6 @@
 /* Parses an expression by Dijkstra's shunting yard. Each operator waits on a stack until its operands have been
  * emitted, so nothing recurses. */
+#include "base/text.h"
 #include "lang/syntax.h"
 
 /* An operator, or an open bracket, that waits for its operands. */
@@ -26,11 +27,39 @@ void parser_refuse(const parser *parser, const token *token, const char *format,
   fail_at_list(pool_trap(parser->pool), CDAE_ERROR_MODEL, (place){parser->source, token->offset}, format, arguments);
 }
 
+static int digits_of(const parser *parser, const token *at) {
+  bool whole = at->kind == TOKEN_NUMBER && (int)strspn(parser->source->text + at->offset, "0123456789") == at->length;
+  return whole ? at->length : 0;
+}
+
+/* Whether this token is a comma with three digits right after it. */
+static bool starts_thousands(const parser *parser, const token *comma) {
+  return comma->kind == ',' && comma[1].kind == TOKEN_NUMBER && comma[1].offset == comma->offset + 1 &&
+         strspn(parser->source->text + comma[1].offset, "0123456789") == 3;
+}
+
+/* Refuses the comma if it may separate thousands: it follows one to three digits, of which the first is not 0. */
+static void refuse_thousands(const parser *parser, const token *comma) {
+  if (!starts_thousands(parser, comma)) return;
+  const char *source = parser->source->text;
+  const token *first = comma - 1;
+  int digits = digits_of(parser, first);
+  if (digits == 0 || digits > 3 || source[first->offset] == '0' || first->offset + digits != comma->offset) return;
+  text joined = {.pool = parser->pool};
+  text_bytes(&joined, source + first->offset, digits);
+  for (const token *at = comma; starts_thousands(parser, at); at += 2)
+    text_bytes(&joined, source + at[1].offset, at[1].length);
+  if (joined.count > digits + 3) parser_refuse(parser, comma, "a number has no commas in it\nwrite %s", joined.items);
+  parser_refuse(parser, comma, "a number has no commas in it\nwrite %s, or %.*s.%s if the comma is a decimal point",
+                joined.items, digits, joined.items, joined.items + digits);
+}
+
 void parser_expected(const parser *parser, const char *what) {
   const token *at = parser->at;
   const char *text = parser->source->text;
   if (at->kind == TOKEN_LINE || at->kind == TOKEN_END)
     parser_refuse(parser, at, "the line ends where %s should follow", what);
+  if (at->kind == ',' && parser->code.count) refuse_thousands(parser, at);
   if (at->kind == ',' && at[-1].kind == TOKEN_NUMBER && at[1].kind == TOKEN_NUMBER && at[1].offset == at->offset + 1)
     parser_refuse(parser, at, "a comma is not a decimal point\nwrite %.*s.%.*s", at[-1].length, text + at[-1].offset,
                   at[1].length, text + at[1].offset);
@@ -132,6 +161,8 @@ static void read_comma(parser *parser, pending *bracket) {
   if (action == DO_INDEX || action == DO_SLICE)
     parser_refuse(parser, parser->at, "an index is one number\nfor an entry of a matrix, write A[i][j]");
   if (bracket->groups) parser_expected(parser, "`)`; a vector is written [a, b]");
+  /* [1,500] is two numbers. But nobody writes a second number as 000 or 050. */
+  if (parser->source->text[parser->at->offset + 1] == '0') refuse_thousands(parser, parser->at);
   end_branch(parser, bracket);
   int done = ++bracket->instruction.count;
   if (action != DO_CALL || done > 2 || strcmp(parser->names->list.items[bracket->instruction.name], "if") != 0) return;

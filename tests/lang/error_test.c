@@ -45,6 +45,10 @@ Test(errors, what_would_do_nothing) {
 
 Test(errors, syntax) {
   expect_error("param k = 0@,5", "write 0.5");
+  expect_error("param k = 0@,125", "write 0.125");
+  expect_error("param k = 1@,000", "write 1000, or 1.000 if");
+  expect_error("param k = 12@,500,000.5*mass", "write 12500000.5");
+  expect_error("param k = [1,500, 2@,000]", "write 2000");
   expect_error("potential 2@x", "2*x");
   expect_error("potential mass @x", "to multiply");
   expect_error("potential sin@(x\nparam k = 1", "never closed");
