@@ -8,12 +8,12 @@
 enum { MOST_ARGUMENTS = 5 };
 enum { WORK_OF_A_PART = 200 }; /* what a body or a joint counts for against LIMIT_READING_WORK */
 
-/* An inertia may be unsymmetric or negative by this share of its trace, which the rounding of R I R^T can explain. */
-static const double inertia_rounding = 1e-9;
+/* A thin plate and a thin rod lie on the bounds of what is possible, so data with a few digits may pass those a little.
+ * This share of the trace is allowed: 0.1% of a rod's or a plate's largest principal value. */
+static const double inertia_allowance = 5e-4;
 
-/* No principal value of a real body is more than half the trace. A thin plate's is exactly half, so data with a few
- * digits may pass that by a little. This allows 0.1% more than the sum of the other two. */
-static const double largest_moment_share = 0.50025;
+/* Rounding never makes a principal value negative if it is given as such. Only working it out as a difference can. */
+static const double principal_allowance = 1e-9;
 
 static const double axes_tolerance = 3e-4;  /* of |A^T A - I|: enough for unit vectors typed with four decimals */
 static const double least_axes_sine = 1e-4; /* a universal joint's rows divide by it, and would be mostly rounding */
@@ -134,14 +134,15 @@ static matrix3 read_inertia(reader *reader, value given, const label *owner) {
   else
     inertia = as_matrix(reader, given, "`inertia` is 3 principal values or a 3 by 3 matrix");
   node trace = matrix3_trace(graph, inertia);
-  require(reader, nearly_equal(graph, inertia, matrix3_transpose(inertia), expr_scale(graph, inertia_rounding, trace)),
-          given.place, "inertia", owner, "is not symmetric");
-  require(reader, matrix3_is_semidefinite(graph, inertia, expr_scale(graph, inertia_rounding, trace)), given.place,
-          "inertia", owner, "is impossible: a principal value is negative");
+  node margin = expr_scale(graph, given.rank == 2 ? inertia_allowance : principal_allowance, trace);
+  require(reader, nearly_equal(graph, inertia, matrix3_transpose(inertia), margin), given.place, "inertia", owner,
+          "is not symmetric");
+  require(reader, matrix3_is_semidefinite(graph, inertia, margin), given.place, "inertia", owner,
+          "is impossible: a principal value is negative");
   matrix3 negated;
   for (int i = 0; i < 3; i++) negated.rows[i] = triple_neg(graph, inertia.rows[i]);
-  require(reader, matrix3_is_semidefinite(graph, negated, expr_scale(graph, largest_moment_share, trace)), given.place,
-          "inertia", owner, "is impossible: one principal value is larger than the sum of the other two");
+  require(reader, matrix3_is_semidefinite(graph, negated, expr_scale(graph, (1 + inertia_allowance) / 2, trace)),
+          given.place, "inertia", owner, "is impossible: one principal value is larger than the sum of the other two");
   return inertia;
 }
 

@@ -17,6 +17,8 @@ Test(body_messages, each_mistake_is_refused_with_its_cause) {
       {"--set y=0", "rod.cdae:4:60: error: the axis of `hinge` is zero"},
       {"--add 'body b(1, [[1, 2, 0], [2, 1, 0], [0, 0, 1]])'", "a principal value is negative"},
       {"--add 'body b(1, [[1, 0.1, 0], [0, 1, 0], [0, 0, 1]])'", "is not symmetric"},
+      {"--add 'body b(1, [[0.5, 0.502, 0], [0.502, 0.5, 0], [0, 0, 1]])'", "a principal value is negative"},
+      {"--add 'body b(1, [-1e-5, 1, 1])'", "a principal value is negative"},
       {"--add 'body b(-1, 1)'", "the mass of `b` is negative"},
       {"--add 'body b(1, 1, axes = 2*eye(3))'", "not unit vectors"},
       {"--add 'body b(mass = 1)'", "`b` needs `inertia`"},
