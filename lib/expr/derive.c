@@ -43,6 +43,14 @@ static node chain(graph *graph, node n, bool second, node change) {
   case OP_SINH: return expr_mul(graph, change, expr_unary(graph, OP_COSH, a));
   case OP_COSH: return expr_mul(graph, change, expr_unary(graph, OP_SINH, a));
   case OP_TANH: return expr_mul(graph, change, expr_sub(graph, NODE_ONE, square(graph, n)));
+  case OP_ASINH:
+    return expr_div(graph, change, expr_unary(graph, OP_SQRT, expr_add(graph, square(graph, a), NODE_ONE)));
+  case OP_ACOSH:
+    return expr_div(graph, change, expr_unary(graph, OP_SQRT, expr_sub(graph, square(graph, a), NODE_ONE)));
+  case OP_ATANH: return expr_div(graph, change, expr_sub(graph, NODE_ONE, square(graph, a)));
+  case OP_CBRT: return expr_div(graph, change, expr_scale(graph, 3, square(graph, n)));
+  case OP_LOG2: return expr_scale(graph, M_LOG2E, expr_div(graph, change, a));
+  case OP_LOG10: return expr_scale(graph, M_LOG10E, expr_div(graph, change, a));
   case OP_EXP: return expr_mul(graph, change, n);
   case OP_LOG: return expr_div(graph, change, a);
   case OP_GATE: return second ? expr_binary(graph, OP_GATE, a, change) : NODE_ZERO;

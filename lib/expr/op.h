@@ -35,7 +35,13 @@
   X(SINH, 1, sinh(a)) \
   X(COSH, 1, cosh(a)) \
   X(TANH, 1, tanh(a)) \
+  X(ASINH, 1, asinh(a)) \
+  X(ACOSH, 1, acosh(a)) \
+  X(ATANH, 1, atanh(a)) \
+  X(CBRT, 1, cbrt(a)) \
   X(EXP, 1, exp(a)) \
+  X(LOG2, 1, log2(a)) \
+  X(LOG10, 1, log10(a)) \
   X(LOG, 1, log(a)) \
   X(GATE, 2, (a == 0 ? 0 : a * b)) \
   X(POSITIVE, 1, (a > 0 ? 1 : a <= 0 ? 0 : a)) \

@@ -107,11 +107,13 @@ void emit_statements(text *out, const tape *tape, const char *real) {
 
 /* The file declares the functions of libm itself, since a machine that has a compiler may still lack the headers. */
 void emit_native(text *out, const tape *tape) {
-  text_add(out, "double sqrt(double), pow(double, double), sin(double), cos(double), tan(double), asin(double),\n"
-                "  acos(double), atan(double), atan2(double, double), sinh(double), cosh(double), tanh(double),\n"
-                "  exp(double), log(double), floor(double);\n"
-                "void sincos(double, double *, double *);\n"
-                "#define SINCOS(a, s, c) { double sine, cosine; sincos(a, &sine, &cosine); s = sine; c = cosine; }\n");
+  text_add(out,
+           "double sqrt(double), pow(double, double), sin(double), cos(double), tan(double), asin(double),\n"
+           "  acos(double), atan(double), atan2(double, double), sinh(double), cosh(double), tanh(double),\n"
+           "  asinh(double), acosh(double), atanh(double), cbrt(double), exp(double), log2(double), log10(double),\n"
+           "  log(double), floor(double);\n"
+           "void sincos(double, double *, double *);\n"
+           "#define SINCOS(a, s, c) { double sine, cosine; sincos(a, &sine, &cosine); s = sine; c = cosine; }\n");
   emit_operations(out);
   text_add(out, "void " NATIVE_FUNCTION_NAME
                 "(const double *x, const double *restrict r, const double *restrict data, double *restrict out) {\n");

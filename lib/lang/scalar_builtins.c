@@ -2,7 +2,7 @@
 #include "expr/build.h"
 #include "lang/reader.h"
 
-enum { ABS = OP_COUNT, MIN, MAX, CLAMP, MOD, IF, STEP, SQUARE, SAWTOOTH };
+enum { ABS = OP_COUNT, HYPOT, CEIL, ROUND, MIN, MAX, CLAMP, MOD, IF, STEP, SQUARE, SAWTOOTH };
 
 static node remainder_of(graph *graph, node a, node b) {
   return expr_sub(graph, a, expr_mul(graph, b, expr_unary(graph, OP_FLOOR, expr_div(graph, a, b))));
@@ -11,6 +11,16 @@ static node remainder_of(graph *graph, node a, node b) {
 static node apply(graph *graph, int variant, node a, node b, node c) {
   switch (variant) {
   case ABS: return expr_mul(graph, expr_unary(graph, OP_SIGN, a), a);
+  case HYPOT: {
+    node first = expr_mul(graph, a, a);
+    return expr_unary(graph, OP_NORM, expr_add(graph, first, expr_mul(graph, b, b)));
+  }
+  case CEIL: return expr_neg(graph, expr_unary(graph, OP_FLOOR, expr_neg(graph, a)));
+  case ROUND: { /* halves go away from 0, as in C and MATLAB */
+    node sign = expr_unary(graph, OP_SIGN, a);
+    node size = expr_mul(graph, sign, a);
+    return expr_mul(graph, sign, expr_unary(graph, OP_FLOOR, expr_add(graph, size, graph_constant(graph, 0.5))));
+  }
   case MIN: return expr_min(graph, a, b);
   case MAX: return expr_max(graph, a, b);
   case CLAMP: return expr_min(graph, expr_max(graph, a, b), c);
@@ -60,13 +70,23 @@ const builtin scalar_builtins[] = {ENTRYWISE("sin", 1, OP_SIN),
                                    ENTRYWISE("sinh", 1, OP_SINH),
                                    ENTRYWISE("cosh", 1, OP_COSH),
                                    ENTRYWISE("tanh", 1, OP_TANH),
+                                   ENTRYWISE("asinh", 1, OP_ASINH),
+                                   ENTRYWISE("acosh", 1, OP_ACOSH),
+                                   ENTRYWISE("atanh", 1, OP_ATANH),
                                    ENTRYWISE("exp", 1, OP_EXP),
                                    ENTRYWISE("log", 1, OP_LOG),
+                                   ENTRYWISE("log2", 1, OP_LOG2),
+                                   ENTRYWISE("log10", 1, OP_LOG10),
                                    ENTRYWISE("sqrt", 1, OP_SQRT),
+                                   ENTRYWISE("cbrt", 1, OP_CBRT),
+                                   ENTRYWISE("pow", 2, OP_POW),
+                                   ENTRYWISE("hypot", 2, HYPOT),
                                    ENTRYWISE("abs", 1, ABS),
                                    ENTRYWISE("sign", 1, OP_SIGN),
                                    ENTRYWISE("clamp", 3, CLAMP),
                                    ENTRYWISE("floor", 1, OP_FLOOR),
+                                   ENTRYWISE("ceil", 1, CEIL),
+                                   ENTRYWISE("round", 1, ROUND),
                                    ENTRYWISE("mod", 2, MOD),
                                    ENTRYWISE("if", 3, IF),
                                    ENTRYWISE("step", 1, STEP),

@@ -75,6 +75,53 @@ int symbol_member_name(reader *reader, const statement *statement) {
   return name;
 }
 
+/* Functions of other languages. The nearest spelling among ours would often be another function: `sin` for `sgn`. */
+static const char *foreign_function(const char *name) {
+  static const char *const known[][2] = {{" ln ", "log(x)"},
+                                         {" lg ", "log10(x)"},
+                                         {" log1p ", "log(1 + x)"},
+                                         {" expm1 ", "exp(x) - 1"},
+                                         {" exp2 ", "2^x"},
+                                         {" sgn signum ", "sign(x)"},
+                                         {" fabs ", "abs(x)"},
+                                         {" fmin minimum ", "min(a, b)"},
+                                         {" fmax maximum ", "max(a, b)"},
+                                         {" power ", "a^b"},
+                                         {" arcsin ", "asin(x)"},
+                                         {" arccos ", "acos(x)"},
+                                         {" arctan ", "atan(x)"},
+                                         {" arctan2 ", "atan2(y, x)"},
+                                         {" arcsinh arsinh ", "asinh(x)"},
+                                         {" arccosh arcosh ", "acosh(x)"},
+                                         {" arctanh artanh ", "atanh(x)"},
+                                         {" sec ", "1/cos(x)"},
+                                         {" csc ", "1/sin(x)"},
+                                         {" cot ", "1/tan(x)"},
+                                         {" sech ", "1/cosh(x)"},
+                                         {" csch ", "1/sinh(x)"},
+                                         {" coth ", "1/tanh(x)"},
+                                         {" acot ", "atan(1/x)"},
+                                         {" sinc ", "sin(x)/x, or sin(pi*x)/(pi*x)"},
+                                         {" sind ", "sin(x*deg)"},
+                                         {" cosd ", "cos(x*deg)"},
+                                         {" tand ", "tan(x*deg)"},
+                                         {" asind ", "asin(x)/deg"},
+                                         {" acosd ", "acos(x)/deg"},
+                                         {" atand ", "atan(x)/deg"},
+                                         {" atan2d ", "atan2(y, x)/deg"},
+                                         {" deg2rad radians ", "x*deg"},
+                                         {" rad2deg degrees ", "x/deg"},
+                                         {" trunc fix ", "sign(x)*floor(abs(x))"},
+                                         {" rem fmod ", "sign(a)*mod(abs(a), abs(b))"},
+                                         {" heaviside ", "step(x)"},
+                                         {" clip sat saturate ", "clamp(x, lo, hi)"},
+                                         {" inv ", "solve(A, b)"}};
+  for (int i = 0; i < COUNT_OF(known); i++)
+    for (const char *at = known[i][0]; (at = strstr(at, name)); at++)
+      if (at[-1] == ' ' && at[strlen(name)] == ' ') return known[i][1];
+  return NULL;
+}
+
 void refuse_unknown_name(reader *reader, int name, place place, bool as_function) {
   const char *text = name_text(reader, name);
   if (as_function && symbol_find(reader, name))
@@ -82,6 +129,8 @@ void refuse_unknown_name(reader *reader, int name, place place, bool as_function
                   text);
   if (!as_function && (builtin_find(text) || symbol_find(reader, name)))
     reader_refuse(reader, place, "`%s` is a function, and needs its arguments: %s(...)", text, text);
+  if (as_function && foreign_function(text))
+    reader_refuse(reader, place, "`%s` is not declared\nwrite %s", text, foreign_function(text));
   suggestion near = {.wanted = text};
   for (int other = 0; other < reader->scope->symbols.count; other++) {
     const symbol *each = reader->scope->symbols.items[other];
@@ -91,7 +140,6 @@ void refuse_unknown_name(reader *reader, int name, place place, bool as_function
     builtin_suggest(&near);
   else
     suggest(&near, "pi"), suggest(&near, "deg"), suggest(&near, "ground");
-  if (as_function && strcmp(text, "ln") == 0) near.best = "log";
   reader_refuse(reader, place, "`%s` is not declared%s", text,
                 near.best ? suggestion_text(reader->scratch, &near) : "\na name is declared before it is used");
 }

@@ -22,6 +22,8 @@ static const char awkward[] =
     "force if(θ > 0 and not (z[1] < 0 or t > 9), end_*_k__2, log(-θ))*given + mod(z[2], z1 + z_1) on z[2]\n"
     "force Α*inputs*alpha*function*clamp(atan2(z[1], z[2]), -1, 3) + table(\"data.csv\", \"h\", i) + 2^θ + floor(θ) on "
     "θ\n"
+    "force asinh(θ) + acosh(2 + θ^2) + atanh(sin(θ)/2) + cbrt(-3 - i^2) + log2(3 + θ^2)*log10(3 + z[1]^2) on z[1]\n"
+    "force hypot(z[1], 2) + ceil(θ) + round(z[2] - 3) on z[2]\n"
     "constraint G: theta = sin(θ)*z[1] + sqrt(3)/2*tanh(s) + periodic(\"data.csv\", \"h\", 9 + t)\n";
 
 typedef struct {

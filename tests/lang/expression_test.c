@@ -43,6 +43,19 @@ Test(expressions, smooth_functions) {
                 {"sqrt(8*two)", 4}, {"(4*two)^(1/3)", 2}, {"(-two)^3", -8}, {"f(7, 3)", 1});
 }
 
+Test(expressions, inverse_functions_and_their_slopes) {
+  EXPECT_VALUES({"floor(log10(500*two))", 3}, {"log2(4*two)", 3}, {"cbrt(-4*two)", -2}, {"pow(two, 0.5)", M_SQRT2},
+                {"hypot(3, -2*two)", 5}, {"asinh(1.5/two)", M_LN2}, {"acosh(2.5/two)", M_LN2},
+                {"atanh(1.2/two)", M_LN2});
+  EXPECT_VALUES({"log10(10^x)'", 3}, {"log2(2^x)'", 3}, {"cbrt(-x^3)'", -3}, {"hypot(x, 1.5)'", 2.4},
+                {"asinh(sinh(x))'", 3}, {"acosh(cosh(x))'", 3}, {"atanh(tanh(x/2))'", 1.5});
+}
+
+Test(expressions, rounding) {
+  EXPECT_VALUES({"ceil(two)", 2}, {"ceil(two + 0.1)", 3}, {"ceil(0.5 - two)", -1}, {"round(two + 0.4)", 2},
+                {"round(two + 0.5)", 3}, {"round(-0.5 - two)", -3}, {"round(two - 2)", 0});
+}
+
 Test(expressions, switching_functions) {
   EXPECT_VALUES({"abs(1 - two)", 1}, {"sign(1 - two)", -1}, {"sign(2 - two)", 0}, {"min(two, 1)", 1},
                 {"max(two, 1)", 2}, {"clamp(two, 3, 4)", 3}, {"clamp(two, 0, 1)", 1}, {"clamp(two, 0, 4)", 2},

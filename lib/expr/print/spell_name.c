@@ -30,7 +30,7 @@ static const char *const reserved[DIALECTS] = {
                        "endswitch endwhile "
                        "for function global if otherwise parfor persistent return spmd switch try until unwind_protect "
                        "unwind_protect_cleanup while arguments sqrt sin cos tan asin acos atan atan2 sinh cosh tanh "
-                       "exp log sign floor abs "
+                       "asinh acosh atanh nthroot exp log log2 log10 sign floor abs "
                        "min max mod pi Inf NaN zeros isempty nargin struct fieldnames error pick out coordinates rates "
                        "multipliers inputs "
                        "states accelerations parameters given column given_names curves piecewise equations ans"};
