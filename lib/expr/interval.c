@@ -41,6 +41,11 @@ static interval about_zero(op op, interval a, interval b, bool same_operand, con
   return isfinite(middle) ? (interval){fmin(ends.low, middle), fmax(ends.high, middle)} : everything;
 }
 
+/* It is 0, or else the distance of a beyond one of the two ends, 0 and b. */
+static interval excess(interval a, interval b) {
+  return (interval){fmin(0, a.low - fmin(b.high, 0)), fmax(0, a.high - fmax(b.low, 0))};
+}
+
 interval interval_apply(op op, interval a, interval b, bool same_operand, const double *data) {
   if (op == OP_GATE && a.low == 0 && a.high == 0) return a;
   if (isnan(a.low) || isnan(b.low)) return (interval){NAN, NAN};
@@ -60,6 +65,7 @@ interval interval_apply(op op, interval a, interval b, bool same_operand, const 
   case OP_DIV:
   case OP_INVERSE: return holds(b, 0) ? everything : corners(op, a, b, data);
   case OP_ATAN2: return holds(a, 0) && b.low <= 0 ? (interval){-M_PI, M_PI} : corners(op, a, b, data);
+  case OP_EXCESS: return excess(a, b);
   case OP_LOOKUP: return everything;
   default: return corners(op, a, b, data);
   }

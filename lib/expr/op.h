@@ -12,6 +12,8 @@
  *   INVERSE  1/a, and 0 at 0
  *   GATE     b where the condition a is 1, and 0 where it is 0, even if b is NaN
  *   POSITIVE the condition that a SIGN is +1
+ *   EXCESS   how far a is outside the range from 0 to b, if by less than a millionth of b; else 0. It stands for the
+ *            rounding in a remainder, of up to 1e8 periods, so its derivative is 0
  *   SEGMENT  how many knots of the table at data[b] are at or below a; LOOKUP is data[a]
  * SIGN, FLOOR and SEGMENT are the switches: every jump and kink in a model goes through one of them. */
 // clang-format off
@@ -45,6 +47,7 @@
   X(LOG, 1, log(a)) \
   X(GATE, 2, (a == 0 ? 0 : a * b)) \
   X(POSITIVE, 1, (a > 0 ? 1 : a <= 0 ? 0 : a)) \
+  X(EXCESS, 2, (a / b < 0 && a / b > -1e-6 ? a : (a - b) / b > 0 && (a - b) / b < 1e-6 ? a - b : 0)) \
   X(SIGN, 1, (a > 0 ? 1 : a < 0 ? -1 : a + 0.0)) \
   X(FLOOR, 1, floor(a)) \
   X(SEGMENT, 2, count_knots(data + (long)b, a)) \
@@ -79,7 +82,9 @@ static inline int op_operands(op op) {
 static inline bool op_is_switch(op op) { return op == OP_SIGN || op == OP_FLOOR || op == OP_SEGMENT; }
 
 /* Whether its derivative is zero wherever it has one. */
-static inline bool op_is_stepwise(op op) { return op_is_switch(op) || op == OP_POSITIVE || op == OP_LOOKUP; }
+static inline bool op_is_stepwise(op op) {
+  return op_is_switch(op) || op == OP_POSITIVE || op == OP_EXCESS || op == OP_LOOKUP;
+}
 
 static inline double op_apply(op op, double a, double b, const double *data) {
 #define AS_CASE(name, operands, value)                                                                                 \

@@ -4,8 +4,17 @@
 
 enum { ABS = OP_COUNT, HYPOT, CEIL, ROUND, MIN, MAX, CLAMP, MOD, IF, STEP, SQUARE, SAWTOOTH };
 
+/* a - b floor(a/b) */
 static node remainder_of(graph *graph, node a, node b) {
   return expr_sub(graph, a, expr_mul(graph, b, expr_unary(graph, OP_FLOOR, expr_div(graph, a, b))));
+}
+
+/* The remainder, kept between 0 and b. Rounding may put it a little outside, and so may a floor of time, which is read
+ * just after t: 0.3 - 0.1*3 is -6e-17. Only so small an excess is taken off, because a step that overruns a switch
+ * keeps the old floor, and needs the formula to go on smoothly. */
+static node modulo(graph *graph, node a, node b) {
+  node rest = remainder_of(graph, a, b);
+  return expr_sub(graph, rest, expr_binary(graph, OP_EXCESS, rest, b));
 }
 
 static node apply(graph *graph, int variant, node a, node b, node c) {
@@ -24,14 +33,14 @@ static node apply(graph *graph, int variant, node a, node b, node c) {
   case MIN: return expr_min(graph, a, b);
   case MAX: return expr_max(graph, a, b);
   case CLAMP: return expr_min(graph, expr_max(graph, a, b), c);
-  case MOD: return remainder_of(graph, a, b);
+  case MOD: return modulo(graph, a, b);
   case IF: return expr_if(graph, a, b, c);
   case STEP: return expr_not(graph, expr_less(graph, a, NODE_ZERO));
   case SQUARE: {
     node halves = expr_unary(graph, OP_FLOOR, expr_scale(graph, 2, a));
     return expr_sub(graph, NODE_ONE, expr_scale(graph, 2, remainder_of(graph, halves, graph_constant(graph, 2))));
   }
-  case SAWTOOTH: return expr_sub(graph, expr_scale(graph, 2, remainder_of(graph, a, NODE_ONE)), NODE_ONE);
+  case SAWTOOTH: return expr_sub(graph, expr_scale(graph, 2, modulo(graph, a, NODE_ONE)), NODE_ONE);
   default: return expr_binary(graph, (op)variant, a, b);
   }
 }

@@ -81,6 +81,9 @@ static double operand_span(const sizing *sizing, node n, node_record record, boo
   case OP_NORM: return larger(sizing->values[n] * span, span * span);
   case OP_GATE: return second && a != 0 ? span : INFINITY;
   case OP_INVERSE: return INFINITY;
+  case OP_CBRT:
+  case OP_LOG2:
+  case OP_LOG10:
   case OP_LOG: return a;
   case OP_POW: return second ? 1 : a;
   case OP_ATAN2: return both(a, b);

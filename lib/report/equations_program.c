@@ -3,6 +3,7 @@
 #include "report/equations.h"
 
 #include "base/number.h"
+#include "base/real.h"
 #include "study/sheet/sheet.h"
 
 typedef struct {
@@ -210,6 +211,32 @@ static const char python_piecewise[] = "def piecewise(curve: NDArray[np.float64]
                                        "    piece = curve[np.searchsorted(curve[1:, 0], x, side=\"right\")]\n"
                                        "    return np.polyval(np.polyder(piece[:0:-1], order), x - piece[0])\n\n\n";
 
+/* np.mod(1, 0.1) is nearly 0.1, and MATLAB's mod(0.3, 0.1) is 0. A run has each the other way round. */
+static const char python_modulo[] = "def modulo(a: Any, b: Any) -> Any:\n"
+                                    "    return np.clip(a - b*np.floor(a/b), np.minimum(b, 0), np.maximum(b, 0))\n\n\n";
+
+static const char matlab_modulo[] = "\nfunction rest = modulo(a, b)\n"
+                                    "  rest = min(max(a - b*floor(a/b), min(b, 0)), max(b, 0));\n"
+                                    "end\n";
+
+static bool calls_mod(const algebra *algebra) {
+  for (formula f = 0; f < algebra->records.count; f++)
+    if (formula_calls(algebra, f, CALL_MOD)) return true;
+  return false;
+}
+
+/* A run takes each switch on time just after t, so that it has its new value at the instant where it changes, however
+ * that instant is rounded. Moving t itself changes everything else by rounding only. */
+static void write_instant(const program *program) {
+  const graph *graph = program->sheet->model->graph;
+  node n = 0;
+  while (n < graph->nodes.count && !(op_is_switch(graph_op(graph, n)) && graph_depends(graph, n, ON(VAR_TIME)))) n++;
+  if (n == graph->nodes.count) return;
+  fprintf(program->out, "%s As in a run, what jumps at this very time has its new value.\n",
+          program->python ? "    #" : "  %");
+  statement(program, "t = t + %.17g*%sabs(t) + %g", INSTANT, program->python ? "np." : "", FIRST_INSTANT);
+}
+
 static const char matlab_helpers[] = "\nfunction array = column(array, count, name)\n"
                                      "  if isempty(array), array = zeros(count, 1); end\n"
                                      "  if numel(array) ~= count, error('%s must have %d numbers', name, count); end\n"
@@ -236,6 +263,7 @@ static void write_python_head(const program *program, bool has_data) {
   fputs("from typing import Any, Optional\n\nimport numpy as np\nfrom numpy.typing import ArrayLike, NDArray\n\n\n",
         program->out);
   fputs(python_column, program->out);
+  if (calls_mod(program->sheet->algebra)) fputs(python_modulo, program->out);
   if (has_data) fputs(python_piecewise, program->out);
   if (has_data) write_curves(program);
   fputs("def equations(t: float, coordinates: ArrayLike, rates: ArrayLike, multipliers: Optional[ArrayLike] = None,\n"
@@ -271,10 +299,12 @@ void equations_write_program(pool *pool, FILE *out, const sheet *sheet, dialect 
     write_python_head(&program, has_data);
   else
     write_matlab_head(&program, has_data, path);
+  write_instant(&program);
   write_arguments(&program);
   write_definitions(&program);
   for (section_id id = SECTION_T; id < SECTION_PARAMETERS; id++)
     if (sheet->sections[id].present && id != SECTION_MOTION) write_section(&program, id);
   fputs(program.python ? "    return out\n" : "end\n", out);
   if (!program.python) fprintf(out, "%s%s", matlab_helpers, has_data ? matlab_piecewise : "");
+  if (!program.python && calls_mod(sheet->algebra)) fputs(matlab_modulo, out);
 }

@@ -172,6 +172,38 @@ Test(programs, octave_gives_the_accelerations) {
   pool_free(pool);
 }
 
+/* At the times k/10, each of these is on a jump, where rounding or the sign of 0 could choose the side. */
+static void expect_the_run_s_side_of_jumps(const char *ending, const char *command) {
+  scratch_write("m.cdae", "coord x = 0\ncoord y = 1\nkinetic x'^2 + y'^2\n"
+                          "output s = [mod(t, 0.1), floor(t/0.1), t > 0.3, square(5*t), atan2(-x, -1), mod(y, 0.1),\n"
+                          "            mod(0.3*y, 0.1)]");
+  outcome done = shell("cdae equations m.cdae -o m.%s && %s", ending, command);
+  cr_assert_eq(done.status, 0, "%s", done.err);
+  char *printed = strdup(done.out);
+  const char *rows = shell("cdae run m.cdae --until 1 --every 0.1").out;
+  char *at = printed;
+  for (int row = 0; row <= 10; row++)
+    for (char name[] = "s[1]"; name[2] <= '7'; name[2]++) {
+      double value = strtod(at, &at);
+      cr_expect(fabs(value - csv_value(rows, name, row)) < 1e-13, "%s in row %d is %.17g", name, row, value);
+    }
+  free(printed);
+}
+
+Test(programs, python_takes_the_run_s_side_of_a_jump) {
+  char command[256];
+  format_into(command, sizeof command,
+              "%s -B -c \"import m; [print(*m.equations(k/10, [0, 1], [0, 0])['outputs']) for k in range(11)]\"",
+              python_with_numpy());
+  expect_the_run_s_side_of_jumps("py", command);
+}
+
+Test(programs, octave_takes_the_run_s_side_of_a_jump) {
+  if (shell("command -v octave-cli").status) cr_skip_test("no Octave");
+  expect_the_run_s_side_of_jumps("m", "octave-cli --norc --no-history --eval "
+                                      "\"for k = 0:10, e = m(k/10, [0 1], [0 0]); printf('%.17g ', e.outputs); end\"");
+}
+
 /* One document holds them all, since TeX is slow to start. */
 Test(programs, latex_compiles) {
   if (shell("command -v pdflatex").status) cr_skip_test("no pdfLaTeX");

@@ -5,7 +5,7 @@
 
 TestSuite(derive, .timeout = 120);
 
-enum { GRAPHS = 400 };
+enum { GRAPHS = 600 };
 
 /* How many comparisons, by the operation at the root, had a slope that 0 would not have matched. */
 typedef struct {

@@ -51,6 +51,22 @@ Test(expressions, inverse_functions_and_their_slopes) {
                 {"asinh(sinh(x))'", 3}, {"acosh(cosh(x))'", 3}, {"atanh(tanh(x/2))'", 1.5});
 }
 
+Test(expressions, mod_stays_between_0_and_its_divisor) {
+  simulation run = simulation_of("coord x = 0\nstart x' = 1\nkinetic x'^2\nparam d = 0.1\ncoord y\nkinetic y'^2/2\n"
+                                 "force mod(t, d) on y\noutput rate = mod(t, d)'\noutput saw = sawtooth(t/d)\n"
+                                 "output share = [mod(t, d), -mod(-t, -d), mod(t + 1e3, d), mod(x, d), mod(-t, d)]/d",
+                                 "solver=rk");
+  for (int k = 0; k <= 300; k++) {
+    double shares[5];
+    advance_to(run, k / 10.0);
+    cr_assert_eq(cdae_sim_get(run.sim, "share", shares, 5), CDAE_OK);
+    for (int i = 0; i < 5; i++) cr_assert(shares[i] >= 0 && shares[i] <= 1, "%d at %d: %.17g", i, k, shares[i]);
+    cr_assert(shares[0] < 1e-12 && value_of(run, "rate") == 1 && value_of(run, "saw") >= -1);
+  }
+  EXPECT_NEAR(value_of(run, "y'"), 30 * 0.05, 1e-9);
+  simulation_end(run);
+}
+
 Test(expressions, rounding) {
   EXPECT_VALUES({"ceil(two)", 2}, {"ceil(two + 0.1)", 3}, {"ceil(0.5 - two)", -1}, {"round(two + 0.4)", 2},
                 {"round(two + 0.5)", 3}, {"round(-0.5 - two)", -3}, {"round(two - 2)", 0});

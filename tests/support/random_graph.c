@@ -11,11 +11,17 @@ static bool is_safe(op op, double a, double b) {
   case OP_SQRT:
   case OP_NORM:
   case OP_LOG:
+  case OP_LOG2:
+  case OP_LOG10:
   case OP_POW: return a > margin;
   case OP_TAN: return fabs(cos(a)) > margin;
+  case OP_ACOSH: return a > 1 + margin;
+  case OP_EXCESS: return fabs(b) > margin && fabs(a) > margin && fabs(a - b) > margin;
+  case OP_ATANH:
   case OP_ASIN:
   case OP_ACOS: return fabs(a) < 1 - margin;
   case OP_INVERSE:
+  case OP_CBRT:
   case OP_ATAN2:
   case OP_POSITIVE:
   case OP_SIGN: return fabs(a) > margin;

@@ -116,6 +116,7 @@ static formula leaf(simplifier *simplifier, node n) {
   case OP_CONSTANT: return formula_number(algebra, without_right_angle_error(graph_value(simplifier->graph, n)));
   case OP_VARIABLE: return formula_symbol(algebra, n, graph_depends(simplifier->graph, n, ON_CHANGING));
   case OP_INVERSE: return reciprocal(simplifier, record.a);
+  case OP_EXCESS: return FORMULA_ZERO;
   case OP_POSITIVE: return positive(simplifier, record.a);
   case OP_GATE:
     return branch_choose(algebra, map_get(&simplifier->written, record.a), shortest(simplifier, record.b),

@@ -23,17 +23,18 @@ static const char *const reserved[DIALECTS] = {
         "for from global if import in is lambda nonlocal not or pass raise return try while with yield np "
         "dict str Any KeyError __debug__ out coordinates rates multipliers inputs states accelerations parameters "
         "given column "
-        "curves piecewise equations",
-    [DIALECT_MATLAB] = "break case catch classdef continue do else elseif end end_try_catch end_unwind_protect "
-                       "endarguments endclassdef "
-                       "endenumeration endevents endfor endfunction endif endmethods endparfor endproperties endspmd "
-                       "endswitch endwhile "
-                       "for function global if otherwise parfor persistent return spmd switch try until unwind_protect "
-                       "unwind_protect_cleanup while arguments sqrt sin cos tan asin acos atan atan2 sinh cosh tanh "
-                       "asinh acosh atanh nthroot exp log log2 log10 sign floor abs "
-                       "min max mod pi Inf NaN zeros isempty nargin struct fieldnames error pick out coordinates rates "
-                       "multipliers inputs "
-                       "states accelerations parameters given column given_names curves piecewise equations ans"};
+        "curves piecewise modulo equations",
+    [DIALECT_MATLAB] =
+        "break case catch classdef continue do else elseif end end_try_catch end_unwind_protect "
+        "endarguments endclassdef "
+        "endenumeration endevents endfor endfunction endif endmethods endparfor endproperties endspmd "
+        "endswitch endwhile "
+        "for function global if otherwise parfor persistent return spmd switch try until unwind_protect "
+        "unwind_protect_cleanup while arguments sqrt sin cos tan asin acos atan atan2 sinh cosh tanh "
+        "asinh acosh atanh nthroot exp log log2 log10 sign floor abs "
+        "min max mod pi Inf NaN zeros isempty nargin struct fieldnames error pick out coordinates rates "
+        "multipliers inputs "
+        "states accelerations parameters given column given_names curves piecewise modulo equations ans"};
 
 names spell_reserved(pool *pool, dialect dialect) {
   names made = {.pool = pool};
