@@ -15,6 +15,7 @@ void log_warn(run_log *log, warning_kind kind, const char *format, ...) {
   bool last = kind != WARN_EACH && ++log->warned[kind] == WARNINGS_OF_A_KIND;
   PUSH(log->pool, log->warnings,
        string_format(log->texts, "%s%s", message, last ? " (any more of this kind are not listed)" : ""));
+  if (!log->first[kind]) log->first[kind] = LAST(log->warnings);
 }
 
 void log_clear(run_log *log) {

@@ -14,6 +14,7 @@ typedef enum {
   WARN_REDUNDANT,
   WARN_RANK,
   WARN_MASS,
+  WARN_NEGATIVE_MASS,
   WARN_SINGULAR,
   WARN_IMPULSE,
   WARN_SWITCH,
@@ -33,6 +34,7 @@ typedef struct {
   statistics counts;
   LIST(const char *) warnings;
   int warned[WARN_KINDS];
+  const char *first[WARN_KINDS]; /* of each kind, or NULL */
 } run_log;
 
 void log_warn(run_log *log, warning_kind kind, const char *format, ...) PRINTF_LIKE(3, 4);

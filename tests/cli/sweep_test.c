@@ -106,3 +106,15 @@ Test(sweep_command, the_journal_never_replaces_the_model) {
       "cdae models --show pendulum >p.csv.part; cdae sweep p.csv.part --vary m=1,2 -o p.csv; head -c 3 p.csv.part");
   cr_expect_str_eq(done.out, "# A");
 }
+
+Test(sweep_command, a_negative_mass_is_a_failed_run) {
+  scratch_write("tied.cdae", "param m = 1\ncoord x = 1\ncoord y\nkinetic m*x'^2/2 + 2*y'^2\npotential x^2\n"
+                             "constraint x = y");
+  static const char *const models[] = {"pendulum", "pendulum --solver rk", "tied.cdae", "tied.cdae --solver rk"};
+  for (size_t i = 0; i < sizeof models / sizeof *models; i++) {
+    outcome done = shell("cdae sweep %s --vary m=1,-1,2 --until 1 --columns x", models[i]);
+    cr_expect_eq(done.status, 1, "%s: %s", models[i], done.err);
+    for (int row = 0; row < 3; row++) cr_expect_eq(csv_value(done.out, "sweep.ok", row), row != 1);
+    cr_expect(strstr(done.out, "the kinetic energy is negative"), "%s", done.out);
+  }
+}

@@ -254,7 +254,14 @@ void plan_mass(pool *scratch, const scales *scales, run_log *log, plan *plan) {
   plan->definite = find_weak(scratch, n, &matrix, NULL, weak, &negative) == 0;
   if (!plan->definite) refuse_undetermined(scratch, scales, plan->independent, peers, mass);
   find_blur(scratch, scales, log, &matrix, peers);
+  /* A constraint may tie a negative mass to a larger positive one, and then only the diagonal of M shows it. */
+  for (int k = 0; k < ws->model->live.mass.count && negative < 0; k++) {
+    entry each = ws->model->live.mass.items[k];
+    if (each.row == each.column && ws->mass[k] < -light_share * peers[each.row] &&
+        ws->model->mechanism->coordinates.items[each.row].role == ROLE_PLAIN)
+      negative = each.row;
+  }
   if (negative >= 0)
-    log_warn(log, WARN_MASS, "the kinetic energy is negative for a motion of `%s`; check its sign",
+    log_warn(log, WARN_NEGATIVE_MASS, "the kinetic energy is negative for a motion of `%s`; check its sign",
              ws->model->mechanism->coordinates.items[negative].label.name);
 }

@@ -44,6 +44,13 @@ typedef struct {
   double until;
 } job;
 
+/* A single run only warns of it. Among many runs, one such row would spoil the statistics unseen, and a wide
+ * distribution of a mass readily draws one. */
+static void refuse_negative_mass(cdae_sim *sim) {
+  const char *warning = sim_inspect(sim).log->first[WARN_NEGATIVE_MASS];
+  if (warning) fail(sim_trap(sim), CDAE_ERROR_MODEL, "%s", warning);
+}
+
 static void start(cdae_sim *sim, void *argument) {
   job *job = argument;
   const cdae_sweep *sweep = job->worker->sweep;
@@ -61,6 +68,7 @@ static void start(cdae_sim *sim, void *argument) {
     sim_write(sim, sweep->variations.items[i].slots, values);
   job->until = isnan(sweep->until) ? sim_duration(sim) : sweep->until;
   sim_settle(sim);
+  refuse_negative_mass(sim);
 }
 
 double sweep_worker_start(sweep_worker *worker, sweep_row *row) {
@@ -89,9 +97,9 @@ static void copy_as_line(char *line, const char *message) {
 }
 
 static void sum_up(cdae_sim *sim, void *argument) {
-  (void)sim;
   const job *job = argument;
   summary_run(job->worker->summary, job->until);
+  refuse_negative_mass(sim);
 }
 
 /* A second pass, so that a trace changes no bit of the row. */
