@@ -182,6 +182,11 @@ static value interpolate(reader *reader, const builtin *self, const value *argum
                     self->name, self->name);
   measured_column curve = fitted_column(reader, self, arguments[0], arguments[1]);
   value x = as_array(reader, arguments[2]);
+  for (int i = 0; i < value_count(x); i++) {
+    if (!graph_is_constant(reader->graph, value_at(x, i))) continue;
+    node segment = graph_intern(reader->graph, OP_SEGMENT, value_at(x, i), graph_constant(reader->graph, curve.knots));
+    PUSH(reader->mechanism->pool, reader->mechanism->constant_reads, segment);
+  }
   value made = value_like(reader, x);
   for (int i = 0; i < value_count(x); i++)
     value_set(&made, i, curve_at(reader->graph, &curve, self->variant == FIT_PERIODIC, value_at(x, i)));

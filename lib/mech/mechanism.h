@@ -145,8 +145,9 @@ typedef struct {
   drawing_list points;           /* traces of the vectors that may be positions, for a model with no bodies either */
   LIST(const char *) data_files; /* the paths that tables were read from */
   LIST(measured_column) measured;
-  node stop;     /* a condition */
-  node duration; /* of parameters, or NO_NODE */
+  node_list constant_reads; /* SEGMENT nodes for the tables that are read at a constant, which folding removes */
+  node stop;                /* a condition */
+  node duration;            /* of parameters, or NO_NODE */
 } mechanism;
 
 #endif

@@ -203,5 +203,6 @@ rewriter *model_make_live(cdae_model *model, pool *scratch) {
     PUSH(model->pool, model->drawings, each);
   }
   refuse_circle(model, live);
+  model_list_table_reads(model, scratch, live);
   return live;
 }

@@ -20,6 +20,13 @@ typedef struct {
   bool landmark; /* it changes no equation, but makes a step end in the middle of a smooth pulse, lest it be missed */
 } mode_switch;
 
+/* A place where a `table` or a `spline` is read. */
+typedef struct {
+  int column;               /* among the mechanism's measured ones */
+  int mode;                 /* that holds the piece which is read, or -1 if it does not affect the motion */
+  node written[2], live[2]; /* the argument, and the condition under which the value is used */
+} table_read;
+
 typedef struct {
   const char *name;
   node value; /* NO_NODE for the drifts */
@@ -67,6 +74,7 @@ struct cdae_model {
   node stop;
   drawing_list drawings; /* the mechanism's drawings, else its sketch, else its points */
   LIST(mode_switch) switches;
+  LIST(table_read) table_reads;
 
   layout layout;
   setting_blocks settings;
@@ -122,6 +130,7 @@ const char *model_coordinate_names(const cdae_model *model, pool *pool, const bo
 
 /* Parts of model_build. */
 rewriter *model_make_live(cdae_model *model, pool *scratch); /* returns what makes a column live */
+void model_list_table_reads(cdae_model *model, pool *scratch, rewriter *live);
 void model_make_slots(cdae_model *model, pool *scratch, rewriter *columns);
 
 #endif

@@ -21,6 +21,7 @@ typedef enum {
   WARN_STEP,
   WARN_STIFF,
   WARN_COLUMN,
+  WARN_TABLE,
   WARN_EACH, /* its sender says each thing once, so all are kept */
   WARN_KINDS
 } warning_kind;

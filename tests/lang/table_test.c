@@ -215,3 +215,62 @@ Test(table, a_column_is_fitted_once_however_often_it_is_used) {
   cr_expect_eq(made.model->switches.count, 1);
   simulation_end(made);
 }
+
+/* x = sin t, and the data run from -0.5 to 2. */
+static const char *warning_with(const char *lines, const char *solver, double until) {
+  static char text[1024];
+  scratch_write("data.csv", "x,height\n-0.5,0\n1,0\n2,0\n");
+  format_into(text, sizeof text,
+              "coord x = 0\nstart x' = 1\nkinetic x'^2/2\npotential x^2/2\nlet f(s) = table(\"%s\", \"height\", s)\n"
+              "let g(s) = spline(\"%s\", \"height\", s)\n%s",
+              scratch_path("data.csv"), scratch_path("data.csv"), lines);
+  simulation run = simulation_of(text, solver);
+  for (int pass = 0; pass < 2; pass++) { /* a second run warns as the first does */
+    cr_assert_eq(cdae_sim_reset(run.sim), CDAE_OK);
+    advance_to(run, until);
+  }
+  format_into(text, sizeof text, "%s", cdae_sim_warning(run.sim, 0) ? cdae_sim_warning(run.sim, 0) : "");
+  cr_expect_null(cdae_sim_warning(run.sim, 1), "%s", lines);
+  simulation_end(run);
+  return text;
+}
+
+Test(table, reading_beyond_the_ends_gives_one_warning) {
+  static const struct {
+    const char *lines;
+    double until;
+    bool warns;
+  } cases[] = {{"force f(t) on x", 2, false},
+               {"force f(t) on x", 2.1, true},
+               {"output y = g(t)", 2, false},
+               {"output y = g(t)'", 2.1, true},
+               {"force f(x) on x", 3.6, false},
+               {"force f(x) on x", 20, true},
+               {"force g(0.51*x) on x", 6.3, true},
+               {"force g(0.5*x) on x", 20, false},
+               {"output y = f(3*x'')", 1, true},
+               {"input u = f(t) every 0.5\nforce u on x", 3, true},
+               {"force if(t < 2, f(t), 0) + step(2 - t)*g(t) on x", 5, false},
+               {"force f(min(t, 2)) on x\nlet unused = f(t)", 5, false},
+               {"const c = f(3)", 1, true},
+               {"param a = 3\nparam b = f(a)", 1, true}};
+  for (int i = 0; i < COUNT_OF(cases); i++) {
+    for (int rk = 0; rk < 2; rk++) {
+      const char *warning = warning_with(cases[i].lines, rk ? "solver=rk" : "solver=ida", cases[i].until);
+      bool names_it = strstr(warning, "data.csv is read at") && strstr(warning, "range of -0.5 to 2");
+      cr_expect(cases[i].warns ? names_it : !*warning, "%s until %g: `%s`", cases[i].lines, cases[i].until, warning);
+    }
+  }
+}
+
+Test(table, every_command_warns_of_reading_beyond_the_ends) {
+  scratch_write("k.csv", "x,force\n0,0\n1,1\n");
+  scratch_write("m.cdae", "param w = 2\ncoord x = 0.5\ninput F = 0\nkinetic x'^2/2\nduration 2\n"
+                          "force F + w - spline(\"k.csv\", \"force\", x) on x");
+  static const char *const commands[] = {"run", "equilibrium", "linearize", "inverse --track 'x = t'",
+                                         "sweep --vary w=2,3 --solver rk --set x=1.5"};
+  for (int i = 0; i < COUNT_OF(commands); i++) {
+    outcome done = shell("cdae %s m.cdae", commands[i]);
+    cr_expect(done.status == 0 && strstr(done.err, "k.csv is read at"), "%s: %s", commands[i], done.err);
+  }
+}

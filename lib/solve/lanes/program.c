@@ -88,6 +88,7 @@ static void make_tapes(pool *pool, lane_program *program) {
 
 lane_program *lane_program_new(pool *pool, cdae_sim *example, const options *options, int width, int_list slots) {
   if (options->keep_start || options->max_step > 0 || !is_plain(example) || example->ws->features.count) return NULL;
+  if (example->model->table_reads.count) return NULL; /* a lane would not notice that it reads beyond the ends */
   const dynamics *dynamics = example->dynamics;
   lane_program *made = NEW(pool, lane_program, 1);
   *made = (lane_program){.example = example,

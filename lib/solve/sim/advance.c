@@ -150,6 +150,7 @@ static event take_step(cdae_sim *sim) {
 
 static void tell_observers(cdae_sim *sim, double t) {
   if (t <= sim->observed) return;
+  if (sim->tables) tables_check_stretch(sim, sim->observed, t);
   for (const sim_observer *each = sim->observers.next; each; each = each->next)
     if (each->on_stretch) each->on_stretch(each->user, sim->observed, t, sim->observed > sim->restarted);
   sim->observed = t;

@@ -2,6 +2,7 @@
 #ifndef CDAE_SOLVE_SIM_INTERNAL_H
 #define CDAE_SOLVE_SIM_INTERNAL_H
 
+#include "model/table_watch.h"
 #include "solve/dynamics/dae.h"
 #include "solve/events/restart.h"
 #include "solve/integrate/singular.h"
@@ -38,7 +39,8 @@ struct cdae_sim {
   assembler *assembler;
   events *events;
   singular *singular;
-  double *spare; /* room for the values of one start */
+  table_watch *tables; /* NULL if the model reads none */
+  double *spare;       /* room for the values of one start */
   bool *held;
 
   /* What depends on the options, and lies in option_pool. Each is NULL until it is needed. */
@@ -81,6 +83,10 @@ void sim_state_at(cdae_sim *sim, double t, double *y); /* within the last step *
 
 /* The accelerations, the states' rates and the least multipliers at such a state, in the workspace's variables. */
 void sim_results_at(cdae_sim *sim, double t, const double *y);
+
+/* tables.c */
+void tables_check(cdae_sim *sim);                                 /* at the workspace's variables */
+void tables_check_stretch(cdae_sim *sim, double from, double to); /* within the last step */
 
 /* watch.c */
 event watch_constraints(cdae_sim *sim, double from, event end); /* after each step of the solver; it may end sooner */

@@ -34,6 +34,7 @@ static void fill_row(cdae_sim *sim, double t, const double *y) {
   workspace_mask_rows(sim->ws, row + model->slots.count);
   row[model->drift_slot] = largest_size(row + model->slots.count, model->m);
   row[model->drift_slot + 1] = largest_size(row + model->slots.count + model->m, model->m);
+  if (sim->tables) tables_check(sim);
   if (!sim->log.warned[WARN_COLUMN] && !all_finite(row, model->slots.count)) warn_of_column(sim, t);
 }
 

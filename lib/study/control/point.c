@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "expr/build.h"
+#include "model/table_watch.h"
 
 typedef struct {
   void (*fill)(cdae_point *, cdae_sim *, void *);
@@ -106,6 +107,9 @@ void point_fill_slots(cdae_point *point, pool *pool) {
   roots[model_find(model, "system.energy").first] =
       rewrite(instant, expr_add(ws->graph, model->written.kinetic, model->written.potential));
   kernel_run(workspace_kernel(ws, pool, roots, model->slots.count, false), ws->x, point->slots);
+  table_watch *tables = table_watch_new(pool, ws, true);
+  for (const char *message = NULL; tables && (message = table_watch_report(tables));)
+    PUSH(point->pool, point->warnings, string_format(point->pool, "%s", message));
   workspace_add_terms(ws);
   workspace_constraints(ws);
   point->slots[model->drift_slot] = largest_size(ws->violation, ws->m);

@@ -1,0 +1,80 @@
+/* Lists the places where a model reads a table that has ends, and the condition under which each one counts. */
+#include "expr/build.h"
+#include "model/workspace.h"
+
+/* All that a run works out. A law that a caller has replaced is not read. */
+static node_list all_roots(pool *pool, const cdae_model *model) {
+  const mechanism *mechanism = model->mechanism;
+  const equations *written = &model->written;
+  node_list roots = mechanism->constant_reads;
+  UNSHARE(pool, roots);
+  nodes_append(pool, &roots, (node[]){written->kinetic, written->potential, mechanism->stop}, 3);
+  nodes_append(pool, &roots, written->force, model->n);
+  nodes_append(pool, &roots, written->violation, model->m);
+  nodes_append(pool, &roots, written->violation_rate, model->m);
+  for (int i = 0; i < mechanism->states.count; i++) PUSH(pool, roots, mechanism->states.items[i].rate);
+  for (int i = 0; i < mechanism->motions.count; i++) PUSH(pool, roots, mechanism->motions.items[i].rate);
+  for (int i = 0; i < mechanism->outputs.count; i++) PUSH(pool, roots, mechanism->outputs.items[i].value);
+  for (int i = 0; i < mechanism->parameters.count; i++) PUSH(pool, roots, mechanism->parameters.items[i].value);
+  for (int i = 0; i < model->start_count; i++) PUSH(pool, roots, model_start(model, i).value);
+  for (int i = 0; i < mechanism->inputs.count; i++) {
+    const input *each = &mechanism->inputs.items[i];
+    node replaced = graph_variable(model->graph, VAR_HELD, model->held.replaced + i);
+    node law = expr_if(model->graph, replaced, NODE_ZERO, each->law);
+    nodes_append(pool, &roots, (node[]){law, each->low, each->high}, each->low == NO_NODE ? 1 : 3);
+  }
+  return roots;
+}
+
+static bool is_comparison(const graph *graph, node n) {
+  node_record record = graph_at(graph, n);
+  return graph_op(graph, record.op == OP_SUB && record.a == NODE_ONE ? record.b : n) == OP_POSITIVE;
+}
+
+/* For each node, the condition under which it has any effect on the roots. A branch of `if` has none while it is not
+ * taken, and neither has f in step(x)*f while x < 0. */
+static node *find_guards(pool *pool, graph *graph, const node_list *roots, const node_list *order) {
+  node *guards = NEW(pool, node, graph->nodes.count);
+  for (int i = 0; i < roots->count; i++) guards[roots->items[i]] = NODE_ONE;
+  for (int i = order->count - 1; i >= 0; i--) {
+    node_record record = graph_at(graph, order->items[i]);
+    for (int side = 0; side < op_operands((op)record.op); side++) {
+      node operand = side ? record.b : record.a;
+      node other = side ? record.a : record.b;
+      if (guards[operand] == NODE_ONE || !graph_depends(graph, operand, ON_SWITCH)) continue;
+      node added = guards[order->items[i]];
+      if ((record.op == OP_GATE && side) || (record.op == OP_MUL && is_comparison(graph, other)))
+        added = expr_binary(graph, OP_GATE, added, other);
+      guards[operand] = added == NODE_ONE ? NODE_ONE : expr_or(graph, guards[operand], added);
+    }
+  }
+  return guards;
+}
+
+static int column_with_ends(const cdae_model *model, node segment) {
+  double knots = graph_value(model->graph, graph_at(model->graph, segment).b);
+  for (int i = 0; i < model->mechanism->measured.count; i++) {
+    const measured_column *each = &model->mechanism->measured.items[i];
+    if (each->knots == knots) return strcmp(each->function, "periodic") == 0 ? -1 : i;
+  }
+  return -1;
+}
+
+void model_list_table_reads(cdae_model *model, pool *scratch, rewriter *live) {
+  graph *graph = model->graph;
+  if (model->mechanism->measured.count == 0) return;
+  node_list roots = all_roots(scratch, model);
+  walk walk = {.pool = scratch, .mask = ON_SWITCH};
+  walk_from(&walk, graph, roots.items, roots.count);
+  const node *guards = find_guards(scratch, graph, &roots, &walk.order);
+  for (int i = 0; i < walk.order.count; i++) {
+    node n = walk.order.items[i];
+    int column = graph_op(graph, n) == OP_SEGMENT ? column_with_ends(model, n) : -1;
+    if (column < 0) continue;
+    table_read made = {.column = column, .written = {graph_at(graph, n).a, guards[n]}};
+    for (int k = 0; k < COUNT_OF(made.live); k++) made.live[k] = rewrite(live, made.written[k]);
+    node piece = rewrite(live, n);
+    made.mode = graph_is_variable(graph, piece, VAR_MODE) ? graph_at(graph, piece).b : -1;
+    PUSH(model->pool, model->table_reads, made);
+  }
+}
