@@ -130,6 +130,7 @@ bool impulse_apply(pool *scratch, flow *flow, const double *before) {
   int count = ws->model->switches.count;
   changes found = find_changes(ws, before);
   const double *after = CLONE(scratch, double, ws->modes, count);
+  if (found.structural >= 0) scales_find(scales); /* a jump is judged by the terms as they are now, not at the start */
   side now = measure(scratch, ws);
   COPY(ws->modes, before, count);
   side old = measure(scratch, ws);
@@ -145,7 +146,6 @@ bool impulse_apply(pool *scratch, flow *flow, const double *before) {
              "the multipliers do not show it",
              ws->x[0], model_row_names(ws->model, scratch, marks));
   if (found.structural < 0) return false;
-  scales_find(scales);
   flow->dynamics->choose(flow->dynamics, ws->m, false);
   return carry_momentum(scratch, flow, &old);
 }
