@@ -103,6 +103,13 @@ Test(export, rolling_and_massless_coordinates_match) {
       1e-2, 300);
 }
 
+Test(export, the_rarer_functions_match) {
+  expect_match(
+      "coord x = 0.3\nkinetic x'^2/2\nforce mod(t + 0.0105, 0.3) + ceil(t - 0.5005) on x\n"
+      "potential x^2 + asinh(x) + acosh(2 + x^2) + atanh(sin(x)/2) + cbrt(x - 5) + log2(3 + x^2)*log10(3 + x^2)\n",
+      2e-3, 500);
+}
+
 Test(export, tables_match) {
   scratch_write("data.csv", "x,y\n-1,-2\n0,0.1\n0.3,0.2\n0.7,0.9\n1.2,1\n");
   expect_match("coord x = 1\ncoord y ~ 0\nkinetic x'^2/2 + y'^2/2\nforce -9*table(\"data.csv\", \"y\", x) on x\n"

@@ -153,7 +153,7 @@ Test(sweep, a_draw_depends_on_the_seed_and_the_run_alone) {
 /* Some rods are too short to start, some bobs meet the wall, and some runs stop early. */
 static const char pendulum[] =
     "param L = 1\nparam wall = -1\nparam floor_at = -3\ncoord x = 0.6\ncoord y ~ -1\nstate heat = 0\n"
-    "rate heat = tanh(x')^2 + exp(-t)*atan2(x, -y)\nkinetic (x'^2 + y'^2)/2\n"
+    "rate heat = tanh(x')^2 + exp(-t)*atan2(x, -y) + log10(2 + x^2)*asinh(y)\nkinetic (x'^2 + y'^2)/2\n"
     "potential 9.81*y + 50*min(x - wall, 0)^2\nforce 0.1*sin(3*t) on x\nconstraint rod: x^2 + y^2 = L^2\n"
     "output way = sign(x')\noutput fast = sin(90*t)*abs(x)^1.5\noutput slack = x^2 + y^2 - L^2\n"
     "stop when y < floor_at\nduration 1.5\n";
