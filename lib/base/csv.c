@@ -1,274 +1,235 @@
+/* Turns two columns of a table into a curve. */
 #include "base/csv.h"
 
-#include "base/csv_cell.h"
-#include "base/names.h"
+#include "base/csv_layout.h"
+#include "base/csv_time.h"
 #include "base/text.h"
 #include <math.h>
-#include <strings.h>
 
-enum {
-  SAMPLED_ROWS = 1000,        /* searched for the separator and the header; more than any logger's preamble */
-  MOST_ROWS_UNDER_HEADER = 2, /* of units and the like, before the numbers */
-  SHOWN_BYTES = 60,           /* of a cell, in a message */
-  CLEAR_LEAD = 2              /* a less trusted separator wins only if it gives this many times the rows of numbers */
-};
-enum { SEEN_POINT = 1, SEEN_COMMA = 2, MARKS_UNKNOWN = -1 };
-
-struct csv {
-  source source;
-  const char *body; /* after a line that names the separator */
-  char separator;
-  int marks; /* the decimal marks of the cells that have only one reading */
-};
-
-static csv_rows rows_from(pool *pool, const csv *csv, const char *at) {
-  return (csv_rows){.pool = pool, .next = at, .separator = csv->separator};
-}
-
-static bool is_data(const csv_rows *rows) {
-  return !rows->is_comment && rows->cells.count >= 2 && csv_cell_is_number(rows->cells.items[rows->first]);
-}
-
-/* Picks the separator that gives the most rows of numbers. They are tried in order of trust, since 0,5;1,5 also splits
- * into numbers at its commas, and 1 000,5 at its space. */
-static void find_separator(pool *pool, csv *csv) {
-  static const char separators[] = {'\t', ';', '|', ',', ' '};
-  int scores[COUNT_OF(separators)] = {0};
-  int best = 0;
-  for (int i = 0; i < COUNT_OF(separators); i++) {
-    csv->separator = separators[i];
-    csv_rows rows = rows_from(pool, csv, csv->body);
-    for (int count = 0; count < SAMPLED_ROWS && csv_next_row(&rows); count++)
-      scores[i] += is_data(&rows) && rows.used - rows.first > 1;
-    if (scores[i] > CLEAR_LEAD * scores[best]) best = i;
-  }
-  csv->separator = separators[best];
-  const char *first_seen = strpbrk(csv->body, ",;\t");
-  if (!scores[best] && first_seen) csv->separator = *first_seen;
-}
-
-csv *csv_open(pool *pool, const char *name, const char *text) {
-  csv *made = NEW(pool, csv, 1);
-  *made = (csv){.source = {name, text, ""}, .body = text, .marks = MARKS_UNKNOWN};
-  if (strncasecmp(text, "sep=", 4) == 0 && text[4] && strchr(",;\t| :", text[4]) && text[5] == '\n') {
-    made->separator = text[4];
-    made->body += 6;
-  } else {
-    find_separator(pool, made);
-  }
-  return made;
-}
+enum { SEEN_POINT = 1, SEEN_COMMA = 2 };
+enum { ROWS_OF_A_FORMAT = 5 }; /* so many numbers with equally many decimals show that a program wrote them so */
 
 typedef struct {
   pool *pool;
-  csv *csv;
-  const char *wanted;
-  place asked;
-  csv_rows header, rows;
-  int x_column, y_column;
-} reading;
+  const csv *csv;
+  const csv_body *body;
+  int index;
+  double *values;
+  int marks;      /* the decimal marks of the cells that have only one reading */
+  bool ambiguous; /* some cells have two readings, and are still NaN in `values` */
+} column;
 
-static place place_of(const reading *reading, const char *at) {
-  return (place){&reading->csv->source, (int)(at - reading->csv->source.text)};
+static csv_cell cell_of(const column *column, int row) {
+  return csv_body_cell(column->csv, column->body, row, column->index);
 }
 
-/* A cell's text for a message: on one line, and cut short. */
-static const char *shown(const reading *reading, csv_cell cell) {
-  char *made = NEW(reading->pool, char, SHOWN_BYTES);
-  format_into(made, SHOWN_BYTES, "%.*s", cell.length, cell.at);
-  for (char *at = made; *at; at++)
-    if ((unsigned char)*at < ' ') *at = ' ';
-  return made;
+static const char *name_of(const column *column) {
+  csv_cell name = csv_cell_at(&column->body->header, column->index);
+  return name.length ? string_format(column->pool, "`%s`", csv_shown(column->pool, name)) : "the first column";
 }
 
-static const char *column_name(const reading *reading, int column) {
-  csv_cell name = csv_cell_at(&reading->header, column);
-  return name.length ? string_format(reading->pool, "`%s`", shown(reading, name)) : "the first column";
-}
+static const char choose_argument[] = "to read against another column, add: against = \"its name\"";
 
-static _Noreturn void refuse(const reading *reading, const char *at, const char *format, ...) PRINTF_LIKE(3, 4);
-static void refuse(const reading *reading, const char *at, const char *format, ...) {
-  text cause = {.pool = reading->pool};
-  va_list arguments;
-  va_start(arguments, format);
-  text_format_list(&cause, format, arguments);
-  va_end(arguments);
-  place place = place_of(reading, at);
-  fail_at(pool_trap(reading->pool), CDAE_ERROR_MODEL, place, "in line %d, %s", place_line(place), text_string(&cause));
-}
-
-/* How well a row names the wanted column. Sets the first and the last cell that name it so well. */
-static name_match match_in_row(const csv_rows *row, const char *wanted, int *first, int *last) {
-  name_match best = NAME_DIFFERS;
-  for (int column = row->first; column < row->used; column++) {
-    name_match match = csv_cell_match(row->cells.items[column], wanted);
-    if (match > best) *first = column;
-    if (match >= best) *last = column;
-    if (match > best) best = match;
-  }
-  return best;
-}
-
-static _Noreturn void refuse_column(reading *reading) {
-  const csv *csv = reading->csv;
-  csv_rows rows = rows_from(reading->pool, csv, csv->body);
-  const char *header = NULL;
-  for (int count = 0, widest = 1; count < SAMPLED_ROWS && csv_next_row(&rows) && !is_data(&rows); count++) {
-    if (header && rows.used - rows.first <= widest) continue;
-    header = rows.start;
-    widest = rows.used - rows.first;
-  }
-  trap *trap = pool_trap(reading->pool);
-  if (!header)
-    fail_at(trap, CDAE_ERROR_MODEL, reading->asked, "%s %s, so it has no column `%s`\n%s", csv->source.name,
-            rows.used ? "has no header" : "is empty", reading->wanted,
-            "its first row should name the columns, as in: time,height");
-  rows.next = header;
-  csv_next_row(&rows);
-  suggestion near = {.wanted = reading->wanted};
-  text all = {.pool = reading->pool};
-  for (int column = rows.first; column < rows.used; column++) {
-    const char *name = shown(reading, rows.cells.items[column]);
-    suggest(&near, name);
-    text_add_listed(&all, string_format(reading->pool, "`%s`", name), column - rows.first, rows.used - rows.first);
-  }
-  fail_at(trap, CDAE_ERROR_MODEL, reading->asked, "%s has no column `%s`%s\nits columns are %s", csv->source.name,
-          reading->wanted, suggestion_text(reading->pool, &near), text_string(&all));
-}
-
-/* Finds the row above the numbers that names the wanted column. A title may name it too, so a row of several cells is
- * preferred, then one that is no comment, and then the lowest. */
-static void find_header(reading *reading) {
-  csv_rows rows = rows_from(reading->pool, reading->csv, reading->csv->body);
-  const char *header = NULL;
-  int best_score = 0, first = 0, last = 0;
-  for (int count = 0; count < SAMPLED_ROWS && csv_next_row(&rows); count++) {
-    bool only_names = csv_cell_is_number((csv_cell){reading->wanted, (int)strlen(reading->wanted)});
-    if (is_data(&rows) && header) break;
-    name_match match =
-        is_data(&rows) && only_names ? NAME_DIFFERS : match_in_row(&rows, reading->wanted, &first, &last);
-    int score = 1 + (rows.used > 1) * 2 + !rows.is_comment;
-    if (match == NAME_DIFFERS || score < best_score) continue;
-    header = rows.start;
-    best_score = score;
-  }
-  if (!header) refuse_column(reading);
-  reading->header = rows_from(reading->pool, reading->csv, header);
-  csv_next_row(&reading->header);
-  match_in_row(&reading->header, reading->wanted, &first, &last);
-  if (first != last)
-    refuse(reading, reading->header.cells.items[last].at, "columns %d and %d are both named `%s`\nrename one of them",
-           first + 1, last + 1, reading->wanted);
-  reading->y_column = first;
-}
-
-static int marks_in_use(reading *reading) {
-  csv *csv = reading->csv;
-  if (csv->marks != MARKS_UNKNOWN) return csv->marks;
-  csv->marks = 0;
-  if (csv->separator == ',' && !strchr(csv->body, '"')) return csv->marks; /* no cell can hold a comma */
-  for (csv_rows rows = rows_from(reading->pool, csv, reading->header.next); csv_next_row(&rows);)
-    for (int column = rows.first; column < rows.used && !rows.is_comment; column++) {
-      csv_number number = csv_cell_number(rows.cells.items[column]);
-      if (isnan(number.with_point) != isnan(number.with_comma))
-        csv->marks |= isnan(number.with_comma) ? SEEN_POINT : SEEN_COMMA;
-    }
-  return csv->marks;
-}
-
-/* 1.234 and 1,234 have two readings. The file's other numbers decide, or else the custom of its separator. */
-static double choose_reading(reading *reading, csv_cell cell, csv_number number) {
-  char separator = reading->csv->separator;
-  bool has_point = fabs(number.with_point) < fabs(number.with_comma);
-  int marks = marks_in_use(reading);
-  if (marks == SEEN_POINT || (!marks && has_point && separator != ';')) return number.with_point;
-  if (marks == SEEN_COMMA || (!marks && !has_point && separator == ';')) return number.with_comma;
-  refuse(reading, cell.at,
-         "`%s` may be %.15g or %.15g, and the other numbers do not say which\nsave the file with one kind of decimal "
-         "mark and no mark for thousands, and give one number a fourth decimal",
-         shown(reading, cell), number.with_point, number.with_comma);
-}
-
-static double number_in(reading *reading, int column) {
-  csv_cell cell = csv_cell_at(&reading->rows, column);
+static _Noreturn void refuse_cell(const column *column, int row, const char *is_not, const char *advice) {
+  csv_cell cell = cell_of(column, row);
   if (!cell.length)
-    refuse(reading, cell.at, "the cell of %s is empty\nfill it in, or remove the row", column_name(reading, column));
-  csv_number number = csv_cell_number(cell);
-  if (isnan(number.with_point) && isnan(number.with_comma))
-    refuse(reading, cell.at, "%s is `%s`, which is not a finite number\n%s", column_name(reading, column),
-           shown(reading, cell), "write a plain number, such as -1.5e-3, or remove the row");
-  if (isnan(number.with_point)) return number.with_comma;
-  if (isnan(number.with_comma) || number.with_comma == number.with_point) return number.with_point;
-  return choose_reading(reading, cell, number);
+    csv_refuse(column->csv, cell.at, "the cell of %s is empty\nfill it in, or remove the row", name_of(column));
+  csv_refuse(column->csv, cell.at, "%s is `%s`, which is not %s\n%s", name_of(column), csv_shown(column->pool, cell),
+             is_not, advice);
 }
 
-/* A unit is no number, does not start like one, and is not a word for a missing one. */
-static bool may_be_unit(csv_cell cell) {
-  static const char *const missing[] = {"nan", "na", "n/a", "null", "none", "inf", "-inf"};
-  for (int i = 0; i < COUNT_OF(missing); i++)
-    if (csv_cell_match(cell, missing[i]) >= NAME_LOOSELY) return false;
-  bool starts_as_number = cell.length && strchr("0123456789#", *cell.at) && strncmp(cell.at, "1/", 2) != 0;
-  return !starts_as_number && !csv_cell_is_number(cell);
+static void read_numbers(column *column, bool is_argument) {
+  for (int row = 0; row < column->body->row_count; row++) {
+    csv_number number = csv_cell_number(cell_of(column, row));
+    bool point = !isnan(number.with_point), comma = !isnan(number.with_comma);
+    if (!point && !comma && is_argument && row == 0)
+      refuse_cell(column, row, "a finite number, a date, or a time with hours, minutes and seconds",
+                  string_format(column->pool, "write one, or remove the row; %s", choose_argument));
+    if (!point && !comma)
+      refuse_cell(column, row, "a finite number", "write a plain number, such as -1.5e-3, or remove the row");
+    bool ambiguous = point && comma && number.with_point != number.with_comma;
+    column->values[row] = ambiguous ? NAN : point ? number.with_point : number.with_comma;
+    column->ambiguous |= ambiguous;
+    if (point != comma) column->marks |= point ? SEEN_POINT : SEEN_COMMA;
+  }
 }
 
-static bool is_units(const csv_rows *row) {
-  for (int column = row->first; column < row->used; column++)
-    if (!may_be_unit(row->cells.items[column])) return false;
+/* 1.234 and 1,234 have two readings. The column's other numbers decide; else those of the other column that is read;
+ * else the custom that goes with the separator. The other columns have no say, since they may hold anything. */
+static void choose_readings(column *column, int other_marks) {
+  int marks = column->marks ? column->marks : other_marks;
+  bool semicolons = column->csv->separator == ';';
+  for (int row = 0; column->ambiguous && row < column->body->row_count; row++) {
+    if (!isnan(column->values[row])) continue;
+    csv_cell cell = cell_of(column, row);
+    csv_number number = csv_cell_number(cell);
+    bool has_point = fabs(number.with_point) < fabs(number.with_comma);
+    int mark = marks ? marks : has_point == semicolons ? 0 : has_point ? SEEN_POINT : SEEN_COMMA;
+    if (mark != SEEN_POINT && mark != SEEN_COMMA)
+      csv_refuse(column->csv, cell.at,
+                 "`%s` may be %.15g or %.15g, and the other numbers do not say which\nsave the file with one kind of "
+                 "decimal mark and no mark for thousands, and give one number of this column a fourth decimal",
+                 csv_shown(column->pool, cell), number.with_point, number.with_comma);
+    column->values[row] = mark == SEEN_POINT ? number.with_point : number.with_comma;
+  }
+}
+
+/* The bytes from a cell's decimal mark to its end; 0 if it has none. */
+static int decimals_of(csv_cell cell) {
+  for (int i = cell.length - 1; i >= 0; i--)
+    if (cell.at[i] == '.' || cell.at[i] == ',') return cell.length - i;
+  return 0;
+}
+
+/* A file may stop in the middle of its last number. That shows only where all the others have equally many decimals. */
+static void refuse_cut_number(const column *column) {
+  int last = column->body->row_count - 1, decimals = decimals_of(cell_of(column, 0));
+  csv_cell cell = cell_of(column, last);
+  if (cell.at[cell.length] != '\0' || last < ROWS_OF_A_FORMAT || decimals_of(cell) >= decimals) return;
+  for (int row = 1; row < last; row++)
+    if (decimals_of(cell_of(column, row)) != decimals) return;
+  csv_refuse(column->csv, cell.at,
+             "`%s` is shorter than all the numbers above it, and no line end follows, so it may have been cut off\n"
+             "remove the row, or end its line if it is whole",
+             csv_shown(column->pool, cell));
+}
+
+/* A date with no clock time takes that of the next column, if there is one: many loggers keep the two apart. */
+static bool time_in_row(const column *column, int row, int format, csv_time *time) {
+  csv_time clock;
+  if (!csv_cell_time(cell_of(column, row), format, time)) return false;
+  csv_cell next = csv_body_cell(column->csv, column->body, row, column->index + 1);
+  if (time->has_clock || !csv_cell_time(next, format, &clock) || clock.has_date) return true;
+  *time = (csv_time){true, true, time->seconds + clock.seconds, clock.fraction};
   return true;
 }
 
-static bool repeats_header(const reading *reading) {
-  const csv_rows *row = &reading->rows, *header = &reading->header;
-  return row->end - row->start == header->end - header->start &&
-         memcmp(row->start, header->start, (size_t)(row->end - row->start)) == 0;
-}
-
-/* Refuses a row whose cells do not line up with the header, since its numbers may stand in the wrong columns. */
-static void check_width(const reading *reading) {
-  const csv_rows *row = &reading->rows, *header = &reading->header;
-  bool by_blanks = row->separator == ' ';
-  if (by_blanks ? row->used != header->used : row->used > header->cells.count)
-    refuse(reading, row->start, "there are %d cells, but the header has %d\n%s", row->used,
-           by_blanks ? header->used : header->cells.count,
-           row->separator == ',' ? "with decimal commas, put semicolons or tabs between the columns"
-                                 : "give every column a name, and every row a cell in each");
-  if (row->first < reading->x_column)
-    refuse(reading, row->cells.items[row->first].at, "there is a cell to the left of the first column");
-}
-
-/* Data frames save their row numbers as a first column with no name. */
-static void refuse_row_numbers(const reading *reading, const double_list *x) {
-  if (reading->x_column == reading->header.first || reading->header.used - reading->header.first < 2) return;
-  for (int i = 0; i < x->count; i++)
-    if (x->items[i] != i + (x->items[0] == 1)) return;
-  refuse(reading, reading->header.start,
-         "the first column has no name, and only counts the rows\nremove it, or name it if it is the argument");
-}
-
-csv_curve csv_read_curve(pool *pool, csv *csv, const char *column, place asked) {
-  reading reading = {.pool = pool, .csv = csv, .wanted = column, .asked = asked};
-  find_header(&reading);
-  reading.rows = rows_from(pool, csv, reading.header.next);
-  csv_rows *rows = &reading.rows;
-  csv_curve curve = {0};
-  for (int skipped = 0; csv_next_row(rows);) {
-    if (rows->is_comment || repeats_header(&reading)) continue;
-    if (!curve.x.count && is_units(rows) && skipped++ < MOST_ROWS_UNDER_HEADER) continue;
-    if (!curve.x.count) reading.x_column = rows->first < reading.header.first ? rows->first : reading.header.first;
-    check_width(&reading);
-    double x = number_in(&reading, reading.x_column), y = number_in(&reading, reading.y_column);
-    if (curve.x.count && x <= LAST(curve.x))
-      refuse(&reading, rows->cells.items[reading.x_column].at,
-             "%s does not rise: %.15g follows %.15g\nthe first column is the argument: sort the rows by it, with each "
-             "value once",
-             column_name(&reading, reading.x_column), x, LAST(curve.x));
-    PUSH(pool, curve.x, x);
-    PUSH(pool, curve.y, y);
-    curve.last = place_of(&reading, rows->cells.items[reading.y_column].at);
+/* Fills `seconds` from the first row on, and returns how many rows fit the format. A clock with no date that steps back
+ * by more than half a day has passed midnight. */
+static int read_times_as(const column *column, int format, double *seconds) {
+  csv_time first, time;
+  if (!time_in_row(column, 0, format, &first)) return 0;
+  double midnights = 0;
+  for (int row = 0; row < column->body->row_count; row++) {
+    if (!time_in_row(column, row, format, &time) || time.has_date != first.has_date) return row;
+    double whole = time.seconds - first.seconds + midnights * CSV_DAY_SECONDS;
+    bool new_day = row && !time.has_date && seconds[row - 1] - whole > CSV_DAY_SECONDS / 2.0;
+    midnights += new_day;
+    seconds[row] = whole + new_day * CSV_DAY_SECONDS + (time.fraction - first.fraction);
   }
-  if (curve.x.count < 2)
-    refuse(&reading, reading.header.start, "the header has %s under it; a table needs at least two",
-           curve.x.count ? "only one row of numbers" : "no rows of numbers");
-  refuse_row_numbers(&reading, &curve.x);
+  return column->body->row_count;
+}
+
+/* Every format that fits the whole column must give the same seconds. */
+static void read_times(column *column) {
+  int count = column->body->row_count, most = 0;
+  double *seconds = NEW(column->pool, double, count);
+  csv_time first;
+  bool clock_only = csv_cell_time(cell_of(column, 0), 0, &first) && !first.has_date;
+  for (int format = 0; format < (clock_only ? 1 : csv_date_formats); format++) {
+    int fitting = read_times_as(column, format, most == count ? seconds : column->values);
+    for (int row = 0; most == count && fitting == count && row < count; row++)
+      if (seconds[row] != column->values[row])
+        refuse_cell(column, row, "one certain date: its day, month and year may be in another order",
+                    "write dates as year-month-day: 2025-03-01");
+    if (fitting > most) most = fitting;
+  }
+  if (most < count)
+    refuse_cell(column, most, "a date or time like those above it", "write them all alike, as in: 2025-03-01 14:30:00");
+  double earliest = fmin(0, column->values[count - 1]);
+  for (int row = 0; row < count; row++) column->values[row] -= earliest;
+}
+
+/* Data frames and loggers put row numbers first, and yet 0, 1, 2 may just as well be seconds. There are three signs of
+ * row numbers: steps of 1; a counter's name, or none; and another column that is named as the time. All three move x to
+ * that column, and a data frame's index needs no steps of 1, since rows may have been dropped. Two signs give a
+ * warning. Returns the warning, or NULL. */
+static const char *pass_row_numbers(column *x, const column *y) {
+  const csv_body *body = x->body;
+  csv_cell name = csv_cell_at(&body->header, x->index);
+  if (csv_cell_names_time(name)) return NULL;
+  if (x->index == y->index)
+    return string_format(x->pool, "in %s, %s is the first column, and so is read against itself; %s",
+                         x->csv->source.name, name_of(x), choose_argument);
+  bool steps_of_one = true;
+  double previous = 0;
+  for (int row = 0; row < body->row_count; row++) {
+    double value = csv_cell_number(cell_of(x, row)).with_point;
+    if (value != floor(value)) return NULL;
+    steps_of_one &= row == 0 || fabs(value - previous) <= 1;
+    previous = value;
+  }
+  bool unnamed = !name.length || strncmp(name.at, "Unnamed", strlen("Unnamed")) == 0; /* as pandas calls it */
+  bool counter = unnamed || csv_cell_names_counter(name);
+  bool has_time = body->time_column >= 0 && body->time_column != y->index;
+  if (steps_of_one + counter + has_time < 2) return NULL;
+  if (unnamed && !has_time && body->header.used - x->index > 2)
+    csv_refuse(x->csv, body->header.start,
+               "the first column has no name, and only counts the rows\nname it if it is the argument; %s",
+               choose_argument);
+  const char *first = name_of(x), *file = x->csv->source.name;
+  const char *time = has_time ? csv_shown(x->pool, body->header.cells.items[body->time_column]) : "its name";
+  if (!has_time || !(unnamed || (counter && steps_of_one)))
+    return string_format(
+        x->pool, "%s is read against %s, which may only count the rows; to choose the column, add: against = \"%s\"",
+        file, first, time);
+  x->index = body->time_column;
+  return string_format(
+      x->pool, "%s is read against `%s`, since %s only counts the rows; to choose the column, add: against = \"%s\"",
+      file, time, first, time);
+}
+
+/* Takes the rows in the order in which x rises, and a row that is written twice only once. */
+static csv_curve make_curve(const column *x, const column *y) {
+  int count = x->body->row_count, kept = 0;
+  double *xs = x->values, *ys = y->values, direction = 0;
+  for (int row = 1; row < count; row++) {
+    double step = xs[row] - xs[row - 1];
+    if (direction == 0 && step != 0) direction = copysign(1, step);
+    if (step * direction < 0)
+      csv_refuse(x->csv, cell_of(x, row).at, "%s does not %s: `%s` follows `%s`\nsort the rows by it; %s", name_of(x),
+                 direction > 0 ? "rise" : "go on falling", csv_shown(x->pool, cell_of(x, row)),
+                 csv_shown(x->pool, cell_of(x, row - 1)), choose_argument);
+  }
+  if (direction == 0)
+    csv_refuse(x->csv, cell_of(x, 1).at, "%s is the same in every row; a table needs at least two values\n%s",
+               name_of(x), choose_argument);
+  csv_curve curve = {.last = csv_place(x->csv, cell_of(y, direction > 0 ? count - 1 : 0).at)};
+  RESERVE(x->pool, curve.x, count);
+  RESERVE(x->pool, curve.y, count);
+  for (int i = 0; i < count; i++) {
+    int row = direction > 0 ? i : count - 1 - i;
+    if (kept && xs[row] == curve.x.items[kept - 1] && ys[row] == curve.y.items[kept - 1]) continue;
+    if (kept > 1 && xs[row] == curve.x.items[kept - 2])
+      csv_refuse(x->csv, cell_of(x, row).at,
+                 "%s is `%s` for a third value of %s\ntwo rows with one argument are a jump; for more, save the "
+                 "argument with more digits; %s",
+                 name_of(x), csv_shown(x->pool, cell_of(x, row)), name_of(y), choose_argument);
+    curve.x.items[kept] = xs[row];
+    curve.y.items[kept++] = ys[row];
+  }
+  curve.x.count = curve.y.count = kept;
+  return curve;
+}
+
+csv_curve csv_read_curve(pool *pool, csv *csv, const char *name, const char *against, place asked) {
+  column x = {.pool = pool, .csv = csv}, y = x;
+  x.body = y.body = csv_body_under(csv, csv_find_header(pool, csv, name, against, asked, &x.index, &y.index));
+  if (!against) x.index = x.body->first_column;
+  const char *warning = against ? NULL : pass_row_numbers(&x, &y);
+  x.values = NEW(pool, double, x.body->row_count);
+  y.values = NEW(pool, double, x.body->row_count);
+  bool times = !csv_cell_is_number(cell_of(&x, 0)) && csv_cell_is_time(cell_of(&x, 0));
+  if (times)
+    read_times(&x);
+  else
+    read_numbers(&x, true);
+  read_numbers(&y, false);
+  choose_readings(&x, y.marks);
+  choose_readings(&y, x.marks);
+  if (!times) refuse_cut_number(&x);
+  refuse_cut_number(&y);
+  csv_curve curve = make_curve(&x, &y);
+  curve.warning = warning;
   return curve;
 }

@@ -11,13 +11,16 @@ typedef struct csv csv;
 /* `text` is UTF-8 with \n line ends, and must last as long as the table. `name` is for messages. */
 csv *csv_open(pool *pool, const char *name, const char *text);
 
-/* y against x, the first column, which rises. There are at least two rows. */
+/* y against x. x never falls, and has at least two values. Two points with the same x are a jump; no three have one. */
 typedef struct {
   double_list x, y;
-  place last; /* of the last y */
+  place last;          /* of the last y */
+  const char *warning; /* where the first column may not be the argument; else NULL */
 } csv_curve;
 
-/* `asked` is where a missing column is reported. */
-csv_curve csv_read_curve(pool *pool, csv *csv, const char *column, place asked);
+/* Reads y from the column `name`, and x from the column `against`, or if that is NULL, from the first that holds no row
+ * numbers. Dates and clock times in x become seconds from the earliest. `asked` is where a missing column is reported.
+ */
+csv_curve csv_read_curve(pool *pool, csv *csv, const char *name, const char *against, place asked);
 
 #endif

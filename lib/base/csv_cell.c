@@ -3,14 +3,12 @@
 #include "base/number.h"
 #include "base/text.h"
 #include <math.h>
-#include <utf8proc.h>
 
 enum { MOST_NUMBER_BYTES = 400 }; /* the largest double has 309 digits when written in full */
+enum { MOST_UNIT_BYTES = 40 };    /* past this, a bracket is taken to be a stray */
 enum { MINUS = 0x2212, EN_DASH = 0x2013, RIGHT_QUOTE = 0x2019 };
 
-/* Spaces and tabs, and also no-break, thin and zero-width spaces, a stray byte order mark, and the end-of-file mark of
- * DOS. */
-static bool is_blank(int code) {
+bool csv_is_blank(int code) {
   return code == ' ' || code == '\t' || code == 0x1A || code == 0xA0 || code == 0x2009 || code == 0x200B ||
          code == 0x202F || code == 0xFEFF;
 }
@@ -19,18 +17,19 @@ static bool is_visible_ascii(char c) { return c > ' ' && c < 0x7F; }
 
 static const char *skip_blanks(const char *at, char separator) {
   if (is_visible_ascii(*at)) return at;
-  for (int length = 0; (*at != separator || separator == ' ') && is_blank(text_character(at, &length));) at += length;
+  for (int length = 0; (*at != separator || separator == ' ') && csv_is_blank(text_character(at, &length));)
+    at += length;
   return at;
 }
 
 static csv_cell trimmed(const char *at, const char *end) {
   if (at < end && is_visible_ascii(*at) && is_visible_ascii(end[-1])) return (csv_cell){at, (int)(end - at)};
-  for (int length = 0; at < end && is_blank(text_character(at, &length));) at += length;
+  for (int length = 0; at < end && csv_is_blank(text_character(at, &length));) at += length;
   while (at < end) {
     const char *last = end - 1;
     while (((unsigned char)*last & 0xC0) == 0x80) last--;
     int length = 0;
-    if (!is_blank(text_character(last, &length))) break;
+    if (!csv_is_blank(text_character(last, &length))) break;
     end = last;
   }
   return (csv_cell){at, (int)(end - at)};
@@ -46,9 +45,10 @@ static const char *closing_quote(const char *at, char separator) {
   return at && (ends_cell(at[1], separator) || ends_cell(*skip_blanks(at + 1, separator), separator)) ? at : NULL;
 }
 
-/* A row that starts with # is a comment, unless that is #N/A, #DIV/0! or ####, which a spreadsheet writes in place of a
- * number. */
-static bool starts_comment(const char *at) {
+/* A row that starts with # or % is a comment. But a spreadsheet writes #N/A, #DIV/0! or #### in place of a number, and
+ * a % that fills its cell is a name or a unit. */
+static bool starts_comment(const char *at, char separator) {
+  if (*at == '%') return separator == ' ' || separator == '\t' || at[1] != separator;
   static const char *const errors[] = {"#N/A", "#NV", "#DIV", "#NAME", "#NULL", "#NUM", "#REF", "#VALUE", "#WERT"};
   if (*at != '#') return false;
   for (int i = 0; i < COUNT_OF(errors); i++)
@@ -57,17 +57,31 @@ static bool starts_comment(const char *at) {
   return marks < 3 || !at[marks] || !strchr(",;\t", at[marks]);
 }
 
+static bool is_digit(int code) { return code >= '0' && code <= '9'; }
+
+/* Where blanks separate the cells, a unit in brackets belongs to the name before it, as in `Time [s]` and `M (N m)`.
+ * Returns the end of the name at `from`, with any such unit. */
+static const char *end_with_unit(const char *from) {
+  const char *at = from + strcspn(from, " \t\n([");
+  const char *opening = at + strspn(at, " \t");
+  if (*opening != '[' && (*opening != '(' || (is_digit(opening[1]) && opening[2] != '/'))) return at; /* (2) is -2 */
+  for (int i = 1; i < MOST_UNIT_BYTES && opening[i] && opening[i] != '\n'; i++)
+    if (opening[i] == (*opening == '(' ? ')' : ']')) return opening + i + 1;
+  return at;
+}
+
 static void split_row(csv_rows *rows) {
   char separator = rows->separator;
   const char *at = skip_blanks(rows->start = rows->next, separator);
-  rows->is_comment = starts_comment(at);
-  if (rows->is_comment) at += strspn(at, "#");
+  rows->is_comment = starts_comment(at, separator);
+  if (rows->is_comment) at += strspn(at, "#%");
   rows->cells.count = rows->first = rows->used = 0;
   for (;; at++) {
     const char *from = at = skip_blanks(at, separator);
     const char *opening = at + (*at == '='); /* ="0.5" keeps a spreadsheet from changing a cell */
     const char *closing = *opening == '"' ? closing_quote(opening, separator) : NULL;
     if (closing) at = closing;
+    if (!closing && separator == ' ' && !is_digit(*at) && !strchr("+-.", *at)) at = end_with_unit(at);
     while (!ends_cell(*at, separator)) at++;
     csv_cell cell = closing ? trimmed(opening + 1, closing) : trimmed(from, at);
     if (cell.length && !rows->used) rows->first = rows->cells.count;
@@ -87,8 +101,6 @@ bool csv_next_row(csv_rows *rows) {
   return false;
 }
 
-static bool is_digit(int code) { return code >= '0' && code <= '9'; }
-
 /* Reads a cell with `mark` as its decimal mark; NaN if it is no such number.
  * Thousands may be set apart by the other mark, a space or an apostrophe, but only in threes. */
 static double read_with_mark(csv_cell cell, char mark) {
@@ -99,7 +111,8 @@ static double read_with_mark(csv_cell cell, char mark) {
     length = 1;
     int code = i < cell.length ? text_character(cell.at + i, &length) : '\0';
     if (code == MINUS || code == EN_DASH) code = '-';
-    bool sets_apart = code == (mark == '.' ? ',' : '.') || code == '\'' || code == RIGHT_QUOTE || is_blank(code);
+    if (code == 'D' || code == 'd') code = 'e'; /* Fortran's exponent */
+    bool sets_apart = code == (mark == '.' ? ',' : '.') || code == '\'' || code == RIGHT_QUOTE || csv_is_blank(code);
     if (sets_apart) {
       if (!in_whole_part || leading_zero || run < 1 || run > 3 || (groups && run != 3)) return NAN;
       groups++;
@@ -120,14 +133,18 @@ static double read_with_mark(csv_cell cell, char mark) {
   return number_parse(plain, &value) ? value : NAN;
 }
 
-/* The fast path, which nearly every cell takes: a number whose point, if any, cannot be a mark for thousands. */
+/* The fast path, which nearly every cell takes: a number as C writes it. Its point may be a mark for thousands only in
+ * the forms 1.234, 12.345 and 123.456. */
 static bool read_plain(csv_cell cell, csv_number *number) {
-  if (!cell.length || (cell.length > 4 && cell.at[cell.length - 4] == '.')) return false;
-  int signs = *cell.at == '-';
+  int signs = cell.length && *cell.at == '-', length = cell.length - signs;
+  const char *digits = cell.at + signs;
   double size = 0;
-  if (cell.length == signs || number_scan(cell.at + signs, &size) != cell.length - signs || isinf(size)) return false;
+  if (!length || number_scan(digits, &size) != length || isinf(size)) return false;
+  const char *point = memchr(digits, '.', (size_t)length);
+  bool may_be_thousands = point && point > digits && point - digits <= 3 && *digits != '0' &&
+                          digits + length - point == 4 && is_digit(point[1]) && is_digit(point[2]);
   number->with_point = signs ? -size : size;
-  number->with_comma = memchr(cell.at, '.', (size_t)cell.length) ? NAN : number->with_point;
+  number->with_comma = may_be_thousands ? round(1000 * number->with_point) : point ? NAN : number->with_point;
   return true;
 }
 
@@ -149,29 +166,4 @@ csv_number csv_cell_number(csv_cell cell) {
 bool csv_cell_is_number(csv_cell cell) {
   csv_number number = csv_cell_number(cell);
   return !isnan(number.with_point) || !isnan(number.with_comma);
-}
-
-/* Takes a name's next character, in lower case, and skips blanks and other joiners of words. Returns 0 at the end. */
-static int next_letter(csv_cell *rest) {
-  while (rest->length > 0) {
-    int length = 0;
-    int code = text_character(rest->at, &length);
-    *rest = (csv_cell){rest->at + length, rest->length - length};
-    bool joins_words = code == '-' && rest->length > 0 && !is_digit(*rest->at);
-    if (!is_blank(code) && code != '\n' && code != '_' && code != '"' && !joins_words) return utf8proc_tolower(code);
-  }
-  return 0;
-}
-
-name_match csv_cell_match(csv_cell cell, const char *name) {
-  csv_cell wanted = {name, (int)strlen(name)};
-  if (!cell.length || !wanted.length) return NAME_DIFFERS;
-  if (cell.length == wanted.length && memcmp(cell.at, name, (size_t)cell.length) == 0) return NAME_EXACTLY;
-  for (int letter = 0; (letter = next_letter(&wanted));)
-    if (letter != next_letter(&cell)) return NAME_DIFFERS;
-  int after = next_letter(&cell);
-  if (!after) return NAME_LOOSELY;
-  int first = next_letter(&cell); /* p[1] is an entry, and no unit */
-  bool is_unit = (after == '(' || after == '[') && !(is_digit(first) && next_letter(&cell) != '/');
-  return is_unit ? NAME_WITHOUT_UNIT : NAME_DIFFERS;
 }

@@ -2,7 +2,7 @@
 #ifndef CDAE_BASE_CSV_CELL_H
 #define CDAE_BASE_CSV_CELL_H
 
-#include "base/pool.h"
+#include "base/text.h"
 #include <stdbool.h>
 
 /* A cell's text, without its quotes and the blanks around it. */
@@ -21,6 +21,10 @@ typedef struct {
   int first, used; /* the first cell that is not empty, and one past the last */
   LIST(csv_cell) cells;
 } csv_rows;
+
+/* Spaces and tabs, and also no-break, thin and zero-width spaces, a stray byte order mark, and the end-of-file mark of
+ * DOS. */
+bool csv_is_blank(int code);
 
 /* Goes to the next row that is not empty; false at the end. */
 bool csv_next_row(csv_rows *rows);
@@ -41,5 +45,12 @@ bool csv_cell_is_number(csv_cell cell);
  * `HEIGHT` matches it loosely. */
 typedef enum { NAME_DIFFERS, NAME_WITHOUT_UNIT, NAME_LOOSELY, NAME_EXACTLY } name_match;
 name_match csv_cell_match(csv_cell cell, const char *name);
+
+/* Sets `key` to a text that is the same for any two names that match. */
+void csv_cell_key(csv_cell cell, text *key);
+
+/* Whether a name is a usual one for the time, or for a count of the rows. */
+bool csv_cell_names_time(csv_cell cell);
+bool csv_cell_names_counter(csv_cell cell);
 
 #endif

@@ -15,6 +15,23 @@ int text_character(const char *at, int *length) {
   return 0xFFFD;
 }
 
+void text_add_character(text *text, int code) {
+  utf8proc_uint8_t bytes[4];
+  text_bytes(text, (const char *)bytes, utf8proc_encode_char(code, bytes));
+}
+
+/* Unicode's compatibility mapping, for these letters alone. Applied to all, it would also merge names that differ on
+ * the page, such as a bold r and a plain one, or x₁ and x1. */
+int text_plain_letter(int code) {
+  enum { MICRO = 0xB5, ITALIC_H = 0x210E, OHM = 0x2126 };
+  enum { ITALIC_A = 0x1D434, ITALIC_SMALL_Z = 0x1D467, ITALIC_ALPHA = 0x1D6E2, ITALIC_SMALL_OMEGA = 0x1D714 };
+  bool italic = code == ITALIC_H || (code >= ITALIC_A && code <= ITALIC_SMALL_Z) ||
+                (code >= ITALIC_ALPHA && code <= ITALIC_SMALL_OMEGA);
+  if (!italic && code != MICRO && code != OHM) return code;
+  utf8proc_int32_t plain = code;
+  return utf8proc_decompose_char(code, &plain, 1, UTF8PROC_COMPAT | UTF8PROC_DECOMPOSE, NULL) == 1 ? plain : code;
+}
+
 static bool is_utf8(const char *bytes, long count) {
   utf8proc_int32_t code = 0;
   for (long i = 0, length = 0; i < count; i += length) {

@@ -5,15 +5,27 @@
 /* The table's size is a power of two, and it grows when half full, which keeps the probes short. */
 enum { FIRST_TABLE_SIZE = 64, TABLE_GROWTH = 4 };
 
+/* Takes a character, in its plain spelling. A byte that is not UTF-8 stands for itself, as a negative number. */
+static int take_letter(const char **at) {
+  if ((unsigned char)**at < 0x80) return *(*at)++;
+  int length = 0, code = text_character(*at, &length);
+  *at += length;
+  return length == 1 ? -(unsigned char)(*at)[-1] : text_plain_letter(code);
+}
+
+static bool is_same(const char *held, const char *at, const char *end) {
+  while (*held && at < end)
+    if (take_letter(&held) != take_letter(&at)) return false;
+  return !*held && at == end;
+}
+
 /* Returns the cell that holds this string, or else the free cell where it belongs, by linear probing. */
 static int *cell_for(const names *names, const char *bytes, int length) {
   unsigned hash = 2166136261U; /* FNV-1a */
-  for (int i = 0; i < length; i++) hash = (hash ^ (unsigned char)bytes[i]) * 16777619U;
+  for (const char *at = bytes; at < bytes + length;) hash = (hash ^ (unsigned)take_letter(&at)) * 16777619U;
   for (hash ^= hash >> 15;; hash++) { /* the shift brings the better-mixed high bits into the index */
     int *cell = &names->table.items[hash & (unsigned)(names->table.count - 1)];
-    if (*cell == 0) return cell;
-    const char *held = names->list.items[*cell - 1];
-    if (strncmp(held, bytes, (size_t)length) == 0 && held[length] == '\0') return cell;
+    if (*cell == 0 || is_same(names->list.items[*cell - 1], bytes, bytes + length)) return cell;
   }
 }
 

@@ -4,7 +4,8 @@
 
 #include "base/pool.h"
 
-/* Starts as {.pool = pool}. */
+/* Starts as {.pool = pool}. Strings that differ only in how a letter is spelt (see text_plain_letter) count as one, and
+ * the first spelling is kept. */
 typedef struct {
   pool *pool;
   LIST(const char *) list;

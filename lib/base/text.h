@@ -14,6 +14,7 @@ typedef struct {
 
 void text_bytes(text *text, const char *bytes, long count);
 void text_add(text *text, const char *string);
+void text_add_character(text *text, int code);
 void text_format(text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_format_list(text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 const char *text_string(const text *text); /* "" while nothing has been added */
@@ -32,5 +33,9 @@ char *text_read_file(pool *pool, const char *path, long limit);
 
 /* Returns the code point of the UTF-8 character at `at`, and sets its length in bytes. An invalid byte gives U+FFFD. */
 int text_character(const char *at, int *length);
+
+/* The usual code of a letter that has two: the Greek mu and omega for the micro and ohm signs, and a plain letter for
+ * the italic one of a typeset formula. Any other code is returned as it is. */
+int text_plain_letter(int code);
 
 #endif

@@ -96,6 +96,7 @@ scope *scope_copy(pool *pool, const scope *original, graph *graph) {
   UNSHARE(pool, made->mechanism->constraints);
   UNSHARE(pool, made->mechanism->data_files);
   UNSHARE(pool, made->mechanism->measured);
+  UNSHARE(pool, made->mechanism->warnings);
   UNSHARE(pool, made->mechanism->constant_reads);
   UNSHARE(graph->pool, graph->data);
   return made;

@@ -2,8 +2,10 @@
  * piece that it is on, so its size does not depend on the table's. */
 #include "base/csv.h"
 #include "base/limits.h"
+#include "base/number.h"
 #include "base/text.h"
 #include "expr/build.h"
+#include "expr/walk.h"
 #include "lang/reader.h"
 #include "lang/table_fit.h"
 #include <dirent.h>
@@ -68,6 +70,13 @@ static csv *open_table(reader *reader, const char *path, place place) {
   return LAST(reader->table_files).csv;
 }
 
+/* Each column of a file gives the same warning, which is kept once. */
+static void warn_once(mechanism *mechanism, const char *warning) {
+  for (int i = 0; i < mechanism->warnings.count; i++)
+    if (strcmp(mechanism->warnings.items[i], warning) == 0) return;
+  PUSH(mechanism->pool, mechanism->warnings, string_format(mechanism->pool, "%s", warning));
+}
+
 /* Returns where the zeros start. */
 static int grow_data(graph *graph, long count) {
   int start = graph->data.count;
@@ -77,7 +86,8 @@ static int grow_data(graph *graph, long count) {
   return start;
 }
 
-/* Columns with the same knots share them, and with them one switch. A period's own switch serves for its two ends. */
+/* Columns with the same knots share them, and with them one switch. A period's own switch serves for its two ends.
+ * `x` holds each value once. */
 static void store_knots(const mechanism *mechanism, const double *x, bool repeats, measured_column *made) {
   graph *graph = mechanism->graph;
   int count = made->pieces - 1;
@@ -100,14 +110,24 @@ static void store_knots(const mechanism *mechanism, const double *x, bool repeat
   COPY(origins + 1, x + repeats, count);
 }
 
+/* Returns x with each jump's value only once. */
+static const double *distinct(pool *pool, const double_list *x) {
+  double *made = NEW(pool, double, x->count);
+  for (int i = 0, count = 0; i < x->count; i++)
+    if (i == 0 || x->items[i] != x->items[i - 1]) made[count++] = x->items[i];
+  return made;
+}
+
 /* The last row closes the period, so only rounding may tell its value from the first. */
 static void close_period(const reader *reader, csv_curve *points) {
+  const double of_range = 1e-6;  /* a file with seven digits */
+  const double of_value = 1e-14; /* a double's rounding, in a column that is all but constant */
   double *y = points->y.items, low = y[0], high = y[0];
   for (int i = 1; i < points->y.count; i++) {
     low = fmin(low, y[i]);
     high = fmax(high, y[i]);
   }
-  if (fabs(LAST(points->y) - y[0]) > 1e-6 * (high - low) + 1e-14 * fabs(y[0]))
+  if (fabs(LAST(points->y) - y[0]) > of_range * (high - low) + of_value * fabs(y[0]))
     reader_refuse(
         reader, points->last,
         "in line %d, a periodic column ends at %.15g, but it starts at %.15g\nend with a row one whole period "
@@ -117,39 +137,45 @@ static void close_period(const reader *reader, csv_curve *points) {
 }
 
 /* A column that the mechanism already has needs no file. */
-static measured_column fitted_column(reader *reader, const builtin *function, value name, value column) {
+static measured_column fitted_column(reader *reader, const builtin *function, value name, value column,
+                                     const char *against) {
   mechanism *mechanism = reader->mechanism;
   const char *written = name_text(reader, name.name);
   const char *folder = *written != '/' && name.place.source ? name.place.source->folder : "";
   measured_column made = {.function = function->name,
                           .file = written,
                           .column = name_text(reader, column.name),
+                          .against = against,
                           .path = string_format(reader->scratch, "%s%s", folder ? folder : "", written)};
   for (int i = 0; i < mechanism->measured.count; i++) {
     const measured_column *old = &mechanism->measured.items[i];
-    if (old->function == made.function && old->column == made.column && strcmp(old->path, made.path) == 0) return *old;
+    if (old->function == made.function && old->column == made.column && old->against == against &&
+        strcmp(old->path, made.path) == 0)
+      return *old;
   }
   made.path = string_format(mechanism->pool, "%s", made.path);
   fit_kind kind = (fit_kind)function->variant;
   graph *graph = reader->graph;
   pool *scratch = pool_child(reader->scratch);
-  csv_curve points = csv_read_curve(scratch, open_table(reader, made.path, name.place), made.column, column.place);
+  csv_curve points =
+      csv_read_curve(scratch, open_table(reader, made.path, name.place), made.column, against, column.place);
   const double *x = points.x.items;
   int n = points.x.count;
   if (kind == FIT_PERIODIC) close_period(reader, &points);
-  made.pieces = fit_pieces(kind, n);
+  made.pieces = fit_pieces(kind, x, n);
   made.term_count = fit_terms(kind);
   made.period = x[n - 1] - x[0];
   long term_count = (long)made.term_count * made.pieces;
   if (graph->data.count + term_count + 2L * made.pieces > LIMIT_TABLE_BYTES)
     fail_at(pool_trap(scratch), CDAE_ERROR_LIMIT, column.place, "the tables pass the limit of %d numbers in all",
             LIMIT_TABLE_BYTES);
-  store_knots(mechanism, x, kind == FIT_PERIODIC, &made);
+  store_knots(mechanism, distinct(scratch, &points.x), kind == FIT_PERIODIC, &made);
   made.terms = grow_data(graph, term_count);
   fit_curve(kind, x, points.y.items, n, graph->data.items + made.terms, NEW(scratch, double, 3L * n));
   for (long i = 0; i < term_count; i++)
     if (!isfinite(graph->data.items[made.terms + i] * made.period))
       reader_refuse(reader, column.place, "the column `%s` is too steep or too long to be interpolated", made.column);
+  if (points.warning) warn_once(mechanism, points.warning);
   pool_free(scratch);
   PUSH(mechanism->pool, mechanism->measured, made);
   return made;
@@ -173,15 +199,67 @@ static node curve_at(graph *graph, const measured_column *curve, bool repeats, n
   return sum;
 }
 
+static bool is_at_least(const graph *graph, node n, double size) {
+  return n != NO_NODE && graph_is_constant(graph, n) && fabs(graph_value(graph, n)) >= size;
+}
+
+/* Whether x holds a constant of at least this size, itself or through its parameters. */
+static bool holds_constant(reader *reader, node x, double size) {
+  graph *graph = reader->graph;
+  walk walk = {.pool = reader->scratch, .mask = ON_ANYTHING, .definitions = &reader->scope->parameter_values};
+  walk_from(&walk, graph, &x, 1);
+  reader_spend(reader, walk.order.count);
+  for (int i = 0; i < walk.order.count; i++) {
+    node_record each = graph_at(graph, walk.order.items[i]);
+    if (graph_is_variable(graph, walk.order.items[i], VAR_PARAMETER))
+      each.a = each.b = map_get(&reader->scope->parameter_values, walk.order.items[i]);
+    else if (each.op == OP_VARIABLE || each.op == OP_CONSTANT)
+      continue;
+    if (is_at_least(graph, each.a, size) || is_at_least(graph, each.b, size)) return true;
+  }
+  return false;
+}
+
+/* Loggers count seconds from 1970, and spreadsheets count days from 1900. A run starts at t = 0, so it would see only
+ * the first row of such a table, unless the argument holds a number that shifts it. Seconds from 1970 are refused. Days
+ * get a warning, since a long run can well reach as many seconds. */
+static void check_origin_of_time(reader *reader, const measured_column *curve, node x, place place) {
+  const double seconds_to_2001 = 1e9, days_to_2000 = 36526;
+  const double longest_log = 0.1; /* of the time since the origin: several years */
+  double start = reader->graph->data.items[curve->origins];
+  if (start < days_to_2000 || curve->period > longest_log * start) return;
+  if (!graph_depends(reader->graph, x, ON(VAR_TIME)) || holds_constant(reader, x, fmin(start / 2, seconds_to_2001)))
+    return;
+  const char *file = curve->file;
+  char first[NUMBER_BYTES];
+  number_print(first, start);
+  if (start >= seconds_to_2001)
+    reader_refuse(
+        reader, place,
+        "the times in %s start at %s, as if counted from 1970, but a run starts at t = 0\nsubtract the first time "
+        "from the column, or read it at `%s + t` (with 1000*t if it counts milliseconds)",
+        file, first, first);
+  warn_once(reader->mechanism,
+            string_format(reader->scratch,
+                          "the times in %s start at %s, but a run starts at t = 0; if they are a spreadsheet's "
+                          "days, read the column at `%s + t/86400`",
+                          file, first, first));
+}
+
 static value interpolate(reader *reader, const builtin *self, const value *arguments, int count) {
+  enum { FILE_NAME, COLUMN, ARGUMENT, AGAINST };
   for (int i = 0; i < count; i++)
-    if (arguments[i].keyword != NO_NAME || (arguments[i].kind == VALUE_STRING) != (i < 2))
+    if (arguments[i].keyword != (i == AGAINST ? name_of(reader, "against") : NO_NAME) ||
+        (arguments[i].kind == VALUE_STRING) == (i == ARGUMENT))
       reader_refuse(reader, arguments[i].place,
                     "%s takes a file and a column, both in quotes, and then a number\nas in %s(\"road.csv\", "
-                    "\"height\", t)",
-                    self->name, self->name);
-  measured_column curve = fitted_column(reader, self, arguments[0], arguments[1]);
-  value x = as_array(reader, arguments[2]);
+                    "\"height\", t), or %s(\"road.csv\", \"height\", t, against = \"time\")",
+                    self->name, self->name, self->name);
+  const char *against = count > AGAINST ? name_text(reader, arguments[AGAINST].name) : NULL;
+  measured_column curve = fitted_column(reader, self, arguments[FILE_NAME], arguments[COLUMN], against);
+  value x = as_array(reader, arguments[ARGUMENT]);
+  for (int i = 0; self->variant != FIT_PERIODIC && i < value_count(x); i++)
+    check_origin_of_time(reader, &curve, value_at(x, i), arguments[FILE_NAME].place);
   for (int i = 0; i < value_count(x); i++) {
     if (!graph_is_constant(reader->graph, value_at(x, i))) continue;
     node segment = graph_intern(reader->graph, OP_SEGMENT, value_at(x, i), graph_constant(reader->graph, curve.knots));
@@ -193,7 +271,7 @@ static value interpolate(reader *reader, const builtin *self, const value *argum
   return made;
 }
 
-const builtin table_builtins[] = {{"table", 3, 3, interpolate, FIT_LINEAR, true},
-                                  {"spline", 3, 3, interpolate, FIT_NATURAL, true},
-                                  {"periodic", 3, 3, interpolate, FIT_PERIODIC, true},
+const builtin table_builtins[] = {{"table", 3, 4, interpolate, FIT_LINEAR, true},
+                                  {"spline", 3, 4, interpolate, FIT_NATURAL, true},
+                                  {"periodic", 3, 4, interpolate, FIT_PERIODIC, true},
                                   {0}};

@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "lang/typography.h"
 #include <math.h>
 
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
   LIST(token) tokens;
   int_list open; /* tokens of the brackets that are open */
   int at;
+  text spelling; /* of the name that is being read */
 } lexer;
 
 static _Noreturn PRINTF_LIKE(3, 4) void refuse(const lexer *lexer, int offset, const char *format, ...) {
@@ -20,60 +22,11 @@ static _Noreturn PRINTF_LIKE(3, 4) void refuse(const lexer *lexer, int offset, c
   fail_at_list(pool_trap(lexer->pool), CDAE_ERROR_MODEL, (place){lexer->source, offset}, format, arguments);
 }
 
-/* What typography makes of ASCII, undone. */
-static int plain_character(const char *at, int *length) {
-  int code = text_character(at, length);
-  if (code >= 0x2000 && code <= 0x200F) return ' ';
-  switch (code) {
-  case '\t':
-  case '\v':
-  case '\f':
-  case 0x1A:
-  case 0xA0:
-  case 0xAD:
-  case 0x202F:
-  case 0x205F:
-  case 0x2060:
-  case 0x3000:
-  case 0xFEFF: return ' ';
-  case 0x2010:
-  case 0x2011:
-  case 0x2013:
-  case 0x2212: return '-';
-  case 0xB4:
-  case 0x2B9:
-  case 0x2BC:
-  case 0x2018:
-  case 0x2019:
-  case 0x2032: return '\'';
-  case 0xB7:
-  case 0x2217:
-  case 0x2219:
-  case 0x22C5: return '*';
-  case 0x201C:
-  case 0x201D:
-  case 0x201E: return '"';
-  case 0x2215:
-  case 0xF7: return '/';
-  case 0x2C6: return '^';
-  case 0x2DC:
-  case 0x223C: return '~';
-  default: return code;
-  }
-}
-
-static bool is_letter(int code) {
-  if (code < 0x80) return code == '_' || ((code | 0x20) >= 'a' && (code | 0x20) <= 'z');
-  if (code < 0xC0) return code == 0xB5;
-  if (code >= 0x2000 && code <= 0x303F) return (code >= 0x2080 && code <= 0x209C) || (code >= 0x2100 && code <= 0x214F);
-  return code != 0xD7 && code != 0xFFFD;
-}
-
 static int name_length(const char *at) {
   int length = 0;
   for (int size = 0;; length += size) {
     int code = plain_character(at + length, &size);
-    if (!is_letter(code) && !(length && code >= '0' && code <= '9')) return length;
+    if (!is_name_letter(code) && !(length && code >= '0' && code <= '9')) return length;
   }
 }
 
@@ -85,10 +38,11 @@ static void add(lexer *lexer, int kind, int length) {
 /* "1e−3" from a PDF has a minus sign that number_scan does not know. */
 static int scan_number(const char *at, double *value) {
   int length = number_scan(at, value);
-  if (length == 0 || length > 40 || (at[length] | 0x20) != 'e') return length;
+  enum { MOST_DIGITS = 40, PLAIN_BYTES = 64 }; /* more than anyone typesets; and room for these with an exponent */
+  if (length == 0 || length > MOST_DIGITS || (at[length] | 0x20) != 'e') return length;
   int size = 0;
   if (plain_character(at + length + 1, &size) != '-') return length;
-  char plain[64];
+  char plain[PLAIN_BYTES];
   format_into(plain, sizeof plain, "%.*se-%.9s", length, at, at + length + 1 + size);
   int whole = number_scan(plain, value);
   return whole > length ? whole + size - 1 : length;
@@ -107,6 +61,125 @@ static bool read_number(lexer *lexer) {
   add(lexer, TOKEN_NUMBER, length);
   LAST(lexer->tokens).number = value;
   return true;
+}
+
+/* Italic letters and ligatures become plain, so that 𝑠𝑖𝑛 is sin. A µ stays as it is typed, since people type both of
+ * its spellings; `names` takes them as one. */
+static void read_name(lexer *lexer) {
+  enum { MICRO = 0xB5, OHM = 0x2126, FIRST_LIGATURE = 0xFB00 };
+  static const char *const ligatures[] = {"ff", "fi", "fl", "ffi", "ffl"};
+  const char *at = lexer->source->text + lexer->at;
+  int length = name_length(at);
+  if (length > LIMIT_NAME_BYTES)
+    fail_at(pool_trap(lexer->pool), CDAE_ERROR_LIMIT, (place){lexer->source, lexer->at},
+            "this name is longer than the limit of %d bytes", LIMIT_NAME_BYTES);
+  lexer->spelling.count = 0;
+  for (int i = 0, size = 0; i < length; i += size) {
+    int code = text_character(at + i, &size);
+    if (code < 0x80 || code == MICRO || code == OHM)
+      text_bytes(&lexer->spelling, at + i, size);
+    else if (code >= FIRST_LIGATURE && code < FIRST_LIGATURE + COUNT_OF(ligatures))
+      text_add(&lexer->spelling, ligatures[code - FIRST_LIGATURE]);
+    else
+      text_add_character(&lexer->spelling, text_plain_letter(code));
+  }
+  add(lexer, TOKEN_NAME, length);
+  LAST(lexer->tokens).name = names_add(lexer->names, lexer->spelling.items, lexer->spelling.count);
+}
+
+/* The next character that is no blank, from `at` on. Sets where it is. */
+static int peek(const char **at) {
+  int length = 0, code = 0;
+  while ((code = plain_character(*at, &length)) == ' ') *at += length;
+  return code;
+}
+
+/* The kind of the token so many before the next; a line end before the first. */
+static int kind_before(const lexer *lexer, int back) {
+  return back <= lexer->tokens.count ? lexer->tokens.items[lexer->tokens.count - back].kind : TOKEN_LINE;
+}
+
+/* x/2×10³ is x/2000 to a reader, but would be 500 x here. `back` counts the tokens since the 2. */
+static void refuse_split_number(const lexer *lexer, int back) {
+  int before = kind_before(lexer, back + 1);
+  if (kind_before(lexer, back) == TOKEN_NUMBER && (before == '/' || before == '^'))
+    refuse(lexer, lexer->tokens.items[lexer->tokens.count - back].offset,
+           "after `%c`, it is not clear whether the power of ten belongs to this number\nwrite a number such as 2e3, "
+           "or add brackets",
+           before);
+}
+
+/* x² and 10⁻³ become x^2 and 10^-3. */
+static bool read_superscript(lexer *lexer) {
+  const char *at = lexer->source->text + lexer->at;
+  double value = 0;
+  int length = scan_superscript(at, &value);
+  if (length == 0) return false;
+  const char *after = at + length;
+  int next = peek(&after);
+  if (next == '(')
+    refuse(lexer, lexer->at,
+           "a power is followed by `(`\nwrite sin(x)^2 for a function's power, and `*` for a product");
+  double again = 0;
+  if (next == '\'' || next == SIGN_DOUBLE_PRIME || next == '^' || next == '[' || scan_superscript(after, &again))
+    refuse(lexer, lexer->at, "it is not clear where this power ends\nwrite it with `^` and brackets: (x^2)'");
+  if (!isfinite(value)) refuse(lexer, lexer->at, "this number is too large for a double");
+  if (kind_before(lexer, 1) == TOKEN_NUMBER && LAST(lexer->tokens).number == 10 && kind_before(lexer, 2) == '*')
+    refuse_split_number(lexer, 3);
+  add(lexer, '^', length);
+  lexer->at -= length; /* both tokens show the whole superscript in a message */
+  add(lexer, TOKEN_NUMBER, length);
+  LAST(lexer->tokens).number = value;
+  return true;
+}
+
+/* Beside a number, × can only be a product; elsewhere it may be a cross product. Copying from a PDF often lowers an
+ * exponent, and 2×10⁻³ then arrives as 2×10−3, or 2×10³ as 2×103. */
+static void read_times_sign(lexer *lexer, int length) {
+  const char *next = lexer->source->text + lexer->at + length;
+  int first = peek(&next), size = 0;
+  bool after_number = kind_before(lexer, 1) == TOKEN_NUMBER && kind_before(lexer, 2) != '^';
+  if (!after_number && !(first >= '0' && first <= '9'))
+    refuse(lexer, lexer->at, "`×` may be a product or a cross product\nwrite `*` for a product, or cross(a, b)");
+  if (strncmp(next, "10", 2) == 0) {
+    const char *after = next + 2;
+    bool lowered = *after >= '1' && *after <= '9';
+    int sign = peek(&after);
+    if (sign == '-' || sign == '+') {
+      plain_character(after, &size);
+      after += size;
+      int digit = peek(&after);
+      lowered = digit >= '0' && digit <= '9';
+    }
+    if (lowered)
+      refuse(lexer, lexer->at,
+             "this may be a power of ten whose exponent is no longer raised\nwrite a number such as 2e-3, or `*` for a "
+             "product");
+    if (sign == '^') refuse_split_number(lexer, 1);
+  }
+  add(lexer, '*', length);
+}
+
+/* The bar that shows where a root ends is lost in copying. So √ is read only before a bracket, or before one number or
+ * name that nothing follows. */
+static void read_root(lexer *lexer, int length) {
+  const char *operand = lexer->source->text + lexer->at + length;
+  bool bracketed = peek(&operand) == '(';
+  double value = 0;
+  int size = name_length(operand) ? name_length(operand) : scan_number(operand, &value);
+  const char *after = operand + size;
+  int next = peek(&after);
+  bool ends = next == '\0' || (next == '\n' && !lexer->open.count) || (next < 0x80 && strchr(")],;", next)) ||
+              (next == '#' && !lexer->open.count);
+  if (!bracketed && !(size && ends))
+    refuse(lexer, lexer->at, "it is not clear where this root ends\nwrite it with brackets: sqrt(g/l)");
+  add(lexer, TOKEN_NAME, length);
+  LAST(lexer->tokens).name = names_add(lexer->names, "sqrt", (int)strlen("sqrt"));
+  if (bracketed) return;
+  lexer->at = (int)(operand - lexer->source->text);
+  add(lexer, '(', 0);
+  if (!read_number(lexer)) read_name(lexer);
+  add(lexer, ')', 0);
 }
 
 static void read_string(lexer *lexer, int quote_length) {
@@ -137,17 +210,9 @@ static void read_bracket(lexer *lexer, int code) {
 
 static _Noreturn void refuse_character(const lexer *lexer, int code, int length) {
   const char *at = lexer->source->text + lexer->at;
-  const char *fix = code == 0xD7                   ? "\nwrite `*` for a product, or cross(a, b)"
-                    : code == 0xB2 || code == 0xB3 ? "\nwrite a power with `^`: x^2"
-                    : code == 0xB0                 ? "\nwrite degrees as 90*deg"
-                    : code == '%'                  ? "\na comment starts with `#`, and a remainder is mod(a, b)"
-                    : code == '&' || code == '!'   ? "\nconditions join with `and`, `or` and `not`"
-                    : code == '|'                  ? "\nwrite abs(x), norm(v), or `or`"
-                    : code == '{' || code == '}'   ? "\nbrackets are ( ) and [ ]"
-                                                   : "";
   if (code < ' ' || (code >= 0x7F && code < 0xA0))
     refuse(lexer, lexer->at, "a control character (U+%04X) is out of place", (unsigned)code);
-  refuse(lexer, lexer->at, "`%.*s` has no meaning in a model%s", length, at, fix);
+  refuse(lexer, lexer->at, "`%.*s` has no meaning in a model%s", length, at, character_advice(code));
 }
 
 static void read_punctuation(lexer *lexer, int code, int length) {
@@ -161,10 +226,14 @@ static void read_punctuation(lexer *lexer, int code, int length) {
     refuse(lexer, lexer->at, "there is no `==`\na constraint has one `=`, and a condition uses <, <=, > or >=");
   else if ((code == '<' || code == '>') && next == '=')
     add(lexer, code == '<' ? TOKEN_AT_MOST : TOKEN_AT_LEAST, 2);
-  else if (code == 0x2264 || code == 0x2265)
-    add(lexer, code == 0x2264 ? TOKEN_AT_MOST : TOKEN_AT_LEAST, length);
-  else if (code == 0x2033)
+  else if (code == SIGN_AT_MOST || code == SIGN_AT_LEAST)
+    add(lexer, code == SIGN_AT_MOST ? TOKEN_AT_MOST : TOKEN_AT_LEAST, length);
+  else if (code == SIGN_DOUBLE_PRIME)
     add(lexer, '\'', 0), add(lexer, '\'', length);
+  else if (code == SIGN_TIMES)
+    read_times_sign(lexer, length);
+  else if (code == SIGN_ROOT)
+    read_root(lexer, length);
   else if (code == ';' && lexer->open.count)
     refuse(lexer, lexer->at, "`;` inside brackets\nwrite a matrix row by row: [[a, b], [c, d]]");
   else if (code == ';')
@@ -178,7 +247,7 @@ static void read_punctuation(lexer *lexer, int code, int length) {
 }
 
 const token *tokenize(pool *pool, names *names, const source *source) {
-  lexer lexer = {.pool = pool, .names = names, .source = source};
+  lexer lexer = {.pool = pool, .names = names, .source = source, .spelling.pool = pool};
   for (const char *at = source->text; *at; at = source->text + lexer.at) {
     int length = 0;
     int code = plain_character(at, &length);
@@ -190,13 +259,9 @@ const token *tokenize(pool *pool, names *names, const source *source) {
       add(&lexer, TOKEN_LINE, 1);
     } else if (code == '"') {
       read_string(&lexer, length);
-    } else if (is_letter(code)) {
-      if (name_length(at) > LIMIT_NAME_BYTES)
-        fail_at(pool_trap(pool), CDAE_ERROR_LIMIT, (place){source, lexer.at},
-                "this name is longer than the limit of %d bytes", LIMIT_NAME_BYTES);
-      add(&lexer, TOKEN_NAME, name_length(at));
-      LAST(lexer.tokens).name = names_add(names, at, LAST(lexer.tokens).length);
-    } else if (!read_number(&lexer)) {
+    } else if (is_name_letter(code)) {
+      read_name(&lexer);
+    } else if (!read_number(&lexer) && !read_superscript(&lexer)) {
       read_punctuation(&lexer, code, length);
     }
   }

@@ -120,6 +120,7 @@ typedef struct {
  * sum over j < term_count of data[terms + j * pieces + s] (x - data[origins + s])^j. */
 typedef struct {
   const char *function, *file, *column; /* as typed */
+  const char *against;                  /* as typed; NULL for the first column */
   const char *path;                     /* the file, after the folder of the text that names it */
   int knots, origins, terms, pieces, term_count;
   double period; /* from the first x to the last */
@@ -145,9 +146,10 @@ typedef struct {
   drawing_list points;           /* traces of the vectors that may be positions, for a model with no bodies either */
   LIST(const char *) data_files; /* the paths that tables were read from */
   LIST(measured_column) measured;
-  node_list constant_reads; /* SEGMENT nodes for the tables that are read at a constant, which folding removes */
-  node stop;                /* a condition */
-  node duration;            /* of parameters, or NO_NODE */
+  node_list constant_reads;    /* SEGMENT nodes for the tables that are read at a constant, which folding removes */
+  LIST(const char *) warnings; /* from reading the model; every run begins with them */
+  node stop;                   /* a condition */
+  node duration;               /* of parameters, or NO_NODE */
 } mechanism;
 
 #endif

@@ -1,4 +1,5 @@
-/* Any bytes as a table with a column `y`. A curve that is accepted is finite, and its first column rises. */
+/* Any bytes as a table with a column `y`, read against `x` if there is such a letter. A curve that is accepted is
+ * finite, and its argument rises, but for jumps of two points. */
 #include "fuzz.h"
 
 #include "base/csv.h"
@@ -7,12 +8,14 @@
 static void read_curve(pool *pool, void *argument) {
   const fuzz_input *input = argument;
   csv *table = csv_open(pool, "fuzz.csv", text_decode(pool, "fuzz.csv", input->bytes, (long)input->size));
-  csv_curve curve = csv_read_curve(pool, table, "y", (place){0});
+  csv_curve curve = csv_read_curve(pool, table, "y", memchr(input->bytes, 'x', input->size) ? "x" : NULL, (place){0});
   REQUIRE(curve.x.count >= 2 && curve.y.count == curve.x.count);
   for (int i = 0; i < curve.x.count; i++) {
     REQUIRE(isfinite(curve.x.items[i]) && isfinite(curve.y.items[i]));
-    REQUIRE(i == 0 || curve.x.items[i] > curve.x.items[i - 1]);
+    REQUIRE(i == 0 || curve.x.items[i] >= curve.x.items[i - 1]);
+    REQUIRE(i < 2 || curve.x.items[i] > curve.x.items[i - 2]);
   }
+  REQUIRE(LAST(curve.x) > curve.x.items[0]);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -1,4 +1,5 @@
 /* Files as people save them. */
+#include "base/pool.h"
 #include "support/shell.h"
 #include "support/simulate.h"
 
@@ -43,10 +44,64 @@ Test(saved, pasted_from_a_pdf, .init = write_model) {
   expect_the_same_motion("sed \"s/''/″/; s/'/’/g; s/-/–/g\"");
 }
 
+static outcome output_of(const char *expression) {
+  scratch_write("expression", expression);
+  return shell("(printf 'param m = 3\\nparam h = 5\\nparam \u00B5 = 7\\nparam θ = 11\\ncoord x = 2\\n"
+               "kinetic x\\047^2\\noutput y = '; cat expression) | cdae run - --until 0");
+}
+
+Test(saved, typeset_formulas_are_read) {
+  static const struct {
+    const char *text;
+    double value;
+  } cases[] = {{"x²", 4},           {"-x³", -8},
+               {"x¹⁰", 1024},       {"x⁻²*m", 0.75},
+               {"(x + 1)⁺²", 9},    {"2^x²", 16},
+               {"10⁻³", 1e-3},      {"1.5 × 10⁻³", 1.5e-3},
+               {"1.5·10³", 1500},   {"2×10^−2", 0.02},
+               {"2 × m", 6},        {"m × 100", 300},
+               {"√(x + 7)/m", 1},   {"1/√4", 0.5},
+               {"(√ 𝑥)⁴", 4},       {"𝑚*ℎ*𝜃", 165},
+               {"𝑐𝑜𝑠\u2061(𝑡)", 1}, {"\u00B5 + \u03BC + 𝜇", 21},
+               {"ﬂoor(2.5)", 2},    {"m\u2062x", 6}};
+  for (int i = 0; i < COUNT_OF(cases); i++) {
+    outcome done = output_of(cases[i].text);
+    cr_assert_eq(done.status, 0, "%s: %s", cases[i].text, done.err);
+    EXPECT_NEAR(csv_value(done.out, "y", 0), cases[i].value, 1e-12);
+  }
+}
+
+Test(saved, a_typeset_formula_with_two_readings_says_what_to_write) {
+  static const char *const cases[][2] = {{"m × [x, h]", "cross(a, b)"},
+                                         {"2 × 10−3", "2e-3"},
+                                         {"2×103", "2e-3"},
+                                         {"x/2×10³", "2e3"},
+                                         {"x/2×10^3", "2e3"},
+                                         {"√2*m*h", "sqrt(g/l)"},
+                                         {"√m/h", "sqrt(g/l)"},
+                                         {"√", "sqrt(g/l)"},
+                                         {"sin²(x)", "sin(x)^2"},
+                                         {"x²′", "(x^2)'"},
+                                         {"x²⁻¹", "`^`"},
+                                         {"xⁿ", "`^`"},
+                                         {"½*m", "1/2"},
+                                         {"m²x", "write `*`"}};
+  for (int i = 0; i < COUNT_OF(cases); i++) {
+    outcome done = output_of(cases[i][0]);
+    cr_expect(done.status == 2 && strstr(done.err, cases[i][1]), "%s: %s", cases[i][0], done.err);
+  }
+}
+
+Test(saved, a_caller_may_spell_a_letter_either_way) {
+  simulation made = simulation_of("param \u00B5 = 2\nparam 𝑘 = 3\nparam 𝐤 = 4\ncoord x\nkinetic x'^2\n", "");
+  cr_expect(value_of(made, "\u00B5") == 2 && value_of(made, "\u03BC") == 2);
+  cr_expect(value_of(made, "𝑘") == 3 && value_of(made, "k") == 3 && value_of(made, "𝐤") == 4);
+  simulation_end(made);
+}
+
 Test(saved, what_is_not_a_model_says_why, .init = write_model) {
   EXPECT_CONTAINS(shell("gzip <plain.cdae | cdae run -").err, "not a text file");
   EXPECT_CONTAINS(shell("cdae run -").err, "no coordinates");
   EXPECT_CONTAINS(shell("cdae run ./").err, "Is a directory");
   EXPECT_CONTAINS(shell("printf '\\033[1mcoord x' | cdae run -").err, "control character");
-  EXPECT_CONTAINS(shell("sed 's/\\^2/²/' plain.cdae | cdae run -").err, "x^2");
 }

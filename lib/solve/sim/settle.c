@@ -32,6 +32,8 @@ bool sim_start_is_held(const cdae_sim *sim, int index) {
 static void assemble_start(cdae_sim *sim) {
   const cdae_model *model = sim->model;
   log_clear(&sim->log);
+  for (int i = 0; i < model->mechanism->warnings.count; i++)
+    log_warn(&sim->log, WARN_EACH, "%s", model->mechanism->warnings.items[i]);
   ZERO(sim->earlier_drift, 2);
   for (int i = 0; i < model->start_count; i++) {
     const label *label = model_state_label(model, i);

@@ -48,6 +48,7 @@ static void add_in_language(const sheet *sheet, text *out, formula call, const c
   for (int i = 0; i < function % ORDERS; i++) text_add(out, "diff(");
   text_format(out, "%s(\"%s\", \"%s\", %s", column->function, column->file, column->column, argument);
   if (shift >= 0) text_format(out, " + %s", by);
+  if (column->against) text_format(out, ", against = \"%s\"", column->against);
   text_add(out, ")");
   for (int i = 0; i < function % ORDERS; i++) text_format(out, ", %s)", by);
 }

@@ -1,0 +1,74 @@
+/* What a cell of a header names. */
+#include "base/csv_cell.h"
+
+#include <strings.h>
+#include <utf8proc.h>
+
+static bool is_digit(int code) { return code >= '0' && code <= '9'; }
+
+/* Takes a name's next character, in lower case, and skips blanks and other joiners of words. Returns 0 at the end. */
+static int next_letter(csv_cell *rest) {
+  while (rest->length > 0) {
+    int length = 0;
+    int code = text_character(rest->at, &length);
+    *rest = (csv_cell){rest->at + length, rest->length - length};
+    bool joins_words = code == '-' && rest->length > 0 && !is_digit(*rest->at);
+    if (!csv_is_blank(code) && code != '\n' && code != '_' && code != '"' && !joins_words)
+      return utf8proc_tolower(text_plain_letter(code));
+  }
+  return 0;
+}
+
+/* Whether a unit begins with `letter`, and goes on in `rest`. (m) and [1/s] are units, but the [1] of p[1] is an index.
+ */
+static bool starts_unit(int letter, csv_cell rest) {
+  return (letter == '(' || letter == '[') && !(is_digit(next_letter(&rest)) && next_letter(&rest) != '/');
+}
+
+name_match csv_cell_match(csv_cell cell, const char *name) {
+  csv_cell wanted = {name, (int)strlen(name)};
+  if (!cell.length || !wanted.length) return NAME_DIFFERS;
+  if (cell.length == wanted.length && memcmp(cell.at, name, (size_t)cell.length) == 0) return NAME_EXACTLY;
+  for (int letter = 0; (letter = next_letter(&wanted));)
+    if (letter != next_letter(&cell)) return NAME_DIFFERS;
+  int after = next_letter(&cell);
+  if (!after) return NAME_LOOSELY;
+  return starts_unit(after, cell) ? NAME_WITHOUT_UNIT : NAME_DIFFERS;
+}
+
+void csv_cell_key(csv_cell cell, text *key) {
+  key->count = 0;
+  text_add(key, "");
+  for (int letter = 0; (letter = next_letter(&cell)) && !starts_unit(letter, cell);) text_add_character(key, letter);
+}
+
+static bool is_letter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
+
+/* Whether the name, before any unit, has one of these words. A capital after a small letter starts a word, as in
+ * ElapsedTime. A word of one letter must match in its case too, since T is a temperature and I a current. */
+static bool has_word(csv_cell cell, const char *const *words, int count) {
+  const char *end = cell.at + cell.length;
+  for (const char *at = cell.at; at < end && *at != '(' && *at != '[';) {
+    size_t length = 0;
+    while (at + length < end && is_letter(at[length]) && !(length && at[length] < 'a' && at[length - 1] >= 'a'))
+      length++;
+    for (int i = 0; i < count; i++)
+      if (strlen(words[i]) == length && (length == 1 ? *at == *words[i] : strncasecmp(at, words[i], length) == 0))
+        return true;
+    at += length ? length : 1;
+  }
+  return false;
+}
+
+bool csv_cell_names_time(csv_cell cell) {
+  static const char *const words[] = {"t",    "time",  "timestamp", "datetime", "elapsed", "seconds",
+                                      "zeit", "temps", "tempo",     "tiempo",   "tijd"};
+  return has_word(cell, words, COUNT_OF(words));
+}
+
+bool csv_cell_names_counter(csv_cell cell) {
+  static const char *const words[] = {"sample", "samples", "index",  "idx",    "id",    "i",    "k",     "n",
+                                      "no",     "nr",      "num",    "number", "row",   "line", "count", "counter",
+                                      "frame",  "scan",    "record", "step",   "point", "seq"};
+  return has_word(cell, words, COUNT_OF(words));
+}
