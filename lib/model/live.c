@@ -14,15 +14,12 @@ typedef struct {
   bool tracking;   /* whether a new switch affects the motion */
 } freezer;
 
-static node mode_for(freezer *freezer, node switching, bool landmark) {
+static node mode_for(freezer *freezer, node switching) {
   cdae_model *model = freezer->model;
   graph *graph = model->graph;
   node_record record = graph_at(graph, switching);
   if (map_get(&freezer->modes, switching) != NO_NODE) return map_get(&freezer->modes, switching);
-  mode_switch made = {.op = (op)record.op,
-                      .argument = record.a,
-                      .timed = !graph_depends(graph, record.a, ON_UNKNOWNS),
-                      .landmark = landmark};
+  mode_switch made = {.op = (op)record.op, .argument = record.a, .timed = !graph_depends(graph, record.a, ON_UNKNOWNS)};
   if (made.op == OP_SEGMENT) made.table = (int)graph_value(graph, record.b);
   map_set(&freezer->modes, switching, graph_variable(graph, VAR_MODE, model->switches.count));
   PUSH(model->pool, model->switches, made);
@@ -35,7 +32,7 @@ static node freeze(void *context, node switching) {
   freezer *freezer = context;
   graph *graph = freezer->model->graph;
   if (!graph_depends(graph, switching, ON_CHANGING & ~ON(VAR_MODE))) return switching;
-  if (freezer->tracking || map_get(&freezer->modes, switching) != NO_NODE) return mode_for(freezer, switching, false);
+  if (freezer->tracking || map_get(&freezer->modes, switching) != NO_NODE) return mode_for(freezer, switching);
   return graph_depends(graph, switching, ON_UNKNOWNS) ? switching : rewrite(freezer->later, switching);
 }
 
@@ -96,29 +93,6 @@ static void refuse_results(cdae_model *model, node n, const label *label) {
     fail_at(&model->trap, CDAE_ERROR_MODEL, label->place,
             "the equation of `%s` uses the rate of a state that depends on a multiplier or an acceleration",
             label->name);
-}
-
-/* A smooth pulse in time, such as exp(-((t - 5)/0.01)^2), is no switch, and a long step could pass over it unseen. So
- * this adds a switch at its middle, where a step must then end: where the exponent of an exp peaks, or where the
- * argument of a tanh or a cosh is 0. */
-static void add_landmarks(freezer *freezer, pool *scratch, tangent *in_time) {
-  cdae_model *model = freezer->model;
-  graph *graph = model->graph;
-  const node *lists[] = {model->live.force, model->live.bias, model->state_rates};
-  const int counts[] = {model->n, model->m, model->state_count};
-  walk walk = {.pool = scratch, .mask = ON(VAR_TIME)};
-  for (int list = 0; list < COUNT_OF(lists); list++) {
-    walk_from(&walk, graph, lists[list], counts[list]);
-    for (int i = 0; i < walk.order.count; i++) {
-      node_record record = graph_at(graph, walk.order.items[i]);
-      if ((record.op != OP_EXP && record.op != OP_TANH && record.op != OP_COSH) ||
-          graph_depends(graph, record.a, ON_UNKNOWNS))
-        continue;
-      node turning = record.op == OP_EXP ? tangent_of(in_time, record.a) : record.a;
-      if (!graph_depends(graph, turning, ON(VAR_TIME))) turning = record.a; /* no peak, as in 1/(1 + exp(-t)) */
-      mode_for(freezer, graph_intern(graph, OP_SIGN, turning, turning), true);
-    }
-  }
 }
 
 static void describe_switches(cdae_model *model, pool *scratch, tangent *in_time) {
@@ -182,7 +156,6 @@ rewriter *model_make_live(cdae_model *model, pool *scratch) {
   for (int i = 0; i < model->n; i++)
     refuse_results(model, model->live.force[i], &mechanism->coordinates.items[i].label);
   tangent *in_time = tangent_in_time(scratch, graph, true);
-  add_landmarks(frozen, scratch, in_time);
   mark_lagrangian_switches(model, scratch, live);
   describe_switches(model, scratch, in_time);
 

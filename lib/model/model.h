@@ -17,7 +17,6 @@ typedef struct {
   bool timed;      /* its argument depends on the state only through other modes */
   bool structural; /* it changes a momentum or a constraint */
   bool in_lagrangian;
-  bool landmark; /* it changes no equation, but makes a step end in the middle of a smooth pulse, lest it be missed */
 } mode_switch;
 
 /* A place where a `table` or a `spline` is read. */

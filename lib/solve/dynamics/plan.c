@@ -88,27 +88,55 @@ static double *row_inertias(pool *pool, const scales *scales, const double *mass
   return inertias;
 }
 
-/* The mass that each coordinate would have, were it as heavy as the others in its rows. */
-static double *peer_masses(pool *pool, const scales *scales, const double *inertias) {
-  const entry_list *jacobian = &scales->ws->model->live.jacobian;
-  double *peers = NEW(pool, double, scales->ws->n);
+/* Whether a coordinate's mass is its own, with no entry of M off the diagonal. */
+static bool *uncoupled_masses(pool *pool, const workspace *ws) {
+  const entry_list *mass = &ws->model->live.mass;
+  bool *uncoupled = NEW(pool, bool, ws->n);
+  for (int i = 0; i < ws->n; i++) uncoupled[i] = ws->model->mechanism->coordinates.items[i].role == ROLE_PLAIN;
+  for (const entry *each = mass->items; each < mass->items + mass->count; each++)
+    if (each->row != each->column) uncoupled[each->row] = uncoupled[each->column] = false;
+  return uncoupled;
+}
+
+/* For each coordinate, the mass beside which its own must not be negligible. In general that is what it would have,
+ * were it as heavy as the heaviest in its rows. But a penalty of that size rounds the multipliers on that scale, which
+ * is far too coarse for a small follower on a heavy cam. An uncoupled mass costs digits in only two ways: between two
+ * rows, by its ratio to the lighter of them; and where the force on it is large for its acceleration. */
+static double *peer_masses(pool *pool, const scales *scales, const double *inertias, const double *mass) {
+  const workspace *ws = scales->ws;
+  const entry_list *jacobian = &ws->model->live.jacobian;
+  double *peers = NEW(pool, double, ws->n);
+  double *second = NEW(pool, double, ws->n);
   for (int k = 0; k < jacobian->count; k++) {
     int i = jacobian->items[k].column;
-    peers[i] = larger(peers[i], inertias[jacobian->items[k].row] / (scales->typical[i] * scales->typical[i]));
+    double peer = inertias[jacobian->items[k].row] / (scales->typical[i] * scales->typical[i]);
+    second[i] = larger(second[i], smaller(peers[i], peer));
+    peers[i] = larger(peers[i], peer);
+  }
+  const bool *uncoupled = uncoupled_masses(pool, ws);
+  for (int i = 0; i < ws->n; i++) {
+    double driven =
+        scales->sizing->magnitudes[ws->model->live.force[i]] / (scales->typical[i] * scales->rate * scales->rate);
+    double needed = larger(larger(second[i], driven), mass[i]);
+    if (uncoupled[i] && needed > 0) peers[i] = smaller(peers[i], needed);
   }
   return peers;
 }
 
-static void set_penalties(const scales *scales, const double *inertias) {
+/* Each row's penalty gives its `weak` coordinates the mass of their peers. */
+static void set_penalties(pool *pool, const scales *scales, const double *inertias, const double *peers,
+                          const bool *weak) {
   workspace *ws = scales->ws;
   const entry_list *jacobian = &ws->model->live.jacobian;
-  double *penalties = ws->settings + ws->model->settings.penalty;
-  ZERO(penalties, ws->m);
+  double *penalties = ZERO(ws->settings + ws->model->settings.penalty, ws->m);
+  double *needed = NEW(pool, double, ws->m);
   for (int k = 0; k < jacobian->count; k++) {
-    double entry = ws->jacobian[k] * scales->typical[jacobian->items[k].column];
-    penalties[jacobian->items[k].row] += entry * entry;
+    entry each = jacobian->items[k];
+    double size = scales->typical[each.column];
+    penalties[each.row] += (ws->jacobian[k] * size) * (ws->jacobian[k] * size);
+    if (weak[each.column]) needed[each.row] = larger(needed[each.row], peers[each.column] * size * size);
   }
-  for (int j = 0; j < ws->m; j++) penalties[j] = penalties[j] > 0 ? inertias[j] / penalties[j] : 0;
+  for (int j = 0; j < ws->m; j++) penalties[j] = penalties[j] > 0 ? smaller(inertias[j], needed[j]) / penalties[j] : 0;
 }
 
 typedef struct {
@@ -230,9 +258,8 @@ void plan_mass(pool *scratch, const scales *scales, run_log *log, plan *plan) {
   double *mass = NEW(scratch, double, n);
   workspace_mass_diagonal(ws, mass);
   const double *inertias = row_inertias(scratch, scales, mass);
-  const double *peers = peer_masses(scratch, scales, inertias);
+  const double *peers = peer_masses(scratch, scales, inertias, mass);
   for (int i = 0; i < n; i++) plan->weights[i] = mass[i] + peers[i] > 0 ? larger(mass[i], weight_floor * peers[i]) : 1;
-  set_penalties(scales, inertias);
 
   ZERO(plan->augmented, ws->m);
   bool *weak = NEW(scratch, bool, n);
@@ -246,9 +273,11 @@ void plan_mass(pool *scratch, const scales *scales, run_log *log, plan *plan) {
   /* As the mechanism moves, a null vector of M may turn within its block. So every row that touches it is added. */
   const int *block = sparse_components(scratch, n, &matrix.pattern);
   for (int i = 0; i < n; i++) weak[block[i]] |= weak[i];
+  for (int i = 0; i < n; i++) weak[i] = weak[block[i]];
+  set_penalties(scratch, scales, inertias, peers, weak);
   for (int k = 0; k < jacobian->count; k++)
     plan->augmented[jacobian->items[k].row] |=
-        plan->independent[jacobian->items[k].row] && weak[block[jacobian->items[k].column]];
+        plan->independent[jacobian->items[k].row] && weak[jacobian->items[k].column];
   matrix = augmented_mass(scratch, ws, plan->augmented);
   negative = -1;
   plan->definite = find_weak(scratch, n, &matrix, NULL, weak, &negative) == 0;

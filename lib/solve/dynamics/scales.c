@@ -1,9 +1,20 @@
 #include "solve/dynamics/scales.h"
 
-#include "solve/dynamics/tolerance.h"
+static const double rounding = 1e-14;      /* of a value that some tens of operations have gone into */
+static const double least_activity = 1e-3; /* so that oscillations this much smaller than the mechanism stay accurate */
 
-static const double rounding = 1e-14, least_activity = 1e-3;
-enum { RATES_AT_ONCE = 128 };
+/* A value tells of no size if it is below this share of the largest coordinate, as what a projection leaves of a 0 is,
+ * or within so many times the noise that was expected of it. */
+static const double left_over_share = 1e-11, noise_margin = 1e3;
+
+/* Scales serve until a size has grown by this factor. An inertia is then off by its square, which costs few digits. */
+static const double growth = 100;
+
+static const double balanced_share = 1e-12;  /* of its terms: a smaller force is their rounding */
+static const double negligible_noise = 1e-6; /* beside what a constraint hands on */
+static const double integral_share = 1e-2; /* of its terms over the model's time: the natural size of a pure integral */
+static const double moderate = 1e30;       /* between this and its inverse, no product of a few sizes is subnormal */
+enum { LEARNING_PASSES = 3, PROBING_PASSES = 6 };
 
 scales *scales_new(pool *pool, workspace *ws, const options *options) {
   int size = ws->size;
@@ -19,68 +30,151 @@ scales *scales_new(pool *pool, workspace *ws, const options *options) {
                    .blur = NEW(pool, double, size),
                    .peak = NEW(pool, double, size),
                    .inverse_tolerance = NEW(pool, double, size + PADDING),
-                   .mass = NEW(pool, double, ws->n)};
+                   .mass = NEW(pool, double, ws->n),
+                   .is_guess = NEW(pool, bool, ws->n),
+                   .limit = NEW(pool, double, ws->n),
+                   .spans = NEW(pool, double, ws->n),
+                   .row_spans = NEW(pool, double, ws->m),
+                   .point = NEW(pool, double, size)};
   return made;
 }
 
 void scales_forget_peaks(scales *scales) {
   ZERO(scales->peak, scales->ws->size);
+  ZERO(scales->noise, scales->ws->size);
   scales->activity = least_activity;
 }
 
 static double finite_or_zero(double x) { return x <= DBL_MAX ? x : 0; }
 
-/* A coordinate that starts at 0 learns its size from its neighbours, which may learn theirs first. */
-static void find_natural_sizes(scales *scales) {
+/* The spans that the constraints and the functions in the forces give to the variables. */
+static void spread_from_rows(const scales *scales) {
   const workspace *ws = scales->ws;
-  const equations *live = &ws->model->live;
+  sizing_forget_spans(scales->sizing);
+  for (int j = 0; j < ws->m; j++) sizing_offer(scales->sizing, ws->model->live.violation[j], scales->row_spans[j]);
+  for (int i = 0; i < ws->n; i++) sizing_offer(scales->sizing, ws->model->live.force[i], INFINITY);
+  sizing_pass_down(scales->sizing);
+}
+
+/* A row's span is the size of its terms. Later in a motion it grows only with the outermost ones: a link that has flown
+ * far is no longer than it was. */
+static void find_row_spans(scales *scales, bool goes_on) {
+  const node *rows = scales->ws->model->live.violation;
+  const double *outer = goes_on && scales->ws->m ? sizing_outer_terms(scales->sizing) : NULL;
+  for (int j = 0; j < scales->ws->m; j++) {
+    double magnitude = scales->sizing->magnitudes[rows[j]];
+    bool limited = outer && scales->row_spans[j] > 0;
+    scales->row_spans[j] = limited ? smaller(larger(scales->row_spans[j], outer[rows[j]]), magnitude) : magnitude;
+  }
+}
+
+/* The slope of x^3 near 0 suggests a size of x that is far too large. So while a size is far beyond its coordinate, the
+ * spans are read again halfway there, on a logarithmic scale. */
+static void probe_natural_sizes(scales *scales) {
+  workspace *ws = scales->ws;
   sizing *sizing = scales->sizing;
-  sizing->sizes[0] = 0;
-  COPY(sizing->sizes + 1, scales->peak, ws->size);
   double *q = COPY(scales->typical, ws->y, ws->n);
-  /* What a projection leaves of a 0, or sin(k pi) at a wave's node, tells of no size. */
-  double left_over = 1e-11 * largest_size(q, ws->n);
-  for (int i = 0; i < ws->n && ws->m; i++)
-    if (larger(fabs(q[i]), scales->peak[i]) <= left_over) ws->y[i] = sizing->sizes[1 + i] = 0;
-  for (int pass = 0, learnt = 1; pass < 3 && learnt; pass++) {
+  int pass = 0;
+  for (; pass < PROBING_PASSES; pass++) {
+    bool moved = false;
+    for (int i = 0; i < ws->n; i++) {
+      if (isinf(scales->limit[i]) || ws->y[i] == 0 || scales->natural[i] <= growth * fabs(ws->y[i])) continue;
+      ws->y[i] = copysign(sqrt(fabs(ws->y[i])) * sqrt(scales->natural[i]), ws->y[i]);
+      moved = true;
+    }
+    if (!moved) break;
     sizing_measure(sizing);
-    sizing_spread(sizing, live->violation, ws->m, live->force, ws->n);
+    spread_from_rows(scales);
+    for (int i = 0; i < ws->n; i++) scales->natural[i] = smaller(sizing->variable_spans[1 + i], scales->natural[i]);
+  }
+  COPY(ws->y, q, ws->n);
+  if (pass) sizing_measure(sizing);
+}
+
+/* Returns the span of the time. A coordinate that starts near 0 learns its size from its neighbours, which may learn
+ * theirs first. The limit of a size that holds everywhere is made infinite. */
+static double find_natural_sizes(scales *scales, bool goes_on) {
+  const workspace *ws = scales->ws;
+  sizing *sizing = scales->sizing;
+  for (int pass = 0, learnt = 1; pass < LEARNING_PASSES && learnt; pass++) {
+    sizing_measure(sizing);
+    find_row_spans(scales, goes_on);
+    spread_from_rows(scales);
     bool unknown = false;
     learnt = 0;
     for (int i = 0; i < ws->n; i++) {
       scales->natural[i] = finite_or_zero(sizing->variable_spans[1 + i]);
+      scales->limit[i] = sizing->variable_firm[1 + i] ? INFINITY : 0;
       unknown |= scales->natural[i] == 0;
-      if (sizing->sizes[1 + i] > 0 || ws->y[i] != 0 || scales->natural[i] == 0) continue;
+      if (!(growth * larger(sizing->sizes[1 + i], fabs(ws->y[i])) < scales->natural[i])) continue;
       sizing->sizes[1 + i] = scales->natural[i];
       learnt++;
     }
     if (!unknown) break;
   }
-  COPY(ws->y, q, ws->n);
+  double of_time = sizing->variable_spans[0];
+  if (sizing->first_order) probe_natural_sizes(scales);
+  return of_time;
 }
 
-/* rate^2 = (energy at hand) / (inertia over the natural sizes). Sums, so that no light part sets the pace. */
-static double find_rate(const scales *scales, double of_time) {
+/* The size of the forces on a coordinate, over its mass. */
+static double push_on(const scales *scales, int i) {
+  return finite_or_zero(scales->sizing->magnitudes[scales->ws->model->live.force[i]] / scales->mass[i]);
+}
+
+static bool has_size(const scales *scales, int i) {
+  return scales->natural[i] > 0 || scales->ws->y[i] != 0 || scales->peak[i] > 0 || scales->spans[i] <= DBL_MAX;
+}
+
+/* Finds the spans of the coordinates in the forces. One that has no size even so takes the distance to a switch, or the
+ * distance over which it would gain the speed of one. Returns the rate at which a state at 0 reaches a switch. */
+static double find_spans(scales *scales) {
   const workspace *ws = scales->ws;
-  const sizing *sizing = scales->sizing;
+  const cdae_model *model = ws->model;
+  sizing *sizing = scales->sizing;
+  const double *spans = sizing->variable_spans + 1;
+  sizing_spread(sizing, model->live.force, ws->n, NULL, 0);
+  COPY(scales->spans, spans, ws->n);
+  bool wanted = ws->size > ws->first_state;
+  for (int i = 0; i < ws->n; i++) wanted |= !has_size(scales, i);
+  if (!wanted || model->switches.count == 0) return 0;
+  sizing_forget_spans(sizing);
+  for (const mode_switch *each = model->switches.items; each < model->switches.items + model->switches.count; each++)
+    if (each->op == OP_SIGN && !each->timed) sizing_offer(sizing, each->argument, fabs(sizing->values[each->argument]));
+  sizing_pass_down(sizing);
+  for (int i = 0; i < ws->n; i++) {
+    double to_speed = ws->y[ws->n + i] == 0 ? spans[ws->n + i] * spans[ws->n + i] / push_on(scales, i) : INFINITY;
+    if (!has_size(scales, i)) scales->spans[i] = smaller(to_speed, spans[i]);
+  }
+  double rate = 0;
+  for (int i = ws->first_state; i < ws->size; i++)
+    if (ws->y[i] == 0 && scales->peak[i] == 0)
+      rate = larger(fabs(ws->state_rates[i - ws->first_state]) / spans[i], rate);
+  return rate;
+}
+
+/* rate^2 = (energy at hand) / (inertia over the sizes). These are sums, so that no light part sets the pace. At rest in
+ * balance, the terms of the forces stand for the energy. Returns 0 if nothing tells. */
+static double mechanical_rate(const scales *scales) {
+  const workspace *ws = scales->ws;
   double inertia = 0;
   double acting = 0;
   double balanced = 0;
   for (int i = 0; i < ws->n; i++) {
-    double size = scales->natural[i] > 0 ? scales->natural[i]
-                                         : larger(fabs(ws->y[i]), finite_or_zero(sizing->variable_spans[1 + i]));
+    double size =
+        scales->natural[i] > 0 ? scales->natural[i] : larger(fabs(ws->y[i]), finite_or_zero(scales->spans[i]));
     if (size == 0) continue;
     double speed = ws->y[ws->n + i];
     inertia += scales->mass[i] * size * size;
     acting += scales->mass[i] * speed * speed + fabs(ws->force[i]) * size;
-    balanced += sizing->magnitudes[ws->model->live.force[i]] * size;
+    balanced += scales->sizing->magnitudes[ws->model->live.force[i]] * size;
   }
-  double rate = larger(finite_or_zero(sqrt((acting > 1e-12 * balanced ? acting : balanced) / inertia)), 1 / of_time);
-  return rate > 0 ? rate : 1;
+  return finite_or_zero(sqrt((acting > balanced_share * balanced ? acting : balanced) / inertia));
 }
 
-/* A constraint hands the rounding of one coordinate on to the others, as a projection by the masses would. That counts
- * where one has next to none of its own, as at a wave's node. */
+/* A projection moves each coordinate of a row by its share of the row's miss, g_i/m_i over the sum of g^2/m. So the
+ * rounding of one coordinate becomes noise in the others. That matters for one that has next to none of its own, such
+ * as a point at the node of a wave. The row's entries of G lie from `first` to `end`. */
 static void share_noise(const scales *scales, int first, int end, double *noise) {
   const entry *g = scales->ws->model->live.jacobian.items;
   const double *values = scales->ws->jacobian;
@@ -92,7 +186,7 @@ static void share_noise(const scales *scales, int first, int end, double *noise)
   }
   for (int k = first; k < end; k++) {
     double shared = finite_or_zero(fabs(values[k]) / scales->mass[g[k].column] * miss / mobility);
-    if (noise[g[k].column] < 1e-6 * shared) noise[g[k].column] = shared;
+    if (noise[g[k].column] < negligible_noise * shared) noise[g[k].column] = shared;
   }
 }
 
@@ -105,29 +199,42 @@ static void share_noise_by_rows(const scales *scales) {
   }
 }
 
-/* How far the forces at hand could move a coordinate; their rounding moves it 1e-16 as far. */
-static void find_reach(scales *scales) {
+/* How far the forces at hand could move a coordinate in the model's own time. Their rounding moves it a share of that.
+ * A very weak spring makes that time all but endless, so where no geometry bounds the distance, it is taken only over
+ * one unit of time at first, and then over `growth` times the time so far. */
+static double reach_of(scales *scales, int i) {
+  const workspace *ws = scales->ws;
+  double rate = scales->rate;
+  double push = push_on(scales, i);
+  double known = larger(larger(fabs(ws->y[i]), scales->peak[i]), fabs(ws->y[ws->n + i]) / rate);
+  double reach = smaller(push / (rate * rate), scales->spans[i]);
+  if (scales->natural[i] > 0) return larger(reach > 0 ? smaller(reach, scales->natural[i]) : scales->natural[i], known);
+  double ahead = larger(growth * ws->x[0], 1);
+  if (reach <= growth * larger(push * ahead * ahead, known)) return larger(reach, known);
+  scales->expiry = ahead;
+  return larger(push * ahead * ahead, known);
+}
+
+/* Returns the largest size of all, times the root of its mass. */
+static double find_coordinate_sizes(scales *scales) {
   const workspace *ws = scales->ws;
   int n = ws->n;
   double rate = scales->rate;
   double heaviest = 0;
   for (int i = 0; i < n; i++) {
-    double push = finite_or_zero(scales->sizing->magnitudes[ws->model->live.force[i]] / scales->mass[i]);
-    double reach = smaller(push / (rate * rate), scales->sizing->variable_spans[1 + i]);
-    if (scales->natural[i] > 0) reach = reach > 0 ? smaller(reach, scales->natural[i]) : scales->natural[i];
-    reach = larger(reach, larger(larger(fabs(ws->y[i]), scales->peak[i]), fabs(ws->y[n + i]) / rate));
+    double reach = reach_of(scales, i);
     /* A body is no larger for being far from the origin, nor an angle for its turns. */
     bool stated = ws->model->mechanism->coordinates.items[i].role != ROLE_PLAIN && scales->natural[i] > 0;
     scales->typical[i] = larger(stated ? 0 : reach, scales->natural[i]);
     scales->noise[i] = rounding * reach;
-    scales->noise[n + i] = rounding * larger(reach * rate, sqrt(reach * push));
+    scales->noise[n + i] = rounding * larger(reach * rate, sqrt(reach * push_on(scales, i)));
     heaviest = larger(heaviest, sqrt(scales->mass[i]) * reach);
   }
   share_noise_by_rows(scales); /* before the guesses, which may be far too large */
   for (int i = 0; i < n; i++) {
-    if (scales->typical[i] == 0) {
+    scales->guessed |= scales->is_guess[i] = scales->typical[i] == 0;
+    if (scales->is_guess[i]) {
       double alike = finite_or_zero(heaviest / sqrt(scales->mass[i]));
-      scales->guessed = true;
       scales->typical[i] = alike > 0 ? alike : 1;
       scales->noise[i] = rounding * scales->typical[i];
       scales->noise[n + i] = scales->noise[i] * rate;
@@ -135,6 +242,21 @@ static void find_reach(scales *scales) {
     scales->natural[n + i] = scales->natural[i] * rate;
     scales->typical[n + i] = larger(scales->typical[i] * rate, fabs(ws->y[n + i]));
   }
+  return heaviest;
+}
+
+/* The plan rests on the size of each coordinate that a constraint holds. Any other matters only once it is large among
+ * all, or a wave that spreads along a row of masses would call for new scales at each one. */
+static void set_limits(scales *scales, double heaviest) {
+  const workspace *ws = scales->ws;
+  const entry_list *jacobian = &ws->model->live.jacobian;
+  for (int k = 0; k < jacobian->count; k++) {
+    int i = jacobian->items[k].column;
+    scales->limit[i] = larger(growth * larger(scales->typical[i], fabs(scales->point[i])), scales->limit[i]);
+  }
+  for (int i = 0; i < ws->n; i++)
+    if (scales->limit[i] == 0 && (heaviest > 0 || !scales->is_guess[i])) /* else the first motion gives a size */
+      scales->limit[i] = growth * larger(heaviest / sqrt(scales->mass[i]), scales->typical[i]);
 }
 
 static void find_state_sizes(scales *scales) {
@@ -146,7 +268,7 @@ static void find_state_sizes(scales *scales) {
     /* A pure integral is known no better than the terms of its rate, however they cancel. */
     bool is_integral =
         i - ws->first_state < ws->model->mechanism->states.count && !graph_depends(ws->graph, rate, ON(VAR_STATE));
-    scales->natural[i] = is_integral ? 1e-2 * of_terms : 0;
+    scales->natural[i] = is_integral ? integral_share * of_terms : 0;
     if (size == 0) size = of_terms;
     scales->guessed |= size == 0;
     scales->typical[i] = size > 0 ? size : 1;
@@ -174,30 +296,48 @@ static void find_constraint_sizes(scales *scales) {
 
 static bool are_moderate(const double *sizes, int count) {
   for (int i = 0; i < count; i++)
-    if (sizes[i] != 0 && !(fabs(sizes[i]) > 1e-30 && fabs(sizes[i]) < 1e30)) return false;
+    if (sizes[i] != 0 && !(fabs(sizes[i]) > 1 / moderate && fabs(sizes[i]) < moderate)) return false;
   return true;
 }
 
-void scales_find(scales *scales) {
+/* Sets to 0, in the workspace and among the peaks, the coordinates that have moved by rounding alone. */
+static void ignore_rounding(scales *scales) {
   workspace *ws = scales->ws;
-  const node *force = ws->model->live.force;
+  int n = ws->n;
+  double left_over = ws->m ? left_over_share * largest_size(ws->y, n) : 0;
+  for (int i = 0; i < n; i++) {
+    double reached = larger(fabs(ws->y[i]), scales->peak[i]);
+    bool still = larger(fabs(ws->y[n + i]), scales->peak[n + i]) <= noise_margin * scales->noise[n + i];
+    if (still && reached <= noise_margin * scales->noise[i] && !scales->is_guess[i])
+      ws->y[n + i] = scales->peak[n + i] = reached = 0;
+    if (reached <= left_over) ws->y[i] = scales->peak[i] = 0;
+  }
+}
+
+static void find(scales *scales, bool goes_on) {
+  workspace *ws = scales->ws;
   sizing *sizing = scales->sizing;
   workspace_constraints(ws);
   workspace_dynamics(ws);
   workspace_mass_diagonal(ws, scales->mass);
-  scales->guessed = false;
+  COPY(scales->point, ws->y, ws->size);
+  ignore_rounding(scales);
+  scales->guessed = scales->outgrown = false;
+  scales->expiry = INFINITY;
   scales->amplification = 0;
-  find_natural_sizes(scales);
-  double of_time = sizing->variable_spans[0];
-  sizing_spread(sizing, force, ws->n, NULL, 0);
-  scales->rate = find_rate(scales, of_time);
+  sizing->sizes[0] = 0;
+  COPY(sizing->sizes + 1, scales->peak, ws->size);
+  double of_time = find_natural_sizes(scales, goes_on);
+  double of_states = find_spans(scales);
+  scales->rate = larger(mechanical_rate(scales), 1 / of_time);
+  if (!(scales->rate > 0)) scales->rate = of_states > 0 ? of_states : 1;
 
   sizing->sizes[0] = 1 / scales->rate;
   for (int i = 0; i < ws->n; i++) /* one that sets out from 0 will soon be this large */
     if (sizing->sizes[1 + i] == 0 && ws->y[i] == 0) sizing->sizes[1 + i] = fabs(ws->y[ws->n + i]) / scales->rate;
   sizing_measure(sizing);
-  sizing_spread(sizing, force, ws->n, NULL, 0);
-  find_reach(scales);
+  find_spans(scales);
+  set_limits(scales, find_coordinate_sizes(scales));
   if (ws->size > ws->first_state) {
     COPY(sizing->sizes + 1, scales->typical, ws->first_state);
     sizing_measure(sizing);
@@ -206,72 +346,9 @@ void scales_find(scales *scales) {
   find_constraint_sizes(scales);
   scales->ordinary = are_moderate(scales->typical, ws->size) && are_moderate(scales->mass, ws->n) &&
                      are_moderate(scales->violation, ws->m) && are_moderate(&scales->rate, 1);
+  COPY(ws->y, scales->point, ws->size);
   scales_track(scales, ws->y);
 }
 
-/* What friction has held at 0 has moved by the rounding of its forces, which tells of no size. */
-void scales_find_after_slide(scales *scales, const double *y) {
-  workspace *ws = scales->ws;
-  int n = ws->n;
-  for (int i = 0; i < n; i++) {
-    bool held = true;
-    for (int k = i; k < 2 * n; k += n) held &= larger(fabs(y[k]), scales->peak[k]) <= 1e3 * scales->noise[k];
-    for (int k = i; k < 2 * n && held; k += n) ws->y[k] = scales->peak[k] = 0;
-  }
-  scales_find(scales);
-  COPY(ws->y, y, 2 * n);
-}
-
-/* The largest share of its natural size that a rate has had. */
-ALWAYS_INLINE void track_activity(scales *scales, const double *rates) {
-  long n = scales->ws->n;
-  const double *natural = scales->natural + n;
-  double activity = scales->activity;
-  for (long from = 0; from < n; from += RATES_AT_ONCE) { /* few grow, so they are first sought in vectors */
-    long to = n - from < RATES_AT_ONCE ? n : from + RATES_AT_ONCE;
-    long grown = 0;
-    for (long i = from; i < to; i++) grown |= (natural[i] > 0) & (fabs(rates[i]) > activity * natural[i]);
-    for (long i = from; grown && i < to && activity < most_activity; i++)
-      activity = raised_activity(activity, fabs(rates[i]), natural[i]);
-  }
-  scales->activity = activity;
-}
-
-ALWAYS_INLINE void track_range(const scales *scales, const double *y, long from, long to, double atol, bool bounded,
-                               bool blurred) {
-  double rtol = scales->options->rtol;
-  double activity = scales->activity;
-  double rounded = DBL_EPSILON * scales->amplification;
-  const struct scales at = *scales;
-#pragma omp simd
-  for (long i = from; i < to; i++) {
-    double peak = at.peak[i] = larger(fabs(y[i]), at.peak[i]);
-    double tolerance = tolerance_of(fabs(y[i]), peak, at.natural[i], at.noise[i], activity, rtol, atol, bounded);
-    if (blurred) tolerance += (rounded + at.blur[i]) * at.typical[i];
-    at.inverse_tolerance[i] = 1 / tolerance;
-  }
-}
-
-WIDE_VECTORS static void track(scales *scales, const double *y) {
-  const workspace *ws = scales->ws;
-  if (scales->activity < most_activity) track_activity(scales, y + ws->n);
-  /* The flags are constants: a load under a condition is very slow on some processors where a page is untouched. */
-  if (scales->options->atol > 0) {
-    track_range(scales, y, 0, ws->size, scales->options->atol, false, true);
-  } else if (scales->amplification > 0 || ws->model->mechanism->joints.count > 0) {
-    track_range(scales, y, 0, ws->n, 0, true, true);
-    track_range(scales, y, ws->n, ws->size, 0, false, true);
-  } else {
-    track_range(scales, y, 0, ws->n, 0, true, false);
-    track_range(scales, y, ws->n, ws->size, 0, false, false);
-  }
-}
-
-void scales_track(scales *scales, const double *y) { track(scales, y); }
-
-double scales_norm(const scales *scales, const double *error) {
-  double sum = 0;
-  for (int i = 0; i < scales->ws->size; i++)
-    sum += (error[i] * scales->inverse_tolerance[i]) * (error[i] * scales->inverse_tolerance[i]);
-  return sqrt(sum / scales->ws->size);
-}
+void scales_find(scales *scales) { find(scales, false); }
+void scales_update(scales *scales) { find(scales, true); }

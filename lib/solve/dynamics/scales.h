@@ -20,16 +20,29 @@ typedef struct scales {
   double amplification;      /* of the rounding in a projection, near a singular position; else 0 */
   double *inverse_tolerance; /* of each entry of y, in the next step; padded */
   double *mass;
-  bool guessed;  /* some entry gave no hint of its size */
-  bool ordinary; /* the units are so moderate that no subnormal number can matter */
+  double *limit;     /* of each coordinate: the peak at which these scales no longer serve */
+  double expiry;     /* the time at which they no longer serve */
+  bool outgrown;     /* a peak has passed its limit */
+  double *spans;     /* of each coordinate: a change in it that matters to a force or a switch; else INFINITY */
+  double *row_spans; /* of each row: the change in C from which the natural sizes follow */
+  double *point;     /* room for a state */
+  bool *is_guess;    /* of each coordinate: nothing gave a hint of its size, or of its noise */
+  bool guessed;      /* some entry gave no hint of its size */
+  bool ordinary;     /* the units are so moderate that no subnormal number can matter */
 } scales;
 
 scales *scales_new(pool *pool, workspace *ws, const options *options);
 
-/* Finds all but the peaks anew, at the workspace's present state. */
+/* Finds all but the peaks, at the workspace's present state. scales_update is for a later point of the same motion. */
 void scales_find(scales *scales);
-void scales_find_after_slide(scales *scales, const double *y); /* y is a copy of that state */
+void scales_update(scales *scales);
 void scales_forget_peaks(scales *scales);
+
+/* Scales that are read at one point can be far too small: a bead starts next to a hilltop, or a road is level at first.
+ * So they are found again whenever the motion has outgrown them. */
+static inline bool scales_are_outgrown(const scales *scales, double t) {
+  return scales->outgrown || t > scales->expiry;
+}
 
 /* Raises the peaks, and sets the tolerances for a step from y. */
 void scales_track(scales *scales, const double *y);

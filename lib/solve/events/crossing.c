@@ -109,10 +109,10 @@ static bool is_resolved(const crossing *crossing) {
   return true;
 }
 
-static double bisect(crossing *crossing, double good, double bad, double resolution) {
+static double bisect(crossing *crossing, double good, double bad, double from) {
   for (;;) {
     double middle = good + (bad - good) / 2;
-    if (middle <= good || middle >= bad || bad - good <= resolution) return bad;
+    if (middle <= good || middle >= bad || bad - good <= DBL_EPSILON * (bad - from)) return bad;
     *(observe(crossing, middle) ? &bad : &good) = middle;
   }
 }
@@ -131,7 +131,7 @@ static int sample(crossing *crossing, double from, double to, double *times) {
 }
 
 double crossing_find(crossing *crossing, stepper *stepper, double from, double to) {
-  double resolution = DBL_EPSILON * (to - from);
+  double start = from;
   double finest = larger(1e-12 * (to - from), 8 * DBL_EPSILON * to);
   crossing->stepper = stepper;
   observe(crossing, from);
@@ -145,7 +145,7 @@ double crossing_find(crossing *crossing, stepper *stepper, double from, double t
       crossing->width = (end - from) / 2;
       continue;
     }
-    if (changed) return bisect(crossing, times[changed - 1], times[changed], resolution);
+    if (changed) return bisect(crossing, times[changed - 1], times[changed], start);
     modes_tighten(crossing->modes);
     COPY(crossing->samples, crossing->samples + (SAMPLES - 1L) * crossing->width_of_row, crossing->width_of_row);
     if (end < to || crossing->width < 2 * (end - from) || isinf(crossing->width)) crossing->width = 2 * (end - from);

@@ -99,7 +99,7 @@ static changes find_changes(const workspace *ws, const double *before) {
   bool timed = false; /* time may change the Lagrangian at a stroke, and then that cannot be told from a crossing */
   for (int i = 0; i < ws->model->switches.count; i++) {
     const mode_switch *each = &ws->model->switches.items[i];
-    if (same_mode(before[i], ws->modes[i]) || each->landmark) continue;
+    if (same_mode(before[i], ws->modes[i])) continue;
     timed |= each->timed;
     if (each->structural) found.structural = i;
     if (each->in_lagrangian && graph_depends(ws->graph, each->argument, ON(VAR_COORDINATE))) found.crossed = i;
@@ -130,7 +130,8 @@ bool impulse_apply(pool *scratch, flow *flow, const double *before) {
   int count = ws->model->switches.count;
   changes found = find_changes(ws, before);
   const double *after = CLONE(scratch, double, ws->modes, count);
-  if (found.structural >= 0) scales_find(scales); /* a jump is judged by the terms as they are now, not at the start */
+  if (found.structural >= 0)
+    scales_update(scales); /* a jump is judged by the terms as they are now, not at the start */
   side now = measure(scratch, ws);
   COPY(ws->modes, before, count);
   side old = measure(scratch, ws);

@@ -27,6 +27,7 @@ events *events_new(pool *pool, state *state, flow *flow, assembler *assembler, c
                    .modes = modes_new(pool, flow),
                    .sampler = sampler_new(pool, flow->ws, state, periods),
                    .timing = timing_new(pool, flow->ws, flow->log),
+                   .hidden = hidden_new(pool, flow),
                    .on_plan = on_plan,
                    .user = user,
                    .modes_before = NEW(pool, double, state->counts[BLOCK_MODES])};
@@ -36,6 +37,8 @@ events *events_new(pool *pool, state *state, flow *flow, assembler *assembler, c
 
 void events_rewind(events *events) {
   state_clear(events->state, BLOCK_DUE);
+  events->fence = INFINITY;
+  if (events->hidden) hidden_forget(events->hidden);
   crossing_forget(events->crossing);
   modes_forget(events->modes);
 }
@@ -43,15 +46,26 @@ void events_rewind(events *events) {
 event events_ahead(events *events, double wanted) {
   bool is_change = false;
   double limit = timing_limit(events->timing, wanted, &is_change);
+  if (events->fence < limit) {
+    limit = events->fence;
+    is_change = false;
+  }
   double sample = events->sampler->soonest;
   return sample <= just_after(limit) ? (event){EVENT_SWITCH, smaller(sample, limit)}
                                      : (event){is_change ? EVENT_SWITCH : EVENT_NONE, limit};
 }
 
-double events_crossing(events *events, stepper *stepper, double from, double to) {
-  const workspace *ws = events->flow->ws;
-  bool watched = events->flow->has_state_switches || (ws->callbacks.count && ws->model->switches.count);
-  return watched && to > from ? crossing_find(events->crossing, stepper, from, to) : INFINITY;
+event events_within(events *events, stepper *stepper, double from, event end) {
+  const flow *flow = events->flow;
+  if (end.t >= events->fence) events->fence = INFINITY;
+  if (events->hidden && flow->options->step == 0 && end.kind != EVENT_SINGULAR && end.t > from) {
+    interval missed = hidden_find(events->hidden, stepper, from, end.t);
+    if (missed.low < end.t) end = (event){EVENT_FEATURE, missed.low};
+    events->fence = smaller(missed.high, events->fence);
+  }
+  bool watched = flow->has_state_switches || (flow->ws->callbacks.count && flow->ws->model->switches.count);
+  double crossed = watched && end.t > from ? crossing_find(events->crossing, stepper, from, end.t) : INFINITY;
+  return crossed < end.t || (crossed == end.t && end.kind == EVENT_NONE) ? (event){EVENT_SWITCH, crossed} : end;
 }
 
 /* A form of higher index, or a projection, would remove a violation within its first step, however short that is. */
@@ -78,10 +92,11 @@ static void set_gains(const flow *flow) {
   ws->settings[ws->model->settings.beta] = given ? options->beta : gain;
 }
 
-static void make_plan(events *events) {
+/* `goes_on`: the motion is the one that the last scales were found for. */
+static void make_plan(events *events, bool goes_on) {
   flow *flow = events->flow;
   const cdae_model *model = flow->ws->model;
-  scales_find(flow->scales);
+  (goes_on ? scales_update : scales_find)(flow->scales);
   set_gains(flow);
   flow->dynamics->choose(flow->dynamics, model->m, false);
   timing_restart(events->timing, events->state->t, true);
@@ -120,7 +135,7 @@ static void raise_rank(events *events) {
   const char *involved = model_row_names(ws->model, scratch, dependent_constraints(scratch, flow->scales, NULL, false));
   cdae_status status = trap_run(trap, project_onto_all_rows, events);
   if (status == CDAE_ERROR_MEMORY) fail_with(trap, &trap->error);
-  if (status == CDAE_OK) make_plan(events);
+  if (status == CDAE_OK) make_plan(events, false);
   if (status || plan->rank <= before)
     fail(trap, CDAE_ERROR_SOLVER,
          "at t = %.9g, %s can no longer be met: the constraints %s contradict each other, or the start is a singular "
@@ -137,10 +152,11 @@ static bool project_and_plan(events *events, event_kind cause) {
   flow *flow = events->flow;
   workspace *ws = flow->ws;
   if (cause == EVENT_POOR_ROWS) return flow->dynamics->choose(flow->dynamics, flow->dynamics->plan.rank, true);
+  if (cause == EVENT_GROWTH) make_plan(events, true);
   if (cause == EVENT_RANK) raise_rank(events);
   if (cause == EVENT_VIOLATION) {
     assemble_nearest(events->assembler, flow->options->form != FORM_INDEX2, true);
-    if (events->loose) make_plan(events);
+    if (events->loose) make_plan(events, false);
     events->loose = false;
   }
   if (cause == EVENT_STATE) {
@@ -149,7 +165,7 @@ static bool project_and_plan(events *events, event_kind cause) {
     workspace_classify(ws, false); /* the plan needs modes and samples, before it can decide them properly */
     sampler_take(events->sampler);
     diagnose_terms(ws, CDAE_ERROR_START);
-    make_plan(events);
+    make_plan(events, false);
   }
   return false;
 }
@@ -174,13 +190,14 @@ static bool update_and_strike(events *events, bool keeps_momentum) {
 bool events_restart(events *events, event_kind cause) {
   flow *flow = events->flow;
   state *state = events->state;
-  bool slid = flow->surfaces.count > 0;
   workspace_load(flow->ws, state->t, state->y);
   bool changed = project_and_plan(events, cause);
   changed |= update_and_strike(events, cause < EVENT_INPUT);
   impulse_refuse_corners(flow);
-  if (flow->scales->guessed) slid ? scales_find_after_slide(flow->scales, state->y) : scales_find(flow->scales);
+  if (flow->scales->guessed) scales_update(flow->scales);
   events->stopped = flow->ws->model->stop != NODE_ZERO && modes_stop(events->modes);
   timing_restart(events->timing, state->t, false);
+  if (events->hidden) hidden_restart(events->hidden);
+  if (events->fence <= just_after(state->t)) events->fence = INFINITY;
   return changed;
 }

@@ -5,6 +5,7 @@
 
 #include "solve/assembly/assemble.h"
 #include "solve/events/crossing.h"
+#include "solve/events/hidden.h"
 #include "solve/events/sampler.h"
 #include "solve/events/timing.h"
 
@@ -16,6 +17,8 @@ typedef enum {
   EVENT_SINGULAR,  /* the step across a singular position has ended */
   EVENT_POOR_ROWS, /* the independent rows have nearly lost their rank, and the redundant ones may do better */
   EVENT_RANK,      /* a redundant row has begun to drift, so it is redundant no longer */
+  EVENT_FEATURE,   /* the last step has passed over a narrow feature that begins here */
+  EVENT_GROWTH,    /* the motion has outgrown its scales */
   /* These are imposed. */
   EVENT_INPUT,    /* a caller has set an input */
   EVENT_STATE,    /* the start, or a caller has set the state, a parameter or an option */
@@ -39,6 +42,8 @@ typedef struct events {
   sampler *sampler;
   timing *timing;
   crossing *crossing;
+  hidden *hidden;
+  double fence; /* no step may pass this time, since a narrow feature lies just before it */
   plan_listener on_plan;
   void *user;
   double *modes_before;
@@ -53,8 +58,9 @@ void events_rewind(events *events); /* forgets an earlier run */
 /* The next event that the time alone decides; or EVENT_NONE at a time beyond `wanted`, up to which there is none. */
 event events_ahead(events *events, double wanted);
 
-/* The first time in (from, to] of the stepper's last step at which a switch on the state has changed, or INFINITY. */
-double events_crossing(events *events, stepper *stepper, double from, double to);
+/* Looks through the stepper's last step, from `from` to the event at its `end`. Returns that event, or an earlier one.
+ */
+event events_within(events *events, stepper *stepper, double from, event end);
 
 /* Whether the form needs EVENT_VIOLATION before the solver's first step. */
 bool events_must_project(events *events);

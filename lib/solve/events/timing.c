@@ -133,11 +133,10 @@ static void search(timing *timing, timed *each, double until) {
     if (count < BUDGET || finest > 0) continue;
     if (each->clear > enough) return; /* it is getting on; the solver will ask for more */
     finest = (until - each->clear) / BUDGET;
-    if (!ws->model->switches.items[each->index].landmark)
-      log_warn(timing->log, WARN_SWITCH,
-               "from t = %.6g, a switch on time stays too close to changing to be followed exactly; a pulse shorter "
-               "than %.2g may be missed",
-               from, finest);
+    log_warn(timing->log, WARN_SWITCH,
+             "from t = %.6g, a switch on time stays too close to changing to be followed exactly; a pulse shorter "
+             "than %.2g may be missed",
+             from, finest);
   }
 }
 

@@ -50,6 +50,7 @@ void sim_restart(cdae_sim *sim, event_kind cause) {
   sim->active = NULL;
   sim->restarted = sim->observed = sim->state->t;
   sim->next = (event){EVENT_NONE, sim->state->t};
+  if (cause == EVENT_FEATURE) sim->solver->remembers = false; /* its last step was too long */
   if (cause == EVENT_POOR_ROWS) sim->reselect_below = reselect_share * sim->singular->sigma;
   if (events_restart(sim->events, cause)) forget_sigma(sim);
 }
@@ -141,8 +142,7 @@ static event take_step(cdae_sim *sim) {
   } else if (sim->model->m) {
     end = watch_constraints(sim, from, end);
   }
-  double crossed = events_crossing(sim->events, active, from, end.t);
-  if (crossed < end.t || (crossed == end.t && end.kind == EVENT_NONE)) end = (event){EVENT_SWITCH, crossed};
+  end = events_within(sim->events, active, from, end);
   if (end.kind != EVENT_RANK && sim->dynamics->plan.redundant && sim->singular->sigma < sim->reselect_below)
     end.kind = EVENT_POOR_ROWS;
   return end;
@@ -199,7 +199,10 @@ static void travel(void *argument) {
       act_on_event(sim);
       continue;
     }
-    if (!tolerances_still_serve(sim)) track(sim, sim->active->y);
+    bool whole = sim->next.t == sim->active->t; /* else the step's end is void, and tells of no size */
+    if (whole && !tolerances_still_serve(sim)) track(sim, sim->active->y);
+    bool replans = sim->next.kind == EVENT_NONE || sim->next.kind == EVENT_SWITCH;
+    if (replans && scales_are_outgrown(sim->scales, sim->next.t)) sim->next.kind = EVENT_GROWTH;
     watch_progress(sim);
   }
   tell_observers(sim, smaller(t, sim->next.t));

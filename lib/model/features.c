@@ -1,0 +1,94 @@
+#include "model/features.h"
+
+#include "base/real.h"
+#include "expr/build.h"
+#include "expr/derive.h"
+
+static const double sine_scale = 1.5;        /* radians: a quarter of a turn, over which a cubic follows a sine */
+static const double exponential_scale = 2;   /* the width of the core of exp(-a^2), tanh(a) and atan(a) */
+static const double hidden_power_factor = 2; /* by which a power may exceed its larger end */
+
+/* Functions that share a scale count as one of them. OP_COUNT for one that hides nothing. */
+static op family_of(op op) {
+  switch (op) {
+  case OP_DIV:
+  case OP_INVERSE:
+  case OP_LOG:
+  case OP_SQRT:
+  case OP_NORM: return OP_DIV;
+  case OP_EXP:
+  case OP_TANH:
+  case OP_COSH:
+  case OP_SINH:
+  case OP_ATAN: return OP_EXP;
+  case OP_SIN:
+  case OP_COS:
+  case OP_TAN: return OP_SIN;
+  default: return op == OP_POW ? OP_POW : OP_COUNT;
+  }
+}
+
+/* What the function at node n is watched by, or NO_NODE. One over a root is covered by the root. */
+static node argument_of(const graph *graph, node n, bool with_sines) {
+  node_record record = graph_at(graph, n);
+  op family = family_of((op)record.op);
+  if (family == OP_COUNT || (family == OP_SIN && !with_sines)) return NO_NODE;
+  bool by_exponent = record.op == OP_POW && !graph_depends(graph, record.a, ON_MOVING);
+  node argument = record.op == OP_DIV || by_exponent ? record.b : record.a;
+  bool of_root = family == OP_DIV && (graph_op(graph, argument) == OP_SQRT || graph_op(graph, argument) == OP_NORM);
+  return graph_depends(graph, argument, ON_MOVING) && !of_root ? argument : NO_NODE;
+}
+
+static feature feature_at(graph *graph, tangent *in_time, node n, node argument) {
+  node_record record = graph_at(graph, n);
+  feature made = {family_of((op)record.op), argument, NO_NODE, record.op == OP_POW ? record.b : NODE_ZERO};
+  if (record.op == OP_POW && argument != record.a) /* c^x is exp(x log c) */
+    made = (feature){OP_EXP, expr_mul(graph, argument, expr_unary(graph, OP_LOG, record.a)), NO_NODE, NODE_ZERO};
+  made.rate = tangent_of(in_time, made.argument);
+  return made;
+}
+
+feature_list features_under(pool *owner, graph *graph, const node *roots, int count) {
+  feature_list found = {0};
+  node first = 0;
+  while (first < graph->nodes.count && argument_of(graph, first, false) == NO_NODE) first++;
+  if (first == graph->nodes.count) return found; /* most models have none, and this is quicker than a walk */
+  pool *scratch = pool_child(owner);
+  tangent *in_time = tangent_in_time(scratch, graph, true);
+  walk walk = {.pool = scratch, .mask = ON_MOVING};
+  node_map families = {.pool = scratch}; /* of each argument: a bit for each that is listed */
+  node_list arguments = {0};
+  for (int sines = 0; sines < 2; sines++) {
+    walk_from(&walk, graph, sines ? arguments.items : roots, sines ? arguments.count : count);
+    for (int i = 0; i < walk.order.count; i++) {
+      node argument = argument_of(graph, walk.order.items[i], sines);
+      if (argument == NO_NODE) continue;
+      feature each = feature_at(graph, in_time, walk.order.items[i], argument);
+      int listed = map_get(&families, argument) == NO_NODE ? 0 : map_get(&families, argument);
+      bool is_new = !(listed & 1 << each.op) || (each.op == OP_POW && !sines);
+      if (is_new && !graph_depends(graph, each.rate, ON(VAR_UNDEFINED))) PUSH(owner, found, each);
+      map_set(&families, argument, listed | 1 << each.op);
+      if (!sines) PUSH(scratch, arguments, argument);
+    }
+  }
+  pool_free(scratch);
+  return found;
+}
+
+/* The cubic through the two samples lies within its four Bezier points. */
+double feature_unresolved_range(op op, feature_sample from, feature_sample to, double h) {
+  double inner[2] = {from.argument + h / 3 * from.rate, to.argument - h / 3 * to.rate};
+  double lowest = smaller(smaller(from.argument, to.argument), smaller(inner[0], inner[1]));
+  double highest = larger(larger(from.argument, to.argument), larger(inner[0], inner[1]));
+  double range = highest - lowest;
+  double nearest = larger(larger(lowest, -highest), 0); /* to 0 */
+  if (!isfinite(inner[0] + inner[1])) return 0;         /* a branch that is not taken */
+  bool resolved = range <= nearest;
+  if (op == OP_SIN) resolved = range < sine_scale;
+  if (op == OP_EXP) resolved = range < exponential_scale + nearest;
+  if (op == OP_POW && to.exponent > 0) { /* it grows with |a|, so only a turn of |a| can hide anything */
+    double ends = larger(fabs(from.argument), fabs(to.argument));
+    resolved = (larger(-lowest, highest) - ends) * to.exponent <= (hidden_power_factor - 1) * ends;
+  }
+  return resolved ? 0 : range;
+}
