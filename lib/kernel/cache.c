@@ -1,14 +1,12 @@
 #include "kernel/cache.h"
 
 #include "base/text.h"
+#include "kernel/checksum.h"
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
-#include <signal.h>
 #include <sys/file.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
+#include <sys/resource.h>
 #include <unistd.h>
 #define XXH_INLINE_ALL
 #define XXH_NO_INLINE_HINTS 1 /* they stop a build with -Og */
@@ -19,12 +17,12 @@
 
 static void release(void *argument) {
   cache_entry *entry = argument;
-  if (entry->compiling >= 0) close(entry->compiling);
+  child_let_go(&entry->compiler);
   if (entry->library) dlclose(entry->library);
 }
 
 cache_entry *cache_entry_new(pool *pool, const toolchain *toolchain, const cache_key_part *parts, int count) {
-  static const char *const flags[] = {FLAGS};
+  static const char *const flags[] = {FLAGS, "cksum"}; /* a release that seals otherwise gets other keys */
   XXH3_state_t state;
   XXH3_INITSTATE(&state);
   XXH3_128bits_reset(&state);
@@ -35,39 +33,38 @@ cache_entry *cache_entry_new(pool *pool, const toolchain *toolchain, const cache
     if (parts[i].size) XXH3_128bits_update(&state, parts[i].bytes, parts[i].size);
   }
   XXH128_hash_t key = XXH3_128bits_digest(&state);
-  const char *path = string_format(pool, "%s/%016llx%016llx.so", toolchain->cache, (unsigned long long)key.high64,
-                                   (unsigned long long)key.low64);
+  const char *name =
+      string_format(pool, "%016llx%016llx", (unsigned long long)key.high64, (unsigned long long)key.low64);
+  const char *path = string_format(pool, "%s%s/%s.so", toolchain->cache[0] == '-' ? "./" : "", toolchain->cache, name);
   cache_entry *made = NEW(pool, cache_entry, 1);
-  *made = (cache_entry){pool, toolchain, path, string_format(pool, "%s.lock", path), key.low64, -1, NULL};
+  *made = (cache_entry){
+      .pool = pool, .toolchain = toolchain, .key = name, .path = path, .lock = string_format(pool, "%s.lock", path)};
   pool_defer(pool, release, made);
   return made;
 }
 
-static bool checksum(int file, off_t size, uint64_t seed, uint64_t *sum) {
-  char block[8192];
-  *sum = seed;
-  for (off_t at = 0; at < size; at += (off_t)sizeof block) {
-    size_t wanted = size - at < (off_t)sizeof block ? (size_t)(size - at) : sizeof block;
-    if (pread(file, block, wanted, at) != (ssize_t)wanted) return false;
-    *sum = XXH64(block, wanted, *sum);
-  }
-  return size > 0;
-}
+typedef enum { ENTRY_ABSENT, ENTRY_DAMAGED, ENTRY_WHOLE } condition;
 
-static bool is_whole(const cache_entry *entry) {
+static condition condition_of(const cache_entry *entry) {
+  enum { KEY_DIGITS = 32, SUM_DIGITS = 10, SEAL = KEY_DIGITS + SUM_DIGITS };
   int file = open(entry->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (file < 0) return false;
-  uint64_t found = 0;
-  uint64_t stored = 0;
-  off_t size = lseek(file, 0, SEEK_END) - (off_t)sizeof stored;
-  bool whole = checksum(file, size, entry->seed, &found) &&
-               pread(file, &stored, sizeof stored, size) == sizeof stored && found == stored;
+  if (file < 0) return errno == ENOENT ? ENTRY_ABSENT : ENTRY_DAMAGED;
+  char stored[SEAL];
+  char wanted[SEAL + 1];
+  uint32_t sum = 0;
+  off_t size = lseek(file, 0, SEEK_END);
+  bool is_read =
+      size > SEAL && checksum_of(file, size - SUM_DIGITS, &sum) && pread(file, stored, SEAL, size - SEAL) == SEAL;
   close(file);
-  return whole;
+  format_into(wanted, sizeof wanted, "%s%010u", entry->key, sum);
+  return is_read && memcmp(stored, wanted, SEAL) == 0 ? ENTRY_WHOLE : ENTRY_DAMAGED;
 }
 
 void *cache_load(cache_entry *entry, const char *symbol) {
-  if (!entry->library && is_whole(entry)) entry->library = dlopen(entry->path, RTLD_NOW | RTLD_LOCAL);
+  if (!entry->library && condition_of(entry) == ENTRY_WHOLE) {
+    entry->library = dlopen(entry->path, RTLD_NOW | RTLD_LOCAL);
+    if (!entry->library) format_into(entry->problem, sizeof entry->problem, "%s", dlerror());
+  }
   return entry->library ? dlsym(entry->library, symbol) : NULL;
 }
 
@@ -79,99 +76,61 @@ bool cache_is_busy(const cache_entry *entry) {
   return busy;
 }
 
-typedef struct {
-  const cache_entry *entry;
-  const char *text, *source, *output;
-} order;
+/* Compiles, seals and publishes, so that the entry gets finished even if the host ends first. The lock only saves work,
+ * since the other files are this order's own. `command -p` finds the system's tools whatever the host's PATH is. */
+static const char script[] = "entry=$1 key=$2 own=$3 damaged=$4; shift 4\n"
+                             "command exec 3>>\"$entry.lock\" && command -p flock 3\n"
+                             "if [ -n \"$damaged\" ] || [ ! -e \"$entry\" ]; then\n"
+                             "  if {\n"
+                             "    command -p timeout 120 \"$@\" -o \"$own\" \"$own.c\" -lm 3>&- && [ -s \"$own\" ] &&\n"
+                             "      printf %s \"$key\" >>\"$own\" && sum=$(command -p cksum <\"$own\") &&\n"
+                             "      printf %010u \"${sum%% *}\" >>\"$own\" && command -p mv -f \"$own\" \"$entry\"\n"
+                             "  } >\"$own.log\" 2>&1\n"
+                             "  then command -p rm -f \"$entry.log\"\n"
+                             "  else command -p mv -f \"$own.log\" \"$entry.log\"\n"
+                             "  fi\n"
+                             "fi\n"
+                             "command -p rm -f \"$own\" \"$own.c\" \"$own.log\" \"$entry.lock\"\n";
 
-/* From here to `supervise`, the code runs after a fork, and so makes system calls alone. */
-static bool write_source(const order *order) {
-  int file = open(order->source, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-  if (file < 0) return false;
-  size_t size = strlen(order->text);
-  bool written = write(file, order->text, size) == (ssize_t)size;
-  return close(file) == 0 && written;
-}
-
-static bool run_compiler(const order *order) {
-  const toolchain *toolchain = order->entry->toolchain;
-  const char *words[] = {
-      toolchain->compiler, FLAGS, toolchain->cpu_flag, "-o", order->output, order->source, "-lm", NULL};
-  pid_t compiler = fork();
-  if (compiler == 0) {
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    alarm(120); /* outlives the exec, and ends a compiler that hangs */
-    execv(words[0], (char *const *)words);
-    _exit(127);
-  }
-  int status = 1;
-  return compiler > 0 && waitpid(compiler, &status, 0) == compiler && status == 0;
-}
-
-static void publish(const order *order) {
-  int file = open(order->output, O_RDWR | O_CLOEXEC);
-  if (file < 0) return;
-  uint64_t sum = 0;
-  off_t size = lseek(file, 0, SEEK_END);
-  bool sealed = checksum(file, size, order->entry->seed, &sum) && write(file, &sum, sizeof sum) == sizeof sum;
-  if (close(file) == 0 && sealed) (void)rename(order->output, order->entry->path);
-}
-
-/* Lets go of the host's files, so that a pipe which the host writes to ends when the host does. */
-static void keep_only(int done) {
-  enum { KEPT = 3 };
-  if (done != KEPT) dup2(done, KEPT);
-  fcntl(KEPT, F_SETFD, FD_CLOEXEC);
-  int nothing = open("/dev/null", O_RDWR);
-  for (int file = 0; file < KEPT; file++) dup2(nothing, file);
-  if (syscall(SYS_close_range, KEPT + 1, ~0U, 0) == 0) return;
-  for (int file = KEPT + 1; file < 65536; file++) close(file);
-}
-
-static _Noreturn void supervise(const order *order, int done) {
-  setsid();
-  sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
-  keep_only(done);
-  flock(open(order->entry->lock, O_RDWR | O_CREAT | O_CLOEXEC, 0600),
-        LOCK_EX); /* only saves work: the files are our own */
-  if (!is_whole(order->entry) && write_source(order) && run_compiler(order)) publish(order);
-  unlink(order->source);
-  unlink(order->output);
-  unlink(order->entry->lock);
-  _exit(0);
+/* Returns 0, or an errno. A write past the limit on a file's size would kill the host. */
+static int write_source(const char *path, const char *source) {
+  size_t size = strlen(source);
+  struct rlimit limit;
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) return EFBIG;
+  FILE *file = fopen(path, "we");
+  if (!file) return errno;
+  bool written = fwrite(source, 1, size, file) == size;
+  return fclose(file) == 0 && written ? 0 : errno;
 }
 
 void cache_compile(cache_entry *entry, const char *source) {
-  const char *own = string_format(entry->pool, "%s%s.%ld.%p", entry->path[0] == '-' ? "./" : "", entry->path,
-                                  (long)getpid(), (void *)entry);
-  order order = {entry, source, string_format(entry->pool, "%s.c", own), own};
-  int ends[2];
-  if (pipe2(ends, O_CLOEXEC) != 0) return;
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before); /* the host's handlers must not run in its copy */
-  pid_t middle = fork();
-  if (middle == 0) { /* a grandchild leaves no zombie with the host */
-    if (fork() == 0) supervise(&order, ends[1]);
-    _exit(0);
-  }
-  if (middle > 0) waitpid(middle, NULL, 0);
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
-  close(ends[1]);
-  entry->compiling = ends[0];
+  /* Containers and machines that share a cache may also share a process's number and its addresses. */
+  struct timespec now = {0};
+  clock_gettime(CLOCK_REALTIME, &now);
+  const char *own =
+      string_format(entry->pool, "%s.%ld.%p.%ld", entry->path, (long)getpid(), (void *)entry, now.tv_nsec);
+  const char *source_path = string_format(entry->pool, "%s.c", own);
+  const char *damaged = condition_of(entry) == ENTRY_DAMAGED ? "yes" : "";
+  const toolchain *tools = entry->toolchain;
+  const char *words[] = {"sh", "-c",    script,          "cdae", entry->path,     entry->key,
+                         own,  damaged, tools->compiler, FLAGS,  tools->cpu_flag, NULL};
+  int error = write_source(source_path, source);
+  const char *step = error ? "write to the cache" : "start /bin/sh";
+  if (!error) error = child_start(&entry->compiler, words);
+  if (!error) return;
+  unlink(source_path);
+  format_into(entry->problem, sizeof entry->problem, "cannot %s: %s", step, strerror(error));
 }
 
-bool cache_finished(cache_entry *entry, bool wait) {
-  if (entry->compiling < 0) return true;
-  struct pollfd watched = {.fd = entry->compiling, .events = POLLIN};
-  int ready = 0;
-  do ready = poll(&watched, 1, wait ? -1 : 0);
-  while (ready < 0 && errno == EINTR);
-  if (ready == 0) return false;
-  close(entry->compiling);
-  entry->compiling = -1;
-  return true;
+bool cache_finished(cache_entry *entry, bool wait) { return child_finished(&entry->compiler, wait); }
+
+const char *cache_failure(const cache_entry *entry) {
+  char said[1200] = ""; /* the first lines name the cause, and an error has room for no more */
+  int log = open(string_format(entry->pool, "%s.log", entry->path), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  ssize_t length = log < 0 ? 0 : read(log, said, sizeof said - 1);
+  if (log >= 0) close(log);
+  while (length > 0 && said[length - 1] == '\n') said[--length] = '\0';
+  const char *cause = *entry->problem ? entry->problem : said;
+  return string_format(entry->pool, "%s made no library that loads from %s%s%s", entry->toolchain->compiler,
+                       entry->toolchain->cache, *cause ? ":\n" : "", cause);
 }

@@ -1,8 +1,9 @@
-/* Compiled C, kept by its content. An entry is a shared library followed by its checksum, and appears by one rename,
- * so neither a damaged entry nor two writers do harm. */
+/* Compiled C, kept by its content. An entry is a shared library followed by its key and a checksum, and appears by one
+ * rename, so neither a damaged entry nor two writers do harm. What a failed compiler said stays in ENTRY.log. */
 #ifndef CDAE_KERNEL_CACHE_H
 #define CDAE_KERNEL_CACHE_H
 
+#include "kernel/child.h"
 #include "kernel/toolchain.h"
 #include <stdbool.h>
 #include <stdint.h>
@@ -10,10 +11,10 @@
 typedef struct {
   pool *pool;
   const toolchain *toolchain;
-  const char *path, *lock;
-  uint64_t seed; /* of the checksum, so that another entry's file does not pass */
-  int compiling; /* a pipe that ends when the compiler is done, or -1 */
+  const char *key, *path, *lock;
+  child compiler;
   void *library;
+  char problem[400]; /* why the compiler did not start, or its library did not load */
 } cache_entry;
 
 typedef struct {
@@ -30,8 +31,11 @@ void *cache_load(cache_entry *entry, const char *symbol);
 /* Whether some process is compiling it now. */
 bool cache_is_busy(const cache_entry *entry);
 
-/* Compiles in a detached process, which finishes the entry even if this one ends first. */
+/* Compiles in another process, which finishes the entry even if this one ends first. */
 void cache_compile(cache_entry *entry, const char *source);
 bool cache_finished(cache_entry *entry, bool wait);
+
+/* Why a finished compilation gave nothing to load, with the compiler's own message. */
+const char *cache_failure(const cache_entry *entry);
 
 #endif

@@ -86,8 +86,7 @@ kernel *kernel_new(pool *pool, engine *engine, tape *tape, bool hot) {
   if (!problem) {
     order_native(made);
     if (cache_finished(made->entry, true) && adopt_native(made)) return made;
-    problem = string_format(pool, "%s made no library that loads from %s", engine->toolchain->compiler,
-                            engine->toolchain->cache);
+    problem = cache_failure(made->entry);
   }
   fail(pool_trap(pool), CDAE_ERROR_SOLVER,
        "the native engine cannot run: %s\nthe engines `auto` and `interpret` need no compiler", problem);

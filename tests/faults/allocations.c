@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <math.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sundials/sundials_context.h>
@@ -100,9 +101,19 @@ static int count_step_allocations(const char *solver) {
   return faults + (made != 0);
 }
 
+static void *idle(void *nothing) { return nothing; }
+
+/* glibc keeps a block with the stack of a finished thread, for the next. A thread waits for the compiler, which with a
+ * warm cache first runs in the midst of the trials. */
+static void start_first_thread(void) {
+  pthread_t thread;
+  if (pthread_create(&thread, NULL, idle, NULL) == 0) pthread_join(thread, NULL);
+}
+
 int main(int count, char **words) {
   bool all = count > 1 && strcmp(words[1], "--all") == 0;
   (void)setvbuf(stdout, NULL, _IONBF, 0);
+  start_first_thread();
   int faults = count_step_allocations("ida") + count_step_allocations("rk");
   for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++)
     faults += count_faults(&scenarios[i], all || (i == 0 && COUNTS_BLOCKS));

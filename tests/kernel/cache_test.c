@@ -1,6 +1,8 @@
 #include "kernel/cache.h"
+#include "kernel/checksum.h"
 #include "support/scratch_pool.h"
 #include "support/shell.h"
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -94,4 +96,16 @@ Test(cache, no_text_of_the_model_reaches_the_compiler) {
   expect_success(
       shell("chmod +x keeping && CC=$PWD/keeping CDAE_CACHE=$PWD/cache cdae run m.cdae --engine native >rows "
             "&& grep -q cdae_kernel sources && ! grep zeb sources"));
+}
+
+Test(cache, the_checksum_is_that_of_cksum) {
+  static const int sizes[] = {0, 1, 7, 8, 9, 255, 256, 8191, 8193, 70001};
+  expect_success(shell("seq 20000 | tr 0-4 '\\200-\\204' >bytes"));
+  int file = open(scratch_path("bytes"), O_RDONLY);
+  for (int i = 0; i < COUNT_OF(sizes); i++) {
+    uint32_t sum = 0;
+    cr_expect(checksum_of(file, sizes[i], &sum));
+    cr_expect_eq(sum, strtoul(shell("head -c %d bytes | cksum", sizes[i]).out, NULL, 10), "at %d bytes", sizes[i]);
+  }
+  close(file);
 }

@@ -133,9 +133,8 @@ lane_code lane_code_new(pool *pool, const lane_program *program) {
   cache_compile(made.entry, program->source);
   if (!cache_finished(made.entry, true) || !adopt(&made))
     fail(pool_trap(pool), CDAE_ERROR_SOLVER,
-         "the native engine cannot run: %s made no library of vector kernels that loads from %s\nthe engines `auto` "
-         "and `interpret` need no compiler",
-         program->toolchain.compiler, program->toolchain.cache);
+         "the native engine cannot run: %s\nthe engines `auto` and `interpret` need no compiler",
+         cache_failure(made.entry));
   return made;
 }
 
