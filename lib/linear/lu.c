@@ -1,9 +1,9 @@
 #include "linear/lu.h"
 
 #include "linear/bsr.h"
+#include "linear/dense.h"
 #include "linear/factor_copy.h"
 #include <klu.h>
-#include <lapacke.h>
 #include <math.h>
 
 /* Up to TINY unknowns, a rough solve multiplies by the inverse. Up to SMALL, a dense LU is faster than a sparse one. */
@@ -135,7 +135,7 @@ bool lu_factor(lu *lu, const double *values) {
     bsr_fill(lu->inverse, lu->values);
     return inverted;
   }
-  return LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, lu->size, lu->size, lu->values, lu->size, lu->pivots) == 0;
+  return dense_factor(lu->size, lu->values, lu->pivots);
 }
 
 void lu_use_singles(lu *lu, bool single) {
@@ -152,10 +152,12 @@ void lu_solve(lu *lu, double *b) {
     bsr_multiply(lu->inverse, b, x);
     COPY(b, x, lu->size);
   } else {
-    LAPACKE_dgetrs_work(LAPACK_COL_MAJOR, 'N', lu->size, 1, lu->values, lu->size, lu->pivots, b, lu->size);
+    dense_substitute(lu->size, lu->values, lu->pivots, b, 1);
   }
 }
 
 bool dense_solve(int size, double *matrix, int *pivots, double *b) {
-  return size == 0 || LAPACKE_dgesv_work(LAPACK_COL_MAJOR, size, 1, matrix, size, pivots, b, size) == 0;
+  if (!dense_factor(size, matrix, pivots)) return false;
+  dense_substitute(size, matrix, pivots, b, 1);
+  return true;
 }

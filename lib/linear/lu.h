@@ -1,4 +1,4 @@
-/* Pivoted LU of a square matrix with a fixed pattern: LAPACK when dense, KLU when sparse. */
+/* Pivoted LU of a square matrix with a fixed pattern: by dense.h, or by KLU when it is sparse. */
 #ifndef CDAE_LINEAR_LU_H
 #define CDAE_LINEAR_LU_H
 

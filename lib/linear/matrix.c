@@ -1,5 +1,6 @@
 #include "linear/matrix.h"
 
+#include "linear/dense.h"
 #include <lapacke.h>
 #include <math.h>
 
@@ -48,8 +49,9 @@ bool matrix_solve(pool *owner, matrix a, matrix b) {
     for (int j = 0; j < n; j++) matrix_row(left, j)[i] *= rows[i] * columns[j];
     for (int k = 0; k < b.columns; k++) matrix_row(right, k)[i] *= rows[i];
   }
-  solved = solved && LAPACKE_dgesv_work(LAPACK_COL_MAJOR, n, b.columns, left.values, n, NEW(scratch, int, n),
-                                        right.values, n) == 0;
+  int *pivots = NEW(scratch, int, n);
+  solved = solved && dense_factor(n, left.values, pivots);
+  if (solved) dense_substitute(n, left.values, pivots, right.values, b.columns);
   for (int i = 0; i < n && solved; i++)
     for (int k = 0; k < b.columns; k++) matrix_row(b, i)[k] = matrix_row(right, k)[i] * columns[i];
   pool_free(scratch);

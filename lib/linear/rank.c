@@ -1,11 +1,11 @@
-/* Finds independent rows by LAPACK's QR with column pivoting. That is too slow for a large matrix, so there a sparse
+/* Finds independent rows by QR with column pivoting. That is too slow for a large matrix, so there a sparse
  * factorisation first accepts the rows that are clearly independent. QR then sees only the other rows, less their parts
  * in the span of the accepted ones. */
 #include "linear/rank.h"
 
+#include "linear/dense.h"
 #include "linear/ldl.h"
 #include "linear/lu.h"
-#include <lapacke.h>
 #include <math.h>
 
 /* Up to `dense_work` operations, QR takes the whole matrix. Beyond `most_work`, some seconds, it is refused. In the
@@ -90,18 +90,10 @@ static bool screen(pool *pool, const sparse_matrix *matrix, double tolerance, bo
 }
 
 static int decide(pool *pool, const doubts *doubts, int length, double tolerance, int most, bool *kept) {
-  int count = doubts->rows.count;
-  if (count == 0 || length == 0) return 0;
-  int *pivots = NEW(pool, int, count);
-  double *reflectors = NEW(pool, double, count);
-  int room = 3 * count + 1;
-  LAPACKE_dgeqp3_work(LAPACK_COL_MAJOR, length, count, doubts->columns.items, length, pivots, reflectors,
-                      NEW(pool, double, room), room);
-  int rank = 0;
-  for (; rank < count && rank < length && rank < most &&
-         fabs(doubts->columns.items[(long)rank * length + rank]) > tolerance;
-       rank++)
-    kept[doubts->rows.items[pivots[rank] - 1]] = true;
+  if (doubts->rows.count == 0) return 0;
+  int *order = NEW(pool, int, doubts->rows.count);
+  int rank = dense_pick_columns(doubts->columns.items, length, doubts->rows.count, tolerance, most, order);
+  for (int k = 0; k < rank; k++) kept[doubts->rows.items[order[k]]] = true;
   return rank;
 }
 

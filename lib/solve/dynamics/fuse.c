@@ -5,7 +5,7 @@
 #include "solve/dynamics/eliminate.h"
 #include "solve/dynamics/saddle.h"
 
-/* Beyond this many multiplications for each unknown, or in all, a factorisation is left to LAPACK or KLU. */
+/* Beyond this many multiplications for each unknown, or in all, a factorisation is left to linear/lu.h. */
 static const double work_per_unknown = 1500, most_work = 2.5e6;
 
 /* Factors [H G^T; G 0] over the rows in use. Any other row gets a pivot of 1 and no entries. The result's plan is NULL
