@@ -1,40 +1,49 @@
 #include "cli/draft.h"
 
-#include "base/text.h"
+#include "cli/path.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/random.h>
-#include <sys/stat.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 enum { MOST_LINKS = 40 };
 
-static int folder_length(const char *path) {
-  const char *slash = strrchr(path, '/');
-  return slash ? (int)(slash - path) + 1 : 0;
-}
-
-static const char *folder_of(pool *pool, const char *path) {
-  return string_format(pool, "%.*s.", folder_length(path), path);
+/* The path that a link leads to, or NULL. */
+static const char *follow(pool *pool, const char *path) {
+  char found[PATH_MAX];
+  long length = readlink(path, found, sizeof found);
+  if (length <= 0) return NULL;
+  return string_format(pool, "%.*s%.*s", found[0] == '/' ? 0 : path_folder_length(path), path, (int)length, found);
 }
 
 const char *draft_target(pool *pool, const char *path) {
-  char found[PATH_MAX];
-  for (int count = 0; count < MOST_LINKS; count++) {
-    long length = readlink(path, found, sizeof found);
-    if (length <= 0) break;
-    path = string_format(pool, "%.*s%.*s", found[0] == '/' ? 0 : folder_length(path), path, (int)length, found);
+  const char *next = NULL;
+  for (int count = 0; count < MOST_LINKS && (next = follow(pool, path)); count++) path = next;
+  char folder[PATH_MAX];
+  if (!realpath(path_folder(pool, path), folder)) return path;
+  return string_format(pool, "%s/%s", folder, path_name(path));
+}
+
+int draft_descriptor(pool *pool, const char *path) {
+  const long proc_type = 0x9fa0; /* PROC_SUPER_MAGIC, whose header musl lacks */
+  for (int count = 0; count < MOST_LINKS && path; count++, path = follow(pool, path)) {
+    struct statfs system;
+    char *end = NULL;
+    long number = strtol(path_name(path), &end, 10);
+    if (end != path_name(path) && !*end && number >= 0 && number <= INT_MAX &&
+        statfs(path_folder(pool, path), &system) == 0 && (long)system.f_type == proc_type)
+      return (int)number;
   }
-  if (!realpath(folder_of(pool, path), found)) return path;
-  return string_format(pool, "%s/%s", found, path + folder_length(path));
+  return -1;
 }
 
 static void discard(void *argument) {
   const draft *draft = argument;
   if (draft->file >= 0) close(draft->file);
-  if (draft->is_named) unlink(draft->temporary);
+  if (draft->is_named && !draft->is_lasting) unlink(draft->temporary);
 }
 
 static int open_nameless(const char *folder) {
@@ -59,9 +68,9 @@ draft *draft_open(pool *pool, const char *target) {
   *made = (draft){.target = target, .file = -1, .replaces = stat(target, &earlier) == 0};
   if (made->replaces ? access(target, W_OK) != 0 : errno != ENOENT) return NULL;
   if (getentropy(&mark, sizeof mark) != 0) mark = (unsigned long)getpid() ^ (unsigned long)made;
-  made->temporary = string_format(pool, "%.*s.cdae-%016lx", folder_length(target), target, mark);
+  made->temporary = string_format(pool, "%.*s.cdae-%016lx", path_folder_length(target), target, mark);
   pool_defer(pool, discard, made);
-  made->file = open_nameless(folder_of(pool, target));
+  made->file = open_nameless(path_folder(pool, target));
   if (made->file < 0) {
     made->file = open(made->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
     made->is_named = made->file >= 0;
@@ -72,9 +81,23 @@ draft *draft_open(pool *pool, const char *target) {
   return made;
 }
 
+void draft_take_over(draft *draft, int file, const char *path) {
+  struct stat status;
+  if (fstat(draft->file, &status) == 0) (void)fchmod(file, status.st_mode & 0777);
+  discard(draft);
+  draft->file = file;
+  draft->temporary = path;
+  draft->is_named = draft->is_lasting = true;
+}
+
+bool draft_would_replace(const draft *draft) {
+  struct stat status;
+  return stat(draft->target, &status) == 0 && status.st_size > 0;
+}
+
 bool draft_finish(draft *draft) {
   /* Some file systems report a full disk only now; and after a power cut, the rename must not outlive the data. */
-  if (draft->replaces && fdatasync(draft->file) != 0 && errno != EINVAL) return false;
+  if ((draft->replaces || draft->is_lasting) && fdatasync(draft->file) != 0 && errno != EINVAL) return false;
   char link[64];
   format_into(link, sizeof link, "/proc/self/fd/%d", draft->file);
   if (!draft->is_named && linkat(AT_FDCWD, link, AT_FDCWD, draft->temporary, AT_SYMLINK_FOLLOW) != 0) return false;

@@ -1,13 +1,11 @@
 #include "cli/output.h"
 
-#include "base/text.h"
-#include "cli/progress.h"
-#include "report/sources.h"
+#include "cli/inputs.h"
+#include "cli/path.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <strings.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static void close_stream(void *argument) {
@@ -15,71 +13,56 @@ static void close_stream(void *argument) {
   if (output->stream && output->stream != stdout) (void)fclose(output->stream);
 }
 
-static _Noreturn void unwritable(const request *request, const char *name, cdae_status status) {
-  fail(request->trap, status, "cannot write %s: %s", name, strerror(errno ? errno : EIO));
-}
-
-static bool is_same_file(const struct stat *a, const struct stat *b) {
-  return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
-static bool is_at(const struct stat *file, const char *path) {
-  struct stat other;
-  return path && stat(path, &other) == 0 && is_same_file(file, &other);
-}
-
-static bool is_open_as(const struct stat *file, int descriptor) {
-  struct stat other;
-  return fstat(descriptor, &other) == 0 && is_same_file(file, &other);
-}
-
-void output_refuse_source(const request *request, const output *output) {
-  struct stat file;
-  if ((output->stream == stdout ? fstat(STDOUT_FILENO, &file) : stat(output->name, &file)) != 0 ||
-      !S_ISREG(file.st_mode))
-    return;
-  bool from_input = request->model && strcmp(request->model, "-") == 0;
-  if (from_input ? is_open_as(&file, STDIN_FILENO) : is_at(&file, request->model))
-    fail(request->trap, CDAE_ERROR_USAGE, "%s is the model, and will not be overwritten", output->name);
-  for (int i = 0; i < request->data_files.count; i++)
-    if (is_at(&file, request->data_files.items[i]))
-      fail(request->trap, CDAE_ERROR_USAGE, "%s holds data that the model reads, and will not be overwritten",
-           output->name);
-}
-
-void outputs_protect_file(request *request, const char *path) {
-  PUSH(request->pool, request->data_files, string_format(request->pool, "%s", path));
-  for (int i = 0; i < request->outputs.count; i++) output_refuse_source(request, request->outputs.items[i]);
-}
-
-void outputs_protect(request *request, const cdae_model *model) {
-  for (int i = 0; model_data_file(model, i); i++) outputs_protect_file(request, model_data_file(model, i));
-}
-
-static int open_draft(request *request, output *output) {
-  const char *target = draft_target(request->pool, output->name);
+const output *output_with_target(const request *request, const char *target) {
   for (int i = 0; i < request->outputs.count; i++) {
-    const draft *other = request->outputs.items[i]->draft;
-    if (other && strcmp(other->target, target) == 0)
-      fail(request->trap, CDAE_ERROR_USAGE, "%s is named twice as an output; one result would replace the other",
-           output->name);
+    const output *each = request->outputs.items[i];
+    if (each->draft && strcmp(each->draft->target, target) == 0) return each;
   }
-  output->draft = draft_open(request->pool, target);
-  return output->draft ? output->draft->file : -1;
+  return NULL;
 }
 
-/* A name such as /dev/stderr may lead to a log that is open, and must be added to, not replaced. */
+void output_claim(const request *request, const char *path) {
+  const char *objection = inputs_objection(request, path);
+  bool is_standard = strcmp(path, "-") == 0;
+  if (!objection && !is_standard && output_with_target(request, draft_target(request->pool, path)))
+    objection = "is named twice as an output; one result would replace the other";
+  if (objection) fail(request->trap, CDAE_ERROR_USAGE, "%s %s", is_standard ? "standard output" : path, objection);
+}
+
+static FILE *stream_of(int descriptor) {
+  int file = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  FILE *stream = file < 0 ? NULL : fdopen(file, "w");
+  if (file >= 0 && !stream) close(file);
+  return stream;
+}
+
+/* Whoever started the command can mean only a file that they passed on. All of our own are closed on exec. */
+static FILE *inherited_stream(int descriptor) {
+  if (fcntl(descriptor, F_GETFD) == 0 && (fcntl(descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY)
+    return stream_of(descriptor);
+  errno = EBADF;
+  return NULL;
+}
+
+/* A file that is open already, such as a log behind /dev/fd/3 or standard error, is added to and never replaced. */
 static FILE *open_stream(request *request, output *output) {
   struct stat status;
   bool exists = stat(output->name, &status) == 0;
   if (exists && !S_ISREG(status.st_mode)) return fopen(output->name, "we");
-  int file = exists && is_open_as(&status, STDOUT_FILENO)   ? STDOUT_FILENO
-             : exists && is_open_as(&status, STDERR_FILENO) ? STDERR_FILENO
-                                                            : open_draft(request, output);
-  if (file >= 0) file = fcntl(file, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-  FILE *stream = file < 0 ? NULL : fdopen(file, "w");
-  if (file >= 0 && !stream) close(file);
-  return stream;
+  int descriptor = draft_descriptor(request->pool, output->name);
+  if (descriptor >= 0)
+    return exists && is_open_as(&status, descriptor) ? inherited_stream(descriptor) : fopen(output->name, "ae");
+  for (descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+    if (exists && is_open_as(&status, descriptor)) return inherited_stream(descriptor);
+  output->draft = draft_open(request->pool, draft_target(request->pool, output->name));
+  return output->draft ? stream_of(output->draft->file) : NULL;
+}
+
+bool output_take_over(output *output, int file, const char *path) {
+  draft_take_over(output->draft, file, path);
+  (void)fclose(output->stream);
+  output->stream = stream_of(file);
+  return output->stream != NULL;
 }
 
 output *output_open(request *request, const char *path, format format) {
@@ -88,10 +71,10 @@ output *output_open(request *request, const char *path, format format) {
   output *made = NEW(request->pool, output, 1);
   *made = strcmp(path, "-") == 0 ? (output){.format = format, .stream = stdout, .name = "standard output"}
                                  : (output){.format = format, .name = path};
-  output_refuse_source(request, made);
+  output_claim(request, path);
   pool_defer(request->pool, close_stream, made);
   if (!made->stream) made->stream = open_stream(request, made);
-  if (!made->stream) unwritable(request, path, CDAE_ERROR_FILE);
+  if (!made->stream) fail(request->trap, CDAE_ERROR_FILE, "cannot write %s: %s", path, strerror(errno));
   PUSH(request->pool, request->outputs, made);
   return made;
 }
@@ -128,44 +111,7 @@ output_list outputs_open(request *request, unsigned formats, format plain) {
   return list;
 }
 
-/* A failed write may have cut the computation short, so it spoils every output. */
-static void flush_all(const request *request) {
-  for (int i = 0; i < request->outputs.count; i++) {
-    const output *each = request->outputs.items[i];
-    if (each->stream && (fflush(each->stream) != 0 || ferror(each->stream)))
-      unwritable(request, each->name, CDAE_ERROR_SOLVER);
-  }
+output *output_for_stats(request *request) {
+  const char *path = flag_value(request, "--stats");
+  return path ? output_open(request, path, FORMAT_JSON) : NULL;
 }
-
-static bool finish(output *output) {
-  FILE *stream = output->stream;
-  if (stream == stdout) return true;
-  output->stream = NULL;
-  return fclose(stream) == 0 && (!output->draft || draft_finish(output->draft));
-}
-
-/* What an interrupted command has so far is kept, but not at the cost of an earlier result. */
-static void step_aside(request *request, output *output) {
-  const char *target = output->draft->target;
-  const char *name = strrchr(target, '/');
-  const char *ending = strrchr(name ? name : target, '.');
-  if (!ending) ending = target + strlen(target);
-  const char *kept = output->name;
-  output->name = string_format(request->pool, "%.*s.partial%s", (int)(ending - target), target, ending);
-  output->draft->target = output->name;
-  output_refuse_source(request, output);
-  fprintf(stderr, "cdae: %s stays as it was; the results so far go to %s\n", kept, output->name);
-}
-
-void outputs_commit(request *request, const output_list *outputs) {
-  flush_all(request);
-  for (int i = 0; i < outputs->count && progress_interrupted(); i++)
-    if (outputs->items[i]->draft && outputs->items[i]->draft->replaces) step_aside(request, outputs->items[i]);
-  for (int i = 0; i < outputs->count; i++)
-    if (!finish(outputs->items[i])) unwritable(request, outputs->items[i]->name, CDAE_ERROR_SOLVER);
-  for (int i = 0; i < outputs->count; i++)
-    if (outputs->items[i]->draft && !draft_publish(outputs->items[i]->draft))
-      unwritable(request, outputs->items[i]->name, CDAE_ERROR_SOLVER);
-}
-
-void output_commit(request *request, output *output) { outputs_commit(request, &(output_list){&output, 1, 1}); }

@@ -13,16 +13,15 @@ typedef struct output {
   format format;
   FILE *stream;
   const char *name;
-  draft *draft; /* NULL for standard output, a pipe or a device */
+  draft *draft;    /* NULL for standard output, a pipe or a device */
+  bool supersedes; /* it holds all that the earlier file does, so it replaces that even after a failure */
 } output;
 
 typedef LIST(output *) output_list;
 
-/* From now on, no output may be a file that the model reads. The model's own file is always refused. */
-void outputs_protect(request *request, const cdae_model *model);
-void outputs_protect_file(request *request, const char *path);
-
-void output_refuse_source(const request *request, const output *output); /* fails if it is such a file */
+/* Fails if `path` is the model, its data or another output. */
+void output_claim(const request *request, const char *path);
+const output *output_with_target(const request *request, const char *target); /* NULL if none is to go there */
 
 output *output_open(request *request, const char *path, format format);
 
@@ -30,9 +29,19 @@ output *output_open(request *request, const char *path, format format);
  * with the format `plain` where there is no -o. FORMAT_TEXT in the mask allows any other ending. */
 output_list outputs_open(request *request, unsigned formats, format plain);
 
-/* Fails, and replaces nothing, if any output of the request could not be written. An output that is never committed
- * leaves no trace. After Ctrl-C, an earlier a.csv stays, and its successor becomes a.partial.csv. */
-void output_commit(request *request, output *output);
+output *output_for_stats(request *request); /* NULL without --stats */
+
+/* From now on, writes to the open `file` at `path` in place of its draft; see draft_take_over. */
+bool output_take_over(output *output, int file, const char *path);
+
+void outputs_check(const request *request, const output_list *outputs); /* fails if one could not be written */
+
+/* Puts the outputs in their places. Fails, and replaces nothing, if one could not be written. An output that is never
+ * committed leaves no trace. */
 void outputs_commit(request *request, const output_list *outputs);
+
+/* Likewise, with the statistics, which may be NULL. If the command has failed or been interrupted, or the statistics
+ * cannot be written, an earlier a.csv stays and its successor becomes a.partial.csv. */
+void outputs_conclude(request *request, const output_list *outputs, output *stats, bool failed);
 
 #endif

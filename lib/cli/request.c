@@ -2,7 +2,7 @@
 
 #include "base/names.h"
 #include "base/number.h"
-#include "base/text.h"
+#include "cli/path.h"
 
 const flag model_flags[] = {
     {"--set", "NAME=EXPR",
@@ -27,8 +27,13 @@ static const flag *find_flag(const request *request, const char *name) {
        request->command->name, name, suggestion_text(request->pool, &near), request->command->name);
 }
 
+/* Pages get passed on, and an absolute path tells the user's name and folders. `path` is the end of `*word`. */
+static void hide_folder(pool *pool, char **word, const char *path) {
+  if (*path == '/') *word = string_format(pool, "%.*s%s", (int)(path - *word), *word, path_name(path));
+}
+
 /* Returns how many words it took. */
-static int read_flag(request *request, char *const *words, int left) {
+static int read_flag(request *request, char **words, int left) {
   size_t length = strcspn(words[0], "=");
   const flag *found = find_flag(request, string_copy(request->pool, words[0], (long)length));
   const char *attached = words[0][length] ? words[0] + length + 1 : NULL;
@@ -37,10 +42,13 @@ static int read_flag(request *request, char *const *words, int left) {
     fail(request->trap, CDAE_ERROR_USAGE, "%s needs a value: %s %s", found->name, found->name, found->value);
   bool takes_next = found->value && !attached;
   PUSH(request->pool, request->flags, (given_flag){found, takes_next ? words[1] : attached ? attached : ""});
+  if (found->value && strcmp(found->value, "FILE") == 0)
+    hide_folder(request->pool, &words[takes_next], LAST(request->flags).value);
   return 1 + takes_next;
 }
 
-request request_parse(pool *pool, const command *command, int count, char *const *words) {
+request request_parse(pool *pool, const command *command, int count, char *const *given) {
+  char **words = CLONE(pool, char *, given, count);
   request made = {.pool = pool, .trap = pool_trap(pool), .command = command, .word_count = count, .words = words};
   bool flags_ended = false;
   for (int i = 2; i < count;) {
@@ -50,7 +58,9 @@ request request_parse(pool *pool, const command *command, int count, char *const
     } else if (!flags_ended && words[i][0] == '-' && words[i][1]) {
       i += read_flag(&made, words + i, count - i);
     } else if (command->takes_model && !made.model) {
-      made.model = words[i++];
+      made.model = words[i];
+      hide_folder(pool, &words[i], made.model);
+      made.title = words[i++];
     } else {
       fail(made.trap, CDAE_ERROR_USAGE, "`%s` is one word too many\n%s", words[i],
            made.model ? "give one model, and put a value with spaces in quotes" : "this command takes no model");

@@ -30,16 +30,22 @@ typedef struct {
   const char *value;
 } given_flag;
 
+typedef struct {
+  const char *path;
+  bool in_other_case; /* than where it is named */
+} data_file;
+
 struct request {
   pool *pool;
   trap *trap;
   const command *command;
   const char *model; /* as typed */
+  const char *title; /* the model as `words` show it */
   LIST(given_flag) flags;
   int word_count;
-  char *const *words;            /* the whole command line */
+  char *const *words;            /* the command line for a page, with absolute paths cut to their last part */
   LIST(struct output *) outputs; /* that have been opened */
-  LIST(const char *) data_files; /* that no output may replace */
+  LIST(data_file) data_files;    /* see inputs.h */
 };
 
 extern const flag model_flags[];  /* --set, --add */

@@ -52,7 +52,6 @@ static void write_stats(const run *run, output *output) {
   stats_write(&json, run->sim);
   verification_write(&json, &run->verification);
   json_close(&json, '}');
-  output_commit(run->request, output);
 }
 
 /* Returns whether the run got far enough to have one. */
@@ -100,8 +99,7 @@ void run_and_report(request *request, const cdae_model *model) {
   run.until = session_until(request, run.sim);
   int_list slots = session_columns(request, model);
   output_list outputs = open_outputs(request);
-  output *stats =
-      flag_given(request, "--stats") ? output_open(request, flag_value(request, "--stats"), FORMAT_JSON) : NULL;
+  output *stats = output_for_stats(request);
   if (every == 0) every = default_every(model, &outputs, run.until);
   run.rows = rows_start(request, model, slots, outputs);
   run.views = views_start(request, model, run.sim, slots, outputs);
@@ -119,7 +117,10 @@ void run_and_report(request *request, const cdae_model *model) {
     run.status = verify_and_tell(request, run.sim, run.until, every, &run.verification);
   progress_clear(run.progress);
   rows_end(&run.rows, write_outcome, &run);
-  if (run.rows.count || has_summary) outputs_commit(request, &outputs);
-  if ((run.rows.count || has_summary) && stats) write_stats(&run, stats);
+  if (run.rows.count || has_summary) {
+    outputs_check(request, &outputs);
+    if (stats) write_stats(&run, stats);
+    outputs_conclude(request, &outputs, stats, run.status != CDAE_OK);
+  }
   session_check(request, run.sim, run.status);
 }

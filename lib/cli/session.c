@@ -3,7 +3,7 @@
 #include "base/limits.h"
 #include "base/names.h"
 #include "base/text.h"
-#include "cli/output.h"
+#include "cli/inputs.h"
 #include <sys/stat.h>
 
 const flag time_flags[] = {
@@ -78,7 +78,7 @@ cdae_model *session_build(request *request, const cdae_builder *builder) {
   cdae_model *model = cdae_builder_build(builder, &error);
   if (!model) fail_with(request->trap, &error);
   pool_defer(request->pool, free_model, model);
-  outputs_protect(request, model);
+  inputs_find(request, model);
   return model;
 }
 

@@ -1,9 +1,7 @@
 #include "cli/tracking.h"
 
 #include "base/text.h"
-#include "cli/output.h"
 #include "cli/session.h"
-#include "report/sources.h"
 
 const flag track_flags[] = {{"--track", "'A = B'", "an equation for the free inputs to meet; may repeat"},
                             {"--free", "NAMES", "what is solved for (default: all inputs)"},
@@ -31,14 +29,12 @@ const cdae_model *session_tracked(request *request, const cdae_model *model) {
   cdae_model *inverse = cdae_model_inverse(model, tracks, joined(request, "--free", ","), &error);
   if (!inverse) fail_with(request->trap, &error);
   pool_defer(request->pool, free_model, inverse);
-  outputs_protect(request, inverse);
   return inverse;
 }
 
 static const cdae_point *adopt(request *request, cdae_point *point, const cdae_error *error) {
   if (!point) fail_with(request->trap, error);
   pool_defer(request->pool, free_point, point);
-  for (int i = 0; point_data_file(point, i); i++) outputs_protect_file(request, point_data_file(point, i));
   for (int i = 0; cdae_point_warning(point, i); i++) session_warn(request, cdae_point_warning(point, i));
   return point;
 }

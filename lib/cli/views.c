@@ -71,7 +71,8 @@ void views_write(const views *views, const char *failure) {
     if (output->format == FORMAT_SVG) write_figure(request->pool, output->stream, views->figure, failure);
     if (output->format == FORMAT_TEXT) write_summary(views, output->stream);
     if (output->format != FORMAT_HTML) continue;
-    const char *lacking = run_page_write(views->page, output->stream, failure, request->word_count, request->words);
+    const char *lacking =
+        run_page_write(views->page, output->stream, request->title, failure, request->word_count, request->words);
     if (lacking) session_warn(request, lacking);
   }
 }

@@ -123,10 +123,11 @@ static const char *summary_of(pool *pool, const char *text) {
   return text[0] == '#' && length < 400 ? string_copy(pool, text + marks, (long)length) : NULL;
 }
 
-const char *run_page_write(const run_page *run, FILE *out, const char *failure, int word_count, char *const *words) {
+const char *run_page_write(const run_page *run, FILE *out, const char *title, const char *failure, int word_count,
+                           char *const *words) {
   const cdae_model *model = sim_model(run->sim);
   const source *first = &model->recipe.texts.items[0];
-  page page = page_open(run->pool, out, first->name, summary_of(run->pool, first->text));
+  page page = page_open(run->pool, out, title, summary_of(run->pool, first->text));
   if (failure) page_warning(&page, string_format(run->pool, "The run did not finish: %s", failure));
   if (cdae_sim_warning(run->sim, 0))
     page_warning(&page, string_format(run->pool, "Warning: %s%s", cdae_sim_warning(run->sim, 0),

@@ -17,6 +17,7 @@ run_page *run_page_new(pool *pool, cdae_sim *sim, family_list families);
 void run_page_add(run_page *run, const double *slots); /* from the sim's row callback */
 
 /* `failure` is why the run ended early, or NULL. Returns what page_close does. */
-const char *run_page_write(const run_page *run, FILE *out, const char *failure, int word_count, char *const *words);
+const char *run_page_write(const run_page *run, FILE *out, const char *title, const char *failure, int word_count,
+                           char *const *words);
 
 #endif

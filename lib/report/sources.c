@@ -1,12 +1,60 @@
 #include "report/sources.h"
 
+#include "base/text.h"
+#include "lang/token.h"
 #include "model/model.h"
-#include "study/control/point.h"
 
-const char *model_data_file(const cdae_model *model, int index) {
-  return index < model->mechanism->data_files.count ? model->mechanism->data_files.items[index] : NULL;
+/* With the quotation marks that a word processor makes. */
+static bool is_quote(int code) { return code == '"' || (code >= 0x201C && code <= 0x201E); }
+
+/* Returns the start of the next string's content, and sets its length; NULL if there is none. A flag's value need not
+ * be in the model language, so this refuses nothing, as the lexer would. */
+static const char *next_string(const char **at, int *length) {
+  const char *opened = NULL;
+  for (int size = 0; **at; *at += size) {
+    int code = text_character(*at, &size);
+    if (code == '#' && !opened) size = (int)strcspn(*at, "\n");
+    if (!is_quote(code)) continue;
+    if (opened) {
+      *length = (int)(*at - opened);
+      *at += size;
+      return opened;
+    }
+    opened = *at + size;
+  }
+  return NULL;
 }
 
-const char *point_data_file(const cdae_point *point, int index) {
-  return index < point->data_files.count ? point->data_files.items[index] : NULL;
+static void add_paths(const char *text, const char *folder, names *paths) {
+  int length = 0;
+  for (const char *written = NULL; (written = next_string(&text, &length));) {
+    const char *path = string_format(paths->pool, "%s%.*s", *written != '/' && folder ? folder : "", length, written);
+    names_add(paths, path, (int)strlen(path));
+  }
+}
+
+void text_named_paths(const cdae_model *model, const char *text, names *paths) {
+  add_paths(text, "", paths);
+  add_paths(text, model->recipe.texts.items[0].folder, paths);
+}
+
+void model_named_paths(const cdae_model *model, names *paths) {
+  const source_list *texts = &model->recipe.texts;
+  for (int i = 0; i < texts->count; i++) add_paths(texts->items[i].text, texts->items[i].folder, paths);
+}
+
+const char *model_bare_text(pool *owner, const cdae_model *model) {
+  text bare = {.pool = owner};
+  for (int i = 0; i < model->recipe.texts.count; i++) {
+    const source *each = &model->recipe.texts.items[i];
+    pool *scratch = pool_child(owner);
+    bool ended = true;
+    for (const token *at = tokenize(scratch, &(names){.pool = scratch}, each); at->kind != TOKEN_END; at++) {
+      if (at->kind != TOKEN_LINE) text_format(&bare, "%.*s ", at->length, each->text + at->offset);
+      if (at->kind == TOKEN_LINE && !ended) text_add(&bare, "\n");
+      ended = at->kind == TOKEN_LINE;
+    }
+    pool_free(scratch);
+  }
+  return text_string(&bare);
 }

@@ -1,10 +1,16 @@
-/* The files that a model was made from. */
+/* The texts that a model was made from, and the files that they name. */
 #ifndef CDAE_REPORT_SOURCES_H
 #define CDAE_REPORT_SOURCES_H
 
+#include "base/names.h"
 #include <cdae/cdae.h>
 
-const char *model_data_file(const cdae_model *model, int index); /* a table's path; NULL after the last */
-const char *point_data_file(const cdae_point *point, int index); /* likewise, with those of its tracks */
+/* These add every string in quotes to `paths`, as the path that a table would read. That is more than the model has
+ * read: a constant may rule a branch out. `text` is given after the model's own, as a flag is. */
+void model_named_paths(const cdae_model *model, names *paths);
+void text_named_paths(const cdae_model *model, const char *text, names *paths);
+
+/* The model's texts without their comments, blanks and empty lines. */
+const char *model_bare_text(pool *pool, const cdae_model *model);
 
 #endif

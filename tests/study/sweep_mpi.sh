@@ -21,8 +21,8 @@ exits() {
 flags=(sweep delta_robot --vary 'L=uniform(0.45,0.7)' --vary m=20% --runs 150 --until 0.5 --solver rk --columns p)
 exits 1 "$cdae" "${flags[@]}" -o 0.csv -o 0.json -o 0.svg
 for ranks in 1 2 3; do
-  exits 1 on_ranks "$ranks" "${flags[@]}" -o "$ranks.csv" -o "$ranks.json" -o "$ranks.svg" --stats stats
-  grep -q "\"ranks\": $ranks," stats
+  exits 1 on_ranks "$ranks" "${flags[@]}" -o "$ranks.csv" -o "$ranks.json" -o "$ranks.svg" --stats "$ranks.stats"
+  grep -q "\"ranks\": $ranks," "$ranks.stats"
   for ending in csv json svg; do cmp "0.$ending" "$ranks.$ending"; done
 done
 

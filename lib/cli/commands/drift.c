@@ -180,7 +180,7 @@ static void write_report(const request *request, const drift_report *report, con
 static void compare_forms(request *request) {
   comparison all = {.request = request, .model = session_model(request)};
   all.report =
-      (drift_report){.pool = request->pool, .model_name = request->model, .compared = flag_value(request, "--columns")};
+      (drift_report){.pool = request->pool, .model_name = request->title, .compared = flag_value(request, "--columns")};
   cdae_sim *sim = session_sim(request, all.model);
   gather(request, sim, "--forms", "form", &all.forms);
   gather(request, sim, "--form", "form", &all.forms);
@@ -195,16 +195,15 @@ static void compare_forms(request *request) {
   all.report.until = session_until(request, sim);
   output_list outputs = outputs_open(request, FORMAT_TEXT | FORMAT_CSV | FORMAT_JSON | FORMAT_HTML | FORMAT_SVG,
                                      isatty(STDOUT_FILENO) ? FORMAT_TEXT : FORMAT_CSV);
-  output *stats =
-      flag_given(request, "--stats") ? output_open(request, flag_value(request, "--stats"), FORMAT_JSON) : NULL;
+  output *stats = output_for_stats(request);
 
   run_all(&all, sim);
   tell_warnings(&all);
 
   for (int i = 0; i < outputs.count; i++) write_report(request, &all.report, outputs.items[i]);
-  outputs_commit(request, &outputs);
+  outputs_check(request, &outputs);
   if (stats) drift_write_json(&all.report, stats->stream, false);
-  if (stats) output_commit(request, stats);
+  outputs_conclude(request, &outputs, stats, all.status != CDAE_OK);
   if (all.status) fail(request->trap, all.status, "cancelled in run %d of %d", all.report.runs.count, all.run_count);
 }
 

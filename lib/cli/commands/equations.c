@@ -33,7 +33,7 @@ static dialect dialect_of(const request *request, const output *output) {
 }
 
 static void write_page(request *request, FILE *out, const sheet *sheet) {
-  page page = page_open(request->pool, out, request->model, "Equations of motion");
+  page page = page_open(request->pool, out, request->title, "Equations of motion");
   page_equations(&page, equations_lines(request->pool, sheet, DIALECT_LATEX, MOST_ON_PAGE));
   const char *lacking = page_close(&page, request->word_count, request->words);
   if (lacking) session_warn(request, lacking);

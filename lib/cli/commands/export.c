@@ -27,8 +27,23 @@ static void make_folders(request *request, const char *path) {
   }
 }
 
+/* The user names only the folder, so a file there may well be their own. Ours say who wrote them in the first line. */
+static void refuse_foreign(const request *request, const char *path) {
+  struct stat status;
+  if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0) return;
+  char line[200] = "";
+  FILE *file = fopen(path, "re");
+  bool is_ours = file && fgets(line, sizeof line, file) && strstr(line, "ritten by `cdae export` ");
+  if (file) (void)fclose(file);
+  if (!is_ours)
+    fail(request->trap, CDAE_ERROR_USAGE,
+         "%s was not written by `cdae export`, and will not be overwritten\nchoose another --name or folder", path);
+}
+
 static output *write_file(request *request, const char *folder, const char *name, char ending, const char *content) {
-  output *made = output_open(request, string_format(request->pool, "%s/%s.%c", folder, name, ending), FORMAT_TEXT);
+  const char *path = string_format(request->pool, "%s/%s.%c", folder, name, ending);
+  refuse_foreign(request, path);
+  output *made = output_open(request, path, FORMAT_TEXT);
   (void)fputs(content, made->stream);
   return made;
 }

@@ -1,5 +1,5 @@
-#include "base/text.h"
 #include "cli/output.h"
+#include "cli/path.h"
 #include "cli/session.h"
 #include "cli/tracking.h"
 #include "report/linear.h"
@@ -48,7 +48,6 @@ static void linearize(request *request) {
   pool_defer(request->pool, free_linear, linear);
   for (int i = 0; cdae_linear_text(linear, "warnings", i); i++)
     session_warn(request, cdae_linear_text(linear, "warnings", i));
-  const char *slash = strrchr(request->model, '/');
   const char *loop = cdae_model_count(model, CDAE_INPUTS) == 0 ? ""
                      : closed_loop                             ? ", with the inputs' laws"
                                                                : ", with the inputs' laws cut";
@@ -56,7 +55,7 @@ static void linearize(request *request) {
                           .model = model,
                           .point = point,
                           .linear = linear,
-                          .title = slash ? slash + 1 : request->model,
+                          .title = path_name(request->model),
                           .subtitle = string_format(request->pool, "Linear model about the %s%s",
                                                     at_start ? "start" : "equilibrium", loop)};
   for (int i = 0; i < outputs.count; i++) write_output(request, &report, outputs.items[i]);

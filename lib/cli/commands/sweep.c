@@ -124,7 +124,19 @@ static void write_stats(output *output, const collector *collector, const crew *
     json_close(&json, '}');
   }
   json_close(&json, '}');
-  output_commit(collector->table->request, output);
+}
+
+typedef struct {
+  collector *collector;
+  cdae_sweep *sweep;
+  const cdae_model *model;
+  const crew *crew;
+} verification;
+
+static void verify(void *argument) {
+  const verification *job = argument;
+  sweep_table *table = job->collector->table;
+  job->collector->errors = sweep_verify(table, job->sweep, sweep_of(table->request, job->model, job->crew));
 }
 
 void sweeping_perform(request *request, crew *crew) {
@@ -132,9 +144,8 @@ void sweeping_perform(request *request, crew *crew) {
   cdae_sweep *sweep = sweep_of(request, model, crew);
   sweep_table *table = sweep_table_new(request, sweep, model);
   crew->trace_size = (size_t)table->times.count * (size_t)table->band_count;
-  output *stats =
-      flag_given(request, "--stats") ? output_open(request, flag_value(request, "--stats"), FORMAT_JSON) : NULL;
-  journal journal = journal_open(table, sweep);
+  output *stats = output_for_stats(request);
+  journal journal = journal_open(table, sweep, model);
   collector collector = {.table = table,
                          .progress = progress_start(request),
                          .shares_terminal = isatty(STDOUT_FILENO),
@@ -146,17 +157,20 @@ void sweeping_perform(request *request, crew *crew) {
   cdae_status status = crew->run(crew, sweep, collector.resumed, take_row, &collector, &error);
   collector.seconds = clock_seconds() - started;
   progress_clear(collector.progress);
-  for (int i = 0; i < table->outputs.count; i++) /* names the output, and the cause */
-    if (ferror(table->outputs.items[i]->stream)) output_commit(request, table->outputs.items[i]);
-  if (status && journal.output)
+  outputs_check(request, &table->outputs);
+  if (status && journal.output && table->runs)
     fail(request->trap, status, "%s\n%s holds the first %zu rows, and --resume goes on from there", error.message,
          journal.path, table->runs);
   if (status && (status != CDAE_CANCELLED || table->runs == 0)) fail_with(request->trap, &error);
   sweep_table_end(table);
-  journal_commit(&journal, table);
+  outputs_check(request, &table->outputs);
+  if (!status && flag_given(request, "--verify")) {
+    status = trap_run(request->trap, verify, &(verification){&collector, sweep, model, crew});
+    error = request->trap->error;
+  }
+  if (stats && !status) write_stats(stats, &collector, crew);
+  outputs_conclude(request, &table->outputs, status ? NULL : stats, status || table->failed);
   if (status) fail_with(request->trap, &error);
-  if (flag_given(request, "--verify")) collector.errors = sweep_verify(table, sweep, sweep_of(request, model, crew));
-  if (stats) write_stats(stats, &collector, crew);
   if (table->failed)
     fail(request->trap, CDAE_ERROR_SOLVER, "%zu of %zu runs failed\n%s", table->failed, table->runs,
          table->first_failure);

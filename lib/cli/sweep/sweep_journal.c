@@ -2,9 +2,11 @@
 
 #include "base/text.h"
 #include "cli/session.h"
+#include "cli/sweep/sweep_origin.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,7 +19,7 @@ typedef struct {
   char *line, *expected;
   size_t line_room, expected_size;
   double *fields, *varied;
-  size_t rows, first_ok;
+  size_t rows, first_ok, differing;
   off_t size; /* of its whole lines */
 } earlier;
 
@@ -33,11 +35,10 @@ static _Noreturn void unusable(const request *request, const char *verb, const c
 }
 
 static _Noreturn void refuse(const earlier *earlier, const char *cause) {
-  fail(
-      earlier->table->request->trap, CDAE_ERROR_USAGE,
-      "cannot resume from %s: %s\nresume with the same model and flags, on the same kind of CPU; or leave out --resume "
-      "to start again",
-      earlier->path, cause);
+  fail(earlier->table->request->trap, CDAE_ERROR_USAGE,
+       "cannot resume from %s: %s\nresume with the same model and flags, on the same kind of CPU; or, to start "
+       "again, remove that file or write to another",
+       earlier->path, cause);
 }
 
 /* A line that a kill has cut short does not count. */
@@ -121,16 +122,41 @@ static void count_rows(earlier *earlier) {
   }
 }
 
-/* Runs are reproducible, so doing a few again shows whether the model, the flags or the CPU have changed. */
-static void repeat_some_runs(earlier *earlier) {
+/* A cdae_sweep_callback that cancels unless the file's next line is this row. */
+static int compare(void *user, const double *fields, const double *trace, const char *reason, const char *warning) {
+  earlier *earlier = user;
+  if (expect(earlier, fields, trace, reason, warning)) return 1;
+  if (getline(&earlier->line, &earlier->line_room, earlier->in) < 0 || strcmp(earlier->line, earlier->expected) != 0)
+    earlier->differing = (size_t)fields[0];
+  return earlier->differing != 0;
+}
+
+/* Runs are reproducible, so doing `count` of them again, from the line that comes next, must give those lines. */
+static void repeat_runs(earlier *earlier, size_t skip, size_t count) {
   const request *request = earlier->table->request;
+  cdae_status status = cdae_sweep_run(earlier->sweep, skip, count, compare, earlier);
+  if (earlier->differing)
+    refuse(earlier, string_format(request->pool, "run %zu now gives another row", earlier->differing));
+  if (status) fail_with(request->trap, cdae_sweep_error(earlier->sweep));
+}
+
+/* With the same origin, only another CPU or version could change the rows, and a few runs show that. With no record of
+ * it, a change of the model may have touched any row. */
+static void check_origin(earlier *earlier, const char *stored, const char *now) {
+  const request *request = earlier->table->request;
+  if (stored && origin_difference(stored, now)) refuse(earlier, origin_difference(stored, now));
+  if (!stored)
+    session_warn(request, string_format(request->pool,
+                                        "%s has no record of its model, so its %zu runs are done again as a check",
+                                        earlier->path, earlier->rows));
   rewind(earlier->in);
-  for (size_t run = 0; run <= earlier->rows && next_line(earlier); run++) {
-    if (run == 0 || (run != earlier->first_ok && run != earlier->rows / 2 && run != earlier->rows)) continue;
-    if (cdae_sweep_run(earlier->sweep, run - 1, 1, expect, earlier))
-      fail_with(request->trap, cdae_sweep_error(earlier->sweep));
-    if (strcmp(earlier->line, earlier->expected) != 0)
-      refuse(earlier, string_format(request->pool, "run %zu now gives another row", run));
+  next_line(earlier);
+  if (!stored) repeat_runs(earlier, 0, earlier->rows);
+  for (size_t run = 1; stored && run <= earlier->rows; run++) {
+    if (run == earlier->first_ok || run == earlier->rows / 2 || run == earlier->rows)
+      repeat_runs(earlier, run - 1, 1);
+    else
+      next_line(earlier);
   }
 }
 
@@ -142,7 +168,8 @@ static void replay(earlier *earlier) {
   }
 }
 
-static earlier *read_earlier(sweep_table *table, cdae_sweep *sweep, const char *path) {
+static earlier *read_earlier(sweep_table *table, cdae_sweep *sweep, const char *path, const char *stored_origin,
+                             const char *origin) {
   request *request = table->request;
   earlier *made = NEW(request->pool, earlier, 1);
   *made = (earlier){.table = table,
@@ -155,38 +182,79 @@ static earlier *read_earlier(sweep_table *table, cdae_sweep *sweep, const char *
   if (!made->in && errno != ENOENT) unusable(request, "read", path);
   if (!made->in) return NULL;
   count_rows(made);
-  repeat_some_runs(made);
+  if (made->rows) check_origin(made, stored_origin, origin);
   return made;
 }
 
-/* Puts the journal in place of the output's draft, which would go with a failure. */
-static void take_over(request *request, const journal *journal) {
-  output *output = journal->output;
+/* Puts the journal in place of the output's draft, which would go with a failure. Returns its size. */
+static off_t take_over(request *request, const journal *journal) {
   struct stat status;
-  output_refuse_source(request, &(struct output){.name = journal->path});
   int file = open(journal->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW, 0600);
-  FILE *stream = file < 0 ? NULL : fdopen(file, "a");
-  if (!stream && file >= 0) close(file);
-  if (!stream) unusable(request, "write", journal->path);
-  if (fstat(output->draft->file, &status) == 0) (void)fchmod(file, status.st_mode & 0777);
-  (void)fclose(output->stream);
-  output->draft = NULL;
-  output->stream = stream;
-  /* Unlike flock, this lock does not pass to a compiler that outlives us. A file system may have no locks. */
-  if (lockf(file, F_TLOCK, 0) != 0 && (errno == EAGAIN || errno == EACCES))
-    fail(request->trap, CDAE_ERROR_FILE, "another sweep is writing %s", output->name);
+  if (file < 0 || !output_take_over(journal->output, file, journal->path)) unusable(request, "write", journal->path);
+  if (flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) /* a file system may have no locks */
+    fail(request->trap, CDAE_ERROR_FILE, "another sweep is writing %s", journal->output->name);
+  if (fstat(file, &status) != 0) unusable(request, "read", journal->path);
+  return status.st_size;
 }
 
 static journal find_journal(const sweep_table *table) {
+  pool *pool = table->request->pool;
   for (int i = 0; i < table->outputs.count && table->has_rows; i++) {
     output *each = table->outputs.items[i];
-    if (each->format == FORMAT_CSV && each->draft)
-      return (journal){each, each->draft->target, string_format(table->request->pool, "%s.part", each->draft->target)};
+    if (each->format != FORMAT_CSV || !each->draft) continue;
+    const char *target = each->draft->target;
+    return (journal){each, target, string_format(pool, "%s.part", target),
+                     string_format(pool, "%s.part.origin", target)};
   }
   return (journal){0};
 }
 
-journal journal_open(sweep_table *table, cdae_sweep *sweep) {
+/* Leaves in the journal the rows that are kept from it. Returns the earlier rows, from there or the finished file. */
+static earlier *prepare(sweep_table *table, cdae_sweep *sweep, const journal *journal, const char *origin) {
+  request *request = table->request;
+  bool resumes = flag_given(request, "--resume");
+  output_claim(request, journal->path);
+  output_claim(request, journal->origin_path);
+  earlier *finished = NULL;
+  struct stat status;
+  if (resumes && (stat(journal->path, &status) != 0 || status.st_size == 0)) /* first, so a refusal leaves no journal */
+    finished =
+        read_earlier(table, sweep, journal->target, origin_read_attribute(request->pool, journal->target), origin);
+  earlier *unfinished = NULL;
+  if (take_over(request, journal) > 0) {
+    if (!resumes)
+      fail(request->trap, CDAE_ERROR_USAGE,
+           "%s holds an unfinished sweep, and will not be overwritten\ngive --resume to finish it, or remove it to "
+           "start again",
+           journal->path);
+    unfinished =
+        read_earlier(table, sweep, journal->path, origin_read_file(request->pool, journal->origin_path), origin);
+  }
+  int file = journal->output->draft->file;
+  if (ftruncate(file, unfinished ? unfinished->size : 0) != 0) unusable(request, "write", journal->path);
+  if (!origin_write_file(request->pool, journal->origin_path, origin)) unusable(request, "write", journal->origin_path);
+  origin_write_attribute(file, origin);
+  table->replaying = unfinished && unfinished->size > 0;
+  journal->output->supersedes = finished && !unfinished;
+  return unfinished ? unfinished : finished;
+}
+
+typedef struct {
+  const sweep_table *table;
+  const draft *draft;
+  const char *origin_path;
+  size_t earlier_rows;
+} leftovers;
+
+/* The origin goes when the journal has taken its place. Both go if there is no row to resume from. */
+static void tidy(void *argument) {
+  const leftovers *left = argument;
+  bool is_unused = left->table->runs == 0 && left->earlier_rows == 0;
+  if (left->draft->is_named && is_unused) unlink(left->draft->temporary);
+  if (!left->draft->is_named || is_unused) unlink(left->origin_path);
+}
+
+journal journal_open(sweep_table *table, cdae_sweep *sweep, const cdae_model *model) {
   request *request = table->request;
   bool resumes = flag_given(request, "--resume");
   journal made = find_journal(table);
@@ -194,31 +262,14 @@ journal journal_open(sweep_table *table, cdae_sweep *sweep) {
     fail(request->trap, CDAE_ERROR_USAGE, "--resume needs the rows in a file: give -o FILE.csv, without --summary");
   if (resumes && table->bands)
     fail(request->trap, CDAE_ERROR_USAGE, "--resume cannot draw bands, since rows do not hold the motion over time");
-  earlier *earlier = NULL;
+  earlier *earlier = made.output ? prepare(table, sweep, &made, origin_of(request, model)) : NULL;
   if (made.output) {
-    struct stat status;
-    bool unfinished = stat(made.path, &status) == 0 && status.st_size > 0;
-    if (resumes && !unfinished) earlier = read_earlier(table, sweep, made.target);
-    take_over(request, &made);
-    if (resumes && unfinished) earlier = read_earlier(table, sweep, made.path);
-    if (!resumes && unfinished)
-      session_warn(request,
-                   string_format(request->pool, "starting again; --resume would have gone on from %s", made.path));
-    off_t kept = earlier && unfinished ? earlier->size : 0;
-    if (ftruncate(fileno(made.output->stream), kept) != 0) unusable(request, "write", made.path);
-    table->replaying = kept > 0;
+    leftovers left = {table, made.output->draft, made.origin_path, earlier ? earlier->rows : 0};
+    pool_defer(request->pool, tidy, CLONE(request->pool, leftovers, &left, 1));
   }
   table->journal = made.output;
   sweep_table_begin(table);
   if (earlier && earlier->rows) replay(earlier);
   table->replaying = false;
   return made;
-}
-
-void journal_commit(const journal *journal, sweep_table *table) {
-  const output *output = journal->output;
-  bool stored = !output || (fflush(output->stream) == 0 && (fdatasync(fileno(output->stream)) == 0 || errno == EINVAL));
-  if (stored) outputs_commit(table->request, &table->outputs);
-  if (output && (!stored || rename(journal->path, journal->target) != 0))
-    fail(table->request->trap, CDAE_ERROR_SOLVER, "cannot write %s: %s", output->name, strerror(errno));
 }

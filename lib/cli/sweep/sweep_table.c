@@ -166,7 +166,7 @@ int sweep_table_add(void *user, const double *fields, const double *trace, const
 static void write_bands(const sweep_table *table, const spread_table *summary, const output *output) {
   const request *request = table->request;
   const char *title =
-      string_format(request->pool, "%s: %zu run%s", request->model, table->runs, table->runs == 1 ? "" : "s");
+      string_format(request->pool, "%s: %zu run%s", request->title, table->runs, table->runs == 1 ? "" : "s");
   figure *figure = figure_new(request->pool, output->format == FORMAT_SVG ? title : NULL);
   spread_plot(&(spread_table){table->bands, table->band_names, table->band_count}, table->times.items,
               table->times.count, figure);
