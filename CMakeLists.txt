@@ -22,6 +22,10 @@ if(NOT CDAE_IS_TOP) # whatever the parent project has set, the numerics need NaN
 endif()
 # No contraction: the interpreter must give the bits of the native engine.
 add_compile_options(-Wall -Wextra -Wconversion -ffp-contract=off -fno-math-errno -fno-trapping-math -fopenmp-simd)
+# Whatever a parent project or a distribution passes down: libcdae.a can hide its private names only in machine code, and
+# the files' static names would clash in a unity build.
+add_compile_options(-fno-lto)
+set(CMAKE_UNITY_BUILD OFF)
 if(CDAE_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -8,5 +8,5 @@ foreach(source IN LISTS sources)
 endforeach()
 
 # IDA's library holds the serial vector and the dense solver too.
-target_include_directories(own_ida SYSTEM PRIVATE "${CDAE_sundials_ida_HEADERS}")
-target_link_libraries(own_ida PRIVATE "${CDAE_sundials_ida_LIBRARY}" ${CDAE_sundials_core_LIBRARY})
+target_include_directories(own_ida SYSTEM PRIVATE ${CDAE_SUNDIALS_HEADERS})
+target_link_libraries(own_ida PRIVATE ${CDAE_SUNDIALS_LIBRARIES})

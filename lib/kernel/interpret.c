@@ -46,7 +46,7 @@ enum { VAST = 300000, BYTES_AHEAD = 768 };
     const double *from[] = {r + at[0], r + at[(operands) > 1 ? 1 : 0], r + at[(operands) > 2 ? 2 : 0],                 \
                             r + at[(operands)-1]};                                                                     \
     for (long i = 0; i < count - SHORTEST_LOOP; i += SHORTEST_LOOP) {                                                  \
-      _Pragma("GCC unroll 4") for (int k = 0; ahead && k < (operands); k++) fetch_ahead(from[k] + i, ahead);           \
+      _Pragma("GCC unroll 4") for (int k = 0; k < (operands); k++) if (ahead) fetch_ahead(from[k] + i, ahead);         \
       if (ahead) fetch_ahead(to + i, ahead);                                                                           \
       EIGHT_INSTRUCTIONS(operands, value, i)                                                                           \
     }                                                                                                                  \

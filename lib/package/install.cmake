@@ -13,7 +13,13 @@ if(TARGET cdae-mpi) # a package of its own, so that nobody else needs MPI
 endif()
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/cdae" TYPE INCLUDE)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/models" DESTINATION "${CMAKE_INSTALL_DATADIR}/cdae")
-install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs/" TYPE DOC)
+add_custom_target(
+  cdae_docs ALL
+  COMMAND "${CMAKE_COMMAND}" "-DFROM=${PROJECT_SOURCE_DIR}/docs" "-DTO=${CMAKE_CURRENT_BINARY_DIR}/docs" -P
+          "${CMAKE_CURRENT_LIST_DIR}/install_docs.cmake"
+  VERBATIM)
+install(DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/docs/" TYPE DOC)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/examples" TYPE DOC FILES_MATCHING PATTERN "*.c")
 install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" TYPE DOC)
 
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/cdae")
@@ -22,7 +28,7 @@ write_basic_package_version_file(cdaeConfigVersion.cmake COMPATIBILITY SameMajor
 install(FILES "${CMAKE_CURRENT_BINARY_DIR}/cdaeConfigVersion.cmake" DESTINATION "${package_folder}")
 
 set(private_libraries "")
-foreach(library IN LISTS CDAE_DEPENDENCIES)
+foreach(library IN LISTS CDAE_STATIC_DEPENDENCIES)
   get_filename_component(folder "${library}" DIRECTORY)
   if(folder AND NOT folder IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
     string(APPEND private_libraries " -L${folder}")
@@ -68,6 +74,6 @@ if(CDAE_IS_TOP)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gcc | c-compiler") # for the native engine
-  set(CPACK_DEBIAN_CDAE_PACKAGE_SUGGESTS "libsundials-dev, liblapacke-dev, libsuitesparse-dev, libutf8proc-dev") # to link libcdae.a
+  set(CPACK_DEBIAN_CDAE_PACKAGE_SUGGESTS "gfortran, libsundials-dev, liblapacke-dev, libsuitesparse-dev, libutf8proc-dev") # to link libcdae.a
   include(CPack)
 endif()
