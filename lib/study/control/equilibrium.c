@@ -296,8 +296,6 @@ void point_at_rest(cdae_point *point, cdae_sim *sim, void *argument) {
   workspace *ws = statics.ws = point_workspace(pool, point);
   scope *scope = scope_copy(pool, model->scope, ws->graph);
   statics.asked = read_expressions(scope, "<track>", statics.tracks.items, statics.tracks.count, true);
-  for (int i = 0; i < scope->mechanism->data_files.count; i++)
-    PUSH(point->pool, point->data_files, string_format(point->pool, "%s", scope->mechanism->data_files.items[i]));
   bool *is_natural = NEW(pool, bool, ws->n);
   point->units = CLONE(point->pool, double, state_units(pool, ws, is_natural), ws->size);
   statics.instant = instant_rewriter(pool, ws, NO_NODE);

@@ -14,7 +14,6 @@ struct cdae_point {
   double *units; /* of each entry of the state; never 0 */
   double *slots;
   string_list warnings;
-  string_list data_files; /* that the model and the tracks read, if it is an equilibrium */
 };
 
 /* Makes a point and runs fill(point, sim, argument) on it; NULL if that fails. */
