@@ -1,20 +1,20 @@
 #include "solve/state.h"
 
 const block_kind block_kinds[BLOCK_COUNT] = {
-    [BLOCK_TIME] = {"time", STAGE_ASSEMBLY},
-    [BLOCK_COORDINATES] = {"coordinate", STAGE_ASSEMBLY},
-    [BLOCK_RATES] = {"rate", STAGE_ASSEMBLY},
-    [BLOCK_STATES] = {"state", STAGE_ASSEMBLY},
-    [BLOCK_PARAMETERS] = {"parameter", STAGE_ASSEMBLY},
-    [BLOCK_SET_PARAMETERS] = {"set", STAGE_ASSEMBLY, .optional = true, .from_caller = true},
-    [BLOCK_HELD_INPUTS] = {"held", STAGE_RESTART, .optional = true, .from_caller = true},
-    [BLOCK_SAMPLES] = {"sample", STAGE_RESTART},
-    [BLOCK_SAMPLED] = {"sampled", STAGE_RESTART},
-    [BLOCK_DUE] = {"due", STAGE_RESTART},
-    [BLOCK_MODES] = {NULL, STAGE_RESTART},
-    [BLOCK_ACTIVE_ROWS] = {NULL, STAGE_PLAN},
-    [BLOCK_REQUESTS] = {NULL, STAGE_ASSEMBLY, .optional = true},
-    [BLOCK_STARTS] = {NULL, STAGE_START, .optional = true, .from_caller = true},
+    [BLOCK_TIME] = {"time", .stage = STAGE_ASSEMBLY},
+    [BLOCK_COORDINATES] = {"coordinate", .stage = STAGE_ASSEMBLY},
+    [BLOCK_RATES] = {"rate", .stage = STAGE_ASSEMBLY},
+    [BLOCK_STATES] = {"state", .stage = STAGE_ASSEMBLY},
+    [BLOCK_PARAMETERS] = {"parameter", .stage = STAGE_ASSEMBLY},
+    [BLOCK_SET_PARAMETERS] = {"set", .stage = STAGE_ASSEMBLY, .optional = true, .from_caller = true},
+    [BLOCK_HELD_INPUTS] = {"held", .stage = STAGE_RESTART, .optional = true, .from_caller = true},
+    [BLOCK_SAMPLES] = {"sample", .stage = STAGE_RESTART},
+    [BLOCK_SAMPLED] = {"sampled", .stage = STAGE_RESTART},
+    [BLOCK_DUE] = {"due", .stage = STAGE_RESTART},
+    [BLOCK_MODES] = {NULL, .stage = STAGE_RESTART},
+    [BLOCK_ACTIVE_ROWS] = {NULL, .stage = STAGE_PLAN},
+    [BLOCK_REQUESTS] = {NULL, .stage = STAGE_ASSEMBLY, .optional = true},
+    [BLOCK_STARTS] = {NULL, .stage = STAGE_START, .optional = true, .from_caller = true},
 };
 
 static int length(const state *state, block block) { return state->counts[block] << block_kinds[block].optional; }
