@@ -14,10 +14,11 @@ TestSuite(guest, .timeout = 180);
 
 static const char source[] = "int answer = 42;";
 
-/* ./waiting is a compiler that goes on only when the file `go` exists. */
+/* ./waiting is a compiler that goes on only when the file `go` exists. Its date is part of the key. */
 static cache_entry *new_entry(pool *pool) {
-  scratch_write("waiting", "#!/bin/sh\ncd \"${0%/*}\"\n"
-                           "for i in $(seq 3000); do test -e go && break; sleep 0.02; done; exec cc \"$@\"\n");
+  if (access(scratch_path("waiting"), F_OK) != 0)
+    scratch_write("waiting", "#!/bin/sh\ncd \"${0%/*}\"\n"
+                             "for i in $(seq 3000); do test -e go && break; sleep 0.02; done; exec cc \"$@\"\n");
   cr_assert_eq(shell("chmod +x waiting").status, 0);
   setenv("CC", scratch_path("waiting"), 1);
   setenv("CDAE_CACHE", scratch_path("cache"), 1);

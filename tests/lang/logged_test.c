@@ -58,7 +58,7 @@ Test(logged, row_numbers_are_never_taken_in_silence) {
                {"x,T,F\n0,0,0\n1,10,20\n", 20, false},
                {"F,t\n0,0\n2,1\n", 1, true},
                {"n,F\n0,0\n100,20\n", 0.2, false},
-               {",x,F\n0,0,0\n0.5,10,20\n", 20, false}};
+               {",x,F\n0,0,0\n2.5,10,20\n", 8, false}};
   for (int i = 0; i < COUNT_OF(cases); i++) {
     scratch_write("m.cdae", model_of("table", cases[i].csv, ""));
     outcome done = shell("cdae run m.cdae --until 0 --set a=1");
