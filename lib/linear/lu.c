@@ -155,9 +155,3 @@ void lu_solve(lu *lu, double *b) {
     dense_substitute(lu->size, lu->values, lu->pivots, b, 1);
   }
 }
-
-bool dense_solve(int size, double *matrix, int *pivots, double *b) {
-  if (!dense_factor(size, matrix, pivots)) return false;
-  dense_substitute(size, matrix, pivots, b, 1);
-  return true;
-}

@@ -22,7 +22,4 @@ void lu_use_singles(lu *lu, bool single);
 /* Fails the trap if a factorisation ran out of memory. */
 void lu_check_memory(const lu *lu);
 
-/* Solves a small dense system in place; `matrix` lies column by column and is lost. */
-bool dense_solve(int size, double *matrix, int *pivots, double *b);
-
 #endif

@@ -4,8 +4,6 @@
 #include "expr/build.h"
 #include "expr/derive.h"
 
-static const double sine_scale = 1.5;        /* radians: a quarter of a turn, over which a cubic follows a sine */
-static const double exponential_scale = 2;   /* the width of the core of exp(-a^2), tanh(a) and atan(a) */
 static const double hidden_power_factor = 2; /* by which a power may exceed its larger end */
 
 /* Functions that share a scale count as one of them. OP_COUNT for one that hides nothing. */
@@ -73,6 +71,16 @@ feature_list features_under(pool *owner, graph *graph, const node *roots, int co
   }
   pool_free(scratch);
   return found;
+}
+
+node_list feature_roots(pool *pool, feature_list features) {
+  node_list roots = {0};
+  for (const feature *each = features.items; each < features.items + features.count; each++) {
+    PUSH(pool, roots, each->argument);
+    PUSH(pool, roots, each->rate);
+    PUSH(pool, roots, each->exponent);
+  }
+  return roots;
 }
 
 /* The cubic through the two samples lies within its four Bezier points. */

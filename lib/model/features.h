@@ -10,6 +10,9 @@
 
 #include "expr/graph.h"
 
+static const double sine_scale = 1.5;      /* radians: a quarter of a turn, over which a cubic follows a sine */
+static const double exponential_scale = 2; /* the width of the core of exp(-a^2), tanh(a) and atan(a) */
+
 typedef struct {
   op op;
   node argument, rate; /* the argument and its time derivative */
@@ -25,6 +28,9 @@ feature_list features_under(pool *pool, graph *graph, const node *roots, int cou
 typedef struct {
   double argument, rate, exponent;
 } feature_sample;
+
+/* The expressions for the samples of all. */
+node_list feature_roots(pool *pool, feature_list features);
 
 /* For a stretch of length h. Returns 0 if it resolves the feature, and else the range that the argument may cover. */
 double feature_unresolved_range(op op, feature_sample from, feature_sample to, double h);

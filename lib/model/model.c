@@ -83,6 +83,7 @@ static void build(void *argument) {
   lay_out_blocks(model);
   pool *scratch = pool_child(model->pool);
   model_make_slots(model, scratch, model_make_live(model, scratch));
+  model_make_twins(model, scratch);
   lay_out_variables(model);
   pool_free(scratch);
 }

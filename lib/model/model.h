@@ -17,6 +17,10 @@ typedef struct {
   bool timed;      /* its argument depends on the state only through other modes */
   bool structural; /* it changes a momentum or a constraint */
   bool in_lagrangian;
+  bool is_twin; /* it has the mode of its `master`, but 0 while that slides; see twins.c */
+  int master;
+  int of_size; /* +1 or -1 for a twin that tests the size of its master's argument, and so has that times the mode
+                  squared */
 } mode_switch;
 
 /* A place where a `table` or a `spline` is read. */
@@ -130,6 +134,7 @@ const char *model_coordinate_names(const cdae_model *model, pool *pool, const bo
 /* Parts of model_build. */
 rewriter *model_make_live(cdae_model *model, pool *scratch); /* returns what makes a column live */
 void model_list_table_reads(cdae_model *model, pool *scratch, rewriter *live);
+void model_make_twins(cdae_model *model, pool *scratch);
 void model_make_slots(cdae_model *model, pool *scratch, rewriter *columns);
 
 #endif

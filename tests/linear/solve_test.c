@@ -111,13 +111,6 @@ POOL_TEST(linear, bsr_multiply_and_solve_at_every_remainder_of_a_block) {
   }
 }
 
-Test(linear, a_dense_matrix_lies_column_by_column) {
-  double b[] = {4, 11};
-  cr_assert(dense_solve(2, (double[]){0, 3, 2, 4}, (int[2]){0}, b));
-  assert_solution(b, 2);
-  cr_expect_not(dense_solve(2, (double[]){1, 2, 2, 4}, (int[2]){0}, b));
-}
-
 static matrix random_saddle(pool *pool, int n, int m, uint64_t *seed) {
   matrix a = {0};
   for (int i = 0; i < n; i++) {

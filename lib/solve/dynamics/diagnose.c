@@ -2,9 +2,10 @@
 
 #include "base/text.h"
 
-static const double near_cut = 1e-3; /* radians from pi, where an angle is blamed for wrapping round */
-static const double at_rest = 1e-5;  /* share of the highest speed so far */
-static const double runaway = 1e6;   /* times its typical size */
+static const double near_cut = 1e-3;  /* radians from pi, where an angle is blamed for wrapping round */
+static const double near_pole = 1e-2; /* the cosine of a pitch that is blamed for gimbal lock */
+static const double at_rest = 1e-5;   /* share of the highest speed so far */
+static const double runaway = 1e6;    /* times its typical size */
 
 /* A body stands for its coordinates. */
 static label state_label(const cdae_model *model, int index) {
@@ -94,6 +95,28 @@ static void blame_wrapping_angle(pool *pool, const workspace *ws, const double *
   }
 }
 
+/* atan2(y, x) has no derivative where both are 0. Roll and yaw are such angles, at a pitch of 90 degrees. */
+static void blame_angle_at_pole(pool *pool, const workspace *ws, const double *values) {
+  const cdae_model *model = ws->model;
+  walk walk = {.pool = pool, .mask = ON(VAR_COORDINATE)};
+  for (int i = 0; i < ws->n + ws->m; i++) {
+    walk_from(&walk, ws->graph, i < ws->n ? &model->live.force[i] : &model->live.violation[i - ws->n], 1);
+    for (int k = 0; k < walk.order.count; k++) {
+      node_record record = graph_at(ws->graph, walk.order.items[k]);
+      if (record.op != OP_ATAN2 || hypot(values[record.a], values[record.b]) > near_pole) continue;
+      const coordinate *own =
+          &model->mechanism->coordinates
+               .items[graph_at(ws->graph, walk_find_variable(ws->graph, walk.order.items[k], ON(VAR_COORDINATE))).b];
+      if (own->role == ROLE_ATTITUDE)
+        fail(
+            pool_trap(pool), CDAE_ERROR_SOLVER,
+            "at t = %.9g, `%s.rpy` reaches a pitch of 90 degrees, where roll and yaw have no derivative (gimbal lock)\n"
+            "write the law with the body's axes or its quaternion",
+            ws->x[0], own->body_name);
+    }
+  }
+}
+
 static void blame_direction_at_rest(pool *pool, const scales *scales, const double *values) {
   const workspace *ws = scales->ws;
   double fastest_so_far = largest_size(scales->peak + ws->n, ws->n);
@@ -129,6 +152,7 @@ void diagnose_failure(flow *flow, double t, const double *y, double sigma, const
   if (of_attitude) value = spin_of(ws, y, i % ws->n);
   const double *values = node_values(scratch, ws);
   blame_wrapping_angle(scratch, ws, values);
+  blame_angle_at_pole(scratch, ws, values);
   blame_direction_at_rest(scratch, scales, values);
   if (sigma < at_singular) {
     fail(trap, CDAE_ERROR_SOLVER,

@@ -39,9 +39,10 @@ scales *scales_new(pool *pool, workspace *ws, const options *options) {
   return made;
 }
 
-void scales_forget_peaks(scales *scales) {
+void scales_forget_peaks(scales *scales, const bool *given) {
   ZERO(scales->peak, scales->ws->size);
-  ZERO(scales->noise, scales->ws->size);
+  for (int i = 0; i < scales->ws->size; i++)
+    if (!given || given[i]) scales->noise[i] = 0;
   scales->activity = least_activity;
 }
 
@@ -307,10 +308,10 @@ static void ignore_rounding(scales *scales) {
   double left_over = ws->m ? left_over_share * largest_size(ws->y, n) : 0;
   for (int i = 0; i < n; i++) {
     double reached = larger(fabs(ws->y[i]), scales->peak[i]);
-    bool still = larger(fabs(ws->y[n + i]), scales->peak[n + i]) <= noise_margin * scales->noise[n + i];
-    if (still && reached <= noise_margin * scales->noise[i] && !scales->is_guess[i])
-      ws->y[n + i] = scales->peak[n + i] = reached = 0;
-    if (reached <= left_over) ws->y[i] = scales->peak[i] = 0;
+    bool by_rounding = reached <= noise_margin * scales->noise[i] && !scales->is_guess[i];
+    if (by_rounding && larger(fabs(ws->y[n + i]), scales->peak[n + i]) <= noise_margin * scales->noise[n + i])
+      ws->y[n + i] = scales->peak[n + i] = 0;
+    if (by_rounding || reached <= left_over) ws->y[i] = scales->peak[i] = 0;
   }
 }
 

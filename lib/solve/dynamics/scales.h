@@ -36,7 +36,9 @@ scales *scales_new(pool *pool, workspace *ws, const options *options);
 /* Finds all but the peaks, at the workspace's present state. scales_update is for a later point of the same motion. */
 void scales_find(scales *scales);
 void scales_update(scales *scales);
-void scales_forget_peaks(scales *scales);
+
+/* For a new motion. The entries that are `given`, or with NULL all, count as exact however small they are. */
+void scales_forget_peaks(scales *scales, const bool *given);
 
 /* Scales that are read at one point can be far too small: a bead starts next to a hilltop, or a road is level at first.
  * So they are found again whenever the motion has outgrown them. */

@@ -4,7 +4,13 @@
  * there: the distance to a small obstacle looks straight from afar, but its square shows the way through. */
 #include "solve/events/crossing.h"
 
-enum { SAMPLES = 5, MOST_HALVINGS = 3000 };
+#include "model/features.h"
+
+enum { SAMPLES = 5 };
+enum { MOST_HALVINGS = 3000 };            /* in one step; an argument that is only noise would take them without end */
+static const double misfit_margin = 20;   /* the parabola is trusted to so many times what it misses the samples by */
+static const double flat_share = 1e-3;    /* of its tolerance: an argument that bends by less is a straight line */
+static const double finest_share = 1e-12; /* of the step */
 static const double shares[SAMPLES] = {0, 0.2281, 0.5, 0.8090, 1}; /* uneven, so that no period fits them */
 
 struct crossing {
@@ -36,6 +42,7 @@ void crossing_forget(crossing *crossing) { crossing->width = INFINITY; }
 static bool is_watched(const crossing *crossing, int i) {
   const workspace *ws = crossing->modes->flow->ws;
   const mode_switch *each = &ws->model->switches.items[i];
+  if (each->is_twin) return false;
   return !each->timed || (ws->callbacks.count && graph_depends(ws->graph, each->argument, ON(VAR_HELD)));
 }
 
@@ -46,8 +53,9 @@ static bool observe(crossing *crossing, double t) {
   if (t != crossing->stepper->t) crossing->stepper->interpolate(crossing->stepper, t, crossing->y);
   modes_observe(crossing->modes, t, t == crossing->stepper->t ? crossing->stepper->y : crossing->y);
   for (int i = 0; i < crossing->count; i++) {
-    bool stays =
-        isnan(modes->low[i]) ? isnan(arguments[i]) : arguments[i] >= modes->low[i] && arguments[i] <= modes->high[i];
+    bool stays = isnan(modes->switches[i].low)
+                     ? isnan(arguments[i])
+                     : arguments[i] >= modes->switches[i].low && arguments[i] <= modes->switches[i].high;
     if (!stays && is_watched(crossing, i)) return true;
   }
   return false;
@@ -67,10 +75,11 @@ static course course_of(const crossing *crossing, int i) {
   double misfit = 0;
   for (int k = 1; k < SAMPLES; k += 2)
     misfit = larger(fabs(g[0] + (slope + bend * shares[k]) * shares[k] - g[k]), misfit);
-  double doubt = 20 * misfit;
+  double doubt = misfit_margin * misfit;
   double end_slope = slope + 2 * bend;
   double turn = slope * end_slope < 0 ? g[0] - slope * slope / (4 * bend) : g[0];
-  return (course){!isfinite(misfit + bend) || misfit + fabs(bend) <= 1e-3 * crossing->modes->tolerance[i],
+  return (course){!isfinite(misfit + bend) ||
+                      misfit + fabs(bend) <= flat_share * crossing->modes->switches[i].tolerance,
                   smaller(slope, end_slope) > doubt || larger(slope, end_slope) < -doubt,
                   smaller(turn, smaller(g[0], g[4])) - doubt, larger(turn, larger(g[0], g[4])) + doubt};
 }
@@ -84,12 +93,12 @@ static bool is_tame(op op, course course) {
   switch (op) {
   case OP_SIN:
   case OP_COS:
-  case OP_TAN: return range < 1.5;
+  case OP_TAN: return range < sine_scale;
   case OP_EXP:
   case OP_TANH:
   case OP_COSH:
   case OP_SINH:
-  case OP_ATAN: return range < 2 + nearest || (course.monotonic && one_sign);
+  case OP_ATAN: return range < exponential_scale + nearest || (course.monotonic && one_sign);
   case OP_ASIN:
   case OP_ACOS: return true;
   default: return course.flat || course.monotonic || range < nearest;
@@ -101,9 +110,10 @@ static bool is_resolved(const crossing *crossing) {
   for (int i = 0; i < crossing->width_of_row; i++) {
     if (i < crossing->count && !is_watched(crossing, i)) continue;
     course found = course_of(crossing, i);
-    bool resolved = i >= crossing->count ? is_tame(modes->flow->ws->features.items[i - crossing->count], found)
-                                         : found.flat || found.monotonic ||
-                                               (found.lowest >= modes->low[i] && found.highest <= modes->high[i]);
+    bool resolved = i >= crossing->count
+                        ? is_tame(modes->flow->ws->features.items[i - crossing->count], found)
+                        : found.flat || found.monotonic ||
+                              (found.lowest >= modes->switches[i].low && found.highest <= modes->switches[i].high);
     if (!resolved) return false;
   }
   return true;
@@ -132,7 +142,7 @@ static int sample(crossing *crossing, double from, double to, double *times) {
 
 double crossing_find(crossing *crossing, stepper *stepper, double from, double to) {
   double start = from;
-  double finest = larger(1e-12 * (to - from), 8 * DBL_EPSILON * to);
+  double finest = larger(finest_share * (to - from), INSTANT / 4 * to);
   crossing->stepper = stepper;
   observe(crossing, from);
   COPY(crossing->samples, crossing->modes->flow->ws->arguments, crossing->width_of_row);

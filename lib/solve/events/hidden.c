@@ -1,7 +1,5 @@
 #include "solve/events/hidden.h"
 
-#include "model/features.h"
-
 /* A piece matters if its defect, times its length, exceeds so many tolerances. The interpolant of a sound step has a
  * defect of a few. */
 static const double defect_tolerances = 30;
@@ -46,9 +44,8 @@ hidden *hidden_new(pool *pool, flow *flow) {
                    .y = NEW(pool, double, ws->size),
                    .slope = NEW(pool, double, ws->size),
                    .near = {NEW(pool, double, ws->size), NEW(pool, double, ws->size)}};
-  roots.count = 0;
+  roots = feature_roots(scratch, features);
   for (const feature *each = features.items; each < features.items + features.count; each++) {
-    nodes_append(scratch, &roots, (node[]){each->argument, each->rate, each->exponent}, 3);
     made->uses_results |=
         graph_depends(ws->graph, each->rate, ON_CHANGING & ~ON_MOVING & ~ON(VAR_MODE) & ~ON(VAR_HELD));
   }
@@ -56,6 +53,7 @@ hidden *hidden_new(pool *pool, flow *flow) {
   return made;
 }
 
+feature_list hidden_features(const hidden *self) { return self->features; }
 void hidden_forget(hidden *self) { ZERO(self->noise, self->features.count); }
 void hidden_restart(hidden *self) { self->has_start = false; }
 
@@ -65,6 +63,11 @@ static void take_sample(const hidden *self, double t, const double *y, feature_s
   workspace_load(ws, t, y);
   if (self->uses_results) dynamics_publish(self->flow->dynamics);
   kernel_run(self->kernel, ws->x, &out->argument);
+}
+
+const double *hidden_sample(hidden *self, double t, const double *y) {
+  take_sample(self, t, y, self->last);
+  return &self->last->argument;
 }
 
 /* Leaves the state and its true slope in `y` and `slope`. */

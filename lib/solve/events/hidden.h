@@ -7,12 +7,17 @@
 #define CDAE_SOLVE_HIDDEN_H
 
 #include "expr/interval.h"
+#include "model/features.h"
 #include "solve/integrate/stepper.h"
 
 typedef struct hidden hidden;
 
 hidden *hidden_new(pool *pool, flow *flow); /* NULL if the equations have no feature */
 void hidden_forget(hidden *hidden);         /* all of an earlier run */
+feature_list hidden_features(const hidden *hidden);
+
+/* The samples of all features at a state, with the accelerations that the dynamics last found. */
+const double *hidden_sample(hidden *hidden, double t, const double *y);
 void hidden_restart(hidden *hidden);
 
 /* Right after a step from `from`. Returns the first piece before `to` that holds what the step has missed. Both ends

@@ -88,6 +88,18 @@ static bool carry_momentum(pool *scratch, flow *flow, const side *old) {
        "at t = %.9g, no rates carry the momentum across a switch; look for a mass that drops to 0 there", ws->x[0]);
 }
 
+void impulse_keep_momentum(pool *scratch, flow *flow, const double *rates) {
+  workspace *ws = flow->ws;
+  double *own = ws->y + flow->dynamics->nq;
+  const double *assembled = CLONE(scratch, double, own, flow->dynamics->nv);
+  if (memcmp(own, rates, (size_t)flow->dynamics->nv * sizeof *own) == 0) return;
+  COPY(own, rates, flow->dynamics->nv);
+  side old = measure(scratch, ws);
+  ZERO(old.violation_rate, ws->m);
+  COPY(own, assembled, flow->dynamics->nv);
+  carry_momentum(scratch, flow, &old);
+}
+
 /* What the switches that have changed do. */
 typedef struct {
   int structural; /* one that changes a momentum or a constraint; else -1 */

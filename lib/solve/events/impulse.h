@@ -11,6 +11,9 @@ bool impulse_may_be_due(const flow *flow, const double *before);
  * a coordinate crosses a switch. */
 bool impulse_apply(pool *scratch, flow *flow, const double *before);
 
+/* Gives the rates that meet the constraints with the momentum of these. Only the constraints' impulses change it. */
+void impulse_keep_momentum(pool *scratch, flow *flow, const double *rates);
+
 /* For impulses that undo each other without end. */
 _Noreturn void impulse_refuse_cycle(flow *flow, const double *before);
 

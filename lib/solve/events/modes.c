@@ -1,42 +1,21 @@
 #include "solve/events/modes.h"
 
-/* A share must pass 0 or 1 by this much to end a slide, so that the next decision is clear. */
-static const double share_margin = 1e-9;
-
-/* An argument is on its level if it lies within so many of its tolerances. One that was held may have crept further. */
-static const double near_level = 4, near_level_if_held = 100;
-static const double sent_slack = 1e-6; /* in tolerances: enough for rounding */
-static const double settled_share = 1e-14;
-enum { MOST_SWEEPS = 2000 };
-
-static bool was_held(const modes *modes, int i) {
-  return modes->status[i] == SWITCH_HELD || modes->status[i] == SWITCH_RELEASED;
-}
-static bool is_decided(const modes *modes, int i) { return modes->status[i] >= SWITCH_SENT; }
+static const double near_level_if_held = 100; /* in tolerances; it may have crept further than a free one */
+static const double sent_slack = 1e-6;        /* in tolerances: enough for rounding */
 
 modes *modes_new(pool *pool, flow *flow) {
   int count = workspace_argument_count(flow->ws);
   modes *made = NEW(pool, modes, 1);
-  *made = (modes){.flow = flow,
-                  .status = NEW(pool, switch_status, count),
-                  .tolerance = NEW(pool, double, count),
-                  .low = NEW(pool, double, count),
-                  .high = NEW(pool, double, count),
-                  .arguments = NEW(pool, double, count),
-                  .y = NEW(pool, double, flow->ws->size),
-                  .before = NEW(pool, double, count),
-                  .excursion = NEW(pool, double, count),
-                  .slack = NEW(pool, double, count),
-                  .depth = NEW(pool, int, count)};
+  *made =
+      (modes){flow, NEW(pool, switch_state, count), NEW(pool, double, flow->ws->size), NEW(pool, double, count), 0, 0};
   return made;
 }
 
 void modes_forget(modes *modes) {
-  for (int i = 0; i < modes->flow->ws->model->switches.count; i++) {
-    modes->status[i] = SWITCH_FREE;
-    modes->excursion[i] = INFINITY;
-  }
+  for (int i = 0; i < workspace_argument_count(modes->flow->ws); i++)
+    modes->switches[i] = (switch_state){.argument = NAN, .excursion = INFINITY};
   modes->flow->surfaces.count = 0;
+  modes->growth = 0;
 }
 
 void modes_range(const workspace *ws, int i, double mode, double *low, double *high) {
@@ -75,25 +54,41 @@ static void find_arguments(const modes *modes) {
   workspace_switching(flow->ws);
 }
 
+/* Moves each entry of the state by a share of its tolerance, or of its noise, and finds the arguments there. The shares
+ * lie between -1 and 1, and the two patterns have no order, so that no sum cancels in both. */
+static void probe(const modes *modes, int pattern, bool by_noise) {
+  workspace *ws = modes->flow->ws;
+  const scales *scales = modes->flow->scales;
+  for (int i = 0; i < ws->size; i++) {
+    double share = (i * (pattern ? 61 : 37)) % 97 / 97.0 * 2 - (pattern ? 1.05 : 0.95);
+    ws->y[i] = modes->y[i] + share * (by_noise ? scales->noise[i] : 1 / scales->inverse_tolerance[i]);
+  }
+  find_arguments(modes);
+}
+
+/* An argument that has not moved since the last restart keeps its tolerance, whatever a caller has set meanwhile. */
 static void find_tolerances(modes *modes) {
   workspace *ws = modes->flow->ws;
   int count = workspace_argument_count(ws);
+  switch_state *switches = modes->switches;
   COPY(modes->y, ws->y, ws->size);
-  COPY(modes->arguments, ws->arguments, count);
-  ZERO(modes->tolerance, count);
-  for (int probe = 1; probe <= 2; probe++) { /* two directions with no pattern, so that no sum cancels in both */
-    for (int i = 0; i < ws->size; i++)
-      ws->y[i] = modes->y[i] + ((i * (probe == 1 ? 37 : 61)) % 97 / 97.0 * 2 - (probe == 1 ? 0.95 : 1.05)) /
-                                   modes->flow->scales->inverse_tolerance[i];
-    find_arguments(modes);
-    for (int i = 0; i < count; i++)
-      modes->tolerance[i] = larger(fabs(ws->arguments[i] - modes->arguments[i]), modes->tolerance[i]);
+  for (int i = 0; i < count; i++) {
+    if (switches[i].argument != ws->arguments[i] || switch_was_held(&switches[i])) switches[i].tolerance = 0;
+    switches[i].argument = ws->arguments[i];
+    switches[i].rounding = 0;
+  }
+  for (int pass = 0; pass < 4; pass++) {
+    probe(modes, pass % 2, pass >= 2);
+    for (int i = 0; i < count; i++) {
+      double *size = pass >= 2 ? &switches[i].rounding : &switches[i].tolerance;
+      *size = larger(fabs(ws->arguments[i] - switches[i].argument), *size);
+    }
   }
   COPY(ws->y, modes->y, ws->size);
-  COPY(ws->arguments, modes->arguments, count);
+  for (int i = 0; i < count; i++) ws->arguments[i] = switches[i].argument;
 }
 
-/* Gives each unsettled switch the mode of its argument. */
+/* Gives each switch that is not yet decided the mode of its argument. */
 static void classify(modes *modes) {
   workspace *ws = modes->flow->ws;
   int count = ws->model->switches.count;
@@ -103,224 +98,164 @@ static void classify(modes *modes) {
     find_arguments(modes);
     changed = false;
     for (int i = 0; i < count; i++) {
-      if (ws->model->switches.items[i].timed || is_decided(modes, i)) continue;
-      double mode = workspace_mode_at(ws, i, ws->arguments[i]);
+      const mode_switch *each = &ws->model->switches.items[i];
+      if (each->timed || switch_is_decided(&modes->switches[i])) continue;
+      double mode = each->is_twin ? flow_twin_mode(modes->flow, i) : workspace_mode_at(ws, i, ws->arguments[i]);
       changed |= !same_mode(mode, ws->modes[i]);
       ws->modes[i] = mode;
     }
   }
 }
 
-/* A switch that is at its level again without ever having left its level by a tolerance follows noise, and gets slack.
- */
+/* A switch hovers if it is at its level again, and has not been a tolerance away since it was last there. It may be
+ * following noise, so it gets slack. */
 static void find_hovering(modes *modes) {
   const workspace *ws = modes->flow->ws;
   for (int i = 0; i < ws->model->switches.count; i++) {
-    bool changed = !same_mode(modes->before[i], ws->modes[i]);
-    double off = fabs(ws->arguments[i] - nearest_surface(ws, i, ws->arguments[i]).level);
-    bool near = !ws->model->switches.items[i].timed && off <= near_level * modes->tolerance[i];
-    modes->slack[i] = near && modes->excursion[i] <= modes->tolerance[i] ? modes->tolerance[i] : 0;
-    if (near || changed) modes->excursion[i] = 0;
+    switch_state *state = &modes->switches[i];
+    double off = fabs(state->argument - nearest_surface(ws, i, state->argument).level);
+    bool near = !ws->model->switches.items[i].timed && off <= near_level * state->tolerance;
+    state->slack = near && state->excursion <= state->tolerance ? state->tolerance : 0;
+    if (near || !same_mode(modes->before[i], ws->modes[i])) state->excursion = 0;
   }
 }
 
-/* Of all switches, or of those that must be decided again. */
-static void find_surfaces(modes *modes, bool again) {
+/* Makes a surface of each switch that is at its level, and at least as deep as this. */
+static void find_surfaces(modes *modes, int depth) {
   flow *flow = modes->flow;
   workspace *ws = flow->ws;
   flow->surfaces.count = 0;
   for (int i = 0; i < ws->model->switches.count; i++) {
-    if (again && modes->depth[i] < 2) continue;
-    if (ws->model->switches.items[i].control == NO_NODE || isnan(ws->arguments[i])) continue;
+    const switch_state *state = &modes->switches[i];
+    if (state->depth < depth || ws->model->switches.items[i].control == NO_NODE || isnan(ws->arguments[i])) continue;
     surface near = nearest_surface(ws, i, ws->arguments[i]);
     double off = ws->arguments[i] - near.level;
-    if (!(fabs(off) <= (was_held(modes, i) ? near_level_if_held : near_level) * modes->tolerance[i]) ||
-        modes->tolerance[i] == 0)
-      continue;
-    near.share = off == 0 || was_held(modes, i) ? 0.5 : off > 0;
+    double reach = (switch_was_held(state) ? near_level_if_held : near_level) * state->tolerance;
+    if (!(fabs(off) <= reach) || reach == 0) continue;
+    near.share = off == 0 || switch_was_held(state) ? 0.5 : off > 0;
     PUSH(flow->pool, flow->surfaces, near);
   }
   flow_adopt_surfaces(flow);
 }
 
-static double pull_at_shares(const flow *flow, long i) {
-  long count = flow->surfaces.count;
-  double pull = flow->pull.items[i];
-  for (long k = 0; k < count; k++) pull += flow->response.items[k * count + i] * flow->surfaces.items[k].share;
-  return pull;
-}
-
-/* A switch on positions slides only once its bounces are lower than its tolerance. */
-static bool can_slide(const modes *modes, long k) {
-  const flow *flow = modes->flow;
-  const surface *each = &flow->surfaces.items[k];
-  const mode_switch *switching = &flow->ws->model->switches.items[each->index];
-  double response = flow->response.items[k * flow->surfaces.count + k];
-  double slope = switching->control == switching->slope ? 0 : flow->control_values[each->index];
-  return response < 0 && slope * slope <= -response * modes->tolerance[each->index];
-}
-
-/* Projected Gauss-Seidel: each share is where its pull is 0, or at the end that the pull points to. */
-static void find_shares(modes *modes) {
-  flow *flow = modes->flow;
-  long count = flow->surfaces.count;
-  double change = 1;
-  for (int sweep = 0; change > settled_share && sweep < MOST_SWEEPS; sweep++) {
-    change = 0;
-    for (long k = 0; k < count; k++) {
-      if (!can_slide(modes, k)) continue;
-      double *share = &flow->surfaces.items[k].share;
-      double moved = larger(0, smaller(1, *share - pull_at_shares(flow, k) / flow->response.items[k * count + k]));
-      change = larger(change, fabs(moved - *share));
-      *share = moved;
-    }
-  }
-}
-
-/* The side to which a switch goes that does not slide: -1, 1, or 0 to follow its argument. */
-static double leaving_side(const modes *modes, long k) {
-  const flow *flow = modes->flow;
-  const surface *each = &flow->surfaces.items[k];
-  const mode_switch *switching = &flow->ws->model->switches.items[each->index];
-  if (modes->arguments[each->index] != each->level && !was_held(modes, each->index)) return 0;
-  if (can_slide(modes, k)) return 2 * each->share - 1;
-  double slope = switching->control == switching->slope ? 0 : flow->control_values[each->index];
-  /* Exactly on its level, a switch has a mode of its own there, in which it may rest: x > 0 is false at 0. */
-  return slope != 0                     ? slope
-         : was_held(modes, each->index) ? pull_at_shares(flow, k)
-                                        : flow->pull.items[flow->surfaces.count + k];
-}
-
-static void decide_surfaces(modes *modes) {
-  flow *flow = modes->flow;
-  workspace *ws = flow->ws;
-  bool sensed = flow_find_pulls(flow, flow->pull.items + flow->surfaces.count) && flow_sense(flow);
-  if (sensed) find_shares(modes);
-  for (int k = 0; k < flow->surfaces.count && sensed; k++) {
-    surface *each = &flow->surfaces.items[k];
-    bool slides = can_slide(modes, k) && each->share > 0 && each->share < 1;
-    /* One that a sliding twin holds on its surface stays at its limit, whatever rounding does to its argument. */
-    double response = flow->response.items[k * flow->surfaces.count + k];
-    bool held = was_held(modes, each->index) ||
-                (can_slide(modes, k) && fabs(pull_at_shares(flow, k)) <= -share_margin * response);
-    modes->status[each->index] = held ? SWITCH_HELD : SWITCH_FREE;
-    double side = slides ? -1 : leaving_side(modes, k);
-    each->centre = slides ? each->share : NAN;
-    if (side != 0) modes->status[each->index] = held ? SWITCH_RELEASED : SWITCH_SENT;
-    ws->modes[each->index] = side > 0 ? each->high : each->low;
-  }
-  int kept = 0;
-  for (int k = 0; k < flow->surfaces.count && sensed; k++)
-    if (!isnan(flow->surfaces.items[k].centre)) flow->surfaces.items[kept++] = flow->surfaces.items[k];
-  flow->surfaces.count = kept;
-  flow_adopt_surfaces(flow);
-}
-
-/* A switch that was sent to a side may still be a rounding away from it, and gets slack until it arrives. */
-static void find_ranges(modes *modes) {
-  flow *flow = modes->flow;
-  workspace *ws = flow->ws;
-  for (int i = 0; i < ws->model->switches.count; i++) {
-    modes_range(ws, i, ws->modes[i], &modes->low[i], &modes->high[i]);
-    double slack = was_held(modes, i) ? modes->tolerance[i] : larger(modes->slack[i], sent_slack * modes->tolerance[i]);
-    bool follows = flow->surfaces.count && flow->follows[i];
-    if (follows) modes->low[i] = -(modes->high[i] = INFINITY);
-    modes->status[i] = !follows && (is_decided(modes, i) || modes->slack[i] > 0) ? SWITCH_SENT : SWITCH_FREE;
-    if (modes->status[i] == SWITCH_FREE) continue;
-    modes->low[i] = smaller(modes->low[i], ws->arguments[i]) - slack;
-    modes->high[i] = larger(modes->high[i], ws->arguments[i]) + slack;
-  }
-  for (int k = 0; k < flow->surfaces.count; k++) {
-    int i = flow->surfaces.items[k].index;
-    modes->status[i] = SWITCH_SLIDING;
-    modes->low[i] = -share_margin;
-    modes->high[i] = 1 + share_margin;
-    modes->tolerance[i] = share_margin;
-  }
-}
-
-/* A switch on its surface may hold another that is on its own, as a test for saturation holds the saturation. It is
- * then decided again, once the inner one has its side. */
+/* A switch at its level may hold another that is at its own, as a test for saturation holds the saturation. It is then
+ * decided again, once the inner one has its side. Returns whether there is such a switch. */
 static bool mark_nested(modes *modes) {
   const flow *flow = modes->flow;
   bool any = false;
-  ZERO(modes->depth, flow->ws->model->switches.count);
-  for (int k = 0; k < flow->surfaces.count; k++) modes->depth[flow->surfaces.items[k].index] = 1;
-  for (int k = 0; k < flow->uses.count; k++) {
-    position use = flow->uses.items[k];
-    if (!modes->depth[use.row] || !modes->depth[use.column]) continue;
-    modes->depth[use.row] = 2;
+  for (int i = 0; i < flow->ws->model->switches.count; i++) modes->switches[i].depth = flow->on_surface[i];
+  for (const position *use = flow->uses.items; use < flow->uses.items + flow->uses.count; use++) {
+    if (!flow->on_surface[use->row] || !flow->on_surface[use->column]) continue;
+    modes->switches[use->row].depth = 2;
     any = true;
   }
   return any;
 }
 
+/* A switch that was sent to a side may still be a rounding away from it, and gets slack until it arrives. One that only
+ * follows another is not watched at all, and one that slides is watched by its share. */
+static void find_ranges(modes *modes) {
+  flow *flow = modes->flow;
+  workspace *ws = flow->ws;
+  for (int i = 0; i < ws->model->switches.count; i++) {
+    switch_state *state = &modes->switches[i];
+    double slack = switch_was_held(state) ? state->tolerance : larger(state->slack, sent_slack * state->tolerance);
+    modes_range(ws, i, ws->modes[i], &state->low, &state->high);
+    state->status = switch_is_decided(state) || state->slack > 0 ? SWITCH_SENT : SWITCH_FREE;
+    if (flow->on_surface[i]) {
+      *state =
+          (switch_state){SWITCH_SLIDING, .tolerance = share_margin, .low = -share_margin, .high = 1 + share_margin};
+    } else if (flow->follows[i] || ws->model->switches.items[i].is_twin) {
+      state->status = SWITCH_FREE;
+      state->low = -(state->high = INFINITY);
+    } else if (state->status == SWITCH_SENT) {
+      state->low = smaller(state->low, ws->arguments[i]) - slack;
+      state->high = larger(state->high, ws->arguments[i]) + slack;
+    }
+  }
+}
+
 void modes_settle(modes *modes) {
   flow *flow = modes->flow;
   workspace *ws = flow->ws;
-  if (ws->model->switches.count == 0) return;
+  int count = ws->model->switches.count;
+  if (count == 0) return;
+  COPY(modes->before, ws->modes, count);
   flow->surfaces.count = 0;
-  for (int i = 0; i < ws->model->switches.count; i++)
-    modes->status[i] = modes->status[i] == SWITCH_SLIDING ? SWITCH_HELD : SWITCH_FREE;
-  COPY(modes->before, ws->modes, ws->model->switches.count);
+  flow_adopt_surfaces(flow);
+  for (switch_state *each = modes->switches; each < modes->switches + count; each++)
+    each->status = each->status == SWITCH_SLIDING ? SWITCH_HELD : SWITCH_FREE;
   classify(modes);
   if (flow->has_state_switches) {
     find_tolerances(modes);
     find_hovering(modes);
-    find_surfaces(modes, false);
+    find_surfaces(modes, 0);
   }
   if (flow->surfaces.count && mark_nested(modes)) {
-    decide_surfaces(modes);
-    for (int k = 0; k < flow->surfaces.count; k++) modes->depth[flow->surfaces.items[k].index] = 2;
+    modes_decide_surfaces(modes);
+    for (int k = 0; k < flow->surfaces.count; k++) modes->switches[flow->surfaces.items[k].index].depth = 2;
     classify(modes);
-    find_surfaces(modes, true);
+    find_surfaces(modes, 2);
   }
   if (flow->surfaces.count) {
-    decide_surfaces(modes);
+    modes_decide_surfaces(modes);
+    if (flow->surfaces.count && flow_slide(flow)) flow_hold(flow, 0);
     classify(modes);
   }
   find_ranges(modes);
 }
 
-/* A sliding sign has its argument at 0, so that is the mode that counts here. */
+/* A sliding switch has its argument at its level, so that is the mode that counts here. */
 bool modes_stop(modes *modes) {
-  flow *flow = modes->flow;
-  for (int k = 0; k < flow->surfaces.count; k++) {
-    const surface *each = &flow->surfaces.items[k];
-    flow_set_mode(flow, each->index, workspace_mode_at(flow->ws, each->index, each->level));
+  flow_set_sides(modes->flow, ALL_AT_LEVEL);
+  workspace_switching(modes->flow->ws);
+  bool stop = *modes->flow->ws->stop > 0;
+  flow_set_sides(modes->flow, ALL_LOW);
+  return stop;
+}
+
+bool modes_stop_just_ahead(modes *modes) {
+  workspace *ws = modes->flow->ws;
+  bool stop = false;
+  find_arguments(modes);
+  find_tolerances(modes);
+  for (int i = 0; i < ws->model->switches.count && !stop; i++) {
+    const switch_state *state = &modes->switches[i];
+    if (ws->model->switches.items[i].op != OP_SIGN || !(fabs(state->argument) <= near_level * state->tolerance))
+      continue;
+    ws->modes[i] = -ws->modes[i];
+    stop = modes_stop(modes);
+    ws->modes[i] = -ws->modes[i];
   }
-  workspace_switching(flow->ws);
-  bool stop = *flow->ws->stop > 0;
-  for (int k = 0; k < flow->surfaces.count; k++)
-    flow_set_mode(flow, flow->surfaces.items[k].index, flow->surfaces.items[k].low);
   return stop;
 }
 
 void modes_observe(modes *modes, double t, const double *y) {
   flow *flow = modes->flow;
-  workspace_load(flow->ws, t, y);
+  workspace *ws = flow->ws;
+  workspace_load(ws, t, y);
   if (flow->surfaces.count && !flow->switches_use_results) flow_evaluate(flow, t, y);
   find_arguments(modes);
-  for (int i = 0; i < flow->ws->model->switches.count; i++) {
-    double argument = flow->ws->arguments[i];
-    modes->excursion[i] = larger(smaller(argument - modes->low[i], modes->high[i] - argument) -
-                                     is_decided(modes, i) * modes->tolerance[i],
-                                 modes->excursion[i]);
+  for (int i = 0; i < ws->model->switches.count; i++) {
+    switch_state *state = &modes->switches[i];
+    double inside = smaller(ws->arguments[i] - state->low, state->high - ws->arguments[i]);
+    state->excursion = larger(inside - switch_is_decided(state) * state->tolerance, state->excursion);
   }
   for (int k = 0; k < flow->surfaces.count; k++)
-    flow->ws->arguments[flow->surfaces.items[k].index] = flow->surfaces.items[k].share;
+    ws->arguments[flow->surfaces.items[k].index] = flow->surfaces.items[k].share;
 }
 
 void modes_tighten(modes *modes) {
   const workspace *ws = modes->flow->ws;
   for (int i = 0; i < ws->model->switches.count; i++) {
-    if (modes->status[i] != SWITCH_SENT) continue;
+    switch_state *state = &modes->switches[i];
+    if (state->status != SWITCH_SENT) continue;
     double low = 0;
     double high = 0;
     modes_range(ws, i, ws->modes[i], &low, &high);
-    if (!(ws->arguments[i] > low + modes->tolerance[i] && ws->arguments[i] < high - modes->tolerance[i])) continue;
-    modes->low[i] = low;
-    modes->high[i] = high;
-    modes->status[i] = SWITCH_FREE;
+    if (!(ws->arguments[i] > low + state->tolerance && ws->arguments[i] < high - state->tolerance)) continue;
+    state->low = low;
+    state->high = high;
+    state->status = SWITCH_FREE;
   }
 }

@@ -6,30 +6,50 @@
 
 typedef enum {
   SWITCH_FREE,     /* its mode follows its argument */
-  SWITCH_HELD,     /* within a restart: it has been held on its level, and its mode is still to be decided */
-  SWITCH_SENT,     /* it was sent to a side. It has slack until its argument has arrived there. */
-  SWITCH_RELEASED, /* within a restart: it was held, and is now sent to a side */
+  SWITCH_HELD,     /* within a restart: it has been held at its level, and its mode is still to be decided */
+  SWITCH_SENT,     /* it was given a mode, and has slack until its argument has arrived there */
+  SWITCH_RELEASED, /* within a restart: it was held, and is now given a mode */
   SWITCH_SLIDING   /* it is one of the flow's surfaces */
 } switch_status;
 
 typedef struct {
+  switch_status status;
+  double argument;  /* at the last restart */
+  double tolerance; /* what the tolerances of the state do to the argument */
+  double rounding;  /* and what its noise does */
+  double low, high; /* an argument between these has not switched */
+  double slack;     /* that it gets because it hovers at its level, or rests there; else 0 */
+  double excursion; /* how far the argument has been from its level, since it was last there */
+  int depth;        /* within a restart: 1 if it is at its level, and 2 if it must be decided a second time */
+} switch_state;
+
+typedef struct {
   flow *flow;
-  switch_status *status;
-  double *tolerance;  /* of each argument: what the tolerances of the state do to it */
-  double *low, *high; /* an argument between these has not switched */
-  double *arguments, *y;
-  double *before;    /* the modes before a restart */
-  double *excursion; /* how far each argument has been from its level, since it was last there */
-  double *slack;     /* that a switch gets because it hovers at its level; else 0 */
-  int *depth;        /* within a restart: 1 for a switch on its level, and 2 if it must be decided a second time */
+  switch_state *switches;     /* and then the features of their arguments */
+  double *y, *before;         /* the state and the modes before a restart */
+  double growth, released_at; /* the fastest rate at which a released switch runs away from its level, and since when */
 } modes;
 
-modes *modes_new(pool *pool, flow *flow);
+/* A share must pass 0 or 1 by this much to end a slide, so that the next decision is clear. */
+static const double share_margin = 1e-9;
 
-/* At the workspace's state. */
-void modes_settle(modes *modes);
-bool modes_stop(modes *modes);   /* whether a `stop when` then holds */
+/* An argument is at its level if it lies within so many of its tolerances. */
+static const double near_level = 4;
+
+static inline bool switch_was_held(const switch_state *self) {
+  return self->status == SWITCH_HELD || self->status == SWITCH_RELEASED;
+}
+static inline bool switch_is_decided(const switch_state *self) { return self->status >= SWITCH_SENT; }
+
+modes *modes_new(pool *pool, flow *flow);
 void modes_forget(modes *modes); /* all of an earlier run */
+
+/* At the workspace's state, which it moves onto the surfaces that slide. */
+void modes_settle(modes *modes);
+bool modes_stop(modes *modes); /* whether a `stop when` then holds */
+
+/* Whether a `stop when` would hold, if a switch that is at its level went across. */
+bool modes_stop_just_ahead(modes *modes);
 
 /* The arguments that mode `mode` of switch i covers. */
 void modes_range(const workspace *ws, int i, double mode, double *low, double *high);
@@ -37,7 +57,13 @@ void modes_range(const workspace *ws, int i, double mode, double *low, double *h
 /* Fills ws->arguments at a state, with shares in place of the arguments of sliding switches. */
 void modes_observe(modes *modes, double t, const double *y);
 
-/* Takes back the slack of a switch that has left its surface. After modes_observe. */
+/* Takes back the slack of a switch that has left its level. After modes_observe. */
 void modes_tighten(modes *modes);
+
+/* The longest step from t that follows such a runaway. */
+double modes_longest_step(const modes *modes, double t);
+
+/* surfaces.c: of the flow's surfaces, keeps those that slide, and gives the others a mode if their pulls decide one. */
+void modes_decide_surfaces(modes *modes);
 
 #endif

@@ -30,6 +30,7 @@ events *events_new(pool *pool, state *state, flow *flow, assembler *assembler, c
                    .hidden = hidden_new(pool, flow),
                    .on_plan = on_plan,
                    .user = user,
+                   .rates_before = NEW(pool, double, state->counts[BLOCK_RATES]),
                    .modes_before = NEW(pool, double, state->counts[BLOCK_MODES])};
   made->crossing = crossing_new(pool, made->modes);
   return made;
@@ -66,6 +67,13 @@ event events_within(events *events, stepper *stepper, double from, event end) {
   bool watched = flow->has_state_switches || (flow->ws->callbacks.count && flow->ws->model->switches.count);
   double crossed = watched && end.t > from ? crossing_find(events->crossing, stepper, from, end.t) : INFINITY;
   return crossed < end.t || (crossed == end.t && end.kind == EVENT_NONE) ? (event){EVENT_SWITCH, crossed} : end;
+}
+
+/* A tank that drains by a root has no motion beyond empty, so no step can cross that level. */
+bool events_end_here(events *events, double t, const double *y) {
+  workspace *ws = events->flow->ws;
+  workspace_load(ws, t, y);
+  return ws->model->stop != NODE_ZERO && events->flow->has_state_switches && modes_stop_just_ahead(events->modes);
 }
 
 /* A form of higher index, or a projection, would remove a violation within its first step, however short that is. */
@@ -159,7 +167,7 @@ static bool project_and_plan(events *events, event_kind cause) {
     if (events->loose) make_plan(events, false);
     events->loose = false;
   }
-  if (cause == EVENT_STATE) {
+  if (cause == EVENT_STATE || cause == EVENT_PARAMETER) {
     ws->inactive = 0;
     for (int j = 0; j < ws->m; j++) ws->inactive += state_get(events->state, BLOCK_ACTIVE_ROWS, j) == 0;
     workspace_classify(ws, false); /* the plan needs modes and samples, before it can decide them properly */
@@ -167,6 +175,7 @@ static bool project_and_plan(events *events, event_kind cause) {
     diagnose_terms(ws, CDAE_ERROR_START);
     make_plan(events, false);
   }
+  if (cause == EVENT_PARAMETER) impulse_keep_momentum(fresh_scratch(events), flow, events->rates_before);
   return false;
 }
 
@@ -176,10 +185,10 @@ static bool update_and_strike(events *events, bool keeps_momentum) {
   workspace *ws = flow->ws;
   int count = ws->model->switches.count;
   for (int pass = 0;; pass++) {
-    COPY(events->state->y, ws->y, ws->size);
     if (count) COPY(events->modes_before, ws->modes, count);
     sampler_take(events->sampler);
     modes_settle(events->modes);
+    COPY(events->state->y, ws->y, ws->size);
     if (!keeps_momentum || !impulse_may_be_due(flow, events->modes_before) ||
         !impulse_apply(fresh_scratch(events), flow, events->modes_before))
       return pass > 0;
@@ -195,7 +204,7 @@ bool events_restart(events *events, event_kind cause) {
   changed |= update_and_strike(events, cause < EVENT_INPUT);
   impulse_refuse_corners(flow);
   if (flow->scales->guessed) scales_update(flow->scales);
-  events->stopped = flow->ws->model->stop != NODE_ZERO && modes_stop(events->modes);
+  events->stopped = cause == EVENT_DEAD_END || (flow->ws->model->stop != NODE_ZERO && modes_stop(events->modes));
   timing_restart(events->timing, state->t, false);
   if (events->hidden) hidden_restart(events->hidden);
   if (events->fence <= just_after(state->t)) events->fence = INFINITY;

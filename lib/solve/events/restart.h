@@ -19,10 +19,12 @@ typedef enum {
   EVENT_RANK,      /* a redundant row has begun to drift, so it is redundant no longer */
   EVENT_FEATURE,   /* the last step has passed over a narrow feature that begins here */
   EVENT_GROWTH,    /* the motion has outgrown its scales */
+  EVENT_DEAD_END,  /* the solver can go no further, but a `stop when` lies within the tolerance */
   /* These are imposed. */
-  EVENT_INPUT,    /* a caller has set an input */
-  EVENT_STATE,    /* the start, or a caller has set the state, a parameter or an option */
-  EVENT_VIOLATION /* the solver is about to step, and needs a state that is on the constraints */
+  EVENT_INPUT,     /* a caller has set an input */
+  EVENT_PARAMETER, /* a caller has set a parameter, and the rates must keep the momentum of `rates_before` */
+  EVENT_STATE,     /* the start, or a caller has set the state, a parameter or an option */
+  EVENT_VIOLATION  /* the solver is about to step, and needs a state that is on the constraints */
 } event_kind;
 
 typedef struct {
@@ -46,7 +48,7 @@ typedef struct events {
   double fence; /* no step may pass this time, since a narrow feature lies just before it */
   plan_listener on_plan;
   void *user;
-  double *modes_before;
+  double *modes_before, *rates_before;
   bool loose;   /* the state may be off the constraints */
   bool stopped; /* by a `stop when` */
 } events;
@@ -61,6 +63,9 @@ event events_ahead(events *events, double wanted);
 /* Looks through the stepper's last step, from `from` to the event at its `end`. Returns that event, or an earlier one.
  */
 event events_within(events *events, stepper *stepper, double from, event end);
+
+/* Where no step can be made from y: whether that is EVENT_DEAD_END. */
+bool events_end_here(events *events, double t, const double *y);
 
 /* Whether the form needs EVENT_VIOLATION before the solver's first step. */
 bool events_must_project(events *events);

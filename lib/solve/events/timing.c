@@ -3,7 +3,9 @@
 #include "expr/interval.h"
 #include "solve/events/modes.h"
 
-enum { BUDGET = 20000 }; /* stretches in one search, before it gives up proof for samples */
+enum { BUDGET = 20000 };                  /* stretches in one search, before it gives up proof for samples */
+static const double good_progress = 1e-3; /* share of the search that a budget must prove, or the proof is given up */
+static const double roundings = 16; /* of its terms that a difference may hold, and of that noise that is allowed */
 
 typedef struct {
   int index;
@@ -89,12 +91,12 @@ static double bisect(const timing *timing, const timed *each, interval allowed, 
 static double rounding_of(const timing *timing, const timed *each) {
   node_record argument = graph_at(timing->ws->graph, timing->ws->model->switches.items[each->index].argument);
   if (argument.op != OP_SUB && argument.op != OP_ADD) return 0;
-  return 16 * DBL_EPSILON * (fabs(timing->ranges[argument.a].low) + fabs(timing->ranges[argument.b].low));
+  return roundings * DBL_EPSILON * (fabs(timing->ranges[argument.a].low) + fabs(timing->ranges[argument.b].low));
 }
 
 /* Two ways to write one function differ by rounding, whose sign means nothing. Returns its size, or 0. */
 static double find_noise(const timing *timing, const timed *each, double until) {
-  static const double shares[] = {0.2281, 0.6180, 1};
+  static const double shares[] = {0.2281, 0.6180, 1}; /* uneven, so that no period fits them */
   double noise = 0;
   double most = 0;
   for (int i = 0; i < COUNT_OF(shares); i++) {
@@ -112,15 +114,16 @@ static void search(timing *timing, timed *each, double until) {
   double width = until - each->clear;
   double noise = find_noise(timing, each, until);
   double finest = noise > 0 ? width / BUDGET : 0;
-  allowed.low -= 16 * noise;
-  allowed.high += 16 * noise;
-  double enough = each->clear + 1e-3 * width;
+  allowed.low -= roundings * noise;
+  allowed.high += roundings * noise;
+  double enough = each->clear + good_progress * width;
   for (int count = 1; each->clear < until; count++) {
     double from = each->clear;
     double to = smaller(larger(from + width, nextafter(from, INFINITY)), until);
     interval range = bound(timing, each, from, to);
     bool clear = within(range, allowed);
-    if (!clear && !is_monotonic(timing, each, range) && width > larger(finest, 2 * DBL_EPSILON * from + 1e-90)) {
+    if (!clear && !is_monotonic(timing, each, range) &&
+        width > larger(finest, 2 * DBL_EPSILON * from + FIRST_INSTANT)) {
       width = (to - from) / 2;
     } else if (clear || within(bound(timing, each, to, to), allowed)) {
       each->clear = to;

@@ -57,6 +57,28 @@ static bool set_up(corrector *self, const attempt *step) {
   return factored;
 }
 
+/* Newton's matrix knows nothing of a switch that slides. What it would do across that surface is taken up by the
+ * switch, so it comes out of the change and of its stiff part. */
+static void hold_surfaces(corrector *self, attempt *step, double *change) {
+  flow *flow = self->flow;
+  workspace *ws = flow->ws;
+  const double *y = vector_data(step->y);
+  const double *slope = vector_data(step->slope);
+  double h = 1 / step->cj;
+  double sum = 0;
+  for (int i = 0; i < ws->size; i++) ws->y[i] += change[i];
+  flow_hold(flow, h);
+  for (int i = 0, nq = flow->dynamics->nq; i < ws->size; i++) {
+    change[i] = ws->y[i] - y[i];
+    ws->y[i] = y[i];
+    double part =
+        i < nq ? 0
+               : (change[i] - h * (flow->dynamics->results[i - nq] - slope[i])) * flow->scales->inverse_tolerance[i];
+    sum += part * part;
+  }
+  step->stiff_part = sqrt(sum / ws->size);
+}
+
 /* Newton's change at the attempt's y, which it leaves in the workspace. With `fresh`, it makes a new matrix there. */
 static bool find_change(corrector *self, attempt *step, bool fresh) {
   double *change = vector_data(step->change);
@@ -69,6 +91,7 @@ static bool find_change(corrector *self, attempt *step, bool fresh) {
     lu_solve(self->lu, change);
   } else {
     step->stiff_part = newton_solve(self->newton, 1 / step->cj, vector_data(step->slope), change);
+    if (self->flow->surfaces.count) hold_surfaces(self, step, change);
   }
   return true;
 }

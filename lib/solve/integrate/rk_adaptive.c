@@ -29,9 +29,9 @@ ALWAYS_INLINE bool stage_slope(stages stages, double t, const double *y, double 
 /* The first step is this many of Euler's, as in Hairer's code, and at most a share of the model's own time. */
 static const double euler_steps = 100, first_share = 0.1;
 
-/* Limits on h times a rate. Feedback is as stiff as its gain, and near the limit of stability the dense output is far
- * worse than the step. A slide is often a polynomial motion, whose steps would grow too long to see where it ends. */
-static const double longest_by_gain = 4, longest_slide = 2;
+/* The most that h times a gain may be. Feedback is as stiff as its gain, and near the limit of stability the dense
+ * output is far worse than the step. */
+static const double longest_by_gain = 4;
 
 /* A shorter step is lost in the rounding of t or, at t = 0, comes near to underflow. */
 static const double shortest_share = 4 * DBL_EPSILON, shortest_step = 1e-200;
@@ -99,7 +99,7 @@ double rk_first_step(flow *flow, double t, const double *y, const double *slope,
 double rk_longest_step(const flow *flow) {
   const workspace *ws = flow->ws;
   double gain = ws->m ? larger(ws->settings[ws->model->settings.alpha], ws->settings[ws->model->settings.beta]) : 0;
-  return 1 / larger(gain / longest_by_gain, flow->surfaces.count ? flow->scales->rate / longest_slide : 0);
+  return longest_by_gain / gain;
 }
 
 static bool step(stepper *stepper, double limit) {

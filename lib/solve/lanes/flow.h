@@ -29,6 +29,8 @@ struct lanes {
   lane *y, *trial, *last_stage, *between, *k, *terms; /* the slope at `trial` is stage DOP853_STAGES of k */
   lane *natural, *typical, *noise, *blur, *peak, *inverse_tolerance; /* as in scales.h */
   lane *rounding, *inverse_best;                                     /* as in dynamics.h and singular.h */
+  lane *limit, expiry;                                               /* likewise */
+  lane *features;                                                    /* their samples at t */
   lane *low, *high, *arguments;                                      /* of the watched switches */
 };
 

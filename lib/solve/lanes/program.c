@@ -7,7 +7,7 @@ static const double instructions_before_compiling = 1e7;
 
 static const double end_margin = 1e-9; /* a timed switch within this share after the end may act on the last row */
 static const char *const function_names[LANE_KERNELS] = {"cdae_lane_dynamics", "cdae_lane_projection", "cdae_lane_row",
-                                                         "cdae_lane_switches"};
+                                                         "cdae_lane_switches", "cdae_lane_features"};
 
 int lanes_widest(void) {
 #ifdef __x86_64__
@@ -79,11 +79,15 @@ static void make_tapes(pool *pool, lane_program *program) {
   program->tapes[LANE_ROW] = tape_build(pool, model->graph, &model->layout, row.items, row.count);
   node_list arguments = {0};
   for (int i = 0; i < model->switches.count; i++) {
-    if (model->switches.items[i].timed) continue;
+    if (model->switches.items[i].timed || model->switches.items[i].is_twin) continue;
     PUSH(pool, program->watched, i);
     PUSH(pool, arguments, model->switches.items[i].argument);
   }
   program->tapes[LANE_SWITCHES] = tape_build(pool, model->graph, &model->layout, arguments.items, arguments.count);
+  graph *graph = program->example->ws->graph;
+  if (program->example->events->hidden) program->features = hidden_features(program->example->events->hidden);
+  node_list samples = feature_roots(pool, program->features);
+  program->tapes[LANE_FEATURES] = tape_build(pool, graph, &model->layout, samples.items, samples.count);
 }
 
 lane_program *lane_program_new(pool *pool, cdae_sim *example, const options *options, int width, int_list slots) {

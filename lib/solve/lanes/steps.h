@@ -70,16 +70,21 @@ bool lanes_start(lanes *self, int index, cdae_sim *sim, double until) {
   take(self, where, &self->noise, scales->noise, self->size);
   take(self, where, &self->blur, scales->blur, self->size);
   take(self, where, &self->peak, scales->peak, self->size);
+  take(self, where, &self->limit, scales->limit, self->n);
+  if (program->features.count)
+    take(self, where, &self->features, hidden_sample(sim->events->hidden, 0, y),
+         program->tapes[LANE_FEATURES]->result_count);
   take(self, where, &self->rounding, sim->dynamics->rounding, 2 * self->m);
   take(self, where, &self->inverse_best, sim->singular->inverse_best, self->m);
   for (int i = 0; i < program->watched.count; i++) {
-    lane_set(where, self->low + i, lane_of(sim->events->modes->low[program->watched.items[i]]));
-    lane_set(where, self->high + i, lane_of(sim->events->modes->high[program->watched.items[i]]));
+    lane_set(where, self->low + i, lane_of(sim->events->modes->switches[program->watched.items[i]].low));
+    lane_set(where, self->high + i, lane_of(sim->events->modes->switches[program->watched.items[i]].high));
   }
   self->t[index] = self->rough_steps[index] = self->falling[index] = 0;
   self->sigma[index] = 1;
   self->until[index] = until;
   self->longest[index] = rk_longest_step(sim->flow);
+  self->expiry[index] = scales->expiry;
   self->rate[index] = scales->rate;
   self->activity[index] = scales->activity;
   self->is_retry[index] = 0;
@@ -101,7 +106,9 @@ static void track_scales(lanes *self) {
     lane tolerance = tolerance_of(size, self->peak[i], self->natural[i], self->noise[i], self->activity, options->rtol,
                                   options->atol, i < self->n && !(options->atol > 0));
     self->inverse_tolerance[i] = 1 / (tolerance + self->blur[i] * self->typical[i]);
+    if (i < self->n) self->running &= size <= self->limit[i];
   }
+  self->running &= self->t <= self->expiry;
 }
 
 /* Projects the steps that have passed the error test, and finds the slope and sigma at their ends. Returns those in
@@ -193,12 +200,30 @@ static void watch_switches(lanes *self, mask pending, lane to) {
   lanes_stop(self, pending);
 }
 
+/* Stops each lane whose step does not resolve every feature. Only a sim can tell whether it has missed one. */
+static void watch_features(lanes *self, mask moved) {
+  const feature_list *features = &self->program->features;
+  load(self, self->end, self->trial);
+  copy_lanes(self->x + 1 + self->size, self->k + DOP853_STAGES * self->size + self->n, self->size - self->n);
+  const lane *ends = evaluate(self, LANE_FEATURES);
+  for (int i = 0; i < LANES; i++)
+    for (long k = 0; moved[i] && k < features->count; k++) {
+      const lane *a = self->features + 3 * k;
+      const lane *b = ends + 3 * k;
+      if (feature_unresolved_range(features->items[k].op, (feature_sample){a[0][i], a[1][i], a[2][i]},
+                                   (feature_sample){b[0][i], b[1][i], b[2][i]}, self->end[i] - self->t[i]) > 0)
+        self->running[i] = 0;
+    }
+  copy_where(moved, self->features, ends, 3L * features->count);
+}
+
 mask lanes_step(lanes *self, lanes_observer observer, void *user) {
   if (self->steps++ % STEPS_BETWEEN_CODE_UPDATES == 0) lane_code_update(&self->code);
   track_scales(self);
   lane limit = sigma_limit(self->t, self->sigma, self->falling, self->program->example->singular->threshold);
   mask moved = self->program->options.step > 0 ? attempt_fixed(self, limit) : attempt_adaptive(self, limit);
   lane to = lane_select(self->end + INSTANT * self->end < self->until, self->end, self->until);
+  if (self->program->features.count && self->program->options.step == 0) watch_features(self, moved);
   if (self->program->watched.count) watch_switches(self, moved & self->running, to);
   if (lane_any(moved & self->running)) observer(user, moved & self->running, self->t, to);
   moved &= self->running;

@@ -25,7 +25,7 @@ static void forget_sigma(cdae_sim *sim) {
 }
 
 void sim_rewind(cdae_sim *sim) {
-  scales_forget_peaks(sim->scales);
+  scales_forget_peaks(sim->scales, NULL);
   events_rewind(sim->events);
   sim->flow->bad_t = sim->singular->refused_t = NAN;
   sim->last_step = sim->horizon = 0;
@@ -114,15 +114,17 @@ static void launch(cdae_sim *sim) {
   sim->solver->restart(sim->solver, sim->next.t, sim->state->y);
 }
 
-/* One step of the solver, or across a singular position. It ends at `limit` or before. */
+/* One step of the solver, or across a singular position. It ends at `limit` or before. NULL at a dead end. */
 static stepper *integrate(cdae_sim *sim, double from, double limit) {
   bool projects = dynamics_projects(sim->dynamics); /* no other form can keep to its branch */
   if (projects && singular_cross(sim->singular, from, sim->solver->y)) return &sim->singular->bridge;
   double sooner = projects ? singular_limit(sim->singular) : INFINITY;
+  if (sim->options.step == 0) sooner = smaller(sooner, from + modes_longest_step(sim->events->modes, from));
   if (sim->options.max_step > 0) sooner = smaller(sooner, from + sim->options.max_step);
-  if (!sim->solver->step(sim->solver, sooner > from * (1 + shortest_cut) ? smaller(sooner, limit) : limit))
-    watch_give_up(sim, sim->options.step > 0 ? "a step has no finite result" : "the solver can make no step");
-  return sim->solver;
+  if (sim->solver->step(sim->solver, sooner > from * (1 + shortest_cut) ? smaller(sooner, limit) : limit))
+    return sim->solver;
+  if (events_end_here(sim->events, from, sim->solver->y)) return NULL;
+  watch_give_up(sim, sim->options.step > 0 ? "a step has no finite result" : "the solver can make no step");
 }
 
 /* Returns how far the motion is then known, and what must be done there. */
@@ -131,7 +133,9 @@ static event take_step(cdae_sim *sim) {
   event limit = events_ahead(sim->events, from + larger(steps_ahead * sim->last_step, 1 / sim->scales->rate));
   if (limit.t <= from * (1 + shortest_step * INSTANT) + shortest_first_step * FIRST_INSTANT)
     return (event){EVENT_INSTANT, larger(limit.t, from)};
-  stepper *active = sim->active = integrate(sim, from, limit.t);
+  stepper *active = integrate(sim, from, limit.t);
+  if (!active) return (event){EVENT_DEAD_END, from};
+  sim->active = active;
   sim->log.counts.steps++;
   sim->last_step = active->t - from;
   event end = active->t < limit.t ? (event){EVENT_NONE, active->t} : limit;
@@ -195,7 +199,7 @@ static void travel(void *argument) {
     if (sim->singular->sigma > far_from_singular) sim->reselect_below = reselect_share;
     if (!sim->active) launch(sim);
     sim->next = take_step(sim);
-    if (sim->next.kind == EVENT_INSTANT) {
+    if (sim->next.kind == EVENT_INSTANT || sim->next.kind == EVENT_DEAD_END) {
       act_on_event(sim);
       continue;
     }

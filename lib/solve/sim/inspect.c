@@ -63,7 +63,7 @@ double *state_units(pool *pool, workspace *ws, bool *is_natural) {
   options defaults = options_default();
   workspace_add_terms(ws);
   scales *scales = scales_new(pool, ws, &defaults);
-  scales_forget_peaks(scales);
+  scales_forget_peaks(scales, NULL);
   scales_find(scales);
   for (int i = 0; i < ws->n; i++) {
     if (scales->natural[i] > 0) scales->typical[i] = scales->natural[i];

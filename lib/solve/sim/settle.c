@@ -48,21 +48,47 @@ static void assemble_start(cdae_sim *sim) {
   for (const sim_observer *each = &sim->observers; each; each = each->next)
     if (each->on_start) each->on_start(each->user);
   assemble(sim->assembler, &(assembly){sim->given->as_built, sim->spare, sim->held, true, sim->options.keep_start});
+  COPY(sim->state->y, sim->ws->y, model->size);
   sim->events->loose = sim->options.keep_start;
 }
 
-/* What the caller has set is held, and the rest of the state moves as little as it can. */
-static void assemble_requests(cdae_sim *sim) {
-  const state *state = sim->state;
-  bool any = false;
+/* Moves the state as little as it can. With `requests`, what the caller has set is held. */
+static void assemble_present(cdae_sim *sim, bool requests) {
+  state *state = sim->state;
   for (int i = 0; i < sim->model->start_count; i++) {
-    double request = state_get(state, BLOCK_REQUESTS, i);
-    any |= sim->held[i] = !isnan(request);
+    double request = requests ? state_get(state, BLOCK_REQUESTS, i) : NAN;
+    sim->held[i] = !isnan(request);
     sim->spare[i] = sim->held[i] ? request : i < sim->model->size ? state->y[i] : 0;
   }
   workspace_load(sim->ws, state->t, sim->spare);
   assemble(sim->assembler, &(assembly){state->y, sim->spare, sim->held, false, false});
-  if (any) scales_forget_peaks(sim->scales); /* the new motion may be far smaller than the old */
+  COPY(state->y, sim->ws->y, sim->model->size);
+  if (requests) scales_forget_peaks(sim->scales, sim->held); /* the new motion may be far smaller than the old */
+}
+
+static bool any_request(const cdae_sim *sim, int first, int end) {
+  for (int i = first; i < end; i++)
+    if (!isnan(state_get(sim->state, BLOCK_REQUESTS, i))) return true;
+  return false;
+}
+
+/* A parameter acts as a switch does: where it closes a constraint, the momentum is kept. That has no meaning if the
+ * caller also moves the mechanism by hand. */
+static void act_on_sets(cdae_sim *sim) {
+  const cdae_model *model = sim->model;
+  const state *state = sim->state;
+  bool requests = any_request(sim, 0, model->start_count);
+  size_t bytes = (size_t)state->counts[BLOCK_PARAMETERS] * sizeof(double);
+  bool new_parameters = memcmp(state->blocks[BLOCK_PARAMETERS], sim->undo->blocks[BLOCK_PARAMETERS], bytes) != 0;
+  bool moved = any_request(sim, 0, model->n) || any_request(sim, model->size, model->start_count);
+  if (!requests || (new_parameters && !moved && model->m)) {
+    COPY(sim->events->rates_before, state->blocks[BLOCK_RATES], state->counts[BLOCK_RATES]);
+    assemble_present(sim, false);
+    sim_restart(sim, EVENT_PARAMETER);
+  }
+  if (!requests) return;
+  assemble_present(sim, true);
+  sim_restart(sim, EVENT_STATE);
 }
 
 static void redo_stages(void *argument) {
@@ -73,14 +99,13 @@ static void redo_stages(void *argument) {
     sim_restart(sim, EVENT_INPUT);
     return;
   }
-  if (state->stale == STAGE_PLAN) {
-    sim->events->loose = true; /* the old options may have let the state drift */
-  } else {
-    (state->stale == STAGE_START ? assemble_start : assemble_requests)(sim);
-    state_clear(state, BLOCK_REQUESTS);
-    COPY(state->y, sim->ws->y, sim->model->size);
-  }
-  sim_restart(sim, EVENT_STATE);
+  if (state->stale == STAGE_START) assemble_start(sim);
+  if (state->stale == STAGE_PLAN) sim->events->loose = true; /* the old options may have let the state drift */
+  if (state->stale == STAGE_ASSEMBLY)
+    act_on_sets(sim);
+  else
+    sim_restart(sim, EVENT_STATE);
+  state_clear(state, BLOCK_REQUESTS);
   if (!flow_evaluate(sim->flow, state->t, state->y))
     diagnose_failure(sim->flow, state->t, state->y, 1, "the accelerations are not finite");
   if (sim->model->m) singular_measure(sim->singular, state->t);

@@ -17,6 +17,7 @@ static const double many_stiff_steps = 2e4, hopeless_stiff_steps = 1e7;
 /* A failure is put down to a singular position if one lies within so many fixed steps, or if a crossing was refused
  * within this share of the model's own time. */
 static const double steps_to_singular = 3, recently = 0.01;
+enum { MOST_TRIAL_STEPS = 2000 }; /* so that the message comes at once */
 
 /* A redundant row drifts if it is off by a share of its size that the drift of the others cannot explain. A rate is
  * less accurate than a position, so it counts for less. */
@@ -24,6 +25,16 @@ static const double drifting_share = 1e-7, drift_amplification = 1e4, weight_of_
 enum { DRIFT_HALVINGS = 30 }; /* to find when that began; the drift is small, so its time need not be exact */
 
 static const double max_amplification = 1e6; /* of rounding, near a singular position; the crossing begins before it */
+
+/* A fixed step that is unstable throws the state about, which can look like a singular position. Steps of free length
+ * tell the two apart: they get past the one, and stall at the other. */
+static bool free_steps_get_past(cdae_sim *sim, double t, const double *y) {
+  stepper *trial = rk_adaptive_new(sim_option_pool(sim), sim->flow);
+  double end = t + steps_to_singular * sim->options.step;
+  trial->restart(trial, t, y);
+  for (int count = 0; count < MOST_TRIAL_STEPS && trial->t < end && trial->step(trial, end);) count++;
+  return trial->t >= end;
+}
 
 void watch_give_up(cdae_sim *sim, const char *what) {
   const double *y = sim->active ? sim->active->y : sim->state->y;
@@ -33,6 +44,7 @@ void watch_give_up(cdae_sim *sim, const char *what) {
   double sigma =
       smaller(sim->least_sigma, singular->sigma - steps_to_singular * larger(singular->falling, 0) * sim->options.step);
   if (fabs(t - singular->refused_t) * sim->scales->rate < recently) sigma = 0;
+  if (sigma < at_singular && sim->options.step > 0 && free_steps_get_past(sim, t, y)) sigma = 1;
   diagnose_failure(sim->flow, t, y, sigma, what);
 }
 

@@ -33,6 +33,7 @@ rewriter *closing_rewriter(pool *pool, workspace *ws, int_list solved) {
   modes->pool = pool;
   for (int i = 0; i < model->switches.count; i++) {
     const mode_switch *each = &model->switches.items[i];
+    if (each->is_twin && !each->of_size) continue;
     node second = each->op == OP_SEGMENT ? graph_constant(graph, each->table) : each->argument;
     node switching = graph_intern(graph, each->op, each->argument, second);
     map_set(modes, switching, graph_variable(graph, VAR_MODE, i));
