@@ -128,7 +128,7 @@ static cdae_status observe(cdae_sim *sim, record *record) {
 }
 
 static cdae_status pick_and_place(cdae_sim *sim, record *record) {
-  /* A held torque restarts the solver every millisecond. That costs IDA many steps, and an explicit method none. */
+  /* The torques are held for a millisecond, and one fixed step is the cheapest way through each. */
   if (cdae_sim_option(sim, "solver", "rk") || cdae_sim_option(sim, "step", "0.001")) return cdae_sim_error(sim)->status;
   double load = 0;
   for (long tick = 0; tick < lround(plan[POINTS - 1].t / period); tick++) {

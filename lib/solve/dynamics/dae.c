@@ -71,6 +71,16 @@ static void find_slots(pool *pool, dae *dae) {
   }
 }
 
+/* The error estimate of an unknown of index 2 or 3 does not fall with the step as IDA expects, so it is left out. Those
+ * are z and mu; and in index3, the rates and any state that integrates an acceleration or a multiplier. */
+bool dae_is_tested(const dae *dae, int index) {
+  const workspace *ws = dae->ws;
+  if (index >= ws->size) return false;
+  if (dae->form != FORM_INDEX3 || ws->m == 0 || index < ws->n) return true;
+  return index >= ws->first_state && !graph_depends(ws->graph, ws->model->state_rates[index - ws->first_state],
+                                                    ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER));
+}
+
 dae *dae_new(pool *owner, workspace *ws, form form, bool hot) {
   const layout *layout = &ws->model->layout;
   pool *scratch = pool_child(owner);
@@ -98,16 +108,6 @@ dae *dae_new(pool *owner, workspace *ws, form form, bool hot) {
   return made;
 }
 
-/* The error estimate of an unknown of index 2 or 3 does not fall with the step as IDA expects, so it is left out. Those
- * are z and mu; and in index3, the rates and any state that integrates an acceleration or a multiplier. */
-bool dae_is_tested(const dae *dae, int index) {
-  const workspace *ws = dae->ws;
-  if (index >= ws->size) return false;
-  if (dae->form != FORM_INDEX3 || ws->m == 0 || index < ws->n) return true;
-  return index >= ws->first_state && !graph_depends(ws->graph, ws->model->state_rates[index - ws->first_state],
-                                                    ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER));
-}
-
 void dae_start(const dae *dae, const double *state, const double *results, double *y, double *yp) {
   const workspace *ws = dae->ws;
   int n = ws->n;
@@ -118,6 +118,12 @@ void dae_start(const dae *dae, const double *state, const double *results, doubl
   if (form_is_index1(dae->form)) COPY(y + ws->size + ws->m, results, n);
   COPY(yp, state + n, n);
   COPY(yp + n, results, ws->size - n);
+}
+
+void dae_results(const dae *dae, const double *y, const double *yp, double *results) {
+  const workspace *ws = dae->ws;
+  COPY(results, yp + ws->n, ws->size - ws->n);
+  COPY(results + ws->size - ws->n, y + ws->size, ws->m);
 }
 
 static void load(const dae *dae, double t, const double *y, const double *yp) {

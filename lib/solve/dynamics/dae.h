@@ -28,6 +28,9 @@ bool dae_is_tested(const dae *dae, int index);
 /* y and y' from a state and the dynamics' results there. */
 void dae_start(const dae *dae, const double *state, const double *results, double *y, double *yp);
 
+/* The dynamics' results as this form has them, with whatever error it gives them. */
+void dae_results(const dae *dae, const double *y, const double *yp, double *results);
+
 bool dae_residual(dae *dae, double t, const double *y, const double *yp, double *residual);
 
 /* The entries of dF/dy + cj dF/dy'. One that is not finite, as at the root of 0, becomes 0. */

@@ -37,13 +37,15 @@ struct newton {
   double *entries, *scaled; /* of the Jacobian, and the same times their power of h */
   double *known;            /* (dq/h^2, dq/h - dv, -ds), as they would be with dw = 0 */
   double *w;                /* the right side, and then the solution */
-  double *stiffness;        /* h|D| + h^2|K| of each coordinate */
+  double *stiffness;        /* h|D| + h^2|K| of each coordinate, and then h|d(rate)/ds| of each state */
   double per_h;             /* 1/h of the last setup; 0 in a tiny step */
   lu *lu;
   bsr_matrix *response; /* if the state is small: from `known` to w without z */
   double *response_entries;
   bool has_response; /* for the last setup */
+  double h;          /* of the last setup */
   double stiffest;
+  bool is_probed;
   long solves;    /* since the last setup */
   double *probes; /* room for three states */
 };
@@ -62,7 +64,7 @@ static node_list place_entries(pool *owner, pool *scratch, newton *newton, const
       if ((power == 1 || (power == 0 && column < n)) != on_right) continue;
       newton->powers[roots.count] = power;
       if (on_right) PUSH(scratch, right, (position){each->row, power ? variable : column});
-      if (power && each->row == column && column < n) PUSH(owner, newton->diagonal, roots.count);
+      if (power && each->row == column && column < ws->size - n) PUSH(owner, newton->diagonal, roots.count);
       PUSH(owner, newton->pattern, (position){each->row, column});
       PUSH(scratch, roots, each->value);
     }
@@ -74,7 +76,7 @@ static node_list place_entries(pool *owner, pool *scratch, newton *newton, const
 newton *newton_new(pool *owner, flow *flow) {
   workspace *ws = flow->ws;
   pool *scratch = pool_child(owner);
-  node_list rows = dae_balance(scratch, ws, flow->options->form);
+  node_list rows = dae_balance(scratch, ws, form_is_index1(flow->options->form) ? flow->options->form : FORM_INDEX1);
   entry_list entries = expr_jacobian(scratch, ws->graph, rows.items, rows.count, ON_SOLVED, &ws->model->layout);
   int count = entries.count;
   newton *made = NEW(owner, newton, 1);
@@ -87,7 +89,7 @@ newton *newton_new(pool *owner, flow *flow) {
                    .w = NEW(owner, double, rows.count + BSR_ROWS),
                    .known = NEW(owner, double, ws->size),
                    .probes = NEW(owner, double, 3L * ws->size),
-                   .stiffness = NEW(owner, double, ws->n)};
+                   .stiffness = NEW(owner, double, ws->size - ws->n)};
   made->jacobian = workspace_kernel(ws, owner, place_entries(owner, scratch, made, &entries).items, count, true);
   bool jointed = ws->model->mechanism->joints.count > 1; /* massless joint coordinates pivot off the diagonal */
   made->lu = jointed ? lu_new_off_diagonal(owner, made->size, &made->pattern)
@@ -101,7 +103,7 @@ newton *newton_new(pool *owner, flow *flow) {
 }
 
 static void find_stiffness(newton *newton, double h) {
-  ZERO(newton->stiffness, newton->flow->ws->n);
+  ZERO(newton->stiffness, newton->flow->ws->size - newton->flow->ws->n);
   for (int i = 0; i < newton->diagonal.count; i++) {
     int k = newton->diagonal.items[i];
     newton->stiffness[newton->pattern.items[k].row] += fabs(newton->entries[k]) * (newton->powers[k] == 2 ? h * h : h);
@@ -141,15 +143,18 @@ bool newton_setup(newton *newton, double h) {
   }
   bsr_fill(newton->right_side, newton->entries);
   newton->solves = 0;
-  newton->has_response = false;
+  newton->h = h;
+  newton->has_response = newton->is_probed = false;
   const dynamics *dynamics = newton->flow->dynamics;
   find_stiffness(newton, h);
   newton->stiffest = 0;
   for (int i = 0; i < dynamics->ws->n; i++)
     newton->stiffest = larger(newton->stiffness[i] / dynamics->plan.weights[i], newton->stiffest);
+  for (int i = dynamics->ws->n; i < dynamics->ws->size - dynamics->ws->n; i++)
+    newton->stiffest = larger(newton->stiffness[i], newton->stiffest);
   bool is_tiny = h * dynamics->scales->rate < tiny_step && newton->stiffest < tiny_stiffness;
   newton->per_h = is_tiny ? 0 : 1 / h;
-  if (dynamics->ws->m) weigh_projection(newton, h);
+  if (dynamics_projects(dynamics)) weigh_projection(newton, h);
   if (!may_flush(newton)) return lu_factor(newton->lu, newton->scaled);
   unsigned mode = subnormals_flush();
   bool factored = lu_factor(newton->lu, newton->scaled);
@@ -237,6 +242,14 @@ static void probe_stiffness(newton *newton, double h) {
     newton->stiffest = larger(taken / larger(kept, DBL_EPSILON * taken), newton->stiffest);
 }
 
+bool newton_is_probed(const newton *newton) { return newton->is_probed; }
+
+double newton_stiffness(newton *newton) {
+  if (!newton->is_probed && newton->stiffest < least_probed) probe_stiffness(newton, newton->h);
+  newton->is_probed = true;
+  return newton->stiffest;
+}
+
 static void use_singles(newton *newton, bool single) {
   bsr_use_singles(newton->right_side, single);
   lu_use_singles(newton->lu, single);
@@ -278,7 +291,7 @@ static void find_response(newton *newton) {
  * matrix stays in double precision, since it would damp the trial's errors and hide them. */
 static double examine_and_solve(newton *newton, double h, const double *slope, double *d) {
   if (newton->solves++ == SOLVES_BEFORE_PROBE) {
-    if (newton->stiffest < 1) probe_stiffness(newton, h);
+    newton_stiffness(newton);
     if (may_flush(newton) && newton_is_milder(newton, 1)) try_singles(newton, h);
   }
   if (newton->response && newton->solves == SOLVES_BEFORE_PROBE + newton->flow->ws->size) find_response(newton);

@@ -25,6 +25,11 @@ bool newton_setup(newton *newton, double h);
  * any very stiff mode that the diagonal does not show. False for a model with states, whose stiffness is not known. */
 bool newton_is_milder(const newton *newton, double stiffness);
 
+/* The stiffness at the last setup, with that of the states and of the modes that the diagonal does not show. Unless the
+ * matrix has been probed, that is done now, and needs an evaluation of the flow. */
+double newton_stiffness(newton *newton);
+bool newton_is_probed(const newton *newton);
+
 /* Finds d for r = f - slope, at the flow's last evaluation. h may differ from the last setup's, which matters only to
  * the stiff terms. Returns the stiff part of d, in tolerances: how far d is from what it would be with no D and K. */
 double newton_solve(newton *newton, double h, const double *slope, double *d);

@@ -14,6 +14,7 @@ static const double rate_growth = 1.05;       /* in each step, so that an old ra
 
 /* Stiffness, as newton.h defines it. Below these, the matrix is mostly M, and hardly depends on the step. */
 static const double mild = 0.5, very_mild = 0.2;
+static const double stiff = 3; /* a matrix below this shrinks no change to less than a quarter */
 
 /* A matrix serves while cj stays within this factor of its own. The wider one lasts through a doubling of the step. */
 static const double leeway = 1.5, very_mild_leeway = 2.2;
@@ -22,49 +23,59 @@ static const double leeway = 1.5, very_mild_leeway = 2.2;
 static const double worn_rate = 0.02;
 enum { YOUNG = 20 };
 
-int corrector_residual(double t, N_Vector y, N_Vector yp, N_Vector residual, void *user) {
-  const corrector *self = user;
-  workspace *ws = self->flow->ws;
-  const double *state = vector_data(y);
-  const double *slope = vector_data(yp);
-  double *out = vector_data(residual);
-  if (self->dae) {
-    self->flow->log->counts.residuals++;
-    return !dae_residual(self->dae, self->origin + t, state, slope, out);
-  }
-  if (!flow_slope(self->flow, self->origin + t, state, out)) return 1;
-  for (int i = 0; i < ws->size; i++) out[i] = slope[i] - out[i];
-  return 0;
+/* In a form of higher index, no tolerance is below this share of rtol times the unknown's typical size. Such a form
+ * amplifies rounding by powers of 1/h, so it cannot take the tiny first steps that an unknown at 0 would ask for. */
+static const double least_tolerance_share = 0.1;
+
+/* Scales the weights in a step that is told, so that it passes IDA's error test. IDA still sees which order is best. */
+static const double no_test = 1e-30;
+
+bool corrector_start(corrector *corrector, double t, const double *state, double *y, double *slope) {
+  flow *flow = corrector->flow;
+  if (!flow_slope(flow, t, state, slope)) return false;
+  if (corrector->dae)
+    dae_start(corrector->dae, state, flow->dynamics->results, y, slope);
+  else
+    COPY(y, state, corrector->size);
+  return true;
 }
 
-/* One try at a step. */
-typedef struct {
-  double t, cj;
-  N_Vector predicted, predicted_slope, correction, weights;
-  N_Vector y, slope, change; /* of the last iteration */
-  double stiff_part;         /* of its change; see newton_solve */
-} attempt;
+double *corrector_weigh(corrector *corrector) {
+  const scales *scales = corrector->flow->scales;
+  if (!corrector->dae && !corrector->told) return corrector->weights = scales->inverse_tolerance;
+  for (int i = 0; i < scales->ws->size; i++) {
+    double weight = scales->inverse_tolerance[i];
+    if (corrector->dae && scales->options->atol == 0)
+      weight = smaller(weight, 1 / (least_tolerance_share * scales->options->rtol * scales->typical[i]));
+    if (corrector->dae && !dae_is_tested(corrector->dae, i)) weight = 0;
+    corrector->own_weights[i] = corrector->told ? no_test * weight : weight;
+  }
+  return corrector->weights = corrector->own_weights;
+}
 
-static bool set_up(corrector *self, const attempt *step) {
+double corrector_norm(const corrector *corrector, const double *change) {
+  double sum = 0;
+  for (int i = 0; i < corrector->size; i++)
+    sum += (change[i] * corrector->weights[i]) * (change[i] * corrector->weights[i]);
+  return sqrt(sum / corrector->size);
+}
+
+static bool set_up(corrector *self, double t, double cj, const double *y, const double *slope) {
   self->flow->log->counts.jacobians++;
   self->age = 0;
   self->seen_rate = 0;
-  if (self->dae)
-    dae_jacobian(self->dae, self->origin + step->t, step->cj, vector_data(step->predicted),
-                 vector_data(step->predicted_slope), self->entries);
-  bool factored = self->dae ? lu_factor(self->lu, self->entries) : newton_setup(self->newton, 1 / step->cj);
-  self->setup_cj = factored ? step->cj : 0;
+  self->setup_t = t;
+  if (self->dae) COPY(self->setup_y, y, self->flow->ws->size);
+  if (self->dae) dae_jacobian(self->dae, t, cj, y, slope, self->entries);
+  bool factored = self->dae ? lu_factor(self->lu, self->entries) : newton_setup(self->newton, 1 / cj);
+  self->setup_cj = factored ? cj : 0;
   return factored;
 }
 
 /* Newton's matrix knows nothing of a switch that slides. What it would do across that surface is taken up by the
- * switch, so it comes out of the change and of its stiff part. */
-static void hold_surfaces(corrector *self, attempt *step, double *change) {
-  flow *flow = self->flow;
+ * switch, so it comes out of the change and of its stiff part, which this returns. */
+static double hold_surfaces(flow *flow, double h, const double *y, const double *slope, double *change) {
   workspace *ws = flow->ws;
-  const double *y = vector_data(step->y);
-  const double *slope = vector_data(step->slope);
-  double h = 1 / step->cj;
   double sum = 0;
   for (int i = 0; i < ws->size; i++) ws->y[i] += change[i];
   flow_hold(flow, h);
@@ -76,38 +87,54 @@ static void hold_surfaces(corrector *self, attempt *step, double *change) {
                : (change[i] - h * (flow->dynamics->results[i - nq] - slope[i])) * flow->scales->inverse_tolerance[i];
     sum += part * part;
   }
-  step->stiff_part = sqrt(sum / ws->size);
+  return sqrt(sum / ws->size);
 }
 
-/* Newton's change at the attempt's y, which it leaves in the workspace. With `fresh`, it makes a new matrix there. */
-static bool find_change(corrector *self, attempt *step, bool fresh) {
-  double *change = vector_data(step->change);
-  if (self->dae ? corrector_residual(step->t, step->y, step->slope, step->change, self) != 0
-                : !flow_evaluate(self->flow, self->origin + step->t, vector_data(step->y)))
-    return false;
-  if (fresh && !set_up(self, step)) return false;
-  if (self->dae) {
-    for (int i = 0; i < self->dae->size; i++) change[i] = -change[i];
-    lu_solve(self->lu, change);
-  } else {
-    step->stiff_part = newton_solve(self->newton, 1 / step->cj, vector_data(step->slope), change);
-    if (self->flow->surfaces.count) hold_surfaces(self, step, change);
+ALWAYS_INLINE double find_change(corrector *self, double t, double cj, const double *y, const double *slope, bool fresh,
+                                 double *change) {
+  self->flow->log->counts.residuals += self->dae != NULL;
+  if (self->dae ? !dae_residual(self->dae, t, y, slope, change) : !flow_evaluate(self->flow, t, y)) return NAN;
+  if (fresh && !set_up(self, t, cj, y, slope)) return NAN;
+  if (!self->dae) {
+    double stiff_part = newton_solve(self->newton, 1 / cj, slope, change);
+    return self->flow->surfaces.count ? hold_surfaces(self->flow, 1 / cj, y, slope, change) : stiff_part;
   }
-  return true;
+  for (int i = 0; i < self->size; i++) change[i] = -change[i];
+  lu_solve(self->lu, change);
+  return 0;
 }
 
-/* The first iteration starts from the prediction, and its change is the correction. */
+double corrector_change(corrector *corrector, double t, double cj, const double *y, const double *slope, bool fresh,
+                        double *change) {
+  return find_change(corrector, t, cj, y, slope, fresh, change);
+}
+
+bool corrector_is_mild(corrector *corrector, double t, const double *y) {
+  if (corrector->dae || corrector->setup_cj == 0) return false;
+  return (newton_is_probed(corrector->newton) || flow_evaluate(corrector->flow, t, y)) &&
+         newton_stiffness(corrector->newton) < mild;
+}
+
+/* One try at a step. */
+typedef struct {
+  double t, cj;
+  N_Vector predicted, predicted_slope, correction, weights;
+  N_Vector change;   /* of the last iteration */
+  double stiff_part; /* of its change; see newton_solve */
+} attempt;
+
+/* The first iteration starts from the prediction, and its change is the correction. It leaves y in the workspace. */
 static bool iterate_once(corrector *self, attempt *step, int count, bool fresh) {
-  step->y = count ? self->y : step->predicted;
-  step->slope = count ? self->slope : step->predicted_slope;
+  N_Vector y = count ? self->y : step->predicted;
+  N_Vector slope = count ? self->slope : step->predicted_slope;
   step->change = count ? self->change : step->correction;
-  if (count == 0) return find_change(self, step, fresh);
-  N_Vector_Ops vectors = self->y->ops;
-  vectors->nvlinearsum(1, step->predicted, 1, step->correction, step->y);
-  vectors->nvlinearsum(1, step->predicted_slope, step->cj, step->correction, step->slope);
-  if (!find_change(self, step, false)) return false;
-  vectors->nvlinearsum(1, step->correction, 1, step->change, step->correction);
-  return true;
+  N_Vector_Ops vectors = y->ops;
+  if (count) vectors->nvlinearsum(1, step->predicted, 1, step->correction, y);
+  if (count) vectors->nvlinearsum(1, step->predicted_slope, step->cj, step->correction, slope);
+  step->stiff_part = find_change(self, self->origin + step->t, step->cj, vector_data(y), vector_data(slope),
+                                 fresh && count == 0, vector_data(step->change));
+  if (count) vectors->nvlinearsum(1, step->correction, 1, step->change, step->correction);
+  return !isnan(step->stiff_part);
 }
 
 /* Iterates until the error that is left, |change| rate/(1 - rate), is allowed. The rate is carried from step to step,
@@ -120,9 +147,7 @@ static bool iterate(corrector *self, attempt *step, bool fresh) {
   double last = 0;
   for (int count = 0; count < MOST_ITERATIONS; count++) {
     if (!iterate_once(self, step, count, fresh)) return false;
-    N_Vector change = step->change;
-    double size = self->dae ? change->ops->nvwrmsnormmask(change, step->weights, self->tested)
-                            : change->ops->nvwrmsnorm(change, step->weights);
+    double size = step->change->ops->nvwrmsnorm(step->change, step->weights);
     bool may_end = (count || !self->dae) && (fresh || step->stiff_part <= larger(size, 1));
     if (!fresh) size = larger(step->stiff_part, size);
     if (!(size <= DBL_MAX)) return false;
@@ -160,12 +185,22 @@ WIDE_VECTORS static bool project(corrector *self, const attempt *step) {
 }
 
 static bool is_milder(const corrector *self, double stiffness) {
-  return self->newton && newton_is_milder(self->newton, stiffness);
+  return !self->dae && newton_is_milder(self->newton, stiffness);
 }
 
-static bool needs_new_matrix(const corrector *self, double cj) {
+/* A form of higher index has no stiff part to watch. So it keeps no stiff matrix, which might shrink a change unseen.
+ * Its stiffness is that of the same motion in the form of index 1. */
+static bool has_stiff_matrix(corrector *self, const attempt *step) {
+  if (self->age > 1) return false;
+  return !flow_evaluate(self->flow, self->setup_t, self->setup_y) || !newton_setup(self->newton, 1 / step->cj) ||
+         !(newton_stiffness(self->newton) < stiff);
+}
+
+static bool needs_new_matrix(corrector *self, const attempt *step) {
+  double cj = step->cj;
   double factor = self->dae ? 1 : is_milder(self, very_mild) ? very_mild_leeway : leeway;
   if (cj > factor * self->setup_cj || factor * cj < self->setup_cj) return true;
+  if (self->dae && has_stiff_matrix(self, step)) return true;
   return self->age > YOUNG && self->seen_rate > worn_rate;
 }
 
@@ -193,10 +228,13 @@ static int solve(SUNNonlinearSolver solver, N_Vector guess, N_Vector correction,
   void *user = NULL;
   IDAGetNonlinearSystemData(ida, &step.t, &step.predicted, &step.predicted_slope, &unused, &unused, &unused, &step.cj,
                             &user);
+  for (int i = 0; self->told && i < self->size; i++)
+    vector_data(correction)[i] = self->told[i] - vector_data(step.predicted)[i];
+  if (self->told) return 0;
   step.cj = leading_coefficient(self, ida, &step);
   self->age++;
   self->rate = smaller(self->rate * rate_growth, unknown_rate);
-  bool fresh = needs_new_matrix(self, step.cj);
+  bool fresh = needs_new_matrix(self, &step);
   bool converged = iterate(self, &step, fresh);
   if (!converged && !fresh) {
     self->rate = unknown_rate;
@@ -213,7 +251,7 @@ static SUNNonlinearSolver_Type root_finder(SUNNonlinearSolver solver) {
 }
 
 /* IDA offers its own function for the residual of a correction. We cannot use it, since it works in the vectors that
- * IDASolve returns, and ida.c passes sinks for those. */
+ * IDASolve returns, and bdf.c passes sinks for those. */
 static int decline_system(SUNNonlinearSolver solver, SUNNonlinSolSysFn system) {
   (void)solver, (void)system;
   return 0;
@@ -224,19 +262,18 @@ corrector *corrector_new(pool *pool, flow *flow) {
   corrector *made = NEW(pool, corrector, 1);
   *made = (corrector){.solver = {.content = made, .ops = &made->operations},
                       .operations = {.gettype = root_finder, .solve = solve, .setsysfn = decline_system},
-                      .flow = flow};
-  if (form_is_index1(form) || flow->ws->m == 0) {
-    made->newton = newton_new(pool, flow);
-    return made;
+                      .flow = flow,
+                      .size = flow->ws->size,
+                      .newton = newton_new(pool, flow)};
+  if (!form_is_index1(form) && flow->ws->m > 0) {
+    made->dae = dae_new(pool, flow->ws, form, true);
+    made->size = made->dae->size;
+    made->lu = lu_new(pool, made->size, &made->dae->pattern, false);
+    made->entries = NEW(pool, double, made->dae->pattern.count);
+    made->setup_y = NEW(pool, double, flow->ws->size);
   }
-  made->dae = dae_new(pool, flow->ws, form, true);
-  made->lu = lu_new(pool, made->dae->size, &made->dae->pattern, false);
-  made->entries = NEW(pool, double, made->dae->pattern.count);
+  made->own_weights = NEW(pool, double, made->size + PADDING);
   return made;
-}
-
-int corrector_size(const corrector *corrector) {
-  return corrector->dae ? corrector->dae->size : corrector->flow->ws->size;
 }
 
 void corrector_attach(corrector *corrector, N_Vector like) {
@@ -244,9 +281,6 @@ void corrector_attach(corrector *corrector, N_Vector like) {
   corrector->y = N_VClone(like);
   corrector->slope = N_VClone(like);
   corrector->change = N_VClone(like);
-  corrector->tested = N_VClone(like);
-  for (int i = 0; i < corrector_size(corrector); i++)
-    vector_data(corrector->tested)[i] = !corrector->dae || dae_is_tested(corrector->dae, i);
 }
 
 void corrector_restart(corrector *corrector, double t) {
@@ -255,6 +289,8 @@ void corrector_restart(corrector *corrector, double t) {
   corrector->rate = unknown_rate;
   for (int i = 0; i < PAST_STATES; i++) corrector->times[i] = i ? NAN : 0;
 }
+
+void corrector_forget(corrector *corrector) { corrector->setup_cj = 0; }
 
 void corrector_accept(corrector *corrector, double t) {
   for (int i = PAST_STATES - 1; i > 0; i--) corrector->times[i] = corrector->times[i - 1];

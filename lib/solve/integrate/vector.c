@@ -98,15 +98,6 @@ WIDE_VECTORS static double norm(N_Vector x, N_Vector weights) {
   return sqrt(((even[0] + even[2]) + (even[1] + even[3])) * stock_of(x)->per_entry);
 }
 
-static double masked_norm(N_Vector x, N_Vector weights, N_Vector mask) {
-  double sum = 0;
-  for (long i = 0; i < size_of(x); i++) {
-    double term = vector_data(x)[i] * vector_data(weights)[i] * vector_data(mask)[i];
-    sum += term * term;
-  }
-  return sqrt(sum / (double)size_of(x));
-}
-
 ALWAYS_INLINE void combine_few(int count, const double *c, N_Vector *x, N_Vector z) {
   const quad *u[6];
   double weights[6];
@@ -159,7 +150,6 @@ N_Vector vector_new(pool *pool, long size, SUNContext context) {
                                                      .nvinv = reciprocal,
                                                      .nvaddconst = add_constant,
                                                      .nvwrmsnorm = norm,
-                                                     .nvwrmsnormmask = masked_norm,
                                                      .nvmin = minimum,
                                                      .nvlinearcombination = combination,
                                                      .nvscalevectorarray = scale_each,
