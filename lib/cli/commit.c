@@ -1,4 +1,4 @@
-/* The end of output.h: whole outputs take their places. */
+/* The second half of output.h: moves finished outputs from their temporary files to their names. */
 #include "cli/output.h"
 
 #include "cli/inputs.h"
@@ -12,7 +12,7 @@ static int flush(const output *output) {
   return errno ? errno : EIO;
 }
 
-/* All that can fail for want of room. Returns 0, or an errno. */
+/* Does everything that a full disk can make fail, before any file is replaced. Returns 0, or an errno. */
 static int finish(output *output) {
   int error = flush(output);
   FILE *stream = output->stream;
@@ -27,7 +27,8 @@ static bool is_free(const request *request, const char *path) {
   return !output_with_target(request, path) && !inputs_objection(request, path);
 }
 
-/* a.csv becomes a.partial.csv, or a.partial.partial.csv if that name is taken by something else than an earlier one. */
+/* Redirects a.csv to a.partial.csv. An earlier partial result is replaced; but if that name is an input or another
+ * output, a.partial.partial.csv is used. */
 static void step_aside(request *request, output *output) {
   const char *path = output->draft->target;
   do {
@@ -38,7 +39,8 @@ static void step_aside(request *request, output *output) {
   output->draft->target = path;
 }
 
-/* What a failed command has so far is kept, but not at the cost of an earlier result. Returns 0, or an errno. */
+/* Gives an output its name. After a failure, it gets another name if it would replace an earlier result. Returns 0, or
+ * an errno. */
 static int publish(request *request, output *output, bool failed) {
   if (!output->draft) return 0;
   const char *kept = output->name;

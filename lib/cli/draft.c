@@ -53,7 +53,8 @@ static int open_nameless(const char *folder) {
   return -1;
 }
 
-/* If a standard stream is closed, a new file gets its number, and would get its text too. */
+/* Moves a descriptor above 2. If the command was started with standard output or error closed, a new file would get
+ * that number, and messages would be written into it. */
 static int above_standard_streams(int file) {
   if (file < 0 || file > STDERR_FILENO) return file;
   int moved = fcntl(file, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);

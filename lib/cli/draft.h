@@ -1,5 +1,6 @@
-/* A file that is written out of sight, and takes its place in one step. Where the file system allows, it has no name
- * until then, so not even a kill leaves anything behind. Failures return false, with errno set. */
+/* A draft is a temporary file that replaces its target in one step, by a rename. Where the file system allows, it has
+ * no name while it is written, so even a killed process leaves nothing behind. Failures return false, with errno
+ * set. */
 #ifndef CDAE_CLI_DRAFT_H
 #define CDAE_CLI_DRAFT_H
 
@@ -27,7 +28,7 @@ void draft_take_over(draft *draft, int file, const char *path);
 
 bool draft_would_replace(const draft *draft); /* a file that is not empty */
 
-/* All that can fail for want of room. The draft is then whole, under its temporary name. */
+/* Does everything that a full disk can make fail. The draft is then complete, under its temporary name. */
 bool draft_finish(draft *draft);
 bool draft_publish(draft *draft);
 

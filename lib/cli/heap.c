@@ -1,5 +1,6 @@
-/* A page fault costs as much as the work that a set-up does on that page. So freed memory is kept for the next use, and
- * the start of the heap lies in huge pages. All of this is advice: where it is refused, the command is only slower. */
+/* Touching a fresh page of memory causes a page fault, which takes about as long as the work that setting up a model
+ * does on that page. So malloc is told to keep freed memory for reuse, and to put the start of the heap in huge pages.
+ * If the system refuses any of this, the command is only slower. */
 #include "cli/heap.h"
 
 #include <malloc.h>
@@ -14,7 +15,7 @@
 enum { HUGE_PAGE = 2 << 20, FIRST_HEAP = 512 << 20, LARGEST_KEPT = 32 << 20, USUAL_PAD = 128 << 10 };
 enum { FIRST_TAKEN = 2 * USUAL_PAD };
 
-static void *volatile taken[2]; /* and never touched, so that all else lies above the first border of a huge page */
+static void *volatile taken[2]; /* filler, never written, so that later blocks start in a huge page */
 
 static bool memory_is_unlimited(void) {
   struct rlimit space;
@@ -24,7 +25,7 @@ static bool memory_is_unlimited(void) {
 }
 
 void heap_prepare(void) {
-  if (!memory_is_unlimited()) { /* a large heap would take what threads need, so only a little is kept */
+  if (!memory_is_unlimited()) { /* threads need their share of the limit, so little is kept */
     mallopt(M_MMAP_THRESHOLD, 4 << 20);
     mallopt(M_TRIM_THRESHOLD, 32 << 20);
     return;
@@ -32,10 +33,10 @@ void heap_prepare(void) {
   mallopt(M_MMAP_THRESHOLD, LARGEST_KEPT);
   mallopt(M_TRIM_THRESHOLD, 2 * FIRST_HEAP);
   mallopt(M_TOP_PAD, FIRST_HEAP);
-  char *first = taken[0] = malloc(FIRST_TAKEN); /* more than is at hand, so the heap grows */
+  char *first = taken[0] = malloc(FIRST_TAKEN); /* more than the heap has free, so it grows */
   mallopt(M_TOP_PAD, USUAL_PAD);
   uintptr_t free_from = (uintptr_t)first + FIRST_TAKEN;
-  if (!first || (uintptr_t)sbrk(0) - free_from > 2UL * FIRST_HEAP) return; /* another malloc, as a sanitizer's */
+  if (!first || (uintptr_t)sbrk(0) - free_from > 2UL * FIRST_HEAP) return; /* not glibc's malloc, as under ASan */
   size_t skipped = (0 - free_from) % HUGE_PAGE;
   (void)madvise(first + FIRST_TAKEN + skipped, FIRST_HEAP - HUGE_PAGE, MADV_HUGEPAGE);
   taken[1] = malloc(skipped);

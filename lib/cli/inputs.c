@@ -7,7 +7,8 @@
 #include <strings.h>
 #include <unistd.h>
 
-/* The names in the folder that was looked at last. Most strings are columns, and all lead to the model's folder. */
+/* A cache of the names in one folder. Every quoted string is tried as a file name, though most name a column, and
+ * nearly all of them would lie in the model's folder. */
 typedef struct {
   const char *folder;
   word_list entries;
@@ -34,7 +35,8 @@ static bool add_file(request *request, const char *path, bool in_other_case) {
   return true;
 }
 
-/* As a table does: the path as written, else with slashes for backslashes, else with its name in any letter case. */
+/* Finds the files that a path may mean, by the rule that tables use: as written, else with slashes for backslashes,
+ * else with its name in any letter case. */
 static void add_files(request *request, listing *last, const char *written) {
   if (add_file(request, written, false)) return;
   char *path = string_format(request->pool, "%s", written);
@@ -55,7 +57,8 @@ void inputs_find(request *request, const cdae_model *model) {
   for (int i = 0; i < paths.list.count; i++) add_files(request, &last, paths.list.items[i]);
 }
 
-/* A new file would be found in place of the data, or leave it unclear which of two is meant. */
+/* Whether writing `path` would hide a data file that was found in another letter case. The model would then read the
+ * output in its place, or find two files that match. */
 static bool would_hide(pool *pool, const char *path, const data_file *data) {
   struct stat folder;
   return data->in_other_case && strcasecmp(path_name(path), path_name(data->path)) == 0 &&

@@ -36,7 +36,8 @@ static FILE *stream_of(int descriptor) {
   return stream;
 }
 
-/* Whoever started the command can mean only a file that they passed on. All of our own are closed on exec. */
+/* The stream for a name such as /dev/fd/3. It must be a descriptor that the command inherited, and not one that it
+ * opened itself. Ours are told apart by their close-on-exec flag. */
 static FILE *inherited_stream(int descriptor) {
   if (fcntl(descriptor, F_GETFD) == 0 && (fcntl(descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY)
     return stream_of(descriptor);

@@ -20,9 +20,10 @@ struct progress {
 
 static atomic_llong interrupted_at; /* in milliseconds, or 0 */
 
-/* Programs such as timeout send their signal twice at once, so only a later one is the user's impatience. */
+/* The first signal asks the run to stop, and a second one kills the program. Signals within one second count as one,
+ * since programs such as timeout send theirs twice. */
 static void interrupt(int number) {
-  if (number == SIGTERM) alarm(SECONDS_TO_END); /* for a run that is stuck, as on a full pipe */
+  if (number == SIGTERM) alarm(SECONDS_TO_END); /* ends a run that cannot stop, as on a full pipe */
   long long now = (long long)(1000 * clock_seconds()) + 1, first = 0;
   if (atomic_compare_exchange_strong(&interrupted_at, &first, now) || now - first < 1000) return;
   (void)signal(number, SIG_DFL);

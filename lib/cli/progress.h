@@ -15,7 +15,7 @@ progress *progress_start(request *request);
 bool progress_show(progress *progress, double share);
 bool progress_interrupted(void); /* for any thread */
 
-/* Follows a sim on its way to `until`, and cancels it on request. */
+/* Shows the progress of a sim towards `until`, and cancels it when the user asks to stop. */
 void progress_watch(progress *progress, cdae_sim *sim, double until);
 
 void progress_clear(progress *progress); /* before anything else is printed */

@@ -27,7 +27,8 @@ static const flag *find_flag(const request *request, const char *name) {
        request->command->name, name, suggestion_text(request->pool, &near), request->command->name);
 }
 
-/* Pages get passed on, and an absolute path tells the user's name and folders. `path` is the end of `*word`. */
+/* Cuts an absolute path to its last part. Pages show the command and are shared, and the path would give away the
+ * user's name and folders. `path` is the end of `*word`. */
 static void hide_folder(pool *pool, char **word, const char *path) {
   if (*path == '/') *word = string_format(pool, "%.*s%s", (int)(path - *word), *word, path_name(path));
 }

@@ -54,7 +54,7 @@ static void write_stats(const run *run, output *output) {
   json_close(&json, '}');
 }
 
-/* Returns whether the run got far enough to have one. */
+/* Runs the model and writes its summary. Returns false if the run failed before there was anything to write. */
 static bool write_summary(run *run) {
   const rows *rows = &run->rows;
   double *summaries = NEW(run->request->pool, double, rows->slots.count *CDAE_SUMMARY_SIZE);
@@ -82,7 +82,8 @@ static output_list open_outputs(request *request) {
   return outputs;
 }
 
-/* Where the rows are only looked at, more of them make a smoother picture, as far as a page keeps them all. */
+/* The time between rows; 0 for the library's default. A run that writes only pictures gets more rows, which makes them
+ * smoother, but no more than a page can hold. */
 static double default_every(const cdae_model *model, const output_list *outputs, double until) {
   for (int i = 0; i < outputs->count; i++)
     if (outputs->items[i]->format & (FORMAT_CSV | FORMAT_JSON)) return 0;

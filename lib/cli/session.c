@@ -44,7 +44,7 @@ static _Noreturn void refuse_model_name(request *request) {
        request->model, suggestion_text(request->pool, &near));
 }
 
-/* A file goes before a shipped model of the same name, unless it is a folder or a program. */
+/* If a file and a shipped model have the same name, the file is read. A folder or a program of that name is ignored. */
 static void add_model_text(request *request, cdae_builder *builder) {
   const char *name = request->model;
   struct stat status;

@@ -16,7 +16,8 @@ static const struct {
                            {"solve_seconds", "ms", 6}, {"drift", "drift", 8},         {"rate_drift", "drift'", 8},
                            {"error", "error", 8},      {"energy_error", "energy", 8}};
 
-/* A run that failed has no error, since that of its first part would flatter it. */
+/* A run that failed gets NaN as its error. The error up to the failure would make it look better than runs that
+ * finished. */
 static double value_in(const drift_run *run, int column) {
   if (column < FIRST_MEASURE) return cdae_sim_stat(run->sim, column == TOL ? "rtol" : columns[column].name);
   return run->ok || column < FIRST_MEASURE + CDAE_SLOT_ERROR ? run->largest[column - FIRST_MEASURE] : NAN;

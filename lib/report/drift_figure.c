@@ -20,7 +20,7 @@ const char *drift_tol_text(pool *pool, double tol) {
 
 static double tol_of(const drift_run *run) { return cdae_sim_stat(run->sim, "rtol"); }
 
-/* One tolerance is all that a panel of time can show: the one nearest the usual. */
+/* The plots against time show only one tolerance: the one nearest to the default, 1e-8. */
 static double shown_tol(const drift_report *report) {
   double best = tol_of(&report->runs.items[0]);
   for (int i = 1; i < report->runs.count; i++)
@@ -34,7 +34,8 @@ static series *series_for(const drift_report *report, panel *panel, series_kind 
   return made;
 }
 
-/* The peaks of a few rows at a time: on a log axis, every pass of C through 0 would be a spike downwards. */
+/* Plots the largest value of every few rows. Otherwise each pass of C through 0 would be a spike downwards on the log
+ * axis. */
 static void add_peaks(series *line, const drift_run *run, int measure) {
   int stride = 1 + (run->times.count - 2) / MOST_POINTS;
   double peak = 0;

@@ -1,5 +1,6 @@
-/* Any number of rows in bounded memory, with every peak. Rows are kept as they are while they fit. After that, each
- * stretch of rows becomes two, at its first and last time, which hold each column's two extremes in their order. */
+/* Keeps any number of rows in bounded memory, and loses no peak. Rows are kept as they are while they fit. After that,
+ * they are grouped into stretches, and each stretch is reduced to two rows. Those hold each column's minimum and
+ * maximum, in the order in which they came. */
 #ifndef CDAE_REPORT_ENVELOPE_H
 #define CDAE_REPORT_ENVELOPE_H
 

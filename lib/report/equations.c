@@ -21,7 +21,7 @@ void equations_write_text(pool *pool, FILE *out, const sheet *sheet) {
   }
 }
 
-/* Captions hold no name of the model's, and only these signs of TeX's. */
+/* Captions are our own texts, and hold none of the model's names. So only δ, ^ and ' need translating. */
 static void write_caption(FILE *out, const char *caption) {
   fputs("\\heading{", out);
   for (const char *at = caption; *at; at++) {
@@ -58,7 +58,7 @@ void equations_write_latex(pool *pool, FILE *out, const sheet *sheet) {
   fputs("\\end{document}\n", out);
 }
 
-/* Each row is one line: most entries of a large matrix are zero. */
+/* Writes each row on one line, since a line for each entry would make a large matrix mostly blanks and zeros. */
 static void write_matrix(json *document, const sheet *sheet, speller *speller, section_id id) {
   json in_line = {.out = document->out};
   const section *section = &sheet->sections[id];

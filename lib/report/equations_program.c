@@ -211,7 +211,8 @@ static const char python_piecewise[] = "def piecewise(curve: NDArray[np.float64]
                                        "    piece = curve[np.searchsorted(curve[1:, 0], x, side=\"right\")]\n"
                                        "    return np.polyval(np.polyder(piece[:0:-1], order), x - piece[0])\n\n\n";
 
-/* np.mod(1, 0.1) is nearly 0.1, and MATLAB's mod(0.3, 0.1) is 0. A run has each the other way round. */
+/* The languages' own mod rounds otherwise than a run does: np.mod(1, 0.1) is nearly 0.1 where a run gives 0, and
+ * MATLAB's mod(0.3, 0.1) is 0 where a run gives nearly 0.1. So the printed code defines its own. */
 static const char python_modulo[] = "def modulo(a: Any, b: Any) -> Any:\n"
                                     "    return np.clip(a - b*np.floor(a/b), np.minimum(b, 0), np.maximum(b, 0))\n\n\n";
 

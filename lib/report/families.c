@@ -20,7 +20,8 @@ static bool is_in(const cdae_model *model, int slot, cdae_group group) {
          slot < cdae_model_first(model, group) + cdae_model_count(model, group);
 }
 
-/* Shows the next family of a group, if there is one. A body's pose says less than its joints do. */
+/* Marks the next family of a group as shown, and returns whether there was one. `poses` chooses between the bodies'
+ * .pos and .quat and all others, since the joints' angles usually tell more and are shown first. */
 static bool show_next(const cdae_model *model, family_list families, cdae_group group, bool poses) {
   for (int i = 0; i < families.count; i++) {
     family *each = &families.items[i];

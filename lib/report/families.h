@@ -18,8 +18,8 @@ typedef enum { FAVOUR_MOTION, FAVOUR_INPUTS, FAVOUR_ALL } favour;
 /* Of the slots after the first, which is t. */
 family_list families_of(pool *pool, const cdae_model *model, int_list slots, favour favour);
 
-/* t, and at most `most` more slots. Where they do not all fit, the largest families lose their last entries, and then
- * families that are not shown lose all. */
+/* Returns t and at most `most` more slots. If they do not all fit, the largest families are shortened first. If that is
+ * not enough, families are dropped, starting with those that are not shown. */
 int_list families_trim(pool *pool, family_list *families, int most);
 
 #endif

@@ -17,7 +17,7 @@ struct film {
   double_list times;
   int most_frames;
   long taken, stride;
-  bool last_is_extra; /* it lies between two strides, and the next frame replaces it */
+  bool last_is_extra; /* the last frame is off the even spacing, and the next one replaces it */
 };
 
 static node gauge_variable(graph *graph, const cdae_model *model, int index) {
@@ -53,7 +53,7 @@ film *film_new(pool *pool, cdae_sim *sim) {
   made->values = NEW(pool, double, made->channels.count);
   int fit = MOST_NUMBERS / (made->channels.count + 2) / 2 * 2;
   made->most_frames = fit > MOST_FRAMES ? MOST_FRAMES : fit < FEWEST_FRAMES ? FEWEST_FRAMES : fit;
-  /* All the room now, so that film_take cannot fail inside a callback. */
+  /* Allocates everything now, since film_take runs inside a callback and must not fail. */
   RESERVE(pool, made->frames, (long)made->most_frames * made->channels.count + 1);
   RESERVE(pool, made->times, made->most_frames);
   return made;

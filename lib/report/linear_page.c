@@ -38,7 +38,7 @@ static const char *mode_title(pool *pool, linear_mode mode, int number) {
                        linear_mode_is_neutral(mode) ? 0 : mode.damping_ratio);
 }
 
-/* Free motions come last, so that the page opens on a mode that says something. */
+/* Modes with the eigenvalue 0 come last, so that the page opens on a vibration or a decay and not on a free drift. */
 static void add_films(const linear_report *report, page *page, cdae_sim *sim) {
   linear_mode_list modes = linear_modes(report);
   film *films[MOST_FILMS];

@@ -4,7 +4,8 @@
 
 enum { MOST_TRACES = 3 };
 
-/* What a sine or a cosine takes, alone or in a sum. Operands come first, so one pass back finds it all. */
+/* Marks the nodes that are angles: the arguments of sines and cosines, and the terms of those. Operands come before
+ * their users, so one backward pass finds them all. */
 static const bool *find_angles(pool *pool, const cdae_model *model) {
   const graph *graph = model->graph;
   bool *is_angle = NEW(pool, bool, graph->nodes.count);
@@ -56,7 +57,8 @@ static void add_named_points(pool *pool, const cdae_model *model, drawing_list *
   }
 }
 
-/* Beside bodies, a named vector is most often an axis or a point on one, so only coordinates count there. */
+/* Finds the vectors that seem to be positions. In a model with bodies, a named vector is most often an axis or a point
+ * on one, so there only vectors of coordinates count. */
 static drawing_list find_points(pool *pool, const cdae_model *model) {
   const mechanism *mechanism = model->mechanism;
   const bool *is_angle = find_angles(pool, model);
@@ -75,7 +77,8 @@ static drawing_list find_points(pool *pool, const cdae_model *model) {
   return points;
 }
 
-/* The moving things whose squares a constraint sums, if they are at most 3 and it holds no other. Returns how many. */
+/* Recognises a constraint on a distance, such as a^2 + b^2 - L^2. Fills `squared` with a, b and perhaps a third, and
+ * returns how many. Returns 0 if the coordinates appear in it in any other way. */
 static int find_squares(const graph *graph, node constraint, node squared[3]) {
   node stack[16] = {constraint};
   int count = 0;

@@ -7,8 +7,8 @@
 /* With the quotation marks that a word processor makes. */
 static bool is_quote(int code) { return code == '"' || (code >= 0x201C && code <= 0x201E); }
 
-/* Returns the start of the next string's content, and sets its length; NULL if there is none. A flag's value need not
- * be in the model language, so this refuses nothing, as the lexer would. */
+/* Returns the start of the next string's content, and sets its length; NULL if there is none. The lexer is not used,
+ * since it would refuse a flag's value that is not in the model language. */
 static const char *next_string(const char **at, int *length) {
   const char *opened = NULL;
   for (int size = 0; **at; *at += size) {

@@ -67,7 +67,7 @@ static const char *caption_of(const layout_job *job, section_id id, bool whole) 
                        style.kind == ARRAY_SYMMETRIC ? "the lower triangle and " : "");
 }
 
-/* An energy's letter turns to script where the model has that name too. */
+/* The symbol of a section. T, V, L or D is set in script type if the model has a name of that letter too. */
 static const char *latex_symbol(const layout_job *job, section_id id, int row) {
   const sheet *sheet = job->sheet;
   text made = {.pool = job->pool};
@@ -155,7 +155,8 @@ static void add_section(layout_job *job, section_id id) {
   if (left_out) add_line(job, string_format(job->pool, "and %d more", left_out), NULL);
 }
 
-/* In plain text, nothing else tells the b of M q'' = b from a model's own b. */
+/* Adds a note if the model has a name that is also a section's key, such as the b of M q'' = b. Plain text has no bold
+ * type to tell the two apart. */
 static void add_namesakes(layout_job *job) {
   LIST(const char *) found = {0};
   for (section_id id = 0; id < SECTIONS; id++)

@@ -67,7 +67,8 @@ static bool differ_only_in_numbers(const char *a, const char *b) {
   }
 }
 
-/* Most runs warn of the same things, each at a time of its own. */
+/* Most runs give the same warnings with other times in them. So a warning is skipped if it differs from an earlier one
+ * only in its numbers. */
 static void warn_once(comparison *comparison, const char *warning) {
   drift_report *report = &comparison->report;
   for (int i = 0; i < report->warnings.count; i++)
@@ -77,7 +78,7 @@ static void warn_once(comparison *comparison, const char *warning) {
   session_warn(comparison->request, warning);
 }
 
-/* The reference counts as one run. */
+/* For the progress bar, making the reference counts as one more run. */
 static int show_progress(void *user, double t) {
   const comparison *comparison = user;
   const drift_report *report = &comparison->report;

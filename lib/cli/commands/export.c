@@ -27,7 +27,8 @@ static void make_folders(request *request, const char *path) {
   }
 }
 
-/* The user names only the folder, so a file there may well be their own. Ours say who wrote them in the first line. */
+/* Refuses to replace a file that `cdae export` did not write. The user names only the folder, so a file of the same
+ * name may be their own. Exported files are recognised by their first line. */
 static void refuse_foreign(const request *request, const char *path) {
   struct stat status;
   if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0) return;

@@ -86,7 +86,7 @@ typedef struct {
   const double *errors; /* by field, with --verify */
 } collector;
 
-/* Shows the bar while a long run is awaited, too. */
+/* Also called between rows, so that the bar appears and Ctrl-C works during one long run. */
 static int show_progress(void *user) {
   const collector *collector = user;
   size_t wanted = collector->runs - collector->resumed;

@@ -15,7 +15,7 @@ static const double batch_seconds = 0.1, parcel_bytes = 1e6;
 
 static void send_order(int rank, batch order) { MPI_Send(&order, sizeof order, MPI_BYTE, rank, TAG, MPI_COMM_WORLD); }
 
-/* An order for no runs ends a rank. */
+/* A batch of 0 runs tells a rank to exit. */
 static batch receive_order(void) {
   batch order = {0};
   MPI_Recv(&order, sizeof order, MPI_BYTE, 0, TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
@@ -131,7 +131,7 @@ static bool receive_from_others(job *job) {
   int size = 0;
   MPI_Status status;
   double started = clock_seconds();
-  for (int look = 0; look < 2 && !arrived; look++) /* the first may only move a message along */
+  for (int look = 0; look < 2 && !arrived; look++) /* MPI may report a message only at the second probe */
     MPI_Iprobe(MPI_ANY_SOURCE, TAG, MPI_COMM_WORLD, &arrived, &status);
   if (!arrived) return false;
   MPI_Get_count(&status, MPI_BYTE, &size);
@@ -143,7 +143,8 @@ static bool receive_from_others(job *job) {
   return true;
 }
 
-/* It sleeps between looks, since MPI's own wait would spin, and take the core from the second thread. */
+/* Takes the results that are ready, or sleeps briefly if there are none. A blocking MPI call would spin, and take the
+ * core from the second thread. */
 static void receive(job *job) {
   bool may_sleep = !receive_from_others(job);
   struct timespec until = {0};
@@ -227,7 +228,8 @@ static void serve(pool *pool, void *argument) {
   }
 }
 
-/* Rank 0 has checked the command by the first order, and alone reports errors. */
+/* The work of every rank but 0. It waits for its first batch before it reads the command line, since rank 0 has then
+ * checked that. If it fails, it sends the error to rank 0, which alone prints errors. */
 static void follow(job *job) {
   parcel failed = {.size = sizeof failed};
   job->order = receive_order();

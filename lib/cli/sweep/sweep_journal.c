@@ -80,7 +80,7 @@ static const char *read_row(earlier *earlier) {
   return at ? reason : NULL;
 }
 
-/* Writes the line that this sweep gives: the header, without fields. */
+/* Sets `expected` to the CSV line for these fields, or to the header if `fields` is NULL. */
 static int expect(void *user, const double *fields, const double *trace, const char *reason, const char *warning) {
   (void)trace, (void)warning;
   earlier *earlier = user;
@@ -140,8 +140,8 @@ static void repeat_runs(earlier *earlier, size_t skip, size_t count) {
   if (status) fail_with(request->trap, cdae_sweep_error(earlier->sweep));
 }
 
-/* With the same origin, only another CPU or version could change the rows, and a few runs show that. With no record of
- * it, a change of the model may have touched any row. */
+/* Checks that this sweep would give the earlier rows. If the recorded origin matches, only another CPU or version could
+ * change them, so a few runs are repeated. If there is no record, all are. */
 static void check_origin(earlier *earlier, const char *stored, const char *now) {
   const request *request = earlier->table->request;
   if (stored && origin_difference(stored, now)) refuse(earlier, origin_difference(stored, now));
@@ -186,7 +186,8 @@ static earlier *read_earlier(sweep_table *table, cdae_sweep *sweep, const char *
   return made;
 }
 
-/* Puts the journal in place of the output's draft, which would go with a failure. Returns its size. */
+/* Makes the output write to the journal, which survives a failure, in place of its draft, which does not. Returns the
+ * journal's size. */
 static off_t take_over(request *request, const journal *journal) {
   struct stat status;
   int file = open(journal->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW, 0600);
@@ -246,7 +247,7 @@ typedef struct {
   size_t earlier_rows;
 } leftovers;
 
-/* The origin goes when the journal has taken its place. Both go if there is no row to resume from. */
+/* Removes the origin file once the journal has been renamed. Removes both if there is no row to resume from. */
 static void tidy(void *argument) {
   const leftovers *left = argument;
   bool is_unused = left->table->runs == 0 && left->earlier_rows == 0;

@@ -13,9 +13,9 @@
 enum { PARTS = 3, PART_LENGTH = 17, LENGTH = PARTS * PART_LENGTH }; /* 16 digits, and a space or the line's end */
 static const char attribute[] = "user.cdae.origin";
 
-/* These flags change no row, or else the rows show it themselves: the header has the columns, each row has its varied
- * values, and --lanes changes the last digits of the runs that are repeated. Any other flag counts, also one that is
- * added later. */
+/* Flags that are left out of the hash. Either they change no row, or --resume checks them in another way: the columns
+ * by the header, the varied values row by row, and --lanes by repeating some runs. Every other flag is hashed, so a new
+ * flag is safe by default. */
 static const char *const neutral_flags[] = {"-o",        "--json",  "--quiet",   "--stats", "--resume",
                                             "--verify",  "--every", "--threads", "--lanes", "--engine",
                                             "--columns", "--vary",  "--seed",    "--runs"};

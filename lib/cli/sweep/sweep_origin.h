@@ -10,8 +10,9 @@ const char *origin_of(const request *request, const cdae_model *model);
 /* Such as "the model has changed", or NULL if they are the same. */
 const char *origin_difference(const char *stored, const char *now);
 
-/* Unfinished rows have their origin in a file beside them, which every file system allows. A finished file has it in an
- * extended attribute where there are such, so that nothing is left lying about. NULL if there is none. */
+/* The origin of a journal is kept in a file beside it, which works on every file system. That of a finished file is
+ * kept in an extended attribute, if the file system has those, so that no extra file is left. Reading gives NULL if
+ * there is none. */
 const char *origin_read_file(pool *pool, const char *path);
 const char *origin_read_attribute(pool *pool, const char *path);
 

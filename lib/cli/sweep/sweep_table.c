@@ -29,7 +29,8 @@ static bool wants_bands(const request *request) {
   return false;
 }
 
-/* What a reader wants to see most goes first: the outputs, then all else but the rounding in the drifts. */
+/* The slots to plot. Without --columns, the outputs come first, and the drifts are left out, since they are only
+ * rounding. */
 static int_list plotted_slots(request *request, const cdae_model *model) {
   int_list columns = session_columns(request, model);
   bool chosen = flag_given(request, "--columns");

@@ -27,7 +27,7 @@ typedef struct {
 /* Opens the outputs, and asks the sweep for the trace that bands need. */
 sweep_table *sweep_table_new(request *request, cdae_sweep *sweep, const cdae_model *model);
 
-/* The part of that which a rank without outputs needs too. The table starts as {.request = request}. */
+/* Only asks for the trace, for an MPI rank that writes no output. The table starts as {.request = request}. */
 void sweep_table_trace(sweep_table *table, cdae_sweep *sweep, const cdae_model *model);
 
 void sweep_table_begin(sweep_table *table);

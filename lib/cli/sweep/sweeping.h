@@ -7,7 +7,7 @@
 
 extern const command sweep_command;
 
-/* Those who do the runs. */
+/* What carries out the runs: this process's threads, or MPI's ranks. */
 typedef struct crew crew;
 struct crew {
   /* Passes on all rows after the first `skip`, in order, and fills the figures below. It may not fail the trap. */

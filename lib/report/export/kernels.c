@@ -10,7 +10,8 @@ typedef struct {
   const cdae_model *model;
 } writer;
 
-/* Statements that fill r: the constants, and then the fixed section, written as if it were the changing one. */
+/* Writes the statements that fill the registers r: the constants, and then the tape's fixed section. emit_statements
+ * writes only a changing section, so it is given a tape that has the fixed one in that place. */
 static void add_preparation(text *out, const tape *whole) {
   int first = whole->constants.count;
   tape fixed = {.changing = whole->fixed,
@@ -26,7 +27,8 @@ static void add_preparation(text *out, const tape *whole) {
   emit_statements(out, &fixed, "double");
 }
 
-/* A hot kernel keeps its registers in the sim. Another fills them at each call. */
+/* A `hot` kernel runs at every step, so its constant registers are filled once and kept in the sim. Any other kernel
+ * fills them at each call. */
 static void add_kernel(writer *writer, const char *name, const char *purpose, node_list roots, bool hot) {
   text *out = writer->functions;
   const tape *tape = tape_build(writer->pool, writer->ws->graph, &writer->model->layout, roots.items, roots.count);
@@ -74,7 +76,8 @@ static node_list check_roots(const writer *writer) {
   return roots;
 }
 
-/* Where the library's weight is not the mass itself, 0 leaves the weight of the export. */
+/* The diagonal of M, for each coordinate whose weight in the projection is its mass. The others get 0, which tells the
+ * exported code to keep the weight that it was exported with. */
 static node_list mass_roots(const writer *writer) {
   const double *weights = writer->ws->settings + writer->model->settings.weight;
   const entry_list *mass = &writer->model->live.mass;

@@ -6,11 +6,13 @@
 #include "base/random.h"
 #include "report/export/parts.h"
 
-/* These bound the work. The lines' lengths run through seven powers of ten, about the sizes of the state. */
+/* These bound the work. The lines' lengths range over seven powers of ten, centred on the typical sizes of the
+ * state. */
 enum { LINES = 400, CROSSINGS_IN_ALL = 2000, MOST_CROSSINGS = 24, DECADES = 7 };
 
-/* A term jumps if its difference across a crossing does not halve between a coarse bracket and one as narrow as
- * rounding, and is more than a share of the term that rounding could explain. */
+/* A crossing is bracketed by bisection. Across the bracket, the difference of a continuous term shrinks with the
+ * bracket, and that of a jump does not. So a term jumps if its difference does not even halve between a coarse bracket
+ * and the finest, and is more than `least_jump` of its size, which rounding could explain. */
 enum { COARSE_HALVINGS = 30, HALVINGS = 54 };
 static const double least_jump = 1e-9;
 

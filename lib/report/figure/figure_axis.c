@@ -32,7 +32,8 @@ static void label_linear(figure_tick *tick, double shown, double step, double la
 
 static void tick_linear(figure_axis *axis, double from, double to, int wanted) {
   double step = round_step(to / wanted - from / wanted);
-  /* Labels such as 9.8100001 would not fit, so what they have in common is given once. */
+  /* Labels such as 9.8100001 would not fit. So an offset is printed once, and the labels show the difference from
+   * it. */
   if (fmax(fabs(from), fabs(to)) > 1e5 * step) axis->offset = round((from / 2 + to / 2) / (10 * step)) * 10 * step;
   from -= axis->offset;
   to -= axis->offset;
@@ -68,7 +69,7 @@ static void tick_log(figure_axis *axis, int wanted) {
 figure_axis figure_axis_fit(figure_range range, bool log, double margin, int wanted) {
   if (range.least > range.most) range = log ? (figure_range){1, 10} : (figure_range){0, 1};
   double from = log ? log10(range.least) : range.least, to = log ? log10(range.most) : range.most;
-  /* Halves keep the differences finite. */
+  /* Both ends are halved first, so that their difference cannot overflow. */
   double middle = from / 2 + to / 2, half = (to / 2 - from / 2) * (1 + 2 * margin);
   if (log) half = fmax(half, 0.5);
   if (half <= 16 * DBL_EPSILON * fabs(middle) || half < 1e-300) half = fabs(middle) > 1e-290 ? fabs(middle) / 10 : 1;

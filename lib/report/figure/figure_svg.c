@@ -57,7 +57,7 @@ static void put_marker(const canvas *canvas, const series *series, double x, dou
 
 static const char band_style[] = "fill=\"currentColor\" fill-opacity=\"0.22\" stroke=\"none\"";
 
-/* Points with no gap among them. A lone one is a line of no length, which its round caps show. */
+/* Draws consecutive points as one line. A single point becomes a line of length 0, which its round caps make a dot. */
 static void put_piece(const canvas *canvas, const figure_point *points, int count, bool band) {
   for (int i = 0; i < count; i++)
     put(canvas, "%c%.1f %.1f", i ? ' ' : 'M', x_of(canvas, points[i].x), y_of(canvas, points[i].high));
