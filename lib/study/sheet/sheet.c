@@ -167,7 +167,7 @@ static void add_definitions(sheet *sheet, section_id id, variable_kind kind) {
   }
 }
 
-/* Only where they are short: they say nothing that M and b do not. */
+/* Writes out the rows of M q'' = b, but only if all are short, since they add nothing to M and b. */
 static void add_motion(sheet *sheet) {
   algebra *algebra = sheet->algebra;
   int n = sheet->model->n;
@@ -193,7 +193,8 @@ static form form_named(trap *trap, const char *name) {
   return name ? chosen.form : FORM_COUNT;
 }
 
-/* What is most often short comes first, while the budget lasts. */
+/* Simplifying has a budget of work. The sections that are usually short are added first, so that a long one cannot use
+ * it up before them. */
 sheet *sheet_new(pool *pool, const cdae_model *model, sheet_options options) {
   sheet *made = NEW(pool, sheet, 1);
   *made = (sheet){

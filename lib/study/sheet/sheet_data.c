@@ -1,5 +1,7 @@
-/* Measured data by name. The graph holds a piece as c0 + u (c1 + u (c2 + u c3)), with u = x - origin. That is a Taylor
- * series, and is as true about x itself: there u = 0, and cj is the j-th derivative over j!. */
+/* Prints a table or a spline as the call that the user wrote. The graph holds its present piece as the polynomial c0 +
+ * u (c1 + u (c2 + u c3)), with u = x - origin. The same polynomial can be expanded about x itself. Then the origin is
+ * x, so u = 0, and each cj is f's j-th derivative at x, over j!. Putting those in for the lookups leaves f(x), or the
+ * derivative of it that the graph had. */
 #include "study/sheet/sheet.h"
 
 enum { ORDERS = 4 };
@@ -29,7 +31,8 @@ static bool can_differentiate_by(const sheet *sheet, formula x) {
          graph_depends(sheet->graph, formula_at(sheet->algebra, x).tag, kinds);
 }
 
-/* `diff` needs a variable. Where the argument is none, a parameter of 0 is added to it. */
+/* `diff` differentiates only by a variable. So if the argument x is an expression, f'(x) is printed as diff(f(x + s),
+ * s), with a new parameter s = 0, called a shift. */
 void sheet_note_shift(sheet *sheet, formula f) {
   int function = formula_is(sheet->algebra, f, FORMULA_CALL) ? formula_at(sheet->algebra, f).tag - CALL_DATA : -1;
   if (function < 0 || function % ORDERS == 0 || can_differentiate_by(sheet, part_at(sheet->algebra, f, 0).of)) return;

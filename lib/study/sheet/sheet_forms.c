@@ -47,7 +47,7 @@ void sheet_add_form(sheet *sheet) {
   if (sheet->form == FORM_GGL && model->m) add_second_multipliers(sheet);
 }
 
-/* Time, the parameters and the inputs stay symbols. */
+/* Replaces the coordinates, rates and states by their starts. Time, the parameters and the inputs stay symbols. */
 static rewriter *to_start(const sheet *sheet) {
   const mechanism *mechanism = sheet->model->mechanism;
   graph *graph = sheet->graph;

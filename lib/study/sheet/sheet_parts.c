@@ -59,7 +59,7 @@ void sheet_name_parts(sheet *sheet) {
   pool_free(scratch);
 }
 
-/* Those of the entries as printed, and once each those of the named parts that they need. */
+/* Counts the operations of M, b, C and G as they are printed. A named part counts once in each section that uses it. */
 void sheet_count_operations(sheet *sheet) {
   const algebra *algebra = sheet->algebra;
   pool *scratch = pool_child(sheet->pool);

@@ -42,8 +42,9 @@ static void merge(const digest *digest, merged *all) {
   }
 }
 
-/* Keeps knots about `step` apart in the angle acos(1 - 2 share), so they are dense in the tails. An old knot goes
- * before a new one, whose rank is only interpolated. Returns false if they do not fit. */
+/* Chooses the knots to keep. They lie about `step` apart in acos(1 - 2 p), where p is a knot's rank over the count, so
+ * they are densest in the tails. An old knot is preferred, since a new one's rank is only an estimate. Returns false if
+ * they do not fit. */
 static bool thin(digest *digest, const merged *all, double step) {
   int last = all->count - 1;
   double angles[DIGEST_KNOTS + DIGEST_WAITING];

@@ -1,6 +1,7 @@
-/* The mean, spread and quantiles of a stream of numbers, in fixed memory. Some of the numbers are kept as knots, each
- * with its rank: interpolated when it comes, and counted exactly from then on. So sorted input, as a grid gives, does
- * no harm, nor do wild outliers, as an unstable run gives. */
+/* The mean, spread and quantiles of a stream of numbers, in fixed memory. New numbers wait in a buffer. When it is
+ * full, some are kept as knots, each with its rank among all numbers so far, and quantiles are interpolated between the
+ * knots. A knot's rank is estimated once, when it is made; every later number below it adds exactly 1. So the estimates
+ * stay good for sorted input, as from a grid, and with wild outliers, as from an unstable run. */
 #ifndef CDAE_STUDY_DIGEST_H
 #define CDAE_STUDY_DIGEST_H
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 enum { USUAL_DRAWS = 100, MOST_THREADS = 1024 };
-enum { TRIAL_RUNS = 8 }; /* that may stand in for the model's own values, if those have no start */
+enum { TRIAL_RUNS = 8 }; /* runs tried for a start, if the model's own values have none */
 
 void sweep_changed(cdae_sweep *sweep) {
   pool_free(sweep->prepared);
@@ -130,7 +130,8 @@ static void settle(cdae_sim *sim, void *unused) {
   sim_settle(sim);
 }
 
-/* The lanes take their kernels from a sim at the model's own values or, if those have no start, at an early run's. */
+/* Builds the lanes' kernels. They need a plan of pivots, and so a sim that has started. It starts at the model's own
+ * values or, if those have no consistent start, at those of one of the first runs. */
 static void prepare_lanes(cdae_sweep *sweep) {
   const options *options = sim_options(sweep->nominal);
   pool *pool = sweep->prepared;

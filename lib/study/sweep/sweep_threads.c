@@ -48,7 +48,7 @@ static int batch_size(const ring *ring, const sweep_worker *worker) {
   return (int)least(wanted ? wanted : ring->least_batch, left);
 }
 
-/* Is called with the lock, and lets go of it meanwhile. */
+/* Does the next `count` runs. The caller holds the lock, which is released while they run. */
 static void fill_batch(ring *ring, sweep_worker *worker, int count) {
   sweep_row *rows[SWEEP_MOST_BATCH];
   long first = ring->next;
@@ -83,7 +83,8 @@ static void *work(void *argument) {
   return NULL;
 }
 
-/* Passes on the rows that are next in order. Is called with the lock, and lets go of it meanwhile. */
+/* Gives the callback the rows that are next in order. The caller holds the lock, which is released during the
+ * callback. */
 static void deliver(ring *ring) {
   cdae_sweep *sweep = ring->sweep;
   long end = ring->delivered;
@@ -115,7 +116,8 @@ static void await_rows(ring *ring) {
   pthread_mutex_lock(&ring->lock);
 }
 
-/* `own` is a worker for the caller's thread, where no other thread works. */
+/* Delivers all rows. If no thread was started, `own` is the worker with which the caller's thread does the runs itself;
+ * else it is NULL. */
 static void collect(ring *ring, sweep_worker *own) {
   pthread_mutex_lock(&ring->lock);
   while (ring->delivered < ring->end && !ring->sweep->cancelled) {
@@ -130,7 +132,8 @@ static void collect(ring *ring, sweep_worker *own) {
   pthread_mutex_unlock(&ring->lock);
 }
 
-/* Returns how many have started; fewer only make the sweep slower. Signals stay with the caller's threads. */
+/* Returns how many threads have started; with fewer, the sweep is only slower. They block all signals, so that the
+ * host's handlers run on its own threads. */
 static int start_threads(member *members, int count) {
   sigset_t all;
   sigset_t before;

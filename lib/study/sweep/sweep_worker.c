@@ -44,8 +44,8 @@ typedef struct {
   double until;
 } job;
 
-/* A single run only warns of it. Among many runs, one such row would spoil the statistics unseen, and a wide
- * distribution of a mass readily draws one. */
+/* Fails a run with a negative mass, of which a single run only warns. A wide distribution easily draws such a mass, and
+ * among many rows it would spoil the statistics unnoticed. */
 static void refuse_negative_mass(cdae_sim *sim) {
   const char *warning = sim_inspect(sim).log->first[WARN_NEGATIVE_MASS];
   if (warning) fail(sim_trap(sim), CDAE_ERROR_MODEL, "%s", warning);
@@ -102,7 +102,8 @@ static void sum_up(cdae_sim *sim, void *argument) {
   refuse_negative_mass(sim);
 }
 
-/* A second pass, so that a trace changes no bit of the row. */
+/* Fills the trace by doing the run again. Stopping at its times in the first run could change the last bits of the
+ * row. */
 static void follow(cdae_sim *sim, void *argument) {
   const job *job = argument;
   const cdae_sweep *sweep = job->worker->sweep;

@@ -42,7 +42,7 @@ static double evaluate(pool *pool, const char *expression) {
   return constant.value;
 }
 
-/* The numbers between marks that lie outside all brackets. */
+/* Splits a text at each `mark` that lies outside brackets, and reads each part as a number or a constant expression. */
 static double_list read_numbers(const reading *reading, const char *from, const char *to, char mark) {
   double_list numbers = {0};
   int depth = 0;
@@ -168,7 +168,8 @@ static uint64_t scramble(uint64_t x) {
 
 static double between_0_and_1(uint64_t bits) { return ((double)(bits >> 12) + 0.5) * 0x1p-52; }
 
-/* To 15 digits, where that is only rounding, so that 0:1:11 holds 0.3 and -0.3:0.1:5 holds 0. */
+/* A point of LO:HI:COUNT. If it is within rounding of a short decimal, it becomes that decimal, so that 0:1:11 holds
+ * exactly 0.3, and -0.3:0.1:5 exactly 0. */
 static double range_point(const variation *range, long point) {
   if (point == 0 || point == range->count - 1) return point ? range->b : range->a;
   double share = (double)point / (double)(range->count - 1);
