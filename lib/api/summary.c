@@ -9,12 +9,14 @@ typedef struct {
   const int *slots;
   size_t count;
   double *out;
+  pool *pool; /* of the summary */
   summary *summary;
 } study;
 
 static void add_motion(cdae_sim *sim, void *argument) {
-  const study *study = argument;
-  (void)sim;
+  study *study = argument;
+  study->pool = pool_child(sim_pool(sim));
+  study->summary = summary_new(study->pool, sim, study->slots, (int)study->count);
   summary_run(study->summary, study->until);
 }
 
@@ -26,9 +28,9 @@ static void summarize(pool *pool, void *argument) {
   for (size_t i = 0; i < study->count; i++)
     if (study->slots[i] < 0 || study->slots[i] >= total)
       fail(pool_trap(pool), CDAE_ERROR_USAGE, "the model has no slot %d", study->slots[i]);
-  study->summary = summary_new(pool, study->sim, study->slots, (int)study->count);
   cdae_status status = sim_call(study->sim, add_motion, study);
-  summary_finish(study->summary, study->out);
+  if (study->summary) summary_finish(study->summary, study->out);
+  pool_free(study->pool);
   if (status) fail_with(pool_trap(pool), sim_error(study->sim));
 }
 

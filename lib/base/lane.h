@@ -18,11 +18,13 @@ typedef double lane;
 typedef int mask;
 #define lane_select(where, yes, no) ((where) ? (yes) : (no))
 #define lane_abs fabs
+#define LANE_HOLDS(where, i) (where)
 #else
 typedef double lane __attribute__((vector_size(8 * LANES)));
 typedef int64_t mask __attribute__((vector_size(8 * LANES)));
 #define lane_select(where, yes, no) ((lane)(((where) & (mask)(yes)) | (~(where) & (mask)(no))))
 #define lane_abs(x) ((lane)((mask)(x)&INT64_MAX))
+#define LANE_HOLDS(where, i) ((where)[i])
 #endif
 
 #define LANE_AT(x, i) (((double *)&(x))[i])

@@ -13,10 +13,12 @@
 /* The most lanes that this CPU has. Each smaller power of 2 works too. */
 int lanes_widest(void);
 
-/* The kernels, which all threads share. A row holds `slots`, in their order. `example` is a sim that has started, and
- * must last as long as the program. NULL if the model or the options do not allow lanes. May fail the pool's trap. */
+/* The kernels, which all threads share. A row holds `roots` of `graph`, as for sim_evaluate_at. `example` is a sim that
+ * has started, and must last as long as the program. NULL if the model or the options do not allow lanes. May fail the
+ * pool's trap. */
 typedef struct lane_program lane_program;
-lane_program *lane_program_new(pool *pool, cdae_sim *example, const options *options, int width, int_list slots);
+lane_program *lane_program_new(pool *pool, cdae_sim *example, const options *options, int width, const graph *graph,
+                               node_list roots);
 
 /* The rest exists for 2, 4 and 8 lanes, and LANES chooses. */
 #define lanes_new PER_WIDTH(lanes_new)
@@ -24,6 +26,7 @@ lane_program *lane_program_new(pool *pool, cdae_sim *example, const options *opt
 #define lanes_running PER_WIDTH(lanes_running)
 #define lanes_stop PER_WIDTH(lanes_stop)
 #define lanes_step PER_WIDTH(lanes_step)
+#define lanes_share PER_WIDTH(lanes_share)
 #define lanes_row_at PER_WIDTH(lanes_row_at)
 
 /* Making, starting and stepping may fail the pool's trap. */
@@ -42,5 +45,8 @@ mask lanes_step(lanes *lanes, lanes_observer observer, void *user);
 /* The row at times within the stretch that the observer is told of. Takes out of `wanted` the lanes in which it cannot
  * be trusted. It changes no run. */
 const lane *lanes_row_at(lanes *lanes, mask *wanted, lane t);
+
+/* Copies out one lane's variables at the last row, and the typical size of each entry of its y. */
+void lanes_share(const lanes *lanes, int index, workspace *into, double *typical);
 
 #endif

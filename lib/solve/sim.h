@@ -63,6 +63,7 @@ typedef struct sim_observer {
 void sim_observe(cdae_sim *sim, sim_observer *observer); /* the observer must last until it is removed */
 void sim_unobserve(cdae_sim *sim, const sim_observer *observer);
 void sim_monitor(cdae_sim *sim, cdae_monitor monitor, void *user); /* the caller's own on_progress */
+void sim_poll(cdae_sim *sim, double t); /* for long work in on_stretch: calls on_progress, and fails if it cancels */
 void sim_warn(cdae_sim *sim, const char *message);
 
 /* ---- Reading ---- */
@@ -72,6 +73,10 @@ void sim_read(cdae_sim *sim, slot_range slots, double *values);
 const double *sim_row(cdae_sim *sim);
 const double *sim_row_at(cdae_sim *sim, double t); /* within the stretch that on_stretch is told of */
 void sim_visit(cdae_sim *sim, double t);           /* the same, but it only loads the variables and calls the laws */
+
+/* As sim_row_at, for a kernel of the caller's whose last results are C and C'. Its first two are replaced by the
+ * largest sizes of those, the drifts. `out` needs room for three times the results. */
+void sim_evaluate_at(cdae_sim *sim, double t, kernel *kernel, double *out);
 
 /* Every variable, in the model's layout, at the state that the sim last loaded: that of the row inside a row callback,
  * and the solver's trial inside a law. sim_load loads the present state, and with `results` finds the accelerations and
@@ -97,6 +102,7 @@ typedef struct {
   const bool *independent; /* of each row */
   const double *typical;   /* size of each entry of y */
   double rank, natural_rate, alpha, beta;
+  double sigma; /* at the last row: 1 far from a singular position, and 0 at one */
 } sim_status;
 
 sim_status sim_inspect(const cdae_sim *sim);

@@ -6,6 +6,7 @@
 
 typedef struct summary summary;
 
+/* It may fail the sim's trap, which must be the pool's. The slots must last as long as the summary. */
 summary *summary_new(pool *pool, cdae_sim *sim, const int *slots, int count);
 
 /* Sums up the sim's motion from now to `until`. After a failure, the summary holds the motion up to it. */

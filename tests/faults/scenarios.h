@@ -27,6 +27,15 @@ static bool simulate(const cdae_model *model, cdae_sim *sim, cdae_error *error, 
          passes(sim, cdae_sim_get(sim, "system.energy", result, 1), error);
 }
 
+static bool summarize(const cdae_model *model, cdae_sim *sim, cdae_error *error, double *result) {
+  int slots[] = {cdae_model_find(model, "result"), cdae_model_first(model, CDAE_MULTIPLIERS),
+                 cdae_model_first(model, CDAE_OUTPUTS)};
+  double summaries[3][CDAE_SUMMARY_SIZE] = {0};
+  bool done = passes(sim, cdae_sim_summarize(sim, 0.02, slots, 3, *summaries), error);
+  *result = summaries[1][CDAE_RMS];
+  return done;
+}
+
 static bool restore(const cdae_model *model, cdae_sim *sim, cdae_error *error, double *result) {
   char saved[4096];
   return passes(sim, cdae_sim_save(sim, saved, sizeof saved, NULL), error) &&
@@ -83,6 +92,7 @@ static const scenario scenarios[] = {
     {"a run", simulate, "models/chain.cdae", "N=12", "form", "ggl"},
     {"a run", simulate, "tests/faults/hinged.cdae", "g=9", "solver", "ida"},
     {"a restored run", restore, "tests/faults/busy.cdae", "g=9", "solver", "rk"},
+    {"a summary", summarize, "tests/faults/busy.cdae", "g=9", "solver", "rk"},
     {"a linearisation", linearize, "models/pendulum.cdae", "m=2", "solver", "ida"},
     {"a track", follow, "tests/faults/tracked.cdae", "g=2", "solver", "ida"},
     {"the drift", measure, "models/pendulum.cdae", "m=2", "form", "index2"},

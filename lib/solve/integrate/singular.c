@@ -25,12 +25,12 @@ void singular_forget(singular *self) {
   self->threshold = larger(smaller(sqrt(sqrt(self->flow->options->rtol)), most_threshold), least_threshold);
 }
 
-static double sigma_now(singular *self) {
-  return sigma_of_pivots(true, self->flow->ws->m, self->flow->dynamics->pivots, self->inverse_best);
+double singular_sigma(singular *self, bool remember) {
+  return sigma_of_pivots(remember, self->flow->ws->m, self->flow->dynamics->pivots, self->inverse_best);
 }
 
 void singular_measure(singular *self, double t) {
-  double sigma = sigma_now(self);
+  double sigma = singular_sigma(self, true);
   if (t > self->t) self->falling = (self->sigma - sigma) / (t - self->t);
   if (sigma > far_from_singular) self->refusals = 0;
   self->sigma = sigma;
@@ -46,7 +46,7 @@ double singular_limit(const singular *self) {
 }
 
 static double sigma_at(singular *self, double t, const double *y, double *slope) {
-  return flow_slope(self->flow, t, y, slope) ? sigma_now(self) : 0;
+  return flow_slope(self->flow, t, y, slope) ? singular_sigma(self, true) : 0;
 }
 
 /* The length of the step across, or 0 if s is not falling. Leaves the first stage. */

@@ -25,7 +25,8 @@ typedef struct {
 singular *singular_new(pool *pool, flow *flow);
 void singular_forget(singular *singular); /* when the plan has changed */
 
-/* Reads the pivots of the dynamics' last evaluation, which was at about t. */
+/* Both read the pivots of the dynamics' last evaluation. The second notes that it was at about t. */
+double singular_sigma(singular *singular, bool remember);
 void singular_measure(singular *singular, double t);
 
 /* Where the next step should end at the latest. */

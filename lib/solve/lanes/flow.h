@@ -121,7 +121,6 @@ static mask interpolate(lanes *self, mask wanted, lane t) {
 }
 
 const lane *lanes_row_at(lanes *self, mask *wanted, lane t) {
-  const int_list *slots = &self->program->slots;
   lane_set(~*wanted, &t, self->end);
   *wanted &= ~project(self, interpolate(self, *wanted, t), t, self->between);
   load(self, t, self->between);
@@ -129,10 +128,13 @@ const lane *lanes_row_at(lanes *self, mask *wanted, lane t) {
   *wanted &= measure_sigma(self, NO_LANE) >= least_sigma;
   self->x[self->model->layout.start[VAR_HELD] + self->model->held.just_after] = t + INSTANT * t;
   lane *row = evaluate(self, LANE_ROW);
-  for (int i = 0; i < slots->count; i++) {
-    unsigned order = (unsigned)(slots->items[i] - self->model->drift_slot); /* 0 for C, and 1 for C' */
-    for (long j = 0; order < 2 && j < self->m; j++)
-      row[i] = lane_max(lane_abs(row[slots->count + order * self->m + j]), row[i]);
-  }
+  const lane *violations = row + self->program->tapes[LANE_ROW]->result_count - 2 * self->m;
+  for (long order = 0; order < 2; order++)
+    for (long j = 0; j < self->m; j++) row[order] = lane_max(lane_abs(*violations++), row[order]);
   return row;
+}
+
+void lanes_share(const lanes *self, int index, workspace *into, double *typical) {
+  for (int i = 0; i < self->model->layout.start[VAR_WORK]; i++) into->x[i] = self->x[i][index];
+  for (long i = 0; i < self->size; i++) typical[i] = self->typical[i][index];
 }

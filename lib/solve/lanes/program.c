@@ -67,16 +67,8 @@ static void write_source(pool *pool, lane_program *program, int width) {
   program->toolchain.identity = string_format(pool, "%s %s", program->toolchain.identity, program->toolchain.cpu_flag);
 }
 
-static void make_tapes(pool *pool, lane_program *program) {
+static void add_watches(pool *pool, lane_program *program) {
   const cdae_model *model = program->example->model;
-  node_list row = {0};
-  for (int i = 0; i < program->slots.count; i++) {
-    node value = model->slots.items[program->slots.items[i]].value;
-    PUSH(pool, row, value == NO_NODE ? NODE_ZERO : value);
-  }
-  nodes_append(pool, &row, model->live.violation, model->m);
-  nodes_append(pool, &row, model->live.violation_rate, model->m);
-  program->tapes[LANE_ROW] = tape_build(pool, model->graph, &model->layout, row.items, row.count);
   node_list arguments = {0};
   for (int i = 0; i < model->switches.count; i++) {
     if (model->switches.items[i].timed || model->switches.items[i].is_twin) continue;
@@ -90,17 +82,18 @@ static void make_tapes(pool *pool, lane_program *program) {
   program->tapes[LANE_FEATURES] = tape_build(pool, graph, &model->layout, samples.items, samples.count);
 }
 
-lane_program *lane_program_new(pool *pool, cdae_sim *example, const options *options, int width, int_list slots) {
+lane_program *lane_program_new(pool *pool, cdae_sim *example, const options *options, int width, const graph *graph,
+                               node_list roots) {
   if (options->keep_start || options->max_step > 0 || !is_plain(example) || example->ws->features.count) return NULL;
   if (example->model->table_reads.count) return NULL; /* a lane would not notice that it reads beyond the ends */
   const dynamics *dynamics = example->dynamics;
   lane_program *made = NEW(pool, lane_program, 1);
   *made = (lane_program){.example = example,
                          .options = *options,
-                         .slots = slots,
                          .tapes = {dynamics->acceleration_kernel->tape,
                                    dynamics->projection_kernel ? dynamics->projection_kernel->tape : NULL}};
-  make_tapes(pool, made);
+  made->tapes[LANE_ROW] = tape_build(pool, graph, &example->model->layout, roots.items, roots.count);
+  add_watches(pool, made);
   for (int i = 0; i < LANE_KERNELS; i++) made->instructions += made->tapes[i] ? made->tapes[i]->changing.size : 0;
   if (options->engine == ENGINE_INTERPRET || made->instructions > MOST_NATIVE_INSTRUCTIONS) return made;
   made->toolchain = toolchain_find(pool);

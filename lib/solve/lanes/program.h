@@ -6,16 +6,15 @@
 #include "solve/lanes.h"
 #include "solve/sim/internal.h"
 
-/* The first two are the sim's own. The row gives the slots, C and C', and the others the watched
- * arguments and the samples of the features. */
+/* The first two are the sim's own. The row is the caller's, and the others give the watched arguments and the samples
+ * of the features. */
 enum { LANE_DYNAMICS, LANE_PROJECTION, LANE_ROW, LANE_SWITCHES, LANE_FEATURES, LANE_KERNELS };
 
 struct lane_program {
   const cdae_sim *example; /* whose plan the tapes were made for */
   options options;
   const tape *tapes[LANE_KERNELS]; /* there may be no projection */
-  int_list slots;
-  int_list watched; /* the switches on the state */
+  int_list watched;                /* the switches on the state */
   feature_list features;
   int instructions;
   const char *source; /* NULL where the interpreter must serve */

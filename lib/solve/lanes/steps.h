@@ -1,4 +1,5 @@
 /* Starts the lanes and steps them, as rk_adaptive.c and rk_fixed.c do for a sim. It is included once for each width. */
+#include "model/course.h"
 #include "solve/dynamics/tolerance.h"
 #include "solve/lanes/flow.h"
 
@@ -11,10 +12,10 @@ static const double many_stiff_steps = 5e3;
 
 enum { STEPS_BETWEEN_CODE_UPDATES = 64 }; /* each may cost a system call */
 
-/* The switches' arguments are sampled as in crossing.c: at uneven shares, which no period fits, and with a margin of so
- * many times the parabola's misfit. A run leaves if so many pieces of a step cannot rule a crossing out. */
+/* The switches' arguments are sampled at uneven shares, which no period fits. A run leaves if so many pieces of a step
+ * cannot rule a crossing out. */
 enum { SWITCH_SAMPLES = 5, MOST_SWITCH_PIECES = 64 };
-static const double switch_shares[SWITCH_SAMPLES] = {0, 0.2281, 0.5, 0.8090, 1}, misfit_margin = 20;
+static const double switch_shares[SWITCH_SAMPLES] = {0, 0.2281, 0.5, 0.8090, 1};
 
 lanes *lanes_new(pool *pool, const lane_program *program) {
   const cdae_model *model = program->example->model;
@@ -156,22 +157,6 @@ static mask attempt_fixed(lanes *self, lane limit) {
   return finish_step(self, self->running);
 }
 
-/* Samples g of an argument cannot hide a crossing if the parabola through three of them is surely monotonic, or surely
- * clear of the bounds. The other two show how far to trust it. */
-static mask rules_out_crossing(const lane *g, lane low, lane high) {
-  lane bend = 2 * (g[0] - 2 * g[2] + g[4]); /* g = g[0] + slope s + bend s^2 */
-  lane slope = g[4] - g[0] - bend;
-  lane end_slope = slope + 2 * bend;
-  lane margin = {0};
-  for (int k = 1; k < SWITCH_SAMPLES; k += 2)
-    margin =
-        lane_max(misfit_margin * lane_abs(g[0] + (slope + bend * switch_shares[k]) * switch_shares[k] - g[k]), margin);
-  lane turn = lane_select(slope * end_slope < 0, g[0] - slope * slope / (4 * bend), g[0]);
-  return (lane_min(slope, end_slope) > margin) | (lane_max(slope, end_slope) < -margin) |
-         ((lane_min(turn, lane_min(g[0], g[4])) - margin >= low) &
-          (lane_max(turn, lane_max(g[0], g[4])) + margin <= high));
-}
-
 /* Stops each lane in which a switch may change between the start of the step and `to`. */
 static void watch_switches(lanes *self, mask pending, lane to) {
   long count = self->program->watched.count;
@@ -192,7 +177,7 @@ static void watch_switches(lanes *self, mask pending, lane to) {
     }
     mask clear = pending;
     for (long i = 0; i < count; i++)
-      clear &= rules_out_crossing(self->arguments + SWITCH_SAMPLES * i, self->low[i], self->high[i]);
+      clear &= ~may_hide_crossing(self->arguments + SWITCH_SAMPLES * i, switch_shares, self->low[i], self->high[i]);
     width = lane_select(clear, 2 * width, (end - from) / 2);
     lane_set(clear, &from, end);
     pending &= self->running & (from < to);

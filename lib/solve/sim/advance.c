@@ -160,11 +160,10 @@ static void tell_observers(cdae_sim *sim, double t) {
   sim->observed = t;
 }
 
-static bool is_cancelled(const cdae_sim *sim) {
-  if (sim->log.counts.steps % STEPS_BETWEEN_MONITORS) return false;
+void sim_poll(cdae_sim *sim, double t) {
   for (const sim_observer *each = &sim->observers; each; each = each->next)
-    if (each->on_progress && each->on_progress(each->user, sim->next.t)) return true;
-  return false;
+    if (each->on_progress && each->on_progress(each->user, t))
+      fail(&sim->trap, CDAE_CANCELLED, "cancelled at t = %.9g", t);
 }
 
 /* The present moves to the next event, and the simulation restarts there. */
@@ -180,7 +179,6 @@ static void act_on_event(cdae_sim *sim) {
 typedef struct {
   cdae_sim *sim;
   double t;
-  bool arrived;
 } journey;
 
 static void travel(void *argument) {
@@ -195,7 +193,7 @@ static void travel(void *argument) {
       act_on_event(sim);
       continue;
     }
-    if (is_cancelled(sim)) return;
+    if (sim->log.counts.steps % STEPS_BETWEEN_MONITORS == 0) sim_poll(sim, sim->next.t);
     if (sim->singular->sigma > far_from_singular) sim->reselect_below = reselect_share;
     if (!sim->active) launch(sim);
     sim->next = take_step(sim);
@@ -210,7 +208,6 @@ static void travel(void *argument) {
     watch_progress(sim);
   }
   tell_observers(sim, smaller(t, sim->next.t));
-  journey->arrived = true;
 }
 
 void sim_advance(cdae_sim *sim, double t) {
@@ -223,15 +220,16 @@ void sim_advance(cdae_sim *sim, double t) {
   sim->advanced = true;
   if (t <= from || sim->events->stopped) return;
   double started = clock_seconds();
-  journey journey = {sim, t, false};
+  journey journey = {sim, t};
   cdae_status status = trap_run(&sim->trap, travel, &journey);
   state *state = sim->state;
-  state->t = journey.arrived && !sim->events->stopped ? t : larger(smaller(sim->next.t, t), from);
+  double reached = status == CDAE_CANCELLED ? sim->observed : sim->next.t; /* an observer may cancel within a step */
+  state->t = !status && !sim->events->stopped ? t : larger(smaller(reached, t), from);
   sim->row_is_current = false;
   sim_state_at(sim, state->t, state->y);
   sim->solve_seconds += clock_seconds() - started;
+  if (status == CDAE_CANCELLED) fail_with(&sim->trap, &sim->trap.error); /* the run may go on later */
   if (status) sim->failure = sim->trap.error;
   if (status == CDAE_ERROR_START) sim->failure.status = CDAE_ERROR_SOLVER; /* found at a restart on the way */
   if (status) fail_with(&sim->trap, &sim->failure);
-  if (!journey.arrived) fail(&sim->trap, CDAE_CANCELLED, "cancelled at t = %.9g", state->t);
 }

@@ -23,19 +23,29 @@ static void warn_of_column(cdae_sim *sim, double t) {
   log_warn(&sim->log, WARN_COLUMN, "at t = %.9g, `%s` is not a finite number", t, sim->model->slots.items[slot].name);
 }
 
-static void fill_row(cdae_sim *sim, double t, const double *y) {
-  const cdae_model *model = sim->model;
-  int count = model->slots.count + 2 * model->m;
-  double *row = sim->row;
-  if (!sim->row_kernel) make_row_kernel(sim);
-  sim->ws->held[model->held.just_after] = t + INSTANT * t;
+static void evaluate(cdae_sim *sim, double t, const double *y, kernel *kernel, double *row, int drift_place) {
+  int m = sim->model->m;
+  int count = kernel->tape->result_count;
+  sim->ws->held[sim->model->held.just_after] = t + INSTANT * t;
   sim_results_at(sim, t, y);
-  flow_mix(sim->flow, sim->row_kernel, row, row + count, count);
-  workspace_mask_rows(sim->ws, row + model->slots.count);
-  row[model->drift_slot] = largest_size(row + model->slots.count, model->m);
-  row[model->drift_slot + 1] = largest_size(row + model->slots.count + model->m, model->m);
+  flow_mix(sim->flow, kernel, row, row + count, count);
+  double *violations = row + count - 2L * m;
+  workspace_mask_rows(sim->ws, violations);
+  row[drift_place] = largest_size(violations, m);
+  row[drift_place + 1] = largest_size(violations + m, m);
   if (sim->tables) tables_check(sim);
-  if (!sim->log.warned[WARN_COLUMN] && !all_finite(row, model->slots.count)) warn_of_column(sim, t);
+}
+
+void sim_evaluate_at(cdae_sim *sim, double t, kernel *kernel, double *out) {
+  sim_state_at(sim, t, sim->spare);
+  kernel->engine->version = sim->ws->engine.version;
+  evaluate(sim, t, sim->spare, kernel, out, 0);
+}
+
+static void fill_row(cdae_sim *sim, double t, const double *y) {
+  if (!sim->row_kernel) make_row_kernel(sim);
+  evaluate(sim, t, y, sim->row_kernel, sim->row, sim->model->drift_slot);
+  if (!sim->log.warned[WARN_COLUMN] && !all_finite(sim->row, sim->model->slots.count)) warn_of_column(sim, t);
 }
 
 const double *sim_row(cdae_sim *sim) {

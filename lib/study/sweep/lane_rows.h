@@ -1,7 +1,7 @@
 /* Fills rows of a sweep in lanes: keeps the lanes supplied with runs, and sums up what they do. It is included once for
  * each width. */
+#include "study/summary/pieces.h"
 #include "study/sweep/sweep.h"
-#include "study/tally.h"
 
 enum { PATIENCE = 24 };      /* steps that an idle lane waits for others, since lanes that start together waste least */
 enum { MOST_PIECES = 4000 }; /* of a step. A run that needs more leaves, since the other lanes wait for it. */
@@ -10,12 +10,32 @@ enum { STEPS_BETWEEN_MONITORS = 64 };
 typedef struct lane_rows {
   sweep_worker *worker;
   lanes *lanes;
-  summary *summary;
+  tallies *tallies;
+  noise *noise;
+  long pieces;
   sweep_row *rows[LANES];
   int traced[LANES]; /* how many times so far */
 } lane_rows;
 
-static const lane *row_of_lanes(void *lanes, mask *wanted, lane t) { return lanes_row_at(lanes, wanted, t); }
+static const lane *row_at(void *self, mask *wanted, lane t) {
+  return lanes_row_at(((lane_rows *)self)->lanes, wanted, t);
+}
+
+static void measure_noise(tallies *tallies, mask where) {
+  lane_rows *self = tallies->user;
+  for (int i = 0; i < LANES; i++) {
+    if (!where[i]) continue;
+    lanes_share(self->lanes, i, self->noise->ws, self->noise->typical);
+    noise_measure(self->noise, 1); /* a run leaves before sigma matters */
+    tallies_set_noise(tallies, i, self->noise);
+  }
+}
+
+static void on_piece(tallies *tallies, lane t) {
+  (void)t;
+  lane_rows *self = tallies->user;
+  if (++self->pieces % STEPS_BETWEEN_MONITORS == 0 && sweep_worker_cancelled(self->worker)) tallies->alive = NO_LANE;
+}
 
 static lane_rows *lane_rows_new(sweep_worker *worker) {
   const cdae_sweep *sweep = worker->sweep;
@@ -23,8 +43,11 @@ static lane_rows *lane_rows_new(sweep_worker *worker) {
   lane_rows *made = NEW(pool, lane_rows, 1);
   made->worker = worker;
   made->lanes = lanes_new(pool, sweep->lanes);
-  made->summary = tallies_new(pool, sim_model(worker->sim), sweep->columns.items, sweep->columns.count, true,
-                              sim_options(worker->sim)->rtol, row_of_lanes, made->lanes);
+  made->tallies = tallies_new(pool, sweep->channels, sim_options(worker->sim), made);
+  made->tallies->row_at = row_at;
+  made->tallies->measure_noise = measure_noise;
+  made->tallies->on_piece = on_piece;
+  made->noise = noise_new(pool, sim_model(worker->sim));
   return made;
 }
 
@@ -35,7 +58,7 @@ static int start_runs(lane_rows *self, sweep_row *const *rows, int count) {
     while (!lanes_running(self->lanes)[i] && taken < count) {
       double until = sweep_worker_start(self->worker, self->rows[i] = rows[taken++]);
       if (isnan(until) || !lanes_start(self->lanes, i, self->worker->sim, until)) continue;
-      tallies_clear(self->summary, i, until);
+      tallies_clear(self->tallies, i, until);
       self->traced[i] = 0;
     }
   }
@@ -54,27 +77,27 @@ static void trace(lane_rows *self, mask where, lane to) {
       due[i] = t[i] <= just_after(to[i]) ? -1 : 0;
     }
     if (!lane_any(due)) return;
-    const lane *traced = lanes_row_at(self->lanes, (mask[]){due}, lane_min(t, to)) + sweep->columns.count;
+    const lane *row = lanes_row_at(self->lanes, (mask[]){due}, lane_min(t, to));
     for (int i = 0; i < LANES; i++) {
       if (!due[i]) continue;
       double *out = self->rows[i]->trace + (long)self->traced[i]++ * sweep->traced.count;
-      for (int k = 0; k < sweep->traced.count; k++) out[k] = traced[k][i];
+      for (int k = 0; k < sweep->traced.count; k++) out[k] = row[sweep->channels->places[sweep->columns.count + k]][i];
     }
   }
 }
 
 static void observe(void *user, mask moved, lane from, lane to) {
   lane_rows *self = user;
-  lanes_stop(self->lanes, tallies_add(self->summary, moved, NO_LANE, from, to, MOST_PIECES));
+  lanes_stop(self->lanes, tallies_add(self->tallies, moved, NO_LANE, from, to, MOST_PIECES));
   if (self->worker->sweep->times.count) trace(self, moved, to);
 }
 
 /* A column that is not finite needs a warning, which only a sim gives. */
 static void store_row(const lane_rows *self, int index) {
   sweep_worker *worker = self->worker;
-  tallies_finish(self->summary, index, worker->totals);
+  tallies_finish(self->tallies, index, worker->totals);
   self->rows[index]->in_lane = all_finite(worker->totals, CDAE_SUMMARY_SIZE * worker->sweep->columns.count);
-  sweep_worker_store(worker, self->rows[index], true, self->summary->until[index]);
+  sweep_worker_store(worker, self->rows[index], true, self->tallies->until[index]);
 }
 
 void PER_WIDTH(sweep_fill_lanes)(sweep_worker *worker, sweep_row *const *rows, int count) {

@@ -5,6 +5,7 @@
 
 #include "solve/lanes.h"
 #include "study/summary.h"
+#include "study/summary/channels.h"
 #include "study/sweep/variation.h"
 #include <cdae/cdae.h>
 #include <stdatomic.h>
@@ -23,7 +24,7 @@ typedef struct {
 typedef struct {
   cdae_sweep *sweep;
   cdae_sim *sim;
-  summary *summary;
+  summary *summary;            /* once it has done a run alone */
   struct lane_rows *lane_rows; /* once it has used lanes */
   double *totals;              /* of the summary */
   bool is_caller;              /* whether it works on the thread that may call the monitor */
@@ -50,8 +51,9 @@ struct cdae_sweep {
   int_list columns;
   int ok_field; /* t follows, and then the columns */
   LIST(const char *) fields;
-  lane_program *lanes; /* NULL where runs go one by one */
-  int width;           /* how many lanes there are, or 1 */
+  lane_program *lanes;      /* NULL where runs go one by one */
+  const channels *channels; /* of the lanes: the columns, and then the traced slots */
+  int width;                /* how many lanes there are, or 1 */
   LIST(sweep_worker *) workers;
 
   atomic_bool cancelled;

@@ -31,7 +31,6 @@ sweep_worker *sweep_worker_new(cdae_sweep *sweep) {
   sweep_worker *made = NEW(pool, sweep_worker, 1);
   *made = (sweep_worker){.sweep = sweep,
                          .sim = sim,
-                         .summary = summary_new(pool, sim, sweep->columns.items, sweep->columns.count),
                          .totals = NEW(pool, double, (long)CDAE_SUMMARY_SIZE * sweep->columns.count),
                          .batch = 1};
   sim_monitor(sim, monitor, made);
@@ -98,6 +97,8 @@ static void copy_as_line(char *line, const char *message) {
 
 static void sum_up(cdae_sim *sim, void *argument) {
   const job *job = argument;
+  const int_list *columns = &job->worker->sweep->columns;
+  if (!job->worker->summary) job->worker->summary = summary_new(sim_pool(sim), sim, columns->items, columns->count);
   summary_run(job->worker->summary, job->until);
   refuse_negative_mass(sim);
 }
