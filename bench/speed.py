@@ -105,9 +105,10 @@ def built(name: str, words: Sequence[object]) -> bool:
 
 def peers(args: argparse.Namespace, scratch: Path) -> None:
     program = scratch / "peer"
-    if built("SUNDIALS' dense solver", ["cc", "-O2", PEERS / "ida_by_hand.c", "-o", program, "-lsundials_ida",
-                                        "-lsundials_nvecserial", "-lm"]):
-        race(args.cdae, "by hand on stock IDA", [program], 0, 1000)
+    if built("SUNDIALS 7", ["cc", "-O2", PEERS / "ida_by_hand.c", "-o", program, f"-I{args.sundials}/include",
+                            f"-L{args.sundials}/lib", f"-Wl,-rpath,{args.sundials}/lib", "-lsundials_ida",
+                            "-lsundials_nvecserial", "-lsundials_core", "-lm"]):
+        race(args.cdae, "by hand on IDA", [program], 0, 1000)
     if built("Simbody", ["g++", "-O2", "-w", "-I/usr/include/simbody", PEERS / "simbody_delta.cpp", "-o", program,
                          "-lSimTKsimbody", "-lSimTKmath", "-lSimTKcommon"]):
         race(args.cdae, "Simbody", [program], 0, 100)
@@ -181,6 +182,7 @@ def main() -> None:
     cli.add_argument("cdae", type=Path, nargs="?", default=Path("build/cdae"))
     cli.add_argument("--only", choices=parts, action="append")
     cli.add_argument("--python", default=sys.executable, help="an interpreter that has CasADi")
+    cli.add_argument("--sundials", default="/usr/local", help="the prefix of an optimised SUNDIALS 7")
     args = cli.parse_args()
     args.cdae = args.cdae.resolve()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
