@@ -3,7 +3,6 @@
 #include "solve/sim.h"
 #include "study/control/actuation.h"
 #include "study/control/asking.h"
-#include <cdae/cdae.h>
 
 struct cdae_actuator {
   cdae_sim *sim;

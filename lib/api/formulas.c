@@ -1,6 +1,5 @@
 /* The equations as strings. All are written at once, so that reading one cannot fail. */
 #include "study/sheet/sheet.h"
-#include <cdae/cdae.h>
 
 struct cdae_formulas {
   trap trap; /* only while they are made */

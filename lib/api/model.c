@@ -16,8 +16,7 @@ const char *cdae_version(void) { return CDAE_VERSION_TEXT; }
 
 cdae_builder *cdae_builder_new(void) {
   cdae_builder *builder = handle_new(sizeof *builder, NULL);
-  if (!builder) return NULL;
-  builder->folder = "";
+  if (builder) builder->folder = "";
   return builder;
 }
 

@@ -1,6 +1,5 @@
 /* Saving and restoring a sim's state. */
 #include "study/snapshot.h"
-#include <cdae/cdae.h>
 
 typedef struct {
   pool *scratch;

@@ -1,6 +1,5 @@
 #include "base/trap.h"
 #include "study/sweep/digest.h"
-#include <cdae/cdae.h>
 #include <math.h>
 #include <stdint.h>
 #include <stdlib.h>

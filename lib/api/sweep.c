@@ -67,18 +67,9 @@ cdae_status cdae_sweep_option(cdae_sweep *sweep, const char *name, const char *v
 }
 
 static int_list checked_slots(cdae_sim *nominal, const call *call) {
-  int total = sim_model(nominal)->slots.count;
-  if (call->count && !call->slots) fail(sim_trap(nominal), CDAE_ERROR_USAGE, "the array of slots is NULL");
-  if (call->count > (size_t)total)
-    fail(sim_trap(nominal), CDAE_ERROR_USAGE, "%zu slots are more than the model's %d", call->count, total);
-  int_list slots = {0};
-  RESERVE(sim_pool(nominal), slots, (long)call->count);
-  for (size_t i = 0; i < call->count; i++) {
-    if (call->slots[i] < 0 || call->slots[i] >= total)
-      fail(sim_trap(nominal), CDAE_ERROR_USAGE, "slot %d does not lie among the model's %d", call->slots[i], total);
-    PUSH(sim_pool(nominal), slots, call->slots[i]);
-  }
-  return slots;
+  if (model_check_slots(sim_model(nominal), call->slots, call->count, sim_error(nominal)))
+    fail_with(sim_trap(nominal), sim_error(nominal));
+  return (int_list){CLONE(sim_pool(nominal), int, call->slots, (long)call->count), (int)call->count, 0};
 }
 
 static void set_columns(cdae_sim *nominal, void *argument) {

@@ -1,7 +1,6 @@
 #include "base/place.h"
 
-#include <stdbool.h>
-#include <string.h>
+#include "base/text.h"
 
 enum {
   SHOWN_BYTES = 200,  /* of a long line, so that the message stays readable */
@@ -11,11 +10,7 @@ enum {
 
 static bool continues_character(char c) { return ((unsigned char)c & 0xC0) == 0x80; }
 
-static int characters(const char *from, const char *to) {
-  int count = 0;
-  for (; from < to; from++) count += !continues_character(*from);
-  return count;
-}
+static int characters(const char *from, const char *to) { return string_width(from) - string_width(to); }
 
 int place_line(place place) {
   int line = 1;

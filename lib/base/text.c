@@ -58,3 +58,9 @@ char *string_format(pool *pool, const char *format, ...) {
   va_end(arguments);
   return made.items;
 }
+
+int string_width(const char *string) {
+  int width = 0;
+  for (; *string; string++) width += (*string & 0xC0) != 0x80;
+  return width;
+}

@@ -23,6 +23,7 @@ void text_add_listed(text *text, const char *name, int index, int count);
 
 char *string_copy(pool *pool, const char *bytes, long count);
 char *string_format(pool *pool, const char *format, ...) PRINTF_LIKE(2, 3);
+int string_width(const char *string); /* in characters */
 
 /* These return UTF-8 with \n line ends, from UTF-8, UTF-16, UTF-32 or Windows-1252 with any line ends. They refuse a
  * binary file, and one of more than `limit` bytes. `name` is for messages. */

@@ -2,7 +2,6 @@
 
 #include <fenv.h>
 #include <locale.h>
-#include <stdbool.h>
 #include <stdio.h>
 #ifdef __x86_64__
 #include <xmmintrin.h>

@@ -57,13 +57,13 @@ equations lagrange_derive(pool *owner, const mechanism *mechanism) {
   out.kinetic = total(scratch, graph, &mechanism->kinetic);
   out.potential = total(scratch, graph, &mechanism->potential);
   node lagrangian = expr_sub(graph, out.kinetic, out.potential);
-  node dissipation = total(scratch, graph, &mechanism->dissipation);
+  out.dissipation = total(scratch, graph, &mechanism->dissipation);
 
   out.momentum = expr_gradient(owner, graph, &lagrangian, NULL, 1, VAR_RATE, out.n);
   out.force = expr_gradient(owner, graph, &lagrangian, NULL, 1, VAR_COORDINATE, out.n);
   out.applied = generalized(owner, mechanism, &mechanism->on_positions, VAR_COORDINATE);
   const node *through_velocities = generalized(scratch, mechanism, &mechanism->on_velocities, VAR_RATE);
-  const node *damping = expr_gradient(scratch, graph, &dissipation, NULL, 1, VAR_RATE, out.n);
+  const node *damping = expr_gradient(scratch, graph, &out.dissipation, NULL, 1, VAR_RATE, out.n);
   tangent *drift = tangent_in_time(scratch, graph, false);
   for (int i = 0; i < out.n; i++) {
     node lost = expr_add(graph, tangent_of(drift, out.momentum[i]), damping[i]);
@@ -80,13 +80,10 @@ equations lagrange_derive(pool *owner, const mechanism *mechanism) {
   return out;
 }
 
-static entry_list rewrite_entries(pool *pool, const entry_list *entries, rewriter *rewriter) {
-  entry_list made = {0};
-  RESERVE(pool, made, entries->count);
-  for (; made.count < entries->count; made.count++) {
-    entry each = entries->items[made.count];
-    made.items[made.count] = (entry){each.row, each.column, rewrite(rewriter, each.value)};
-  }
+entry_list entries_rewrite(pool *pool, const entry_list *entries, rewriter *rewriter) {
+  entry_list made = *entries;
+  UNSHARE(pool, made);
+  for (int k = 0; k < made.count; k++) made.items[k].value = rewrite(rewriter, made.items[k].value);
   return made;
 }
 
@@ -95,8 +92,8 @@ equations lagrange_rewrite(pool *pool, const equations *in, rewriter *rewriter) 
   out.violation = rewrite_all(rewriter, pool, in->violation, in->m);
   out.violation_rate = rewrite_all(rewriter, pool, in->violation_rate, in->m);
   out.bias = rewrite_all(rewriter, pool, in->bias, in->m);
-  out.jacobian = rewrite_entries(pool, &in->jacobian, rewriter);
-  out.mass = rewrite_entries(pool, &in->mass, rewriter);
+  out.jacobian = entries_rewrite(pool, &in->jacobian, rewriter);
+  out.mass = entries_rewrite(pool, &in->mass, rewriter);
   out.momentum = rewrite_all(rewriter, pool, in->momentum, in->n);
   out.applied = rewrite_all(rewriter, pool, in->applied, in->n);
   out.force = rewrite_all(rewriter, pool, in->force, in->n);

@@ -101,10 +101,12 @@ void model_free(cdae_model *model);
 /* The slots of a name; their count is 0 if there are none. */
 slot_range model_find(const cdae_model *model, const char *name);
 _Noreturn void model_refuse_name(const cdae_model *model, trap *trap, const char *name);
+cdae_status model_check_slots(const cdae_model *model, const int *slots, size_t count, cdae_error *error);
 
 /* Entry i of (coordinates, rates, states, motions, derived values). */
 const label *model_state_label(const cdae_model *model, int index);
 start_value model_start(const cdae_model *model, int index);
+node model_variable(const cdae_model *model, graph *graph, int index); /* not of a derived value */
 
 /* Where a slot lies among those entries, or -1. */
 static inline int model_start_index(const cdae_model *model, int slot) {

@@ -11,24 +11,6 @@ static void extend_name(cdae_model *model, const char *name, int length) {
   if (range->first + range->count == model->slots.count) range->count++;
 }
 
-/* Adds a slot, and extends the range of each name that covers it: P[2][3]' also belongs to P[2]' and to P'. */
-static void add_slot(cdae_model *model, text *name, const char *stem, int primes, node value) {
-  name->count = 0;
-  text_add(name, stem);
-  text_bytes(name, "''", primes);
-  const char *whole = string_copy(model->pool, name->items, name->count);
-  int length = (int)strcspn(whole, "'");
-  const char *suffix = whole + length;
-  for (extend_name(model, name->items, name->count); whole[length - 1] == ']';
-       extend_name(model, name->items, name->count)) {
-    do length--;
-    while (whole[length] != '[');
-    name->count = length;
-    text_add(name, suffix);
-  }
-  PUSH(model->pool, model->slots, (slot){whole, value});
-}
-
 typedef struct {
   slot slot;
   int family, index, source;
@@ -66,9 +48,25 @@ static void add_member(filler *filler, const char *name, node value, int source)
        (member){{name, value}, 2 * family + (name[strlen(name) - 1] == '\''), filler->members.count, source});
 }
 
-static void add_sourced(filler *filler, const char *stem, int primes, node value, int source) {
-  add_slot(filler->model, &filler->name, stem, primes, value);
-  PUSH(filler->model->pool, filler->model->slot_sources, source);
+/* Adds a slot, and extends the range of each name that covers it: P[2][3]' also belongs to P[2]' and to P'. */
+static void add_slot(filler *filler, const char *stem, int primes, node value, int source) {
+  cdae_model *model = filler->model;
+  text *name = &filler->name;
+  name->count = 0;
+  text_add(name, stem);
+  text_bytes(name, "''", primes);
+  const char *whole = string_copy(model->pool, name->items, name->count);
+  int length = (int)strcspn(whole, "'");
+  const char *suffix = whole + length;
+  for (extend_name(model, name->items, name->count); whole[length - 1] == ']';
+       extend_name(model, name->items, name->count)) {
+    do length--;
+    while (whole[length] != '[');
+    name->count = length;
+    text_add(name, suffix);
+  }
+  PUSH(model->pool, model->slots, (slot){whole, value});
+  PUSH(model->pool, model->slot_sources, source);
 }
 
 /* Turns the collected members into the slots of a group. They are sorted first, because a family's members may be
@@ -79,7 +77,7 @@ static void add_group(filler *filler, cdae_group group) {
   if (filler->members.count) qsort(filler->members.items, (size_t)filler->members.count, sizeof(member), by_family);
   for (int i = 0; i < filler->members.count; i++) {
     const member *each = &filler->members.items[i];
-    add_sourced(filler, each->slot.name, 0, each->slot.value, each->source);
+    add_slot(filler, each->slot.name, 0, each->slot.value, each->source);
   }
   filler->members.count = 0;
 }
@@ -89,8 +87,8 @@ static void add_derived_values(filler *filler, int first, int primes) {
   cdae_model *model = filler->model;
   for (int k = first; k < first + 3; k++) {
     const derived_value *each = &model->mechanism->derived_values.items[k];
-    add_sourced(filler, each->label.name, primes, primes ? tangent_of(filler->in_time, each->value) : each->value,
-                primes ? -1 : model->size + k);
+    add_slot(filler, each->label.name, primes, primes ? tangent_of(filler->in_time, each->value) : each->value,
+             primes ? -1 : model->size + k);
   }
 }
 
@@ -105,8 +103,8 @@ static void add_coordinates(filler *filler, cdae_group group, variable_kind kind
       add_derived_values(filler, BODY_DERIVED_VALUES * body++ + 3, primes - 1);
       i += 3;
     } else {
-      add_sourced(filler, each->label.name, primes, graph_variable(model->graph, kind, i),
-                  primes < 2 ? primes * model->n + i : -1);
+      add_slot(filler, each->label.name, primes, graph_variable(model->graph, kind, i),
+               primes < 2 ? primes * model->n + i : -1);
     }
   }
   model->groups[group] = (slot_range){first, model->slots.count - first};
@@ -153,21 +151,23 @@ static void list_candidates(cdae_model *model) {
   }
 }
 
+node model_variable(const cdae_model *model, graph *graph, int index) {
+  int rate = index - model->n, state = index - model->first_state, motion = state - model->mechanism->states.count;
+  if (state < 0) return rate < 0 ? graph_variable(graph, VAR_COORDINATE, index) : graph_variable(graph, VAR_RATE, rate);
+  return motion < 0 ? graph_variable(graph, VAR_STATE, state) : graph_variable(graph, VAR_MOTION, motion);
+}
+
 void model_make_slots(cdae_model *model, pool *scratch, rewriter *columns) {
   const mechanism *mechanism = model->mechanism;
   graph *graph = model->graph;
   filler filler = {
       .model = model, .name.pool = scratch, .families.pool = scratch, .in_time = tangent_in_time(scratch, graph, true)};
   model->slot_names.pool = model->pool;
-  add_sourced(&filler, "t", 0, graph_variable(graph, VAR_TIME, 0), -1);
+  add_slot(&filler, "t", 0, graph_variable(graph, VAR_TIME, 0), -1);
   add_coordinates(&filler, CDAE_COORDINATES, VAR_COORDINATE, 0);
   add_coordinates(&filler, CDAE_RATES, VAR_RATE, 1);
-  for (int i = 0; i < mechanism->states.count; i++)
-    add_member(&filler, mechanism->states.items[i].label.name, graph_variable(graph, VAR_STATE, i),
-               model->first_state + i);
-  for (int i = 0; i < mechanism->motions.count; i++)
-    add_member(&filler, mechanism->motions.items[i].label.name, graph_variable(graph, VAR_MOTION, i),
-               model->first_state + mechanism->states.count + i);
+  for (int i = model->first_state; i < model->size; i++)
+    add_member(&filler, model_state_label(model, i)->name, model_variable(model, graph, i), i);
   add_group(&filler, CDAE_STATES);
   add_multipliers(&filler, columns);
   for (int i = 0; i < mechanism->inputs.count; i++)
@@ -178,10 +178,10 @@ void model_make_slots(cdae_model *model, pool *scratch, rewriter *columns) {
     add_member(&filler, mechanism->outputs.items[i].label.name, rewrite(columns, mechanism->outputs.items[i].value),
                -1);
   add_group(&filler, CDAE_OUTPUTS);
-  add_sourced(&filler, "system.energy", 0, expr_add(graph, model->live.kinetic, model->live.potential), -1);
+  add_slot(&filler, "system.energy", 0, expr_add(graph, model->live.kinetic, model->live.potential), -1);
   model->drift_slot = model->slots.count;
-  add_sourced(&filler, "system.drift", 0, NO_NODE, -1);
-  add_sourced(&filler, "system.drift", 1, NO_NODE, -1);
+  add_slot(&filler, "system.drift", 0, NO_NODE, -1);
+  add_slot(&filler, "system.drift", 1, NO_NODE, -1);
   model->groups[CDAE_COLUMNS] = (slot_range){0, model->slots.count};
 
   add_coordinates(&filler, CDAE_ACCELERATIONS, VAR_ACCELERATION, 2);
@@ -212,4 +212,15 @@ void model_refuse_name(const cdae_model *model, trap *trap, const char *name) {
   for (int i = 0; i < model->slot_names.list.count; i++) suggest(&near, model->slot_names.list.items[i]);
   fail(trap, CDAE_ERROR_USAGE, "the model has no column or parameter `%s`%s%s%s", name,
        near.best ? "; did you mean `" : "", near.best ? near.best : "", near.best ? "`?" : "");
+}
+
+cdae_status model_check_slots(const cdae_model *model, const int *slots, size_t count, cdae_error *error) {
+  int total = model->slots.count;
+  if (count && !slots) return error_set(error, CDAE_ERROR_USAGE, "the array of slots is NULL");
+  if (count > (size_t)total)
+    return error_set(error, CDAE_ERROR_USAGE, "%zu slots are more than the model's %d", count, total);
+  for (size_t i = 0; i < count; i++)
+    if (slots[i] < 0 || slots[i] >= total)
+      return error_set(error, CDAE_ERROR_USAGE, "slot %d does not lie among the model's %d", slots[i], total);
+  return CDAE_OK;
 }

@@ -20,10 +20,8 @@ struct film {
   bool last_is_extra; /* it lies between two strides, and the next frame replaces it */
 };
 
-static node gauge_variable(graph *graph, const cdae_model *model, int index) {
-  return index < model->n ? graph_variable(graph, VAR_COORDINATE, index)
-                          : graph_variable(graph, VAR_STATE, index - model->n);
-}
+/* A model with no shape is shown by gauges: its coordinates, and then its states. Returns the index in y. */
+static int gauged(const cdae_model *model, int gauge) { return gauge < model->n ? gauge : gauge + model->n; }
 
 static void choose_channels(film *film) {
   enum { MOST_GAUGES = 12 };
@@ -41,7 +39,7 @@ static void choose_channels(film *film) {
   }
   const cdae_model *model = sim_model(film->sim);
   for (int i = 0; !film->shapes.count && i < model->n + model->mechanism->states.count && i < MOST_GAUGES; i++)
-    PUSH(film->pool, film->channels, gauge_variable(graph, model, i));
+    PUSH(film->pool, film->channels, model_variable(model, graph, gauged(model, i)));
 }
 
 film *film_new(pool *pool, cdae_sim *sim) {
@@ -95,11 +93,10 @@ static void write_shapes(json *json, const film *film) {
     json_close(json, '}');
   }
   json_close(json, ']');
+  const cdae_model *model = sim_model(film->sim);
   json_open(json, "gauges", '[');
   for (int i = 0; !film->shapes.count && i < film->channels.count; i++)
-    json_string(
-        json, NULL,
-        model_state_label(sim_model(film->sim), i + (i < sim_model(film->sim)->n ? 0 : sim_model(film->sim)->n))->name);
+    json_string(json, NULL, model_state_label(model, gauged(model, i))->name);
   json_close(json, ']');
 }
 

@@ -1,27 +1,19 @@
 /* A linear model for the terminal and for other programs. */
+#include "base/text.h"
 #include "report/csv.h"
 #include "report/linear_tables.h"
-#include <math.h>
-
-static const double turn = 6.283185307179586;
-
-static int width_of(const char *text) {
-  int width = 0;
-  for (; *text; text++) width += (*text & 0xC0) != 0x80;
-  return width;
-}
 
 /* Numbers are set right; the first column, and the last if `ends_in_words`, are set left. */
 static void print_table(pool *pool, FILE *out, const linear_table *table, bool ends_in_words) {
   fprintf(out, "\n%s%s\n", table->title, table->cells.count ? "" : ": too large to show; --json has it");
   int *widths = NEW(pool, int, table->columns);
   for (int k = 0; k < table->cells.count; k++)
-    if (width_of(table->cells.items[k]) > widths[k % table->columns])
-      widths[k % table->columns] = width_of(table->cells.items[k]);
+    if (string_width(table->cells.items[k]) > widths[k % table->columns])
+      widths[k % table->columns] = string_width(table->cells.items[k]);
   for (int k = 0; k < table->cells.count; k++) {
     int column = k % table->columns;
     bool is_last = column == table->columns - 1;
-    int padding = is_last && ends_in_words ? 0 : widths[column] - width_of(table->cells.items[k]);
+    int padding = is_last && ends_in_words ? 0 : widths[column] - string_width(table->cells.items[k]);
     fprintf(out, "  %*s%s%*s%s", column ? padding : 0, "", table->cells.items[k], column ? 0 : padding, "",
             is_last ? "\n" : "");
   }
@@ -63,7 +55,7 @@ static void write_modes(json *json, const linear_report *report) {
     json_open(json, NULL, '{');
     json_numbers(json, "eigenvalue", (double[]){mode.re, mode.im}, 2);
     json_number(json, "frequency", mode.frequency);
-    json_number(json, "hertz", mode.frequency / turn);
+    json_number(json, "hertz", mode.hertz);
     json_number(json, "damping_ratio", mode.damping_ratio);
     for (int imaginary = 0; imaginary < 2; imaginary++) {
       for (long i = 0; i < size; i++) part[i] = vectors[2 * ((long)mode.index * size + i) + imaginary];
@@ -104,8 +96,7 @@ void linear_write_csv(const linear_report *report, FILE *out) {
   linear_mode_list modes = linear_modes(report);
   for (int k = 0; k < modes.count; k++) {
     linear_mode mode = modes.items[k];
-    csv_write_numbers(out,
-                      (double[]){k + 1, mode.re, mode.im, mode.frequency, mode.frequency / turn, mode.damping_ratio},
+    csv_write_numbers(out, (double[]){k + 1, mode.re, mode.im, mode.frequency, mode.hertz, mode.damping_ratio},
                       COUNT_OF(head), '\n');
   }
 }

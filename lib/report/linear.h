@@ -3,7 +3,6 @@
 #define CDAE_REPORT_LINEAR_H
 
 #include "report/page.h"
-#include <cdae/cdae.h>
 
 typedef struct {
   pool *pool;

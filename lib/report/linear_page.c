@@ -6,7 +6,7 @@
 #include "study/control/linear.h"
 
 enum { MOST_FILMS = 20, FRAMES = 48 };
-static const double turn = 6.283185307179586, film_seconds = 2;
+static const double film_seconds = 2;
 
 static figure *pole_figure(const linear_report *report, const char *title) {
   figure *made = figure_new(report->pool, title);
@@ -34,7 +34,7 @@ static const char *mode_title(pool *pool, linear_mode mode, int number) {
   if (mode.im == 0)
     return string_format(pool, "Mode %d: %s at a rate of %.4g", number, mode.re > 0 ? "grows" : "decays",
                          mode.frequency);
-  return string_format(pool, "Mode %d: %.4g Hz, damping ratio %.3g", number, mode.frequency / turn,
+  return string_format(pool, "Mode %d: %.4g Hz, damping ratio %.3g", number, mode.hertz,
                        linear_mode_is_neutral(mode) ? 0 : mode.damping_ratio);
 }
 
@@ -51,7 +51,7 @@ static void add_films(const linear_report *report, page *page, cdae_sim *sim) {
     films[count] = film_new(report->pool, sim);
     titles[count] = mode_title(report->pool, modes.items[k], k + 1);
     for (int frame = 0; frame <= FRAMES; frame++) {
-      linear_pose(report->linear, sim, modes.items[k].index, turn * frame / FRAMES);
+      linear_pose(report->linear, sim, modes.items[k].index, 2 * M_PI * frame / FRAMES);
       film_take(films[count], film_seconds * frame / FRAMES);
     }
   }

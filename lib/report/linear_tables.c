@@ -5,9 +5,8 @@
 #include "study/control/linear_doubt.h"
 
 enum { MOST_MODES = 40, MOST_COLUMNS = 16, MOST_ROWS = 40, SHAPE_ENTRIES = 4 };
-static const double turn = 6.283185307179586;
-static const double prints_alike =
-    1e-4; /* entries of a shape that are this near keep their order, whatever rounding does */
+/* Entries of a shape that are this near keep their order, whatever rounding does. */
+static const double prints_alike = 1e-4;
 
 linear_mode_list linear_modes(const linear_report *report) {
   matrix values = report->linear->eigenvalues;
@@ -17,6 +16,7 @@ linear_mode_list linear_modes(const linear_report *report) {
   for (int k = 0; k < values.rows; k++) {
     linear_mode mode = {.index = k, .re = matrix_row(values, k)[0], .im = matrix_row(values, k)[1]};
     mode.frequency = hypot(mode.re, mode.im);
+    mode.hertz = mode.frequency / (2 * M_PI);
     mode.is_zero = mode.frequency <= smaller(rounding, 1e-5) || mode.frequency == 0;
     mode.damping_ratio = mode.is_zero ? NAN : -mode.re / mode.frequency + 0.0;
     if (mode.im >= 0 || mode.is_zero) PUSH(report->pool, modes, mode);
@@ -70,7 +70,7 @@ static const char *shape_of(const linear_report *report, linear_mode mode) {
     shown[best] = true;
     bool is_real = fabs(vector[2 * best + 1]) < 0.008 * size;
     text_format(&shape, "%s%s %.3g", listed ? ", " : "", linear->states.items[best], is_real ? vector[2 * best] : size);
-    if (!is_real) text_format(&shape, " at %.0f°", atan2(vector[2 * best + 1], vector[2 * best]) * 360 / turn);
+    if (!is_real) text_format(&shape, " at %.0f°", atan2(vector[2 * best + 1], vector[2 * best]) * 180 / M_PI);
   }
 }
 
@@ -91,7 +91,7 @@ static linear_table mode_table(const linear_report *report) {
              mode.im == 0 || mode.is_zero ? string_format(pool, "%.6g", re)
                                           : string_format(pool, "%.6g ± %.6gi", re, mode.im));
     add_cell(pool, &table, string_format(pool, "%.6g", mode.is_zero ? 0 : mode.frequency));
-    add_cell(pool, &table, string_format(pool, "%.6g", mode.is_zero ? 0 : mode.frequency / turn));
+    add_cell(pool, &table, string_format(pool, "%.6g", mode.is_zero ? 0 : mode.hertz));
     add_cell(pool, &table,
              mode.is_zero ? "" : string_format(pool, "%.4g", linear_mode_is_neutral(mode) ? 0 : mode.damping_ratio));
     add_cell(pool, &table, shape_of(report, mode));

@@ -8,9 +8,9 @@
 typedef struct {
   int index; /* among the eigenvalues */
   double re, im;
-  double frequency;     /* |eigenvalue|, in radians a unit of time */
-  double damping_ratio; /* NaN for an eigenvalue of 0 */
-  bool is_zero;         /* to the rounding of a repeated eigenvalue */
+  double frequency, hertz; /* |eigenvalue|, in radians and in cycles a unit of time */
+  double damping_ratio;    /* NaN for an eigenvalue of 0 */
+  bool is_zero;            /* to the rounding of a repeated eigenvalue */
 } linear_mode;
 typedef LIST(linear_mode) linear_mode_list;
 

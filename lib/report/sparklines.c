@@ -1,5 +1,6 @@
 #include "report/sparklines.h"
 
+#include "base/text.h"
 #include <math.h>
 
 enum { LEVELS = 8, MOST_CELLS = 60, FEWEST_CELLS = 8, NUMBERS_WIDTH = 3 * 11 + 2 };
@@ -8,12 +9,6 @@ typedef struct {
   const double *rows;
   int count, width;
 } table;
-
-static int character_count(const char *text) {
-  int count = 0;
-  for (; *text; text++) count += (*text & 0xC0) != 0x80;
-  return count;
-}
 
 /* Each cell shows the row at its middle, unless it holds a peak that stands out from all of those. */
 static void write_course(FILE *out, table table, int column, const double range[2], int cells, bool unicode) {
@@ -44,7 +39,7 @@ void sparklines_write(pool *pool, FILE *out, const record *record, terminal term
   table table = {rows.items, rows.count / record->slots.count, record->slots.count};
   int name_width = 0;
   for (int i = 1; i < table.width; i++)
-    name_width = (int)fmax(name_width, character_count(cdae_model_name(record->model, record->slots.items[i])));
+    name_width = (int)fmax(name_width, string_width(cdae_model_name(record->model, record->slots.items[i])));
   int cells = (int)fmax(fmin(terminal.width - 1 - name_width - NUMBERS_WIDTH, MOST_CELLS), FEWEST_CELLS);
   const char *faint = terminal.colour ? "\033[2m" : "", *tint = terminal.colour ? "\033[36m" : "";
   const char *plain = terminal.colour ? "\033[0m" : "";
@@ -52,7 +47,7 @@ void sparklines_write(pool *pool, FILE *out, const record *record, terminal term
     fprintf(out, "%s%*s%11s%11s%11s%s\n", faint, name_width + 2 + cells, "", "min", "max", "last", plain);
   for (int i = 1; i < table.width; i++) {
     const char *name = cdae_model_name(record->model, record->slots.items[i]);
-    fprintf(out, "%s%*s", name, name_width + 2 - character_count(name), "");
+    fprintf(out, "%s%*s", name, name_width + 2 - string_width(name), "");
     if (table.count == 1) {
       fprintf(out, "% .12g\n", table.rows[i]);
       continue;

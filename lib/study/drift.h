@@ -3,7 +3,6 @@
 #define CDAE_STUDY_DRIFT_H
 
 #include "solve/sim.h"
-#include <cdae/cdae.h>
 
 struct cdae_reference {
   trap trap; /* only while it is made */
@@ -19,8 +18,9 @@ struct cdae_reference {
   double own[CDAE_MEASURE_COUNT]; /* of a run ten times looser */
 };
 
-/* reference.c. `reference` has its trap, pool and times. */
-void reference_make(cdae_reference *reference, cdae_sim *sim, const int *slots, int count);
+/* In reference.c. With no slots, the coordinates are compared. Leaves the sim at its start. */
+cdae_reference *reference_new(cdae_sim *sim, double until, double every, const int *slots, int count,
+                              cdae_error *error);
 
 /* Keeps a failure as the sim's error. */
 cdae_status drift_measure(cdae_sim *sim, const cdae_reference *reference, double *largest, cdae_measure_callback row,

@@ -13,6 +13,8 @@ static const double step_growth = 10, spare_steps = 20000;
 typedef struct {
   cdae_reference *reference;
   cdae_sim *sim;
+  const int *slots;
+  int count;
   options options; /* the caller's */
   double most_steps;
   bool too_slow;
@@ -97,10 +99,19 @@ static method tightest_for_ida(maker *maker) {
   return best;
 }
 
+static void list_slots(cdae_reference *reference, const int *slots, int count) {
+  slot_range coordinates = reference->model->groups[CDAE_COORDINATES];
+  PUSH(reference->pool, reference->slots, 0);
+  PUSH(reference->pool, reference->slots, model_find(reference->model, "system.energy").first);
+  for (int i = 0; i < (count ? count : coordinates.count); i++)
+    PUSH(reference->pool, reference->slots, count ? slots[i] : coordinates.first + i);
+}
+
 /* Order 8 comes nearest to rounding. IDA is for stiff models, and for those that it follows further. */
 static void make(void *argument) {
   maker *maker = argument;
   cdae_reference *reference = maker->reference;
+  list_slots(reference, maker->slots, maker->count);
   method best = record(maker, (method){SOLVER_RK, TIGHTEST_DIGITS, 0});
   bool is_recorded = !reference->failure.status;
   if (!is_recorded) {
@@ -119,20 +130,19 @@ static void make(void *argument) {
   if (status && !reference->failure.status) reference->own[CDAE_SLOT_ERROR] = reference->own[CDAE_ENERGY_ERROR] = NAN;
 }
 
-void reference_make(cdae_reference *reference, cdae_sim *sim, const int *slots, int count) {
-  const cdae_model *model = reference->model = sim_model(sim);
-  slot_range coordinates = model->groups[CDAE_COORDINATES];
-  PUSH(reference->pool, reference->slots, 0);
-  PUSH(reference->pool, reference->slots, model_find(model, "system.energy").first);
-  for (int i = 0; i < (count ? count : coordinates.count); i++)
-    PUSH(reference->pool, reference->slots, count ? slots[i] : coordinates.first + i);
-
-  maker maker = {reference, sim, *sim_options(sim), INFINITY, false};
+cdae_reference *reference_new(cdae_sim *sim, double until, double every, const int *slots, int count,
+                              cdae_error *error) {
+  cdae_reference *made = handle_new(sizeof *made, error);
+  if (!made) return NULL;
+  made->model = sim_model(sim);
+  made->until = until;
+  made->every = every;
+  maker maker = {made, sim, slots, count, *sim_options(sim), INFINITY, false};
   sim_observer observer = {&maker, .on_progress = watch_work};
   sim_observe(sim, &observer);
-  cdae_status status = trap_run(&reference->trap, make, &maker);
+  made = handle_fill(made, make, &maker, error);
   sim_unobserve(sim, &observer);
   sim_reset(sim);
   sim_set_options(sim, &maker.options);
-  if (status) fail_with(&reference->trap, &reference->trap.error);
+  return made;
 }

@@ -16,10 +16,6 @@ typedef struct {
 
 static int stat_of(const findings *found, const char *name) { return (int)cdae_sim_stat(found->sim, name); }
 
-static bool has_traits(const findings *found, int slot, int mask, int wanted) {
-  return (found->traits[slot] & mask) == wanted;
-}
-
 /* Where the member starts in the name of a joint's reaction; else NULL. */
 static const char *reaction_member(const char *name) {
   const char *force = strstr(name, ".force[");
@@ -34,7 +30,7 @@ static const char *constraints_with(const findings *found, int mask, int wanted)
   for (int slot = first; slot < end; slot++) {
     const char *name = cdae_model_name(found->model, slot);
     const char *member = reaction_member(name);
-    if (has_traits(found, slot, mask, wanted) && (!member || strcmp(member, ".force[1]") == 0))
+    if ((found->traits[slot] & mask) == wanted && (!member || strcmp(member, ".force[1]") == 0))
       PUSH(found->pool, names, member ? string_copy(found->pool, name, member - name) : name);
   }
   text list = {.pool = found->pool};
@@ -56,8 +52,7 @@ static void print_start(FILE *out, const findings *found) {
   for (int slot = 1; slot < end && slot <= MOST_LINES; slot++) {
     const char *name = cdae_model_name(found->model, slot);
     double moved = found->row[slot] - found->given[slot];
-    int padding = 20;
-    for (const char *at = name; *at; at++) padding -= (*at & 0xC0) != 0x80;
+    int padding = 20 - string_width(name);
     fprintf(out, "  %s%*s ", name, padding > 0 ? padding : 0, "");
     if (isnan(found->given[slot]))
       fprintf(out, "%16s %16.9g  %s\n", "", found->row[slot] + 0.0, reaction_member(name) ? "reaction" : "multiplier");

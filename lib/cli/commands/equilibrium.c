@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "cli/rows.h"
 #include "cli/session.h"
 #include "cli/tracking.h"
@@ -20,8 +21,7 @@ static int_list shown_slots(request *request, const cdae_model *model) {
 
 static void print_values(FILE *out, const rows *rows, const double *slots) {
   for (int i = 0; i < rows->slots.count; i++) {
-    int padding = 24;
-    for (const char *at = rows->names[i]; *at; at++) padding -= (*at & 0xC0) != 0x80;
+    int padding = 24 - string_width(rows->names[i]);
     fprintf(out, "%s%*s % .10g\n", rows->names[i], padding > 0 ? padding : 0, "", slots[rows->slots.items[i]]);
   }
 }

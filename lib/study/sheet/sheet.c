@@ -113,10 +113,6 @@ static void add_dynamics(sheet *sheet) {
   add_vector(sheet, SECTION_Q, written->applied, written->n);
 }
 
-static node total_of(const sheet *sheet, const node_list *terms) {
-  return expr_sum(sheet->graph, CLONE(sheet->pool, node, terms->items, terms->count), terms->count);
-}
-
 /* L keeps the terms of T and V, so that the reader finds them again. */
 static void add_energies(sheet *sheet) {
   const cdae_model *model = sheet->model;
@@ -125,8 +121,7 @@ static void add_energies(sheet *sheet) {
   formula lagrangian =
       formula_plus(sheet->algebra, sheet_value(sheet, SECTION_T, 0, 0), -1, sheet_value(sheet, SECTION_V, 0, 0));
   sheet_add_formula(sheet, SECTION_L, (sheet_entry){0, 0, lagrangian, NO_FORMULA});
-  const node_list *dissipation = &model->mechanism->dissipation;
-  if (dissipation->count) sheet_add(sheet, SECTION_D, 0, 0, total_of(sheet, dissipation));
+  if (model->mechanism->dissipation.count) sheet_add(sheet, SECTION_D, 0, 0, model->written.dissipation);
 }
 
 static void add_steps(sheet *sheet) {

@@ -49,17 +49,9 @@ void sheet_add_form(sheet *sheet) {
 
 /* Time, the parameters and the inputs stay symbols. */
 static rewriter *to_start(const sheet *sheet) {
-  const mechanism *mechanism = sheet->model->mechanism;
-  graph *graph = sheet->graph;
-  rewriter *made = rewriter_new(sheet->pool, graph, ON_MOVING);
-  for (int i = 0; i < mechanism->coordinates.count; i++) {
-    map_set(&made->done, graph_variable(graph, VAR_COORDINATE, i), mechanism->coordinates.items[i].position.value);
-    map_set(&made->done, graph_variable(graph, VAR_RATE, i), mechanism->coordinates.items[i].rate.value);
-  }
-  for (int i = 0; i < mechanism->states.count; i++)
-    map_set(&made->done, graph_variable(graph, VAR_STATE, i), mechanism->states.items[i].start);
-  for (int i = 0; i < mechanism->motions.count; i++)
-    map_set(&made->done, graph_variable(graph, VAR_MOTION, i), mechanism->motions.items[i].start);
+  rewriter *made = rewriter_new(sheet->pool, sheet->graph, ON_MOVING);
+  for (int i = 0; i < sheet->model->size; i++)
+    map_set(&made->done, model_variable(sheet->model, sheet->graph, i), model_start(sheet->model, i).value);
   return made;
 }
 
@@ -81,21 +73,11 @@ static void add_derivative(sheet *sheet, section_id id, rewriter *start, const n
  */
 void sheet_add_linear(sheet *sheet) {
   const equations *written = &sheet->model->written;
-  const mechanism *mechanism = sheet->model->mechanism;
   rewriter *commanded = rewriter_new(sheet->pool, sheet->graph, ON(VAR_MOTION_ACCELERATION) | ON(VAR_STATE_RATE));
-  for (int i = 0; i < mechanism->states.count; i++)
-    map_set(&commanded->definitions, graph_variable(sheet->graph, VAR_STATE_RATE, i), mechanism->states.items[i].rate);
-  for (int i = 1; i < mechanism->motions.count; i += 2)
-    map_set(&commanded->definitions, graph_variable(sheet->graph, VAR_MOTION_ACCELERATION, i),
-            mechanism->motions.items[i].rate);
+  commanded->definitions = sheet->definitions;
   const node *force = rewrite_all(commanded, sheet->pool, written->force, written->n);
   rewriter *start = to_start(sheet);
-  entry_list mass = {0};
-  for (int k = 0; k < written->mass.count; k++) {
-    entry each = written->mass.items[k];
-    each.value = rewrite(start, each.value);
-    PUSH(sheet->pool, mass, each);
-  }
+  entry_list mass = entries_rewrite(sheet->pool, &written->mass, start);
   sheet_add_matrix(sheet, SECTION_MASS, written->n, written->n, &mass);
   add_derivative(sheet, SECTION_DAMPING, start, force, VAR_RATE, -1);
   add_derivative(sheet, SECTION_STIFFNESS, start, force, VAR_COORDINATE, -1);

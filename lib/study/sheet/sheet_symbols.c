@@ -7,13 +7,6 @@ void sheet_add_symbol(sheet *sheet, variable_kind kind, int index, const char *n
   PUSH(sheet->pool, sheet->symbols[kind], (sheet_symbol){name, variable, symbol});
 }
 
-static void add_coordinates(sheet *sheet, variable_kind kind, const char *primes) {
-  for (int i = 0; i < sheet->model->n; i++)
-    sheet_add_symbol(
-        sheet, kind, i,
-        string_format(sheet->pool, "%s%s", sheet->model->mechanism->coordinates.items[i].label.name, primes));
-}
-
 static const label *label_of(const mechanism *mechanism, variable_kind kind, int i) {
   switch (kind) {
   case VAR_STATE: return &mechanism->states.items[i].label;
@@ -21,8 +14,17 @@ static const label *label_of(const mechanism *mechanism, variable_kind kind, int
   case VAR_MULTIPLIER: return &mechanism->constraints.items[i].label;
   case VAR_INPUT: return &mechanism->inputs.items[i].label;
   case VAR_OUTPUT: return &mechanism->outputs.items[i].label;
+  case VAR_COORDINATE: return &mechanism->coordinates.items[i].label;
   default: return &mechanism->parameters.items[i].label;
   }
+}
+
+/* The variables of `kind`, named after those of `stem`. Only the odd entries of the motions have an acceleration. */
+static void add_primed(sheet *sheet, variable_kind kind, variable_kind stem, int count, const char *primes) {
+  int stride = stem == VAR_MOTION ? 2 : 1;
+  for (int i = stride - 1; i < count; i += stride)
+    sheet_add_symbol(sheet, kind, i,
+                     string_format(sheet->pool, "%s%s", label_of(sheet->model->mechanism, stem, i)->name, primes));
 }
 
 /* In the order of their slots. The rows of a body or a joint have none: they come last, as hip.z[1] and on. */
@@ -88,16 +90,12 @@ static void add_form_symbols(sheet *sheet) {
 /* A sum has its highest derivatives first. */
 void sheet_make_symbols(sheet *sheet) {
   const mechanism *mechanism = sheet->model->mechanism;
-  add_coordinates(sheet, VAR_ACCELERATION, "''");
-  for (int i = 1; i < mechanism->motions.count; i += 2)
-    sheet_add_symbol(sheet, VAR_MOTION_ACCELERATION, i,
-                     string_format(sheet->pool, "%s'", mechanism->motions.items[i].label.name));
-  add_coordinates(sheet, VAR_RATE, "'");
-  for (int i = 0; i < mechanism->states.count; i++)
-    sheet_add_symbol(sheet, VAR_STATE_RATE, i,
-                     string_format(sheet->pool, "%s'", mechanism->states.items[i].label.name));
+  add_primed(sheet, VAR_ACCELERATION, VAR_COORDINATE, sheet->model->n, "''");
+  add_primed(sheet, VAR_MOTION_ACCELERATION, VAR_MOTION, mechanism->motions.count, "'");
+  add_primed(sheet, VAR_RATE, VAR_COORDINATE, sheet->model->n, "'");
+  add_primed(sheet, VAR_STATE_RATE, VAR_STATE, mechanism->states.count, "'");
   add_group(sheet, VAR_MULTIPLIER, mechanism->constraints.count, CDAE_MULTIPLIERS);
-  add_coordinates(sheet, VAR_COORDINATE, "");
+  add_primed(sheet, VAR_COORDINATE, VAR_COORDINATE, sheet->model->n, "");
   add_group(sheet, VAR_STATE, mechanism->states.count, CDAE_STATES);
   add_group(sheet, VAR_MOTION, mechanism->motions.count, CDAE_STATES);
   sheet_add_symbol(sheet, VAR_TIME, 0, "t");
