@@ -9,14 +9,13 @@ envelope envelope_new(pool *pool, int width, int most_pairs) {
                     .stretch = 2,
                     .first = NEW(pool, double, width),
                     .last = NEW(pool, double, width),
-                    .rows = NEW(pool, double, 2L * most_pairs * width),
-                    .pair = NEW(pool, double, 2L * width)};
+                    .rows = NEW(pool, double, 2L * most_pairs * width)};
 }
 
-/* The pair for two stretches in a row. `out` may be either. */
-static void merge(int width, const double *early, const double *late, double *out) {
+/* The pair for two stretches in a row. `out` may be either. The rows of `late` lie `apart` numbers from each other. */
+static void merge(int width, const double *early, const double *late, int apart, double *out) {
   for (int i = 0; i < width; i++) {
-    const double values[] = {early[i], early[width + i], late[i], late[width + i]};
+    const double values[] = {early[i], early[width + i], late[i], late[apart + i]};
     int low = 0, high = 0;
     for (int k = 1; k < COUNT_OF(values); k++) {
       if (values[k] < values[low] || isnan(values[low])) low = k;
@@ -38,19 +37,17 @@ void envelope_add(envelope *envelope, const double *row) {
   if (index == envelope->stretch * envelope->most_pairs) {
     envelope->stretch *= 2;
     for (int i = 0; i < envelope->most_pairs / 2; i++)
-      merge(width, envelope->rows + 2 * i * size, envelope->rows + (2 * i + 1) * size, envelope->rows + i * size);
+      merge(width, envelope->rows + 2 * i * size, envelope->rows + (2 * i + 1) * size, width,
+            envelope->rows + i * size);
   }
   envelope->pairs = (int)(index / envelope->stretch) + 1;
   double *open = envelope->rows + (envelope->pairs - 1) * size;
   long place = index % envelope->stretch;
   if (place == 0) COPY(open, envelope->last, width);
-  if (place < 2) {
+  if (place < 2)
     COPY(open + width, envelope->last, width);
-    return;
-  }
-  COPY(envelope->pair, envelope->last, width);
-  COPY(envelope->pair + width, envelope->last, width);
-  merge(width, open, envelope->pair, open);
+  else
+    merge(width, open, envelope->last, 0, open);
 }
 
 double_list envelope_rows(const envelope *envelope, pool *pool) {

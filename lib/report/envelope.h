@@ -10,7 +10,7 @@ typedef struct {
   int most_pairs, pairs; /* of rows, one pair for each stretch */
   long stretch, taken;   /* rows in a stretch, and in all */
   double *first, *last;  /* these two rows stay exact */
-  double *rows, *pair;   /* the pairs, and room for one */
+  double *rows;          /* the pairs */
 } envelope;
 
 envelope envelope_new(pool *pool, int width, int most_pairs);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "report/embedded.h"
+#include "report/figure/figure.h"
 
 extern const embedded_file page_assets[], page_libraries[]; /* see assets/part.cmake */
 
@@ -27,35 +28,17 @@ static void write_base64(FILE *out, const unsigned char *bytes, size_t size) {
   }
 }
 
-void page_text(page *page, const char *text) {
-  for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-    if (strchr("<>&\"'", *at))
-      fprintf(page->out, "&#%d;", *at);
-    else
-      fputc_unlocked(*at, page->out);
-  }
-}
-
-static void write_element(page *page, const char *tag, const char *attributes, const char *text) {
-  fprintf(page->out, "<%s%s>", tag, attributes);
-  page_text(page, text);
-  fprintf(page->out, "</%s>\n", tag);
-}
-
-void page_heading(page *page, const char *text) { write_element(page, "h2", "", text); }
-void page_paragraph(page *page, const char *text) { write_element(page, "p", "", text); }
-void page_warning(page *page, const char *text) { write_element(page, "p", " class=\"warning\"", text); }
-void page_code(page *page, const char *text) { write_element(page, "pre", " tabindex=\"0\"", text); }
-
-void page_math(page *page, const char *latex) {
-  page->libraries |= PAGE_MATH;
-  write_element(page, "div", " class=\"math\"", latex);
-}
+void page_heading(page *page, const char *text) { figure_page_text(page->out, "h2", text); }
+void page_paragraph(page *page, const char *text) { figure_page_text(page->out, "p", text); }
+void page_warning(page *page, const char *text) { figure_page_text(page->out, "p class=\"warning\"", text); }
+void page_code(page *page, const char *text) { figure_page_text(page->out, "pre tabindex=\"0\"", text); }
 
 void page_equations(page *page, typeset_list lines) {
   for (int i = 0; i < lines.count; i++) {
     if (lines.items[i].caption) page_paragraph(page, lines.items[i].caption);
-    if (lines.items[i].latex) page_math(page, lines.items[i].latex);
+    if (!lines.items[i].latex) continue;
+    page->libraries |= PAGE_MATH;
+    figure_page_text(page->out, "div class=\"math\"", lines.items[i].latex);
   }
 }
 
@@ -63,7 +46,7 @@ void page_table(page *page, const char *const *cells, int rows, int columns) {
   fputs("<div class=\"table\"><table>\n", page->out);
   for (int row = 0; row < rows; row++) {
     fputs("<tr>", page->out);
-    for (int i = 0; i < columns; i++) write_element(page, row ? "td" : "th", "", cells[row * columns + i]);
+    for (int i = 0; i < columns; i++) figure_page_text(page->out, row ? "td" : "th", cells[row * columns + i]);
     fputs("</tr>\n", page->out);
   }
   fputs("</table></div>\n", page->out);
@@ -95,26 +78,12 @@ page page_open(pool *pool, FILE *out, const char *title, const char *subtitle) {
         "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; script-src 'unsafe-inline'; "
         "style-src 'unsafe-inline'; font-src data:; img-src data:\">\n<link rel=\"icon\" href=\"data:,\">\n",
         out);
-  write_element(&made, "title", "", title);
+  figure_page_text(out, "title", title);
   fprintf(out, "<style>\n%s</style>\n</head>\n<body>\n<header>\n", file_text(page_assets, "page.css"));
-  write_element(&made, "h1", "", title);
+  figure_page_text(out, "h1", title);
   if (subtitle) page_paragraph(&made, subtitle);
   fputs("</header>\n<main>\n", out);
   return made;
-}
-
-/* The words as a shell would take them. */
-static const char *command_line(pool *pool, int count, char *const *words) {
-  static const char plain[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+=.,/:%@";
-  text line = {.pool = pool};
-  text_add(&line, "cdae");
-  for (int i = 1; i < count; i++) {
-    bool quoted = !words[i][0] || words[i][strspn(words[i], plain)];
-    text_add(&line, quoted ? " '" : " ");
-    for (const char *at = words[i]; *at; at++) text_bytes(&line, *at == '\'' ? "'\\''" : at, *at == '\'' ? 4 : 1);
-    if (quoted) text_add(&line, "'");
-  }
-  return text_string(&line);
 }
 
 /* KaTeX's styles, with each list of font files replaced by the bytes of its first. */
@@ -153,8 +122,9 @@ static const char *write_licences(page *page) {
 }
 
 const char *page_close(page *page, int word_count, char *const *words) {
-  fprintf(page->out, "</main>\n<footer>\n<p>Made by cdae %s with</p>\n", cdae_version());
-  write_element(page, "pre", " class=\"command\"", command_line(page->pool, word_count, words));
+  fprintf(page->out, "</main>\n<footer>\n<p>Made by cdae %s with</p>\n<pre class=\"command\">", cdae_version());
+  figure_command(page->out, words, word_count);
+  fputs("</pre>\n", page->out);
   const char *lacking = write_licences(page);
   if (lacking) page_warning(page, lacking);
   fputs("</footer>\n", page->out);

@@ -2,7 +2,6 @@
 #ifndef CDAE_REPORT_PAGE_H
 #define CDAE_REPORT_PAGE_H
 
-#include "base/pool.h"
 #include "report/json.h"
 #include "report/typeset.h"
 
@@ -21,12 +20,10 @@ page page_open(pool *pool, FILE *out, const char *title, const char *subtitle); 
 /* Ends with the command line and the licences. Returns NULL, or a warning that says which package this build lacks. */
 const char *page_close(page *page, int word_count, char *const *words);
 
-void page_text(page *page, const char *text); /* in an element, or in a quoted attribute */
 void page_heading(page *page, const char *text);
 void page_paragraph(page *page, const char *text);
 void page_warning(page *page, const char *text);
 void page_code(page *page, const char *text);
-void page_math(page *page, const char *latex); /* one formula, with no $ around it; a long one wraps */
 void page_equations(page *page, typeset_list lines);
 
 /* `cells` lie row by row, and the first row is the head. */

@@ -76,13 +76,9 @@ void spread_plot(const spread_table *table, const double *times, int time_count,
       bool is_line = layers[layer].low == layers[layer].high;
       series *series = panel_series(panel, is_line ? SERIES_LINE : SERIES_BAND, NULL);
       series_color(series, 0);
-      for (int k = 0; k < time_count; k++) {
-        double low = measure(table->spread, k * table->count + i, layers[layer].low);
-        if (is_line)
-          series_add(series, times[k], low);
-        else
-          series_add_band(series, times[k], low, measure(table->spread, k * table->count + i, layers[layer].high));
-      }
+      for (int k = 0, stream = i; k < time_count; k++, stream += table->count)
+        series_add_band(series, times[k], measure(table->spread, stream, layers[layer].low),
+                        measure(table->spread, stream, layers[layer].high));
     }
   }
   figure_note(figure, "From light to dark: all runs, 5% to 95%, and 25% to 75%. The line is the median.");

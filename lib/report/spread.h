@@ -4,7 +4,6 @@
 
 #include "report/figure/figure.h"
 #include "report/json.h"
-#include <cdae/cdae.h>
 
 /* A stream whose name is NULL is left out. */
 typedef struct {

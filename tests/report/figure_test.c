@@ -24,8 +24,13 @@ static const char *text_of(const figure *figure, char *const *words, int word_co
   free(written);
   FILE *out = open_memstream(&written, &size);
   cr_assert(out);
-  if (words) figure_write_html(figure, out, words, word_count);
-  if (!words) figure_write_svg(figure, out);
+  if (words) {
+    figure_page_start(out, figure->title, words, word_count);
+    figure_page_add(out, figure);
+    figure_page_end(out);
+  } else {
+    figure_write_svg(figure, out);
+  }
   cr_assert_eq(fclose(out), 0);
   return written;
 }
@@ -40,7 +45,7 @@ static bool holds(figure_points points, double x, double y) {
   return false;
 }
 
-Test(figure, a_million_points_keep_every_peak_in_bounded_memory) {
+Test(figure, a_million_points_are_thinned_and_keep_every_peak) {
   enum { COUNT = 1000003, APART = 4001 };
   uint64_t seed = 1;
   series *line = lone_series(SERIES_LINE, (panel_style){0});
@@ -51,18 +56,6 @@ Test(figure, a_million_points_keep_every_peak_in_bounded_memory) {
   for (int i = 0; i < COUNT; i += APART) cr_expect(holds(points, i, i % 2 ? 2 + i : -2 - i), "peak %d", i);
   for (int i = 1; i < points.count; i++) cr_assert_lt(points.items[i - 1].x, points.items[i].x);
   cr_expect_eq(LAST(points).x, COUNT - 1);
-}
-
-Test(figure, a_crowd_is_thinned_and_its_outliers_stay) {
-  uint64_t seed = 2;
-  series *cloud = lone_series(SERIES_POINTS, (panel_style){0});
-  for (int i = 0; i < 300000; i++) {
-    series_add(cloud, random_between(&seed, 0, 1), random_between(&seed, 0, 1));
-    if (i == 777) series_add(cloud, 0.5, 1.2);
-  }
-  figure_points points = series_points(memory, cloud);
-  cr_expect_lt(points.count, 30000);
-  cr_expect(holds(points, 0.5, 1.2));
 }
 
 Test(figure, what_an_axis_cannot_show_leaves_a_gap) {

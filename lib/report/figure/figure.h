@@ -1,5 +1,5 @@
-/* A figure of stacked panels, written as SVG or into a plain page. Its pool owns it, and every text is copied and
- * escaped. Series are fed point by point and thinned in bounded memory, keeping every peak.
+/* A figure of stacked panels, written as SVG or into a plain page. Its pool owns it, and the texts that it is
+ * given must last as long. Series are fed point by point.
  *
  *   figure *plot = figure_new(pool, "A pendulum");
  *   panel *top = figure_panel(plot, (panel_style){.x_label = "t", .y_label = "drift", .log_y = true});
@@ -10,7 +10,6 @@
 #define CDAE_REPORT_FIGURE_H
 
 #include "base/pool.h"
-#include <stdbool.h>
 #include <stdio.h>
 
 typedef struct figure figure;
@@ -25,7 +24,7 @@ typedef struct {
   int height;  /* in pixels; the figure is 720 wide */
 } panel_style;
 
-typedef enum { SERIES_LINE, SERIES_POINTS, SERIES_MARKED_LINE, SERIES_CROSSES, SERIES_BAND } series_kind;
+typedef enum { SERIES_LINE, SERIES_MARKED_LINE, SERIES_CROSSES, SERIES_BAND } series_kind;
 
 figure *figure_new(pool *pool, const char *title); /* the title may be NULL */
 panel *figure_panel(figure *figure, panel_style style);
@@ -39,24 +38,23 @@ void series_color(series *series, int color); /* from 0; after each eight, they 
 void series_add(series *series, double x, double y);
 void series_add_band(series *series, double x, double low, double high);
 
-/* Plots the rows of a table against its first column: a panel for each array or lone column. Columns past what a
- * figure can show are counted in a note. */
+/* Fills an empty figure with the rows of a table, against its first column: a panel for each array or lone column.
+ * Columns past what a figure can show are counted in a note. */
 typedef struct figure_table figure_table;
 figure_table *figure_table_new(figure *figure, const char *const *names, int count);
 void figure_table_add(figure_table *table, const double *row); /* `count` values, in the order of the names */
 
 void figure_write_svg(const figure *figure, FILE *out);
 
-/* An offline page, light and dark, that holds one figure under its title and the command line. */
-void figure_write_html(const figure *figure, FILE *out, char *const *words, int word_count);
-
-/* The same page in parts. Between its start and end, a caller may also write markup of its own, such as a <table>. */
+/* An offline page, light and dark, headed by its title and the command line. Between its start and end, a caller may
+ * also write markup of its own, such as a <table>. */
 void figure_page_start(FILE *out, const char *title, char *const *words, int word_count);
-void figure_page_text(FILE *out, const char *tag, const char *text); /* "h2", "p", "td", ... */
+void figure_page_text(FILE *out, const char *tag, const char *text); /* such as "h2", or "p class=\"note\"" */
 void figure_page_add(FILE *out, const figure *figure);
 void figure_page_end(FILE *out);
 
-/* Writes text for SVG or HTML, inside an element or a quoted attribute. */
+/* These two serve every page and figure. The text goes inside an element or a quoted attribute. */
 void figure_escape(FILE *out, const char *text);
+void figure_command(FILE *out, char *const *words, int word_count); /* quoted, so that it can be pasted into a shell */
 
 #endif

@@ -1,4 +1,5 @@
 /* A page of figures, with no script. */
+#include "base/text.h"
 #include "report/figure/figure_parts.h"
 
 static const char *const colors_on_dark[FIGURE_COLORS] = {"#5aa9e6", "#ff8a4c", "#35c99b", "#e39ac4",
@@ -17,52 +18,38 @@ static const char style[] =
     "tr:nth-child(even){background:var(--tint)}\n"
     "@media screen and (prefers-color-scheme:dark){:root{--paper:#16181c;--ink:#e4e6ea;--tint:#23262c}\n";
 
-/* The length of the character at `at` if it is valid UTF-8 that XML allows, else 0. A file's name may be any bytes. */
-static int allowed_length(const unsigned char *at) {
-  static const int least[] = {0, 0, 0x80, 0x800, 0x10000};
-  if (*at < 0x80) return *at >= ' ' || *at == '\n' || *at == '\t';
-  if (*at < 0xc0 || *at > 0xf4) return 0;
-  int length = *at < 0xe0 ? 2 : *at < 0xf0 ? 3 : 4, code = *at & (0x7f >> length);
-  for (int i = 1; i < length; i++) {
-    if ((at[i] & 0xc0) != 0x80) return 0;
-    code = code << 6 | (at[i] & 0x3f);
-  }
-  bool reserved = (code >= 0xd800 && code <= 0xdfff) || code == 0xfffe || code == 0xffff || code > 0x10ffff;
-  return code < least[length] || reserved ? 0 : length;
-}
-
-/* Returns the bytes taken. */
+/* Returns the bytes taken. A file's name may be any bytes, so what is no character of XML becomes U+FFFD. */
 static int escape_character(FILE *out, const char *at) {
-  int length = allowed_length((const unsigned char *)at);
-  if (!length)
+  int length = 0, code = text_character(at, &length);
+  if (code < ' ' ? code != '\n' && code != '\t' : code >= 0xFFFD && code <= 0xFFFF)
     fputs("\ufffd", out);
   else if (strchr("<>&\"'", *at))
-    fprintf(out, "&#%d;", *at);
+    fprintf(out, "&#%d;", code);
   else
-    fwrite(at, 1, (size_t)length, out);
-  return length ? length : 1;
+    fwrite_unlocked(at, 1, (size_t)length, out);
+  return length;
 }
 
 void figure_escape(FILE *out, const char *text) {
   while (*text) text += escape_character(out, text);
 }
 
-/* Quoted so that it can be pasted into a shell. */
-static void write_word(FILE *out, const char *word) {
+void figure_command(FILE *out, char *const *words, int word_count) {
   static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/%@";
-  bool quoted = !*word || word[strspn(word, plain)];
-  if (quoted) figure_escape(out, "'");
-  while (*word) {
-    if (*word == '\'') figure_escape(out, "'\\'");
-    word += escape_character(out, word);
+  fputs("cdae", out);
+  for (int i = 1; i < word_count; i++) {
+    bool quoted = !*words[i] || words[i][strspn(words[i], plain)];
+    figure_escape(out, quoted ? " '" : " ");
+    for (const char *at = words[i]; *at; at += escape_character(out, at))
+      if (*at == '\'') figure_escape(out, "'\\'");
+    if (quoted) figure_escape(out, "'");
   }
-  if (quoted) figure_escape(out, "'");
 }
 
 void figure_page_text(FILE *out, const char *tag, const char *text) {
   fprintf(out, "<%s>", tag);
   figure_escape(out, text);
-  fprintf(out, "</%s>\n", tag);
+  fprintf(out, "</%.*s>\n", (int)strcspn(tag, " "), tag);
 }
 
 void figure_page_start(FILE *out, const char *title, char *const *words, int word_count) {
@@ -75,27 +62,15 @@ void figure_page_start(FILE *out, const char *title, char *const *words, int wor
   for (int i = 0; i < FIGURE_COLORS; i++) fprintf(out, ".c%d{color:%s}", i, colors_on_dark[i]);
   fputs("}\n</style>\n</head>\n<body>\n", out);
   figure_page_text(out, "h1", title);
-  if (!word_count) return;
-  fputs("<pre>cdae", out);
-  for (int i = 1; i < word_count; i++) {
-    fputc(' ', out);
-    write_word(out, words[i]);
-  }
+  fputs("<pre>", out);
+  figure_command(out, words, word_count);
   fputs("</pre>\n", out);
 }
 
-static void add_figure(FILE *out, const figure *figure, bool titled) {
+void figure_page_add(FILE *out, const figure *figure) {
   fputs("<figure>\n", out);
-  figure_draw(figure, out, true, titled);
+  figure_draw(figure, out, true);
   fputs("</figure>\n", out);
 }
 
-void figure_page_add(FILE *out, const figure *figure) { add_figure(out, figure, true); }
-
 void figure_page_end(FILE *out) { fputs("</body>\n</html>\n", out); }
-
-void figure_write_html(const figure *figure, FILE *out, char *const *words, int word_count) {
-  figure_page_start(out, figure->title ? figure->title : "cdae", words, word_count);
-  add_figure(out, figure, false);
-  figure_page_end(out);
-}

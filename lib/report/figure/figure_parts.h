@@ -7,7 +7,6 @@
 /* low = high, but in a band. In a gap, x is NaN. */
 typedef struct {
   double x, low, high;
-  long order;
 } figure_point;
 
 typedef LIST(figure_point) figure_points;
@@ -16,20 +15,12 @@ typedef struct {
   double least, most; /* least > most while it is empty */
 } figure_range;
 
-/* What is kept of a stretch of consecutive points. An order below 0 marks an empty place. */
-enum { KEPT_LEFT, KEPT_RIGHT, KEPT_LOW, KEPT_HIGH, KEPT_GAP, KEPT_COUNT };
-typedef struct {
-  figure_point kept[KEPT_COUNT];
-} figure_stretch;
-
 struct series {
   panel *panel;
   series_kind kind;
   const char *name;
   int color;
-  long added, stride; /* points in all, and in each stretch */
-  LIST(figure_stretch) stretches;
-  figure_points scatter;
+  figure_points points;
 };
 
 struct panel {
@@ -46,7 +37,7 @@ struct figure {
   LIST(const char *) notes;
 };
 
-/* The points that are left of a series, in the order in which they came. */
+/* The points to draw, in the order in which they came. A long line is thinned, and keeps every peak. */
 figure_points series_points(pool *pool, const series *series);
 
 enum { MOST_TICKS = 16, TICK_BYTES = 32 };
@@ -71,7 +62,6 @@ double figure_axis_place(const figure_axis *axis, double value); /* 0 to 1 */
 
 enum { FIGURE_COLORS = 8 };
 
-/* A page gives the colours of the paper and the ink itself, and may show the title as its own. */
-void figure_draw(const figure *figure, FILE *out, bool in_page, bool titled);
+void figure_draw(const figure *figure, FILE *out, bool in_page); /* a page gives the colours of the paper and the ink */
 
 #endif

@@ -16,15 +16,11 @@ typedef struct {
   figure_axis x, y;
 } canvas;
 
-static void put(const canvas *canvas, const char *format, ...) PRINTF_LIKE(2, 3);
-static void put(const canvas *canvas, const char *format, ...) {
-  if (!canvas->out) return;
-  char line[512];
+static PRINTF_LIKE(2, 3) void put(const canvas *canvas, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  format_list(line, sizeof line, format, arguments);
+  if (canvas->out) (void)vfprintf(canvas->out, format, arguments); // NOLINT(clang-analyzer-valist.Uninitialized)
   va_end(arguments);
-  fputs(line, canvas->out);
 }
 
 static void put_text(const canvas *canvas, double x, double y, const char *attributes, const char *text) {
@@ -50,9 +46,9 @@ static void open_series(const canvas *canvas, const series *series) {
 
 static void put_marker(const canvas *canvas, const series *series, double x, double y) {
   if (series->kind == SERIES_CROSSES) put(canvas, "<path d=\"M%.1f %.1fl8 8m0-8l-8 8\"/>", x - 4, y - 4);
-  if (series->kind == SERIES_POINTS || series->kind == SERIES_MARKED_LINE)
+  if (series->kind == SERIES_MARKED_LINE)
     put(canvas, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"%s\" fill=\"currentColor\" stroke=\"none\"/>", x, y,
-        series->added > 200 ? "1.8" : "3");
+        series->points.count > 200 ? "1.8" : "3");
 }
 
 static const char band_style[] = "fill=\"currentColor\" fill-opacity=\"0.22\" stroke=\"none\"";
@@ -75,7 +71,7 @@ static void draw_series(const canvas *canvas, const series *series) {
     figure_escape(canvas->out, series->name);
     put(canvas, "</title>");
   }
-  if (series->kind != SERIES_POINTS && series->kind != SERIES_CROSSES) {
+  if (series->kind != SERIES_CROSSES) {
     put(canvas, "<path %s d=\"", series->kind == SERIES_BAND ? band_style : "");
     for (int first = 0, i = 0; i <= points.count; i++) {
       if (i < points.count && !isnan(points.items[i].x)) continue;
@@ -206,9 +202,9 @@ static void draw_panel(canvas *canvas, const figure *figure, int index) {
 }
 
 /* Returns the height. */
-static double draw_all(const figure *figure, FILE *out, bool titled) {
+static double draw_all(const figure *figure, FILE *out) {
   canvas canvas = {.pool = figure->pool, .out = out, .top = 12};
-  if (titled && figure->title) {
+  if (figure->title) {
     put_text(&canvas, LEFT, 26, "font-weight=\"bold\" font-size=\"15\"", figure->title);
     canvas.top += 26;
   }
@@ -220,8 +216,8 @@ static double draw_all(const figure *figure, FILE *out, bool titled) {
   return canvas.top;
 }
 
-void figure_draw(const figure *figure, FILE *out, bool in_page, bool titled) {
-  int height = (int)ceil(draw_all(figure, NULL, titled));
+void figure_draw(const figure *figure, FILE *out, bool in_page) {
+  int height = (int)ceil(draw_all(figure, NULL));
   fprintf(out,
           "<svg%s width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\" role=\"img\" color=\"#1c1c1c\" "
           "fill=\"currentColor\" font-family=\"Helvetica, Arial, sans-serif\" font-size=\"12\" stroke-width=\"1.3\" "
@@ -230,11 +226,11 @@ void figure_draw(const figure *figure, FILE *out, bool in_page, bool titled) {
   figure_escape(out, figure->title ? figure->title : "A plot");
   fputs("\">\n", out);
   if (!in_page) fprintf(out, "<rect width=\"%d\" height=\"%d\" fill=\"#fff\"/>\n", WIDTH, height);
-  draw_all(figure, out, titled);
+  draw_all(figure, out);
   fputs("</svg>\n", out);
 }
 
 void figure_write_svg(const figure *figure, FILE *out) {
   fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n", out);
-  figure_draw(figure, out, false, true);
+  figure_draw(figure, out, false);
 }

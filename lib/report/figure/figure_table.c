@@ -22,12 +22,11 @@ static const char *array_of(pool *pool, const char *name) {
 figure_table *figure_table_new(figure *figure, const char *const *names, int count) {
   pool *pool = figure->pool;
   figure_table *table = NEW(pool, figure_table, 1);
-  int first_panel = figure->panels.count;
   for (int column = 1; column < count; column++) {
     const char *array = array_of(pool, names[column]);
-    int at = first_panel;
+    int at = 0;
     while (at < figure->panels.count && strcmp(figure->panels.items[at]->style.y_label, array) != 0) at++;
-    if (at - first_panel == MOST_PANELS) continue;
+    if (at == MOST_PANELS) continue;
     if (at == figure->panels.count) figure_panel(figure, (panel_style){.x_label = names[0], .y_label = array});
     panel *panel = figure->panels.items[at];
     if (panel->series.count == MOST_IN_PANEL) continue;
