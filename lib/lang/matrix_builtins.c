@@ -16,12 +16,6 @@ static value flat(value v) {
   return v;
 }
 
-/* a d - b c */
-static node minor(graph *graph, node a, node b, node c, node d) {
-  node main = expr_mul(graph, a, d);
-  return expr_sub(graph, main, expr_mul(graph, b, c));
-}
-
 BUILTIN(dot) {
   if (arguments[0].rank == 2) wrong_shape(reader, self, arguments[0], "vectors");
   if (arguments[1].rank == 2 || arguments[1].rows != arguments[0].rows)
@@ -34,12 +28,10 @@ BUILTIN(cross) {
   value b = arguments[1];
   if (a.rank != 1 || a.rows < 2 || a.rows > 3) wrong_shape(reader, self, a, "vectors of 2 or 3");
   if (b.rank != 1 || b.rows != a.rows) wrong_shape(reader, self, b, value_shape(reader, a));
-  if (a.rows == 2) return value_scalar(reader, minor(reader->graph, a.items[0], a.items[1], b.items[0], b.items[1]));
-  value made = value_like(reader, a);
-  for (int i = 0; i < 3; i++)
-    made.items[i] =
-        minor(reader->graph, a.items[(i + 1) % 3], a.items[(i + 2) % 3], b.items[(i + 1) % 3], b.items[(i + 2) % 3]);
-  return made;
+  triple padded[2] = {0};
+  for (int i = 0; i < 2; i++) COPY(padded[i].at, arguments[i].items, a.rows);
+  triple made = triple_cross(reader->graph, padded[0], padded[1]);
+  return a.rows == 2 ? value_scalar(reader, made.at[2]) : value_vector(reader, made.at, 3);
 }
 
 BUILTIN(norm) {
@@ -93,15 +85,11 @@ BUILTIN(eye) {
 /* The determinant of a matrix of up to 3 by 3. For Cramer's rule, its column `replaced` is taken from column `b_column`
  * of b; -1 replaces none. */
 static node small_determinant(graph *graph, value a, int replaced, value b, int b_column) {
-  node m[3][3] = {{NODE_ONE}, {NODE_ZERO, NODE_ONE}, {NODE_ZERO, NODE_ZERO, NODE_ONE}};
+  matrix3 m = matrix3_identity();
   for (int i = 0; i < a.rows; i++)
-    for (int j = 0; j < a.rows; j++) m[i][j] = j == replaced ? value_entry(b, i, b_column) : value_entry(a, i, j);
-  node total = NODE_ZERO;
-  for (int j = 0; j < 3; j++) {
-    node cofactor = minor(graph, m[1][(j + 1) % 3], m[1][(j + 2) % 3], m[2][(j + 1) % 3], m[2][(j + 2) % 3]);
-    total = expr_add(graph, total, expr_mul(graph, m[0][j], cofactor));
-  }
-  return total;
+    for (int j = 0; j < a.rows; j++)
+      m.rows[i].at[j] = j == replaced ? value_entry(b, i, b_column) : value_entry(a, i, j);
+  return triple_dot(graph, m.rows[0], triple_cross(graph, m.rows[1], m.rows[2]));
 }
 
 /* Gaussian elimination on the rows of [A B], which returns det A. The entries are expressions, so only a run can tell

@@ -2,29 +2,7 @@
 #include "base/text.h"
 #include "lang/syntax.h"
 
-static const char *const keywords[] = {[SAY_CONST] = "const",
-                                       [SAY_PARAM] = "param",
-                                       [SAY_COORD] = "coord",
-                                       [SAY_INPUT] = "input",
-                                       [SAY_STATE] = "state",
-                                       [SAY_MOTION] = "motion",
-                                       [SAY_LET] = "let",
-                                       [SAY_OUTPUT] = "output",
-                                       [SAY_CONSTRAINT] = "constraint",
-                                       [SAY_START] = "start",
-                                       [SAY_RATE] = "rate",
-                                       [SAY_KINETIC] = "kinetic",
-                                       [SAY_POTENTIAL] = "potential",
-                                       [SAY_DISSIPATION] = "dissipation",
-                                       [SAY_FORCE] = "force",
-                                       [SAY_FOR] = "for",
-                                       [SAY_END] = "end",
-                                       [SAY_DURATION] = "duration",
-                                       [SAY_STOP] = "stop",
-                                       [SAY_GRAVITY] = "gravity",
-                                       [SAY_BODY] = "body",
-                                       [SAY_JOINT] = "joint",
-                                       [SAY_DRAW] = "draw"};
+static const char *keyword_of(const statement *statement);
 
 static bool accept(parser *parser, int kind) {
   bool seen = parser->at->kind == kind;
@@ -84,7 +62,7 @@ static void read_definition(parser *parser, statement *out) {
 static void read_unknown(parser *parser, statement *out) {
   read_name(parser, out);
   if (parser->at->kind == ',')
-    parser_refuse(parser, parser->at, "`%s` declares one name\ngive each a line of its own", keywords[out->kind]);
+    parser_refuse(parser, parser->at, "`%s` declares one name\ngive each a line of its own", keyword_of(out));
   out->is_guess = out->kind == SAY_COORD && accept(parser, '~');
   if (out->is_guess || accept(parser, '=')) out->value = parse_expression(parser);
   if (out->kind != SAY_INPUT) return;
@@ -140,46 +118,63 @@ static void read_body(parser *parser, statement *out) {
   out->value = parse_arguments(parser, out->name);
 }
 
-static void read_rest(parser *parser, statement *out) {
-  switch (out->kind) {
-  case SAY_CONST:
-  case SAY_PARAM:
-  case SAY_LET:
-  case SAY_JOINT:
-  case SAY_OUTPUT: read_definition(parser, out); return;
-  case SAY_COORD:
-  case SAY_INPUT:
-  case SAY_STATE:
-  case SAY_MOTION: read_unknown(parser, out); return;
-  case SAY_CONSTRAINT: read_constraint(parser, out); return;
-  case SAY_START:
-  case SAY_RATE: read_equation(parser, out); return;
-  case SAY_FOR: read_loop(parser, out); return;
-  case SAY_END: return;
-  case SAY_BODY: read_body(parser, out); return;
-  case SAY_FORCE:
-    out->left = parse_expression(parser);
-    expect_word(parser, "on");
-    break;
-  case SAY_STOP: expect_word(parser, "when"); break;
-  default:
-    if (parser->at->kind == '=') parser_refuse(parser, parser->at, "`%s` takes no `=`", keywords[out->kind]);
-  }
+static void read_force(parser *parser, statement *out) {
+  out->left = parse_expression(parser);
+  expect_word(parser, "on");
   out->value = parse_expression(parser);
 }
 
+static void read_stop(parser *parser, statement *out) {
+  expect_word(parser, "when");
+  out->value = parse_expression(parser);
+}
+
+static void read_value(parser *parser, statement *out) {
+  if (parser->at->kind == '=') parser_refuse(parser, parser->at, "`%s` takes no `=`", keyword_of(out));
+  out->value = parse_expression(parser);
+}
+
+static const struct {
+  const char *word;
+  void (*read_rest)(parser *parser, statement *out); /* NULL if nothing follows the word */
+} keywords[] = {[SAY_CONST] = {"const", read_definition},
+                [SAY_PARAM] = {"param", read_definition},
+                [SAY_COORD] = {"coord", read_unknown},
+                [SAY_INPUT] = {"input", read_unknown},
+                [SAY_STATE] = {"state", read_unknown},
+                [SAY_MOTION] = {"motion", read_unknown},
+                [SAY_LET] = {"let", read_definition},
+                [SAY_OUTPUT] = {"output", read_definition},
+                [SAY_CONSTRAINT] = {"constraint", read_constraint},
+                [SAY_START] = {"start", read_equation},
+                [SAY_RATE] = {"rate", read_equation},
+                [SAY_KINETIC] = {"kinetic", read_value},
+                [SAY_POTENTIAL] = {"potential", read_value},
+                [SAY_DISSIPATION] = {"dissipation", read_value},
+                [SAY_FORCE] = {"force", read_force},
+                [SAY_FOR] = {"for", read_loop},
+                [SAY_END] = {"end", NULL},
+                [SAY_DURATION] = {"duration", read_value},
+                [SAY_STOP] = {"stop", read_stop},
+                [SAY_GRAVITY] = {"gravity", read_value},
+                [SAY_BODY] = {"body", read_body},
+                [SAY_JOINT] = {"joint", read_definition},
+                [SAY_DRAW] = {"draw", read_value}};
+
+static const char *keyword_of(const statement *statement) { return keywords[statement->kind].word; }
+
 static statement_kind read_keyword(parser *parser) {
   for (int kind = 0; kind < COUNT_OF(keywords); kind++)
-    if (accept_word(parser, keywords[kind])) return (statement_kind)kind;
+    if (accept_word(parser, keywords[kind].word)) return (statement_kind)kind;
   const token *at = parser->at;
   if (at->kind != TOKEN_NAME)
     parser_refuse(parser, at, "a statement starts with a keyword, such as `param`, `coord` or `kinetic`%s",
                   at->kind == '+' || at->kind == '-' ? "\nto go on from the line above, end that line with the operator"
                                                      : "");
   suggestion near = {.wanted = parser->names->list.items[at->name]};
-  for (int kind = 0; kind < COUNT_OF(keywords); kind++) suggest(&near, keywords[kind]);
+  for (int kind = 0; kind < COUNT_OF(keywords); kind++) suggest(&near, keywords[kind].word);
   for (int kind = 0; kind < COUNT_OF(keywords) && !near.best; kind++)
-    if (strncmp(near.wanted, keywords[kind], strlen(keywords[kind])) == 0) near.best = keywords[kind];
+    if (strncmp(near.wanted, keywords[kind].word, strlen(keywords[kind].word)) == 0) near.best = keywords[kind].word;
   parser_refuse(parser, at, "`%s` is not a statement%s", near.wanted,
                 at[1].kind == '=' ? "\nto name a value, start the line with `param` or `let`"
                                   : suggestion_text(parser->pool, &near));
@@ -207,7 +202,7 @@ void parse_statements(parser *parser, statement_list *out) {
     statement made = {.name = NO_NAME, .place = {parser->source, parser->at->offset}};
     parser->code.count = 0;
     made.kind = read_keyword(parser);
-    read_rest(parser, &made);
+    if (keywords[made.kind].read_rest) keywords[made.kind].read_rest(parser, &made);
     expect(parser, TOKEN_LINE, parser->code.count ? "an operator or the end of the line" : "the end of the line");
     PUSH(parser->pool, *out, made);
     pair_loops(parser, out, &open);

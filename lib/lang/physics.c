@@ -119,13 +119,10 @@ static void add_energy(reader *reader, const statement *statement) {
   mechanism *mechanism = reader->mechanism;
   bool kinetic = statement->kind == SAY_KINETIC;
   bool potential = statement->kind == SAY_POTENTIAL;
-  const char *what = kinetic ? "`kinetic`" : potential ? "`potential`" : "`dissipation`";
+  const char *where = kinetic ? "in `kinetic`" : potential ? "in `potential`" : "in `dissipation`";
   value given = evaluate_array(reader, statement->value);
-  node term = as_scalar(reader, given, what);
-  forbid(reader, given, ON_RESULTS | (kinetic ? ON_SIGNALS : 0),
-         kinetic     ? "in `kinetic`"
-         : potential ? "in `potential`"
-                     : "in `dissipation`");
+  node term = as_scalar(reader, given, where + strlen("in "));
+  forbid(reader, given, ON_RESULTS | (kinetic ? ON_SIGNALS : 0), where);
   if (potential && graph_depends(reader->graph, term, ON(VAR_RATE)))
     check_rate_factors(reader, term, given.place, ON_SIGNALS, "times a rate in `potential`");
   node_list *terms = kinetic ? &mechanism->kinetic : potential ? &mechanism->potential : &mechanism->dissipation;

@@ -3,7 +3,6 @@
 #define CDAE_LANG_SYNTAX_H
 
 #include "lang/token.h"
-#include <stdbool.h>
 
 typedef enum {
   DO_NUMBER,
