@@ -7,6 +7,7 @@
 #include <math.h>
 #include <mpi.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -52,40 +53,25 @@ typedef struct {
   size_t next, runs, fields;
   cdae_error failure;
 
-  pthread_mutex_t lock; /* of what follows, which rank 0 shares with its second thread */
-  pthread_cond_t ordered, done;
+  /* Rank 0 posts an order for its second thread, and no other until that thread has posted its parcel. */
+  sem_t ordered, done;
   batch own_order;
   parcel *own_parcel;
-  bool own_is_done, closing;
 } job;
 
 static void *work_beside(void *argument) {
   job *job = argument;
-  pthread_mutex_lock(&job->lock);
-  while (!job->closing) {
-    batch order = job->own_order;
-    if (order.count == 0) {
-      pthread_cond_wait(&job->ordered, &job->lock);
-      continue;
-    }
-    pthread_mutex_unlock(&job->lock);
-    parcel *made = parcel_fill(job->sweep, job->crew.trace_size, order);
-    pthread_mutex_lock(&job->lock);
-    job->own_order.count = 0;
-    job->own_parcel = made;
-    job->own_is_done = true;
-    pthread_cond_signal(&job->done);
+  for (;;) {
+    if (sem_wait(&job->ordered) != 0) continue; /* a signal came */
+    if (job->own_order.count == 0) return NULL;
+    job->own_parcel = parcel_fill(job->sweep, job->crew.trace_size, job->own_order);
+    sem_post(&job->done);
   }
-  pthread_mutex_unlock(&job->lock);
-  return NULL;
 }
 
 static void tell_own_thread(job *job, batch order) {
-  pthread_mutex_lock(&job->lock);
   job->own_order = order;
-  job->closing = order.count == 0;
-  pthread_cond_signal(&job->ordered);
-  pthread_mutex_unlock(&job->lock);
+  sem_post(&job->ordered);
 }
 
 /* Batches shrink towards the end, so that the ranks finish together. */
@@ -150,11 +136,8 @@ static void receive(job *job) {
   clock_gettime(CLOCK_REALTIME, &until);
   until.tv_sec += (until.tv_nsec + POLL_NANOSECONDS) / 1000000000;
   until.tv_nsec = (until.tv_nsec + POLL_NANOSECONDS) % 1000000000;
-  pthread_mutex_lock(&job->lock);
-  if (may_sleep && !job->own_is_done) pthread_cond_timedwait(&job->done, &job->lock, &until);
-  if (job->own_is_done) take_parcel(job, 0, job->own_parcel);
-  job->own_is_done = false;
-  pthread_mutex_unlock(&job->lock);
+  if ((may_sleep ? sem_timedwait(&job->done, &until) : sem_trywait(&job->done)) == 0)
+    take_parcel(job, 0, job->own_parcel);
 }
 
 /* After a failure, what is still to come is received and dropped. */
@@ -182,6 +165,8 @@ static cdae_status run_on_ranks(crew *crew, cdae_sweep *sweep, size_t skip, cdae
   job->sweep = sweep;
   job->next = skip;
   cdae_sweep_size(sweep, &job->runs, &job->fields);
+  sem_init(&job->ordered, 0, 0);
+  sem_init(&job->done, 0, 0);
   pthread_t beside = {0};
   if (pthread_create(&beside, NULL, work_beside, job) != 0)
     return error_set(error, CDAE_ERROR_MEMORY, "cannot start a thread");
@@ -252,12 +237,7 @@ int main(int count, char **words) {
   int rank = 0;
   int exit_status = 0;
   MPI_Init_thread(&count, &words, MPI_THREAD_FUNNELED, &provided);
-  job job = {.crew = {.run = run_on_ranks, .usual_threads = "1"},
-             .count = count,
-             .words = words,
-             .lock = PTHREAD_MUTEX_INITIALIZER,
-             .ordered = PTHREAD_COND_INITIALIZER,
-             .done = PTHREAD_COND_INITIALIZER};
+  job job = {.crew = {.run = run_on_ranks, .usual_threads = "1"}, .count = count, .words = words};
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &job.ranks);
   job.crew.ranks = job.ranks;
