@@ -80,14 +80,9 @@ static void draw(double share, double seconds) {
     end = stpcpy(end, terminal.unicode ? (done ? "█" : "░") : (done ? "#" : "-"));
   }
   double rest = seconds * (1 - share) / share;
+  int unit = rest < 120 ? 1 : rest < 7200 ? 60 : 3600;
   if (rest < 1e7)
-    format_into(left, sizeof left, "%.0f %s left",
-                ceil(rest < 120    ? rest
-                     : rest < 7200 ? rest / 60
-                                   : rest / 3600),
-                rest < 120    ? "s"
-                : rest < 7200 ? "min"
-                              : "h");
+    format_into(left, sizeof left, "%.0f %s left", ceil(rest / unit), unit == 1 ? "s" : unit == 60 ? "min" : "h");
   /* The cursor returns, so that whatever is printed next covers the bar. */
   fprintf(stderr, "\r%s %3d%%  %-*s\r", line, (int)(100 * share), WORDS_WIDTH - 7, left);
 }

@@ -3,7 +3,6 @@
 #define CDAE_CLI_TRACKING_H
 
 #include "cli/request.h"
-#include <cdae/cdae.h>
 
 extern const flag track_flags[]; /* --track, --free */
 

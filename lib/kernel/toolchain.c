@@ -1,7 +1,6 @@
 #include "kernel/toolchain.h"
 
 #include "base/text.h"
-#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>

@@ -3,7 +3,6 @@
 #define CDAE_LINEAR_MATRIX_H
 
 #include "base/pool.h"
-#include <stdbool.h>
 
 typedef struct {
   int rows, columns;

@@ -1,8 +1,8 @@
 /* Constrained least squares: among the roots of r(u) = 0, the one nearest to a target. The Jacobian is sparse, and may
  * have any shape and rank. The start, the assembly of bodies and the equilibrium are all problems of this kind.
  *
- *   nearest_descend      finds a root, by Levenberg and Marquardt's method. Where there is none, it finds least
- * squares. nearest_slide        moves through neighbouring roots towards the target, by Rosen's gradient projection.
+ *   nearest_descend      finds a root, or else the least squares, by Levenberg and Marquardt's method.
+ *   nearest_slide        moves through neighbouring roots towards the target, by Rosen's gradient projection.
  *   nearest_multistart   looks for a nearer root on another branch.
  *
  * A problem gives its equations by callbacks, and its scales in `squares`. Each function here expects the residuals

@@ -3,7 +3,6 @@
 #define CDAE_LINEAR_SPARSE_H
 
 #include "base/pool.h"
-#include <stdbool.h>
 
 typedef struct {
   int row, column;

@@ -3,7 +3,6 @@
 #define CDAE_REPORT_DRIFT_H
 
 #include "report/figure/figure.h"
-#include <cdae/cdae.h>
 
 typedef struct {
   const char *form;

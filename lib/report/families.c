@@ -1,7 +1,6 @@
 #include "report/families.h"
 
 #include "base/names.h"
-#include "base/text.h"
 
 enum { SHOWN_AT_FIRST = 4, MOST_SHOWN = 12 };
 

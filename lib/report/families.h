@@ -3,7 +3,6 @@
 #define CDAE_REPORT_FAMILIES_H
 
 #include "base/pool.h"
-#include <stdbool.h>
 
 typedef struct {
   const char *name; /* with no indices: "P'" for P[2][3]' */

@@ -16,24 +16,15 @@ static int by_order(const void *a, const void *b) {
 }
 
 static void write_roff(FILE *out, const char *before, const char *words, const char *after) {
+  static const char signs[] = "-\\'`~^";
+  static const char *const escapes[] = {"\\-", "\\e", "\\(aq", "\\(ga", "\\(ti", "\\(ha"};
   fputs(before, out);
   for (; *words; words++) {
-    const char *escape = *words == '-'    ? "\\-"
-                         : *words == '\\' ? "\\e"
-                         : *words == '\'' ? "\\(aq"
-                         : *words == '`'  ? "\\(ga"
-                         : *words == '~'  ? "\\(ti"
-                         : *words == '^'  ? "\\(ha"
-                                          : NULL;
-    if (escape)
-      fputs(escape, out);
-    else
-      fputc(*words, out);
+    const char *sign = strchr(signs, *words);
+    fputs(sign ? escapes[sign - signs] : (char[]){*words, 0}, out);
   }
   fputs(after, out);
 }
-
-static void write_title(FILE *out) { fprintf(out, ".TH CDAE 1 \"\" \"cdae %s\" \"User Commands\"\n", cdae_version()); }
 
 static void write_commands(FILE *out) {
   for (int i = 0; i < COUNT_OF(commands); i++) {
@@ -75,20 +66,18 @@ static void write_models(FILE *out) {
 }
 
 static void write_line(FILE *out, const char *line) {
-  static const struct {
-    const char *mark;
-    void (*write)(FILE *);
-  } sections[] = {{"@title@\n", write_title},
-                  {"@commands@\n", write_commands},
-                  {"@flags@\n", write_flags},
-                  {"@names@\n", write_names},
-                  {"@models@\n", write_models}};
-  for (int i = 0; i < COUNT_OF(sections); i++) {
-    if (strcmp(line, sections[i].mark) != 0) continue;
-    sections[i].write(out);
-    return;
-  }
-  fputs(line, out);
+  if (strcmp(line, "@title@\n") == 0)
+    fprintf(out, ".TH CDAE 1 \"\" \"cdae %s\" \"User Commands\"\n", cdae_version());
+  else if (strcmp(line, "@commands@\n") == 0)
+    write_commands(out);
+  else if (strcmp(line, "@flags@\n") == 0)
+    write_flags(out);
+  else if (strcmp(line, "@names@\n") == 0)
+    write_names(out);
+  else if (strcmp(line, "@models@\n") == 0)
+    write_models(out);
+  else
+    fputs(line, out);
 }
 
 int main(int count, char **words) {

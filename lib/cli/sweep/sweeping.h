@@ -3,7 +3,6 @@
 #define CDAE_CLI_SWEEPING_H
 
 #include "cli/request.h"
-#include <cdae/cdae.h>
 
 extern const command sweep_command;
 

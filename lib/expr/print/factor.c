@@ -38,7 +38,8 @@ static formula times_primitive(algebra *algebra, formula factor, formula sum) {
   return formula_scale(algebra, rest.weight, formula_times(algebra, factor, rest.of, 1));
 }
 
-formula factor_common(algebra *algebra, formula sum) {
+/* Writes a sum as the factors that all its terms share, times the rest: 2 a x + 4 a y becomes 2 a (x + 2 y). */
+static formula factor_common(algebra *algebra, formula sum) {
   if (term_count(algebra, sum) < 2) return sum;
   formula shared = shared_by(algebra, sum);
   return times_primitive(algebra, shared, divide_terms(algebra, sum, shared));

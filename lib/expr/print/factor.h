@@ -4,9 +4,6 @@
 
 #include "expr/print/formula.h"
 
-/* Writes a sum as the factors that all its terms share, times the rest: 2 a x + 4 a y becomes 2 a (x + 2 y). */
-formula factor_common(algebra *algebra, formula sum);
-
 /* Tries a few ways to factor a sum, and returns the shortest. It prefers a textbook's way, with one term for each
  * product of variables, as in (m1 + m2) x'^2. */
 formula factor_arrange(algebra *algebra, formula sum);

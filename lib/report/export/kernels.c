@@ -46,11 +46,7 @@ static void add_kernel(writer *writer, const char *name, const char *purpose, no
   text_add(out, "}\n\n");
 }
 
-static node_list list_of(pool *pool, const node *nodes, int count) {
-  node_list made = {0};
-  nodes_append(pool, &made, nodes, count);
-  return made;
-}
+static node_list list_of(node *nodes, int count) { return (node_list){nodes, count, count}; }
 
 static node_list start_roots(const writer *writer) {
   node_list roots = {0};
@@ -83,7 +79,7 @@ static node_list mass_roots(const writer *writer) {
     entry each = mass->items[k];
     if (each.row == each.column && weights[each.row] == writer->ws->mass[k]) roots[each.row] = each.value;
   }
-  return list_of(writer->pool, roots, writer->model->n);
+  return list_of(roots, writer->model->n);
 }
 
 /* A switch on time alone takes the mode that it has just after the instant. */
@@ -140,7 +136,7 @@ void export_kernels(text *functions, text *registers, cdae_sim *sim, workspace *
   workspace_dynamics(ws);
 
   add_kernel(&writer, "parameters", "Each parameter as written by the caller, or else as the model defines it.",
-             list_of(pool, model->parameters, model->mechanism->parameters.count), false);
+             list_of(model->parameters, model->mechanism->parameters.count), false);
   add_kernel(&writer, "starts", "The start as the model gives it: y, and then each body's angles and angular velocity.",
              start_roots(&writer), false);
   add_kernel(&writer, "checks",
@@ -152,7 +148,7 @@ void export_kernels(text *functions, text *registers, cdae_sim *sim, workspace *
   add_kernel(&writer, "switches", "The mode that each switch asks for, and whether to stop.", switch_roots(&writer),
              true);
   add_kernel(&writer, "samples", "The next sample of each sampled input.",
-             list_of(pool, model->samples, model->mechanism->inputs.count), true);
+             list_of(model->samples, model->mechanism->inputs.count), true);
   add_kernel(&writer, "report", "The inputs, the multipliers and the outputs.", report_roots(&writer), true);
   text_format(functions, "static void prepare(struct %s_work *w) {\n  (void)data, (void)count_knots;\n%s}\n", prefix,
               text_string(&writer.preparation));

@@ -77,14 +77,12 @@ static void add_index(namer *namer, const char *array, const char *name, int ind
 }
 
 /* The names are those of the group's slots; for the coordinates and the states, those of y from `first` on. */
-static void add_array(namer *namer, const cdae_model *model, const char *array, const char *size, cdae_group group) {
+static void add_array(namer *namer, const cdae_model *model, const char *array, const char *size, cdae_group group,
+                      const char *indexed) {
   bool of_state = group == CDAE_COORDINATES || group == CDAE_STATES;
   int first = group == CDAE_STATES ? model->first_state : 0;
   int count = !of_state ? model->groups[group].count : group == CDAE_STATES ? model->state_count : model->n;
-  text_format(&namer->out, "/* Indices into %s, and how many there are. */\nenum {\n",
-              group == CDAE_COORDINATES ? "q, v and acceleration"
-              : group == CDAE_INPUTS    ? "input and applied"
-                                        : array);
+  text_format(&namer->out, "/* Indices into %s, and how many there are. */\nenum {\n", indexed);
   for (int i = 0; i < count; i++)
     add_index(namer, array,
               of_state ? model_state_label(model, first + i)->name
@@ -95,11 +93,11 @@ static void add_array(namer *namer, const cdae_model *model, const char *array, 
 
 const char *export_names(pool *pool, const cdae_model *model, const char *prefix) {
   namer namer = {.out.pool = pool, .prefix = prefix, .taken.pool = pool};
-  add_array(&namer, model, "param", "PARAMS", CDAE_PARAMETERS);
-  add_array(&namer, model, "input", "INPUTS", CDAE_INPUTS);
-  add_array(&namer, model, "q", "COORDINATES", CDAE_COORDINATES);
-  add_array(&namer, model, "state", "STATES", CDAE_STATES);
-  add_array(&namer, model, "multiplier", "MULTIPLIERS", CDAE_MULTIPLIERS);
-  add_array(&namer, model, "output", "OUTPUTS", CDAE_OUTPUTS);
+  add_array(&namer, model, "param", "PARAMS", CDAE_PARAMETERS, "param");
+  add_array(&namer, model, "input", "INPUTS", CDAE_INPUTS, "input and applied");
+  add_array(&namer, model, "q", "COORDINATES", CDAE_COORDINATES, "q, v and acceleration");
+  add_array(&namer, model, "state", "STATES", CDAE_STATES, "state");
+  add_array(&namer, model, "multiplier", "MULTIPLIERS", CDAE_MULTIPLIERS, "multiplier");
+  add_array(&namer, model, "output", "OUTPUTS", CDAE_OUTPUTS, "output");
   return string_copy(pool, namer.out.items, namer.out.count - 1);
 }
