@@ -10,7 +10,8 @@ typedef struct {
   int count, width;
 } table;
 
-/* Each cell shows the row at its middle, unless it holds a peak that stands out from all of those. */
+/* Draws one column. Each character shows the value at the middle of its stretch of rows. That could miss a narrow peak,
+ * so a value far outside the range of those shown takes its place. */
 static void write_course(FILE *out, table table, int column, const double range[2], int cells, bool unicode) {
   static const char *const blocks[LEVELS] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
   static const char *const marks[LEVELS] = {"_", ".", ",", "-", "~", "+", "*", "#"};

@@ -27,7 +27,8 @@ static void add_primed(sheet *sheet, variable_kind kind, variable_kind stem, int
                      string_format(sheet->pool, "%s%s", label_of(sheet->model->mechanism, stem, i)->name, primes));
 }
 
-/* In the order of their slots. The rows of a body or a joint have none: they come last, as hip.z[1] and on. */
+/* Adds a group's symbols in the order of their slots. The multipliers of a body or a joint have no slot, so they come
+ * last, named hip.z[1], hip.z[2] and so on. */
 static void add_group(sheet *sheet, variable_kind kind, int count, cdae_group group) {
   const cdae_model *model = sheet->model;
   slot_range range = model->groups[group];
@@ -87,7 +88,8 @@ static void add_form_symbols(sheet *sheet) {
   }
 }
 
-/* A sum has its highest derivatives first. */
+/* The terms of a sum are printed in the order in which their symbols are made, so the highest derivatives are made
+ * first. */
 void sheet_make_symbols(sheet *sheet) {
   const mechanism *mechanism = sheet->model->mechanism;
   add_primed(sheet, VAR_ACCELERATION, VAR_COORDINATE, sheet->model->n, "''");
@@ -121,7 +123,7 @@ speller *sheet_speller(pool *pool, const sheet *sheet, dialect dialect) {
       size_t stem = strcspn(each.name, "'");
       bool follows = dialect == DIALECT_LATEX && (kind == VAR_RATE || kind == VAR_ACCELERATION) &&
                      *made->names[sheet->symbols[VAR_COORDINATE].items[i].symbol] == '{';
-      /* Where a coordinate had to be told from a namesake, its rates carry the same mark. */
+      /* If a coordinate got a superscript to tell it from a name that looks alike, its rates get it too. */
       made->names[each.symbol] = follows ? string_format(pool, "\\%s%s", each.name[stem + 1] ? "ddot" : "dot",
                                                          made->names[sheet->symbols[VAR_COORDINATE].items[i].symbol])
                                          : spell_name(&taken, dialect, each.name);
