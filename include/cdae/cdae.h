@@ -233,10 +233,11 @@ CDAE_API cdae_model *cdae_model_inverse(const cdae_model *model, const char *tra
                                         cdae_error *error);
 
 /* Finds the `inputs` (NULL: all) that give `targets`, such as "p''", chosen values at the sim's present state.
- * An actuator belongs to its sim, which frees it and holds its errors. Solving sets nothing. */
+ * Its sim holds its errors. Solving sets nothing. Free it before or after the sim, or leave it to go with the model. */
 CDAE_API cdae_actuator *cdae_sim_actuator(cdae_sim *sim, const char *targets, const char *inputs);
 CDAE_API cdae_status cdae_actuator_solve(cdae_actuator *actuator, const double *wanted, size_t wanted_count,
                                          double *inputs, size_t input_count);
+CDAE_API void cdae_actuator_free(cdae_actuator *actuator);
 
 /* ---- Saved states ---- */
 

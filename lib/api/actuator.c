@@ -4,8 +4,12 @@
 #include "study/control/actuation.h"
 #include "study/control/asking.h"
 
+/* The handle lies on the model's shelf, and all else in a child of the sim's pool. So the caller may free it before
+ * or after the sim, or never. */
 struct cdae_actuator {
-  cdae_sim *sim;
+  shelf *shelf;
+  cdae_sim *sim; /* NULL once the pool is gone */
+  pool *pool;
   actuation *actuation;
   const char *complaint;
   long version; /* of the parameters, when the scales were found */
@@ -30,6 +34,8 @@ static node target_of(const cdae_sim *sim, pool *pool, int slot) {
   return value;
 }
 
+static void detach(void *actuator) { ((cdae_actuator *)actuator)->sim = NULL; }
+
 static void make_actuator(cdae_sim *sim, void *argument) {
   actuator_request *request = argument;
   if (sim_model(sim)->attach)
@@ -41,18 +47,31 @@ static void make_actuator(cdae_sim *sim, void *argument) {
                          .pushing_rows = sim_model(sim)->m};
   for (int k = 0; k < slots.count; k++) PUSH(own, task.targets, target_of(sim, own, slots.items[k]));
   task.has_spare_inputs = task.inputs.count > slots.count;
-  cdae_actuator *made = NEW(own, cdae_actuator, 1);
-  *made = (cdae_actuator){sim, actuation_new(own, sim, task),
+  cdae_actuator filled = {sim_model(sim)->handles,
+                          sim,
+                          own,
+                          actuation_new(own, sim, task),
                           string_format(own, "no values of %s give `%s` what is wanted",
                                         input_names(own, sim_model(sim), task.inputs), request->targets),
                           0};
-  request->made = made;
+  request->made = shelf_take(filled.shelf, sizeof filled);
+  if (!request->made) fail(sim_trap(sim), CDAE_ERROR_MEMORY, "out of memory");
+  *request->made = filled;
+  pool_defer(own, detach, request->made);
 }
 
 cdae_actuator *cdae_sim_actuator(cdae_sim *sim, const char *targets, const char *inputs) {
   actuator_request request = {.targets = targets, .inputs = inputs};
-  if (sim_call(sim, make_actuator, &request)) pool_free(request.pool);
-  return request.made;
+  if (sim_call(sim, make_actuator, &request) == CDAE_OK) return request.made;
+  pool_free(request.pool);
+  cdae_actuator_free(request.made);
+  return NULL;
+}
+
+void cdae_actuator_free(cdae_actuator *actuator) {
+  if (!actuator) return;
+  if (actuator->sim) pool_free(actuator->pool);
+  shelf_give_back(actuator->shelf, actuator);
 }
 
 typedef struct {

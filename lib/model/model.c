@@ -56,6 +56,7 @@ static void build(void *argument) {
   const order *order = argument;
   cdae_model *model = order->model;
   model->other_owners = NEW(model->pool, atomic_int, 1);
+  model->handles = shelf_new(model->pool);
   model->recipe = recipe_copy(model->pool, order->recipe);
   if (order->edit) {
     const cdae_model *original = order->edit->original;

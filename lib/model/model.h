@@ -2,6 +2,7 @@
 #ifndef CDAE_MODEL_MODEL_H
 #define CDAE_MODEL_MODEL_H
 
+#include "base/shelf.h"
 #include "lang/read.h"
 #include "mech/lagrange.h"
 #include <stdatomic.h>
@@ -58,6 +59,7 @@ struct cdae_model {
   trap trap; /* only while it is built */
   pool *pool;
   atomic_int *other_owners; /* how many edited copies share its texts and names, and so keep it from being freed */
+  shelf *handles;           /* of the API's objects that may outlast their sim */
   recipe recipe;
   scope *scope;
   const mechanism *mechanism; /* the scope's */

@@ -207,6 +207,26 @@ Test(inverse, an_actuator_lets_the_rest_move_and_refuses_the_impossible) {
   simulation_end(run);
 }
 
+/* The sanitizers find what is freed twice or never. */
+Test(inverse, an_actuator_may_be_freed_before_or_after_its_sim_or_never) {
+  simulation run = simulation_of("coord x\ninput F = 0\nkinetic 3*x'^2/2\nforce F on x", "");
+  cdae_actuator *early = cdae_sim_actuator(run.sim, "x''", NULL);
+  cdae_actuator *late = cdae_sim_actuator(run.sim, "x''", NULL);
+  cr_assert(early && late && cdae_sim_actuator(run.sim, "x''", NULL));
+  double force = NAN;
+  cr_assert(!cdae_actuator_solve(early, &(double){1}, 1, &force, 1));
+  cdae_actuator_free(early);
+  cdae_actuator_free(NULL);
+  advance_to(run, 1);
+  cr_assert(!cdae_actuator_solve(late, &(double){2}, 1, &force, 1));
+  EXPECT_NEAR(force, 6, 1e-12);
+  cdae_sim_free(run.sim);
+  cr_expect_eq(cdae_actuator_solve(late, &(double){2}, 1, &force, 1), CDAE_ERROR_USAGE);
+  cdae_actuator_free(late);
+  run.sim = NULL;
+  simulation_end(run);
+}
+
 Test(inverse, tracks_that_repeat_a_constraint_apply_no_force) {
   simulation run = simulation_of("coord p[2] ~ [1, 0]\ninput u[2] = 0\nkinetic dot(p', p')/2\npotential p[2]\n"
                                  "force u on p\nconstraint c1: dot(p, p) = 1",

@@ -66,6 +66,15 @@ static bool follow(const cdae_model *model, cdae_sim *sim, cdae_error *error, do
   return done;
 }
 
+static bool actuate(const cdae_model *model, cdae_sim *sim, cdae_error *error, double *result) {
+  (void)model;
+  cdae_actuator *motor = cdae_sim_actuator(sim, "x''", NULL);
+  bool done =
+      passes(sim, motor ? cdae_actuator_solve(motor, &(double){1}, 1, result, 1) : cdae_sim_error(sim)->status, error);
+  cdae_actuator_free(motor);
+  return done;
+}
+
 static bool measure(const cdae_model *model, cdae_sim *sim, cdae_error *error, double *result) {
   (void)model;
   double largest[CDAE_MEASURE_COUNT] = {0};
@@ -95,6 +104,7 @@ static const scenario scenarios[] = {
     {"a summary", summarize, "tests/faults/busy.cdae", "g=9", "solver", "rk"},
     {"a linearisation", linearize, "models/pendulum.cdae", "m=2", "solver", "ida"},
     {"a track", follow, "tests/faults/tracked.cdae", "g=2", "solver", "ida"},
+    {"an actuator", actuate, "tests/faults/tracked.cdae", "g=2", "solver", "ida"},
     {"the drift", measure, "models/pendulum.cdae", "m=2", "form", "index2"},
     {"the equations", formulate, "models/pendulum.cdae", "m=2", "solver", "ida"},
 };
