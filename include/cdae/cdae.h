@@ -188,6 +188,7 @@ enum { CDAE_LATEX = 1, CDAE_STEPS = 2, CDAE_LINEAR = 4 };
 
 /* `form` is NULL, or adds the sections of that form. */
 CDAE_API cdae_formulas *cdae_formulas_new(const cdae_model *model, const char *form, unsigned flags, cdae_error *error);
+CDAE_API const char *cdae_formulas_warning(const cdae_formulas *formulas, int index); /* NULL after the last */
 CDAE_API void cdae_formulas_free(cdae_formulas *formulas);
 
 /* Rows and columns count from 0. NULL outside the section, or where there is none. */
@@ -219,8 +220,8 @@ CDAE_API void cdae_point_free(cdae_point *point);
 CDAE_API cdae_linear *cdae_linearize(const cdae_point *point, const char *coordinates, int closed_loop,
                                      cdae_error *error);
 
-/* "A", "B", "C", "D", "mass", "damping", "stiffness", "forcing", "eigenvalues" or "eigenvectors"; NULL if there is
- * none of that name. `rows` and `columns` may be NULL. */
+/* "A", "B", "C", "D", "mass", "damping", "stiffness", "forcing", "eigenvalues", "eigenvectors",
+ * "sampled_eigenvalues" or "sampled_period"; NULL if there is none of that name. `rows` and `columns` may be NULL. */
 CDAE_API const double *cdae_linear_matrix(const cdae_linear *linear, const char *name, int *rows, int *columns);
 
 /* An entry of the list "coordinates", "states", "inputs", "outputs" or "warnings"; NULL after the last. */

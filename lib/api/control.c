@@ -40,14 +40,33 @@ static int index_among(const char *name, const char *const *names, int count) {
 }
 
 const double *cdae_linear_matrix(const cdae_linear *linear, const char *name, int *rows, int *columns) {
-  static const char *const names[] = {"A",       "B",         "C",       "D",           "mass",
-                                      "damping", "stiffness", "forcing", "eigenvalues", "eigenvectors"};
+  static const char *const names[] = {"A",
+                                      "B",
+                                      "C",
+                                      "D",
+                                      "mass",
+                                      "damping",
+                                      "stiffness",
+                                      "forcing",
+                                      "eigenvalues",
+                                      "eigenvectors",
+                                      "sampled_eigenvalues",
+                                      "sampled_period"};
   int index = index_among(name, names, COUNT_OF(names));
   matrix found = {0};
   if (linear && index >= 0)
-    found = (matrix[]){
-        linear->A,       linear->B,         linear->C,       linear->D,           linear->mass,
-        linear->damping, linear->stiffness, linear->forcing, linear->eigenvalues, linear->eigenvectors}[index];
+    found = (matrix[]){linear->A,
+                       linear->B,
+                       linear->C,
+                       linear->D,
+                       linear->mass,
+                       linear->damping,
+                       linear->stiffness,
+                       linear->forcing,
+                       linear->eigenvalues,
+                       linear->eigenvectors,
+                       linear->sampled_eigenvalues,
+                       linear->sampled_period}[index];
   if (rows) *rows = found.rows;
   if (columns) *columns = found.columns;
   return found.values;

@@ -62,6 +62,11 @@ const char *cdae_formulas_name(const cdae_formulas *formulas, const char *sectio
   return spell_again(formulas->speller, formulas->sheet->sections[id].entries.items[row].left, false);
 }
 
+const char *cdae_formulas_warning(const cdae_formulas *formulas, int index) {
+  return formulas && index >= 0 && index < formulas->sheet->warnings.count ? formulas->sheet->warnings.items[index]
+                                                                           : NULL;
+}
+
 long cdae_formulas_operations(const cdae_formulas *formulas, const char *section) {
   section_id id = section_named(formulas, section);
   return id >= SECTION_M && id <= SECTION_G ? formulas->sheet->sections[id].operations : -1;

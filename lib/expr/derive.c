@@ -6,8 +6,10 @@
 
 static node square(graph *graph, node a) { return expr_mul(graph, a, a); }
 
-static node cosine_from_sine(graph *graph, node sine) {
-  return expr_unary(graph, OP_SQRT, expr_sub(graph, NODE_ONE, square(graph, sine)));
+/* An angle found from its cosine has a cone's tip at 0, as a length has. So its slope there is taken as 0 too, and a
+ * spring on that angle gives no force at rest. */
+static node secant_from_sine(graph *graph, node sine) {
+  return expr_unary(graph, OP_INVERSE, expr_unary(graph, OP_NORM, expr_sub(graph, NODE_ONE, square(graph, sine))));
 }
 
 /* The chain rule for one operand of n: change * dn/da, or with `second`, change * dn/db. Forward and reverse mode both
@@ -32,8 +34,8 @@ static node chain(graph *graph, node n, bool second, node change) {
   case OP_SIN: return expr_mul(graph, change, expr_unary(graph, OP_COS, a));
   case OP_COS: return expr_neg(graph, expr_mul(graph, change, expr_unary(graph, OP_SIN, a)));
   case OP_TAN: return expr_mul(graph, change, expr_add(graph, NODE_ONE, square(graph, n)));
-  case OP_ASIN: return expr_div(graph, change, cosine_from_sine(graph, a));
-  case OP_ACOS: return expr_neg(graph, expr_div(graph, change, cosine_from_sine(graph, a)));
+  case OP_ASIN: return expr_mul(graph, change, secant_from_sine(graph, a));
+  case OP_ACOS: return expr_neg(graph, expr_mul(graph, change, secant_from_sine(graph, a)));
   case OP_ATAN: return expr_div(graph, change, expr_add(graph, NODE_ONE, square(graph, a)));
   case OP_ATAN2: {
     node across = expr_mul(graph, change, second ? expr_neg(graph, a) : b);

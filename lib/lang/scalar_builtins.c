@@ -17,9 +17,20 @@ static node modulo(graph *graph, node a, node b) {
   return expr_sub(graph, rest, expr_binary(graph, OP_EXCESS, rest, b));
 }
 
+/* A sine or a cosine that rounding has put a little beyond 1 or -1 is brought back. The range of each excess is so wide
+ * that only its lower end matters. */
+static node within_one(graph *graph, node a) {
+  node range = graph_constant(graph, 4);
+  node above = expr_binary(graph, OP_EXCESS, expr_sub(graph, NODE_ONE, a), range);
+  node below = expr_binary(graph, OP_EXCESS, expr_add(graph, NODE_ONE, a), range);
+  return expr_add(graph, a, expr_sub(graph, above, below));
+}
+
 static node apply(graph *graph, int variant, node a, node b, node c) {
   switch (variant) {
   case ABS: return expr_mul(graph, expr_unary(graph, OP_SIGN, a), a);
+  case OP_ASIN:
+  case OP_ACOS: return expr_unary(graph, (op)variant, within_one(graph, a));
   case HYPOT: {
     node first = expr_mul(graph, a, a);
     return expr_unary(graph, OP_NORM, expr_add(graph, first, expr_mul(graph, b, b)));

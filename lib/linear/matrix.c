@@ -33,6 +33,31 @@ matrix matrix_product(pool *pool, double factor, matrix a, matrix b) {
   return made;
 }
 
+/* Scaling and squaring: Taylor's series for a matrix with a norm below 1/8, where 10 terms reach rounding, and then
+ * exp(2X) - I = 2E + E^2 with E = exp(X) - I. Since I is never added, needless halvings cost no digits. */
+matrix matrix_expm1(pool *owner, double factor, matrix a) {
+  enum { TERMS = 10 };
+  long count = (long)a.rows * a.rows;
+  double norm = 0;
+  for (int i = 0; i < a.rows; i++) {
+    double sum = 0;
+    for (int j = 0; j < a.rows; j++) sum += fabs(factor * matrix_row(a, i)[j]);
+    norm = fmax(norm, sum);
+  }
+  int halvings = 0;
+  if (isfinite(norm) && 8 * norm > 1) frexp(8 * norm, &halvings);
+  matrix made = matrix_new(owner, a.rows, a.rows);
+  for (int step = TERMS; step > -halvings; step--) {
+    pool *scratch = pool_child(owner);
+    double share = step > 0 ? ldexp(factor, -halvings) / step : 1;
+    matrix left = step > 0 ? a : made;
+    matrix product = matrix_product(scratch, share, left, made);
+    for (long k = 0; k < count; k++) made.values[k] = (step > 0 ? share : 2) * left.values[k] + product.values[k];
+    pool_free(scratch);
+  }
+  return made;
+}
+
 /* Rows and columns are scaled by powers of 2 first, so that the pivots do not depend on the user's units. */
 bool matrix_solve(pool *owner, matrix a, matrix b) {
   int n = a.rows;

@@ -16,6 +16,9 @@ matrix matrix_block(pool *pool, matrix a, int first_row, int rows, int first_col
 matrix matrix_transpose(pool *pool, matrix a);
 matrix matrix_product(pool *pool, double factor, matrix a, matrix b);
 
+/* exp(factor * a) - I, to full precision even where that is small. */
+matrix matrix_expm1(pool *pool, double factor, matrix a);
+
 /* Replaces b by the solution of a x = b. False if the square matrix a is singular. */
 bool matrix_solve(pool *pool, matrix a, matrix b);
 

@@ -11,6 +11,10 @@ const sheet *equations_derive(pool *pool, const cdae_model *model, const char *f
   return sheet_new(pool, model, (sheet_options){.form = form, .steps = steps, .linear = linear});
 }
 
+const char *equations_warning(const sheet *sheet, int index) {
+  return index < sheet->warnings.count ? sheet->warnings.items[index] : NULL;
+}
+
 void equations_write_text(pool *pool, FILE *out, const sheet *sheet) {
   typeset_list lines = equations_lines(pool, sheet, DIALECT_MODEL, INT_MAX);
   for (int i = 0; i < lines.count; i++) {
@@ -117,6 +121,11 @@ void equations_write_json(pool *pool, FILE *out, const sheet *sheet, dialect dia
   for (section_id id = 0; id < SECTIONS; id++)
     if (id != SECTION_MOTION && (sheet->sections[id].present || section_styles[id].kind == ARRAY_NAMED))
       write_section(&json, sheet, speller, id);
+  if (sheet->sections[SECTION_MASS].present) {
+    json_open(&json, "warnings", '[');
+    for (int i = 0; i < sheet->warnings.count; i++) json_string(&json, NULL, sheet->warnings.items[i]);
+    json_close(&json, ']');
+  }
   json_open(&json, "operations", '{');
   for (section_id id = SECTION_M; id <= SECTION_G; id++)
     json_number(&json, section_styles[id].key, (double)sheet->sections[id].operations);

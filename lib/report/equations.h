@@ -9,6 +9,7 @@ typedef struct sheet sheet;
 
 /* `form` may be NULL. */
 const sheet *equations_derive(pool *pool, const cdae_model *model, const char *form, bool steps, bool linear);
+const char *equations_warning(const sheet *sheet, int index); /* NULL after the last */
 
 /* The sheet as captions and lines, in the model language or in LaTeX, with at most `most` entries of each section. */
 typeset_list equations_lines(pool *pool, const sheet *sheet, dialect dialect, int most);

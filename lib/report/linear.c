@@ -1,7 +1,10 @@
 /* A linear model for the terminal and for other programs. */
+#include "study/control/linear.h"
 #include "base/text.h"
 #include "report/csv.h"
 #include "report/linear_tables.h"
+
+void linear_refuse_if_large(const cdae_model *model, trap *trap) { linear_check_size(model, trap); }
 
 /* Numbers are set right; the first column, and the last if `ends_in_words`, are set left. */
 static void print_table(pool *pool, FILE *out, const linear_table *table, bool ends_in_words) {
@@ -78,6 +81,10 @@ void linear_write_json(const linear_report *report, FILE *out) {
   }
   for (int i = 0; i < COUNT_OF(matrices); i++) write_matrix(&json, report->linear, matrices[i]);
   write_modes(&json, report);
+  const double *period = cdae_linear_matrix(report->linear, "sampled_period", NULL, NULL);
+  json_number(&json, "sampled_period", period ? *period : NAN);
+  write_matrix(&json, report->linear, "sampled_eigenvalues");
+  json_string(&json, "verdict", linear_verdict(report));
   json_open(&json, "point", '{');
   for (int slot = 0; slot < cdae_model_count(report->model, CDAE_SLOTS); slot++)
     json_number(&json, cdae_model_name(report->model, slot), cdae_point_slots(report->point)[slot]);

@@ -12,6 +12,9 @@ typedef struct {
   const char *title, *subtitle;
 } linear_report;
 
+/* Before any time is spent on the point. */
+void linear_refuse_if_large(const cdae_model *model, trap *trap);
+
 void linear_write_text(const linear_report *report, FILE *out);
 void linear_write_json(const linear_report *report, FILE *out);
 void linear_write_csv(const linear_report *report, FILE *out); /* of the modes */

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "study/control/linear.h"
-#include "study/control/linear_doubt.h"
 
 enum { MOST_MODES = 40, MOST_COLUMNS = 16, MOST_ROWS = 40, SHAPE_ENTRIES = 4 };
 /* Entries of a shape that are this near keep their order, whatever rounding does. */
@@ -26,7 +25,16 @@ linear_mode_list linear_modes(const linear_report *report) {
 
 bool linear_mode_is_neutral(linear_mode mode) { return mode.is_zero || fabs(mode.damping_ratio) < 1e-9; }
 
-const char *linear_verdict(const linear_report *report) {
+static const char *sampled_verdict(const linear_report *report) {
+  const cdae_linear *linear = report->linear;
+  if (linear->sampled_growth > 0)
+    return string_format(report->pool, "Unstable as sampled: a small disturbance doubles in a time of %.3g.",
+                         log(2) / linear->sampled_growth);
+  return linear->sampled_growth == 0 ? "As sampled, no mode grows exponentially, but not every mode dies away."
+                                     : "Stable as sampled: every mode dies away.";
+}
+
+static const char *continuous_verdict(const linear_report *report) {
   linear_mode_list modes = linear_modes(report);
   double growth = 0;
   bool neutral = false;
@@ -37,9 +45,7 @@ const char *linear_verdict(const linear_report *report) {
   if (modes.count == 0) return "Nothing is free to move.";
   if (growth > 0)
     return string_format(report->pool, "Unstable: a small disturbance doubles in a time of %.3g.", log(2) / growth);
-  for (int i = 0; i < report->linear->warnings.count; i++)
-    if (!strncmp(report->linear->warnings.items[i], LINEAR_UNDECIDED, strlen(LINEAR_UNDECIDED)))
-      return "Undecided: the slowest modes cannot be told from rounding, and may grow.";
+  if (report->linear->is_blurred) return "Undecided: the slowest modes cannot be told from rounding, and may grow.";
   double fastest = modes.items[modes.count - 1].frequency;
   if (modes.items[0].is_zero && fastest > 0)
     return string_format(report->pool,
@@ -47,6 +53,15 @@ const char *linear_verdict(const linear_report *report) {
                          "a rate below about %.1g cannot be told from 0.",
                          1e-6 * fastest);
   return neutral ? "No mode grows exponentially, but not every mode dies away." : "Stable: every mode dies away.";
+}
+
+const char *linear_verdict(const linear_report *report) {
+  const cdae_linear *linear = report->linear;
+  if (linear->doubt)
+    return string_format(report->pool, "Undecided: %s, so these modes do not decide stability.", linear->doubt);
+  return string_format(report->pool, "%s%s",
+                       linear->sampled_eigenvalues.rows ? sampled_verdict(report) : continuous_verdict(report),
+                       linear->is_one_sided ? " That holds on one side of a kink at most." : "");
 }
 
 static void add_cell(pool *pool, linear_table *table, const char *cell) { PUSH(pool, table->cells, cell); }
@@ -82,6 +97,8 @@ static linear_table mode_table(const linear_report *report) {
                                      ? string_format(pool, "The slowest %d of %d modes", MOST_MODES, modes.count)
                                      : "Modes",
                         .columns = COUNT_OF(head)};
+  if (report->linear->sampled_eigenvalues.rows)
+    table.title = string_format(pool, "%s, with the laws unsampled", table.title);
   for (int j = 0; j < table.columns; j++) add_cell(pool, &table, head[j]);
   for (int k = 0; k < modes.count && k < MOST_MODES; k++) {
     linear_mode mode = modes.items[k];

@@ -35,6 +35,17 @@ Test(equations, steps_and_linear) {
                "damping[1][1] = b1 + b2");
 }
 
+Test(equations, linear_says_where_it_does_not_hold) {
+  scratch_write("m.cdae", "param g = 2\nparam s = pi\nparam free = 0\ncoord a = s\ninput u = 0\nkinetic a'^2/2\n"
+                          "potential -g*cos(a)\nforce u on a\n");
+  cr_expect_str_eq(shell("cdae equations m.cdae --linear").err, "");
+  outcome done = shell("cdae equations m.cdae --linear --set s=pi/2");
+  cr_expect(strstr(done.err, "no equilibrium: a force of -2 is left on `a`"), "%s", done.err);
+  cr_expect(strstr(done.out, "imbalance[1] = u - g*sin(s)"), "%s", done.out);
+  done = shell("cdae equations m.cdae --linear --add 'potential (hypot(a - s, 0) - free)^2'");
+  cr_expect(strstr(done.err, "the formulas of its slopes do not hold"), "%s", done.err);
+}
+
 Test(equations, each_form_shows_its_rows) {
   EXPECT_LINES("cdae equations pendulum --form index3", "R[1] = (x^2 + y^2 - L^2)/2", "b[2] = rod*y - m*g",
                "G[1][2] = y");

@@ -53,6 +53,18 @@ static bool linearize(const cdae_model *model, cdae_sim *sim, cdae_error *error,
   return done;
 }
 
+static bool close_loop(const cdae_model *model, cdae_sim *sim, cdae_error *error, double *result) {
+  cdae_point *point = cdae_point_equilibrium(sim, NULL, NULL, error);
+  cdae_linear *linear = point ? cdae_linearize(point, NULL, 1, error) : NULL;
+  cdae_formulas *formulas = linear ? cdae_formulas_new(model, NULL, CDAE_LINEAR, error) : NULL;
+  bool done = formulas != NULL;
+  if (done) *result = *cdae_linear_matrix(linear, "sampled_eigenvalues", NULL, NULL);
+  cdae_formulas_free(formulas);
+  cdae_linear_free(linear);
+  cdae_point_free(point);
+  return done;
+}
+
 static bool follow(const cdae_model *model, cdae_sim *sim, cdae_error *error, double *result) {
   static const char track[] = "hold(x) = 1 + table(\"drive.csv\", \"torque\", t)";
   cdae_point *point = cdae_point_equilibrium(sim, track, NULL, error);
@@ -103,6 +115,7 @@ static const scenario scenarios[] = {
     {"a restored run", restore, "tests/faults/busy.cdae", "g=9", "solver", "rk"},
     {"a summary", summarize, "tests/faults/busy.cdae", "g=9", "solver", "rk"},
     {"a linearisation", linearize, "models/pendulum.cdae", "m=2", "solver", "ida"},
+    {"a sampled loop", close_loop, "tests/faults/looped.cdae", "g=2", "solver", "ida"},
     {"a track", follow, "tests/faults/tracked.cdae", "g=2", "solver", "ida"},
     {"an actuator", actuate, "tests/faults/tracked.cdae", "g=2", "solver", "ida"},
     {"the drift", measure, "models/pendulum.cdae", "m=2", "form", "index2"},

@@ -34,6 +34,7 @@ static dialect dialect_of(const request *request, const output *output) {
 
 static void write_page(request *request, FILE *out, const sheet *sheet) {
   page page = page_open(request->pool, out, request->title, "Equations of motion");
+  for (int i = 0; equations_warning(sheet, i); i++) page_warning(&page, equations_warning(sheet, i));
   page_equations(&page, equations_lines(request->pool, sheet, DIALECT_LATEX, MOST_ON_PAGE));
   const char *lacking = page_close(&page, request->word_count, request->words);
   if (lacking) session_warn(request, lacking);
@@ -59,6 +60,7 @@ static void print_equations(request *request) {
   output_list outputs = outputs_open(request, FORMAT_TEXT | FORMAT_JSON | FORMAT_HTML, FORMAT_TEXT);
   const sheet *sheet = equations_derive(request->pool, model, flag_value(request, "--form"),
                                         flag_given(request, "--steps"), flag_given(request, "--linear"));
+  for (int i = 0; equations_warning(sheet, i); i++) session_warn(request, equations_warning(sheet, i));
   for (int i = 0; i < outputs.count; i++) write_output(request, outputs.items[i], sheet);
   outputs_commit(request, &outputs);
 }

@@ -7,7 +7,7 @@
 static const flag linear_flags[] = {
     {"--at", "POINT", "equilibrium (default), or start: also for a steady motion"},
     {"--coordinates", "NAMES", "the independent coordinates, or expressions for them (default: the first that serve)"},
-    {"--closed-loop", NULL, "keep the inputs' laws, unsampled; B is then for what is added to them"},
+    {"--closed-loop", NULL, "keep the inputs' laws, and judge them as sampled; B is then for what is added to them"},
     {0}};
 
 static void free_linear(void *linear) { cdae_linear_free(linear); }
@@ -39,6 +39,7 @@ static void linearize(request *request) {
   bool at_start = is_at_start(request);
   bool closed_loop = flag_given(request, "--closed-loop");
   const cdae_model *model = session_model(request);
+  linear_refuse_if_large(model, request->trap);
   output_list outputs = outputs_open(request, FORMAT_CSV | FORMAT_JSON | FORMAT_HTML | FORMAT_SVG, FORMAT_TEXT);
   cdae_sim *sim = session_sim(request, model);
   const cdae_point *point = at_start ? session_present(request, sim) : session_equilibrium(request, sim);

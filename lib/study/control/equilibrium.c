@@ -298,7 +298,7 @@ void point_at_rest(cdae_point *point, cdae_sim *sim, void *argument) {
   statics.asked = read_expressions(scope, "<track>", statics.tracks.items, statics.tracks.count, true);
   bool *is_natural = NEW(pool, bool, ws->n);
   point->units = CLONE(point->pool, double, state_units(pool, ws, is_natural), ws->size);
-  statics.instant = instant_rewriter(pool, ws, NO_NODE);
+  statics.instant = instant_rewriter(pool, ws);
   for (int i = 0; statics.free_parameters.count && i < model->mechanism->parameters.count; i++)
     map_set(&statics.instant->done, graph_variable(ws->graph, VAR_PARAMETER, i), model->parameters[i]);
   add_mechanics(&statics);

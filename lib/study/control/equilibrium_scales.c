@@ -57,12 +57,22 @@ static void find_other_units(equilibrium_search *search) {
   pool_free(scratch);
 }
 
+void equilibrium_evaluate(equilibrium_search *search, bool measure) {
+  residuals *residuals = search->residuals;
+  residuals_evaluate(residuals, search->ws->x);
+  if (measure) residuals_measure(residuals, search->pool, search->ws->x, search->state_units, search->magnitudes);
+  if (!tip_watch_is_near(search->tips)) return;
+  pool *scratch = pool_child(search->pool);
+  vicinity_evaluate(scratch, residuals, search->state_units,
+                    measure ? search->magnitudes : CLONE(scratch, double, search->magnitudes, residuals->roots.count));
+  pool_free(scratch);
+}
+
 double equilibrium_rescale(equilibrium_search *search) {
   residuals *residuals = search->residuals;
   workspace *ws = search->ws;
   double *sizes = search->nearest->squares->sizes;
-  residuals_evaluate(residuals, ws->x);
-  residuals_measure(residuals, search->pool, ws->x, search->state_units, search->magnitudes);
+  equilibrium_evaluate(search, true);
   COPY(sizes, search->magnitudes, residuals->count);
   for (int j = 0; j < search->count; j++) {
     int place = residuals->unknowns.items[j];

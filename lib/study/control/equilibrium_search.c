@@ -23,7 +23,7 @@ static void evaluate(void *user) {
   equilibrium_search *search = user;
   for (int j = 0; j < search->count; j++) search->ws->x[search->residuals->unknowns.items[j]] = search->nearest->u[j];
   workspace_settings_changed(search->ws);
-  residuals_evaluate(search->residuals, search->ws->x);
+  equilibrium_evaluate(search, false);
 }
 
 /* The largest change of a joint's angle or of a body's attitude, in radians; 0 if no joint has an angle. */
@@ -233,6 +233,7 @@ static nearest *set_up(equilibrium_search *search, const double *guess) {
       nearest_new(search->pool, &method, search, residuals->count, count, residuals->pattern);
   made->residuals = residuals->misses;
   made->jacobian = residuals->entries;
+  search->tips = tip_watch_new(search->pool, residuals);
   search->units = NEW(search->pool, double, count);
   search->change = NEW(search->pool, double, count);
   search->magnitudes = NEW(search->pool, double, residuals->roots.count);

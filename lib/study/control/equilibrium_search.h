@@ -3,7 +3,7 @@
 #define CDAE_STUDY_EQUILIBRIUM_SEARCH_H
 
 #include "linear/nearest.h"
-#include "study/control/residuals.h"
+#include "study/control/vicinity.h"
 
 /* A spare multiplier is that of a redundant row. Just off the constraints such a row looks independent, and a huge
  * multiplier on it could balance anything; so most of the search keeps it at 0. */
@@ -21,6 +21,7 @@ typedef struct {
   double *limited;        /* a variable: while it is 0, the laws ignore their limits. NULL if they have none */
 
   nearest *nearest;
+  tip_watch *tips;
   int count;                  /* of unknowns */
   double *units, *magnitudes; /* of each unknown; and of the terms in each row and entry */
   double *origin, *change;    /* where the search began; and room for a step */
@@ -36,6 +37,9 @@ bool equilibrium_find(equilibrium_search *search, const double *guess);
 
 /* Descends on the unknowns whose kind is in the mask. */
 void equilibrium_descend(equilibrium_search *search, unsigned kinds);
+
+/* Finds the residuals at the workspace's variables; and their `magnitudes`, if it is to `measure` them. */
+void equilibrium_evaluate(equilibrium_search *search, bool measure);
 
 /* Finds the units and the rows' sizes at the present unknowns. Returns the error: the largest residual, as a share of
  * its row's size. */

@@ -3,14 +3,23 @@
 
 #include "base/text.h"
 
-enum { MOST_UNKNOWNS = 4000 };     /* coordinates, constraints and states together: the matrices are dense */
-static const double steady = 1e-8; /* of its terms: a smaller acceleration is what a run's tolerance leaves of 0 */
-/* To see whether A changes along a motion, the point moves by `probe` of its units. A true change of A is of that
- * order, and the error of the move is of its square. `notable_change` lies between them. */
-static const double probe = 1e-5, notable_change = 1e-7;
+enum { MOST_UNKNOWNS = 4000 }; /* coordinates, constraints and states together: the matrices are dense */
 
-static void warn(cdae_linear *out, const char *warning) {
+void linear_warn(cdae_linear *out, const char *warning) {
   PUSH(out->pool, out->warnings, string_format(out->pool, "%s", warning));
+}
+
+static void warn_of_kinks(const linearizer *linearizer) {
+  for (int row = 0; row < linearizer->outputs.first + linearizer->outputs.count; row++) {
+    if (!linearizer->has_kink[row]) continue;
+    linearizer->out->is_one_sided = row < linearizer->outputs.first;
+    linear_warn(linearizer->out,
+                string_format(linearizer->pool,
+                              "the point lies on a jump or a kink in the equation of `%s`, such as a stop, a limit or "
+                              "a row of a table; the linear model holds on one side at most",
+                              linearizer->row_names.items[row]));
+    return;
+  }
 }
 
 static void share_redundant_multipliers(linearizer *linearizer) {
@@ -19,73 +28,12 @@ static void share_redundant_multipliers(linearizer *linearizer) {
   for (int row = linearizer->outputs.first; row < linearizer->outputs.first + linearizer->outputs.count; row++) {
     if (!graph_depends(linearizer->ws->graph, residuals->roots.items[row], ON(VAR_MULTIPLIER))) continue;
     linearizer_share_multipliers(linearizer);
-    warn(linearizer->out,
-         string_format(linearizer->pool,
-                       "`%s` holds multipliers, which redundant constraints may leave arbitrary; their "
-                       "changes have the least sum of squares",
-                       linearizer->row_names.items[row]));
+    linear_warn(linearizer->out,
+                string_format(linearizer->pool,
+                              "`%s` holds multipliers, which redundant constraints may leave arbitrary; their "
+                              "changes have the least sum of squares",
+                              linearizer->row_names.items[row]));
     return;
-  }
-}
-
-/* Away from a steady motion, the linear model holds only for an instant. */
-static bool warn_if_accelerating(const linearizer *linearizer) {
-  const residuals *residuals = linearizer->residuals;
-  const double *units = linearizer->out->units;
-  int n = linearizer->ws->n;
-  for (int k = 0; k < linearizer->rates.count; k++) {
-    int row = linearizer->candidate_accelerations.first + linearizer->rates.items[k];
-    double size = linearizer->magnitudes[row];
-    for (int e = linearizer->row_starts[row]; e < linearizer->row_starts[row + 1]; e++) {
-      int i = residuals->pattern.items[e].column - column_of(linearizer, VAR_ACCELERATION);
-      if (i >= 0 && i < n) size += fabs(residuals->entries[e]) * units[n + i] * units[n + i] / units[i];
-    }
-    if (!(fabs(residuals->misses[row]) > steady * size)) continue;
-    warn(linearizer->out,
-         string_format(linearizer->pool,
-                       "this point is no steady motion, since `%s` is %.6g; the linear model holds only "
-                       "for the instant, and its eigenvalues do not decide stability",
-                       linearizer->row_names.items[row], residuals->misses[row]));
-    return true;
-  }
-  return false;
-}
-
-/* Moves the workspace a little way along its motion. False if it is at rest. */
-static bool move_along_motion(const linearizer *linearizer) {
-  workspace *ws = linearizer->ws;
-  double speed = 0;
-  for (int i = 0; i < ws->n; i++) speed = larger(speed, fabs(ws->y[ws->n + i]) / linearizer->out->units[i]);
-  if (speed == 0) return false;
-  for (int k = 0; k < linearizer->coordinates.count; k++) {
-    double rate = linearizer->residuals->misses[linearizer->candidate_rates.first + linearizer->coordinates.items[k]];
-    for (int i = 0; i < linearizer->variations.rows; i++)
-      ws->y[i] += matrix_row(linearizer->variations, i)[k] * rate * probe / speed;
-  }
-  return true;
-}
-
-/* Constant rates do not make a motion steady: A must stay the same along it, as it does not in a spinning frame. */
-static void warn_if_changing(linearizer *linearizer) {
-  if (!move_along_motion(linearizer)) return;
-  linearizer_evaluate(linearizer);
-  matrix later = linearizer_solve(linearizer, NULL);
-  matrix now = linearizer->out->A;
-  double *columns = NEW(linearizer->pool, double, now.columns);
-  for (int i = 0; i < now.rows; i++)
-    for (int j = 0; j < now.columns; j++) columns[j] = larger(columns[j], fabs(matrix_row(now, i)[j]));
-  for (int i = 0; i < now.rows; i++) {
-    double row = largest_size(matrix_row(now, i), now.columns);
-    for (int j = 0; j < now.columns; j++) {
-      if (fabs(matrix_row(later, i)[j] - matrix_row(now, i)[j]) <= notable_change * larger(row + columns[j], 1))
-        continue;
-      warn(linearizer->out,
-           string_format(linearizer->pool,
-                         "the linear model changes along this motion, in the row of `%s`, so its eigenvalues may not "
-                         "decide stability; coordinates that move with the motion may make it steady",
-                         linearizer->out->states.items[i]));
-      return;
-    }
   }
 }
 
@@ -130,34 +78,50 @@ static void write_second_order(cdae_linear *out, pool *scratch, matrix mass) {
   out->forcing = matrix_product(out->pool, 1, mass, matrix_block(scratch, out->B, count, count, 0, out->B.columns));
 }
 
-typedef struct {
-  cdae_linear *out;
-  const cdae_point *point;
-  const char *coordinates;
-  bool closed_loop;
-} linear_request;
+void linear_check_size(const cdae_model *model, trap *trap) {
+  if (model->n + model->m + model->state_count > MOST_UNKNOWNS)
+    fail(trap, CDAE_ERROR_LIMIT,
+         "a linear model has dense matrices, and %d coordinates, constraints and states pass the limit of %d",
+         model->n + model->m + model->state_count, MOST_UNKNOWNS);
+}
 
+/* Fills `out` with all but the modes. Returns whether another chart might do better. */
+static bool linearize_in(cdae_linear *out, const linear_request *request, chart_kind chart) {
+  linearizer linearizer = {.pool = pool_child(out->pool), .out = out};
+  linearizer_derive(&linearizer, request, chart);
+  warn_of_kinks(&linearizer);
+  chart_choose(&linearizer);
+  if (linearizer.sampled.count) linearizer_sample(&linearizer);
+  matrix mass;
+  matrix rates = linearizer_solve(&linearizer, linearizer.laws, &mass);
+  share_redundant_multipliers(&linearizer);
+  write_state_space(&linearizer, rates);
+  linearizer_clear_spin_rounding(&linearizer);
+  if (linearizer.rates.count == linearizer.coordinates.count) write_second_order(out, linearizer.pool, mass);
+  bool has_choice = !request->coordinates && linearizer_has_spin(&linearizer);
+  bool is_steady = linearizer_check_steadiness(&linearizer);
+  pool_free(linearizer.pool);
+  return has_choice && !is_steady;
+}
+
+/* Takes the first chart in which the motion is steady, or else the first of all. */
 static void linearize(void *argument) {
   const linear_request *request = argument;
   cdae_linear *out = request->out;
   const cdae_model *model = out->model;
-  if (model->n + model->m + model->state_count > MOST_UNKNOWNS)
-    fail(&out->trap, CDAE_ERROR_LIMIT,
-         "a linear model has dense matrices, and %d coordinates, constraints and states pass the limit of %d",
-         model->n + model->m + model->state_count, MOST_UNKNOWNS);
+  linear_check_size(model, &out->trap);
   out->x = CLONE(out->pool, double, request->point->x, model->layout.start[VAR_KINDS]);
   out->units = CLONE(out->pool, double, request->point->units, model->size);
-  linearizer linearizer = {.pool = pool_child(out->pool), .out = out};
-  linearizer_derive(&linearizer, request->point, request->coordinates, request->closed_loop);
-  chart_choose(&linearizer);
-  matrix mass;
-  matrix rates = linearizer_solve(&linearizer, &mass);
-  share_redundant_multipliers(&linearizer);
-  write_state_space(&linearizer, rates);
-  if (!warn_if_accelerating(&linearizer)) warn_if_changing(&linearizer);
-  if (linearizer.rates.count == linearizer.coordinates.count) write_second_order(out, linearizer.pool, mass);
-  linear_find_modes(out, linearizer.pool);
-  pool_free(linearizer.pool);
+  const cdae_linear blank = *out;
+  bool goes_on = linearize_in(out, request, CHART_ANGLES);
+  for (chart_kind chart = CHART_FROM_GROUND; goes_on && chart <= CHART_FROM_BODY; chart++) {
+    cdae_linear other = blank;
+    goes_on = linearize_in(&other, request, chart);
+    if (!goes_on) *out = other;
+  }
+  pool *scratch = pool_child(out->pool);
+  linear_find_modes(out, scratch);
+  pool_free(scratch);
 }
 
 cdae_linear *linear_new(const cdae_point *point, const char *coordinates, bool closed_loop, cdae_error *error) {

@@ -16,14 +16,37 @@ struct cdae_linear {
   matrix eigenvalues, eigenvectors; /* by rising size, as matrix_eigen gives them */
   matrix lift;                      /* from its states to the model's: q, v, states */
   double *x, *units;                /* as in the point */
+
+  /* What the verdict on stability must know besides the eigenvalues. */
+  const char *doubt; /* why they do not decide it, or NULL */
+  bool is_blurred;   /* the slowest modes cannot be told from rounding */
+  bool is_one_sided; /* the dynamics have a kink at the point */
+
+  /* A closed loop with sampled laws: the time in which its samples repeat, and the eigenvalues of its map over that
+   * time, by falling size. */
+  matrix sampled_period, sampled_eigenvalues;
+  double sampled_growth; /* the rate of its least stable mode; 0 if that is neutral */
 };
 
 cdae_linear *linear_new(const cdae_point *point, const char *coordinates, bool closed_loop, cdae_error *error);
+
+/* Refuses a model that is too large. A caller may ask before it spends time on the point. */
+void linear_check_size(const cdae_model *model, trap *trap);
 
 /* The rest is for this room. Rows are expressions; columns are all variables from the coordinates to the inputs. */
 typedef struct {
   int first, count;
 } row_block;
+
+typedef struct {
+  cdae_linear *out;
+  const cdae_point *point;
+  const char *coordinates;
+  bool closed_loop;
+} linear_request;
+
+/* What stands for the attitude of a spinning body: its angles, or its turn as seen from the ground or from itself. */
+typedef enum { CHART_ANGLES, CHART_FROM_GROUND, CHART_FROM_BODY } chart_kind;
 
 typedef struct {
   pool *pool;
@@ -36,19 +59,32 @@ typedef struct {
   row_block violations, violation_rates, constraint_accelerations, imbalances, state_rates, laws, outputs;
   row_block candidates, candidate_rates, candidate_accelerations;
   bool is_chosen_by_caller;
+  const bool *has_kink; /* of each row */
+
+  int_list sampled;         /* the inputs whose laws feed back by samples */
+  row_block samples, holds; /* those laws; and what stands for all `laws` between samples */
 
   int_list kept_violations, kept_violation_rates; /* independent constraints */
   int_list coordinates, rates;                    /* independent candidates */
   matrix variations; /* of each column, for each of (the linear model's states, the inputs) */
 } linearizer;
 
-/* linear_rows.c: fills all from the workspace to the blocks of rows. */
-void linearizer_derive(linearizer *linearizer, const cdae_point *point, const char *coordinates, bool closed_loop);
+void linear_warn(cdae_linear *out, const char *warning);
 
-void linearizer_evaluate(linearizer *linearizer); /* at the workspace's variables */
+/* linear_candidates.c */
+typedef LIST(slot) slot_list;
+slot_list chosen_candidates(const linearizer *linearizer, const char *list);
+slot_list usual_candidates(const linearizer *linearizer, chart_kind chart);
+bool linearizer_has_spin(const linearizer *linearizer);
+
+/* linear_rows.c: fills all from the workspace to the blocks of rows. */
+void linearizer_derive(linearizer *linearizer, const linear_request *request, chart_kind chart);
+
+/* At the workspace's variables. Returns, for each row, whether it has a kink there. */
+const bool *linearizer_evaluate(linearizer *linearizer);
 
 /* linear_solve.c: finds the variations, and returns A and B side by side. `mass`, unless NULL, gets the reduced M. */
-matrix linearizer_solve(linearizer *linearizer, matrix *mass);
+matrix linearizer_solve(linearizer *linearizer, row_block laws, matrix *mass);
 matrix linearizer_changes(const linearizer *linearizer, int_list rows); /* under the variations */
 void linearizer_share_multipliers(linearizer *linearizer);
 int column_of(const linearizer *linearizer, variable_kind kind); /* the first */
@@ -61,6 +97,13 @@ void chart_choose(linearizer *linearizer);
 
 /* Refuses a row with a slope that is not finite. */
 void linearizer_check_row(const linearizer *linearizer, int row);
+
+/* linear_steady.c: false, with a warning and a doubt, unless A stays the same in time. It moves the workspace. */
+bool linearizer_check_steadiness(linearizer *linearizer);
+void linearizer_clear_spin_rounding(const linearizer *linearizer);
+
+/* linear_sampled.c: judges the loop as it is sampled. */
+void linearizer_sample(linearizer *linearizer);
 
 /* linear_modes.c */
 void linear_find_modes(cdae_linear *linear, pool *scratch);

@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "linear/echelon.h"
-#include "study/control/linear_doubt.h"
 #include <complex.h>
 #include <stdlib.h>
 
@@ -111,11 +110,13 @@ static void clear_zeros(pole *poles, cdae_linear *linear, pool *scratch) {
   if (count > 0 && poles[count - 1].size > 0 &&
       rank_of(linear, scratch, surely_null) > rank_of(linear, scratch, surely_regular)) {
     if (rank_of(linear, scratch, likely_regular) == A.rows) return;
-    PUSH(linear->pool, linear->warnings,
-         string_format(linear->pool,
-                       LINEAR_UNDECIDED ": beside a mode of rate %.3g, slow ones of up to %.3g cannot be told from "
-                                        "rounding, and are given as 0; write the stiffest parts as constraints",
-                       poles[A.rows - 1].size, poles[count - 1].size));
+    linear->is_blurred = true;
+    linear_warn(
+        linear,
+        string_format(scratch,
+                      "stability is undecided: beside a mode of rate %.3g, slow ones of up to %.3g cannot be told from "
+                      "rounding, and are given as 0; write the stiffest parts as constraints",
+                      poles[A.rows - 1].size, poles[count - 1].size));
   }
   for (int k = 0; k < count; k++) clear(&poles[k]);
 }

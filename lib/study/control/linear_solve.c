@@ -103,13 +103,13 @@ static matrix reduced_mass(const linearizer *linearizer) {
   return mass;
 }
 
-static void solve_dynamics(linearizer *linearizer, int state_count) {
+static void solve_dynamics(linearizer *linearizer, row_block laws, int state_count) {
   pool *pool = linearizer->pool;
   int_list rows = {0};
   take_rows(pool, &rows, linearizer->imbalances, NULL);
   take_rows(pool, &rows, linearizer->constraint_accelerations, &linearizer->kept_violation_rates);
   take_rows(pool, &rows, linearizer->state_rates, NULL);
-  take_rows(pool, &rows, linearizer->laws, NULL);
+  take_rows(pool, &rows, laws, NULL);
   int_list columns = columns_from(linearizer, VAR_ACCELERATION, linearizer->ws->n + linearizer->state_rates.count);
   take_rows(pool, &columns, (row_block){column_of(linearizer, VAR_MULTIPLIER), 0}, &linearizer->kept_violation_rates);
   take_rows(pool, &columns, (row_block){column_of(linearizer, VAR_INPUT), linearizer->laws.count}, NULL);
@@ -156,7 +156,7 @@ static matrix state_rates(const linearizer *linearizer) {
   return rates;
 }
 
-matrix linearizer_solve(linearizer *linearizer, matrix *mass) {
+matrix linearizer_solve(linearizer *linearizer, row_block laws, matrix *mass) {
   int first_state = linearizer->coordinates.count + linearizer->rates.count;
   int size = first_state + linearizer->state_rates.count;
   linearizer->variations =
@@ -166,6 +166,6 @@ matrix linearizer_solve(linearizer *linearizer, matrix *mass) {
   solve_kinematics(linearizer, false);
   solve_kinematics(linearizer, true);
   if (mass) *mass = reduced_mass(linearizer);
-  solve_dynamics(linearizer, size);
+  solve_dynamics(linearizer, laws, size);
   return state_rates(linearizer);
 }

@@ -56,29 +56,19 @@ workspace *point_workspace(pool *pool, const cdae_point *point) {
   return made;
 }
 
-typedef struct {
-  rewriter *later;
-  node nudge;
-} instant;
-
-static node place_switch(void *context, node switching) {
-  const instant *instant = context;
-  graph *graph = instant->later->graph;
-  if (!graph_depends(graph, switching, ON_CHANGING & ~(ON(VAR_TIME) | ON(VAR_HELD))))
-    return rewrite(instant->later, switching);
-  if (instant->nudge == NO_NODE || graph_op(graph, switching) != OP_SIGN) return switching;
-  return expr_unary(graph, OP_SIGN, expr_add(graph, graph_at(graph, switching).a, instant->nudge));
+static node place_switch(void *later, node switching) {
+  bool is_timed = !graph_depends(((rewriter *)later)->graph, switching, ON_CHANGING & ~(ON(VAR_TIME) | ON(VAR_HELD)));
+  return is_timed ? rewrite(later, switching) : switching;
 }
 
-rewriter *instant_rewriter(pool *pool, workspace *ws, node nudge) {
+rewriter *instant_rewriter(pool *pool, workspace *ws) {
   graph *graph = ws->graph;
-  instant *context = NEW(pool, instant, 1);
-  *context = (instant){rewriter_new(pool, graph, ON(VAR_TIME)), nudge};
-  node later = graph_variable(graph, VAR_HELD, ws->model->held.just_after);
-  map_set(&context->later->done, graph_variable(graph, VAR_TIME, 0), later);
+  rewriter *later = rewriter_new(pool, graph, ON(VAR_TIME));
+  map_set(&later->done, graph_variable(graph, VAR_TIME, 0),
+          graph_variable(graph, VAR_HELD, ws->model->held.just_after));
   rewriter *made = rewriter_new(pool, graph, ON_SWITCH | ON(VAR_PARAMETER));
   made->on_switch = place_switch;
-  made->context = context;
+  made->context = later;
   return made;
 }
 
@@ -93,7 +83,7 @@ node present_law(workspace *ws, int index) {
 void point_fill_slots(cdae_point *point, pool *pool) {
   const cdae_model *model = point->model;
   workspace *ws = point_workspace(pool, point);
-  rewriter *instant = instant_rewriter(pool, ws, NO_NODE);
+  rewriter *instant = instant_rewriter(pool, ws);
   node *roots = NEW(pool, node, model->slots.count);
   for (int slot = 0; slot < model->slots.count; slot++) {
     int input = input_of_slot(model, slot);

@@ -32,9 +32,8 @@ void point_fill_slots(cdae_point *point, pool *scratch); /* from its variables *
 /* A workspace of its own at the point, with the modes of that instant. */
 workspace *point_workspace(pool *pool, const cdae_point *point);
 
-/* For written expressions: a switch on time alone takes its value just after t, as in a run. A `nudge` other than
- * NO_NODE is added to the argument of every other sign. */
-rewriter *instant_rewriter(pool *pool, workspace *ws, node nudge);
+/* For written expressions: a switch on time alone takes its value just after t, as in a run. */
+rewriter *instant_rewriter(pool *pool, workspace *ws);
 
 /* An input's law, or the value that a caller has put in its place; unsampled, and before its limits. */
 node present_law(workspace *ws, int index);

@@ -34,6 +34,8 @@ const section_style section_styles[SECTIONS] = {
     [SECTION_DAMPING] = {"damping", "Damping", "\\mathbf{D}^{0}", ARRAY_MATRIX},
     [SECTION_STIFFNESS] = {"stiffness", "Stiffness", "\\mathbf{K}^{0}", ARRAY_MATRIX},
     [SECTION_FORCING] = {"forcing", "Forcing, with a column for each input", "\\mathbf{F}^{0}", ARRAY_MATRIX},
+    [SECTION_IMBALANCE] = {"imbalance", "The force at the start, which is 0 at an equilibrium", "\\mathbf{b}^{0}",
+                           ARRAY_VECTOR},
     [SECTION_PARAMETERS] = {"parameters", "Parameters", NULL, ARRAY_NAMED}};
 
 void sheet_add_formula(sheet *sheet, section_id id, sheet_entry entry) {

@@ -34,6 +34,7 @@ typedef enum {
   SECTION_DAMPING,
   SECTION_STIFFNESS,
   SECTION_FORCING,
+  SECTION_IMBALANCE,
   SECTION_PARAMETERS,
   SECTIONS
 } section_id;
@@ -95,6 +96,7 @@ typedef struct sheet {
   node_map definitions; /* of the parameters, the inputs, and the rates of states and motions */
   const char *prefix;   /* of the named parts, which no name of the model has */
   node_map shifts;      /* from a derivative of measured data to the shift that it is taken by */
+  LIST(const char *) warnings;
 } sheet;
 
 sheet *sheet_new(pool *pool, const cdae_model *model, sheet_options options);
@@ -115,6 +117,7 @@ void sheet_add_formula(sheet *sheet, section_id id, sheet_entry entry);
 void sheet_add_matrix(sheet *sheet, section_id id, int rows, int columns, const entry_list *entries);
 void sheet_add_form(sheet *sheet);
 void sheet_add_linear(sheet *sheet);
+void sheet_check_start(sheet *sheet, rewriter *start, const node *force);
 void sheet_name_parts(sheet *sheet);
 void sheet_count_operations(sheet *sheet);
 formula sheet_look_up(simplifier *simplifier, node lookup);

@@ -82,4 +82,10 @@ void sheet_add_linear(sheet *sheet) {
   add_derivative(sheet, SECTION_DAMPING, start, force, VAR_RATE, -1);
   add_derivative(sheet, SECTION_STIFFNESS, start, force, VAR_COORDINATE, -1);
   add_derivative(sheet, SECTION_FORCING, start, force, VAR_INPUT, 1);
+  node *left_over = rewrite_all(start, sheet->pool, force, written->n);
+  for (int i = 0; i < written->n; i++) sheet_add(sheet, SECTION_IMBALANCE, i, 0, left_over[i]);
+  int zeros = 0;
+  while (zeros < written->n && sheet_value(sheet, SECTION_IMBALANCE, zeros, 0) == FORMULA_ZERO) zeros++;
+  if (zeros == written->n) sheet->sections[SECTION_IMBALANCE] = (section){0};
+  sheet_check_start(sheet, start, force);
 }
