@@ -34,6 +34,7 @@ struct newton {
   pattern pattern;
   bsr_matrix *right_side;   /* times `known`, it gives the right side; its entries come first */
   int_list diagonal;        /* the entries of D and K that lie on the diagonal */
+  int_list masses;          /* those of M */
   double *entries, *scaled; /* of the Jacobian, and the same times their power of h */
   double *known;            /* (dq/h^2, dq/h - dv, -ds), as they would be with dw = 0 */
   double *w;                /* the right side, and then the solution */
@@ -45,6 +46,7 @@ struct newton {
   bool has_response; /* for the last setup */
   double h;          /* of the last setup */
   double stiffest;
+  double felt; /* the same, without the diagonal of the coordinates that have no mass */
   bool is_probed;
   long solves;    /* since the last setup */
   double *probes; /* room for three states */
@@ -65,6 +67,7 @@ static node_list place_entries(pool *owner, pool *scratch, newton *newton, const
       newton->powers[roots.count] = power;
       if (on_right) PUSH(scratch, right, (position){each->row, power ? variable : column});
       if (power && each->row == column && column < ws->size - n) PUSH(owner, newton->diagonal, roots.count);
+      if (!power && each->row == column && column < n) PUSH(owner, newton->masses, roots.count);
       PUSH(owner, newton->pattern, (position){each->row, column});
       PUSH(scratch, roots, each->value);
     }
@@ -110,6 +113,20 @@ static void find_stiffness(newton *newton, double h) {
   }
 }
 
+/* A joint's coordinate has no mass of its own, so any spring on it looks stiff. Only a probe can tell whether it is. */
+static void find_stiffest(newton *newton) {
+  const workspace *ws = newton->flow->ws;
+  const double *weights = newton->flow->dynamics->plan.weights;
+  newton->felt = 0;
+  for (int i = ws->n; i < ws->size - ws->n; i++) newton->felt = larger(newton->stiffness[i], newton->felt);
+  newton->stiffest = newton->felt;
+  for (int i = 0; i < ws->n; i++) newton->stiffest = larger(newton->stiffness[i] / weights[i], newton->stiffest);
+  for (int k = 0; k < newton->masses.count; k++) {
+    int i = newton->pattern.items[newton->masses.items[k]].row;
+    newton->felt = larger(newton->stiffness[i] / weights[i], newton->felt);
+  }
+}
+
 static void weigh_projection(newton *newton, double h) {
   workspace *ws = newton->flow->ws;
   double *weights = ws->settings + ws->model->settings.weight;
@@ -147,11 +164,7 @@ bool newton_setup(newton *newton, double h) {
   newton->has_response = newton->is_probed = false;
   const dynamics *dynamics = newton->flow->dynamics;
   find_stiffness(newton, h);
-  newton->stiffest = 0;
-  for (int i = 0; i < dynamics->ws->n; i++)
-    newton->stiffest = larger(newton->stiffness[i] / dynamics->plan.weights[i], newton->stiffest);
-  for (int i = dynamics->ws->n; i < dynamics->ws->size - dynamics->ws->n; i++)
-    newton->stiffest = larger(newton->stiffness[i], newton->stiffest);
+  find_stiffest(newton);
   bool is_tiny = h * dynamics->scales->rate < tiny_step && newton->stiffest < tiny_stiffness;
   newton->per_h = is_tiny ? 0 : 1 / h;
   if (dynamics_projects(dynamics)) weigh_projection(newton, h);
@@ -238,16 +251,16 @@ static void probe_stiffness(newton *newton, double h) {
     }
     if (taken < probe_spent * probe_size) return;
   }
-  if (taken > least_probed * kept)
-    newton->stiffest = larger(taken / larger(kept, DBL_EPSILON * taken), newton->stiffest);
+  if (taken > least_probed * kept) newton->felt = larger(taken / larger(kept, DBL_EPSILON * taken), newton->felt);
+  newton->stiffest = larger(newton->felt, newton->stiffest);
 }
 
 bool newton_is_probed(const newton *newton) { return newton->is_probed; }
 
 double newton_stiffness(newton *newton) {
-  if (!newton->is_probed && newton->stiffest < least_probed) probe_stiffness(newton, newton->h);
+  if (!newton->is_probed && newton->felt < least_probed) probe_stiffness(newton, newton->h);
   newton->is_probed = true;
-  return newton->stiffest;
+  return newton->felt;
 }
 
 static void use_singles(newton *newton, bool single) {
@@ -291,7 +304,7 @@ static void find_response(newton *newton) {
  * matrix stays in double precision, since it would damp the trial's errors and hide them. */
 static double examine_and_solve(newton *newton, double h, const double *slope, double *d) {
   if (newton->solves++ == SOLVES_BEFORE_PROBE) {
-    newton_stiffness(newton);
+    if (newton->stiffest < least_probed) newton_stiffness(newton);
     if (may_flush(newton) && newton_is_milder(newton, 1)) try_singles(newton, h);
   }
   if (newton->response && newton->solves == SOLVES_BEFORE_PROBE + newton->flow->ws->size) find_response(newton);

@@ -25,7 +25,8 @@ bool newton_setup(newton *newton, double h);
  * any very stiff mode that the diagonal does not show. False for a model with states, whose stiffness is not known. */
 bool newton_is_milder(const newton *newton, double stiffness);
 
-/* The stiffness at the last setup, with that of the states and of the modes that the diagonal does not show. Unless the
+/* The stiffness at the last setup, with that of the states and of the modes that the diagonal does not show, but
+ * without what only looks stiff because its coordinate has no mass. Unless the
  * matrix has been probed, that is done now, and needs an evaluation of the flow. */
 double newton_stiffness(newton *newton);
 bool newton_is_probed(const newton *newton);

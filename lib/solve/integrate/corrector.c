@@ -268,7 +268,7 @@ corrector *corrector_new(pool *pool, flow *flow) {
   if (!form_is_index1(form) && flow->ws->m > 0) {
     made->dae = dae_new(pool, flow->ws, form, true);
     made->size = made->dae->size;
-    made->lu = lu_new(pool, made->size, &made->dae->pattern, false);
+    made->lu = lu_new_off_diagonal(pool, made->size, &made->dae->pattern);
     made->entries = NEW(pool, double, made->dae->pattern.count);
     made->setup_y = NEW(pool, double, flow->ws->size);
   }
