@@ -168,7 +168,7 @@ Test(drift, every_format_has_every_form_and_a_name_stays_text) {
 }
 
 Test(drift, a_warning_is_told_once_for_each_form_that_it_names) {
-  outcome done = shell("cdae drift double_four_bar --until 0.9 --forms index2,index1 --tol 1e-7,1e-8 2>&1 | "
+  outcome done = shell("cdae drift double_four_bar --until 0.9 --forms index2,index1 --tol 1e-5,3e-6 2>&1 | "
                        "grep -o 'the form index[12] may'");
   cr_expect_str_eq(done.out, "the form index2 may\nthe form index1 may\n");
 }

@@ -162,7 +162,8 @@ void diagnose_failure(flow *flow, double t, const double *y, double sigma, const
          name,
          form_projects(options->form)
              ? "a drive may ask for more than the links can reach; check the lengths and the range of the motion"
-             : "only the forms that project can pass a singular position");
+             : "a drive may ask for more than the links can reach, or this form has drifted too far; try the default "
+               "form");
   }
   bool huge = fabs(y[i]) > runaway * scales->typical[i];
   if (!huge && bad_t >= t) {

@@ -8,6 +8,7 @@
 #include "solve/events/restart.h"
 
 #include "solve/dynamics/diagnose.h"
+#include "solve/dynamics/drift.h"
 #include "solve/events/impulse.h"
 
 /* Baumgarte's gains, over the model's natural rate. docs/drift.md has the measurements behind them. */
@@ -31,6 +32,7 @@ events *events_new(pool *pool, state *state, flow *flow, assembler *assembler, c
                    .on_plan = on_plan,
                    .user = user,
                    .rates_before = NEW(pool, double, state->counts[BLOCK_RATES]),
+                   .work = NEW(pool, double, flow->dynamics->nv + flow->ws->m),
                    .modes_before = NEW(pool, double, state->counts[BLOCK_MODES])};
   made->crossing = crossing_new(pool, made->modes);
   return made;
@@ -163,7 +165,9 @@ static bool project_and_plan(events *events, event_kind cause) {
   if (cause == EVENT_GROWTH) make_plan(events, true);
   if (cause == EVENT_RANK) raise_rank(events);
   if (cause == EVENT_VIOLATION) {
-    assemble_nearest(events->assembler, flow->options->form != FORM_INDEX2, true);
+    bool drifts = flow->options->form == FORM_INDEX2; /* in C, which stays as it is */
+    if (!drifts || events->loose || !drift_remove(flow->dynamics, false, events->work))
+      assemble_nearest(events->assembler, !drifts, true);
     if (events->loose) make_plan(events, false);
     events->loose = false;
   }

@@ -48,6 +48,7 @@ typedef struct events {
   double fence; /* no step may pass this time, since a narrow feature lies just before it */
   plan_listener on_plan;
   void *user;
+  double *work;
   double *modes_before, *rates_before;
   bool loose;   /* the state may be off the constraints */
   bool stopped; /* by a `stop when` */

@@ -1,5 +1,6 @@
 #include "solve/integrate/singular.h"
 
+#include "solve/dynamics/drift.h"
 #include "solve/integrate/hermite.h"
 #include "solve/integrate/sigma.h"
 
@@ -90,6 +91,16 @@ static void results(stepper *bridge, double t, double *out) {
   for (int i = 0; i < count; i++) out[i] = (1 - s) * self->ends[i] + s * self->ends[count + i];
 }
 
+/* Puts y on the constraints, in any form. */
+static bool project(const singular *self, double t, double *y) {
+  flow *flow = self->flow;
+  if (dynamics_projects(flow->dynamics)) return flow_project(flow, t, y);
+  workspace_load(flow->ws, t, y);
+  if (!drift_remove(flow->dynamics, true, self->work)) return false;
+  COPY(y, flow->ws->y, flow->ws->size);
+  return true;
+}
+
 /* A true crossing lands on the constraints, and is singular in the middle. A near miss or a lock-up is neither. */
 static bool try_crossing(singular *self, double t, const double *y, double h) {
   flow *flow = self->flow;
@@ -98,7 +109,7 @@ static bool try_crossing(singular *self, double t, const double *y, double h) {
   int count = flow->dynamics->result_count;
   if (!three_eighths(self, t, y, h)) return false;
   COPY(bridge->y, self->trial, ws->size);
-  if (!flow_project(flow, t + h, bridge->y)) return false;
+  if (!project(self, t + h, bridge->y)) return false;
   for (int i = 0; i < ws->n; i++) {
     double allowed = allowed_tolerances / flow->scales->inverse_tolerance[i] +
                      allowed_rounding * flow->scales->typical[i] / self->sigma;
@@ -106,7 +117,6 @@ static bool try_crossing(singular *self, double t, const double *y, double h) {
   }
   if (!flow_slope(flow, t + h, bridge->y, self->k + ws->size)) return false;
   COPY(self->ends + count, flow->dynamics->results, count);
-  COPY(self->start, y, ws->size);
   self->start_t = t;
   bridge->t = t + h;
   interpolate(bridge, t + h / 2, self->trial);
@@ -116,9 +126,11 @@ static bool try_crossing(singular *self, double t, const double *y, double h) {
 bool singular_cross(singular *self, double t, const double *y) {
   if (self->sigma > aim(self) || self->falling < 0) return false;
   workspace *ws = self->flow->ws;
-  double h = find_length(self, t, y);
+  COPY(self->start, y, ws->size);
+  if (!dynamics_projects(self->flow->dynamics) && !project(self, t, self->start)) return false;
+  double h = find_length(self, t, self->start);
   if (h == 0) return false;
-  if (!try_crossing(self, t, y, h)) {
+  if (!try_crossing(self, t, self->start, h)) {
     self->refused_t = t;
     if (++self->refusals > MOST_REFUSALS) singular_forget(self);
     return false;
@@ -143,6 +155,7 @@ singular *singular_new(pool *pool, flow *flow) {
                      .start = NEW(pool, double, ws->size),
                      .k = NEW(pool, double, 4L * ws->size),
                      .ends = NEW(pool, double, 2L * (flow->dynamics->result_count)),
-                     .trial = NEW(pool, double, ws->size)};
+                     .trial = NEW(pool, double, ws->size),
+                     .work = NEW(pool, double, flow->dynamics->nv + ws->m)};
   return made;
 }

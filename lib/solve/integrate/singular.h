@@ -2,7 +2,8 @@
  *
  * sigma.h measures the distance s from one. While s falls towards 0,
  * steps shorten so as to arrive at a small s. From there one step of the 3/8 rule, of length 2s/|s'|, lands as far
- * beyond: it has no stage in the middle, where the equations have no solution. */
+ * beyond: it has no stage in the middle, where the equations have no solution. Near such a position, drift would decide
+ * the branch, so that step starts and ends on the constraints in every form. */
 #ifndef CDAE_SOLVE_SINGULAR_H
 #define CDAE_SOLVE_SINGULAR_H
 
@@ -19,7 +20,7 @@ typedef struct {
   double threshold;
   int refusals;
   double refused_t; /* when a crossing last proved unsound */
-  double start_t, *start, *k, *ends, *trial;
+  double start_t, *start, *k, *ends, *trial, *work;
 } singular;
 
 singular *singular_new(pool *pool, flow *flow);

@@ -116,9 +116,9 @@ static void launch(cdae_sim *sim) {
 
 /* One step of the solver, or across a singular position. It ends at `limit` or before. NULL at a dead end. */
 static stepper *integrate(cdae_sim *sim, double from, double limit) {
-  bool projects = dynamics_projects(sim->dynamics); /* no other form can keep to its branch */
-  if (projects && singular_cross(sim->singular, from, sim->solver->y)) return &sim->singular->bridge;
-  double sooner = projects ? singular_limit(sim->singular) : INFINITY;
+  bool constrained = sim->model->m > 0;
+  if (constrained && singular_cross(sim->singular, from, sim->solver->y)) return &sim->singular->bridge;
+  double sooner = constrained ? singular_limit(sim->singular) : INFINITY;
   if (sim->options.step == 0) sooner = smaller(sooner, from + modes_longest_step(sim->events->modes, from));
   if (sim->options.max_step > 0) sooner = smaller(sooner, from + sim->options.max_step);
   if (sim->solver->step(sim->solver, sooner > from * (1 + shortest_cut) ? smaller(sooner, limit) : limit))

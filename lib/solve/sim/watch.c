@@ -24,6 +24,7 @@ enum { MOST_TRIAL_STEPS = 2000 }; /* so that the message comes at once */
 static const double drifting_share = 1e-7, drift_amplification = 1e4, weight_of_rates = 0.1;
 enum { DRIFT_HALVINGS = 30 }; /* to find when that began; the drift is small, so its time need not be exact */
 
+static const double turn_margin = 100;       /* on sigma^2, so that a turn is foreseen from ten times as far */
 static const double max_amplification = 1e6; /* of rounding, near a singular position; the crossing begins before it */
 
 /* A fixed step that is unstable throws the state about, which can look like a singular position. Steps of free length
@@ -116,6 +117,14 @@ static double when_drift_began(cdae_sim *sim, double good, double bad) {
   return bad;
 }
 
+/* Two branches that cross are xy = 0. With a drift they are xy = C, which turns from one to the other at about sigma^2
+ * = C, and may do so before the step across begins. */
+static bool drift_may_turn(const cdae_sim *sim, double sigma) {
+  for (int j = 0; j < sim->ws->m && sigma < far_from_singular; j++)
+    if (sigma * sigma < turn_margin * fabs(sim->ws->violation[j]) / sim->scales->violation[j]) return true;
+  return false;
+}
+
 /* Near a singular position, a projection magnifies rounding by 1/sigma^2, and the tolerances must allow for that. */
 static void watch_sigma(cdae_sim *sim) {
   singular *singular = sim->singular;
@@ -128,11 +137,10 @@ static void watch_sigma(cdae_sim *sim) {
   double sigma = singular->sigma;
   sim->scales->amplification = sigma < near_singular ? 1 / larger(sigma * sigma, 1 / max_amplification) : 0;
   sim->least_sigma = singular->falling < 0 ? 1 : smaller(sigma, sim->least_sigma);
-  if (!form_projects(form) && sigma - singular->falling * sim->last_step < at_singular &&
-      !sim->log.warned[WARN_SINGULAR])
-    log_warn(&sim->log, WARN_SINGULAR,
-             "at t = %.6g, the mechanism is near a singular position, where the form %s may change branch; the "
-             "default form keeps to it",
+  if (!form_projects(form) && singular->falling > 0 && !sim->log.warned[WARN_BRANCH] && drift_may_turn(sim, sigma))
+    log_warn(&sim->log, WARN_BRANCH,
+             "at t = %.6g, the mechanism is near a singular position, where the drift of the form %s may change its "
+             "branch; the default form keeps to it",
              sim->active->t, form_names[form]);
 }
 
