@@ -73,6 +73,22 @@ Test(restarts, nor_does_setting_an_input_or_a_parameter_in_a_loop) {
   }
 }
 
+Test(restarts, setting_the_same_value_again_restarts_nothing) {
+  for (int is_input = 0; is_input < 2; is_input++) {
+    double steps[2];
+    for (int repeats = 0; repeats < 2; repeats++) {
+      simulation run = bead_under(BEADS - 2, is_input ? "input u = 0" : "param u = 0");
+      for (int k = 0; k < TICKS; k++) {
+        if (repeats || k % 1000 == 0) set_value(run, "u", k < 1000 ? 1 : -1);
+        advance_to(run, (k + 1) * tick);
+      }
+      steps[repeats] = cdae_sim_stat(run.sim, "steps");
+      expect_angle(run, BEADS - 2, 1.5 + 2 * 0.5 - 0.125, 1e-6);
+    }
+    cr_expect_eq(steps[1], steps[0]);
+  }
+}
+
 /* The table is linear between its rows, and the spline differs from the sine by less than 1e-11. */
 Test(restarts, nor_does_a_dense_log) {
   static char rows[40 * (TICKS + 1)];

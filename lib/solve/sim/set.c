@@ -73,11 +73,22 @@ static void drop_callback(cdae_sim *sim, int input) {
   COPY(found, found + 1, sim->ws->callbacks.items + --sim->ws->callbacks.count - found);
 }
 
+/* Whether a running motion has this input or parameter set to this value already, and so needs no restart. To set a
+ * sampled input is to take a sample, and a callback may have changed unseen. */
+static bool is_set_already(const cdae_sim *sim, target target, double value) {
+  if (!sim->active || !sim->advanced || sim->failure.status || sim->ws->callbacks.count) return false;
+  bool is_held = target.block == BLOCK_HELD_INPUTS && !(sim->events->sampler->periods[target.index] > 0);
+  if (!is_held && target.block != BLOCK_SET_PARAMETERS) return false;
+  double old = state_get(sim->state, target.block, target.index);
+  return old == value && signbit(old) == signbit(value);
+}
+
 void sim_write(cdae_sim *sim, slot_range slots, const double *values) {
   for (int i = 0; i < slots.count; i++) check_write(sim, slots.first + i, values ? values + i : NULL);
   sim_equip(sim);
   for (int i = 0; i < slots.count; i++) {
     target target = target_of(sim, slots.first + i);
+    if (values && is_set_already(sim, target, values[i])) continue;
     invalidate(sim, block_kinds[target.block].stage);
     if (target.block == BLOCK_HELD_INPUTS) {
       drop_callback(sim, target.index);
