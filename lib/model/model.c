@@ -39,8 +39,8 @@ static void lay_out_variables(cdae_model *model) {
                            [VAR_SETTING] = model->settings.count,
                            [VAR_MODE] = model->switches.count,
                            [VAR_HELD] = model->held.count,
-                           [VAR_WORK] =
-                               2 * model->n + model->m + mechanism->joints.count + 1}; /* studies use the first */
+                           /* studies use the first, and one for each switch */
+                           [VAR_WORK] = 2 * model->n + model->m + mechanism->joints.count + 1 + model->switches.count};
   for (int kind = 0; kind < VAR_KINDS; kind++) model->layout.start[kind + 1] = model->layout.start[kind] + counts[kind];
 }
 

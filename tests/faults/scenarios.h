@@ -54,7 +54,9 @@ static bool linearize(const cdae_model *model, cdae_sim *sim, cdae_error *error,
 }
 
 static bool close_loop(const cdae_model *model, cdae_sim *sim, cdae_error *error, double *result) {
-  cdae_point *point = cdae_point_equilibrium(sim, NULL, NULL, error);
+  cdae_point *present = cdae_point_present(sim, error);
+  cdae_point *point = present ? cdae_point_equilibrium(sim, NULL, NULL, error) : NULL;
+  cdae_point_free(present);
   cdae_linear *linear = point ? cdae_linearize(point, NULL, 1, error) : NULL;
   cdae_formulas *formulas = linear ? cdae_formulas_new(model, NULL, CDAE_LINEAR, error) : NULL;
   bool done = formulas != NULL;

@@ -1,5 +1,6 @@
 /* The equations of equilibrium (the statics), with v = 0 and a = 0 at a fixed time:
- *   force + G^T z = 0     C = 0     the states' rates = 0     u = its law, unless it is free     each track */
+ *   force + G^T z = 0     C = 0     the states' rates = 0     u = its law, unless it is free     each track
+ * The force of a dry friction is one more unknown, within its bounds. */
 #include "base/text.h"
 #include "expr/build.h"
 #include "study/control/equilibrium_search.h"
@@ -22,7 +23,8 @@ typedef struct {
   bool *free_inputs;
   int_list free_parameters;
   bool *counters; /* of (states, motions): it only counts something up, so it need not stand still */
-  rewriter *instant;
+  friction_list frictions;
+  rewriter *stuck, *instant;
   node_list rows;
   string_list complaints;    /* what a miss of each row means */
   int first_law, first_rate; /* among the rows */
@@ -82,8 +84,12 @@ static double *begin_at_sim(statics *statics, cdae_sim *sim) {
   return guess;
 }
 
+static node as_solved(const statics *statics, node written) {
+  return rewrite(statics->instant, rewrite(statics->stuck, written));
+}
+
 static void add_row(statics *statics, node row, const char *complaint) {
-  PUSH(statics->pool, statics->rows, rewrite(statics->instant, row));
+  PUSH(statics->pool, statics->rows, as_solved(statics, row));
   PUSH(statics->pool, statics->complaints, complaint);
 }
 
@@ -126,7 +132,7 @@ static void add_inputs(statics *statics) {
   for (int i = 0; i < count; i++) {
     node law = present_law(ws, i);
     node limited = written_within_limits(ws, i, law);
-    laws[i] = rewrite(statics->instant, limited);
+    laws[i] = as_solved(statics, limited);
     add_unknown(statics, VAR_INPUT, i, statics->free_inputs[i] ? IS_FREE_INPUT : IS_INPUT);
     if (statics->free_inputs[i]) continue;
     statics->has_limits |= limited != law;
@@ -234,7 +240,7 @@ static void warn_of_doubts(statics *statics) {
     node value = graph_variable(graph, VAR_INPUT, i);
     PUSH(pool, rows, expr_sub(graph, value, written_within_limits(ws, i, value)));
   }
-  rows.items = rewrite_all(statics->instant, pool, rows.items, rows.count);
+  for (int i = 0; i < rows.count; i++) rows.items[i] = as_solved(statics, rows.items[i]);
   residuals *doubts = residuals_new(pool, ws, rows, (int_list){0}, false);
   double *sizes = NEW(pool, double, rows.count);
   residuals_evaluate(doubts, ws->x);
@@ -298,6 +304,8 @@ void point_at_rest(cdae_point *point, cdae_sim *sim, void *argument) {
   statics.asked = read_expressions(scope, "<track>", statics.tracks.items, statics.tracks.count, true);
   bool *is_natural = NEW(pool, bool, ws->n);
   point->units = CLONE(point->pool, double, state_units(pool, ws, is_natural), ws->size);
+  statics.frictions = friction_at_rest(pool, ws, point->units);
+  statics.stuck = friction_rewriter(pool, ws, statics.frictions);
   statics.instant = instant_rewriter(pool, ws);
   for (int i = 0; statics.free_parameters.count && i < model->mechanism->parameters.count; i++)
     map_set(&statics.instant->done, graph_variable(ws->graph, VAR_PARAMETER, i), model->parameters[i]);
@@ -307,6 +315,7 @@ void point_at_rest(cdae_point *point, cdae_sim *sim, void *argument) {
   statics.first_rate = statics.rows.count;
   add_states(&statics);
   add_parameters(&statics);
+  for (int k = 0; k < statics.frictions.count; k++) add_unknown(&statics, VAR_WORK, FIRST_SHARE + k, IS_SHARE);
 
   equilibrium_search search;
   const double *start = CLONE(pool, double, ws->x, model->layout.start[VAR_KINDS]);
@@ -319,6 +328,8 @@ void point_at_rest(cdae_point *point, cdae_sim *sim, void *argument) {
   workspace_settings_changed(ws);
   warn_of_doubts(&statics);
   COPY(point->x, ws->x, model->layout.start[VAR_WORK]);
+  for (int k = 0; k < statics.frictions.count; k++) statics.frictions.items[k].share = ws->work[FIRST_SHARE + k];
+  point->stuck = friction_stuck(point->pool, ws, point->units, &statics.frictions);
   point_fill_slots(point, pool);
   pool_free(pool);
 }

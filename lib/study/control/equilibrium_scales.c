@@ -77,6 +77,7 @@ double equilibrium_rescale(equilibrium_search *search) {
   for (int j = 0; j < search->count; j++) {
     int place = residuals->unknowns.items[j];
     search->units[j] = search->kinds[j] == IS_PARAMETER ? fabs(search->nearest->target[j]) : 0;
+    if (search->kinds[j] == IS_SHARE || search->kinds[j] == IS_HELD_SHARE) search->units[j] = 1;
     if (search->kinds[j] == IS_STATE)
       search->units[j] = larger(search->state_units[place - 1], j < ws->n ? 0 : fabs(ws->x[place]));
   }

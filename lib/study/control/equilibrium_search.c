@@ -17,7 +17,7 @@ enum { ATTEMPTS = 33, ATTEMPTS_IF_LARGE = 5, LARGE = 150 /* unknowns */ };
 enum { TOO_LARGE_TO_SCATTER = 500 }; /* among so many unknowns, a random point is never nearer */
 enum { MOST_CLOSING_STEPS = 6, MOST_RESCALINGS = 6, MOST_WALKING_STEPS = 16, YIELDING_STEPS = 12 };
 enum { MULTIPLIERS = ON(IS_MULTIPLIER) | ON(IS_SPARE_MULTIPLIER) };
-enum { FORCES = MULTIPLIERS | ON(IS_INPUT) | ON(IS_FREE_INPUT) };
+enum { FORCES = MULTIPLIERS | ON(IS_INPUT) | ON(IS_FREE_INPUT) | ON(IS_SHARE) };
 
 static void evaluate(void *user) {
   equilibrium_search *search = user;
@@ -174,7 +174,7 @@ static void scatter(equilibrium_search *search, int attempt, double radius) {
   for (int j = 0; j < search->count; j++) {
     double width = search->units[j] * scatter_growth * (2 + attempt);
     if (radius > 0) width = search->kinds[j] == IS_STATE ? smaller(radius, width / scatter_growth) : 0;
-    if (ON(search->kinds[j]) & (MULTIPLIERS | ON(IS_INPUT))) width = 0;
+    if (ON(search->kinds[j]) & (MULTIPLIERS | ON(IS_INPUT) | ON(IS_SHARE) | ON(IS_HELD_SHARE))) width = 0;
     search->change[j] = (attempt % 2 ? -width : width) * random_signed(&random);
   }
   move_along_constraints(search);
@@ -225,7 +225,7 @@ static void clear_rounding(equilibrium_search *search) {
   if (equilibrium_rescale(search) > 2 * larger(error, DBL_EPSILON)) nearest_load(nearest, nearest->kept);
 }
 
-static nearest *set_up(equilibrium_search *search, const double *guess) {
+static void set_up(equilibrium_search *search, const double *guess) {
   const residuals *residuals = search->residuals;
   const coordinate *coordinates = search->ws->model->mechanism->coordinates.items;
   int count = search->count = residuals->unknowns.count;
@@ -248,11 +248,23 @@ static nearest *set_up(equilibrium_search *search, const double *guess) {
     if (has_angles) made->longest[i] = role == ROLE_ANGLE ? longest_turn : role == ROLE_ATTITUDE ? longest_turn / 2 : 0;
   }
   evaluate(search);
-  return made;
 }
 
-bool equilibrium_find(equilibrium_search *search, const double *guess) {
-  nearest *nearest = set_up(search, guess);
+double equilibrium_distance(equilibrium_search *search) {
+  set_distance(search, ON(IS_STATE), ALL_KINDS);
+  return nearest_distance(search->nearest);
+}
+
+const double *equilibrium_multipliers(equilibrium_search *search) {
+  set_distance(search, ON(IS_STATE), ALL_KINDS);
+  equilibrium_rescale(search);
+  prepare(search);
+  return nearest_tangent(search->nearest, NULL) ? search->nearest->multipliers : NULL;
+}
+
+bool equilibrium_find_root(equilibrium_search *search) {
+  nearest *nearest = search->nearest;
+  search->moves_spares = false;
   set_distance(search, ON(IS_STATE), ALL_KINDS);
   /* The search begins at the pose nearest to the guess, so no root is nearer than that. */
   double near_enough =
@@ -262,12 +274,20 @@ bool equilibrium_find(equilibrium_search *search, const double *guess) {
   error = nearest_multistart(nearest, error, search->count > LARGE ? ATTEMPTS_IF_LARGE : ATTEMPTS, near_enough, &rival);
   equilibrium_rescale(search);
   if (!(error <= NEAREST_TOLERANCE)) return false;
-  /* What the equations leave open is made least too: first the free inputs and parameters, then the multipliers. */
-  set_distance(search, ON(IS_FREE_INPUT) | ON(IS_PARAMETER), FORCES | ON(IS_PARAMETER));
+  /* What the equations leave open is made least too: the friction, then the free inputs and parameters, and then the
+   * multipliers. */
+  set_distance(search, ON(IS_SHARE), FORCES | ON(IS_PARAMETER));
+  nearest_slide(nearest);
+  set_distance(search, ON(IS_FREE_INPUT) | ON(IS_PARAMETER), (FORCES & ~ON(IS_SHARE)) | ON(IS_PARAMETER));
   nearest_slide(nearest);
   search->moves_spares = true;
   set_distance(search, MULTIPLIERS, MULTIPLIERS);
   nearest_slide(nearest);
   clear_rounding(search);
   return true;
+}
+
+bool equilibrium_find(equilibrium_search *search, const double *guess) {
+  set_up(search, guess);
+  return equilibrium_find_within_bounds(search);
 }

@@ -6,8 +6,18 @@
 #include "study/control/vicinity.h"
 
 /* A spare multiplier is that of a redundant row. Just off the constraints such a row looks independent, and a huge
- * multiplier on it could balance anything; so most of the search keeps it at 0. */
-typedef enum { IS_STATE, IS_MULTIPLIER, IS_SPARE_MULTIPLIER, IS_INPUT, IS_FREE_INPUT, IS_PARAMETER } unknown_kind;
+ * multiplier on it could balance anything; so most of the search keeps it at 0. A share is that of a friction; one that
+ * is held at a bound is not among ALL_KINDS. */
+typedef enum {
+  IS_STATE,
+  IS_MULTIPLIER,
+  IS_SPARE_MULTIPLIER,
+  IS_INPUT,
+  IS_FREE_INPUT,
+  IS_SHARE,
+  IS_PARAMETER,
+  IS_HELD_SHARE
+} unknown_kind;
 enum { ALL_KINDS = ON(IS_PARAMETER + 1) - 1 };
 
 /* The first n unknowns are the coordinates. The first n rows are the forces on them, and the next m the constraints. */
@@ -15,7 +25,7 @@ typedef struct {
   pool *pool;
   workspace *ws;
   residuals *residuals;
-  const unknown_kind *kinds;
+  unknown_kind *kinds;
   const double *state_units;
   const bool *is_natural; /* of each coordinate: whether the equations bend within its unit */
   double *limited;        /* a variable: while it is 0, the laws ignore their limits. NULL if they have none */
@@ -34,6 +44,14 @@ static inline bool is_force(unknown_kind kind) { return kind != IS_STATE && kind
 /* Searches from the workspace's variables, for the root whose coordinates are nearest to `guess`. False if there is no
  * root; the workspace is then where the error was least. */
 bool equilibrium_find(equilibrium_search *search, const double *guess);
+
+/* The same from the present unknowns, with any shares; and in equilibrium_friction.c, with shares between -1 and 1. */
+bool equilibrium_find_root(equilibrium_search *search);
+bool equilibrium_find_within_bounds(equilibrium_search *search);
+
+/* At a root: its distance from the guess, and the multipliers of the scaled rows in making that least, or NULL. */
+double equilibrium_distance(equilibrium_search *search);
+const double *equilibrium_multipliers(equilibrium_search *search);
 
 /* Descends on the unknowns whose kind is in the mask. */
 void equilibrium_descend(equilibrium_search *search, unsigned kinds);

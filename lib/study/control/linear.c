@@ -22,9 +22,32 @@ static void warn_of_kinks(const linearizer *linearizer) {
   }
 }
 
+static void warn_of_friction(const linearizer *linearizer) {
+  const workspace *ws = linearizer->ws;
+  const int_list *kept = &linearizer->kept_violation_rates;
+  if (kept->count == linearizer->own_kept) return;
+  bool *is_held = NEW(linearizer->pool, bool, ws->n);
+  for (int k = linearizer->own_kept; k < kept->count; k++) {
+    int row = linearizer->violation_rates.first + kept->items[k];
+    for (int e = linearizer->row_starts[row]; e < linearizer->row_starts[row + 1]; e++) {
+      int i = linearizer->residuals->pattern.items[e].column - ws->n;
+      if (i >= 0 && i < ws->n && linearizer->residuals->entries[e] != 0) is_held[i] = true;
+    }
+  }
+  bool is_at_limit = friction_is_at_limit(linearizer->stuck.items[LAST(*kept) - ws->m]);
+  linearizer->out->is_one_sided |= is_at_limit;
+  linear_warn(
+      linearizer->out,
+      string_format(linearizer->pool,
+                    "the dry friction on %s sticks at this point, so the linear model takes it as a constraint%s",
+                    model_coordinate_names(ws->model, linearizer->pool, is_held, ""),
+                    is_at_limit ? "; it is at its limit, which is a kink: the least push to one side makes it slip"
+                                : "; for motions that make it slip, set it to 0"));
+}
+
 static void share_redundant_multipliers(linearizer *linearizer) {
   const residuals *residuals = linearizer->residuals;
-  if (linearizer->kept_violation_rates.count == linearizer->ws->m) return;
+  if (linearizer->own_kept == linearizer->ws->m) return;
   for (int row = linearizer->outputs.first; row < linearizer->outputs.first + linearizer->outputs.count; row++) {
     if (!graph_depends(linearizer->ws->graph, residuals->roots.items[row], ON(VAR_MULTIPLIER))) continue;
     linearizer_share_multipliers(linearizer);
@@ -91,6 +114,7 @@ static bool linearize_in(cdae_linear *out, const linear_request *request, chart_
   linearizer_derive(&linearizer, request, chart);
   warn_of_kinks(&linearizer);
   chart_choose(&linearizer);
+  warn_of_friction(&linearizer);
   if (linearizer.sampled.count) linearizer_sample(&linearizer);
   matrix mass;
   matrix rates = linearizer_solve(&linearizer, linearizer.laws, &mass);

@@ -59,12 +59,14 @@ typedef struct {
   row_block violations, violation_rates, constraint_accelerations, imbalances, state_rates, laws, outputs;
   row_block candidates, candidate_rates, candidate_accelerations;
   bool is_chosen_by_caller;
+  friction_list stuck;  /* each has a row after the constraints', and a column after the inputs */
   const bool *has_kink; /* of each row */
 
   int_list sampled;         /* the inputs whose laws feed back by samples */
   row_block samples, holds; /* those laws; and what stands for all `laws` between samples */
 
-  int_list kept_violations, kept_violation_rates; /* independent constraints */
+  int_list kept_violations, kept_violation_rates; /* independent constraints, the model's own first */
+  int own_kept;                                   /* of the latter, how many are the model's own */
   int_list coordinates, rates;                    /* independent candidates */
   matrix variations; /* of each column, for each of (the linear model's states, the inputs) */
 } linearizer;

@@ -42,8 +42,12 @@ static matrix beyond_constraints(const linearizer *linearizer, row_block constra
   }
   for (int k = 0; k < others.count; k++)
     fill_gradient(linearizer, others.items[k], first_column, matrix_row(rows, constraints.count + k));
-  for (int j = 0; (j = matrix_pick_row(rows, 0, constraints.count, constraint_preference, rank_tolerance)) >= 0;)
-    PUSH(linearizer->pool, *kept, j);
+  int firm = linearizer->ws->m; /* the model's own go first, and frictions at their limit last */
+  while (firm < constraints.count && !friction_is_at_limit(linearizer->stuck.items[firm - linearizer->ws->m])) firm++;
+  const int ends[] = {linearizer->ws->m, firm, constraints.count};
+  for (int i = 0; i < COUNT_OF(ends); i++)
+    for (int j = 0; (j = matrix_pick_row(rows, 0, ends[i], constraint_preference, rank_tolerance)) >= 0;)
+      PUSH(linearizer->pool, *kept, j);
   return rows;
 }
 
@@ -65,9 +69,10 @@ static int_list take_as_given(const linearizer *linearizer, matrix rows, int fre
   for (int k = 0; k < count; k++) {
     if (matrix_pick_row(rows, rows.rows - count + k, 1, 1, rank_tolerance) < 0)
       fail(trap, CDAE_ERROR_USAGE,
-           "the coordinates are not independent: at this point, the constraints%s leave `%s` no small change of its "
+           "the coordinates are not independent: at this point, the constraints%s%s leave `%s` no small change of its "
            "own\nchoose %d that can each move alone, or name none",
-           k ? " and those before it" : "", linearizer->row_names.items[linearizer->candidates.first + k], freedoms);
+           linearizer->stuck.count ? ", with the friction that sticks," : "", k ? " and those before it" : "",
+           linearizer->row_names.items[linearizer->candidates.first + k], freedoms);
     PUSH(linearizer->pool, made, k);
   }
   if (count < freedoms)
@@ -89,6 +94,8 @@ void chart_choose(linearizer *linearizer) {
   for (int k = 0; k < linearizer->coordinates.count; k++)
     PUSH(pool, others, linearizer->candidate_rates.first + linearizer->coordinates.items[k]);
   rows = beyond_constraints(linearizer, linearizer->violation_rates, others, n, &linearizer->kept_violation_rates);
+  for (int k = 0; k < linearizer->kept_violation_rates.count; k++)
+    linearizer->own_kept += linearizer->kept_violation_rates.items[k] < linearizer->ws->m;
   int_list picked = pick_independent(pool, rows, others.count);
   for (int k = 0, next = 0; k < linearizer->coordinates.count && next < picked.count; k++)
     if (picked.items[next] == k && ++next) PUSH(pool, linearizer->rates, linearizer->coordinates.items[k]);

@@ -6,21 +6,39 @@
 
 typedef struct {
   linearizer *linearizer;
-  rewriter *instant;
+  rewriter *stuck, *instant;
   node_list rows;
 } collector;
 
 static void add_row(collector *collector, row_block *block, node row, const char *name) {
   linearizer *linearizer = collector->linearizer;
   if (block->count++ == 0) block->first = collector->rows.count;
-  PUSH(linearizer->pool, collector->rows, rewrite(collector->instant, row));
+  PUSH(linearizer->pool, collector->rows, rewrite(collector->instant, rewrite(collector->stuck, row)));
   PUSH(linearizer->pool, linearizer->row_names, name);
 }
 
-static void add_constraint_rows(collector *collector, row_block *block, const node *rows) {
+/* A friction that sticks is one more constraint, after the model's own. */
+static void add_constraint_rows(collector *collector, row_block *block, const node *rows, const node *frictions) {
   const cdae_model *model = collector->linearizer->ws->model;
   for (int j = 0; j < model->m; j++)
     add_row(collector, block, rows[j], model->mechanism->constraints.items[j].label.name);
+  for (int k = 0; k < collector->linearizer->stuck.count; k++) add_row(collector, block, frictions[k], "friction");
+}
+
+static void add_constraints(collector *collector) {
+  linearizer *linearizer = collector->linearizer;
+  workspace *ws = linearizer->ws;
+  pool *pool = linearizer->pool;
+  node *slips = NEW(pool, node, linearizer->stuck.count);
+  node *slip_rates = NEW(pool, node, linearizer->stuck.count);
+  tangent *in_time = tangent_in_time(pool, ws->graph, true);
+  for (int k = 0; k < linearizer->stuck.count; k++)
+    slip_rates[k] = tangent_of(in_time, slips[k] = friction_slip(ws->graph, linearizer->stuck.items[k]));
+  add_constraint_rows(collector, &linearizer->violations, ws->model->written.violation,
+                      friction_distances(pool, ws, linearizer->out->units, linearizer->stuck));
+  add_constraint_rows(collector, &linearizer->violation_rates, ws->model->written.violation_rate, slips);
+  add_constraint_rows(collector, &linearizer->constraint_accelerations, written_constraint_accelerations(pool, ws),
+                      slip_rates);
 }
 
 static void add_dynamics(collector *collector, bool closed_loop) {
@@ -28,10 +46,6 @@ static void add_dynamics(collector *collector, bool closed_loop) {
   workspace *ws = linearizer->ws;
   const cdae_model *model = ws->model;
   graph *graph = ws->graph;
-  add_constraint_rows(collector, &linearizer->violations, model->written.violation);
-  add_constraint_rows(collector, &linearizer->violation_rates, model->written.violation_rate);
-  add_constraint_rows(collector, &linearizer->constraint_accelerations,
-                      written_constraint_accelerations(linearizer->pool, ws));
   const node *imbalance = written_imbalance(linearizer->pool, ws, ws->m);
   for (int i = 0; i < ws->n; i++)
     add_row(collector, &linearizer->imbalances, imbalance[i], model_state_label(model, i)->name);
@@ -65,8 +79,8 @@ static void add_sampling(collector *collector) {
   for (int i = 0, next = 0; i < mechanism->inputs.count && sampled->count; i++) {
     bool is_held = next < sampled->count && sampled->items[next] == i;
     next += is_held;
-    add_row(collector, &linearizer->holds,
-            is_held ? graph_variable(ws->graph, VAR_INPUT, i) : collector->rows.items[linearizer->laws.first + i],
+    node law = is_held ? NODE_ZERO : written_within_limits(ws, i, present_law(ws, i));
+    add_row(collector, &linearizer->holds, expr_sub(ws->graph, graph_variable(ws->graph, VAR_INPUT, i), law),
             mechanism->inputs.items[i].label.name);
   }
 }
@@ -110,6 +124,7 @@ static void find_slopes(linearizer *linearizer, node_list rows) {
   const int *start = ws->model->layout.start;
   int_list columns = {0};
   places_append(linearizer->pool, &columns, ws->model, VAR_COORDINATE, 0, start[VAR_PARAMETER] - start[VAR_COORDINATE]);
+  places_append(linearizer->pool, &columns, ws->model, VAR_WORK, FIRST_SHARE, linearizer->stuck.count);
   residuals *residuals = linearizer->residuals = residuals_new(linearizer->pool, ws, rows, columns, false);
   linearizer->magnitudes = NEW(linearizer->pool, double, residuals->roots.count);
   residuals_measure(residuals, linearizer->pool, ws->x, out->units, linearizer->magnitudes);
@@ -122,7 +137,9 @@ static void find_slopes(linearizer *linearizer, node_list rows) {
 void linearizer_derive(linearizer *linearizer, const linear_request *request, chart_kind chart) {
   pool *pool = linearizer->pool;
   workspace *ws = linearizer->ws = point_workspace(pool, request->point);
-  collector collector = {.linearizer = linearizer, .instant = instant_rewriter(pool, ws)};
+  linearizer->stuck = request->point->stuck;
+  collector collector = {linearizer, friction_rewriter(pool, ws, linearizer->stuck), instant_rewriter(pool, ws), {0}};
+  add_constraints(&collector);
   add_dynamics(&collector, request->closed_loop);
   if (request->closed_loop) add_sampling(&collector);
   add_outputs(&collector);

@@ -111,7 +111,12 @@ static void solve_dynamics(linearizer *linearizer, row_block laws, int state_cou
   take_rows(pool, &rows, linearizer->state_rates, NULL);
   take_rows(pool, &rows, laws, NULL);
   int_list columns = columns_from(linearizer, VAR_ACCELERATION, linearizer->ws->n + linearizer->state_rates.count);
-  take_rows(pool, &columns, (row_block){column_of(linearizer, VAR_MULTIPLIER), 0}, &linearizer->kept_violation_rates);
+  for (int k = 0; k < linearizer->kept_violation_rates.count; k++) {
+    int j = linearizer->kept_violation_rates.items[k];
+    int m = linearizer->ws->m;
+    PUSH(pool, columns,
+         j < m ? column_of(linearizer, VAR_MULTIPLIER) + j : column_of(linearizer, VAR_INPUT) + laws.count + j - m);
+  }
   take_rows(pool, &columns, (row_block){column_of(linearizer, VAR_INPUT), linearizer->laws.count}, NULL);
   solve_for(linearizer, rows, columns, state_count, linearizer->laws.count);
 }
@@ -120,11 +125,11 @@ static void solve_dynamics(linearizer *linearizer, row_block laws, int state_cou
  * G (G^T G)^+ G^T dz, by way of the kept rows K:  dz_all = P (P^T P)^-1 dz_kept,  P = G K^T (K K^T)^-1. */
 void linearizer_share_multipliers(linearizer *linearizer) {
   pool *pool = linearizer->pool;
-  const int_list *kept = &linearizer->kept_violation_rates;
+  const int_list *kept = &(int_list){linearizer->kept_violation_rates.items, linearizer->own_kept, 0};
   int_list rates = columns_from(linearizer, VAR_RATE, linearizer->ws->n);
   int_list all_rows = {0};
   int_list kept_rows = {0};
-  take_rows(pool, &all_rows, linearizer->violation_rates, NULL);
+  take_rows(pool, &all_rows, (row_block){linearizer->violation_rates.first, linearizer->ws->m}, NULL);
   take_rows(pool, &kept_rows, linearizer->violation_rates, kept);
   matrix K = slopes_of(linearizer, kept_rows, rates);
   matrix across = matrix_product(pool, 1, K, matrix_transpose(pool, slopes_of(linearizer, all_rows, rates)));

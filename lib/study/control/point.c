@@ -41,8 +41,10 @@ void point_at_present(cdae_point *point, cdae_sim *sim, void *unused) {
   (void)unused;
   if (sim_call(sim, read_present, point)) fail_with(&point->trap, sim_error(sim));
   pool *scratch = pool_child(point->pool);
-  point->units =
-      CLONE(point->pool, double, state_units(scratch, point_workspace(scratch, point), NULL), point->model->size);
+  workspace *ws = point_workspace(scratch, point);
+  point->units = CLONE(point->pool, double, state_units(scratch, ws, NULL), point->model->size);
+  COPY(ws->x, point->x, point->model->layout.start[VAR_SETTING]);
+  point->stuck = friction_stuck(point->pool, ws, point->units, NULL);
   pool_free(scratch);
 }
 
@@ -84,13 +86,14 @@ void point_fill_slots(cdae_point *point, pool *pool) {
   const cdae_model *model = point->model;
   workspace *ws = point_workspace(pool, point);
   rewriter *instant = instant_rewriter(pool, ws);
+  rewriter *stuck = friction_rewriter(pool, ws, point->stuck);
   node *roots = NEW(pool, node, model->slots.count);
   for (int slot = 0; slot < model->slots.count; slot++) {
     int input = input_of_slot(model, slot);
     int output = output_of_slot(model, slot);
     node live = model->slots.items[slot].value;
     roots[slot] = input >= 0        ? graph_variable(ws->graph, VAR_INPUT, input)
-                  : output >= 0     ? rewrite(instant, model->mechanism->outputs.items[output].value)
+                  : output >= 0     ? rewrite(instant, rewrite(stuck, model->mechanism->outputs.items[output].value))
                   : live == NO_NODE ? NODE_ZERO
                                     : live;
   }

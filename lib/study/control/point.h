@@ -4,6 +4,7 @@
 
 #include "solve/sim.h"
 #include "study/control/asking.h"
+#include "study/control/friction.h"
 #include <cdae/cdae.h>
 
 struct cdae_point {
@@ -13,6 +14,7 @@ struct cdae_point {
   double *x;     /* in the model's layout */
   double *units; /* of each entry of the state; never 0 */
   double *slots;
+  friction_list stuck;
   string_list warnings;
 };
 
