@@ -179,4 +179,8 @@ Test(verdict, a_model_beyond_the_limit_is_refused_before_its_equilibrium_is_soug
   scratch_write("m.cdae", "coord x[4001]\nkinetic dot(x', x')\npotential x[1]\n"); /* it has none */
   outcome done = shell("cdae linearize m.cdae");
   EXPECT_SAYS(done.err, "pass the limit of 4000");
+  scratch_write("m.cdae", "coord x\ninput u[4001] = 0\nkinetic x'^2\n");
+  EXPECT_SAYS(shell("cdae linearize m.cdae").err, "4001 inputs pass the limit");
+  scratch_write("m.cdae", "coord x[3000]\nkinetic dot(x', x')\nfor i in 1:20000\noutput y[i] = x[1]\nend\n");
+  EXPECT_SAYS(shell("cdae linearize m.cdae").err, "C and D pass the limit");
 }

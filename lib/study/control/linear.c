@@ -3,7 +3,8 @@
 
 #include "base/text.h"
 
-enum { MOST_UNKNOWNS = 4000 }; /* coordinates, constraints and states together: the matrices are dense */
+enum { MOST_UNKNOWNS = 4000 };            /* coordinates, constraints and states together: the matrices are dense */
+enum { MOST_OUTPUT_ENTRIES = 100000000 }; /* about as many as A may have */
 
 void linear_warn(cdae_linear *out, const char *warning) {
   PUSH(out->pool, out->warnings, string_format(out->pool, "%s", warning));
@@ -106,6 +107,14 @@ void linear_check_size(const cdae_model *model, trap *trap) {
     fail(trap, CDAE_ERROR_LIMIT,
          "a linear model has dense matrices, and %d coordinates, constraints and states pass the limit of %d",
          model->n + model->m + model->state_count, MOST_UNKNOWNS);
+  int inputs = model->mechanism->inputs.count;
+  if (inputs > MOST_UNKNOWNS)
+    fail(trap, CDAE_ERROR_LIMIT, "a linear model has dense matrices, and %d inputs pass the limit of %d", inputs,
+         MOST_UNKNOWNS);
+  if ((long)model->mechanism->outputs.count * (model->size + inputs) > MOST_OUTPUT_ENTRIES)
+    fail(trap, CDAE_ERROR_LIMIT,
+         "a linear model has dense matrices, and with %d outputs C and D pass the limit of %d entries",
+         model->mechanism->outputs.count, MOST_OUTPUT_ENTRIES);
 }
 
 /* Fills `out` with all but the modes. Returns whether another chart might do better. */
