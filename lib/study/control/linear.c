@@ -17,8 +17,9 @@ static void warn_of_kinks(const linearizer *linearizer) {
     linear_warn(linearizer->out,
                 string_format(linearizer->pool,
                               "the point lies on a jump or a kink in the equation of `%s`, such as a stop, a limit or "
-                              "a row of a table; the linear model holds on one side at most",
-                              linearizer->row_names.items[row]));
+                              "a row of a table; %s on one side at most",
+                              linearizer->row_names.items[row],
+                              linearizer->out->is_one_sided ? "the linear model holds" : "that output's row holds"));
     return;
   }
 }
