@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "expr/build.h"
 #include "lang/reader.h"
+#include <float.h>
 
 enum { MOST_ARGUMENTS = 5 };
 enum { WORK_OF_A_PART = 200 }; /* what a body or a joint counts for against LIMIT_READING_WORK */
@@ -203,6 +204,8 @@ void declare_body(reader *reader, const statement *statement) {
   int name = symbol_member_name(reader, statement);
   body_plan plan = {.label = part_label(reader, name, statement->place), .axes = matrix3_identity()};
   plan.mass = as_scalar(reader, as_fixed(reader, *given[0], "`mass`"), "`mass`");
+  require(reader, expr_less(graph, plan.mass, graph_constant(graph, DBL_MAX)), given[0]->place, "mass", &plan.label,
+          "is not a finite number");
   require(reader, expr_not(graph, expr_less(graph, plan.mass, NODE_ZERO)), given[0]->place, "mass", &plan.label,
           "is negative");
   plan.inertia = read_inertia(reader, *given[1], &plan.label);
