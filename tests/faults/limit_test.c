@@ -1,16 +1,12 @@
 /* Past a limit, the refusal is quick and clear; below the limits, large models work. */
+#include "support/sanitized.h"
 #include "support/shell.h"
 #include "support/simulate.h"
 
-#ifndef __has_feature
-#define __has_feature(name) 0 // NOLINT(bugprone-reserved-identifier)
-#endif
-#if defined __SANITIZE_ADDRESS__ || __has_feature(address_sanitizer)
+#if SANITIZED
 #define CAP "" /* the sanitizer reserves terabytes */
-enum { SANITIZED = 1 };
 #else
 #define CAP "export OPENBLAS_NUM_THREADS=1; ulimit -v 2000000; ulimit -t 10; "
-enum { SANITIZED = 0 };
 #endif
 
 TestSuite(limits, .timeout = 300);
