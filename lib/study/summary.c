@@ -14,9 +14,6 @@ enum { PIECES_BETWEEN_POLLS = 64, PIECES_BETWEEN_MILESTONES = 4096 };
 static const double hopeless_pieces = 1e8;
 static const long cheap_pieces = 32; /* in each stretch, which no length of run makes hopeless */
 
-/* Below this sigma, the noise of the multipliers is that of a singular position, and holds only until sigma doubles. */
-static const double near_singular = 0.1;
-
 typedef struct {
   summary *summary;
   tallies *tallies;
@@ -32,7 +29,7 @@ struct summary {
   noise *noise; /* whose workspace also holds the kernels */
   LIST(group *) groups;
   long requests;   /* for the noise */
-  double sigma;    /* at which the noise was measured */
+  double sigma;    /* in the last stretch */
   bool has_warned; /* of a column that is not finite */
 };
 
@@ -59,10 +56,9 @@ static void measure_noise(tallies *tallies, mask where) {
   (void)where;
   summary *self = ((group *)tallies->user)->summary;
   if (self->requests++ % self->groups.count == 0) { /* the groups share each measure */
-    sim_status status = sim_inspect(self->sim);
     sim_share(self->sim, self->noise->ws);
-    COPY(self->noise->typical, status.typical, self->noise->ws->size);
-    noise_measure(self->noise, self->sigma = status.sigma);
+    COPY(self->noise->typical, sim_inspect(self->sim).typical, self->noise->ws->size);
+    noise_measure(self->noise);
   }
   tallies_set_noise(tallies, 0, self->noise);
 }
@@ -117,16 +113,17 @@ static void add_present(summary *self) {
   }
 }
 
-static void forget_stale_noise(summary *self) {
-  if (!(sim_inspect(self->sim).sigma > 2 * self->sigma)) return;
-  for (int i = 0; i < self->groups.count; i++) tallies_forget_noise(self->groups.items[i]->tallies, true);
-  self->requests = 0;
-  self->sigma = 1;
+/* Near a singular position, the accelerations and the multipliers are far less certain. */
+static void follow_sigma(summary *self) {
+  double sigma = sim_inspect(self->sim).sigma;
+  double factor = noise_near_singular(smaller(sigma, self->sigma));
+  self->sigma = sigma;
+  for (int i = 0; i < self->groups.count; i++) tallies_amplify_noise(self->groups.items[i]->tallies, factor);
 }
 
 static void observe(void *user, double from, double to, bool continues) {
   summary *self = user;
-  if (self->sigma < near_singular) forget_stale_noise(self);
+  if (self->noise->ws->m) follow_sigma(self);
   for (int i = 0; i < self->groups.count; i++) {
     group *group = self->groups.items[i];
     group->stretches++;

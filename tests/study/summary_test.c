@@ -117,6 +117,28 @@ Test(summary, a_column_that_cannot_be_followed_is_sampled_and_the_others_stay_ex
   }
 }
 
+/* The pace says that the end is out of reach, but the summary costs only a few times what the run does. */
+Test(summary, a_distant_end_is_no_reason_to_give_up) {
+  WITH_BOTH_SOLVERS(run, OSCILLATOR "output size = abs(x)\nstop when t > 1200*pi", "tol=1e-10") {
+    double found[CDAE_SUMMARY_SIZE];
+    cr_assert_eq(cdae_sim_summarize(run.sim, 1e12, &(int){cdae_model_find(run.model, "size")}, 1, found), CDAE_OK);
+    cr_expect_null(cdae_sim_warning(run.sim, 0), "%s", cdae_sim_warning(run.sim, 0));
+    EXPECT_NEAR(found[CDAE_MEAN], 2 / M_PI, 1e-4);
+  }
+}
+
+/* So long a crank rocks to and fro, and jerks where the coupler and the rocker nearly line up. */
+Test(summary, a_linkage_near_its_dead_point_has_the_same_extremes_by_both_solvers) {
+  double peaks[2];
+  for (int rk = 0; rk < 2; rk++) {
+    outcome swept = shell("cdae sweep four_bar --vary r=0.45 --solver %s", rk ? "rk" : "ida");
+    cr_assert(swept.status == 0 && !strstr(swept.err, "too quickly"), "%s", swept.err);
+    EXPECT_NEAR(csv_value(swept.out, "rms(pin.torque[2])", 0), 0, 1e-9); /* a hinge bears none about its axis */
+    peaks[rk] = csv_value(swept.out, "max(pin.force[1])", 0) - csv_value(swept.out, "min(pin.force[1])", 0);
+  }
+  EXPECT_NEAR(peaks[0] / peaks[1], 1, 1e-4);
+}
+
 static int cancel_after_one(void *user, double t) {
   (void)user;
   return t > 1;

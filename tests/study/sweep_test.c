@@ -279,6 +279,22 @@ Test(sweep, wrong_requests_are_refused_by_name) {
 
 static int at_once(void *user) { return ++*(int *)user; }
 
+static int at_the_second_call(void *user) { return ++*(int *)user > 1; }
+
+/* The run takes a few steps, and its summary millions of pieces. */
+Test(sweep, a_monitor_ends_a_long_summary) {
+  static const char *const ways[] = {"@c=1,2 threads=1", "@c=1,2 threads=1 solver=rk"};
+  for (int way = 0; way < 2; way++) {
+    table *got =
+        sweep_of("param c = 1\ncoord x = 0\nstart x' = 1\nkinetic x'^2/2\noutput y = sin(2e6*x + c)", ways[way]);
+    int calls = 0;
+    cdae_sweep_monitor(got->sweep, at_the_second_call, &calls);
+    cr_expect_eq(cdae_sweep_run(got->sweep, 0, 2, NULL, NULL), CDAE_CANCELLED);
+    cr_expect_eq(cdae_sweep_stat(got->sweep, "runs"), 0);
+    end(got);
+  }
+}
+
 Test(sweep, a_monitor_ends_long_runs) {
   static const char *const ways[] = {"@m=1,2 until=1e7 threads=1", "@m=1,2 until=1e7 threads=2 solver=rk"};
   for (int way = 0; way < 2; way++) {

@@ -65,11 +65,11 @@ static void add_switches(pool *pool, channels *self, const graph *graph, node_li
 
 /* Samples that lie turns apart can make a product of sines look like anything, even like 0. */
 static void add_sines(pool *pool, struct pool *scratch, channels *self, const graph *graph, node_list nodes) {
-  node_map listed = {.pool = scratch};
+  bool *listed = NEW(scratch, bool, graph->nodes.count);
   for (const node *n = nodes.items; n < nodes.items + nodes.count; n++) {
     node_record record = graph_at(graph, *n);
-    if (!is_sine((op)record.op) || map_get(&listed, record.a) > 0) continue;
-    map_set(&listed, record.a, 1);
+    if (!is_sine((op)record.op) || listed[record.a]) continue;
+    listed[record.a] = true;
     add(pool, self, (channel){CHANNEL_SINE, .value = record.a});
   }
 }
@@ -97,6 +97,8 @@ static void add_arguments(pool *pool, channels *self, const cdae_model *model, g
   add_switches(pool, self, graph, nodes);
   add_sines(pool, scratch, self, graph, nodes);
   add_features(pool, scratch, self, model, graph, nodes);
+  for (channel *each = self->list.items; each < self->list.items + self->list.count; each++)
+    each->uses_results = graph_depends(graph, each->value, ON_RESULTS);
   pool_free(scratch);
 }
 

@@ -12,6 +12,7 @@ typedef struct {
   int place;            /* in a row. A feature's exponent follows it. */
   const double *knots;  /* of a table; their count comes first */
   bool may_have_corner; /* that no switch makes */
+  bool uses_results;    /* the accelerations or the multipliers */
   const char *name;     /* of a column */
 } channel;
 

@@ -17,11 +17,8 @@ noise *noise_new(pool *pool, const cdae_model *model) {
 
 /* The multipliers and the accelerations come from one linear system, so each has the rounding of the largest forces in
  * it, even if it should be 0. Work compares those forces: each times the size of its coordinate. A coordinate that is
- * held still may have next to no size, so the plain numbers set a limit, with a margin for their units.
- *
- * Near a singular position, rounding is divided by sigma four times: in the positions, the rates, the accelerations and
- * the multipliers. */
-static void measure_results(noise *self, double sigma) {
+ * held still may have next to no size, so the plain numbers set a limit, with a margin for their units. */
+static void measure_results(noise *self) {
   const double units_margin = 1e3;
   const workspace *ws = self->ws;
   const sizing *sizing = self->sizing;
@@ -46,8 +43,8 @@ static void measure_results(noise *self, double sigma) {
     reach[g->row] += size * typical[g->column];
     slope[g->row] += size;
   }
-  double share = solved_rounding + plain_rounding / pow(sigma, 4);
-  for (int j = 0; j < ws->m; j++) reach[j] = share * smaller(work / reach[j], units_margin * force / slope[j]);
+  for (int j = 0; j < ws->m; j++)
+    reach[j] = solved_rounding * smaller(work / reach[j], units_margin * force / slope[j]);
   for (int i = 0; i < ws->n; i++) of_accelerations[i] *= solved_rounding;
 }
 
@@ -77,10 +74,10 @@ static double inherited(const noise *self, node_record record, double value) {
   return fabs((isnan(moved) ? op_apply((op)record.op, a - of_a, b, NULL) : moved) - value);
 }
 
-void noise_measure(noise *self, double sigma) {
+void noise_measure(noise *self) {
   const cdae_model *model = self->ws->model;
   sizing_measure(self->sizing);
-  measure_results(self, sigma);
+  measure_results(self);
   for (node n = 0; n < model->graph->nodes.count; n++) {
     node_record record = graph_at(model->graph, n);
     double found = 0;
@@ -91,6 +88,12 @@ void noise_measure(noise *self, double sigma) {
     found = larger(found <= DBL_MAX ? found : 0, plain_rounding * self->sizing->magnitudes[n]);
     self->of_nodes[n] = record.depends & ON_CHANGING ? found : 0;
   }
+}
+
+/* Rounding is divided by sigma four times: in the positions, the rates, the accelerations and the multipliers. */
+double noise_near_singular(double sigma) {
+  double square = larger(sigma * sigma, DBL_EPSILON);
+  return larger(plain_rounding / solved_rounding / (square * square), 1);
 }
 
 double noise_of(const noise *self, node n, double share) {

@@ -15,8 +15,11 @@ typedef struct {
 
 noise *noise_new(pool *pool, const cdae_model *model);
 
-/* `sigma` is 1 far from a singular position, and 0 at one. */
-void noise_measure(noise *noise, double sigma);
+void noise_measure(noise *noise);
+
+/* The factor by which the noise of the accelerations and the multipliers exceeds that measure. `sigma` is 1 far from a
+ * singular position, and 0 at one. */
+double noise_near_singular(double sigma);
 
 /* It is at least `share` of the terms in the node, but 0 for a node that has been added to the model's. */
 double noise_of(const noise *noise, node n, double share);

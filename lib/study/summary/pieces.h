@@ -66,14 +66,13 @@ static void locate(tallies *self, mask where, crossing *at, lane resolution) {
 /* Columns are known to be smooth in the lanes that are `interpolated`. Marks in `is_tight` the lanes in which a piece
  * of twice the width would be rough. */
 static mask is_rough(tallies *self, mask interpolated, mask may_near_pole, mask *is_tight) {
-  double allowed_share = sqrt(self->rtol); /* Simpson's rule errs as h^4, and Lobatto's as h^8 */
   mask rough = NO_LANE;
   for (tally *each = lane_any(lane_not(interpolated)) ? self->first : self->end_of_columns; each < self->end; each++) {
     if (!each->is_followed) continue;
     mask found = NO_LANE;
     mask nearly = NO_LANE;
     if (each->channel.kind == CHANNEL_COLUMN)
-      found = lane_not(interpolated) & column_is_rough(each, allowed_share, &nearly);
+      found = lane_not(interpolated) & column_is_rough(each, self->rtol, &nearly);
     else if (each->channel.kind == CHANNEL_SWITCH)
       found = may_hide_crossing(each->samples, shares, each->low - each->noise, each->high + each->noise);
     else if (each->channel.kind == CHANNEL_SINE)
@@ -154,15 +153,10 @@ static void note_cut(tallies *self, mask where, lane t) {
   lane_set(where, &self->known, lane_of(0));
 }
 
-static void tallies_forget_noise(tallies *self, mask where) {
-  FOR_EACH(each, self, end) lane_set(where, &each->noise, lane_of(0));
-  lane_set(where, &self->noise_age, lane_of(NOISE_LIFE));
-}
-
 static void age_noise(tallies *self, mask where) {
   lane_set(where, &self->noise_age, self->noise_age + 1);
   where &= self->noise_age == (double)NOISE_LIFE;
-  if (lane_any(where)) tallies_forget_noise(self, where);
+  if (lane_any(where)) FOR_EACH(each, self, end) lane_set(where, &each->noise, lane_of(0));
 }
 
 /* Adds a stretch of smooth motion. `jumps` marks the lanes in which it does not continue the last one. Returns those in

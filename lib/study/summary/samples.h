@@ -23,6 +23,7 @@ struct tallies {
   tally *first, *end_of_columns, *end;
   int slot_places; /* as in the channels */
   double rtol;
+  double amplification; /* of the noise, near a singular position; a run leaves its lane before that matters */
   bool has_short_steps; /* as IDA and the fixed step have */
 
   /* Gives a row at times in the stretch, and takes out of `wanted` the lanes that have none. */
@@ -45,6 +46,7 @@ static tallies *tallies_new(pool *pool, const channels *channels, const options 
                     .end = first + channels->list.count,
                     .slot_places = channels->slot_places,
                     .rtol = options->rtol,
+                    .amplification = 1,
                     .has_short_steps = options->solver == SOLVER_IDA || options->step > 0,
                     .user = user};
   for (int i = 0; i < channels->list.count; i++) first[i].channel = channels->list.items[i];
@@ -70,8 +72,15 @@ static void tallies_clear(tallies *self, int index, double until) {
 static void tallies_set_noise(tallies *self, int index, const noise *noise) {
   FOR_EACH(each, self, end) {
     double share = each->channel.kind == CHANNEL_COLUMN ? error_share * self->rtol : 0;
-    LANE_AT(each->noise, index) = noise_of(noise, each->channel.value, share);
+    LANE_AT(each->noise, index) =
+        noise_of(noise, each->channel.value, share) * (each->channel.uses_results ? self->amplification : 1);
   }
+}
+
+static inline void tallies_amplify_noise(tallies *self, double factor) {
+  if (factor == self->amplification) return;
+  FOR_EACH(each, self, end) if (each->channel.uses_results) each->noise *= factor / self->amplification;
+  self->amplification = factor;
 }
 
 static const lane *read_row(tallies *self, mask where, lane t) {

@@ -41,24 +41,27 @@ static inline lane mean_of(const lane *f) {
   return mean;
 }
 
-/* Whether Simpson's rule disagrees with Lobatto's by more than a share of the column's size. That difference is the
- * even part of how far the second and fourth samples lie from the parabola through the others. A little of the odd part
- * keeps two jumps from cancelling.
+/* Whether Lobatto's rule may err by more than some tolerances and the noise. Simpson's rule errs as h^4 and Lobatto's
+ * as h^8, so their difference may be the geometric mean of that error and the column's size. The difference is the even
+ * part of how far the second and fourth samples lie from the parabola through the others. A little of the odd part
+ * keeps two jumps from cancelling. `is_tight` marks the lanes in which twice the width would be too much.
  *
  * A corner, as in norm(v), is no polynomial at any scale. So one that may hold a record is halved down to a tenth of
  * the tolerance. `reach` bounds how far it can lie beyond the samples, and in a smooth piece is small beside the bend.
  */
-static inline mask column_is_rough(const tally *tally, double allowed_share, mask *is_tight) {
+static inline mask column_is_rough(const tally *tally, double rtol, mask *is_tight) {
+  const double tolerances = 10; /* in the worst pieces; that is less than a run's own error */
   const double odd_share = 0.01, corner_share = 0.1, reach_per_misfit = 20, odd_reach = 0.3, smooth_share = 0.4;
   const lane *f = tally->samples;
-  lane allowed = allowed_share * size_so_far(tally);
+  lane size = size_so_far(tally);
   lane odd = lane_abs(f[3] - f[1] - (shares[3] - shares[1]) * (f[4] - f[0]));
   lane off = lane_abs(mean_of(f) - (f[0] + 4 * f[2] + f[4]) * (1.0 / 6)) + odd_share * odd;
+  lane allowed = lane_sqrt(tolerances * rtol * size + tally->noise) * lane_sqrt(size);
   mask rough = off > allowed + tally->noise;
-  *is_tight = 16 * off > allowed + 16 * tally->noise;
+  *is_tight = 16 * (off - tally->noise) > allowed;
   if (!tally->channel.may_have_corner) return rough;
   lane reach = reach_per_misfit * (off + odd_reach * odd);
-  mask is_corner = off > corner_share * allowed_share * allowed + tally->noise;
+  mask is_corner = off > corner_share * rtol * size + tally->noise;
   is_corner &= reach > smooth_share * lane_abs(f[0] - 2 * f[2] + f[4]);
   if (!lane_any(is_corner)) return rough;
   rough |= is_corner & (lane_min(f[2], lane_min(f[0], f[4])) - reach < tally->min);
@@ -129,12 +132,14 @@ static lane highest_point(const lane *a) {
 }
 
 /* Finds where the quartic has a peak, and a trough, that beats the record by more than rounding. The Bezier points rule
- * most pieces out. Returns how many there are. */
+ * most pieces out, and a column that is all noise has none. Returns how many there are. */
 static inline lane find_peaks(tally *tally, mask where) {
   const double rounding = 1e-14;
   const lane *f = tally->samples;
   lane count = {0};
   lane b[3];
+  where &= size_so_far(tally) > tally->noise;
+  if (!lane_any(where)) return count;
   bezier_points(f, b);
   for (int side = 0; side < 2; side++) {
     double sign = side ? -1 : 1;

@@ -26,7 +26,7 @@ static void measure_noise(tallies *tallies, mask where) {
   for (int i = 0; i < LANES; i++) {
     if (!where[i]) continue;
     lanes_share(self->lanes, i, self->noise->ws, self->noise->typical);
-    noise_measure(self->noise, 1); /* a run leaves before sigma matters */
+    noise_measure(self->noise);
     tallies_set_noise(tallies, i, self->noise);
   }
 }
