@@ -172,12 +172,21 @@ def rows(args: argparse.Namespace, scratch: Path) -> None:
           "for a thousand")
 
 
+def friction(args: argparse.Namespace, scratch: Path) -> None:
+    """Each block has its own event, and each event costs as the blocks do, so ten times as many may cost 100 times."""
+    for solver in ("ida", "rk"):
+        words = [args.cdae, "run", PEERS.parent / "blocks.cdae", "--solver", solver, "--every", 2, "--json"]
+        print_growth(f"{solver}, 40 and 400 blocks, the solve in ms",
+                     [min(1e3 * json.loads(call([*words, "--set", f"N={size}"]).out)["stats"]["solve_seconds"]
+                          for _ in range(7)) for size in (40, 400)])
+
+
 def loop(args: argparse.Namespace, scratch: Path) -> None:
     print(call([args.cdae.parent / "bench" / "control_loop"]).out, end="")
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (peers, engines, scaling, rows, loop)}
+    parts = {part.__name__: part for part in (peers, engines, scaling, friction, rows, loop)}
     cli = argparse.ArgumentParser(description=__doc__)
     cli.add_argument("cdae", type=Path, nargs="?", default=Path("build/cdae"))
     cli.add_argument("--only", choices=parts, action="append")

@@ -23,7 +23,7 @@ const flag solver_flags[] = {
     {"--keep-start", NULL, "leave the start as given, even off the constraints"},
     {"--solver", "S", "ida (default), or rk: explicit, and faster where the model is not stiff"},
     {"--step", "H", "a fixed step, for rk"},
-    {"--max-step", "H", "the longest step, so that a narrow smooth feature is not stepped over"},
+    {"--max-step", "H", "the longest step"},
     {"--engine", "E", "auto (default), native or interpret; all give the same bits"},
     {0}};
 

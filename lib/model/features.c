@@ -5,6 +5,7 @@
 #include "expr/derive.h"
 
 static const double hidden_power_factor = 2; /* by which a power may exceed its larger end */
+static const double overflowing_power = 20;  /* a lower one of a base below 1/DBL_EPSILON is finite */
 
 /* Functions that share a scale count as one of them. OP_COUNT for one that hides nothing. */
 static op family_of(op op) {
@@ -62,6 +63,9 @@ feature_list features_under(pool *owner, graph *graph, const node *roots, int co
       node argument = argument_of(graph, walk.order.items[i], sines);
       if (argument == NO_NODE) continue;
       feature each = feature_at(graph, in_time, walk.order.items[i], argument);
+      if (sines && each.op == OP_POW &&
+          !(graph_is_constant(graph, each.exponent) && graph_value(graph, each.exponent) < overflowing_power))
+        each.op = OP_DIV; /* the argument that holds it may be infinite at both ends of a step, and show nothing */
       int listed = map_get(&families, argument) == NO_NODE ? 0 : map_get(&families, argument);
       bool is_new = !(listed & 1 << each.op) || (each.op == OP_POW && !sines);
       if (is_new && !graph_depends(graph, each.rate, ON(VAR_UNDEFINED))) PUSH(owner, found, each);

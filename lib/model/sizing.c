@@ -3,7 +3,13 @@
 /* The far tail of an exponential or of a high power tells nothing of its size, and its square would underflow. So it
  * counts as at least this share of the function's core, which no coefficient in SI units makes large again. */
 static const double least_tail = 1e-30;
-static const double steepest_root = 1e3; /* near 0, a root magnifies its terms at most so much; its slope is infinite */
+
+/* A product of two zeros, such as a slack spring's stretch and direction, is not 0 for long, so it is as large as its
+ * factors' terms. A factor is 0 below this share of them: the root of rounding, which none that is meant comes near. */
+static const double vanishing = 1e-8;
+
+/* Near 0 the slope of a root or a quotient is infinite. It counts as magnifying its terms at most so much. */
+static const double steepest = 1e3;
 static const double safe_square = 1e150; /* between this and its inverse, a square neither overflows nor underflows */
 
 /* A table may be all but level where a run starts, so its sizes come from all of its rows. Each coefficient of its
@@ -58,13 +64,15 @@ static double magnitude(op op, double value, double a, double b, double of_a, do
   case OP_ADD:
   case OP_SUB: return both(of_a, of_b);
   case OP_NEG: return of_a;
-  case OP_MUL: return larger(of_a * fabs(b), fabs(a) * of_b);
-  case OP_DIV: return larger(of_a, fabs(value) * of_b) / fabs(b);
+  case OP_MUL:
+    return fabs(a) < vanishing * of_a && fabs(b) < vanishing * of_b ? of_a * of_b
+                                                                    : larger(of_a * fabs(b), fabs(a) * of_b);
+  case OP_DIV: return smaller(larger(of_a, fabs(value) * of_b) / fabs(b), steepest * larger(fabs(value), of_a / of_b));
   case OP_SQRT:
-  case OP_NORM: return value > 0 ? smaller(of_a / value, steepest_root * sqrt(of_a)) : sqrt(of_a);
+  case OP_NORM: return value > 0 ? smaller(of_a / value, steepest * sqrt(of_a)) : sqrt(of_a);
   case OP_GATE: return a == 0 ? 0 : of_b;
   case OP_INVERSE: return fabs(value);
-  case OP_POW: return b > 1 ? least_tail * pow(of_a, b) : fabs(value);
+  case OP_POW: return b > 1 ? least_tail * pow(smaller(of_a, 1), b) : fabs(value);
   case OP_EXP: return least_tail;
   default: return op_is_stepwise(op) ? fabs(value) : larger(fabs(value), 1);
   }
@@ -123,7 +131,10 @@ static double operand_span(const sizing *sizing, node n, node_record record, boo
   case OP_LOG2:
   case OP_LOG10:
   case OP_LOG: return a;
-  case OP_EXP: return smaller(span / sizing->magnitudes[n], 1);
+  /* On a flat tail, nothing matters until the argument has gone the way to the core. */
+  case OP_EXP: return larger(smaller(span / sizing->magnitudes[n], 1), -sizing->values[record.a]);
+  case OP_ATAN:
+  case OP_TANH: return larger(smaller(span, 1), a);
   case OP_POW: return second ? 1 : a;
   case OP_ATAN2: return both(a, b);
   default: return op_is_stepwise((op)record.op) ? INFINITY : smaller(span, 1);
@@ -191,6 +202,28 @@ void sizing_spread(sizing *sizing, const node *roots, int count, const node *rea
   for (int i = 0; i < count; i++) sizing_offer(sizing, roots[i], sizing->magnitudes[roots[i]]);
   for (int i = 0; i < reached_count; i++) sizing_offer(sizing, reached[i], INFINITY);
   sizing_pass_down(sizing);
+}
+
+double sizing_fastest_sine(sizing *sizing) {
+  const graph *graph = sizing->ws->model->graph;
+  const double *values = sizing->values;
+  double *slopes = sizing->spans; /* by t, through sums and products; a reached node's replaces its span */
+  double fastest = 0;
+  for (node n = 0; n < graph->nodes.count; n++) {
+    node_record record = graph_at(graph, n);
+    if (slopes[n] < 0 || !(record.depends & ON(VAR_TIME))) continue;
+    double of_a =
+        record.op != OP_VARIABLE && graph_depends(graph, record.a, ON(VAR_TIME)) ? larger(slopes[record.a], 0) : 0;
+    double of_b =
+        record.op != OP_VARIABLE && graph_depends(graph, record.b, ON(VAR_TIME)) ? larger(slopes[record.b], 0) : 0;
+    if (record.op == OP_SIN || record.op == OP_COS || record.op == OP_TAN) fastest = larger(of_a, fastest);
+    slopes[n] = record.op == OP_VARIABLE ? 1
+                : record.op == OP_MUL    ? of_a * fabs(values[record.b]) + fabs(values[record.a]) * of_b
+                : record.op == OP_DIV    ? of_a / fabs(values[record.b])
+                : record.op == OP_ADD || record.op == OP_SUB || record.op == OP_NEG ? larger(of_a, of_b)
+                                                                                    : 0;
+  }
+  return fastest <= DBL_MAX ? fastest : 0;
 }
 
 const double *sizing_outer_terms(sizing *sizing) {

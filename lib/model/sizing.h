@@ -40,4 +40,7 @@ void sizing_spread(sizing *sizing, const node *roots, int count, const node *rea
  * mechanism moves away from the origin. It lasts until spans are next found. */
 const double *sizing_outer_terms(sizing *sizing);
 
+/* After sizing_pass_down, whose spans of the nodes it spoils: the highest frequency of a sine of t that was reached. */
+double sizing_fastest_sine(sizing *sizing);
+
 #endif

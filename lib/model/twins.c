@@ -5,10 +5,17 @@
  * A comparison keeps the sliding value only where it does the holding, as in if(x' > 0, -2, 3): in the equation of an
  * acceleration or a state's rate that the switch's control depends on. A value that is computed from it there, such as
  * that force, is the same wherever else it is used. */
+#include "base/real.h"
 #include "expr/build.h"
 #include "model/model.h"
 
-enum { NO_ROW = -1 };
+enum { NO_ROW = -1, NO_SWITCH = -1, ANY_SWITCH = -2 };
+
+/* The values of a node that depends on one switch alone, at its modes -1, 0 and 1. */
+typedef struct {
+  int index;
+  double at[3];
+} profile;
 
 typedef struct {
   cdae_model *model;
@@ -18,6 +25,8 @@ typedef struct {
   node_map holding;   /* 1 for each node that a holding equation computes from its own switches alone */
   node_map results;   /* within one expression */
   walk walk;
+  node_map profile_places; /* in `profiles` */
+  LIST(profile) profiles;
 } twinner;
 
 static node *equation(cdae_model *model, int row) {
@@ -66,16 +75,55 @@ static bool is_condition(const graph *graph, node n) {
   return graph_op(graph, record.op == OP_SUB && record.a == NODE_ONE ? record.b : n) == OP_POSITIVE;
 }
 
-static node twin_comparison(twinner *self, node n, int index) {
+static node twin_of(twinner *self, int index) {
   cdae_model *model = self->model;
   if (!self->twins[index]) {
     self->twins[index] = graph_variable(model->graph, VAR_MODE, model->switches.count);
-    mode_switch twin = {OP_SIGN,        model->switches.items[index].argument, 0, NO_NODE, NO_NODE, .is_twin = true,
+    mode_switch twin = {.op = OP_SIGN,
+                        .argument = model->switches.items[index].argument,
+                        .slope = NO_NODE,
+                        .control = NO_NODE,
+                        .is_twin = true,
                         .master = index};
     PUSH(model->pool, model->switches, twin);
   }
-  bool negated = graph_op(model->graph, graph_at(model->graph, n).a) == OP_NEG;
-  return expr_unary(model->graph, OP_POSITIVE, expr_scale(model->graph, negated ? -1 : 1, self->twins[index]));
+  return self->twins[index];
+}
+
+static node twin_comparison(twinner *self, node n, int index) {
+  graph *graph = self->model->graph;
+  bool negated = graph_op(graph, graph_at(graph, n).a) == OP_NEG;
+  return expr_unary(graph, OP_POSITIVE, expr_scale(graph, negated ? -1 : 1, twin_of(self, index)));
+}
+
+static profile profile_of(const twinner *self, node n) {
+  const graph *graph = self->model->graph;
+  if (graph_is_variable(graph, n, VAR_MODE)) return (profile){graph_at(graph, n).b, {-1, 0, 1}};
+  if (graph_is_constant(graph, n))
+    return (profile){ANY_SWITCH, {graph_value(graph, n), graph_value(graph, n), graph_value(graph, n)}};
+  int at = map_get(&self->profile_places, n);
+  return at == NO_NODE ? (profile){.index = NO_SWITCH} : self->profiles.items[at];
+}
+
+/* A function of one mode that is the same on both sides, but not at 0, asks whether the block moves at all. So it is in
+ * `x' > 0 or x' < 0`. Returns that function of the twin, or NO_NODE for any other node. */
+static node twin_of_even(twinner *self, node n) {
+  graph *graph = self->model->graph;
+  node_record record = graph_at(graph, n);
+  if (!op_operands((op)record.op) || record.op == OP_LOOKUP) return NO_NODE;
+  profile a = profile_of(self, record.a);
+  profile b = profile_of(self, record.b);
+  profile made = {.index = a.index == ANY_SWITCH ? b.index : a.index};
+  if (made.index < 0 || (b.index != ANY_SWITCH && b.index != made.index) || !self->own_rows[made.index].count)
+    return NO_NODE;
+  for (int k = 0; k < 3; k++) made.at[k] = op_apply((op)record.op, a.at[k], b.at[k], NULL);
+  if (made.at[0] == made.at[2] && made.at[0] != made.at[1] && all_finite(made.at, 3)) {
+    node moves = expr_mul(graph, twin_of(self, made.index), twin_of(self, made.index));
+    return expr_add(graph, graph_constant(graph, made.at[1]), expr_scale(graph, made.at[0] - made.at[1], moves));
+  }
+  map_set(&self->profile_places, n, self->profiles.count);
+  PUSH(self->pool, self->profiles, made);
+  return NO_NODE;
 }
 
 /* The expression with twins in its foreign comparisons. With `marks`, it only notes which nodes have none. */
@@ -92,11 +140,13 @@ static node with_twins(twinner *self, node root, int row, bool marks) {
     node b = record.op != OP_VARIABLE && graph_depends(graph, record.b, ON(VAR_MODE))
                  ? map_get(&self->results, record.b)
                  : record.b;
-    bool same = index < 0 && a == record.a && b == record.b;
+    node even = twin_of_even(self, n);
+    bool same = even == NO_NODE && index < 0 && a == record.a && b == record.b;
     if (marks && same && !is_condition(graph, n)) map_set(&self->holding, n, 1);
     map_set(&self->results, n,
             same || (!marks && map_get(&self->holding, n) == 1) ? n
             : marks                                             ? NODE_ZERO
+            : even != NO_NODE                                   ? even
             : index >= 0                                        ? twin_comparison(self, n, index)
                                                                 : expr_binary(graph, (op)record.op, a, b));
   }
@@ -138,13 +188,14 @@ void model_make_twins(cdae_model *model, pool *scratch) {
   int count = model->switches.count;
   int rows = model->n + model->state_count;
   if (count == 0) return;
-  twinner self = {model,
-                  scratch,
-                  NEW(scratch, int_list, 2 * count),
-                  NEW(scratch, node, count),
-                  {.pool = scratch},
-                  {.pool = scratch},
-                  {.pool = scratch, .mask = ON(VAR_MODE)}};
+  twinner self = {.model = model,
+                  .pool = scratch,
+                  .own_rows = NEW(scratch, int_list, 2 * count),
+                  .twins = NEW(scratch, node, count),
+                  .holding = {.pool = scratch},
+                  .results = {.pool = scratch},
+                  .walk = {.pool = scratch, .mask = ON(VAR_MODE)},
+                  .profile_places = {.pool = scratch}};
   bool *holds = NEW(scratch, bool, rows);
   for (int i = 0; i < count; i++) {
     mode_switch *each = &model->switches.items[i];

@@ -6,6 +6,7 @@ static const double least_activity = 1e-3; /* so that oscillations this much sma
 /* A value tells of no size if it is below this share of the largest coordinate, as what a projection leaves of a 0 is,
  * or within so many times the noise that was expected of it. */
 static const double left_over_share = 1e-11, noise_margin = 1e3;
+static const double underflowing = 1e-150; /* nor does one whose square is lost, as ahead of a wave */
 
 /* Scales serve until a size has grown by this factor. An inertia is then off by its square, which costs few digits. */
 static const double growth = 100;
@@ -191,10 +192,27 @@ static void share_noise(const scales *scales, int first, int end, double *noise)
   }
 }
 
+/* A constraint that drives the motion gives the rates no more exactly than the terms of its C', which may all but
+ * cancel, as on the flat tail of a tanh of t. Each rate takes that rounding in proportion to its coordinate's size. */
+static void add_noise_of_drive(const scales *scales, int first, int end) {
+  const workspace *ws = scales->ws;
+  const entry *g = ws->model->live.jacobian.items;
+  node row = ws->model->live.violation_rate[g[first].row];
+  if (!graph_depends(ws->graph, row, ON(VAR_TIME))) return;
+  double span = 0;
+  for (int k = first; k < end; k++) span += fabs(ws->jacobian[k]) * scales->typical[g[k].column];
+  for (int k = first; k < end; k++) {
+    double *noise = &scales->noise[ws->n + g[k].column];
+    *noise = larger(finite_or_zero(rounding * scales->sizing->magnitudes[row] * scales->typical[g[k].column] / span),
+                    *noise);
+  }
+}
+
 static void share_noise_by_rows(const scales *scales) {
   const entry_list *g = &scales->ws->model->live.jacobian;
   for (int first = 0, end = 0; first < g->count; first = end) {
     while (end < g->count && g->items[end].row == g->items[first].row) end++;
+    add_noise_of_drive(scales, first, end);
     share_noise(scales, first, end, scales->noise);
     share_noise(scales, first, end, scales->noise + scales->ws->n);
   }
@@ -227,9 +245,10 @@ static double find_coordinate_sizes(scales *scales) {
     /* A body is no larger for being far from the origin, nor an angle for its turns. */
     bool stated = ws->model->mechanism->coordinates.items[i].role != ROLE_PLAIN && scales->natural[i] > 0;
     scales->typical[i] = larger(stated ? 0 : reach, scales->natural[i]);
+    heaviest = larger(heaviest, sqrt(scales->mass[i]) * reach);
+    reach = larger(reach, fabs(scales->point[i])); /* a value that tells of no size is still rounded */
     scales->noise[i] = rounding * reach;
     scales->noise[n + i] = rounding * larger(reach * rate, sqrt(reach * push_on(scales, i)));
-    heaviest = larger(heaviest, sqrt(scales->mass[i]) * reach);
   }
   share_noise_by_rows(scales); /* before the guesses, which may be far too large */
   for (int i = 0; i < n; i++) {
@@ -305,7 +324,7 @@ static bool are_moderate(const double *sizes, int count) {
 static void ignore_rounding(scales *scales) {
   workspace *ws = scales->ws;
   int n = ws->n;
-  double left_over = ws->m ? left_over_share * largest_size(ws->y, n) : 0;
+  double left_over = larger(ws->m ? left_over_share * largest_size(ws->y, n) : 0, underflowing);
   for (int i = 0; i < n; i++) {
     double reached = larger(fabs(ws->y[i]), scales->peak[i]);
     bool by_rounding = reached <= noise_margin * scales->noise[i] && !scales->is_guess[i];
@@ -313,6 +332,18 @@ static void ignore_rounding(scales *scales) {
       ws->y[n + i] = scales->peak[n + i] = 0;
     if (by_rounding || reached <= left_over) ws->y[i] = scales->peak[i] = 0;
   }
+}
+
+/* A rate that was read on a narrow bump would hold the steps short long after it. So while the rate is far above its
+ * lowest, the scales are found again, at intervals that double. */
+static void expire_high_rate(scales *scales, bool goes_on) {
+  double t = scales->ws->x[0];
+  scales->slowest = goes_on ? smaller(scales->rate, scales->slowest) : scales->rate;
+  if (scales->rate <= growth * scales->slowest)
+    scales->slow_until = NAN;
+  else if (isnan(scales->slow_until))
+    scales->slow_until = t;
+  scales->expiry = smaller(t + (t - scales->slow_until) + growth / scales->rate, scales->expiry);
 }
 
 static void find(scales *scales, bool goes_on) {
@@ -329,9 +360,12 @@ static void find(scales *scales, bool goes_on) {
   sizing->sizes[0] = 0;
   COPY(sizing->sizes + 1, scales->peak, ws->size);
   double of_time = find_natural_sizes(scales, goes_on);
+  double of_sines = sizing_fastest_sine(sizing);
   double of_states = find_spans(scales);
-  scales->rate = larger(mechanical_rate(scales), 1 / of_time);
-  if (!(scales->rate > 0)) scales->rate = of_states > 0 ? of_states : 1;
+  /* A sine drives the mechanism for good. A pulse, or a spike in a table, says nothing of the motion before and after.
+   */
+  scales->rate = larger(mechanical_rate(scales), of_sines);
+  if (!(scales->rate > 0)) scales->rate = of_time <= DBL_MAX ? 1 / of_time : of_states > 0 ? of_states : 1;
 
   sizing->sizes[0] = 1 / scales->rate;
   for (int i = 0; i < ws->n; i++) /* one that sets out from 0 will soon be this large */
@@ -345,6 +379,7 @@ static void find(scales *scales, bool goes_on) {
     find_state_sizes(scales);
   }
   find_constraint_sizes(scales);
+  expire_high_rate(scales, goes_on);
   scales->ordinary = are_moderate(scales->typical, ws->size) && are_moderate(scales->mass, ws->n) &&
                      are_moderate(scales->violation, ws->m) && are_moderate(&scales->rate, 1);
   COPY(ws->y, scales->point, ws->size);

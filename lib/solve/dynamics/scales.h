@@ -20,9 +20,10 @@ typedef struct scales {
   double amplification;      /* of the rounding in a projection, near a singular position; else 0 */
   double *inverse_tolerance; /* of each entry of y, in the next step; padded */
   double *mass;
-  double *limit;     /* of each coordinate: the peak at which these scales no longer serve */
-  double expiry;     /* the time at which they no longer serve */
-  bool outgrown;     /* a peak has passed its limit */
+  double *limit;              /* of each coordinate: the peak at which these scales no longer serve */
+  double expiry;              /* the time at which they no longer serve */
+  double slowest, slow_until; /* the lowest rate of this motion, and when the rate left that far behind; else NaN */
+  bool outgrown;              /* a peak has passed its limit */
   double *spans;     /* of each coordinate: a change in it that matters to a force or a switch; else INFINITY */
   double *row_spans; /* of each row: the change in C from which the natural sizes follow */
   double *point;     /* room for a state */

@@ -196,6 +196,7 @@ static void travel(void *argument) {
     if (sim->log.counts.steps % STEPS_BETWEEN_MONITORS == 0) sim_poll(sim, sim->next.t);
     if (sim->singular->sigma > far_from_singular) sim->reselect_below = reselect_share;
     if (!sim->active) launch(sim);
+    long evaluations = sim->log.counts.residuals;
     sim->next = take_step(sim);
     if (sim->next.kind == EVENT_INSTANT || sim->next.kind == EVENT_DEAD_END) {
       act_on_event(sim);
@@ -205,7 +206,7 @@ static void travel(void *argument) {
     if (whole && !tolerances_still_serve(sim)) track(sim, sim->active->y);
     bool replans = sim->next.kind == EVENT_NONE || sim->next.kind == EVENT_SWITCH;
     if (replans && scales_are_outgrown(sim->scales, sim->next.t)) sim->next.kind = EVENT_GROWTH;
-    watch_progress(sim);
+    watch_progress(sim, sim->log.counts.residuals - evaluations);
   }
   tell_observers(sim, smaller(t, sim->next.t));
 }

@@ -90,7 +90,7 @@ void tables_check_stretch(cdae_sim *sim, double from, double to); /* within the 
 
 /* watch.c */
 event watch_constraints(cdae_sim *sim, double from, event end); /* after each step of the solver; it may end sooner */
-void watch_progress(cdae_sim *sim);                             /* after each step */
+void watch_progress(cdae_sim *sim, long evaluations);           /* after each step */
 void watch_restarts(cdae_sim *sim);                             /* after each event */
 _Noreturn void watch_give_up(cdae_sim *sim, const char *what);
 

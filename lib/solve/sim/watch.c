@@ -5,6 +5,7 @@
 
 /* Progress is judged by the mean step over this many, so that a hard spot which the solver gets past does not count. */
 enum { STEPS_BETWEEN_MILESTONES = 200000, RESTARTS_BETWEEN_MILESTONES = 2000 };
+enum { EVALUATIONS_OF_A_STEP = 32 }; /* at most, or it counts as several: it may be searching a pole for features */
 
 /* A run is given up if it would need so many more steps or restarts, which take hours. Steps that are a tiny share of
  * the model's own time mean that something is wrong, so then it is given up at what would take about a minute. */
@@ -70,17 +71,17 @@ static void watch_stiffness(cdae_sim *sim) {
   }
 }
 
-/* Counts one more. Every `count` times, it returns the mean time that each has gained; else NaN. */
-static double mean_gain(milestone *last, double t, long count) {
-  if (++last->count < count) return NAN;
+/* Counts `more`. Every `count` times, it returns the mean time that each has gained; else NaN. */
+static double mean_gain(milestone *last, double t, long more, long count) {
+  if ((last->count += more) < count) return NAN;
   double gained = t - last->t;
   *last = (milestone){t, 0};
   return gained >= 0 ? gained / (double)count : NAN;
 }
 
-void watch_progress(cdae_sim *sim) {
+void watch_progress(cdae_sim *sim, long evaluations) {
   if (sim->solver->stiff) watch_stiffness(sim);
-  double mean = mean_gain(&sim->steps, sim->next.t, STEPS_BETWEEN_MILESTONES);
+  double mean = mean_gain(&sim->steps, sim->next.t, 1 + evaluations / EVALUATIONS_OF_A_STEP, STEPS_BETWEEN_MILESTONES);
   bool tiny = mean * sim->scales->rate < tiny_step && sim->options.step == 0;
   if (sim->horizon - sim->next.t > mean * (tiny ? hopeless_tiny_steps : hopeless_steps))
     watch_give_up(sim, "the steps have become too short ever to finish");
@@ -88,7 +89,7 @@ void watch_progress(cdae_sim *sim) {
 
 void watch_restarts(cdae_sim *sim) {
   double t = sim->next.t;
-  double mean = mean_gain(&sim->restarts, t, RESTARTS_BETWEEN_MILESTONES);
+  double mean = mean_gain(&sim->restarts, t, 1, RESTARTS_BETWEEN_MILESTONES);
   bool hopeless = mean * sim->scales->rate < tiny_step && sim->horizon - t > hopeless_restarts * mean;
   if (mean * RESTARTS_BETWEEN_MILESTONES < no_time * t || hopeless)
     watch_give_up(sim, "a switch changes again and again with no time between");

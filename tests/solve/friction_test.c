@@ -1,0 +1,85 @@
+#include "support/both_solvers.h"
+#include <stdio.h>
+
+TestSuite(friction, .timeout = 60);
+
+#define STUCK "coord x = 0.3\ncoord y = 0\nkinetic (x'^2 + y'^2)/2\npotential x^2/2\nforce -0.5*sign(x') on x\n"
+
+Test(friction, a_stuck_block_is_at_rest_for_every_other_test_of_its_speed) {
+  WITH_BOTH_SOLVERS(run,
+                    STUCK "force if(x' > 0, 1, 0) + if(x' < 0, 2, 0) + if(abs(x') > 0, 4, 0) + abs(x') on y\n"
+                          "state moving = 0\nrate moving = (x' > 0) + (x' < 0 or x' > 0)\nstate still = 0\nrate still "
+                          "= x' >= 0 and x' <= 0\n"
+                          "output holding = -0.5*sign(x')\noutput forward = x' > 0\noutput not_back = x' >= 0",
+                    "") {
+    advance_to(run, 10);
+    cr_expect_eq(value_of(run, "x"), 0.3);
+    cr_expect_eq(value_of(run, "y"), 0);
+    cr_expect_eq(value_of(run, "moving"), 0);
+    cr_expect_eq(value_of(run, "forward"), 0);
+    cr_expect_eq(value_of(run, "not_back"), 1);
+    EXPECT_NEAR(value_of(run, "still"), 10, 1e-12);
+    EXPECT_NEAR(value_of(run, "holding"), 0.3, 1e-14);
+  }
+}
+
+Test(friction, a_comparison_can_do_the_holding) {
+  WITH_BOTH_SOLVERS(run, "coord x = 0\nkinetic x'^2/2\nlet f = if(x' > 0, -2, 3)\nforce f + t on x\noutput held = f",
+                    "") {
+    advance_to(run, 1.5);
+    EXPECT_NEAR(value_of(run, "x"), 0, 1e-15);
+    EXPECT_NEAR(value_of(run, "held"), -1.5, 1e-12);
+    advance_to(run, 5);
+    EXPECT_NEAR(value_of(run, "x"), 27.0 / 6, 1e-6);
+  }
+}
+
+/* Pulled by t, it holds until 3, and then x'' = t - 2. */
+Test(friction, static_friction_holds_to_its_own_limit) {
+  static const char *const laws[] = {"if(abs(x') > 0, 2, 3)",      "if(abs(x') <= 0, 3, 2)",
+                                     "if(x' > 0 or x' < 0, 2, 3)", "if(abs(x') < 1e-9, 3, 2)",
+                                     "(2 + exp(-abs(x')/1e-9))",   "(2 + exp(-(x'/1e-9)^2))"};
+  for (size_t i = 0; i < sizeof laws / sizeof *laws; i++) {
+    char text[200];
+    (void)snprintf(text, sizeof text, "coord x = 0\nkinetic x'^2/2\nforce t - %s*sign(x') on x", laws[i]);
+    WITH_BOTH_SOLVERS(run, text, "") {
+      advance_to(run, 2.999);
+      cr_expect(fabs(value_of(run, "x")) < 1e-14, "%s", laws[i]);
+      advance_to(run, 4);
+      cr_expect(fabs(value_of(run, "x") - (1.0 / 2 + 1.0 / 6)) < 1e-4, "%s: %g", laws[i], value_of(run, "x"));
+    }
+  }
+}
+
+Test(friction, a_block_that_a_state_pulls_on_sticks_at_no_cost) {
+  WITH_BOTH_SOLVERS(run, "coord x = 0\nkinetic x'^2/2\nstate f = 0\nrate f = 0.9*sin(t) - f\nforce f - sign(x') on x",
+                    "") {
+    advance_to(run, 20);
+    EXPECT_NEAR(value_of(run, "x"), 0, 1e-15);
+    EXPECT_NEAR(value_of(run, "f"), 0.45 * (sin(20) - cos(20) + exp(-20)), 1e-6);
+    cr_expect_lt(cdae_sim_stat(run.sim, "steps"), 1000);
+  }
+}
+
+/* Block k starts at the speed k/N, and so slides (k/N)^2/2. */
+Test(friction, many_blocks_stick_one_after_another) {
+  WITH_BOTH_SOLVERS(run,
+                    "const N = 60\ncoord x[N] = 0\nfor k in 1:N\nstart x[k]' = k/N\nend\nkinetic dot(x', x')/2\n"
+                    "force -sign(x') on x",
+                    "") {
+    double x[60];
+    advance_to(run, 2);
+    cr_assert_eq(cdae_sim_get(run.sim, "x", x, 60), CDAE_OK);
+    for (int k = 1; k <= 60; k++) EXPECT_NEAR(x[k - 1], k * k / 7200.0, 1e-7);
+  }
+}
+
+/* The upper block slips until both have the speed 1/3, and they then go on as one. */
+Test(friction, two_blocks_lock_and_keep_their_momentum) {
+  WITH_BOTH_SOLVERS(run, "coord a = 0\ncoord b = 0\nstart a' = 1\nkinetic a'^2/2 + b'^2\nforce -sign(a' - b') on a - b",
+                    "") {
+    advance_to(run, 100);
+    EXPECT_NEAR(value_of(run, "a'"), 1.0 / 3, 1e-12);
+    EXPECT_NEAR(value_of(run, "a") - value_of(run, "b"), 1.0 / 3, 1e-7);
+  }
+}
