@@ -114,6 +114,7 @@ static const scenario scenarios[] = {
     {"a run", simulate, "models/pendulum.cdae", "m=2", "engine", "native"},
     {"a run", simulate, "models/chain.cdae", "N=12", "form", "ggl"},
     {"a run", simulate, "tests/faults/hinged.cdae", "g=9", "solver", "ida"},
+    {"a run", simulate, "tests/faults/crossed.cdae", "g=2", "form", "index2"},
     {"a restored run", restore, "tests/faults/busy.cdae", "g=9", "solver", "rk"},
     {"a summary", summarize, "tests/faults/busy.cdae", "g=9", "solver", "rk"},
     {"a linearisation", linearize, "models/pendulum.cdae", "m=2", "solver", "ida"},
