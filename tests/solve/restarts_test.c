@@ -141,6 +141,50 @@ Test(restarts, nor_in_a_large_sparse_model_whether_mild_or_stiff) {
   }
 }
 
+/* Two masses on a critically damped spring, of which the heavy one is pushed. Their centre obeys c'' = u. */
+static simulation pair_of(double light, double stiffness, double start, int hold) {
+  char text[512];
+  (void)snprintf(text, sizeof text,
+                 "const m = %g\nconst k = %g\ncoord x = %g\ncoord w = %g\nstart x' = 1\nstart w' = 1\n"
+                 "kinetic (1 - m)*x'^2/2 + m*w'^2/2\ninput u = 2*sin(5*t) every %g\nforce u on x\n"
+                 "force -k*(w - x) - 2*sqrt(k*m)*(w - x)' on w - x\noutput centre = (1 - m)*x + m*w",
+                 light, stiffness, start, start, hold * tick);
+  return simulation_of(text, "engine=interpret");
+}
+
+/* Each sample starts a transient. As that dies, IDA would fall to order 1. */
+Test(restarts, nor_where_each_starts_a_stiff_transient) {
+  simulation run = pair_of(0.01, 1e6, 50, 10);
+  advance_to(run, TICKS * tick);
+  EXPECT_NEAR(value_of(run, "centre"), 50 + held_angle(10), 1e-9);
+  simulation_end(run);
+}
+
+/* The spring's period is 1e-4, and it rings for a few of those after each sample. */
+Test(restarts, a_ringing_spring_does_not_hold_the_steps_short) {
+  for (int k = 1; k <= 4; k++) {
+    char text[512];
+    (void)snprintf(text, sizeof text,
+                   "coord p[2] = [0.6, -0.8]\nlet r = norm(p)\nkinetic dot(p', p')/2\n"
+                   "potential 9.81*p[2] + %de9*(r - 1)^2/2\ndissipation 2e4*r'^2/2\n"
+                   "input u = sin(3*t) every 0.12\nforce u on p[1]",
+                   k + 1);
+    simulation run = simulation_of(text, "engine=interpret");
+    advance_to(run, 3);
+    cr_expect_lt(cdae_sim_stat(run.sim, "steps"), 20000, "%g steps", cdae_sim_stat(run.sim, "steps"));
+    simulation_end(run);
+  }
+}
+
+/* Far from 0, the rounding of the spring's force is many tolerances of the light mass's rate. */
+Test(restarts, nor_where_a_stiff_force_is_mostly_rounding) {
+  simulation run = pair_of(1e-9, 1e3, 500, 1);
+  advance_to(run, TICKS * tick);
+  EXPECT_NEAR(value_of(run, "centre"), 500 + held_angle(1), margin);
+  cr_expect_lt(cdae_sim_stat(run.sim, "steps"), 2 * TICKS);
+  simulation_end(run);
+}
+
 /* IDA's own steps take one or two residuals each, and those of the methods that start it twelve or more. */
 Test(restarts, ida_takes_over_again_and_is_as_accurate_as_with_no_restart) {
   for (int bead = 0; bead < BEADS; bead++) {

@@ -130,6 +130,16 @@ static void guess(collocation *self) {
   }
 }
 
+/* A stiff part that no longer falls may be the rounding of the stiff terms. It is, if a new matrix at the last node
+ * finds as little to change there. */
+static bool is_only_rounding(collocation *self, double end) {
+  long size = self->corrector->size;
+  add_rises(self, slope_weights[NODES], 1 / self->h, self->slopes);
+  for (long k = 0; k < size; k++) self->point[k] = self->start[k] + self->rises[(NODES - 1) * size + k];
+  return !isnan(corrector_change(self->corrector, end, 1 / self->h, self->point, self->slopes, true, self->change)) &&
+         corrector_norm(self->corrector, self->change) <= most_left;
+}
+
 /* Finds p, and returns its error; NaN if the sweeps do not converge. */
 static double attempt(collocation *self, double end) {
   guess(self);
@@ -142,9 +152,14 @@ static double attempt(collocation *self, double end) {
     bool is_late = self->corrector->dae ? count >= 2 * NODES : count > NODES || now.change < most_left;
     bool stalls = is_late && !(rate < stalled_rate);
     double left = stalls || !(rate < 1) ? now.change : now.change * rate;
+    bool is_small = now.change <= 1 && left <= most_left;
+    if (is_small && now.stiff_part > stiff_bound && (stalls || now.stiff_part > stalled_rate * last.stiff_part)) {
+      if (!is_only_rounding(self, end)) break;
+      stiff_bound = INFINITY;
+    }
     last = now;
     if (self->corrector->dae && count < NODES) continue; /* the norm does not show how far z and the rates have got */
-    if (now.change <= 1 && left <= most_left && now.stiff_part <= stiff_bound) {
+    if (is_small && now.stiff_part <= stiff_bound) {
       double error = estimate_error(self);
       if (stalls || count == MOST_SWEEPS || left <= larger(share_left * error, least_left)) return error;
     }

@@ -16,9 +16,13 @@
 /* Starting IDA costs about as much as this many explicit steps, so an interval that takes no more is left to them. */
 enum { EXPLICIT_STEPS = 4 };
 
-/* IDA may keep a low order for so many steps in a row, in which it mostly recovers by itself. The number doubles with
- * each new history, since a low order may also be the right one. A cold start needs longer. */
-enum { LOW_STEPS = 4, COLD_STEPS = 50 };
+/* After a restart, IDA may take no step at a low order. But that order may be the right one, so each new history
+ * doubles the number of such steps that it may take in a row, and adds one. A cold start is allowed this many more. */
+enum { COLD_STEPS = 50 };
+
+/* IDA's own errors may keep a stiff mode ringing. Each time that it loses its order, collocation goes on for so many
+ * steps more, until they are long enough to damp that mode. */
+enum { CALMING_STEPS = 3 };
 
 typedef struct {
   stepper stepper;
@@ -29,6 +33,7 @@ typedef struct {
   long steps;                         /* of that stage */
   double from;                        /* where the last step began */
   long low_steps, most_low_steps;
+  long least_steps; /* of collocation, before IDA takes over */
 } ida;
 
 static void enter(ida *self, stepper *stage) {
@@ -53,7 +58,7 @@ static void restart(stepper *stepper, double t, const double *y) {
     self->explicit->remembers = self->implicit->remembers = false;
   }
   stepper->remembers = true;
-  self->most_low_steps = LOW_STEPS;
+  self->most_low_steps = self->least_steps = 0;
   if (t == 0 && !self->corrector->dae) {
     start(self, self->bdf, t, y);
   } else if (corrector_is_mild(self->corrector, t, y)) {
@@ -89,11 +94,12 @@ static void choose_stage(ida *self) {
   if (self->stage == self->bdf) {
     self->low_steps = bdf_has_lost_order(self->bdf) ? self->low_steps + 1 : 0;
     if (self->low_steps <= self->most_low_steps) return;
-    self->most_low_steps *= 2;
+    self->most_low_steps = 2 * self->most_low_steps + 1;
+    self->least_steps += CALMING_STEPS;
     collocation_go_on(self->collocation, t, self->stepper.y, t - self->from);
     enter(self, self->implicit);
   } else if (self->stage == self->implicit) {
-    if (self->collocation->is_settled) hand_over(self);
+    if (self->collocation->is_settled && self->steps >= self->least_steps) hand_over(self);
   } else if (self->steps == EXPLICIT_STEPS && !hand_over(self)) {
     start(self, self->implicit, t, self->stepper.y);
   }
