@@ -179,52 +179,10 @@ BUILTIN(angular) {
   return value_vector(reader, (node[]){value_entry(skew, 2, 1), value_entry(skew, 0, 2), value_entry(skew, 1, 0)}, 3);
 }
 
-/* Refuses diff(f, a) if f holds a parameter b that is defined by a. Such a b follows a only until b itself is set, so
- * neither the partial nor the total derivative would be right in every run. */
-static void refuse_followers(reader *reader, const entry_list *gradient, node by, place place) {
-  graph *graph = reader->graph;
-  const parameter *parameters = reader->mechanism->parameters.items;
-  walk walk = {.pool = reader->scratch, .mask = ON(VAR_PARAMETER), .definitions = &reader->scope->parameter_values};
-  for (int k = 0; k < gradient->count; k++) {
-    const parameter *used = &parameters[gradient->items[k].column];
-    walk_from(&walk, graph, &used->value, 1);
-    reader_spend(reader, walk.order.count);
-    for (int i = 0; i < walk.order.count; i++)
-      if (walk.order.items[i] == by)
-        reader_refuse(
-            reader, place,
-            "this holds the parameter `%s`, which follows `%s`\nto differentiate through it, declare it with `let`",
-            used->label.name, parameters[graph_at(graph, by).b].label.name);
-  }
-}
-
-static node partial(reader *reader, node root, value by, int index) {
-  node_record variable = graph_at(reader->graph, value_at(by, index));
-  if (variable.op != OP_VARIABLE)
-    reader_refuse(reader, by.place,
-                  "diff differentiates by a coordinate, a rate, `t`, a parameter, a state or an input");
-  adjoint **sweep = &reader->by_kind[variable.a];
-  if (!*sweep) *sweep = adjoint_new(reader->pool, reader->graph, ON(variable.a), NULL);
-  entry_list gradient = {0};
-  adjoint_row(*sweep, &root, NULL, 1, 0, reader->scratch, &gradient);
-  reader_spend(reader, gradient.count);
-  if (variable.a == VAR_PARAMETER) refuse_followers(reader, &gradient, value_at(by, index), by.place);
-  for (int k = 0; k < gradient.count; k++)
-    if (gradient.items[k].column == variable.b) return gradient.items[k].value;
-  return NODE_ZERO;
-}
-
 /* By a vector: a gradient, or a Jacobian. */
 BUILTIN(diff) {
-  value f = arguments[0];
-  value by = arguments[1];
-  if (f.rank + by.rank > 2) wrong_shape(reader, self, by, "fewer indices");
-  value made = by.rank == 0  ? value_like(reader, f)
-               : f.rank == 0 ? value_like(reader, by)
-                             : value_new(reader, 2, f.rows, by.rows);
-  for (int i = 0; i < value_count(made); i++)
-    value_set(&made, i, partial(reader, value_at(f, i / value_count(by)), by, i % value_count(by)));
-  return made;
+  if (arguments[0].rank + arguments[1].rank > 2) wrong_shape(reader, self, arguments[1], "fewer indices");
+  return value_diff(reader, arguments[0], arguments[1]);
 }
 
 const builtin matrix_builtins[] = {{"dot", 2, 2, dot, 0, false},

@@ -133,6 +133,7 @@ void read_recipe(scope *scope, const recipe *recipe) {
     apply_assignment(&reader, &reader.assignments.items[i]);
   }
   refuse_still_primes(&reader);
+  refuse_outdated_diffs(&reader);
   if (reader.gravity_place.source && made->bodies.count == 0)
     reader_refuse(&reader, reader.gravity_place,
                   "`gravity` acts only on a `body`, and this model has none\n"

@@ -53,6 +53,7 @@ typedef struct {
   node_map derived_values;             /* from each derived value's node to its index in the mechanism */
   names prime_keys;                    /* numbers the suspect primes by their places */
   LIST(place) still_primes;            /* of each: its place, until it has met something that moves */
+  LIST(struct joint_diff) joint_diffs;
   triple gravity;
   place gravity_place; /* of the last `gravity` statement, if there is one */
   bool posed;          /* whether a start may have moved the bodies from the pose as built */
@@ -131,6 +132,10 @@ void declare_body(reader *reader, const statement *statement);
 void declare_joint(reader *reader, const statement *statement);
 void set_gravity(reader *reader, value given);
 value ground_value(reader *reader);
+
+/* diff.c */
+value value_diff(reader *reader, value f, value by);
+void refuse_outdated_diffs(reader *reader);
 
 /* draw.c */
 void add_drawing(reader *reader, const statement *statement);

@@ -172,6 +172,8 @@ int joint_add(mechanism *mechanism, const joint_plan *plan, adjoint *by_position
                 .kind = kind,
                 .a = plan->a,
                 .b = plan->b,
+                .at = plan->at,
+                .axes = {plan->axis, plan->axis2},
                 .first = mechanism->coordinates.count,
                 .row = mechanism->constraints.count};
   if (kind == JOINT_REVOLUTE || kind == JOINT_CYLINDRICAL) allow_turn(&joining);

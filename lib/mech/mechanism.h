@@ -102,6 +102,7 @@ typedef struct {
   int a, b;            /* bodies, or GROUND */
   int first, freedoms; /* its angles and slides, among the coordinates */
   int row, rows;
+  triple at, axes[2]; /* as built */
   triple force, torque;
 } joint;
 
