@@ -39,8 +39,10 @@ static FILE *stream_of(int descriptor) {
 /* The stream for a name such as /dev/fd/3. It must be a descriptor that the command inherited, and not one that it
  * opened itself. Ours are told apart by their close-on-exec flag. */
 static FILE *inherited_stream(int descriptor) {
-  if (fcntl(descriptor, F_GETFD) == 0 && (fcntl(descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY)
+  if (fcntl(descriptor, F_GETFD) == 0 && (fcntl(descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY) {
+    (void)lseek(descriptor, 0, SEEK_END); /* one that is open for reading too stands at the start */
     return stream_of(descriptor);
+  }
   errno = EBADF;
   return NULL;
 }
