@@ -15,7 +15,7 @@ csv *csv_open(pool *pool, const char *name, const char *text);
 typedef struct {
   double_list x, y;
   place last;          /* of the last y */
-  const char *warning; /* where the first column may not be the argument; else NULL */
+  const char *warning; /* follows the file's name, where the first column may not be the argument; else NULL */
 } csv_curve;
 
 /* Reads y from the column `name`, and x from the column `against`, or if that is NULL, from the first that holds no row

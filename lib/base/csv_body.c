@@ -4,10 +4,7 @@
 #include "base/csv_time.h"
 #include "base/text.h"
 
-enum {
-  MOST_ROWS_OF_UNITS = 2, /* between the header and the numbers */
-  SHOWN_BYTES = 60        /* of a cell, in a message */
-};
+enum { SHOWN_BYTES = 60 }; /* of a cell, in a message */
 
 place csv_place(const csv *csv, const char *at) { return (place){&csv->source, (int)(at - csv->source.text)}; }
 
@@ -43,7 +40,7 @@ static bool may_be_unit(csv_cell cell) {
   static const char *const missing[] = {"nan", "na", "n/a", "null", "none", "inf", "-inf"};
   for (int i = 0; i < COUNT_OF(missing); i++)
     if (csv_cell_match(cell, missing[i]) >= NAME_LOOSELY) return false;
-  bool starts_as_number = cell.length && strchr("0123456789#", *cell.at) && strncmp(cell.at, "1/", 2) != 0;
+  bool starts_as_number = cell.length && strchr("0123456789#*", *cell.at) && strncmp(cell.at, "1/", 2) != 0;
   return !starts_as_number && !csv_cell_is_number(cell);
 }
 
@@ -84,12 +81,58 @@ static void refuse_long_row(const csv *csv, const csv_body *body, const csv_rows
                                      : "give every column a name, and every row a cell in each");
   if (row->first < body->first_column)
     csv_refuse(csv, row->cells.items[row->first].at, "there is a cell to the left of the first column");
+}
+
+/* A decimal comma between commas splits a number, and pushes the rest of its row to the right. That shows as a number
+ * in a last column with no name; or in a row that is longer than the one above, as a number where that has none. */
+static void refuse_spilt_row(const csv *csv, const csv_body *body, const csv_rows *row, int cells_above) {
+  const csv_rows *header = &body->header;
+  if (row->separator != ',') return;
   csv_cell last = row->cells.items[row->used - 1];
-  if (row->separator == ',' && row->used > header->used && csv_cell_is_number(last) && may_hold_decimal_comma(row))
+  if (csv_cell_is_unnamed(csv_cell_at(header, row->used - 1)) && csv_cell_is_number(last) &&
+      may_hold_decimal_comma(row))
     csv_refuse(csv, last.at,
                "`%s` stands in a column with no name, so a decimal comma may have split a number\nwith decimal commas, "
                "put semicolons or tabs between the columns; or else name this column",
                csv_shown(csv->pool, last));
+  bool is_longer =
+      row->used > header->used || (row->cells.count > header->cells.count && row->cells.count > cells_above);
+  csv_cell named = csv_cell_at(row, header->used - 1);
+  if (is_longer && body->row_count && csv_cell_is_number(named) && may_hold_decimal_comma(row) &&
+      !csv_cell_is_number(csv_body_cell(csv, body, body->row_count - 1, header->used - 1)))
+    csv_refuse(csv, named.at,
+               "the row is longer than the one above, so a decimal comma may have split a number\nwith decimal commas, "
+               "put semicolons or tabs between the columns");
+}
+
+/* Between blanks, a date and its clock time, or a clock time and its PM, may stand under one name. */
+static void join_times(csv_rows *row, int width) {
+  for (int column = row->used - 2; column >= 0 && row->used > width; column--) {
+    const csv_cell *cell = row->cells.items + column;
+    if (csv_cell_is_time((csv_cell){cell->at, (int)(cell[1].at + cell[1].length - cell->at)}))
+      csv_join_cells(row, column);
+  }
+}
+
+/* A log that was added to may have a second header, with other columns. */
+static void refuse_other_header(const csv *csv, const csv_rows *header, const csv_rows *comment) {
+  if (!header->is_comment || comment->used != header->used ||
+      !csv_cells_equal(comment->cells.items[comment->first], header->cells.items[header->first]))
+    return;
+  for (int column = header->first; column < header->used; column++)
+    if (!csv_cells_equal(comment->cells.items[column], header->cells.items[column]))
+      csv_refuse(csv, comment->start, "a second header names other columns\ngive each table a file of its own");
+}
+
+/* Names that are lined up with extra tabs stand to the right of their columns. */
+static void refuse_spread_header(const csv *csv, const csv_body *body) {
+  const csv_rows *header = &body->header;
+  for (int row = 0; row < body->row_count; row++)
+    if (width_of(body, row) >= header->used) return;
+  for (int column = header->first; column < header->used; column++)
+    if (!header->cells.items[column].length)
+      csv_refuse(csv, header->cells.items[column].at,
+                 "the header has an empty cell, and more cells than any row\nput one separator between two names");
 }
 
 /* Rows may leave out their last cells, where a column holds notes or ends early. But a row has lost a cell if it lacks
@@ -116,21 +159,51 @@ static void refuse_short_row(const csv *csv, const csv_body *body, int row) {
 }
 
 static void split_rows(csv *csv, csv_body *body) {
-  int skipped = 0;
+  int skipped = 0, cells_above = 0;
+  PUSH(csv->pool, body->starts, 0);
   for (csv_rows rows = csv_rows_from(csv->pool, csv, body->header.next); csv_next_row(&rows);) {
+    if (rows.is_comment && body->row_count) refuse_other_header(csv, &body->header, &rows);
     if (rows.is_comment || repeats(&rows, &body->header)) continue;
-    if (!body->row_count && is_units(&rows) && skipped++ < MOST_ROWS_OF_UNITS) continue;
+    if (!body->row_count && is_units(&rows) && skipped++ < CSV_MOST_ROWS_OF_UNITS) continue;
     if (!body->row_count && rows.first < body->first_column) body->first_column = rows.first;
+    if (rows.separator == ' ') join_times(&rows, body->header.used);
     refuse_long_row(csv, body, &rows);
-    PUSH(csv->pool, body->starts, body->cells.count);
+    refuse_spilt_row(csv, body, &rows, cells_above);
+    cells_above = rows.cells.count;
     for (int column = 0; column < rows.cells.count && column < body->header.used; column++) {
       csv_cell cell = rows.cells.items[column];
       PUSH(csv->pool, body->cells, (csv_span){csv_place(csv, cell.at).offset, cell.length});
     }
+    PUSH(csv->pool, body->starts, body->cells.count);
     body->row_count++;
     body->ends_in_row = *rows.end == '\0';
   }
-  PUSH(csv->pool, body->starts, body->cells.count);
+}
+
+/* A name such as `Time step` serves only if there is no better one. */
+static int find_time_column(const csv *csv, const csv_body *body) {
+  int found = -1;
+  for (int column = 0; column < body->header.used; column++) {
+    csv_cell name = body->header.cells.items[column];
+    if (csv_cell_is_time(csv_body_cell(csv, body, 0, column))) return column;
+    if (!csv_cell_names_time(name)) continue;
+    if (!csv_cell_names_counter(name)) return column;
+    if (found < 0) found = column;
+  }
+  return found;
+}
+
+/* Only a name that comes again after other names starts a second table; x1, x2, x3 do not. */
+static int find_second_argument(const csv *csv, const csv_body *body) {
+  const csv_cell *names = body->header.cells.items;
+  int first = body->first_column;
+  for (int column = first + 2; column < body->header.used && names[first].length; column++) {
+    if (!csv_cells_name_alike(names[first], names[column]) || csv_cells_name_alike(names[first], names[first + 1]))
+      continue;
+    for (int row = 0; row < body->row_count; row++)
+      if (!csv_cells_equal(csv_body_cell(csv, body, row, first), csv_body_cell(csv, body, row, column))) return column;
+  }
+  return -1;
 }
 
 const csv_body *csv_body_under(csv *csv, const char *header) {
@@ -138,17 +211,16 @@ const csv_body *csv_body_under(csv *csv, const char *header) {
     if (csv->bodies.items[i]->header.start == header) return csv->bodies.items[i];
   csv_body *body = NEW(csv->pool, csv_body, 1);
   body->header = csv_rows_from(csv->pool, csv, header);
-  csv_next_row(&body->header);
+  csv_next_titles(csv, &body->header);
   body->first_column = body->header.first;
   split_rows(csv, body);
   for (int row = 0; row < body->row_count; row++) refuse_short_row(csv, body, row);
   if (body->row_count < 2)
     csv_refuse(csv, header, "the header has %s under it; a table needs at least two",
                body->row_count ? "only one row of numbers" : "no rows of numbers");
-  body->time_column = -1;
-  for (int column = body->header.used - 1; column >= 0; column--)
-    if (csv_cell_names_time(body->header.cells.items[column]) || csv_cell_is_time(csv_body_cell(csv, body, 0, column)))
-      body->time_column = column;
+  refuse_spread_header(csv, body);
+  body->time_column = find_time_column(csv, body);
+  body->second_argument = find_second_argument(csv, body);
   PUSH(csv->pool, csv->bodies, body);
   return body;
 }

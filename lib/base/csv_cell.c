@@ -45,9 +45,10 @@ static const char *closing_quote(const char *at, char separator) {
   return at && (ends_cell(at[1], separator) || ends_cell(*skip_blanks(at + 1, separator), separator)) ? at : NULL;
 }
 
-/* A row that starts with # or % is a comment. But a spreadsheet writes #N/A, #DIV/0! or #### in place of a number, and
- * a % that fills its cell is a name or a unit. */
+/* A row that starts with #, %, ! or // is a comment. But a spreadsheet writes #N/A, #DIV/0! or #### in place of a
+ * number, and a % that fills its cell is a name or a unit. */
 static bool starts_comment(const char *at, char separator) {
+  if (*at == '!' || (at[0] == '/' && at[1] == '/')) return true;
   if (*at == '%') return separator == ' ' || separator == '\t' || at[1] != separator;
   static const char *const errors[] = {"#N/A", "#NV", "#DIV", "#NAME", "#NULL", "#NUM", "#REF", "#VALUE", "#WERT"};
   if (*at != '#') return false;
@@ -59,14 +60,17 @@ static bool starts_comment(const char *at, char separator) {
 
 static bool is_digit(int code) { return code >= '0' && code <= '9'; }
 
-/* Where blanks separate the cells, a unit in brackets belongs to the name before it, as in `Time [s]` and `M (N m)`.
+/* Where blanks separate the cells, a unit belongs to the name before it, as in `Time [s]`, `M (N m)` and `t / s`.
  * Returns the end of the name at `from`, with any such unit. */
 static const char *end_with_unit(const char *from) {
-  const char *at = from + strcspn(from, " \t\n([");
+  static const char openings[] = "([{", closings[] = ")]}";
+  const char *at = from + strcspn(from, " \t\n([{");
   const char *opening = at + strspn(at, " \t");
-  if (*opening != '[' && (*opening != '(' || (is_digit(opening[1]) && opening[2] != '/'))) return at; /* (2) is -2 */
+  if (opening[0] == '/' && opening[1] == ' ') return opening + 2;
+  const char *kind = *opening ? strchr(openings, *opening) : NULL;
+  if (!kind || (*opening == '(' && opening[1 + strspn(opening + 1, "0123456789.,")] == ')')) return at; /* (2) is -2 */
   for (int i = 1; i < MOST_UNIT_BYTES && opening[i] && opening[i] != '\n'; i++)
-    if (opening[i] == (*opening == '(' ? ')' : ']')) return opening + i + 1;
+    if (opening[i] == closings[kind - openings]) return opening + i + 1;
   return at;
 }
 
@@ -74,7 +78,7 @@ static void split_row(csv_rows *rows) {
   char separator = rows->separator;
   const char *at = skip_blanks(rows->start = rows->next, separator);
   rows->is_comment = starts_comment(at, separator);
-  if (rows->is_comment) at += strspn(at, "#%");
+  if (rows->is_comment) at += strspn(at, "#%!/");
   rows->cells.count = rows->first = rows->used = 0;
   for (;; at++) {
     const char *from = at = skip_blanks(at, separator);
@@ -101,10 +105,18 @@ bool csv_next_row(csv_rows *rows) {
   return false;
 }
 
+void csv_join_cells(csv_rows *row, int column) {
+  csv_cell *cell = row->cells.items + column;
+  cell->length = (int)(cell[1].at + cell[1].length - cell->at);
+  row->cells.count--;
+  row->used--;
+  memmove(cell + 1, cell + 2, (size_t)(row->cells.count - column - 1) * sizeof *cell);
+}
+
 /* Reads a cell with `mark` as its decimal mark; NaN if it is no such number.
  * Thousands may be set apart by the other mark, a space or an apostrophe, but only in threes. */
 static double read_with_mark(csv_cell cell, char mark) {
-  char plain[MOST_NUMBER_BYTES + 1];
+  char plain[MOST_NUMBER_BYTES + 2];
   int used = 0, run = 0, groups = 0;
   bool in_whole_part = true, leading_zero = false;
   for (int i = 0, length = 0; i <= cell.length; i += length) {
@@ -127,6 +139,9 @@ static double read_with_mark(csv_cell cell, char mark) {
       if (groups && (run != 3 || (code && code != mark))) return NAN;
       in_whole_part = false;
     }
+    bool is_bare_exponent = (code == '-' || code == '+') && i + length + 3 == cell.length && !in_whole_part &&
+                            is_digit(plain[used - 1]) && memchr(plain, '.', (size_t)used);
+    if (is_bare_exponent) plain[used++] = 'e'; /* Fortran leaves it out before three digits: 1.0-100 */
     plain[used++] = (char)(code == mark ? '.' : code);
   }
   double value = NAN;

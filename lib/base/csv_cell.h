@@ -29,6 +29,13 @@ bool csv_is_blank(int code);
 /* Goes to the next row that is not empty; false at the end. */
 bool csv_next_row(csv_rows *rows);
 
+static inline bool csv_cells_equal(csv_cell a, csv_cell b) {
+  return a.length == b.length && memcmp(a.at, b.at, (size_t)a.length) == 0;
+}
+
+/* Makes one cell of this one and the next. */
+void csv_join_cells(csv_rows *row, int column);
+
 /* A cell past the end of its row is empty. */
 static inline csv_cell csv_cell_at(const csv_rows *rows, int column) {
   return column < rows->cells.count ? rows->cells.items[column] : (csv_cell){rows->end, 0};
@@ -52,5 +59,10 @@ void csv_cell_key(csv_cell cell, text *key);
 /* Whether a name is a usual one for the time, or for a count of the rows. */
 bool csv_cell_names_time(csv_cell cell);
 bool csv_cell_names_counter(csv_cell cell);
+
+bool csv_cell_is_unnamed(csv_cell cell); /* empty, or as pandas fills it in */
+
+/* Whether two names differ only in their numbering, as time1 and time2 do. */
+bool csv_cells_name_alike(csv_cell a, csv_cell b);
 
 #endif

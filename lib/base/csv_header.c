@@ -1,88 +1,8 @@
-/* Finds a table's separator, and the header that names a column. */
+/* Finds the header that names a column. */
 #include "base/csv_layout.h"
 
 #include "base/csv_time.h"
 #include "base/text.h"
-#include <strings.h>
-
-enum {
-  SAMPLED_ROWS = 1000, /* searched for the separator and the header; more than any logger's preamble */
-  CLEAR_LEAD = 2       /* a less trusted separator wins only if it gives this many times the rows of data */
-};
-
-static bool is_data(const csv_rows *row) {
-  csv_cell first = row->cells.items[row->first];
-  return !row->is_comment && row->cells.count >= 2 && (csv_cell_is_number(first) || csv_cell_is_time(first));
-}
-
-static bool starts_with_data(const csv_rows *row) { return row->used - row->first > 1 && is_data(row); }
-
-static bool has_two_numbers(const csv_rows *row) {
-  int count = 0;
-  for (int column = row->first; column < row->used && count < 2; column++)
-    count += csv_cell_is_number(row->cells.items[column]);
-  return count == 2 && !row->is_comment;
-}
-
-/* Picks the separator that gives the most rows that `count`; false if none gives any. They are tried in order of trust,
- * since 0,5;1,5 also splits into numbers at its commas, and 1 000,5 at its space. */
-static bool find_separator(pool *scratch, csv *csv, bool (*counts)(const csv_rows *)) {
-  static const char separators[] = {'\t', ';', '|', ',', ' '};
-  int scores[COUNT_OF(separators)] = {0};
-  int best = 0;
-  for (int i = 0; i < COUNT_OF(separators); i++) {
-    csv->separator = separators[i];
-    csv_rows rows = csv_rows_from(scratch, csv, csv->start);
-    for (int count = 0; count < SAMPLED_ROWS && csv_next_row(&rows); count++) scores[i] += counts(&rows);
-    if (scores[i] > CLEAR_LEAD * scores[best]) best = i;
-  }
-  csv->separator = separators[best];
-  return scores[best] > 0;
-}
-
-/* Lists the cells that may be names by their keys, so that finding a column does not cost a pass over the header. */
-static void index_titles(pool *scratch, csv *csv) {
-  csv_rows rows = csv_rows_from(scratch, csv, csv->start);
-  text key = {.pool = scratch};
-  int_list last_title = {0};
-  RESERVE(scratch, last_title, 1);
-  for (int count = 0, data_above = 0; count < SAMPLED_ROWS && csv_next_row(&rows); count++) {
-    bool data = is_data(&rows);
-    data_above += data;
-    for (int column = rows.first; column < rows.used; column++) {
-      csv_cell cell = rows.cells.items[column];
-      if (!cell.length || (data && csv_cell_is_number(cell))) continue;
-      csv_cell_key(cell, &key);
-      int known = names_add(&csv->keys, key.items, key.count);
-      if (known == csv->first_title.count) {
-        PUSH(csv->pool, csv->first_title, csv->titles.count);
-        PUSH(scratch, last_title, csv->titles.count);
-      } else {
-        csv->titles.items[last_title.items[known]].next = csv->titles.count;
-        last_title.items[known] = csv->titles.count;
-      }
-      PUSH(csv->pool, csv->titles,
-           (csv_title){cell, rows.start, column, CSV_SEVERAL_CELLS * (rows.used > 1) + !rows.is_comment, data_above,
-                       -1});
-    }
-  }
-}
-
-csv *csv_open(pool *owner, const char *name, const char *text) {
-  csv *made = NEW(owner, csv, 1);
-  *made = (csv){.pool = owner, .source = {name, text, ""}, .start = text, .keys.pool = owner};
-  pool *scratch = pool_child(owner);
-  if (strncasecmp(text, "sep=", 4) == 0 && text[4] && strchr(",;\t| :", text[4]) && text[5] == '\n') {
-    made->separator = text[4];
-    made->start += strlen("sep=;\n");
-  } else if (!find_separator(scratch, made, starts_with_data) && !find_separator(scratch, made, has_two_numbers)) {
-    const char *first_seen = strpbrk(text, ",;\t");
-    if (first_seen) made->separator = *first_seen;
-  }
-  index_titles(scratch, made);
-  pool_free(scratch);
-  return made;
-}
 
 /* The titles that match a name, from the top of the file down. */
 typedef struct {
@@ -122,8 +42,8 @@ static finding find_next(search *search) {
 static _Noreturn void refuse_column(pool *scratch, const csv *csv, const char *header, const char *wanted,
                                     place asked) {
   csv_rows rows = csv_rows_from(scratch, csv, csv->start);
-  int most_rows = header ? 0 : SAMPLED_ROWS;
-  for (int count = 0, widest = 1; count < most_rows && csv_next_row(&rows) && !is_data(&rows); count++) {
+  int most_rows = header ? 0 : CSV_SAMPLED_ROWS;
+  for (int count = 0, widest = 1; count < most_rows && csv_next_titles(csv, &rows) && !csv_is_data(&rows); count++) {
     if (header && rows.used - rows.first <= widest) continue;
     header = rows.start;
     widest = rows.used - rows.first;
@@ -134,7 +54,7 @@ static _Noreturn void refuse_column(pool *scratch, const csv *csv, const char *h
             rows.used ? "has no header" : "is empty", wanted,
             "its first row should name the columns, as in: time,height");
   rows.next = header;
-  csv_next_row(&rows);
+  csv_next_titles(csv, &rows);
   suggestion near = {.wanted = wanted};
   text all = {.pool = scratch};
   for (int column = rows.first; column < rows.used; column++) {
@@ -163,8 +83,23 @@ static bool has_data_before(pool *scratch, const csv *csv, const csv_title *argu
   return false;
 }
 
-/* A title may name the column too. So of the rows above the data, one of several cells is preferred, then one that is
- * no comment, and then the lowest. */
+/* Whether a row is the header although a lower one, of equal rank, has the name too. The lower may be a remark, or hold
+ * the units, as `s,m,kg` does below `t,x,m`. Where that would change the column, only a name for the time decides. */
+static bool outranks(const csv *csv, const csv_title *upper, const csv_title *lower, const char *name) {
+  if (lower->rank != upper->rank) return lower->rank < upper->rank;
+  if (lower->column == upper->column || lower->width > upper->width || lower->data_above > upper->data_above ||
+      lower->rows_above - upper->rows_above > CSV_MOST_ROWS_OF_UNITS)
+    return false;
+  if (upper->after_time == lower->after_time)
+    csv_refuse(csv, lower->cell.at,
+               "`%s` stands in column %d, but in line %d it stands in column %d, and either row may be the header\n"
+               "remove the other row, or name the argument's column too: against = \"its name\"",
+               name, lower->column + 1, place_line(csv_place(csv, upper->row)), upper->column + 1);
+  return upper->after_time;
+}
+
+/* A title may name the column too. So of the rows above the data, that of the highest rank is preferred, and then as a
+ * rule the lowest. */
 const char *csv_find_header(pool *scratch, const csv *csv, const char *column, const char *against, place asked, int *x,
                             int *y) {
   search values = search_for(scratch, csv, column), arguments = search_for(scratch, csv, against ? against : column);
@@ -178,7 +113,7 @@ const char *csv_find_header(pool *scratch, const csv *csv, const char *column, c
       continue;
     }
     if (best.title && against && has_data_before(scratch, csv, best_argument.title, found.title->row)) break;
-    if (best.title && found.title->rank < best.title->rank) continue;
+    if (best.title && outranks(csv, best.title, found.title, column)) continue;
     best = found;
     best_argument = argument;
   }

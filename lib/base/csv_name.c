@@ -22,7 +22,9 @@ static int next_letter(csv_cell *rest) {
 /* Whether a unit begins with `letter`, and goes on in `rest`. (m) and [1/s] are units, but the [1] of p[1] is an index.
  */
 static bool starts_unit(int letter, csv_cell rest) {
-  return (letter == '(' || letter == '[') && !(is_digit(next_letter(&rest)) && next_letter(&rest) != '/');
+  if (letter == '/') return rest.length > 0 && *rest.at == ' '; /* as in F / N, but not dx/dt */
+  return (letter == '(' || letter == '[' || letter == '{') &&
+         !(is_digit(next_letter(&rest)) && next_letter(&rest) != '/');
 }
 
 name_match csv_cell_match(csv_cell cell, const char *name) {
@@ -39,7 +41,8 @@ name_match csv_cell_match(csv_cell cell, const char *name) {
 void csv_cell_key(csv_cell cell, text *key) {
   key->count = 0;
   text_add(key, "");
-  for (int letter = 0; (letter = next_letter(&cell)) && !starts_unit(letter, cell);) text_add_character(key, letter);
+  for (int letter = 0; (letter = next_letter(&cell)) && letter != '/' && !starts_unit(letter, cell);)
+    text_add_character(key, letter);
 }
 
 static bool is_letter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
@@ -60,15 +63,38 @@ static bool has_word(csv_cell cell, const char *const *words, int count) {
   return false;
 }
 
+static bool ends_with(csv_cell cell, const char *ending) {
+  int length = (int)strlen(ending);
+  return cell.length >= length && memcmp(cell.at + cell.length - length, ending, (size_t)length) == 0;
+}
+
 bool csv_cell_names_time(csv_cell cell) {
-  static const char *const words[] = {"t",    "time",  "timestamp", "datetime", "elapsed", "seconds",
-                                      "zeit", "temps", "tempo",     "tiempo",   "tijd"};
+  static const char *const words[] = {"t",           "time",  "times", "timestamp", "datetime", "elapsed",
+                                      "seconds",     "sec",   "secs",  "millis",    "zeit",     "uhrzeit",
+                                      "zeitstempel", "temps", "tempo", "tiempo",    "tijd"};
+  static const char *const units[] = {"(s)", "[s]", "(ms)", "[ms]"};
+  for (int i = 0; i < COUNT_OF(units); i++)
+    if (ends_with(cell, units[i])) return true;
+  const char *slash = memchr(cell.at, '/', (size_t)cell.length); /* m/sec is no time, but t/s and Date/Time are */
+  if (slash && strncasecmp(slash + 1, "sec", strlen("sec")) == 0) cell.length = (int)(slash - cell.at);
   return has_word(cell, words, COUNT_OF(words));
 }
 
 bool csv_cell_names_counter(csv_cell cell) {
-  static const char *const words[] = {"sample", "samples", "index",  "idx",    "id",    "i",    "k",     "n",
-                                      "no",     "nr",      "num",    "number", "row",   "line", "count", "counter",
-                                      "frame",  "scan",    "record", "step",   "point", "seq"};
+  static const char *const words[] = {"sample", "samples", "index", "idx",       "id",     "i",      "k",
+                                      "n",      "no",      "nr",    "num",       "number", "row",    "line",
+                                      "count",  "counter", "frame", "scan",      "record", "step",   "point",
+                                      "seq",    "item",    "iter",  "iteration", "obs",    "packet", "reading"};
   return has_word(cell, words, COUNT_OF(words));
+}
+
+bool csv_cell_is_unnamed(csv_cell cell) { return !cell.length || strncmp(cell.at, "Unnamed", strlen("Unnamed")) == 0; }
+
+bool csv_cells_name_alike(csv_cell a, csv_cell b) {
+  for (int first = 1, second = 1; first == second;) {
+    if (!first) return true;
+    while (is_digit(first = next_letter(&a)) || first == '.') continue;
+    while (is_digit(second = next_letter(&b)) || second == '.') continue;
+  }
+  return false;
 }

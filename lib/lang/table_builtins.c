@@ -175,7 +175,7 @@ static measured_column fitted_column(reader *reader, const builtin *function, va
   for (long i = 0; i < term_count; i++)
     if (!isfinite(graph->data.items[made.terms + i] * made.period))
       reader_refuse(reader, column.place, "the column `%s` is too steep or too long to be interpolated", made.column);
-  if (points.warning) warn_once(mechanism, points.warning);
+  if (points.warning) warn_once(mechanism, string_format(scratch, "%s %s", written, points.warning));
   pool_free(scratch);
   PUSH(mechanism->pool, mechanism->measured, made);
   return made;

@@ -100,6 +100,9 @@ Test(keeping, a_log_behind_any_descriptor_is_added_to) {
                          names[i]);
     cr_expect_str_eq(done.out, "first\n{\nlast\n", "%s: %s", names[i], done.err);
   }
+  cr_expect_str_eq(
+      shell("echo first >log; cdae run pendulum --until 0 --stats /dev/fd/3 3<>log >/dev/null; head -2 log").out,
+      "first\n{\n");
   expect_refusal(shell("cdae run pendulum --stats /dev/fd/3 3<log"), 2, "cannot write /dev/fd/3");
   expect_refusal(shell("cdae run pendulum -o a.csv --stats /dev/fd/3 3>&-"), 2, "cannot write /dev/fd/3");
 }
@@ -113,7 +116,9 @@ Test(keeping, no_page_or_figure_names_the_users_folders) {
                                          "sweep --vary k=1,2 --until 1 -o $PWD/out/a.svg",
                                          "sweep --vary k=1,0 --until 1 --add 'param r = 1/k; start x = r'"};
   scratch_write("road.csv", ROAD);
-  scratch_write("m.cdae", SPRING "force table(\"road.csv\", \"z\", x) on x\npotential 2*x^2\n");
+  scratch_write("warns.csv", "Sample,z\n0,0\n1,0\n");
+  scratch_write("m.cdae",
+                SPRING "force table(\"road.csv\", \"z\", x) + table(\"warns.csv\", \"z\", t) on x\npotential 2*x^2\n");
   for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {
     outcome done = shell("rm -rf out; mkdir out; cdae %s $PWD/m.cdae -o $PWD/out/a.html; "
                          "grep -q m.cdae out/a.html && ! grep -o \".\\{0,60\\}${PWD##*/}\" out/*",

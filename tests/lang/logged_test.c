@@ -40,6 +40,12 @@ Test(logged, only_the_columns_that_are_read_decide_the_decimal_mark) {
   expect_table("t;F\n0;0.125\n1;1234.125\n", 1, 1234.125);
   expect_table("t;F\n0;1,250\n0.5;1,5\n", 0, 1.25);
   expect_refusal("t\tF\tfirmware\n0\t1,250\t2.1\n1\t1,500\t2.1\n", "", "1250 or 1.25");
+  expect_refusal("t\tF\n0\t950\n1\t1.251\n", "", "1.251 or 1251");
+  expect_refusal("t;F\n0;95\n1;1,250\n", "", "1250 or 1.25");
+  expect_refusal("t;F\n0.0;1,250\n0.5;1,500\n", "", "1250 or 1.25");
+  expect_table("t;F\n0.0;950\n0.5;1,500\n", 0.5, 1500);
+  expect_table("t\tF\n0\t2\n1\t1.125\n", 1, 1.125);
+  expect_table("t,F\n0,950\n1,1.250\n", 1, 1.25);
   expect_refusal("t;F\n0;1,250\n1;1.5\n2;1,5\n", "", "1250 or 1.25");
 }
 
@@ -51,6 +57,13 @@ Test(logged, row_numbers_are_never_taken_in_silence) {
   } cases[] = {{"Unnamed: 0,time,F\n0,0,0\n1,10,20\n", 2, true},
                {",F,Time (s)\n3,0,0\n7,20,10\n", 2, true},
                {"Sample,ElapsedTime,F\n1,0,0\n2,10,20\n", 2, true},
+               {"Item,sec,F\n1,0,0\n2,10,20\n", 2, true},
+               {"Time step,time,F\n1,0,0\n2,10,20\n", 2, true},
+               {"Sample;T [s];F\n1,0;0;0\n2,0;10;20\n", 2, true},
+               {"Sample,time,F\n1,0,0\n2,10,20\n3,20,0\n5,30,0\n", 2, true},
+               {"time1,G,time2,F\n0,0,0,0\n1,0,10,20\n", 20, true},
+               {"time1,G,time2,F\n0,0,0,0\n1,0,1,20\n", 20, false},
+               {"x,m/sec,F\n0,0,0\n1,10,20\n", 20, false},
                {"Sample,F\n0,0\n1,20\n", 20, true},
                {"Messung;Zeit;F\n0;0;0\n1;10;20\n", 20, true},
                {"n,time,F\n0,0,0\n100,10,20\n", 0.2, true},
@@ -94,6 +107,17 @@ Test(logged, one_column_may_be_read_against_two_and_its_equations_say_which) {
 Test(logged, the_habits_of_other_programs_read_the_same) {
   static const char *const files[] = {"% made by a script\n% time F\n0 0\n10 2\n",
                                       "%time,F\n0,0\n% a remark\n10,2\n",
+                                      "%\ttime\tF\tG\n0\t0\t7\n10\t2\t7\n",
+                                      "#\tx\tF\n0\t5\t0\n10\t6\t2\n",
+                                      "% time F\n0,0\n10,2\n",
+                                      "# time F G\n0\t0\t7\n10\t2\t7\n",
+                                      "% Columns: time F\n0 0\n10 2\n",
+                                      "! time F\n0 1.0-100\n10 2\n",
+                                      "// time F\n0 0\n10 2\n",
+                                      "time F\n0,0 0,0\n10,0 2,0\n",
+                                      "t / s F / N\n0 0\n10 2\n",
+                                      "t {s} k (10^3 N) F {N}\n0 7 0\n10 7 2\n",
+                                      "Time [s]  Spring travel [m]  F [N]\n0 7 0\n10 7 2\n",
                                       "%,F\n0,0\n10,2\n",
                                       "time F\n0.0D+00 0.0d0\n1.0D+01 20.0D-01\n",
                                       "Time [s] F [N]\n0 0\n10 2\n",
@@ -103,6 +127,30 @@ Test(logged, the_habits_of_other_programs_read_the_same) {
                                       "time,F\n0,0\n0,0\n10,2\n10,2\n10,2\n",
                                       "time,F\n20,7\n10,2\n0,0\n"};
   for (int i = 0; i < COUNT_OF(files); i++) expect_table(files[i], 5, 1);
+}
+
+Test(logged, no_unit_or_remark_is_taken_for_the_header) {
+  expect_table("t,T,F\ns,F,N\n0,70,0\n10,75,2\n", 5, 1);
+  expect_table("% t G F\n% peak F 2\n0 70 0\n10 75 2\n", 5, 1);
+  expect_table("% x G F\n% F is the force\n0 70 0\n10 75 2\n", 5, 1);
+  expect_table("name,F,gain\ntime,G,F\n0,70,0\n10,75,2\n", 5, 1);
+  static const char *const unclear = "x,T,F\nmm,F,N\n0,70,0\n10,75,2\n";
+  expect_refusal(unclear, "", "either row may be the header");
+  expect_value("table", unclear, ", against = \"x\"", 5, 1);
+  expect_refusal("t\t\tF\tG\n0\t0\t7\n10\t2\t7\n", "", "one separator between two names");
+  expect_refusal("# t F G\n0 1 5\n1 2 6\n# t G F\n2 7 3\n", "", "second header");
+  expect_refusal("time,F\n0 sec,0\n2 sec,2\n", "", "`0 sec`");
+}
+
+Test(logged, a_date_and_its_clock_belong_together_in_any_columns) {
+  static const char *const files[] = {"Date,Time,F\n2025-03-01,06:00,0\n2025-03-02,18:00,129600\n",
+                                      "Time,Date,F\n06:00:00,2025-03-01,0\n18:00:00,2025-03-02,129600\n",
+                                      "Date,Day,Time,F\n2025-03-01,Sat,06:00:00,0\n2025-03-02,Sun,18:00:00,129600\n",
+                                      "Date Time F\n3/13/2025 6:00:00 AM 0\n3/14/2025 6:00:00 PM 129600\n",
+                                      "Time F\n2025-03-01 06:00:00 0\n2025-03-02 18:00:00 129600\n"};
+  for (int i = 0; i < 2 * COUNT_OF(files); i++)
+    expect_value("table", files[i / 2], i % 2 ? ", against = \"Time\"" : "", 1, 1);
+  expect_refusal("Date,Time,F\n2025-03-01,12:00:00,0\n2025-03-02,,1\n", "", "`Time` is empty");
 }
 
 Test(logged, an_argument_given_twice_is_a_jump) {
@@ -144,6 +192,10 @@ Test(logged, dates_and_clocks_are_seconds_from_the_earliest_row) {
                {"28-Feb-2025 12:00:00", "01-Mar-2025 12:00:00", 86400},
                {"23:59:59", "00:00:01", 2},
                {"9:00:00", "34:00:00", 25 * 3600},
+               {"59:59.5", "00:00.0", 0.5},
+               {"12:00:00:250", "12:00:00:750", 0.5},
+               {"31-Dec-99", "01-Jan-00", 86400},
+               {"0 days 23:59:59", "1 days 00:00:01.500000", 2.5},
                {"00:59.5", "01:00.0", 0.5}};
   for (int i = 0; i < COUNT_OF(cases); i++) {
     char csv[256];
@@ -152,6 +204,9 @@ Test(logged, dates_and_clocks_are_seconds_from_the_earliest_row) {
   }
   expect_table("Date Time F\n2025-03-01 23:59:58 0\n2025-03-02 00:00:02 4\n", 1, 1);
   expect_table("time,F\n2025-03-01 12:00:04,4\n2025-03-01 12:00:00,0\n", 1, 1);
+  expect_table("time,F\n00:00:01,2\n00:00:00,1\n23:59:59,0\n", 0.5, 0.5);
+  expect_table("time,F\n48:00:00,2\n24:00:00,1\n00:00:00,0\n", 43200, 0.5);
+  expect_refusal("t,F\n2025-03-01 12:00:00+02:00,0\n2025-03-01 12:00:02,2\n", "", "like those above");
   expect_refusal("t,F\n01/02/2025,0\n02/02/2025,1\n", "", "another order");
   expect_refusal("t,F\n12:30,0\n12:31,1\n", "", "hours, minutes and seconds");
   expect_refusal("t,F\n2025-04-30,0\n2025-04-31,1\n", "", "line 3");
@@ -188,6 +243,17 @@ Test(logged, a_row_that_lost_or_gained_a_cell_is_refused) {
   expect_refusal("t,F,state\n0,100.5,ok\n1,101.5,ok\n2,1", "", "cut off");
   expect_refusal("t,F,x\n0,5,1\n1,1\n2,5,1\n", "", "line 3");
   expect_refusal("t,F\n0,1.25\n1,1.50\n2,1.75\n3,2.00\n4,2.25\n5,2.", "", "cut off");
+  static const char *const cut[] = {"t,F\n0,1.5e-03\n1,1.65e-03\n2,1.7",
+                                    "t,F\n0,1.5e-03\n1,1.6e-03\n2,1.7e-0",
+                                    "t,F\n0,100.25\n1,101.50\n2,102.7",
+                                    "t,F\n0,1040\n1,1050\n2,10",
+                                    "t,F\n0,100.2\n1,101.55\n2,99.",
+                                    "t;F;\n0;100;\n1;101;\n2;99",
+                                    "t,F\n0,0\n1,9.25\n2,9.125\n3,9.375\n4,9.75\n5,9.875\n6,8"};
+  for (int i = 0; i < COUNT_OF(cut); i++) expect_refusal(cut[i], "", "cut off");
+  expect_refusal("t,F,Unnamed: 2\n0,1,\n1,2,5\n", "", "decimal comma");
+  expect_refusal("t,F,note\n0,1,\n1,2,5,\n", "", "decimal comma");
+  expect_refusal("t,F,note,\n0,1,a,\n1,2,5,b\n", "", "decimal comma");
   expect_refusal("t,F,\n0,1,\n1,2,5\n2,3,\n", "", "line 3, `5` stands in a column with no name");
   expect_refusal("t,F,x,\n0.5,1,7.5,\n1.5,2,5,7.5\n", "", "decimal comma");
 }
@@ -197,6 +263,8 @@ Test(logged, rows_may_leave_out_notes_and_columns_that_have_ended) {
   expect_table("t,F,short\n0,0,1\n1,1,1\n2,4\n3,9", 3, 9);
   expect_table("t,F,\n0,0,a remark\n1.5,2.5,7\n", 1.5, 2.5);
   expect_table("t,F\n0,0.5\n1,1.5\n2,2", 2, 2);
+  expect_table("t,F\n0,100\n1,100\n2,0", 2, 0);
+  expect_table("t,F\n0,2e-05\n1,1e-05\n2,0", 2, 0);
 }
 
 /* Column j holds j at t = 1, so the sum is n (n + 1)/2. */
