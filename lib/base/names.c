@@ -1,6 +1,7 @@
 #include "base/names.h"
 
 #include "base/text.h"
+#include <utf8proc.h>
 
 /* The table's size is a power of two, and it grows when half full, which keeps the probes short. */
 enum { FIRST_TABLE_SIZE = 64, TABLE_GROWTH = 4 };
@@ -53,15 +54,29 @@ int names_add(names *names, const char *bytes, int length) {
 enum {
   LONGEST = 48,        /* longer names get no suggestion, so that the table of costs fits on the stack */
   EDIT = 3,            /* the cost of a letter added, dropped or changed, or of two swapped */
-  OTHER_CASE = 1,      /* the cost of a letter in the other case, which is the likelier slip */
+  OTHER_CASE = 1,      /* the cost of a letter in the other case or style, which is the likelier slip */
   LETTERS_PER_EDIT = 5 /* a suggestion may be one edit away, and one more for each so many letters */
 };
 
-static int lower(char c) { return c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c; }
+/* A letter without its case and its style, so that ϕ is like φ, and ℓ like l. */
+static int bare(int letter) {
+  if (letter < 0x80) return letter >= 'A' && letter <= 'Z' ? letter + ('a' - 'A') : letter;
+  utf8proc_int32_t plain = letter;
+  bool is_one = utf8proc_decompose_char(letter, &plain, 1, UTF8PROC_COMPAT | UTF8PROC_DECOMPOSE, NULL) == 1;
+  return utf8proc_tolower(is_one ? plain : letter);
+}
+
+/* Returns how many there are, or LONGEST + 1 for more. */
+static int letters_of(const char *name, int letters[LONGEST + 1]) {
+  int count = 0;
+  while (*name && count <= LONGEST) letters[count++] = take_letter(&name);
+  return count;
+}
+
 static int least(int a, int b) { return a < b ? a : b; }
 
 /* The restricted Damerau-Levenshtein distance. cost[i][j] turns the first i letters of a into the first j of b. */
-static int distance(const char *a, int rows, const char *b, int columns) {
+static int distance(const int *a, int rows, const int *b, int columns) {
   int cost[LONGEST + 1][LONGEST + 1];
   for (int i = 0; i <= rows; i++) {
     for (int j = 0; j <= columns; j++) {
@@ -69,7 +84,7 @@ static int distance(const char *a, int rows, const char *b, int columns) {
         cost[i][j] = EDIT * (i + j);
         continue;
       }
-      int change = a[i - 1] == b[j - 1] ? 0 : lower(a[i - 1]) == lower(b[j - 1]) ? OTHER_CASE : EDIT;
+      int change = a[i - 1] == b[j - 1] ? 0 : bare(a[i - 1]) == bare(b[j - 1]) ? OTHER_CASE : EDIT;
       cost[i][j] = least(cost[i - 1][j - 1] + change, EDIT + least(cost[i - 1][j], cost[i][j - 1]));
       if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
         cost[i][j] = least(cost[i][j], cost[i - 2][j - 2] + EDIT);
@@ -79,10 +94,10 @@ static int distance(const char *a, int rows, const char *b, int columns) {
 }
 
 void suggest(suggestion *suggestion, const char *candidate) {
-  int wanted = (int)strnlen(suggestion->wanted, LONGEST + 1);
-  int offered = (int)strnlen(candidate, LONGEST + 1);
+  int a[LONGEST + 1] = {0}, b[LONGEST + 1] = {0};
+  int wanted = letters_of(suggestion->wanted, a), offered = letters_of(candidate, b);
   if (wanted > LONGEST || offered > LONGEST) return;
-  int cost = distance(suggestion->wanted, wanted, candidate, offered);
+  int cost = distance(a, wanted, b, offered);
   /* Any two single letters are one edit apart, so for them only the other case counts as close. */
   int allowed = wanted == 1 && offered == 1 ? OTHER_CASE : EDIT * (1 + wanted / LETTERS_PER_EDIT);
   if (cost > 0 && cost <= allowed && (!suggestion->best || cost < suggestion->cost)) {

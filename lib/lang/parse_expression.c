@@ -54,6 +54,14 @@ static void refuse_thousands(const parser *parser, const token *comma) {
                 joined.items, digits, joined.items, joined.items + digits);
 }
 
+/* The 1.000 of 1.000,5 is a thousand. */
+static const char *without_points(const parser *parser, const token *number) {
+  text made = {.pool = parser->pool};
+  for (const char *at = parser->source->text + number->offset, *end = at + number->length; at < end; at++)
+    if (*at != '.') text_bytes(&made, at, 1);
+  return text_string(&made);
+}
+
 void parser_expected(const parser *parser, const char *what) {
   const token *at = parser->at;
   const char *text = parser->source->text;
@@ -61,11 +69,17 @@ void parser_expected(const parser *parser, const char *what) {
     parser_refuse(parser, at, "the line ends where %s should follow", what);
   if (at->kind == ',' && parser->code.count) refuse_thousands(parser, at);
   if (at->kind == ',' && at[-1].kind == TOKEN_NUMBER && at[1].kind == TOKEN_NUMBER && at[1].offset == at->offset + 1)
-    parser_refuse(parser, at, "a comma is not a decimal point\nwrite %.*s.%.*s", at[-1].length, text + at[-1].offset,
+    parser_refuse(parser, at, "a comma is not a decimal point\nwrite %s.%.*s", without_points(parser, at - 1),
                   at[1].length, text + at[1].offset);
+  if (parser->code.count && digits_of(parser, at - 1) && at->kind == TOKEN_NUMBER &&
+      strspn(text + at->offset, "0123456789") == 3)
+    parser_refuse(parser, at, "a number has no spaces in it\nwrite %.*s%.*s", at[-1].length, text + at[-1].offset,
+                  at->length, text + at->offset);
   bool operand = at->kind == TOKEN_NAME || at->kind == TOKEN_NUMBER || at->kind == '(';
   parser_refuse(parser, at, "expected %s, not `%.*s`%s", what, at->length, text + at->offset,
-                operand && parser->code.count ? "\nto multiply, write `*`" : "");
+                !operand || !parser->code.count ? ""
+                : at[-1].kind == TOKEN_NAME     ? "\nto multiply, write `*`; a function takes brackets: sin(x)"
+                                                : "\nto multiply, write `*`");
 }
 
 static instruction here(const parser *parser, action action) {

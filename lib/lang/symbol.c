@@ -1,6 +1,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "lang/reader.h"
+#include "lang/typography.h"
 
 void reader_refuse(const reader *reader, place place, const char *format, ...) {
   va_list arguments;
@@ -87,6 +88,8 @@ static const char *foreign_function(const char *name) {
                                          {" fmin minimum ", "min(a, b)"},
                                          {" fmax maximum ", "max(a, b)"},
                                          {" power ", "a^b"},
+                                         {" sqr ", "x^2, or sqrt(x) for the root"},
+                                         {" tg ", "tan(x)"},
                                          {" arcsin ", "asin(x)"},
                                          {" arccos ", "acos(x)"},
                                          {" arctan ", "atan(x)"},
@@ -131,6 +134,7 @@ void refuse_unknown_name(reader *reader, int name, place place, bool as_function
     reader_refuse(reader, place, "`%s` is a function, and needs its arguments: %s(...)", text, text);
   if (as_function && foreign_function(text))
     reader_refuse(reader, place, "`%s` is not declared\nwrite %s", text, foreign_function(text));
+  if (accent_advice(text)) reader_refuse(reader, place, "`%s` is not declared\n%s", text, accent_advice(text));
   suggestion near = {.wanted = text};
   for (int other = 0; other < reader->scope->symbols.count; other++) {
     const symbol *each = reader->scope->symbols.items[other];

@@ -54,6 +54,10 @@ static bool read_number(lexer *lexer) {
   int length = scan_number(at, &value);
   if (length == 0) return false;
   int attached = name_length(at + length);
+  const char *exponent = at + length + 1;
+  if ((at[length] | 0x20) == 'd' && *exponent && strchr("+-0123456789", *exponent) && memchr(at, '.', (size_t)length))
+    refuse(lexer, lexer->at + length,
+           "a number is followed by a name\nwrite an exponent with `e`, as in 1.5e+01; to multiply, write `*`");
   if (attached)
     refuse(lexer, lexer->at + length, "a number is followed by a name\nto multiply, write `*`: %.*s*%.*s", length, at,
            attached, at + length);
@@ -96,7 +100,8 @@ static int peek(const char **at) {
 
 /* The kind of the token so many before the next; a line end before the first. */
 static int kind_before(const lexer *lexer, int back) {
-  return back <= lexer->tokens.count ? lexer->tokens.items[lexer->tokens.count - back].kind : TOKEN_LINE;
+  return lexer->tokens.items && back <= lexer->tokens.count ? lexer->tokens.items[lexer->tokens.count - back].kind
+                                                            : TOKEN_LINE;
 }
 
 /* x/2×10³ is x/2000 to a reader, but would be 500 x here. `back` counts the tokens since the 2. */
@@ -115,6 +120,9 @@ static bool read_superscript(lexer *lexer) {
   double value = 0;
   int length = scan_superscript(at, &value);
   if (length == 0) return false;
+  int before = kind_before(lexer, 1);
+  if (before == '/' || before == '*' || before == '-' || before == '.')
+    refuse(lexer, lexer->at, "only a whole number can be a raised power\nwrite the power with `^`: x^(1/2), 10^-3");
   const char *after = at + length;
   int next = peek(&after);
   if (next == '(')
@@ -133,30 +141,35 @@ static bool read_superscript(lexer *lexer) {
   return true;
 }
 
-/* Beside a number, × can only be a product; elsewhere it may be a cross product. Copying from a PDF often lowers an
- * exponent, and 2×10⁻³ then arrives as 2×10−3, or 2×10³ as 2×103. */
-static void read_times_sign(lexer *lexer, int length) {
-  const char *next = lexer->source->text + lexer->at + length;
-  int first = peek(&next), size = 0;
-  bool after_number = kind_before(lexer, 1) == TOKEN_NUMBER && kind_before(lexer, 2) != '^';
-  if (!after_number && !(first >= '0' && first <= '9'))
-    refuse(lexer, lexer->at, "`×` may be a product or a cross product\nwrite `*` for a product, or cross(a, b)");
-  if (strncmp(next, "10", 2) == 0) {
-    const char *after = next + 2;
-    bool lowered = *after >= '1' && *after <= '9';
-    int sign = peek(&after);
-    if (sign == '-' || sign == '+') {
-      plain_character(after, &size);
-      after += size;
-      int digit = peek(&after);
-      lowered = digit >= '0' && digit <= '9';
-    }
-    if (lowered)
-      refuse(lexer, lexer->at,
-             "this may be a power of ten whose exponent is no longer raised\nwrite a number such as 2e-3, or `*` for a "
-             "product");
-    if (sign == '^') refuse_split_number(lexer, 1);
+/* Copying from a PDF often lowers an exponent, and 2×10⁻³ then arrives as 2×10−3, or 2·10³ as 2·103. `next` follows the
+ * typeset sign of the product. */
+static void refuse_lowered_exponent(const lexer *lexer, const char *next) {
+  peek(&next);
+  if (strncmp(next, "10", 2) != 0) return;
+  const char *after = next + 2;
+  bool lowered = *after >= '1' && *after <= '9';
+  int sign = peek(&after), size = 0;
+  if (sign == '-' || sign == '+') {
+    plain_character(after, &size);
+    after += size;
+    int digit = peek(&after);
+    lowered = digit >= '0' && digit <= '9';
   }
+  if (lowered)
+    refuse(lexer, lexer->at,
+           "this may be a power of ten whose exponent is no longer raised\nwrite a number such as 2e-3, or `*` for a "
+           "product");
+  if (sign == '^') refuse_split_number(lexer, 1);
+}
+
+/* A raised dot is always a product. Beside a number, so is ×; elsewhere it may be a cross product. */
+static void read_times_sign(lexer *lexer, int code, int length) {
+  const char *next = lexer->source->text + lexer->at + length;
+  int first = peek(&next);
+  bool after_number = kind_before(lexer, 1) == TOKEN_NUMBER && kind_before(lexer, 2) != '^';
+  if (code == SIGN_TIMES && !after_number && !(first >= '0' && first <= '9'))
+    refuse(lexer, lexer->at, "`×` may be a product or a cross product\nwrite `*` for a product, or cross(a, b)");
+  if (code == SIGN_TIMES || after_number) refuse_lowered_exponent(lexer, next);
   add(lexer, '*', length);
 }
 
@@ -230,8 +243,13 @@ static void read_punctuation(lexer *lexer, int code, int length) {
     add(lexer, code == SIGN_AT_MOST ? TOKEN_AT_MOST : TOKEN_AT_LEAST, length);
   else if (code == SIGN_DOUBLE_PRIME)
     add(lexer, '\'', 0), add(lexer, '\'', length);
-  else if (code == SIGN_TIMES)
-    read_times_sign(lexer, length);
+  else if (code == SIGN_TIMES || (code == '*' && length > 1))
+    read_times_sign(lexer, code, length);
+  else if (code == '.' && next && next < 0x80 && strchr("*/^'", next))
+    refuse(lexer, lexer->at, "there is no `.%c`\n%s", next,
+           next == '\''
+               ? "write transpose(A)"
+               : "leave out the point: `/`, `^` and the scalar functions go entry by entry, and so does diag(a)*b");
   else if (code == SIGN_ROOT)
     read_root(lexer, length);
   else if (code == ';' && lexer->open.count)

@@ -1,6 +1,7 @@
 #include "lang/typography.h"
 
 #include "base/text.h"
+#include <utf8proc.h>
 
 int plain_character(const char *at, int *length) {
   int code = text_character(at, length);
@@ -50,6 +51,8 @@ bool is_name_letter(int code) {
   if (code < 0x80) return code == '_' || ((code | 0x20) >= 'a' && (code | 0x20) <= 'z');
   if (code < 0xC0) return code == 0xB5;
   if (code >= 0x2000 && code <= 0x303F) return (code >= 0x2080 && code <= 0x209C) || (code >= 0x2100 && code <= 0x214F);
+  if (code >= 0xFF01 && code <= 0xFF0F) return false; /* the full-width signs of East Asian type */
+  if ((code >= 0xFF1A && code <= 0xFF1E) || code == 0xFF3B || code == 0xFF3D) return false;
   return code != SIGN_TIMES && code != 0xFFFD;
 }
 
@@ -75,9 +78,15 @@ int scan_superscript(const char *at, double *value) {
 const char *character_advice(int code) {
   static const struct {
     const char *characters, *advice;
-  } known[] = {{"⁺⁻⁽⁾ⁿⁱ", "\nwrite a power with `^`: x^(n - 1)"},
+  } known[] = {{"⁺⁻⁽⁾ⁿⁱ¯", "\nwrite a power with `^`: x^(n - 1)"},
                {"½⅓⅔¼¾", "\nwrite a fraction with `/`: 1/2*m"},
                {"∛∜", "\nwrite a root as a power: x^(1/3)"},
+               {"—‒―－", "\nwrite a minus sign as `-`"},
+               {"•⨯✕✖∘＊", "\nwrite a product with `*`, or dot(a, b) or cross(a, b)"},
+               {"⩽≦⩾≧", "\nwrite <= or >="},
+               {"（）［］＋，．／：；＜＝＞＃", "\nthis is a full-width sign; write the plain one"},
+               {"‴", "\nwrite each derivative with a `'`"},
+               {"\\", "\nLaTeX is not read; write a/b for a fraction, and solve(A, b) to solve equations"},
                {"°", "\nwrite degrees as 90*deg"},
                {"∂∇", "\nwrite a partial derivative as diff(f, x)"},
                {"∆", "\nin a name, write the Greek letter Δ, or Delta"},
@@ -91,4 +100,16 @@ const char *character_advice(int code) {
       if (text_character(at, &length) == code) return known[i].advice;
   }
   return "";
+}
+
+const char *accent_advice(const char *name) {
+  enum { DOT = 0x307, TWO_DOTS = 0x308, RAISED_T = 0x1D40, MOST_PARTS = 4 };
+  int length = 0, letters = 0, code = 0;
+  for (const char *at = name; *at; at += length, letters++) code = text_character(at, &length);
+  if (code == RAISED_T) return "to transpose a matrix, write transpose(A)";
+  utf8proc_int32_t parts[MOST_PARTS] = {0};
+  long count = utf8proc_decompose_char(code, parts, MOST_PARTS, UTF8PROC_COMPAT | UTF8PROC_DECOMPOSE, NULL);
+  int accent = count >= 1 && count <= MOST_PARTS ? parts[count - 1] : 0;
+  if (accent == DOT || (accent == TWO_DOTS && letters <= 2)) return "write a time derivative with primes: x', x''";
+  return NULL;
 }

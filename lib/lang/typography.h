@@ -24,4 +24,7 @@ int scan_superscript(const char *at, double *value);
 /* What to write in place of a character that has no meaning in a model, after a \n; or "". */
 const char *character_advice(int code);
 
+/* What to write for an unknown name that ends in an operator of print, as ẋ and Aᵀ do; else NULL. */
+const char *accent_advice(const char *name);
+
 #endif

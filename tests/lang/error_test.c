@@ -29,7 +29,7 @@ static void expect_error(const char *marked, const char *part) {
 
 Test(errors, spelling) {
   expect_error("kinetic @mas*x'^2", "did you mean `mass`");
-  expect_error("potential @sqr(x)", "did you mean `sqrt`");
+  expect_error("potential @sqt(x)", "did you mean `sqrt`");
   expect_error("potential @sgn(x)", "write sign(x)");
   expect_error("potential @ln(x)", "write log(x)");
   expect_error("potential @cot(x)", "write 1/tan(x)");

@@ -75,6 +75,23 @@ Test(saved, a_typeset_formula_with_two_readings_says_what_to_write) {
   static const char *const cases[][2] = {{"m × [x, h]", "cross(a, b)"},
                                          {"2 × 10−3", "2e-3"},
                                          {"2×103", "2e-3"},
+                                         {"1.5·10−3", "2e-3"},
+                                         {"1.5 ⋅ 103", "2e-3"},
+                                         {"x¹⁄²", "x^(1/2)"},
+                                         {"10−³", "10^-3"},
+                                         {"ẋ²", "x'"},
+                                         {"x\u0308", "x''"},
+                                         {"xᵀ", "transpose"},
+                                         {"𝐦", "mean `m`"},
+                                         {"ϑ", "mean `θ`"},
+                                         {"1\u2009000", "write 1000"},
+                                         {"1.000,5", "write 1000.5"},
+                                         {"1.0D+01", "with `e`"},
+                                         {"（1＋2）", "full-width"},
+                                         {"1—2", "minus"},
+                                         {"sin x", "sin(x)"},
+                                         {"x.^2", "leave out the point"},
+                                         {"sqr(x)", "x^2"},
                                          {"x/2×10³", "2e3"},
                                          {"x/2×10^3", "2e3"},
                                          {"√2*m*h", "sqrt(g/l)"},
@@ -90,6 +107,11 @@ Test(saved, a_typeset_formula_with_two_readings_says_what_to_write) {
     outcome done = output_of(cases[i][0]);
     cr_expect(done.status == 2 && strstr(done.err, cases[i][1]), "%s: %s", cases[i][0], done.err);
   }
+}
+
+Test(saved, a_greek_letter_suggests_only_its_other_form) {
+  EXPECT_CONTAINS(shell("cdae run pendulum --add 'param θ = 1; param φ = 2; output o = ϕ'").err, "mean `φ`");
+  EXPECT_CONTAINS(shell("cdae run pendulum --add 'param φ = 2; output o = ψ'").err, "declared before");
 }
 
 Test(saved, a_caller_may_spell_a_letter_either_way) {
