@@ -34,7 +34,6 @@ static void add_paths(const char *text, const char *folder, names *paths) {
 }
 
 void text_named_paths(const cdae_model *model, const char *text, names *paths) {
-  add_paths(text, "", paths);
   add_paths(text, model->recipe.texts.items[0].folder, paths);
 }
 

@@ -119,3 +119,15 @@ Test(sweep_command, a_negative_mass_is_a_failed_run) {
     cr_expect(strstr(done.out, "the kinetic energy is negative"), "%s", done.out);
   }
 }
+
+Test(sweep_command, a_table_in_vary_lies_beside_the_model) {
+  shell("mkdir sub");
+  scratch_write("sub/m.cdae", model);
+  scratch_write("sub/d.csv", "t,z\n0,2\n1,4\n");
+  scratch_write("d.csv", "t,z\n0,20\n1,40\n");
+  static const char sweep[] = "cdae sweep sub/m.cdae --vary 'a=table(\"%s\", \"%s\", 0.5)' %s";
+  cr_expect_str_eq(shell(sweep, "d.csv", "z", "| cut -d, -f2").out, "a\n3\n");
+  EXPECT_CONTAINS(shell(sweep, "d.csv", "z", "-o sub/d.csv").err, "holds data");
+  EXPECT_CONTAINS(shell(sweep, "d.csv", "y", "").err, "has no column `y`");
+  EXPECT_CONTAINS(shell(sweep, "e.csv", "z", "").err, "there is no file sub/e.csv");
+}

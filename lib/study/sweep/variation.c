@@ -12,6 +12,7 @@
 typedef struct {
   pool *pool;
   const char *name, *spec;
+  const char *folder; /* where tables are found */
 } reading;
 
 static char *trimmed(pool *pool, const char *from, const char *to) {
@@ -21,24 +22,30 @@ static char *trimmed(pool *pool, const char *from, const char *to) {
 }
 
 typedef struct {
-  const char *text;
+  const char *text, *folder;
   double value;
 } constant;
 
 static void read_constant(pool *pool, void *argument) {
   constant *constant = argument;
   scope *scope = scope_new(pool);
+  scope->folder = constant->folder;
   const char *text = text_decode(pool, "", constant->text, (long)strlen(constant->text));
   asked_list entries = read_expressions(scope, "", &text, 1, false);
   if (entries.count == 1 && graph_is_constant(scope->mechanism->graph, entries.items[0].value))
     constant->value = graph_value(scope->mechanism->graph, entries.items[0].value);
 }
 
-/* A constant expression, such as 30*deg; NaN if it is none. */
-static double evaluate(pool *pool, const char *expression) {
-  constant constant = {expression, NAN};
-  if (!strpbrk(expression, "\n\r#;") && pool_run(read_constant, &constant, NULL) == CDAE_ERROR_MEMORY)
-    fail(pool_trap(pool), CDAE_ERROR_MEMORY, "out of memory");
+/* A constant expression, such as 30*deg; NaN if it is none. One that names a file is surely meant as an expression, so
+ * it fails with its own cause. Any other may be a misspelt SPEC. */
+static double evaluate(const reading *reading, const char *expression) {
+  trap *trap = pool_trap(reading->pool);
+  constant constant = {expression, reading->folder, NAN};
+  cdae_error error;
+  cdae_status status = strpbrk(expression, "\n\r#;") ? CDAE_OK : pool_run(read_constant, &constant, &error);
+  if (status == CDAE_ERROR_MEMORY) fail_with(trap, &error);
+  if (status && strchr(expression, '"'))
+    fail(trap, CDAE_ERROR_USAGE, "cannot vary `%s` by `%s`: %s", reading->name, reading->spec, error.message);
   return constant.value;
 }
 
@@ -53,7 +60,7 @@ static double_list read_numbers(const reading *reading, const char *from, const 
     }
     const char *part = trimmed(reading->pool, from, at);
     double value = 0;
-    if (!number_parse(part, &value) && !isfinite(value = evaluate(reading->pool, part)))
+    if (!number_parse(part, &value) && !isfinite(value = evaluate(reading, part)))
       fail(pool_trap(reading->pool), CDAE_ERROR_USAGE, "cannot vary `%s` by `%s`: `%s` is not a number\n" SPEC_FORMS,
            reading->name, reading->spec, part);
     PUSH(reading->pool, numbers, value);
@@ -145,7 +152,8 @@ static double *nominal_values(const reading *reading, cdae_sim *nominal, slot_ra
 }
 
 variation variation_parse(pool *pool, cdae_sim *nominal, const char *name, const char *spec) {
-  reading reading = {pool, trimmed(pool, name, name + strlen(name)), trimmed(pool, spec, spec + strlen(spec))};
+  reading reading = {pool, trimmed(pool, name, name + strlen(name)), trimmed(pool, spec, spec + strlen(spec)),
+                     sim_model(nominal)->scope->folder};
   slot_range slots = find_slots(pool, sim_model(nominal), reading.name);
   variation made = read_spec(&reading);
   made.slots = slots;
