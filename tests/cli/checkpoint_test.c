@@ -62,3 +62,16 @@ Test(checkpoint, outlasts_comments_a_move_and_other_threads, .init = interrupt) 
   cr_expect_str_eq(done.out, "a.csv\nd.csv\nm.cdae\n");
   cr_expect_str_eq(done.err, "");
 }
+
+/* Runs fail where k is above 30. */
+#define RANDOM "cdae sweep m.cdae --vary 'k=uniform(1,40)' --add 'force sqrt(30 - k) on x' --threads 1 "
+
+Test(checkpoint, with_failed_runs_it_replaces_only_a_file_that_it_extends) {
+  scratch_write("m.cdae", MODEL);
+  scratch_write("d.csv", DATA);
+  shell(RANDOM "--runs 40 >whole; " RANDOM "--runs 3 -o a.csv; echo earlier >b.csv");
+  outcome done = shell("(ulimit -f 8; " RANDOM "--runs 40 -o a.csv --resume; " RANDOM "--runs 40 -o b.csv); ls *.part; "
+                       "for f in a b; do " RANDOM "--runs 40 -o $f.csv --resume; done; "
+                       "cmp a.csv whole && cmp b.partial.csv whole && cat b.csv && ls a.*");
+  cr_expect_str_eq(done.out, "a.csv.part\nb.csv.part\nearlier\na.csv\n", "%s", done.err);
+}

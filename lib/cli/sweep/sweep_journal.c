@@ -210,6 +210,18 @@ static journal find_journal(const sweep_table *table) {
   return (journal){0};
 }
 
+/* Whether the journal starts with all of the finished file, as it does where a sweep was stopped while extending it. */
+static bool extends_target(const journal *journal) {
+  FILE *finished = fopen(journal->target, "re");
+  FILE *grown = fopen(journal->path, "re");
+  bool extends = finished && grown;
+  for (int byte = 0; extends && (byte = getc(finished)) != EOF;) extends = getc(grown) == byte;
+  extends = extends && !ferror(finished);
+  if (finished) (void)fclose(finished);
+  if (grown) (void)fclose(grown);
+  return extends;
+}
+
 /* Leaves in the journal the rows that are kept from it. Returns the earlier rows, from there or the finished file. */
 static earlier *prepare(sweep_table *table, cdae_sweep *sweep, const journal *journal, const char *origin) {
   request *request = table->request;
@@ -236,7 +248,7 @@ static earlier *prepare(sweep_table *table, cdae_sweep *sweep, const journal *jo
   if (!origin_write_file(request->pool, journal->origin_path, origin)) unusable(request, "write", journal->origin_path);
   origin_write_attribute(file, origin);
   table->replaying = unfinished && unfinished->size > 0;
-  journal->output->supersedes = finished && !unfinished;
+  journal->output->supersedes = unfinished ? extends_target(journal) : finished != NULL;
   return unfinished ? unfinished : finished;
 }
 
