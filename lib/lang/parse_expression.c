@@ -214,6 +214,7 @@ static bool read_postfix(parser *parser) {
     PUSH(parser->pool, parser->code, here(parser, DO_MEMBER));
   } else if (parser->at->kind == '\'') {
     PUSH(parser->pool, parser->code, here(parser, DO_PRIME));
+    LAST(parser->code).count = parser->at[1].kind == '*';
   } else {
     return false;
   }

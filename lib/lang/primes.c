@@ -2,9 +2,10 @@
 #include "base/text.h"
 #include "lang/reader.h"
 
-/* The rate of a constant vector is often meant, as in p' - anchor'. So only [a, b]' is suspect, and any matrix. */
+/* The rate of a constant vector is often meant, as in p' - anchor'. So a vector is suspect only as [a, b]' or v'*A. */
 void note_prime(reader *reader, const instruction *prime, value operand) {
-  if (operand.rank < 2 && prime[-1].action != DO_LIST) return;
+  bool is_suspect_vector = operand.rank == 1 && (prime[-1].action == DO_LIST || prime->count);
+  if (operand.rank < 2 && !is_suspect_vector) return;
   const char *key = string_format(reader->scratch, "%p %d", (const void *)prime->place.source, prime->place.offset);
   int index = names_add(&reader->prime_keys, key, (int)strlen(key));
   if (index == reader->still_primes.count) PUSH(reader->pool, reader->still_primes, prime->place);

@@ -17,7 +17,7 @@ typedef enum {
   DO_INDEX,
   DO_SLICE,
   DO_MEMBER,
-  DO_PRIME,
+  DO_PRIME, /* `count` is 1 if `*` follows */
   DO_NEGATE,
   DO_NOT,
   DO_OR, /* from here on, two operands */

@@ -193,7 +193,9 @@ static node operate(graph *graph, action action, node a, node b) {
 
 value value_operate(reader *reader, action action, value a, value b) {
   if (action == DO_MULTIPLY && a.rank == 1 && b.rank == 1)
-    reader_refuse(reader, reader->place, "`*` of two vectors is ambiguous\nwrite dot(a, b) or cross(a, b)");
+    reader_refuse(reader, reader->place,
+                  "`*` of two vectors is ambiguous\nwrite dot(a, b) or cross(a, b); "
+                  "a `'` is the time derivative, so leave out one that is meant to transpose");
   if (action == DO_MULTIPLY && a.rank && b.rank) return value_product(reader, a, b);
   if (action == DO_POWER && (a.rank == 2 || b.rank == 2))
     reader_refuse(reader, reader->place, "`^` of a matrix is ambiguous\nwrite A*A, or solve(A, b) for an inverse");

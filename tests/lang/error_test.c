@@ -42,6 +42,8 @@ Test(errors, spelling) {
 Test(errors, what_would_do_nothing) {
   expect_error("gravity @[0, 0, -9.81]", "potential m*9.81*h");
   expect_error("param R = rotz(0.3)\nforce R@'*[1, 0, 0] on p", "transpose(A)");
+  expect_error("param v = [1, 2, 3]\nforce v@'*rotz(x) on p", "needs no transposing");
+  expect_error("potential p'@*eye(3)[1]", "leave out one that is meant to transpose");
   expect_error("start p = [1, 2, mass]@'", "needs no transposing");
   expect_error("let back(R, v) = R@'*v\nfor k in 1:2\nforce back(rotz(k), p) on p\nend", "transpose(A)");
 }
