@@ -143,7 +143,9 @@ static matrix3 read_inertia(reader *reader, value given, const label *owner) {
   matrix3 negated;
   for (int i = 0; i < 3; i++) negated.rows[i] = triple_neg(graph, inertia.rows[i]);
   require(reader, matrix3_is_semidefinite(graph, negated, expr_scale(graph, (1 + inertia_allowance) / 2, trace)),
-          given.place, "inertia", owner, "is impossible: one principal value is larger than the sum of the other two");
+          given.place, "inertia", owner,
+          "is impossible: one principal value is larger than the sum of the other two; "
+          "if it is rounded, give 4 significant digits or more");
   return inertia;
 }
 

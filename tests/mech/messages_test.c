@@ -19,6 +19,7 @@ Test(body_messages, each_mistake_is_refused_with_its_cause) {
       {"--add 'body b(1, [[1, 0.1, 0], [0, 1, 0], [0, 0, 1]])'", "is not symmetric"},
       {"--add 'body b(1, [[0.5, 0.502, 0], [0.502, 0.5, 0], [0, 0, 1]])'", "a principal value is negative"},
       {"--add 'body b(1, [-1e-5, 1, 1])'", "a principal value is negative"},
+      {"--add 'body b(0.01, [0.0000083, 0.0000083, 0.0000167])'", "if it is rounded"},
       {"--add 'body b(-1, 1)'", "the mass of `b` is negative"},
       {"--add 'param a = -1' --add 'body b(sqrt(a), 1)'", "the mass of `b` is not a finite number"},
       {"--add 'body b(1, 1, axes = 2*eye(3))'", "not unit vectors"},
