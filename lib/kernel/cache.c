@@ -35,7 +35,7 @@ cache_entry *cache_entry_new(pool *pool, const toolchain *toolchain, const cache
   XXH128_hash_t key = XXH3_128bits_digest(&state);
   const char *name =
       string_format(pool, "%016llx%016llx", (unsigned long long)key.high64, (unsigned long long)key.low64);
-  const char *path = string_format(pool, "%s%s/%s.so", toolchain->cache[0] == '-' ? "./" : "", toolchain->cache, name);
+  const char *path = string_format(pool, "%s/%s.so", toolchain->cache, name);
   cache_entry *made = NEW(pool, cache_entry, 1);
   *made = (cache_entry){
       .pool = pool, .toolchain = toolchain, .key = name, .path = path, .lock = string_format(pool, "%s.lock", path)};

@@ -1,6 +1,7 @@
 #include "kernel/toolchain.h"
 
 #include "base/text.h"
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -15,9 +16,16 @@ static bool is_program(const char *path, struct stat *status) {
   return stat(path, status) == 0 && S_ISREG(status->st_mode) && access(path, X_OK) == 0;
 }
 
+/* The host may change its working folder before the compiler starts, or before its result is loaded. */
+static char *absolute(pool *pool, const char *path) {
+  char folder[PATH_MAX];
+  if (*path == '/' || !getcwd(folder, sizeof folder)) return string_format(pool, "%s", path);
+  return string_format(pool, "%s/%s", folder, path);
+}
+
 /* Relative entries of PATH are passed over: the working folder may hold anybody's files. */
 static const char *find_program(pool *pool, const char *name, struct stat *status) {
-  if (strchr(name, '/')) return is_program(name, status) ? name : NULL;
+  if (strchr(name, '/')) return is_program(name, status) ? absolute(pool, name) : NULL;
   for (const char *at = setting("PATH"); at && *at; at += *at == ':') {
     int length = (int)strcspn(at, ":");
     const char *path = string_format(pool, "%.*s/%s", length, at, name);
@@ -27,8 +35,8 @@ static const char *find_program(pool *pool, const char *name, struct stat *statu
   return NULL;
 }
 
-static char *cache_path(pool *pool) {
-  if (setting("CDAE_CACHE")) return string_format(pool, "%s", setting("CDAE_CACHE"));
+static const char *cache_path(pool *pool) {
+  if (setting("CDAE_CACHE")) return setting("CDAE_CACHE");
   if (setting("XDG_CACHE_HOME")) return string_format(pool, "%s/cdae", setting("XDG_CACHE_HOME"));
   return setting("HOME") ? string_format(pool, "%s/.cache/cdae", setting("HOME")) : NULL;
 }
@@ -59,15 +67,17 @@ toolchain toolchain_find(pool *pool) {
   toolchain found = {.cpu_flag = cpu_flag()};
   struct stat status;
   const char *chosen = setting("CC");
-  if (chosen) found.compiler = find_program(pool, string_format(pool, "%s", chosen), &status);
+  if (chosen) found.compiler = find_program(pool, chosen, &status);
   for (int i = 0; i < COUNT_OF(usual) && !chosen && !found.compiler; i++)
     found.compiler = find_program(pool, usual[i], &status);
   if (!found.compiler) {
-    found.problem = chosen ? string_format(pool, "the compiler that CC names, `%s`, is not a program", chosen)
+    found.problem = chosen ? string_format(pool, "the compiler that CC names, `%s`, is not a program%s", chosen,
+                                           strchr(chosen, ' ') ? "; CC takes no arguments" : "")
                            : "there is no C compiler (cc, gcc or clang) on the PATH";
     return found;
   }
-  char *cache = cache_path(pool);
+  const char *named = cache_path(pool);
+  char *cache = named ? absolute(pool, named) : NULL;
   if (!cache || !make_private_folder(cache)) {
     found.problem =
         cache ? string_format(pool, "the cache %s is not a writable folder of this user's alone; set CDAE_CACHE to one",

@@ -93,6 +93,24 @@ POOL_TEST(guest, the_compiler_outlasts_the_command) {
   EXPECT_CONTAINS(done.out, "\"native\"");
 }
 
+POOL_TEST(guest, the_host_may_change_its_working_folder) {
+  new_entry(pool);
+  scratch_write("go", "");
+  cr_assert_eq(chdir(scratch_path("")), 0);
+  setenv("CC", "./waiting", 1);
+  setenv("CDAE_CACHE", "cache", 1);
+  toolchain found = toolchain_find(pool);
+  cr_assert_eq(chdir("cache"), 0);
+  cache_entry *entry = cache_entry_new(pool, &found, NULL, 0);
+  cache_compile(entry, source);
+  cache_finished(entry, true);
+  expect_answer(entry);
+}
+
+Test(guest, a_compiler_with_arguments_is_explained) {
+  EXPECT_CONTAINS(shell("CC='cc -O2' cdae run pendulum --engine native").err, "CC takes no arguments");
+}
+
 Test(guest, a_failing_compiler_has_its_message_shown) {
   static const char *const commands[] = {"run pendulum", "sweep pendulum --vary m=1,2,3,4 --solver rk"};
   scratch_write("broken", "#!/bin/sh\necho 'ld: cannot find -lm' >&2; exit 1\n");
