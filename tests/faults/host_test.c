@@ -66,6 +66,23 @@ Test(host, floating_point_traps) {
   cr_expect_eq(found, wanted);
 }
 
+Test(host, floating_point_traps_and_a_spread) {
+  const int traps = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW;
+  cdae_spread *spread = cdae_spread_new(1, NULL);
+  feclearexcept(FE_ALL_EXCEPT);
+  if (feenableexcept(traps) < 0) cr_skip_test("this CPU has no floating-point traps");
+  cdae_spread_add(spread, &(double){NAN});
+  cdae_spread_add(spread, &(double){1});
+  double early_sd = cdae_spread_stat(spread, 0, "sd");
+  double no_percentile = cdae_spread_percentile(spread, 0, NAN);
+  for (int i = 0; i < 3000; i++) cdae_spread_add(spread, &(double){i % 3});
+  double median = cdae_spread_percentile(spread, 0, 50);
+  cr_expect_eq(fedisableexcept(traps), traps);
+  cr_expect(isnan(early_sd) && isnan(no_percentile));
+  cr_expect_eq(median, 1);
+  cdae_spread_free(spread);
+}
+
 #ifdef __x86_64__
 Test(host, subnormals_flushed_as_by_fast_math) {
   enum { FLUSHING = 0x8040 };
