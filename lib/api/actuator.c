@@ -26,7 +26,7 @@ static node target_of(const cdae_sim *sim, pool *pool, int slot) {
   const cdae_model *model = sim_model(sim);
   int output = output_of_slot(model, slot);
   node value = output >= 0 ? model->mechanism->outputs.items[output].value : model->slots.items[slot].value;
-  if (value == NO_NODE || !graph_depends(model->graph, value, ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER)))
+  if (value == NO_NODE || !graph_depends(model->graph, value, ON_RESULTS))
     fail(pool_trap(pool), CDAE_ERROR_USAGE,
          "no input can change `%s` at once; a target is an acceleration, such as `x''`, a multiplier, or an output of "
          "those",

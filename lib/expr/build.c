@@ -10,6 +10,7 @@ typedef struct {
 
 enum {
   LARGEST_UNROLLED_POWER = 16, /* up to this whole exponent, a few products are faster than pow() */
+  MOST_FACTORS_SEEN = 8,       /* that replace_factor looks at, so that making a quotient takes constant time */
   MOST_SQUARES_SEEN = 16       /* terms that is_sum_of_squares looks at, so that making a root takes constant time */
 };
 
@@ -92,13 +93,41 @@ node expr_mul(graph *graph, node a, node b) {
   return expr_scale(graph, x.factor * y.factor, product);
 }
 
+/* The product n with its factor `old` replaced, or NO_NODE if it has none among its last few. */
+static node replace_factor(graph *graph, node n, node old, node made) {
+  node rest = made;
+  for (int seen = 0; seen < MOST_FACTORS_SEEN && n != old; seen++) {
+    node_record record = graph_at(graph, n);
+    if (record.op != OP_MUL) return NO_NODE;
+    bool in_a = record.a == old || (record.b != old && graph_op(graph, record.b) != OP_MUL);
+    rest = expr_mul(graph, rest, in_a ? record.b : record.a);
+    n = in_a ? record.a : record.b;
+  }
+  return n == old ? rest : NO_NODE;
+}
+
+/* v/abs(v) and abs(v)/v are how textbooks write sign(v). As quotients they would be 0/0 where friction sticks. Returns
+ * the quotient with a sign in their place, or NO_NODE. */
+static node cancel_to_sign(graph *graph, node a, node b) {
+  node sized = graph_op(graph, b) == OP_MUL ? b : a;
+  node_record size = graph_at(graph, sized);
+  if (size.op != OP_MUL || graph_op(graph, size.b) != OP_SIGN) return NO_NODE;
+  node v = size.a;
+  if (graph_without_sign(graph, expr_unary(graph, OP_SIGN, v)) != size.b) return NO_NODE;
+  if (sized == a) return v == b ? size.b : NO_NODE;
+  node quotient = replace_factor(graph, a, v, size.b);
+  if (quotient != NO_NODE || graph_op(graph, v) != OP_SUB) return quotient;
+  return replace_factor(graph, a, expr_sub(graph, graph_at(graph, v).b, graph_at(graph, v).a), expr_neg(graph, size.b));
+}
+
 node expr_div(graph *graph, node a, node b) {
   if (graph_is_constant(graph, a) && graph_is_constant(graph, b))
     return graph_constant(graph, graph_value(graph, a) / graph_value(graph, b));
   if (a == NODE_ZERO) return a;
   term x = split_exactly(graph, a);
   term y = split_exactly(graph, b);
-  node quotient = y.core == NODE_ONE ? x.core : graph_intern(graph, OP_DIV, x.core, y.core);
+  node quotient = y.core == NODE_ONE ? x.core : cancel_to_sign(graph, x.core, y.core);
+  if (quotient == NO_NODE) quotient = graph_intern(graph, OP_DIV, x.core, y.core);
   return expr_scale(graph, x.factor / y.factor, quotient);
 }
 
@@ -195,6 +224,13 @@ node expr_or(graph *graph, node a, node b) { return a == b ? a : expr_if(graph, 
 node expr_if(graph *graph, node condition, node then, node otherwise) {
   node taken = gate(graph, condition, then);
   return expr_add(graph, taken, gate(graph, expr_not(graph, condition), otherwise));
+}
+
+/* The sign of a sign is that sign, but not while it slides and has a value between. So abs keeps both. */
+node expr_abs(graph *graph, node a) {
+  term x = split(graph, a);
+  if (graph_op(graph, x.core) != OP_SIGN) return expr_mul(graph, expr_unary(graph, OP_SIGN, a), a);
+  return expr_scale(graph, fabs(x.factor), expr_mul(graph, graph_intern(graph, OP_SIGN, x.core, x.core), x.core));
 }
 
 node expr_min(graph *graph, node a, node b) { return expr_if(graph, expr_less(graph, b, a), b, a); }

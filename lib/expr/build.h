@@ -22,6 +22,7 @@ node expr_less(graph *graph, node a, node b);
 node expr_not(graph *graph, node condition);
 node expr_or(graph *graph, node a, node b);
 node expr_if(graph *graph, node condition, node then, node otherwise);
+node expr_abs(graph *graph, node a);
 node expr_min(graph *graph, node a, node b);
 node expr_max(graph *graph, node a, node b);
 

@@ -95,10 +95,7 @@ value value_rate(reader *reader, value v);
 
 /* Refuses a value that holds a variable of a kind in `mask`. `where` ends the sentence "... may not appear ". */
 void forbid(reader *reader, value v, unsigned mask, const char *where);
-enum {
-  ON_RESULTS = ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER),
-  ON_SIGNALS = ON(VAR_INPUT) | ON(VAR_STATE) | ON(VAR_STATE_RATE)
-};
+enum { ON_SIGNALS = ON(VAR_INPUT) | ON(VAR_STATE) | ON(VAR_STATE_RATE) };
 
 /* The predefined functions. `variant` tells apart those that share an implementation. */
 typedef struct builtin {

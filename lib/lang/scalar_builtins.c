@@ -28,7 +28,7 @@ static node within_one(graph *graph, node a) {
 
 static node apply(graph *graph, int variant, node a, node b, node c) {
   switch (variant) {
-  case ABS: return expr_mul(graph, expr_unary(graph, OP_SIGN, a), a);
+  case ABS: return expr_abs(graph, a);
   case OP_ASIN:
   case OP_ACOS: return expr_unary(graph, (op)variant, within_one(graph, a));
   case HYPOT: {

@@ -32,10 +32,10 @@ static node argument_of(const graph *graph, node n, bool with_sines) {
   node_record record = graph_at(graph, n);
   op family = family_of((op)record.op);
   if (family == OP_COUNT || (family == OP_SIN && !with_sines)) return NO_NODE;
-  bool by_exponent = record.op == OP_POW && !graph_depends(graph, record.a, ON_MOVING);
+  bool by_exponent = record.op == OP_POW && !graph_depends(graph, record.a, ON_VARYING);
   node argument = record.op == OP_DIV || by_exponent ? record.b : record.a;
   bool of_root = family == OP_DIV && (graph_op(graph, argument) == OP_SQRT || graph_op(graph, argument) == OP_NORM);
-  return graph_depends(graph, argument, ON_MOVING) && !of_root ? argument : NO_NODE;
+  return graph_depends(graph, argument, ON_VARYING) && !of_root ? argument : NO_NODE;
 }
 
 static feature feature_at(graph *graph, tangent *in_time, node n, node argument) {
@@ -44,6 +44,7 @@ static feature feature_at(graph *graph, tangent *in_time, node n, node argument)
   if (record.op == OP_POW && argument != record.a) /* c^x is exp(x log c) */
     made = (feature){OP_EXP, expr_mul(graph, argument, expr_unary(graph, OP_LOG, record.a)), NO_NODE, NODE_ZERO};
   made.rate = tangent_of(in_time, made.argument);
+  if (graph_depends(graph, made.rate, ON(VAR_UNDEFINED))) made.rate = NO_NODE;
   return made;
 }
 
@@ -54,7 +55,7 @@ feature_list features_under(pool *owner, graph *graph, const node *roots, int co
   if (first == graph->nodes.count) return found; /* most models have none, and this is quicker than a walk */
   pool *scratch = pool_child(owner);
   tangent *in_time = tangent_in_time(scratch, graph, true);
-  walk walk = {.pool = scratch, .mask = ON_MOVING};
+  walk walk = {.pool = scratch, .mask = ON_VARYING};
   node_map families = {.pool = scratch}; /* of each argument: a bit for each that is listed */
   node_list arguments = {0};
   for (int sines = 0; sines < 2; sines++) {
@@ -68,7 +69,7 @@ feature_list features_under(pool *owner, graph *graph, const node *roots, int co
         each.op = OP_DIV; /* the argument that holds it may be infinite at both ends of a step, and show nothing */
       int listed = map_get(&families, argument) == NO_NODE ? 0 : map_get(&families, argument);
       bool is_new = !(listed & 1 << each.op) || (each.op == OP_POW && !sines);
-      if (is_new && !graph_depends(graph, each.rate, ON(VAR_UNDEFINED))) PUSH(owner, found, each);
+      if (is_new) PUSH(owner, found, each);
       map_set(&families, argument, listed | 1 << each.op);
       if (!sines) PUSH(scratch, arguments, argument);
     }
@@ -81,10 +82,16 @@ node_list feature_roots(pool *pool, feature_list features) {
   node_list roots = {0};
   for (const feature *each = features.items; each < features.items + features.count; each++) {
     PUSH(pool, roots, each->argument);
-    PUSH(pool, roots, each->rate);
+    PUSH(pool, roots, each->rate == NO_NODE ? NODE_ZERO : each->rate);
     PUSH(pool, roots, each->exponent);
   }
   return roots;
+}
+
+bool features_lack_rates(feature_list features) {
+  for (int k = 0; k < features.count; k++)
+    if (features.items[k].rate == NO_NODE) return true;
+  return false;
 }
 
 /* The cubic through the two samples lies within its four Bezier points. */

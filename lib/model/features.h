@@ -15,7 +15,7 @@ static const double exponential_scale = 2; /* the width of the core of exp(-a^2)
 
 typedef struct {
   op op;
-  node argument, rate; /* the argument and its time derivative */
+  node argument, rate; /* the argument, and its time derivative or NO_NODE if that would hold a jerk */
   node exponent;       /* of a power; else 0 */
 } feature;
 
@@ -29,8 +29,10 @@ typedef struct {
   double argument, rate, exponent;
 } feature_sample;
 
-/* The expressions for the samples of all. */
+/* The expressions for the samples of all. A rate that is missing is 0 there. */
 node_list feature_roots(pool *pool, feature_list features);
+
+bool features_lack_rates(feature_list features);
 
 /* For a stretch of length h. Returns 0 if it resolves the feature, and else the range that the argument may cover. */
 double feature_unresolved_range(op op, feature_sample from, feature_sample to, double h);

@@ -5,7 +5,7 @@
 
 enum { ON_DEFINED = ON(VAR_INPUT) | ON(VAR_STATE_RATE) | ON(VAR_MOTION_ACCELERATION) };
 enum { ON_SLOPES = ON(VAR_ACCELERATION) | ON(VAR_STATE_RATE) | ON(VAR_MOTION_ACCELERATION) };
-enum { ON_UNKNOWNS = (ON_MOVING & ~ON(VAR_TIME)) | ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER) };
+enum { ON_UNKNOWNS = (ON_MOVING & ~ON(VAR_TIME)) | ON_RESULTS };
 
 typedef struct {
   cdae_model *model;
@@ -89,7 +89,7 @@ static void resolve_parameters(cdae_model *model, pool *scratch) {
 /* A state's rate may hold a multiplier or an acceleration. Those are results of the equations of motion, so such a rate
  * must not appear in a force or in an input's law. */
 static void refuse_results(cdae_model *model, node n, const label *label) {
-  if (graph_depends(model->graph, n, ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER)))
+  if (graph_depends(model->graph, n, ON_RESULTS))
     fail_at(&model->trap, CDAE_ERROR_MODEL, label->place,
             "the equation of `%s` uses the rate of a state that depends on a multiplier or an acceleration",
             label->name);

@@ -20,16 +20,22 @@ typedef struct {
   bool in_lagrangian;
   bool is_twin; /* it has the mode of its `master`, but 0 while that slides; see twins.c */
   int master;
-  int of_size; /* +1 or -1 for a twin that tests the size of its master's argument, and so has that times the mode
-                  squared */
+  int of_size;   /* +1 or -1 for a twin that tests the size of its master's argument, and so has that times the mode
+                    squared */
+  bool of_value; /* a twin that has the sliding value while its master slides; see holding.c */
 } mode_switch;
 
 /* A place where a `table` or a `spline` is read. */
 typedef struct {
   int column;               /* among the mechanism's measured ones */
   int mode;                 /* that holds the piece which is read, or -1 if it does not affect the motion */
+  node segment;             /* that finds the piece */
   node written[2], live[2]; /* the argument, and the condition under which the value is used */
 } table_read;
+typedef LIST(table_read) table_read_list;
+
+/* As written; the roots lie in the mechanism's graph. */
+table_read_list table_reads_under(pool *pool, const mechanism *mechanism, node_list roots);
 
 typedef struct {
   const char *name;
@@ -79,7 +85,8 @@ struct cdae_model {
   node stop;
   drawing_list drawings; /* the mechanism's drawings, else its sketch, else its points */
   LIST(mode_switch) switches;
-  LIST(table_read) table_reads;
+  bool rates_use_holding; /* the rate of a state reads a twin `of_value` */
+  table_read_list table_reads;
 
   layout layout;
   setting_blocks settings;
@@ -138,6 +145,8 @@ const char *model_coordinate_names(const cdae_model *model, pool *pool, const bo
 /* Parts of model_build. */
 rewriter *model_make_live(cdae_model *model, pool *scratch); /* returns what makes a column live */
 void model_list_table_reads(cdae_model *model, pool *scratch, rewriter *live);
+/* holding.c: `sticks` is of each switch, and `holds` of each equation: whether it does the holding of such a switch. */
+void model_observe_holding(cdae_model *model, pool *scratch, const bool *sticks, const bool *holds);
 void model_make_twins(cdae_model *model, pool *scratch);
 void model_make_slots(cdae_model *model, pool *scratch, rewriter *columns);
 

@@ -100,6 +100,10 @@ void sizing_measure(sizing *sizing) {
     double size = fabs(values[n]);
     if (coefficient < sizing->coefficients.count && sizing->coefficients.items[coefficient].node == n)
       size = sizing->coefficients.items[coefficient++].size;
+    if (graph_is_variable(graph, n, VAR_MODE)) size = larger(size, 1); /* a sign at 0 will not stay there */
+    if (sizing->result_sizes && record.op == OP_VARIABLE &&
+        (record.a == VAR_ACCELERATION || record.a == VAR_MULTIPLIER))
+      size = larger(size, sizing->result_sizes[(record.a == VAR_MULTIPLIER ? ws->n : 0) + record.b]);
     int slot = state_slot(ws, record);
     if (slot >= 0) size = larger(stated_size(sizing, slot), larger(size, sizing->sizes[slot]));
     if (op_operands((op)record.op))

@@ -51,30 +51,36 @@ static node *find_guards(pool *pool, graph *graph, const node_list *roots, const
   return guards;
 }
 
-static int column_with_ends(const cdae_model *model, node segment) {
-  double knots = graph_value(model->graph, graph_at(model->graph, segment).b);
-  for (int i = 0; i < model->mechanism->measured.count; i++) {
-    const measured_column *each = &model->mechanism->measured.items[i];
+static int column_with_ends(const mechanism *mechanism, node segment) {
+  double knots = graph_value(mechanism->graph, graph_at(mechanism->graph, segment).b);
+  for (int i = 0; i < mechanism->measured.count; i++) {
+    const measured_column *each = &mechanism->measured.items[i];
     if (each->knots == knots) return strcmp(each->function, "periodic") == 0 ? -1 : i;
   }
   return -1;
 }
 
+table_read_list table_reads_under(pool *pool, const mechanism *mechanism, node_list roots) {
+  graph *graph = mechanism->graph;
+  table_read_list found = {0};
+  walk walk = {.pool = pool, .mask = ON_SWITCH};
+  walk_from(&walk, graph, roots.items, roots.count);
+  const node *guards = find_guards(pool, graph, &roots, &walk.order);
+  for (const node *n = walk.order.items; n < walk.order.items + walk.order.count; n++) {
+    int column = graph_op(graph, *n) == OP_SEGMENT ? column_with_ends(mechanism, *n) : -1;
+    if (column >= 0) PUSH(pool, found, (table_read){column, -1, *n, .written = {graph_at(graph, *n).a, guards[*n]}});
+  }
+  return found;
+}
+
 void model_list_table_reads(cdae_model *model, pool *scratch, rewriter *live) {
   graph *graph = model->graph;
   if (model->mechanism->measured.count == 0) return;
-  node_list roots = all_roots(scratch, model);
-  walk walk = {.pool = scratch, .mask = ON_SWITCH};
-  walk_from(&walk, graph, roots.items, roots.count);
-  const node *guards = find_guards(scratch, graph, &roots, &walk.order);
-  for (int i = 0; i < walk.order.count; i++) {
-    node n = walk.order.items[i];
-    int column = graph_op(graph, n) == OP_SEGMENT ? column_with_ends(model, n) : -1;
-    if (column < 0) continue;
-    table_read made = {.column = column, .written = {graph_at(graph, n).a, guards[n]}};
-    for (int k = 0; k < COUNT_OF(made.live); k++) made.live[k] = rewrite(live, made.written[k]);
-    node piece = rewrite(live, n);
-    made.mode = graph_is_variable(graph, piece, VAR_MODE) ? graph_at(graph, piece).b : -1;
-    PUSH(model->pool, model->table_reads, made);
+  table_read_list found = table_reads_under(scratch, model->mechanism, all_roots(scratch, model));
+  for (table_read *each = found.items; each < found.items + found.count; each++) {
+    for (int k = 0; k < COUNT_OF(each->live); k++) each->live[k] = rewrite(live, each->written[k]);
+    node piece = rewrite(live, each->segment);
+    if (graph_is_variable(graph, piece, VAR_MODE)) each->mode = graph_at(graph, piece).b;
+    PUSH(model->pool, model->table_reads, *each);
   }
 }

@@ -6,6 +6,8 @@ static const double touching_share = 1e-3;
 
 struct table_watch {
   const workspace *ws;
+  const mechanism *mechanism;
+  table_read_list reads;
   kernel *kernel;
   double *values; /* of each read: its argument, and whether it counts */
   bool *reported; /* of each measured column */
@@ -13,32 +15,30 @@ struct table_watch {
   char message[1024];
 };
 
-table_watch *table_watch_new(pool *pool, workspace *ws, bool written) {
-  const cdae_model *model = ws->model;
-  if (model->table_reads.count == 0) return NULL;
+table_watch *table_watch_new(pool *pool, workspace *ws, const mechanism *mechanism, table_read_list reads,
+                             bool written) {
+  if (reads.count == 0) return NULL;
   node_list roots = {0};
-  for (int i = 0; i < model->table_reads.count; i++)
-    nodes_append(pool, &roots, written ? model->table_reads.items[i].written : model->table_reads.items[i].live, 2);
+  for (int i = 0; i < reads.count; i++)
+    nodes_append(pool, &roots, written ? reads.items[i].written : reads.items[i].live, 2);
   table_watch *made = NEW(pool, table_watch, 1);
-  made->ws = ws;
-  for (int k = 0; k < roots.count; k++)
-    made->needs_results |= graph_depends(ws->graph, roots.items[k], ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER));
+  *made = (table_watch){ws, mechanism, .reads = reads};
+  for (int k = 0; k < roots.count; k++) made->needs_results |= graph_depends(ws->graph, roots.items[k], ON_RESULTS);
   made->kernel = workspace_kernel(ws, pool, roots.items, roots.count, false);
   made->values = NEW(pool, double, roots.count);
-  made->reported = NEW(pool, bool, model->mechanism->measured.count);
+  made->reported = NEW(pool, bool, mechanism->measured.count);
   return made;
 }
 
-void table_watch_forget(table_watch *watch) { ZERO(watch->reported, watch->ws->model->mechanism->measured.count); }
+void table_watch_forget(table_watch *watch) { ZERO(watch->reported, watch->mechanism->measured.count); }
 
 bool table_watch_needs_results(const table_watch *watch) { return watch->needs_results; }
 
 table_outlook table_watch_outlook(const table_watch *watch) {
-  const cdae_model *model = watch->ws->model;
   table_outlook outlook = TABLES_WITHIN;
-  for (int i = 0; i < model->table_reads.count; i++) {
-    const table_read *read = &model->table_reads.items[i];
-    int last_piece = model->mechanism->measured.items[read->column].pieces - 1;
+  for (int i = 0; i < watch->reads.count; i++) {
+    const table_read *read = &watch->reads.items[i];
+    int last_piece = watch->mechanism->measured.items[read->column].pieces - 1;
     if (watch->reported[read->column]) continue;
     if (read->mode < 0)
       outlook = TABLES_UNKNOWN;
@@ -49,12 +49,12 @@ table_outlook table_watch_outlook(const table_watch *watch) {
 }
 
 const char *table_watch_report(table_watch *watch) {
-  const cdae_model *model = watch->ws->model;
   kernel_run(watch->kernel, watch->ws->x, watch->values);
-  for (long i = 0; i < model->table_reads.count; i++) {
-    int index = model->table_reads.items[i].column;
-    const measured_column *column = &model->mechanism->measured.items[index];
-    const double *first = model->graph->data.items + column->origins + 1; /* the rows; a piece lies before them */
+  for (long i = 0; i < watch->reads.count; i++) {
+    int index = watch->reads.items[i].column;
+    const measured_column *column = &watch->mechanism->measured.items[index];
+    const double *first =
+        watch->mechanism->graph->data.items + column->origins + 1; /* the rows; a piece lies before them */
     const double *last = first + column->pieces - 2;
     double x = watch->values[2 * i];
     bool beyond =

@@ -6,9 +6,10 @@
 
 typedef struct table_watch table_watch;
 
-/* NULL if the model reads no table that has ends. With `written`, the inputs are the workspace's variables, and not
+/* NULL if there are no reads. With `written`, the inputs are the workspace's variables, and not
  * what their laws give. */
-table_watch *table_watch_new(pool *pool, workspace *ws, bool written);
+table_watch *table_watch_new(pool *pool, workspace *ws, const mechanism *mechanism, table_read_list reads,
+                             bool written);
 void table_watch_forget(table_watch *watch);              /* what it has reported */
 bool table_watch_needs_results(const table_watch *watch); /* accelerations or multipliers */
 

@@ -190,19 +190,25 @@ void model_make_twins(cdae_model *model, pool *scratch) {
   if (count == 0) return;
   twinner self = {.model = model,
                   .pool = scratch,
-                  .own_rows = NEW(scratch, int_list, 2 * count),
+                  .own_rows = NEW(scratch, int_list, count),
                   .twins = NEW(scratch, node, count),
                   .holding = {.pool = scratch},
                   .results = {.pool = scratch},
                   .walk = {.pool = scratch, .mask = ON(VAR_MODE)},
                   .profile_places = {.pool = scratch}};
   bool *holds = NEW(scratch, bool, rows);
+  bool *sticks = NEW(scratch, bool, count);
+  bool any = false;
   for (int i = 0; i < count; i++) {
     mode_switch *each = &model->switches.items[i];
     adopt_size_test(model, each);
     if (each->op == OP_SIGN && each->control != NO_NODE && !each->structural) find_own_rows(&self, i);
     for (int k = 0; k < self.own_rows[i].count; k++) holds[self.own_rows[i].items[k]] = true;
+    any |= sticks[i] = self.own_rows[i].count > 0;
   }
+  if (any) model_observe_holding(model, scratch, sticks, holds);
+  int_list *own_rows = NEW(scratch, int_list, 2L * model->switches.count); /* each switch may yet get a twin */
+  self.own_rows = COPY(own_rows, self.own_rows, count);
   for (int row = 0; row < rows; row++)
     if (holds[row]) with_twins(&self, *equation(model, row), row, true);
   for (int row = 0; row < rows; row++) *equation(model, row) = with_twins(&self, *equation(model, row), row, false);

@@ -26,13 +26,13 @@ static void list_switching(workspace *ws, pool *scratch, node_list *roots) {
     PUSH(scratch, *roots, model->switches.items[i].argument);
     if (!model->switches.items[i].timed) PUSH(scratch, watched, LAST(*roots));
   }
-  walk walk = {.pool = scratch, .mask = ON_MOVING};
+  walk walk = {.pool = scratch, .mask = ON_VARYING};
   walk_from(&walk, ws->graph, watched.items, watched.count);
   for (int i = 0; i < walk.order.count; i++) {
     node_record record = graph_at(ws->graph, walk.order.items[i]);
     node inner = record.op == OP_DIV ? record.b : record.a;
     bool bends = record.op == OP_DIV || (record.op >= OP_SQRT && record.op <= OP_LOG && record.op != OP_ATAN2);
-    if (!bends || !graph_depends(ws->graph, inner, ON_MOVING)) continue;
+    if (!bends || !graph_depends(ws->graph, inner, ON_VARYING)) continue;
     PUSH(scratch, *roots, inner);
     PUSH(ws->pool, ws->features, (op)record.op);
   }

@@ -143,7 +143,7 @@ Test(inverse, says_why_it_cannot_follow) {
   } cases[] = {{"x = t", NULL, "leave 1 degree of freedom open", CDAE_ERROR_USAGE},
                {"x = t^2\na = 1", "G", "needs a force on `x`", CDAE_ERROR_SOLVER},
                {"x = t\na = t", NULL, "at t = 1.5708, `G` cannot follow", CDAE_ERROR_SOLVER},
-               {"x = 0\nsin(a) = t", NULL, "locks up", CDAE_ERROR_SOLVER}};
+               {"x = 0\nsin(2*a) = t", NULL, "locks up", CDAE_ERROR_SOLVER}};
   for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
     simulation run = inverse_of("coord x\ncoord a\ninput F = 0\ninput G = 0\nkinetic x'^2 + a'^2\npotential a\n"
                                 "force F on x\nforce G on sin(a)",

@@ -83,3 +83,57 @@ Test(friction, two_blocks_lock_and_keep_their_momentum) {
     EXPECT_NEAR(value_of(run, "a") - value_of(run, "b"), 1.0 / 3, 1e-7);
   }
 }
+
+#define BLOCK "coord x = 0\nkinetic x'^2/2\n"
+
+/* The friction holds the block against sin(t), so it is -sin(t). */
+Test(friction, a_function_of_the_holding_force_is_of_its_value) {
+  const char *models[] = {"let F = -2*sign(x')\n", "param mu = 3\nlet F = -mu*(1 + t)*sign(x')\n"};
+  for (int i = 0; i < 2; i++) {
+    char text[400];
+    snprintf(text, sizeof text,
+             BLOCK "%sforce sin(t) + F on x\noutput size = abs(F)\noutput high = abs(F) > 0.9\nstate squares = 0\n"
+                   "rate squares = F^2\nstate sizes = 0\nrate sizes = abs(F)",
+             models[i]);
+    WITH_BOTH_SOLVERS(run, text, "") {
+      advance_to(run, 4);
+      EXPECT_NEAR(value_of(run, "size"), -sin(4), 1e-12);
+      cr_expect_eq(value_of(run, "high"), 0);
+      EXPECT_NEAR(value_of(run, "squares"), 2 - sin(8) / 4, 1e-5);
+      EXPECT_NEAR(value_of(run, "sizes"), 3 + cos(4), 1e-5);
+    }
+  }
+  WITH_BOTH_SOLVERS(run, BLOCK "let F = -2*sign(x')\nforce t + F on x\nstop when abs(F) > 1.5", "") {
+    cdae_sim_advance(run.sim, 3);
+    EXPECT_NEAR(cdae_sim_time(run.sim), 1.5, 1e-9);
+  }
+}
+
+/* A belt at the speed 1 has taken the block along by t = 1, and has slipped by 1/2. */
+Test(friction, a_speed_over_its_size_is_its_sign) {
+  const char *laws[] = {"(v - x')/abs(v - x')", "-(x' - v)/abs(v - x')", "-abs(x' - v)/(x' - v)",
+                        "-v*3*(x' - v)*v/abs(x' - v)/3"};
+  for (int i = 0; i < 4; i++) {
+    char text[200];
+    snprintf(text, sizeof text, BLOCK "param v = 1\nforce %s on x", laws[i]);
+    WITH_BOTH_SOLVERS(run, text, "") {
+      advance_to(run, 3);
+      EXPECT_NEAR(value_of(run, "x"), 2.5, 1e-7);
+    }
+  }
+}
+
+Test(friction, a_redundant_friction_may_fade_away) {
+  WITH_BOTH_SOLVERS(
+      run,
+      "body a(1, [0.1, 0.1, 0.1], at = [0.5, 0, 0])\nbody b(1, [0.1, 0.1, 0.1], at = [1.5, 0, 0])\n"
+      "joint j = revolute(ground, a, at = [0, 0, 0], axis = [0, 0, 1])\n"
+      "joint k = revolute(a, b, at = [1, 0, 0], axis = [0, 0, 1])\nstart j.angle = 0.3\nstart k.angle = 1\n"
+      "force -max(0, 1 - t)*sign(j.angle') on j.angle\nforce -sign(k.angle') on k.angle\n"
+      "force -sign(j.angle' + k.angle') on j.angle + k.angle",
+      "") {
+    advance_to(run, 3);
+    EXPECT_NEAR(value_of(run, "j.angle"), 0.3, 1e-10);
+    EXPECT_NEAR(value_of(run, "k.angle"), 1, 1e-10);
+  }
+}

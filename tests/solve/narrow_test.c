@@ -82,8 +82,53 @@ Test(narrow, no_bump_or_wall_is_stepped_over) {
   expect_all(list, sizeof list / sizeof *list);
 }
 
+/* When the push begins, the far masses have barely felt the first one. The momentum is the sum of the impulses. */
+Test(narrow, a_push_may_start_on_a_mass_that_has_all_but_not_moved) {
+  const known list[] = {
+      {"coord x[12] = 0\nkinetic dot(x', x')/2\npotential sum((x[2:12] - x[1:11])^2)\n"
+       "input u = t > 5e-4 every 1e-3\nforce t^2 on x[1]\nforce u on x[12]\noutput p = sum(x')",
+       0.5, "p", 0.125 / 3 + 0.499, 1e-7},
+      {"coord P[8][2]\nlet X[0] = [0.02*(1 - cos(pi*t))^2, 0]\nfor k in 1:8\nlet X[k] = P[k]\nstart P[k] = [0, -k]\n"
+       "kinetic dot(P[k]', P[k]')/2\npotential 10*P[k][2] + 1e3*(norm(X[k] - X[k - 1]) - 1)^2\nend\n"
+       "input u = t > 5e-4 every 1e-3\nforce u on P[8][1]\noutput v = P[8][1]'",
+       0.002, "v", 0.001, 1e-8}};
+  expect_all(list, sizeof list / sizeof *list);
+}
+
+#define BLOCK "coord x = 0\nkinetic x'^2/2\n"
+
+/* A knock of 3 exp(-s^2) against a friction of 1 frees the block at s = -sqrt(log 3). Its erf gives the way that it
+ * slides: 6.5620392 times the square of the knock's width. */
+Test(narrow, a_pulse_counts_where_the_motion_does_not_show_it) {
+  const known list[] = {
+      {BLOCK "force 3*exp(-((t - 5)/0.01)^2) - sign(x') on x", 10, "x", 6.5620392e-4, 1e-9},
+      {BLOCK "force 3*exp(-((t - 2)/0.3)^2) - sign(x') on x", 10, "x", 6.5620392 * 0.09, 1e-6},
+      {BLOCK "force t on x\nstate q = 0\nrate q = 1e3*exp(-((x'' - 5)/1e-3)^2)", 10, "q", sqrt(M_PI), 1e-5},
+      {BLOCK "force t on x\nstop when exp(-((x'' - 5)/1e-3)^2) > 0.5", 10, "x''", 5 - 1e-3 * sqrt(M_LN2), 1e-9},
+      {BLOCK "constraint pin: x = 0\nforce 2*exp(-((t - 5)/1e-3)^2) on x\nstop when abs(pin) > 1\noutput when = t", 10,
+       "when", 5 - 1e-3 * sqrt(M_LN2), 1e-9},
+      {BLOCK "force 100/cosh((t - 6)/1e-3)^2 on x", 10, "x'", 0.2, 1e-6},
+      {BLOCK "force 100/(1 + exp((6 - t)/1e-3)) - 100/(1 + exp((6.002 - t)/1e-3)) on x", 10, "x'", 0.2, 1e-6},
+      {BLOCK "start x' = 1\npotential x^50", 100, "system.energy", 0.5, 1e-4},
+      {BLOCK "start x' = 1\npotential x^100", 100, "system.energy", 0.5, 1e-4}};
+  expect_all(list, sizeof list / sizeof *list);
+}
+
+/* Nothing in these models tells a time, or it tells one that is far longer than the run. */
+Test(narrow, a_short_run_from_rest_is_as_accurate_as_a_long_one) {
+  const known list[] = {{BLOCK "force 2e16 on x", 1e-8, "x", 1, 1e-6},
+                        {BLOCK "force 6e12*t on x", 1e-4, "x", 1, 1e-6},
+                        {BLOCK "force 1e20*t^2 on x", 3e-5, "x", 6.75, 1e-5},
+                        {BLOCK "start x = 1\nforce 6e12*t - x on x", 1e-4, "x", 2, 1e-6},
+                        {BLOCK "state q = 0\nrate q = 4e16*t^3", 1e-4, "q", 1, 1e-5},
+                        {BLOCK "param T = 1e-9\nforce (t/T - sign(x'))/T^2 on x", 3e-9, "x", 4.0 / 3, 1e-6}};
+  expect_all(list, sizeof list / sizeof *list);
+}
+
 Test(narrow, a_flat_start_does_not_set_the_scales) {
   const known list[] = {
+      {"coord x = 1e-8\nstart x' = 3\n" BEAD "potential 10*y\nconstraint y = x^4", 3, "system.energy", 4.5, 1e-5},
+      {"coord x = 1e-5\nstart x' = 3\n" BEAD "potential 10*y\nconstraint y = x^6", 3, "system.energy", 4.5, 1e-5},
       {"coord x = 1e-12\n" BEAD "potential 10*y\nconstraint y = cos(x)", 12, "system.energy", 10, 1e-4},
       {"coord x = 1e-5\nstart x' = 1\n" BEAD "potential y\nconstraint y = x^4", 10, "system.energy", 0.5, 1e-5},
       {"coord x = 1e-9\nstart x' = 1\n" BEAD "potential y\nconstraint y = -x^3", 2, "system.energy", 0.5, 1e-4},

@@ -68,7 +68,10 @@ POOL_TEST(state, the_explicit_solvers_take_more_coordinates_than_rates) {
   for (int i = 0; i < COUNT_OF(steppers); i++) {
     stepper *each = steppers[i];
     each->restart(each, 0, run.sim->state->y);
-    while (each->t < 2) ASSERT_QUIETLY(each->step(each, 2), "no step at %g", each->t);
+    while (each->t < 2) {
+      ASSERT_QUIETLY(each->step(each, 2), "no step at %g", each->t);
+      scales_track(run.sim->scales, each->y);
+    }
     EXPECT_NEAR(each->y[0], cos(2), 1e-8);
     EXPECT_NEAR(each->y[1], sin(2), 1e-8);
   }

@@ -36,8 +36,7 @@ static void add_places(text *out, const cdae_model *model) {
   for (int i = 0; i < model->switches.count; i++) {
     timed += model->switches.items[i].timed;
     in_constraints |= model->switches.items[i].structural;
-    uses_solved |=
-        graph_depends(model->graph, model->switches.items[i].argument, ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER));
+    uses_solved |= graph_depends(model->graph, model->switches.items[i].argument, ON_RESULTS);
   }
   const struct {
     const char *name;

@@ -77,8 +77,8 @@ bool dae_is_tested(const dae *dae, int index) {
   const workspace *ws = dae->ws;
   if (index >= ws->size) return false;
   if (dae->form != FORM_INDEX3 || ws->m == 0 || index < ws->n) return true;
-  return index >= ws->first_state && !graph_depends(ws->graph, ws->model->state_rates[index - ws->first_state],
-                                                    ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER));
+  return index >= ws->first_state &&
+         !graph_depends(ws->graph, ws->model->state_rates[index - ws->first_state], ON_RESULTS);
 }
 
 dae *dae_new(pool *owner, workspace *ws, form form, bool hot) {

@@ -44,7 +44,7 @@ void diagnose_terms(workspace *ws, cdae_status status) {
   for (int i = 0; i < ws->n; i++)
     if (!isfinite(ws->force[i])) not_finite(ws, status, "the force on", state_label(model, i));
   for (int i = 0; i < model->state_count; i++) {
-    bool uses_results = graph_depends(ws->graph, model->state_rates[i], ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER));
+    bool uses_results = graph_depends(ws->graph, model->state_rates[i], ON_RESULTS);
     if (!isfinite(ws->state_rates[i]) && !uses_results)
       not_finite(ws, status, "the rate of", state_label(model, ws->first_state + i));
   }
@@ -95,7 +95,8 @@ static void blame_wrapping_angle(pool *pool, const workspace *ws, const double *
   }
 }
 
-/* atan2(y, x) has no derivative where both are 0. Roll and yaw are such angles, at a pitch of 90 degrees. */
+/* atan2(y, x) has no derivative where both are 0. Roll and yaw are such angles, at a pitch of 90 degrees. A body
+ * that gets past that has both at pi, where they jump. */
 static void blame_angle_at_pole(pool *pool, const workspace *ws, const double *values) {
   const cdae_model *model = ws->model;
   walk walk = {.pool = pool, .mask = ON(VAR_COORDINATE)};
@@ -103,16 +104,17 @@ static void blame_angle_at_pole(pool *pool, const workspace *ws, const double *v
     walk_from(&walk, ws->graph, i < ws->n ? &model->live.force[i] : &model->live.violation[i - ws->n], 1);
     for (int k = 0; k < walk.order.count; k++) {
       node_record record = graph_at(ws->graph, walk.order.items[k]);
-      if (record.op != OP_ATAN2 || hypot(values[record.a], values[record.b]) > near_pole) continue;
+      if (record.op != OP_ATAN2) continue;
+      bool at_pole = hypot(values[record.a], values[record.b]) <= near_pole;
+      if (!at_pole && fabs(values[walk.order.items[k]]) <= M_PI - near_cut) continue;
       const coordinate *own =
           &model->mechanism->coordinates
                .items[graph_at(ws->graph, walk_find_variable(ws->graph, walk.order.items[k], ON(VAR_COORDINATE))).b];
       if (own->role == ROLE_ATTITUDE)
-        fail(
-            pool_trap(pool), CDAE_ERROR_SOLVER,
-            "at t = %.9g, `%s.rpy` reaches a pitch of 90 degrees, where roll and yaw have no derivative (gimbal lock)\n"
-            "write the law with the body's axes or its quaternion",
-            ws->x[0], own->body_name);
+        fail(pool_trap(pool), CDAE_ERROR_SOLVER,
+             "at t = %.9g, `%s.rpy` %s\nwrite the law with the body's axes or its quaternion", ws->x[0], own->body_name,
+             at_pole ? "reaches a pitch of 90 degrees, where roll and yaw have no derivative (gimbal lock)"
+                     : "jumps between pi and -pi, as roll and yaw do beyond a pitch of 90 degrees (gimbal lock)");
     }
   }
 }
@@ -133,13 +135,23 @@ static void blame_direction_at_rest(pool *pool, const scales *scales, const doub
   }
 }
 
+void diagnose_poles(flow *flow, double t, const double *y) {
+  workspace *ws = flow->ws;
+  flow_evaluate(flow, t, y);
+  pool *scratch = workspace_scratch(ws);
+  const double *values = node_values(scratch, ws);
+  blame_wrapping_angle(scratch, ws, values);
+  blame_angle_at_pole(scratch, ws, values);
+  blame_direction_at_rest(scratch, flow->scales, values);
+}
+
 void diagnose_failure(flow *flow, double t, const double *y, double sigma, const char *what) {
   workspace *ws = flow->ws;
   const scales *scales = flow->scales;
   const options *options = flow->options;
   trap *trap = pool_trap(ws->pool);
   double bad_t = flow->bad_t;
-  flow_evaluate(flow, t, y);
+  diagnose_poles(flow, t, y);
   int i = fastest(flow, y);
   const label *label = model_state_label(ws->model, i);
   const char *prime = i >= ws->n && i < ws->first_state ? "'" : "";
@@ -150,10 +162,6 @@ void diagnose_failure(flow *flow, double t, const double *y, double sigma, const
                                  : string_format(scratch, "%s%s", label->name, prime);
   double value = y[i];
   if (of_attitude) value = spin_of(ws, y, i % ws->n);
-  const double *values = node_values(scratch, ws);
-  blame_wrapping_angle(scratch, ws, values);
-  blame_angle_at_pole(scratch, ws, values);
-  blame_direction_at_rest(scratch, scales, values);
   if (sigma < at_singular) {
     fail(trap, CDAE_ERROR_SOLVER,
          "at t = %.9g, the mechanism locks up or turns singular at %s, and `%s` cannot follow\n%s", t,
@@ -180,6 +188,7 @@ void diagnose_failure(flow *flow, double t, const double *y, double sigma, const
       : options->solver == SOLVER_RK
           ? "the model may be stiff or singular here; try the solver ida"
           : "look for a force that is infinite or chatters there, or a mass that vanishes; or try a looser tolerance";
+  if (!huge && options->step > 0) fail(trap, CDAE_ERROR_SOLVER, "at t = %.9g, %s\n%s", t, what, advice);
   fail(trap, CDAE_ERROR_SOLVER, "at t = %.9g, %s: `%s` %s %.6g\n%s", t, what, name,
        huge ? "grows without bound, and is" : "changes fastest, and is", value, advice);
 }

@@ -12,4 +12,7 @@ void diagnose_terms(workspace *ws, cdae_status status);
 /* The last good state is y, where the sigma of G was `sigma`. `what` says how the solver gave up. */
 _Noreturn void diagnose_failure(flow *flow, double t, const double *y, double sigma, const char *what);
 
+/* Fails if an angle or a direction in the equations has no derivative at this state. */
+void diagnose_poles(flow *flow, double t, const double *y);
+
 #endif

@@ -19,10 +19,12 @@ flow *flow_new(pool *owner, dynamics *dynamics) {
   walk walk = {.pool = owner, .mask = ON(VAR_MODE)};
   made->on_surface = NEW(owner, bool, count);
   made->follows = NEW(owner, bool, count);
+  made->value_twins = NEW(owner, int, count);
   for (int i = 0; i < count; i++) {
     const mode_switch *each = &model->switches.items[i];
+    if (each->of_value) made->value_twins[each->master] = i;
     made->has_state_switches |= !each->timed;
-    made->switches_use_results |= graph_depends(ws->graph, each->argument, ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER));
+    made->switches_use_results |= graph_depends(ws->graph, each->argument, ON_RESULTS);
     walk_from(&walk, ws->graph, &each->argument, 1);
     for (int k = 0; k < walk.order.count; k++)
       if (graph_op(ws->graph, walk.order.items[k]) == OP_VARIABLE)

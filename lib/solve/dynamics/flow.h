@@ -28,6 +28,7 @@ typedef struct {
 
   LIST(surface) surfaces; /* that slide */
   bool *on_surface;       /* of each switch */
+  int *value_twins;       /* of each switch: the twin that has its sliding value, or 0 */
   bool *follows; /* of each switch: its argument holds a sliding mode, so it has a mode of its own on each side */
   bool has_followers, is_nested; /* the latter if one surface's argument holds another's mode */
   coupling *coupling;            /* of the surfaces; NULL until there are some */

@@ -116,7 +116,7 @@ node_list fuse_dynamics(pool *pool, workspace *ws, const plan *plan, bool feeds_
   eliminate_solve(pool, &matrix, b);
   finish_carried(pool, ws, carried, feedback, known, b);
 
-  rewriter *solved = rewriter_new(pool, graph, ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER));
+  rewriter *solved = rewriter_new(pool, graph, ON_RESULTS);
   for (int i = 0; i < n + ws->m; i++) {
     if (i >= n) b[i] = expr_neg(graph, b[i]);
     if (model->state_count)

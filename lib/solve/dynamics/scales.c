@@ -1,6 +1,5 @@
-#include "solve/dynamics/scales.h"
+#include "solve/dynamics/noise.h"
 
-static const double rounding = 1e-14;      /* of a value that some tens of operations have gone into */
 static const double least_activity = 1e-3; /* so that oscillations this much smaller than the mechanism stay accurate */
 
 /* A value tells of no size if it is below this share of the largest coordinate, as what a projection leaves of a 0 is,
@@ -8,13 +7,12 @@ static const double least_activity = 1e-3; /* so that oscillations this much sma
 static const double left_over_share = 1e-11, noise_margin = 1e3;
 static const double underflowing = 1e-150; /* nor does one whose square is lost, as ahead of a wave */
 
-/* Scales serve until a size has grown by this factor. An inertia is then off by its square, which costs few digits. */
-static const double growth = 100;
+/* A coordinate that is tiny by chance suggests a huge rate. The model's time is at least this share of the time so far,
+ * the root of rounding, or its steps would be lost in the rounding of the clock. */
+static const double least_time_share = 1e-8;
 
-static const double balanced_share = 1e-12;  /* of its terms: a smaller force is their rounding */
-static const double negligible_noise = 1e-6; /* beside what a constraint hands on */
-static const double integral_share = 1e-2; /* of its terms over the model's time: the natural size of a pure integral */
-static const double moderate = 1e30;       /* between this and its inverse, no product of a few sizes is subnormal */
+static const double balanced_share = 1e-12; /* of its terms: a smaller force is their rounding */
+static const double moderate = 1e30;        /* between this and its inverse, no product of a few sizes is subnormal */
 enum { LEARNING_PASSES = 3, PROBING_PASSES = 6 };
 
 scales *scales_new(pool *pool, workspace *ws, const options *options) {
@@ -36,6 +34,7 @@ scales *scales_new(pool *pool, workspace *ws, const options *options) {
                    .limit = NEW(pool, double, ws->n),
                    .spans = NEW(pool, double, ws->n),
                    .row_spans = NEW(pool, double, ws->m),
+                   .result_sizes = NEW(pool, double, ws->n + ws->m),
                    .point = NEW(pool, double, size)};
   return made;
 }
@@ -46,8 +45,6 @@ void scales_forget_peaks(scales *scales, const bool *given) {
     if (!given || given[i]) scales->noise[i] = 0;
   scales->activity = least_activity;
 }
-
-static double finite_or_zero(double x) { return x <= DBL_MAX ? x : 0; }
 
 /* The spans that the constraints and the functions in the forces give to the variables. */
 static void spread_from_rows(const scales *scales) {
@@ -119,11 +116,6 @@ static double find_natural_sizes(scales *scales, bool goes_on) {
   return of_time;
 }
 
-/* The size of the forces on a coordinate, over its mass. */
-static double push_on(const scales *scales, int i) {
-  return finite_or_zero(scales->sizing->magnitudes[scales->ws->model->live.force[i]] / scales->mass[i]);
-}
-
 static bool has_size(const scales *scales, int i) {
   return scales->natural[i] > 0 || scales->ws->y[i] != 0 || scales->peak[i] > 0 || scales->spans[i] <= DBL_MAX;
 }
@@ -156,8 +148,9 @@ static double find_spans(scales *scales) {
 }
 
 /* rate^2 = (energy at hand) / (inertia over the sizes). These are sums, so that no light part sets the pace. At rest in
- * balance, the terms of the forces stand for the energy. Returns 0 if nothing tells. */
-static double mechanical_rate(const scales *scales) {
+ * balance, the terms of the forces stand for the energy, or later in a motion the rate stays. Returns 0 if nothing
+ * tells. */
+static double mechanical_rate(const scales *scales, bool goes_on) {
   const workspace *ws = scales->ws;
   double inertia = 0;
   double acting = 0;
@@ -171,51 +164,8 @@ static double mechanical_rate(const scales *scales) {
     acting += scales->mass[i] * speed * speed + fabs(ws->force[i]) * size;
     balanced += scales->sizing->magnitudes[ws->model->live.force[i]] * size;
   }
+  if (goes_on && !(acting > balanced_share * balanced)) return scales->rate;
   return finite_or_zero(sqrt((acting > balanced_share * balanced ? acting : balanced) / inertia));
-}
-
-/* A projection moves each coordinate of a row by its share of the row's miss, g_i/m_i over the sum of g^2/m. So the
- * rounding of one coordinate becomes noise in the others. That matters for one that has next to none of its own, such
- * as a point at the node of a wave. The row's entries of G lie from `first` to `end`. */
-static void share_noise(const scales *scales, int first, int end, double *noise) {
-  const entry *g = scales->ws->model->live.jacobian.items;
-  const double *values = scales->ws->jacobian;
-  double miss = 0;
-  double mobility = 0;
-  for (int k = first; k < end; k++) {
-    miss += fabs(values[k]) * noise[g[k].column];
-    mobility += values[k] * values[k] / scales->mass[g[k].column];
-  }
-  for (int k = first; k < end; k++) {
-    double shared = finite_or_zero(fabs(values[k]) / scales->mass[g[k].column] * miss / mobility);
-    if (noise[g[k].column] < negligible_noise * shared) noise[g[k].column] = shared;
-  }
-}
-
-/* A constraint that drives the motion gives the rates no more exactly than the terms of its C', which may all but
- * cancel, as on the flat tail of a tanh of t. Each rate takes that rounding in proportion to its coordinate's size. */
-static void add_noise_of_drive(const scales *scales, int first, int end) {
-  const workspace *ws = scales->ws;
-  const entry *g = ws->model->live.jacobian.items;
-  node row = ws->model->live.violation_rate[g[first].row];
-  if (!graph_depends(ws->graph, row, ON(VAR_TIME))) return;
-  double span = 0;
-  for (int k = first; k < end; k++) span += fabs(ws->jacobian[k]) * scales->typical[g[k].column];
-  for (int k = first; k < end; k++) {
-    double *noise = &scales->noise[ws->n + g[k].column];
-    *noise = larger(finite_or_zero(rounding * scales->sizing->magnitudes[row] * scales->typical[g[k].column] / span),
-                    *noise);
-  }
-}
-
-static void share_noise_by_rows(const scales *scales) {
-  const entry_list *g = &scales->ws->model->live.jacobian;
-  for (int first = 0, end = 0; first < g->count; first = end) {
-    while (end < g->count && g->items[end].row == g->items[first].row) end++;
-    add_noise_of_drive(scales, first, end);
-    share_noise(scales, first, end, scales->noise);
-    share_noise(scales, first, end, scales->noise + scales->ws->n);
-  }
 }
 
 /* How far the forces at hand could move a coordinate in the model's own time. Their rounding moves it a share of that.
@@ -250,7 +200,7 @@ static double find_coordinate_sizes(scales *scales) {
     scales->noise[i] = rounding * reach;
     scales->noise[n + i] = rounding * larger(reach * rate, sqrt(reach * push_on(scales, i)));
   }
-  share_noise_by_rows(scales); /* before the guesses, which may be far too large */
+  noise_share_by_rows(scales); /* before the guesses, which may be far too large */
   for (int i = 0; i < n; i++) {
     scales->guessed |= scales->is_guess[i] = scales->typical[i] == 0;
     if (scales->is_guess[i]) {
@@ -277,6 +227,10 @@ static void set_limits(scales *scales, double heaviest) {
   for (int i = 0; i < ws->n; i++)
     if (scales->limit[i] == 0 && (heaviest > 0 || !scales->is_guess[i])) /* else the first motion gives a size */
       scales->limit[i] = growth * larger(heaviest / sqrt(scales->mass[i]), scales->typical[i]);
+}
+
+double scales_own_limit(const scales *scales, int i) {
+  return scales->natural[i] > 0 || scales->is_guess[i] ? scales->limit[i] : growth * scales->typical[i];
 }
 
 static void find_state_sizes(scales *scales) {
@@ -364,7 +318,9 @@ static void find(scales *scales, bool goes_on) {
   double of_states = find_spans(scales);
   /* A sine drives the mechanism for good. A pulse, or a spike in a table, says nothing of the motion before and after.
    */
-  scales->rate = larger(mechanical_rate(scales), of_sines);
+  scales->rate = larger(mechanical_rate(scales, goes_on), of_sines);
+  scales->rate = smaller(scales->rate, 1 / (least_time_share * ws->x[0]));
+  bool is_unit = !(scales->rate > 0) && isinf(of_time) && !(of_states > 0);
   if (!(scales->rate > 0)) scales->rate = of_time <= DBL_MAX ? 1 / of_time : of_states > 0 ? of_states : 1;
 
   sizing->sizes[0] = 1 / scales->rate;
@@ -372,13 +328,18 @@ static void find(scales *scales, bool goes_on) {
     if (sizing->sizes[1 + i] == 0 && ws->y[i] == 0) sizing->sizes[1 + i] = fabs(ws->y[ws->n + i]) / scales->rate;
   sizing_measure(sizing);
   find_spans(scales);
-  set_limits(scales, find_coordinate_sizes(scales));
+  double heaviest = find_coordinate_sizes(scales);
+  set_limits(scales, heaviest);
   if (ws->size > ws->first_state) {
     COPY(sizing->sizes + 1, scales->typical, ws->first_state);
     sizing_measure(sizing);
     find_state_sizes(scales);
+    noise_add_of_results(scales);
   }
   find_constraint_sizes(scales);
+  if (form_is_index1(scales->options->form) && (is_unit || scales->options->solver == SOLVER_IDA))
+    noise_bound_early(scales);
+  noise_raise_least(scales, heaviest);
   expire_high_rate(scales, goes_on);
   scales->ordinary = are_moderate(scales->typical, ws->size) && are_moderate(scales->mass, ws->n) &&
                      are_moderate(scales->violation, ws->m) && are_moderate(&scales->rate, 1);

@@ -24,12 +24,13 @@ typedef struct scales {
   double expiry;              /* the time at which they no longer serve */
   double slowest, slow_until; /* the lowest rate of this motion, and when the rate left that far behind; else NaN */
   bool outgrown;              /* a peak has passed its limit */
-  double *spans;     /* of each coordinate: a change in it that matters to a force or a switch; else INFINITY */
-  double *row_spans; /* of each row: the change in C from which the natural sizes follow */
-  double *point;     /* room for a state */
-  bool *is_guess;    /* of each coordinate: nothing gave a hint of its size, or of its noise */
-  bool guessed;      /* some entry gave no hint of its size */
-  bool ordinary;     /* the units are so moderate that no subnormal number can matter */
+  double *spans;        /* of each coordinate: a change in it that matters to a force or a switch; else INFINITY */
+  double *row_spans;    /* of each row: the change in C from which the natural sizes follow */
+  double *result_sizes; /* room for the sizing's */
+  double *point;        /* room for a state */
+  bool *is_guess;       /* of each coordinate: nothing gave a hint of its size, or of its noise */
+  bool guessed;         /* some entry gave no hint of its size */
+  bool ordinary;        /* the units are so moderate that no subnormal number can matter */
 } scales;
 
 scales *scales_new(pool *pool, workspace *ws, const options *options);
@@ -46,6 +47,9 @@ void scales_forget_peaks(scales *scales, const bool *given);
 static inline bool scales_are_outgrown(const scales *scales, double t) {
   return scales->outgrown || t > scales->expiry;
 }
+
+/* The peak at which a coordinate has outgrown its own size, although it may still be small among all. */
+double scales_own_limit(const scales *scales, int i);
 
 /* Raises the peaks, and sets the tolerances for a step from y. */
 void scales_track(scales *scales, const double *y);

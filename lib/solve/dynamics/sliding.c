@@ -2,8 +2,9 @@
 #include "solve/dynamics/flow.h"
 
 /* Two frictions on one freedom make the response singular. So its diagonal is raised by this share, which splits the
- * load as it was at the restart, and by a tiny amount for a switch that has no effect at all. */
-static const double diagonal_share = 1e-10, diagonal_floor = 1e-300;
+ * load as it was at the restart, and by a tiny amount for a switch that has no effect at all. It is also raised by a
+ * thousand roundings of its row, or those would decide the share of a friction that fades beside another. */
+static const double diagonal_share = 1e-10, diagonal_floor = 1e-300, row_share = 1e-13;
 
 static void find_followers(flow *flow) {
   int count = flow->ws->model->switches.count;
@@ -20,6 +21,7 @@ static void find_followers(flow *flow) {
 
 double flow_twin_mode(const flow *flow, int index) {
   const mode_switch *twin = &flow->ws->model->switches.items[index];
+  if (twin->of_value && flow->on_surface[twin->master]) return flow->ws->modes[index]; /* flow_slide sets it */
   double mode = flow->on_surface[twin->master] ? 0 : flow->ws->modes[twin->master];
   return twin->of_size ? twin->of_size * mode * mode : mode;
 }
@@ -110,19 +112,24 @@ static void add_changes(const flow *flow, const double *s, double factor, double
       if (coupling->owners[at + i] >= 0) out[i] += factor * s[coupling->owners[at + i]] * flow->changes.items[at + i];
 }
 
-bool flow_slide(flow *flow) {
+static bool mix_results(flow *flow) {
   const coupling *coupling = flow->coupling;
   int count = flow->surfaces.count;
   int results = flow->dynamics->result_count;
   double *shares = flow->pull.items + count;
   double *response = flow->response.items;
   if (!(flow->factored = flow_sense(flow))) return false;
+  double *row_sizes = ZERO(shares + count, count);
   for (int k = 0; k < count; k++) shares[k] = -flow->pull.items[k];
-  for (int at = 0; at < coupling->pattern.count; at++)
-    shares[coupling->pattern.items[at].row] -=
-        response[at] * flow->surfaces.items[coupling->pattern.items[at].column].centre;
-  for (int k = 0; k < count; k++)
-    response[coupling->start[k]] = response[coupling->start[k]] * (count > 1 ? 1 + diagonal_share : 1) - diagonal_floor;
+  for (int at = 0; at < coupling->pattern.count; at++) {
+    position entry = coupling->pattern.items[at];
+    shares[entry.row] -= response[at] * flow->surfaces.items[entry.column].centre;
+    if (entry.row != entry.column) row_sizes[entry.row] += fabs(response[at]);
+  }
+  for (int k = 0; k < count; k++) {
+    double *diagonal = &response[coupling->start[k]];
+    *diagonal = *diagonal * (count > 1 ? 1 + diagonal_share : 1) - row_share * row_sizes[k] - diagonal_floor;
+  }
   if (!(flow->factored = lu_factor(coupling->lu, response))) return false;
   lu_solve(coupling->lu, shares);
   for (int k = 0; k < count; k++) flow->surfaces.items[k].share = shares[k] += flow->surfaces.items[k].centre;
@@ -134,6 +141,14 @@ bool flow_slide(flow *flow) {
     add_changes(flow, shares, -1, flow->dynamics->results, results);
   }
   return all_finite(flow->dynamics->results, results);
+}
+
+/* No share depends on a rate that reads a sliding value, so one more pass makes those rates right. */
+bool flow_slide(flow *flow) {
+  if (!mix_results(flow)) return false;
+  for (const surface *each = flow->surfaces.items; each < flow->surfaces.items + flow->surfaces.count; each++)
+    if (flow->value_twins[each->index]) flow->ws->modes[flow->value_twins[each->index]] = 2 * each->share - 1;
+  return !flow->ws->model->rates_use_holding || mix_results(flow);
 }
 
 void flow_push(flow *flow, const double *s) {

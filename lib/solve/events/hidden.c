@@ -16,8 +16,12 @@ struct hidden {
   flow *flow;
   feature_list features;
   kernel *kernel;
-  bool uses_results;
+  pool *pool;
+  bool uses_results, lacks_rates;
+  double from, to;                    /* the step */
+  double_list ends;                   /* of its pieces */
   feature_sample *start, *end, *last; /* of a piece, and at the end of the step */
+  feature_sample *beside;             /* for a rate by differences */
   bool has_start;
   double *noise; /* of each argument: a smaller range is not followed */
   double *y, *slope, *near[2];
@@ -37,6 +41,9 @@ hidden *hidden_new(pool *pool, flow *flow) {
   hidden *made = NEW(pool, hidden, 1);
   *made = (hidden){.flow = flow,
                    .features = features,
+                   .pool = pool,
+                   .lacks_rates = features_lack_rates(features),
+                   .beside = NEW(pool, feature_sample, features.count),
                    .start = NEW(pool, feature_sample, features.count),
                    .end = NEW(pool, feature_sample, features.count),
                    .last = NEW(pool, feature_sample, features.count),
@@ -47,6 +54,7 @@ hidden *hidden_new(pool *pool, flow *flow) {
   roots = feature_roots(scratch, features);
   for (const feature *each = features.items; each < features.items + features.count; each++) {
     made->uses_results |=
+        each->rate == NO_NODE ||
         graph_depends(ws->graph, each->rate, ON_CHANGING & ~ON_MOVING & ~ON(VAR_MODE) & ~ON(VAR_HELD));
   }
   made->kernel = workspace_kernel(ws, pool, roots.items, roots.count, false);
@@ -54,6 +62,7 @@ hidden *hidden_new(pool *pool, flow *flow) {
 }
 
 feature_list hidden_features(const hidden *self) { return self->features; }
+double_list hidden_pieces(const hidden *self) { return self->ends; }
 void hidden_forget(hidden *self) { ZERO(self->noise, self->features.count); }
 void hidden_restart(hidden *self) { self->has_start = false; }
 
@@ -70,11 +79,20 @@ const double *hidden_sample(hidden *self, double t, const double *y) {
   return &self->last->argument;
 }
 
-/* Leaves the state and its true slope in `y` and `slope`. */
-static void sample_within(hidden *self, stepper *stepper, double t, feature_sample *out) {
+static void sample_once(hidden *self, stepper *stepper, double t, feature_sample *out) {
   stepper->interpolate(stepper, t, self->y);
   flow_slope(self->flow, t, self->y, self->slope);
   take_sample(self, t, self->y, out);
+}
+
+/* Leaves the state and its true slope in `y` and `slope`. */
+static void sample_within(hidden *self, stepper *stepper, double t, feature_sample *out) {
+  double beside = t + copysign(difference_share * (self->to - self->from), (self->from + self->to) / 2 - t);
+  if (self->lacks_rates) sample_once(self, stepper, beside, self->beside);
+  sample_once(self, stepper, t, out);
+  for (int k = 0; self->lacks_rates && k < self->features.count; k++)
+    if (self->features.items[k].rate == NO_NODE)
+      out[k].rate = (self->beside[k].argument - out[k].argument) / (beside - t);
 }
 
 /* Whether a piece of length h, from `start`, needs no halving. Where it is as fine as a feature may ask for, what is
@@ -112,7 +130,7 @@ static interval search(hidden *self, stepper *stepper, double from, double to) {
   double finest = larger(INSTANT * to, DBL_EPSILON * h);
   double t = from;
   double width = h / 2;
-  for (int pieces = 0; t < to;) {
+  while (t < to) {
     double end = smaller(t + width, to);
     sample_within(self, stepper, end, self->end);
     if (!is_resolved(self, self->end, end - t, larger(finest_algebraic_share * h, finest), finest)) {
@@ -120,7 +138,8 @@ static interval search(hidden *self, stepper *stepper, double from, double to) {
       continue;
     }
     double reach = smaller(difference_share * h, smaller(end - from, to - end));
-    if (has_defect(self, stepper, end, end - t, reach) || ++pieces == MOST_PIECES) return (interval){t, end};
+    if (has_defect(self, stepper, end, end - t, reach) || self->ends.count == MOST_PIECES) return (interval){t, end};
+    PUSH(self->pool, self->ends, end);
     move_on(self, &self->end);
     t = end;
     width *= 2;
@@ -129,7 +148,10 @@ static interval search(hidden *self, stepper *stepper, double from, double to) {
 }
 
 interval hidden_find(hidden *self, stepper *stepper, double from, double to) {
-  if (to == stepper->t)
+  self->from = from;
+  self->to = to;
+  self->ends.count = 0;
+  if (to == stepper->t && !self->lacks_rates)
     take_sample(self, to, stepper->y, self->last);
   else
     sample_within(self, stepper, to, self->last);

@@ -24,4 +24,7 @@ void hidden_restart(hidden *hidden);
  * are infinite if there is none. */
 interval hidden_find(hidden *hidden, stepper *stepper, double from, double to);
 
+/* The ends of the sound pieces, if hidden_find has cut the step into any. */
+double_list hidden_pieces(const hidden *hidden);
+
 #endif

@@ -58,16 +58,31 @@ event events_ahead(events *events, double wanted) {
                                      : (event){is_change ? EVENT_SWITCH : EVENT_NONE, limit};
 }
 
+/* Friction that sticks, or a constraint, may bear a narrow pulse so that the motion shows nothing of it. A switch that
+ * depends on that load must be sought piece by piece. */
+static double find_crossing(events *events, stepper *stepper, double from, double to, double_list pieces) {
+  bool by_load = events->flow->surfaces.count || events->flow->switches_use_results;
+  double crossed = INFINITY;
+  for (int k = 0; from < to && isinf(crossed); k++) {
+    double end = by_load && k < pieces.count ? pieces.items[k] : to;
+    crossed = crossing_find(events->crossing, stepper, from, end);
+    from = end;
+  }
+  return crossed;
+}
+
 event events_within(events *events, stepper *stepper, double from, event end) {
   const flow *flow = events->flow;
+  double_list pieces = {0};
   if (end.t >= events->fence) events->fence = INFINITY;
   if (events->hidden && flow->options->step == 0 && end.kind != EVENT_SINGULAR && end.t > from) {
     interval missed = hidden_find(events->hidden, stepper, from, end.t);
     if (missed.low < end.t) end = (event){EVENT_FEATURE, missed.low};
     events->fence = smaller(missed.high, events->fence);
+    pieces = hidden_pieces(events->hidden);
   }
   bool watched = flow->has_state_switches || (flow->ws->callbacks.count && flow->ws->model->switches.count);
-  double crossed = watched && end.t > from ? crossing_find(events->crossing, stepper, from, end.t) : INFINITY;
+  double crossed = watched ? find_crossing(events, stepper, from, end.t, pieces) : INFINITY;
   return crossed < end.t || (crossed == end.t && end.kind == EVENT_NONE) ? (event){EVENT_SWITCH, crossed} : end;
 }
 
@@ -162,7 +177,7 @@ static bool project_and_plan(events *events, event_kind cause) {
   flow *flow = events->flow;
   workspace *ws = flow->ws;
   if (cause == EVENT_POOR_ROWS) return flow->dynamics->choose(flow->dynamics, flow->dynamics->plan.rank, true);
-  if (cause == EVENT_GROWTH) make_plan(events, true);
+  if (cause == EVENT_GROWTH || cause == EVENT_SWITCH_AND_GROWTH) make_plan(events, true);
   if (cause == EVENT_RANK) raise_rank(events);
   if (cause == EVENT_VIOLATION) {
     bool drifts = flow->options->form == FORM_INDEX2; /* in C, which stays as it is */

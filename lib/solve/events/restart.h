@@ -19,7 +19,8 @@ typedef enum {
   EVENT_RANK,      /* a redundant row has begun to drift, so it is redundant no longer */
   EVENT_FEATURE,   /* the last step has passed over a narrow feature that begins here */
   EVENT_GROWTH,    /* the motion has outgrown its scales */
-  EVENT_DEAD_END,  /* the solver can go no further, but a `stop when` lies within the tolerance */
+  EVENT_SWITCH_AND_GROWTH,
+  EVENT_DEAD_END, /* the solver can go no further, but a `stop when` lies within the tolerance */
   /* These are imposed. */
   EVENT_INPUT,     /* a caller has set an input */
   EVENT_PARAMETER, /* a caller has set a parameter, and the rates must keep the momentum of `rates_before` */

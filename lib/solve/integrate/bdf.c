@@ -51,12 +51,13 @@ static bool begin(bdf *self, double t, double first_step) {
 }
 
 /* Starts IDA at order 1. We choose the first step, since IDA's own choice depends on the first output time, and the
- * rows that a user asks for must not change the motion. */
+ * rows that a user asks for must not change the motion. The start is projected first, or IDA would take that move for
+ * an error of its step, however short. */
 static bool launch(bdf *self) {
   double t = self->stepper.t;
-  const double *y = self->stepper.y;
+  double *y = self->stepper.y;
   double *slope = vector_data(self->yp);
-  return corrector_start(self->corrector, t, y, vector_data(self->y), slope) &&
+  return flow_project(self->flow, t, y) && corrector_start(self->corrector, t, y, vector_data(self->y), slope) &&
          begin(self, t, first_step_share * stepper_euler_step(self->flow, t, y, slope, self->work));
 }
 

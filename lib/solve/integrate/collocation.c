@@ -136,8 +136,9 @@ static bool is_only_rounding(collocation *self, double end) {
   long size = self->corrector->size;
   add_rises(self, slope_weights[NODES], 1 / self->h, self->slopes);
   for (long k = 0; k < size; k++) self->point[k] = self->start[k] + self->rises[(NODES - 1) * size + k];
-  return !isnan(corrector_change(self->corrector, end, 1 / self->h, self->point, self->slopes, true, self->change)) &&
-         corrector_norm(self->corrector, self->change) <= most_left;
+  double stiff_part =
+      corrector_change(self->corrector, end, 1 / self->h, self->point, self->slopes, true, self->change);
+  return DBL_EPSILON * stiff_part <= 1 && corrector_norm(self->corrector, self->change) <= most_left;
 }
 
 /* Finds p, and returns its error; NaN if the sweeps do not converge. */

@@ -142,14 +142,15 @@ static bool iterate_once(corrector *self, attempt *step, int count, bool fresh) 
  *
  * An old matrix may hold a stiffness that the model has since lost. It then shrinks a change that is needed, and a
  * small change would pass for convergence. So with an old matrix, the stiff part counts in the size; and where it is
- * the larger, a second iteration must show the rate. A form of higher index always takes two. */
+ * the larger, a second iteration must show the rate. A form of higher index always takes two. With a new matrix, the
+ * rounding of the stiff part still counts: deep inside a steep wall, all of the change is lost in it. */
 static bool iterate(corrector *self, attempt *step, bool fresh) {
   double last = 0;
   for (int count = 0; count < MOST_ITERATIONS; count++) {
     if (!iterate_once(self, step, count, fresh)) return false;
     double size = step->change->ops->nvwrmsnorm(step->change, step->weights);
     bool may_end = (count || !self->dae) && (fresh || step->stiff_part <= larger(size, 1));
-    if (!fresh) size = larger(step->stiff_part, size);
+    size = larger(fresh ? DBL_EPSILON * step->stiff_part : step->stiff_part, size);
     if (!(size <= DBL_MAX)) return false;
     if (size < negligible_change && may_end) return true;
     if (count) self->seen_rate = size / last;

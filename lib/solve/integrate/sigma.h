@@ -17,9 +17,9 @@ static inline lane sigma_of_pivots(mask remember, long count, const lane *pivots
 
 /* The latest end of a step from t, so that sigma, which is falling at this rate, arrives at `aim` and is not carried
  * through 0. It heads for 70% of the aim, so as to get there in a few steps. Far off, the fall may yet steepen, so a
- * step goes only a share of the way. */
+ * step goes only half of the way, or less. */
 static inline lane sigma_limit(lane t, lane sigma, lane falling, double aim) {
-  const double far = 0.4, far_share = 0.4, near = 0.08, near_share = 0.75, past_aim = 0.7;
+  const double far = 0.4, far_share = 0.4, near = 0.08, near_share = 0.5, past_aim = 0.7;
   lane share = lane_select(sigma > far, lane_of(far_share), lane_select(sigma > near, lane_of(near_share), lane_of(1)));
   return lane_select(falling > 0, t + share * (sigma - past_aim * aim) / falling, lane_of(HUGE_VAL));
 }

@@ -86,6 +86,7 @@ lane_program *lane_program_new(pool *pool, cdae_sim *example, const options *opt
                                node_list roots) {
   if (options->keep_start || options->max_step > 0 || !is_plain(example) || example->ws->features.count) return NULL;
   if (example->model->table_reads.count) return NULL; /* a lane would not notice that it reads beyond the ends */
+  if (example->events->hidden && features_lack_rates(hidden_features(example->events->hidden))) return NULL;
   const dynamics *dynamics = example->dynamics;
   lane_program *made = NEW(pool, lane_program, 1);
   *made = (lane_program){.example = example,

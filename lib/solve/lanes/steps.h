@@ -71,7 +71,8 @@ bool lanes_start(lanes *self, int index, cdae_sim *sim, double until) {
   take(self, where, &self->noise, scales->noise, self->size);
   take(self, where, &self->blur, scales->blur, self->size);
   take(self, where, &self->peak, scales->peak, self->size);
-  take(self, where, &self->limit, scales->limit, self->n);
+  for (int i = 0; i < self->n; i++) self->spare[i] = smaller(scales_own_limit(scales, i), scales->limit[i]);
+  take(self, where, &self->limit, self->spare, self->n);
   if (program->features.count)
     take(self, where, &self->features, hidden_sample(sim->events->hidden, 0, y),
          program->tapes[LANE_FEATURES]->result_count);

@@ -29,7 +29,8 @@ void sim_rewind(cdae_sim *sim) {
   events_rewind(sim->events);
   sim->flow->bad_t = sim->singular->refused_t = NAN;
   sim->last_step = sim->horizon = 0;
-  sim->steps = sim->restarts = (milestone){0};
+  sim->steps = sim->restarts = sim->growth = (milestone){0};
+  sim->renewals = 0;
 }
 
 int sim_on_plan(void *argument) {
@@ -171,7 +172,8 @@ static void act_on_event(cdae_sim *sim) {
   event event = sim->next;
   sim_state_at(sim, event.kind == EVENT_INSTANT ? sim->observed : event.t, sim->state->y);
   sim->state->t = event.t;
-  sim->log.counts.events += event.kind == EVENT_SWITCH || event.kind == EVENT_SINGULAR;
+  sim->log.counts.events +=
+      event.kind == EVENT_SWITCH || event.kind == EVENT_SWITCH_AND_GROWTH || event.kind == EVENT_SINGULAR;
   sim_restart(sim, event.kind);
   watch_restarts(sim);
 }
@@ -204,8 +206,8 @@ static void travel(void *argument) {
     }
     bool whole = sim->next.t == sim->active->t; /* else the step's end is void, and tells of no size */
     if (whole && !tolerances_still_serve(sim)) track(sim, sim->active->y);
-    bool replans = sim->next.kind == EVENT_NONE || sim->next.kind == EVENT_SWITCH;
-    if (replans && scales_are_outgrown(sim->scales, sim->next.t)) sim->next.kind = EVENT_GROWTH;
+    if ((sim->next.kind == EVENT_NONE || sim->next.kind == EVENT_SWITCH) && watch_growth(sim))
+      sim->next.kind = sim->next.kind == EVENT_NONE ? EVENT_GROWTH : EVENT_SWITCH_AND_GROWTH;
     watch_progress(sim, sim->log.counts.residuals - evaluations);
   }
   tell_observers(sim, smaller(t, sim->next.t));

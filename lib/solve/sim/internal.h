@@ -60,7 +60,8 @@ struct cdae_sim {
   double last_step;
   double least_sigma;    /* since sigma last rose; see singular.h */
   double reselect_below; /* the sigma at which other rows may serve better */
-  milestone steps, restarts, tracked /* when the tolerances were last set */;
+  int renewals;          /* that watch_growth has asked for */
+  milestone steps, restarts, growth, tracked /* when the tolerances were last set */;
 
   double *row; /* by slot; then room to work */
   bool row_is_current;
@@ -91,6 +92,7 @@ void tables_check_stretch(cdae_sim *sim, double from, double to); /* within the 
 /* watch.c */
 event watch_constraints(cdae_sim *sim, double from, event end); /* after each step of the solver; it may end sooner */
 void watch_progress(cdae_sim *sim, long evaluations);           /* after each step */
+bool watch_growth(cdae_sim *sim);                               /* whether the scales must be found again */
 void watch_restarts(cdae_sim *sim);                             /* after each event */
 _Noreturn void watch_give_up(cdae_sim *sim, const char *what);
 

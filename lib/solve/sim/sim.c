@@ -73,7 +73,7 @@ static void make_parts(void *argument) {
   sim->assembler = assembler_new(own, ws, sim->scales->sizing, &sim->log);
   sim->events = events_new(own, sim->state, sim->flow, sim->assembler, sim->given->periods, sim_on_plan, sim);
   sim->singular = singular_new(own, sim->flow);
-  sim->tables = table_watch_new(own, ws, false);
+  sim->tables = table_watch_new(own, ws, ws->model->mechanism, ws->model->table_reads, false);
   sim->spare = NEW(own, double, model->start_count);
   sim->held = NEW(own, bool, model->start_count);
   sim->row = NEW(own, double, 3L * (model->slots.count + 2 * model->m));

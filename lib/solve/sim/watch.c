@@ -5,7 +5,8 @@
 
 /* Progress is judged by the mean step over this many, so that a hard spot which the solver gets past does not count. */
 enum { STEPS_BETWEEN_MILESTONES = 200000, RESTARTS_BETWEEN_MILESTONES = 2000 };
-enum { EVALUATIONS_OF_A_STEP = 32 }; /* at most, or it counts as several: it may be searching a pole for features */
+enum { STEPS_TO_FIRST_RENEWAL = 64 }; /* about what finding the scales costs */
+enum { EVALUATIONS_OF_A_STEP = 32 };  /* at most, or it counts as several: it may be searching a pole for features */
 
 /* A run is given up if it would need so many more steps or restarts, which take hours. Steps that are a tiny share of
  * the model's own time mean that something is wrong, so then it is given up at what would take about a minute. */
@@ -60,6 +61,7 @@ static void watch_stiffness(cdae_sim *sim) {
                "shorter step, or the solver ida if the model is stiff",
                t);
   } else if (steps_left > hopeless_stiff_steps) {
+    diagnose_poles(sim->flow, t, sim->active->y);
     fail(&sim->trap, CDAE_ERROR_SOLVER,
          "at t = %.9g, the model is stiff: the solver rk would need %.1g steps of %.2g to finish\nuse the solver ida",
          t, steps_left, sim->last_step);
@@ -85,6 +87,19 @@ void watch_progress(cdae_sim *sim, long evaluations) {
   bool tiny = mean * sim->scales->rate < tiny_step && sim->options.step == 0;
   if (sim->horizon - sim->next.t > mean * (tiny ? hopeless_tiny_steps : hopeless_steps))
     watch_give_up(sim, "the steps have become too short ever to finish");
+}
+
+/* A small coordinate that grows makes its neighbours' forces noisier than their scales say, and the solver then follows
+ * that noise in tiny steps. In a wave some coordinate is always growing, so each renewal waits twice as long. */
+bool watch_growth(cdae_sim *sim) {
+  const scales *scales = sim->scales;
+  if (scales_are_outgrown(scales, sim->next.t)) return true;
+  if (isnan(mean_gain(&sim->growth, sim->next.t, 1, (long)STEPS_TO_FIRST_RENEWAL << sim->renewals))) return false;
+  bool grown = false;
+  for (int i = 0; i < sim->model->n; i++)
+    grown |= scales->peak[i] > scales_own_limit(scales, i) && scales->natural[i] == 0;
+  sim->renewals += grown;
+  return grown;
 }
 
 void watch_restarts(cdae_sim *sim) {

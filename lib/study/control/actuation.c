@@ -58,7 +58,7 @@ rewriter *closing_rewriter(pool *pool, workspace *ws, int_list solved) {
 
 static bool is_affine(const residuals *residuals) {
   const graph *graph = residuals->ws->graph;
-  unsigned unknowns = ON(VAR_INPUT) | ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER);
+  unsigned unknowns = ON(VAR_INPUT) | ON_RESULTS;
   for (int k = residuals->count; k < residuals->roots.count; k++)
     if (graph_depends(graph, residuals->roots.items[k], unknowns)) return false;
   return true;

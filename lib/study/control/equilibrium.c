@@ -292,6 +292,16 @@ static bool solve(const statics *statics, equilibrium_search *out, const double 
   return equilibrium_find(out, near);
 }
 
+static void warn_of_tracked_tables(const statics *statics, const mechanism *asked) {
+  pool *pool = statics->pool;
+  node_list roots = {0};
+  int known = statics->model->mechanism->constant_reads.count;
+  for (int i = known; i < asked->constant_reads.count; i++) PUSH(pool, roots, asked->constant_reads.items[i]);
+  for (int i = 0; i < statics->asked.count; i++) PUSH(pool, roots, statics->asked.items[i].value);
+  point_warn_of_tables(statics->point,
+                       table_watch_new(pool, statics->ws, asked, table_reads_under(pool, asked, roots), true));
+}
+
 void point_at_rest(cdae_point *point, cdae_sim *sim, void *argument) {
   const trim *trim = argument;
   pool *pool = pool_child(point->pool);
@@ -327,6 +337,7 @@ void point_at_rest(cdae_point *point, cdae_sim *sim, void *argument) {
              ws->parameters);
   workspace_settings_changed(ws);
   warn_of_doubts(&statics);
+  warn_of_tracked_tables(&statics, scope->mechanism);
   COPY(point->x, ws->x, model->layout.start[VAR_WORK]);
   for (int k = 0; k < statics.frictions.count; k++) statics.frictions.items[k].share = ws->work[FIRST_SHARE + k];
   point->stuck = friction_stuck(point->pool, ws, point->units, &statics.frictions);

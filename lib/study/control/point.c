@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "expr/build.h"
-#include "model/table_watch.h"
 
 typedef struct {
   void (*fill)(cdae_point *, cdae_sim *, void *);
@@ -82,6 +81,11 @@ node present_law(workspace *ws, int index) {
 
 /* Outputs and the energy are evaluated as written, with the point's own inputs. The model's live expressions would put
  * in the laws and the limits, which a free input need not obey. */
+void point_warn_of_tables(cdae_point *point, table_watch *tables) {
+  for (const char *message = NULL; tables && (message = table_watch_report(tables));)
+    PUSH(point->pool, point->warnings, string_format(point->pool, "%s", message));
+}
+
 void point_fill_slots(cdae_point *point, pool *pool) {
   const cdae_model *model = point->model;
   workspace *ws = point_workspace(pool, point);
@@ -100,9 +104,7 @@ void point_fill_slots(cdae_point *point, pool *pool) {
   roots[model_find(model, "system.energy").first] =
       rewrite(instant, expr_add(ws->graph, model->written.kinetic, model->written.potential));
   kernel_run(workspace_kernel(ws, pool, roots, model->slots.count, false), ws->x, point->slots);
-  table_watch *tables = table_watch_new(pool, ws, true);
-  for (const char *message = NULL; tables && (message = table_watch_report(tables));)
-    PUSH(point->pool, point->warnings, string_format(point->pool, "%s", message));
+  point_warn_of_tables(point, table_watch_new(pool, ws, model->mechanism, model->table_reads, true));
   workspace_add_terms(ws);
   workspace_constraints(ws);
   point->slots[model->drift_slot] = largest_size(ws->violation, ws->m);

@@ -2,6 +2,7 @@
 #ifndef CDAE_STUDY_POINT_H
 #define CDAE_STUDY_POINT_H
 
+#include "model/table_watch.h"
 #include "solve/sim.h"
 #include "study/control/asking.h"
 #include "study/control/friction.h"
@@ -29,7 +30,8 @@ typedef struct {
 
 void point_at_rest(cdae_point *point, cdae_sim *sim, void *trim); /* equilibrium.c */
 
-void point_fill_slots(cdae_point *point, pool *scratch); /* from its variables */
+void point_warn_of_tables(cdae_point *point, table_watch *tables); /* which may be NULL */
+void point_fill_slots(cdae_point *point, pool *scratch);           /* from its variables */
 
 /* A workspace of its own at the point, with the modes of that instant. */
 workspace *point_workspace(pool *pool, const cdae_point *point);

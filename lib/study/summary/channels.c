@@ -3,8 +3,6 @@
 #include "expr/walk.h"
 #include "model/features.h"
 
-enum { ON_RESULTS = ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER) };
-
 static void add(pool *pool, channels *self, channel made) {
   made.place = self->roots.count;
   PUSH(pool, self->roots, made.value);
