@@ -274,5 +274,6 @@ Test(table, every_command_warns_of_reading_beyond_the_ends) {
     cr_expect(done.status == 0 && strstr(done.err, "k.csv is read at"), "%s: %s", commands[i], done.err);
   }
   scratch_write("m.cdae", "coord x\ninput F = 0\nkinetic x'^2/2\nforce F on x");
-  EXPECT_SAYS(shell("cdae equilibrium m.cdae --track 'x = spline(\"k.csv\", \"force\", 4)'").err, "k.csv is read at 4");
+  outcome done = shell("cdae equilibrium m.cdae --track 'x = spline(\"k.csv\", \"force\", 4)'");
+  cr_expect(done.status == 0 && strstr(done.err, "k.csv is read at 4"), "%s", done.err);
 }
