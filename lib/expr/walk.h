@@ -11,7 +11,7 @@ typedef struct {
 } node_map;
 
 static inline int map_get(const node_map *map, node n) {
-  return n < map->values.count ? map->values.items[n] : NO_NODE;
+  return (unsigned)n < (unsigned)map->values.count ? map->values.items[n] : NO_NODE;
 }
 void map_set(node_map *map, node n, int value);
 

@@ -17,7 +17,7 @@ struct lanes {
   mask running, is_retry;
   lane t, end, until; /* the step at hand goes from t to end */
   step_size control;
-  lane longest, rough_steps, rate, activity, sigma, falling;
+  lane longest, rough_steps, rate, activity, expiry, sigma, falling;
 
   pool *pool;
   const lane_program *program;
@@ -29,7 +29,7 @@ struct lanes {
   lane *y, *trial, *last_stage, *between, *k, *terms; /* the slope at `trial` is stage DOP853_STAGES of k */
   lane *natural, *typical, *noise, *blur, *peak, *inverse_tolerance; /* as in scales.h */
   lane *rounding, *inverse_best;                                     /* as in dynamics.h and singular.h */
-  lane *limit, expiry;                                               /* likewise */
+  lane *limit;                                                       /* likewise */
   lane *features;                                                    /* their samples at t */
   lane *low, *high, *arguments;                                      /* of the watched switches */
 };

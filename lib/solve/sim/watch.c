@@ -30,13 +30,14 @@ static const double turn_margin = 100;       /* on sigma^2, so that a turn is fo
 static const double max_amplification = 1e6; /* of rounding, near a singular position; the crossing begins before it */
 
 /* A fixed step that is unstable throws the state about, which can look like a singular position. Steps of free length
- * tell the two apart: they get past the one, and stall at the other. */
+ * tell the two apart: they go on at the one, however slowly, and come to an end at the other. */
 static bool free_steps_get_past(cdae_sim *sim, double t, const double *y) {
   stepper *trial = rk_adaptive_new(sim_option_pool(sim), sim->flow);
   double end = t + steps_to_singular * sim->options.step;
   trial->restart(trial, t, y);
-  for (int count = 0; count < MOST_TRIAL_STEPS && trial->t < end && trial->step(trial, end);) count++;
-  return trial->t >= end;
+  for (int count = 0; count < MOST_TRIAL_STEPS && trial->t < end; count++)
+    if (!trial->step(trial, end)) return false;
+  return true;
 }
 
 void watch_give_up(cdae_sim *sim, const char *what) {
