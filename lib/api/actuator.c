@@ -40,6 +40,7 @@ static void make_actuator(cdae_sim *sim, void *argument) {
   actuator_request *request = argument;
   if (sim_model(sim)->attach)
     fail(sim_trap(sim), CDAE_ERROR_USAGE, "in a model of inverse dynamics, the tracks fix all accelerations");
+  sim_use_absolute(sim);
   pool *own = request->pool = pool_child(sim_pool(sim));
   int_list slots = slots_named(own, sim_model(sim), request->targets);
   if (slots.count == 0) fail(sim_trap(sim), CDAE_ERROR_USAGE, "an actuator needs a target, such as `x''`");
@@ -92,6 +93,7 @@ static void solve(cdae_sim *sim, void *argument) {
          task->targets.count, task->inputs.count, request->wanted_count, request->input_count);
   if (!all_finite(request->wanted, task->targets.count))
     fail(sim_trap(sim), CDAE_ERROR_USAGE, "a wanted value is not a finite number");
+  sim_use_absolute(sim);
   sim_load(sim, false);
   sim_share(sim, actuation->ws);
   if (actuator->version != actuation->ws->engine.version) actuation_calibrate(actuation);

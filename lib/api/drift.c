@@ -30,7 +30,7 @@ const char *cdae_reference_failure(const cdae_reference *reference) {
 cdae_status cdae_sim_measure(cdae_sim *sim, const cdae_reference *reference, double *largest, cdae_measure_callback row,
                              void *user) {
   if (!sim) return CDAE_ERROR_USAGE;
-  if (!reference || reference->model != sim_model(sim))
+  if (!reference || reference->model != sim_model(sim)->source)
     return error_set(sim_error(sim), CDAE_ERROR_USAGE, "the reference is NULL, or of another model");
   return drift_measure(sim, reference, largest, row, user);
 }

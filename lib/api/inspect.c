@@ -14,10 +14,10 @@ static int differential_index(const cdae_model *model) {
 
 double cdae_sim_stat(const cdae_sim *sim, const char *name) {
   if (!sim || !name) return NAN;
-  const cdae_model *model = sim_model(sim);
+  const cdae_model *model = sim_model(sim)->source;
   sim_status status = sim_inspect(sim);
   statistics counts = status.log->counts;
-  double rank = status.started ? status.rank : NAN;
+  double rank = status.started ? status.rank + model->m - sim_model(sim)->m : NAN; /* a tree's joints are independent */
   const struct {
     const char *name;
     double value;
@@ -59,7 +59,7 @@ typedef struct {
 
 static void check(cdae_sim *sim, void *argument) {
   const check_request *request = argument;
-  const cdae_model *model = sim_model(sim);
+  const cdae_model *model = sim_model(sim)->source;
   bool *arbitrary = sim_dependent_rows(sim);
   for (int i = 0; i < model->mechanism->joints.count && arbitrary; i++) { /* a joint's first row stands for it */
     const joint *each = &model->mechanism->joints.items[i];

@@ -24,6 +24,7 @@ const flag solver_flags[] = {
     {"--solver", "S", "ida (default), or rk: explicit, and faster where the model is not stiff"},
     {"--step", "H", "a fixed step, for rk"},
     {"--max-step", "H", "the longest step"},
+    {"--formulation", "F", "of bodies: auto (default), in joint coordinates where that is faster, or absolute"},
     {"--engine", "E", "auto (default), native or interpret; all give the same bits"},
     {0}};
 

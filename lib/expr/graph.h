@@ -20,6 +20,7 @@ typedef enum {
   VAR_STATE_RATE,
   VAR_MOTION_ACCELERATION, /* indexed as the rate that it changes */
   VAR_MULTIPLIER,
+  VAR_FOUND, /* a result that each formulation finds in its own way, such as a joint's reaction */
   VAR_INPUT,
   VAR_PARAMETER,
   VAR_SETTING,   /* a number of the solver's that changes as rarely as a parameter */
@@ -34,7 +35,7 @@ typedef enum {
 #define ON(kind) (1U << (kind))
 enum { ON_SWITCH = ON(VAR_KINDS), ON_ANYTHING = 2 * ON_SWITCH - 1, ON_FIXED = ON(VAR_PARAMETER) | ON(VAR_SETTING) };
 enum { ON_MOVING = ON(VAR_TIME) | ON(VAR_COORDINATE) | ON(VAR_RATE) | ON(VAR_STATE) | ON(VAR_MOTION) };
-enum { ON_RESULTS = ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER), ON_VARYING = ON_MOVING | ON_RESULTS };
+enum { ON_RESULTS = ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER) | ON(VAR_FOUND), ON_VARYING = ON_MOVING | ON_RESULTS };
 enum { ON_CHANGING = (ON_SWITCH - 1) & ~ON_FIXED };
 
 typedef struct {

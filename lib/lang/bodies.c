@@ -264,9 +264,7 @@ void declare_joint(reader *reader, const statement *statement) {
   int name = NO_NAME;
   joint_plan plan = read_joint(reader, statement, &name);
   symbol_declare(reader, name, SAY_JOINT, statement->place, value_group(reader, name));
-  adjoint **sweep = &reader->by_kind[VAR_COORDINATE];
-  if (!*sweep) *sweep = adjoint_new(reader->pool, reader->graph, ON(VAR_COORDINATE), NULL);
-  int index = joint_add(mechanism, &plan, *sweep);
+  int index = joint_add(mechanism, &plan);
   const joint *made = &mechanism->joints.items[index];
   for (int i = made->first; i < made->first + made->freedoms; i++)
     symbol_declare(reader, name_of(reader, mechanism->coordinates.items[i].label.name), SAY_JOINT, statement->place,

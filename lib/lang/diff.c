@@ -1,6 +1,6 @@
 /* `diff`: partial derivatives by a variable, or by a joint's angle or slide. */
 #include "lang/reader.h"
-#include "mech/tree.h"
+#include "mech/branch.h"
 
 enum { ON_MOTION = ON(VAR_COORDINATE) | ON(VAR_RATE) | ON(VAR_ACCELERATION) };
 

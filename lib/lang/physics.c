@@ -173,8 +173,8 @@ static void add_constraint(reader *reader, const statement *statement) {
   value multipliers = value_like(reader, rows);
   for (int i = 0; i < value_count(rows); i++) {
     constraint row = {entry_label(reader, name, rows, i, statement->place), value_at(rows, i),
-                      graph_depends(graph, value_at(rows, i), ON(VAR_RATE)) ? ROW_NONHOLONOMIC : ROW_HOLONOMIC, false,
-                      false};
+                      graph_depends(graph, value_at(rows, i), ON(VAR_RATE)) ? ROW_NONHOLONOMIC : ROW_HOLONOMIC,
+                      .inner = false};
     if (row.kind == ROW_NONHOLONOMIC && !check_rate_factors(reader, row.value, rows.place, 0, ""))
       reader_refuse(reader, rows.place,
                     "the constraint `%s` is not linear in the rates, so its force has no defined direction",

@@ -5,6 +5,8 @@
 #include "lang/reader.h"
 #include "mech/bodies.h"
 
+static const double default_duration = 10;
+
 typedef struct {
   int index, last;
   int local_count; /* of the names before this loop */
@@ -81,7 +83,8 @@ scope *scope_new(pool *pool) {
   scope *made = NEW(pool, scope, 1);
   *made =
       (scope){.mechanism = NEW(pool, mechanism, 1), .names.pool = pool, .parameter_values.pool = pool, .folder = ""};
-  *made->mechanism = (mechanism){.pool = pool, .graph = graph_new(pool), .duration = NO_NODE};
+  *made->mechanism = (mechanism){.pool = pool, .graph = graph_new(pool)};
+  made->mechanism->duration = graph_constant(made->mechanism->graph, default_duration);
   return made;
 }
 
@@ -149,6 +152,7 @@ void read_recipe(scope *scope, const recipe *recipe) {
 
 asked_list read_expressions(scope *scope, const char *name, const char *const *texts, int count, bool are_equations) {
   reader reader = reader_start(scope);
+  rewriter *found = bodies_found_rewriter(scope->mechanism, reader.pool);
   asked_list made = {0};
   for (int i = 0; i < count; i++) {
     const source *text = CLONE(scope->mechanism->pool, source, (&(source){name, texts[i], scope->folder}), 1);
@@ -159,7 +163,8 @@ asked_list read_expressions(scope *scope, const char *name, const char *const *t
     if (are_equations) whole = value_operate(&reader, DO_SUBTRACT, whole, evaluate_array(&reader, parsed.value));
     for (int k = 0; k < value_count(whole); k++) {
       label suffix = entry_label(&reader, name_of(&reader, ""), whole, k, parsed.place);
-      PUSH(scope->mechanism->pool, made, (asked_entry){value_at(whole, k), texts[i], suffix.name});
+      node entry = rewrite(found, value_at(whole, k));
+      PUSH(scope->mechanism->pool, made, (asked_entry){entry, texts[i], suffix.name});
     }
   }
   refuse_still_primes(&reader);

@@ -221,9 +221,9 @@ value value_rate(reader *reader, value v) {
     reader_refuse(reader, reader->place, "%s",
                   kind == VAR_INPUT
                       ? "an input has no derivative\nfor a signal with a rate, declare a `state` or a `motion`"
-                  : kind == VAR_MULTIPLIER ? "a multiplier or a reaction has no derivative"
-                  : kind == VAR_STATE_RATE ? "a state has only one derivative"
-                                           : "an acceleration has no derivative");
+                  : kind == VAR_MULTIPLIER || kind == VAR_FOUND ? "a multiplier or a reaction has no derivative"
+                  : kind == VAR_STATE_RATE                      ? "a state has only one derivative"
+                                                                : "an acceleration has no derivative");
   }
   reader_spend(reader, 5L * (reader->graph->nodes.count - nodes_before));
   return made;
@@ -240,8 +240,9 @@ static const char *describe_variable(const reader *reader, node_record variable)
                          : variable.a == VAR_RATE     ? "velocity"
                                                       : "acceleration",
                          mechanism->coordinates.items[i].body_name);
-  if (variable.a == VAR_MULTIPLIER && mechanism->constraints.items[i].inner)
-    return string_format(pool, "the reaction of `%s`", mechanism->constraints.items[i].label.name);
+  if (variable.a == VAR_FOUND)
+    return string_format(pool, "the reaction of `%s`",
+                         mechanism->joints.items[mechanism->found.items[i].owner].label.name);
   switch (variable.a) {
   case VAR_TIME: return "`t`";
   case VAR_COORDINATE: return string_format(pool, "the coordinate `%s`", mechanism->coordinates.items[i].label.name);

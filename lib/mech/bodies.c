@@ -22,12 +22,16 @@ int mechanism_add_coordinate(mechanism *mechanism, const label *owner, const cha
   return mechanism->coordinates.count - 1;
 }
 
-void mechanism_add_inner_row(mechanism *mechanism, const label *owner, node value) {
+void mechanism_add_inner_row(mechanism *mechanism, const label *owner) {
   if (mechanism->constraints.count >= LIMIT_UNKNOWNS)
     fail_at(pool_trap(mechanism->pool), CDAE_ERROR_LIMIT, owner->place, "the constraints pass the limit of %d rows",
             LIMIT_UNKNOWNS);
-  PUSH(mechanism->pool, mechanism->constraints,
-       (constraint){.label = *owner, .value = value, .inner = true, .hidden = true});
+  PUSH(mechanism->pool, mechanism->constraints, (constraint){.label = *owner, .inner = true, .hidden = true});
+}
+
+triple mechanism_add_found(mechanism *mechanism, found_value first) {
+  for (; first.entry < 3; first.entry++) PUSH(mechanism->pool, mechanism->found, first);
+  return triple_of_variables(mechanism->graph, VAR_FOUND, mechanism->found.count - 3);
 }
 
 void mechanism_require(mechanism *mechanism, node condition, place place, const char *message) {
@@ -46,21 +50,6 @@ body body_at(const mechanism *mechanism, int index) {
 triple body_point(graph *graph, const body *body, triple as_built) {
   return triple_add(graph, body->position,
                     matrix3_apply(graph, body->rotation, triple_sub(graph, as_built, body->centre)));
-}
-
-/* With s = q* q', the angular velocity in the body's frame is 2 s.v, so
- *   T = m p'.p'/2 + 2 s.v^T I s.v + trace(I) s.w^2.
- * s.w is 0 while q is a unit quaternion, so the last term changes no motion. It makes the body's 4 by 4 block of M
- * positive definite. */
-static node kinetic_energy(graph *graph, const body *body, const body_plan *plan) {
-  triple velocity = triple_of_variables(graph, VAR_RATE, body->first);
-  quaternion s = quaternion_between(graph, body->attitude, quaternion_of_variables(graph, VAR_RATE, body->first + 3));
-  triple spin = matrix3_apply(graph, matrix3_transpose(plan->axes), s.v);
-  node turning = triple_dot(graph, spin, matrix3_apply(graph, plan->inertia, spin));
-  node typical = expr_scale(graph, 0.5, matrix3_trace(graph, plan->inertia));
-  turning = expr_add(graph, turning, expr_mul(graph, typical, expr_mul(graph, s.w, s.w)));
-  node moving = expr_scale(graph, 0.5, expr_mul(graph, plan->mass, triple_dot(graph, velocity, velocity)));
-  return expr_add(graph, moving, expr_scale(graph, 2, turning));
 }
 
 /* Adds the default drawing of a body: the solid box that has its mass and its moments of inertia. Side i of that box is
@@ -96,6 +85,8 @@ int body_add(mechanism *mechanism, const body_plan *plan) {
                .first = mechanism->coordinates.count,
                .row = mechanism->constraints.count,
                .mass = plan->mass,
+               .inertia = plan->inertia,
+               .axes = plan->axes,
                .centre = plan->centre};
   for (int i = 0; i < 3; i++)
     mechanism_add_coordinate(mechanism, &made.label, members[i], ROLE_CENTRE, plan->centre.at[i]);
@@ -109,11 +100,9 @@ int body_add(mechanism *mechanism, const body_plan *plan) {
   made.rpy = quaternion_rpy(graph, made.attitude);
   quaternion half = quaternion_beyond(graph, quaternion_of_variables(graph, VAR_RATE, made.first + 3), made.attitude);
   made.omega = triple_scale(graph, graph_constant(graph, 2), half.v);
-
-  node square = quaternion_between(graph, made.attitude, made.attitude).w;
-  mechanism_add_inner_row(mechanism, &made.label, expr_scale(graph, 0.5, expr_sub(graph, square, NODE_ONE)));
-  node energy = kinetic_energy(graph, &made, plan);
-  PUSH(mechanism->pool, mechanism->kinetic, energy);
+  made.alpha = mechanism_add_found(mechanism, (found_value){FOUND_IS_ALPHA, .owner = mechanism->bodies.count});
+  mechanism_add_inner_row(mechanism, &made.label);
+  LAST(mechanism->constraints).is_norm = true;
   add_derived_values(mechanism, &made, "rpy", made.rpy);
   add_derived_values(mechanism, &made, "omega", made.omega);
   sketch_body(mechanism, &made, plan);
@@ -166,11 +155,6 @@ static void find_sizes(mechanism *mechanism) {
 }
 
 void bodies_finish(mechanism *mechanism, triple gravity) {
-  graph *graph = mechanism->graph;
   find_sizes(mechanism);
-  for (int i = 0; i < mechanism->bodies.count; i++) {
-    const body *each = &mechanism->bodies.items[i];
-    node work = triple_dot(graph, triple_scale(graph, each->mass, gravity), each->position);
-    PUSH(mechanism->pool, mechanism->potential, expr_neg(graph, work));
-  }
+  mechanism->gravity = gravity;
 }

@@ -5,23 +5,25 @@
 typedef struct {
   mechanism *mechanism;
   graph *graph;
-  const joint_plan *plan;
+  const joint *joint;
+  int *next; /* its next row, and its next coordinate */
   body a, b;
   triple on_a, on_b; /* where the point `at` of each body is now */
   quaternion turn;   /* the rotation of B relative to A */
   triple axis, across[2];
 } joining;
 
+enum { MOST_ROWS = 6 }; /* one for each freedom of a body, but a spherical joint has no angles to read */
+
 /* The radius of the ball that shows a joint, as a share of its distance from the farther body's centre. */
 static const double ball_share = 0.05;
 
 static void add_row(const joining *joining, node value) {
-  mechanism_add_inner_row(joining->mechanism, &joining->plan->label, value);
+  joining->mechanism->constraints.items[joining->next[0]++].value = value;
 }
 
-static node add_freedom(const joining *joining, const char *member, role role) {
-  int index = mechanism_add_coordinate(joining->mechanism, &joining->plan->label, member, role, NODE_ZERO);
-  return graph_variable(joining->graph, VAR_COORDINATE, index);
+static node next_freedom(const joining *joining) {
+  return graph_variable(joining->graph, VAR_COORDINATE, joining->next[1]++);
 }
 
 /* Adds the row y cos(angle) - x sin(angle) = 0, which makes `angle` the direction of the vector (x, y). */
@@ -46,9 +48,9 @@ static void allow_slide(const joining *joining) {
   graph *graph = joining->graph;
   triple offset = triple_sub(graph, joining->on_b, joining->a.position);
   triple seen = matrix3_apply(graph, matrix3_transpose(joining->a.rotation), offset);
-  triple separation = triple_sub(graph, seen, triple_sub(graph, joining->plan->at, joining->a.centre));
+  triple separation = triple_sub(graph, seen, triple_sub(graph, joining->joint->at, joining->a.centre));
   for (int i = 0; i < 2; i++) add_row(joining, triple_dot(graph, separation, joining->across[i]));
-  node slide = add_freedom(joining, "slide", ROLE_SLIDE);
+  node slide = next_freedom(joining);
   add_row(joining, expr_sub(graph, triple_dot(graph, separation, joining->axis), slide));
 }
 
@@ -58,7 +60,7 @@ static void allow_slide(const joining *joining) {
 static void allow_turn(const joining *joining) {
   graph *graph = joining->graph;
   for (int i = 0; i < 2; i++) add_row(joining, triple_dot(graph, joining->turn.v, joining->across[i]));
-  node half = expr_scale(graph, 0.5, add_freedom(joining, "angle", ROLE_ANGLE));
+  node half = expr_scale(graph, 0.5, next_freedom(joining));
   tie_angle(joining, half, joining->turn.w, triple_dot(graph, joining->turn.v, joining->axis));
 }
 
@@ -72,7 +74,7 @@ static void allow_turn(const joining *joining) {
 static void allow_two_turns(const joining *joining) {
   graph *graph = joining->graph;
   triple a = joining->axis;
-  triple b = triple_unit(graph, joining->plan->axis2);
+  triple b = triple_unit(graph, joining->joint->axes[1]);
   triple normal = triple_cross(graph, a, b);
   triple dual = triple_scale(graph, expr_div(graph, NODE_ONE, triple_dot(graph, normal, normal)), normal);
   node s1_s2 = triple_dot(graph, joining->turn.v, dual);
@@ -84,7 +86,7 @@ static void allow_two_turns(const joining *joining) {
   const triple cosines[] = {{{c1_c2, c1_s2}}, {{c1_c2, s1_c2}}};
   const triple sines[] = {{{s1_c2, s1_s2}}, {{c1_s2, s1_s2}}};
   for (int i = 0; i < 2; i++) {
-    node angle = add_freedom(joining, i ? "angle2" : "angle", ROLE_ANGLE);
+    node angle = next_freedom(joining);
     node cosine = triple_dot(graph, cosines[i], cosines[i]);
     cosine = expr_sub(graph, cosine, triple_dot(graph, sines[i], sines[i]));
     tie_angle(joining, angle, cosine, expr_scale(graph, 2, triple_dot(graph, cosines[i], sines[i])));
@@ -95,9 +97,8 @@ static void allow_two_turns(const joining *joining) {
  * force. With f the part on the quaternion q, the moment about the centre is the vector part of (f q*)/2, because a
  * small rotation d changes q by (d q)/2. If B is the ground, the reaction is minus that on A. */
 static void find_reaction(const joining *joining, adjoint *by_position, joint *out) {
-  enum { MOST_ROWS = 6 };
   graph *graph = joining->graph;
-  bool on_b = joining->plan->b != GROUND;
+  bool on_b = joining->joint->b != GROUND;
   const body *body = on_b ? &joining->b : &joining->a;
   node rows[MOST_ROWS];
   node multipliers[MOST_ROWS];
@@ -131,17 +132,17 @@ static void sketch_line(mechanism *mechanism, triple from, triple to) {
 
 static void sketch_joint(const joining *joining) {
   graph *graph = joining->graph;
-  const joint_plan *plan = joining->plan;
+  const joint *joint = joining->joint;
   drawing ball = drawing_new(SHAPE_BALL);
   COPY(ball.numbers, joining->on_b.at, 3);
   for (int side = 0; side < 2; side++) {
     const body *body = side ? &joining->b : &joining->a;
-    if ((side ? plan->b : plan->a) == GROUND) continue;
+    if ((side ? joint->b : joint->a) == GROUND) continue;
     sketch_line(joining->mechanism, body->position, side ? joining->on_b : joining->on_a);
-    node radius = expr_scale(graph, ball_share, triple_length(graph, triple_sub(graph, plan->at, body->centre)));
+    node radius = expr_scale(graph, ball_share, triple_length(graph, triple_sub(graph, joint->at, body->centre)));
     ball.numbers[DRAWING_SECOND] = expr_max(graph, ball.numbers[DRAWING_SECOND], radius);
   }
-  if (plan->kind == JOINT_PRISMATIC || plan->kind == JOINT_CYLINDRICAL)
+  if (joint->kind == JOINT_PRISMATIC || joint->kind == JOINT_CYLINDRICAL)
     sketch_line(joining->mechanism, joining->on_a, joining->on_b);
   PUSH(joining->mechanism->pool, joining->mechanism->sketch, ball);
 }
@@ -153,39 +154,66 @@ static void extend_body(mechanism *mechanism, int index, triple at) {
   body->extent = expr_max(graph, body->extent, triple_length(graph, triple_sub(graph, at, body->centre)));
 }
 
-int joint_add(mechanism *mechanism, const joint_plan *plan, adjoint *by_position) {
+static joining joining_of(mechanism *mechanism, const joint *joint) {
+  joining made = {mechanism, mechanism->graph, joint, .a = body_at(mechanism, joint->a),
+                  .b = body_at(mechanism, joint->b)};
+  made.on_a = body_point(made.graph, &made.a, joint->at);
+  made.on_b = body_point(made.graph, &made.b, joint->at);
+  return made;
+}
+
+static void write_rows(mechanism *mechanism, joint *joint, adjoint *by_position) {
   graph *graph = mechanism->graph;
-  joint_kind kind = plan->kind;
-  joining joining = {.mechanism = mechanism,
-                     .graph = graph,
-                     .plan = plan,
-                     .a = body_at(mechanism, plan->a),
-                     .b = body_at(mechanism, plan->b)};
-  joining.on_a = body_point(graph, &joining.a, plan->at);
-  joining.on_b = body_point(graph, &joining.b, plan->at);
+  joint_kind kind = joint->kind;
+  joining joining = joining_of(mechanism, joint);
+  joining.next = (int[]){joint->row, joint->first};
   joining.turn = quaternion_between(graph, joining.a.attitude, joining.b.attitude);
   if (kind != JOINT_SPHERICAL && kind != JOINT_FIXED) {
-    joining.axis = triple_unit(graph, plan->axis);
+    joining.axis = triple_unit(graph, joint->axes[0]);
     triple_complete(graph, joining.axis, joining.across);
   }
+  if (kind == JOINT_REVOLUTE || kind == JOINT_CYLINDRICAL) allow_turn(&joining);
+  if (kind == JOINT_PRISMATIC || kind == JOINT_FIXED) hold_attitude(&joining);
+  if (kind == JOINT_UNIVERSAL) allow_two_turns(&joining);
+  (kind == JOINT_PRISMATIC || kind == JOINT_CYLINDRICAL ? allow_slide : hold_point)(&joining);
+  find_reaction(&joining, by_position, joint);
+}
+
+void joints_write_rows(mechanism *mechanism, const bool *chosen) {
+  pool *scratch = pool_child(mechanism->pool);
+  adjoint *by_position = adjoint_new(scratch, mechanism->graph, ON(VAR_COORDINATE), NULL);
+  for (int i = 0; i < mechanism->joints.count; i++)
+    if (!chosen || chosen[i]) write_rows(mechanism, &mechanism->joints.items[i], by_position);
+  pool_free(scratch);
+}
+
+int joint_add(mechanism *mechanism, const joint_plan *plan) {
+  static const char *const members[][3] = {[JOINT_REVOLUTE] = {"angle"},
+                                           [JOINT_PRISMATIC] = {"slide"},
+                                           [JOINT_CYLINDRICAL] = {"angle", "slide"},
+                                           [JOINT_UNIVERSAL] = {"angle", "angle2"},
+                                           [JOINT_FIXED] = {NULL}};
+  int index = mechanism->joints.count;
   joint made = {.label = plan->label,
-                .kind = kind,
+                .kind = plan->kind,
                 .a = plan->a,
                 .b = plan->b,
                 .at = plan->at,
                 .axes = {plan->axis, plan->axis2},
                 .first = mechanism->coordinates.count,
-                .row = mechanism->constraints.count};
-  if (kind == JOINT_REVOLUTE || kind == JOINT_CYLINDRICAL) allow_turn(&joining);
-  if (kind == JOINT_PRISMATIC || kind == JOINT_FIXED) hold_attitude(&joining);
-  if (kind == JOINT_UNIVERSAL) allow_two_turns(&joining);
-  (kind == JOINT_PRISMATIC || kind == JOINT_CYLINDRICAL ? allow_slide : hold_point)(&joining);
-  made.freedoms = mechanism->coordinates.count - made.first;
-  made.rows = mechanism->constraints.count - made.row;
-  find_reaction(&joining, by_position, &made);
+                .row = mechanism->constraints.count,
+                .rows = plan->kind == JOINT_SPHERICAL ? 3 : MOST_ROWS,
+                .force = mechanism_add_found(mechanism, (found_value){FOUND_IS_FORCE, .owner = index})};
+  if (plan->kind != JOINT_SPHERICAL)
+    made.torque = mechanism_add_found(mechanism, (found_value){FOUND_IS_TORQUE, .owner = index});
+  for (const char *const *member = members[plan->kind]; *member; member++, made.freedoms++)
+    mechanism_add_coordinate(mechanism, &made.label, *member, strcmp(*member, "slide") ? ROLE_ANGLE : ROLE_SLIDE,
+                             NODE_ZERO);
+  for (int j = 0; j < made.rows; j++) mechanism_add_inner_row(mechanism, &made.label);
   extend_body(mechanism, plan->a, plan->at);
   extend_body(mechanism, plan->b, plan->at);
+  joining joining = joining_of(mechanism, &made);
   sketch_joint(&joining);
   PUSH(mechanism->pool, mechanism->joints, made);
-  return mechanism->joints.count - 1;
+  return index;
 }

@@ -57,8 +57,9 @@ typedef struct {
   label label;
   node value;
   row_kind kind;
-  bool inner;  /* it belongs to a body or a joint, and has that one's label */
-  bool hidden; /* its multiplier has no slot */
+  bool inner;   /* it belongs to a body or a joint, and has that one's label */
+  bool hidden;  /* its multiplier has no slot */
+  bool is_norm; /* it keeps a quaternion a unit */
 } constraint;
 
 typedef struct {
@@ -72,9 +73,10 @@ typedef struct {
   label label;
   int first, row; /* its first coordinate (the centre, then the quaternion), and the row that keeps |q| = 1 */
   node mass;
-  node extent;   /* the largest of its radius of gyration and the distances to its joints */
-  triple centre; /* as built */
-  triple position, omega, rpy;
+  matrix3 inertia, axes; /* the inertia is in the frame of the axes */
+  node extent;           /* the largest of its radius of gyration and the distances to its joints */
+  triple centre;         /* as built */
+  triple position, omega, alpha, rpy;
   quaternion attitude;
   matrix3 rotation;
 } body;
@@ -105,6 +107,13 @@ typedef struct {
   triple at, axes[2]; /* as built */
   triple force, torque;
 } joint;
+
+/* What a variable of the kind VAR_FOUND stands for, in the text. */
+typedef struct {
+  enum { FOUND_IS_FORCE, FOUND_IS_TORQUE, FOUND_IS_ALPHA } kind;
+  int owner, entry; /* a joint or a body, and 0 to 2 */
+  node value;       /* once the bodies are written out */
+} found_value;
 
 typedef struct {
   node condition; /* of parameters */
@@ -139,6 +148,9 @@ typedef struct {
   LIST(body) bodies;
   LIST(derived_value) derived_values;
   LIST(joint) joints;
+  LIST(found_value) found;
+  triple gravity;
+  bool is_written_out; /* the bodies and joints are among the energies and constraints; see bodies.h */
   LIST(requirement) requirements;
   node_list kinetic, potential, dissipation; /* terms */
   loads on_positions, on_velocities;
@@ -150,7 +162,13 @@ typedef struct {
   node_list constant_reads;    /* SEGMENT nodes for the tables that are read at a constant, which folding removes */
   LIST(const char *) warnings; /* from reading the model; every run begins with them */
   node stop;                   /* a condition */
-  node duration;               /* of parameters, or NO_NODE */
+  node duration;               /* of parameters */
 } mechanism;
+
+/* Each gives the mechanism its own copy of some lists, and replaces their expressions. The signals are the parameters,
+ * states, motions, inputs and `stop`. The views are the outputs and drawings. */
+typedef node (*node_mapper)(void *context, node n);
+void mechanism_map_signals(mechanism *mechanism, node_mapper map, void *context);
+void mechanism_map_views(mechanism *mechanism, node_mapper map, void *context);
 
 #endif

@@ -8,6 +8,11 @@ triple triple_of_variables(graph *graph, variable_kind kind, int first) {
   return made;
 }
 
+triple triple_import(importer *importer, triple a) {
+  for (int i = 0; i < 3; i++) a.at[i] = import(importer, a.at[i]);
+  return a;
+}
+
 triple triple_add(graph *graph, triple a, triple b) {
   for (int i = 0; i < 3; i++) a.at[i] = expr_add(graph, a.at[i], b.at[i]);
   return a;
@@ -83,6 +88,45 @@ triple matrix3_apply(graph *graph, matrix3 a, triple x) {
 matrix3 matrix3_product(graph *graph, matrix3 a, matrix3 b) {
   for (int i = 0; i < 3; i++) a.rows[i] = matrix3_apply(graph, matrix3_transpose(b), a.rows[i]);
   return a;
+}
+
+matrix3 matrix3_import(importer *importer, matrix3 a) {
+  for (int i = 0; i < 3; i++) a.rows[i] = triple_import(importer, a.rows[i]);
+  return a;
+}
+
+matrix3 matrix3_add(graph *graph, matrix3 a, matrix3 b) {
+  for (int i = 0; i < 3; i++) a.rows[i] = triple_add(graph, a.rows[i], b.rows[i]);
+  return a;
+}
+
+matrix3 matrix3_symmetric_part(graph *graph, matrix3 a) {
+  for (int i = 0; i < 3; i++)
+    for (int j = 0; j < i; j++)
+      a.rows[i].at[j] = a.rows[j].at[i] = expr_scale(graph, 0.5, expr_add(graph, a.rows[i].at[j], a.rows[j].at[i]));
+  return a;
+}
+
+matrix3 matrix3_conjugate(graph *graph, matrix3 by, matrix3 symmetric) {
+  matrix3 half = matrix3_product(graph, by, symmetric);
+  for (int i = 0; i < 3; i++)
+    for (int j = 0; j <= i; j++)
+      symmetric.rows[i].at[j] = symmetric.rows[j].at[i] = triple_dot(graph, half.rows[i], by.rows[j]);
+  return symmetric;
+}
+
+/* With r the lever and g = moment + m r/2, it gains 2 (r.g) I - r g^T - g r^T. */
+matrix3 inertia_shift(graph *graph, matrix3 inertia, node mass, triple moment, triple lever) {
+  triple mean = triple_add(graph, moment, triple_scale(graph, expr_scale(graph, 0.5, mass), lever));
+  const node *r = lever.at, *g = mean.at;
+  for (int i = 0; i < 3; i++) {
+    int j = (i + 1) % 3, k = (i + 2) % 3;
+    inertia.rows[i].at[i] =
+        expr_add(graph, inertia.rows[i].at[i], expr_scale(graph, 2, two_products(graph, r[j], g[j], 1, r[k], g[k])));
+    inertia.rows[j].at[k] = inertia.rows[k].at[j] =
+        expr_sub(graph, inertia.rows[j].at[k], two_products(graph, r[j], g[k], 1, r[k], g[j]));
+  }
+  return inertia;
 }
 
 node matrix3_trace(graph *graph, matrix3 a) {

@@ -2,7 +2,7 @@
 #ifndef CDAE_MECH_SPATIAL_H
 #define CDAE_MECH_SPATIAL_H
 
-#include "expr/graph.h"
+#include "expr/import.h"
 
 typedef struct {
   node at[3];
@@ -18,6 +18,7 @@ typedef struct {
 } quaternion;
 
 triple triple_of_variables(graph *graph, variable_kind kind, int first);
+triple triple_import(importer *importer, triple a);
 triple triple_add(graph *graph, triple a, triple b);
 triple triple_sub(graph *graph, triple a, triple b);
 triple triple_neg(graph *graph, triple a);
@@ -34,11 +35,19 @@ matrix3 matrix3_identity(void);
 matrix3 matrix3_transpose(matrix3 a);
 matrix3 matrix3_product(graph *graph, matrix3 a, matrix3 b);
 triple matrix3_apply(graph *graph, matrix3 a, triple x);
+matrix3 matrix3_import(importer *importer, matrix3 a);
+matrix3 matrix3_add(graph *graph, matrix3 a, matrix3 b);
+matrix3 matrix3_symmetric_part(graph *graph, matrix3 a);
+matrix3 matrix3_conjugate(graph *graph, matrix3 by, matrix3 symmetric); /* by symmetric by^T */
 node matrix3_trace(graph *graph, matrix3 a);
 
 /* The condition that the symmetric matrix a + shift * I has no negative eigenvalue. */
 node matrix3_is_semidefinite(graph *graph, matrix3 a, node shift);
 
+/* An inertia about a point, taken about another from which that lies at `lever`. `moment` is the first one, m c. */
+matrix3 inertia_shift(graph *graph, matrix3 inertia, node mass, triple moment, triple lever);
+
+static inline node quaternion_part(quaternion q, int i) { return i ? q.v.at[i - 1] : q.w; }
 quaternion quaternion_of_variables(graph *graph, variable_kind kind, int first);
 quaternion quaternion_product(graph *graph, quaternion a, quaternion b);
 quaternion quaternion_between(graph *graph, quaternion a, quaternion b); /* a* b */

@@ -67,7 +67,7 @@ static void refuse_circle(cdae_model *model, const rewriter *rewriter) {
                        : variable.a == VAR_INPUT      ? &mechanism->inputs.items[variable.b].label
                        : variable.a == VAR_STATE_RATE ? &mechanism->states.items[variable.b].label
                                                       : &mechanism->motions.items[variable.b].label;
-  fail_at(&model->trap, CDAE_ERROR_MODEL, label->place, "%s`%s` is defined in terms of itself",
+  fail_at(pool_trap(model->pool), CDAE_ERROR_MODEL, label->place, "%s`%s` is defined in terms of itself",
           variable.a == VAR_PARAMETER || variable.a == VAR_INPUT ? "" : "the rate of ", label->name);
 }
 
@@ -90,7 +90,7 @@ static void resolve_parameters(cdae_model *model, pool *scratch) {
  * must not appear in a force or in an input's law. */
 static void refuse_results(cdae_model *model, node n, const label *label) {
   if (graph_depends(model->graph, n, ON_RESULTS))
-    fail_at(&model->trap, CDAE_ERROR_MODEL, label->place,
+    fail_at(pool_trap(model->pool), CDAE_ERROR_MODEL, label->place,
             "the equation of `%s` uses the rate of a state that depends on a multiplier or an acceleration",
             label->name);
 }

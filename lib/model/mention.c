@@ -22,10 +22,9 @@ const char *model_row_names(const cdae_model *model, pool *pool, const bool *mar
   const mechanism *mechanism = model->mechanism;
   name_list constraints = {0};
   name_list bodies = {0};
-  for (int j = 0, body = 0; j < model->m; j++) {
-    bool of_body = body < mechanism->bodies.count && mechanism->bodies.items[body].row == j;
-    body += of_body;
-    if (marked[j]) add_once(pool, of_body ? &bodies : &constraints, mechanism->constraints.items[j].label.name);
+  for (int j = 0; j < model->m; j++) {
+    const constraint *row = &mechanism->constraints.items[j];
+    if (marked[j]) add_once(pool, row->is_norm ? &bodies : &constraints, row->label.name);
   }
   return joined(pool, constraints.count ? &constraints : &bodies);
 }

@@ -1,6 +1,8 @@
 #include "model/model.h"
 
 #include "base/clock.h"
+#include "expr/build.h"
+#include "mech/bodies.h"
 
 static int take(int *count, int size) {
   *count += size;
@@ -25,6 +27,9 @@ static void lay_out_blocks(cdae_model *model) {
 
 static void lay_out_variables(cdae_model *model) {
   const mechanism *mechanism = model->mechanism;
+  int found = model_is_looped(model)
+                  ? FOUND_OF_A_BODY * model->source->mechanism->bodies.count + FOUND_MASSES + 2 * model->n
+                  : 0;
   int counts[VAR_KINDS] = {[VAR_TIME] = 1,
                            [VAR_COORDINATE] = model->n,
                            [VAR_RATE] = model->n,
@@ -34,6 +39,7 @@ static void lay_out_variables(cdae_model *model) {
                            [VAR_STATE_RATE] = mechanism->states.count,
                            [VAR_MOTION_ACCELERATION] = mechanism->motions.count,
                            [VAR_MULTIPLIER] = model->m,
+                           [VAR_FOUND] = found,
                            [VAR_INPUT] = mechanism->inputs.count,
                            [VAR_PARAMETER] = mechanism->parameters.count,
                            [VAR_SETTING] = model->settings.count,
@@ -42,6 +48,39 @@ static void lay_out_variables(cdae_model *model) {
                            /* studies use the first, and one for each switch */
                            [VAR_WORK] = 2 * model->n + model->m + mechanism->joints.count + 1 + model->switches.count};
   for (int kind = 0; kind < VAR_KINDS; kind++) model->layout.start[kind + 1] = model->layout.start[kind] + counts[kind];
+}
+
+void model_count(cdae_model *model) {
+  const mechanism *mechanism = model->mechanism;
+  model->n = mechanism->coordinates.count;
+  model->m = mechanism->constraints.count;
+  model->state_count = mechanism->states.count + mechanism->motions.count;
+  model->first_state = 2 * model->n; /* in Lagrange's equations, each coordinate has one rate */
+  model->size = model->first_state + model->state_count;
+  model->start_count = model->size + mechanism->derived_values.count;
+  model->hidden = mechanism->bodies.count;
+  for (int i = 0; i < mechanism->joints.count; i++) model->hidden += mechanism->joints.items[i].freedoms;
+}
+
+void model_derive(cdae_model *model, pool *scratch) {
+  lay_out_blocks(model);
+  rewriter *live = model_make_live(model, scratch);
+  for (slot *each = model->slots.items; each < model->slots.items + model->slots.count; each++)
+    if (each->value != NO_NODE) each->value = rewrite(live, each->value);
+  model->slots.items[model_find(model, "system.energy").first].value =
+      expr_add(model->graph, model->live.kinetic, model->live.potential);
+  model_make_twins(model, scratch);
+  lay_out_variables(model);
+}
+
+void model_write_out(cdae_model *model, pool *scratch) {
+  bodies_write_out(model->scope->mechanism);
+  rewriter *found = bodies_found_rewriter(model->mechanism, scratch);
+  for (slot *each = model->slots.items; each < model->slots.items + model->slots.count; each++)
+    if (each->value != NO_NODE) each->value = rewrite(found, each->value);
+  model->read_nodes = model->graph->nodes.count;
+  model->written = lagrange_derive(model->pool, model->mechanism);
+  model_derive(model, scratch);
 }
 
 typedef struct {
@@ -59,9 +98,9 @@ static void build(void *argument) {
   model->handles = shelf_new(model->pool);
   model->recipe = recipe_copy(model->pool, order->recipe);
   if (order->edit) {
-    const cdae_model *original = order->edit->original;
+    const cdae_model *original = model_absolute(order->edit->original, &model->trap);
     atomic_fetch_add(original->other_owners, 1);
-    pool_defer(model->pool, release, (void *)original);
+    pool_defer(model->pool, release, (void *)original->source);
     model->scope =
         scope_copy(model->pool, original->scope, graph_copy_first(model->pool, original->graph, original->read_nodes));
     order->edit->apply(model, order->edit->user);
@@ -69,23 +108,16 @@ static void build(void *argument) {
     model->scope = scope_new(model->pool);
     read_recipe(model->scope, &model->recipe);
   }
-  const mechanism *mechanism = model->mechanism = model->scope->mechanism;
-  model->graph = mechanism->graph;
-  model->read_nodes = model->graph->nodes.count;
-  model->written = lagrange_derive(model->pool, mechanism);
-  model->n = model->written.n;
-  model->m = model->written.m;
-  model->state_count = mechanism->states.count + mechanism->motions.count;
-  model->first_state = 2 * model->n; /* in Lagrange's equations, each coordinate has one rate */
-  model->size = model->first_state + model->state_count;
-  model->start_count = model->size + mechanism->derived_values.count;
-  model->hidden = mechanism->bodies.count;
-  for (int i = 0; i < mechanism->joints.count; i++) model->hidden += mechanism->joints.items[i].freedoms;
-  lay_out_blocks(model);
+  model->source = model;
+  model->mechanism = model->scope->mechanism;
+  model->graph = model->mechanism->graph;
+  model_count(model);
   pool *scratch = pool_child(model->pool);
-  model_make_slots(model, scratch, model_make_live(model, scratch));
-  model_make_twins(model, scratch);
-  lay_out_variables(model);
+  model_make_slots(model, scratch);
+  if (model->mechanism->joints.count && !order->edit)
+    model_formulate(model);
+  else
+    model_write_out(model, scratch);
   pool_free(scratch);
 }
 

@@ -1,10 +1,13 @@
-/* The immutable result of reading and deriving a model. */
+/* The immutable result of reading and deriving a model.
+ *
+ * A model with joints has no equations of its own. It is the *source* of up to two formulations, each a model with the
+ * same slots: in the coordinates of a spanning tree, and in the bodies' own. Any other model is its own source. */
 #ifndef CDAE_MODEL_MODEL_H
 #define CDAE_MODEL_MODEL_H
 
 #include "base/shelf.h"
 #include "lang/read.h"
-#include "mech/lagrange.h"
+#include "mech/tree/reduce.h"
 #include <stdatomic.h>
 
 /* A sign, a floor or a table's segment that affects the motion. In the live equations, switch i is replaced by mode
@@ -66,6 +69,11 @@ struct cdae_model {
   pool *pool;
   atomic_int *other_owners; /* how many edited copies share its texts and names, and so keep it from being freed */
   shelf *handles;           /* of the API's objects that may outlast their sim */
+  const cdae_model *source; /* which alone has the starts, and counts the coordinates and rows as users do */
+  struct formulations *formulations; /* of a source with joints; else NULL */
+  const reduction *reduction;        /* of a formulation in a tree's coordinates; else NULL */
+  bool has_local_forces;   /* of a looped tree: it has no states, and each force reads only its own coordinate */
+  const bool *shapes_tree; /* of each parameter: whether a link's length or axis follows it */
   recipe recipe;
   scope *scope;
   const mechanism *mechanism; /* the scope's */
@@ -118,6 +126,13 @@ typedef struct {
 cdae_model *model_build(const recipe *recipe, const model_edit *edit, cdae_error *error);
 void model_free(cdae_model *model);
 
+/* The formulations of a model's source, which last as long as that. The first is NULL if no tree serves. The second is
+ * derived when it is first asked for, from any thread, and fails the trap if it cannot be. */
+const cdae_model *model_in_tree(const cdae_model *model);
+const cdae_model *model_absolute(const cdae_model *model, trap *trap);
+
+static inline bool model_is_looped(const cdae_model *model) { return model->reduction && model->reduction->is_looped; }
+
 /* The slots of a name; their count is 0 if there are none. */
 slot_range model_find(const cdae_model *model, const char *name);
 _Noreturn void model_refuse_name(const cdae_model *model, trap *trap, const char *name);
@@ -148,6 +163,11 @@ void model_list_table_reads(cdae_model *model, pool *scratch, rewriter *live);
 /* holding.c: `sticks` is of each switch, and `holds` of each equation: whether it does the holding of such a switch. */
 void model_observe_holding(cdae_model *model, pool *scratch, const bool *sticks, const bool *holds);
 void model_make_twins(cdae_model *model, pool *scratch);
-void model_make_slots(cdae_model *model, pool *scratch, rewriter *columns);
+void model_make_slots(cdae_model *model, pool *scratch); /* as written */
+void model_count(cdae_model *model);                     /* the unknowns of its mechanism */
+void model_derive(cdae_model *model, pool *scratch);     /* all that follows from `written` and the slots */
+void model_write_out(cdae_model *model,
+                     pool *scratch);     /* the same, from its mechanism, in the bodies' own coordinates */
+void model_formulate(cdae_model *model); /* a source with joints */
 
 #endif

@@ -1,6 +1,5 @@
 /* Lists the slots: the named values that a caller can read, in the order of a run's columns. */
 #include "base/text.h"
-#include "expr/build.h"
 #include "model/model.h"
 #include <stdlib.h>
 
@@ -39,7 +38,6 @@ typedef struct {
   text name;
   names families;
   LIST(member) members;
-  tangent *in_time;
 } filler;
 
 static void add_member(filler *filler, const char *name, node value, int source) {
@@ -82,12 +80,13 @@ static void add_group(filler *filler, cdae_group group) {
   filler->members.count = 0;
 }
 
-/* Adds the slots of a body's .rpy or .omega, or of their rates. `first` is an index among the derived values. */
+/* Adds the slots of a body's .rpy or .omega, or of .omega'. `first` is an index among the derived values. */
 static void add_derived_values(filler *filler, int first, int primes) {
   cdae_model *model = filler->model;
   for (int k = first; k < first + 3; k++) {
     const derived_value *each = &model->mechanism->derived_values.items[k];
-    add_slot(filler, each->label.name, primes, primes ? tangent_of(filler->in_time, each->value) : each->value,
+    add_slot(filler, each->label.name, primes,
+             primes ? model->mechanism->bodies.items[first / BODY_DERIVED_VALUES].alpha.at[k - first] : each->value,
              primes ? -1 : model->size + k);
   }
 }
@@ -110,21 +109,21 @@ static void add_coordinates(filler *filler, cdae_group group, variable_kind kind
   model->groups[group] = (slot_range){first, model->slots.count - first};
 }
 
-static void add_reaction(filler *filler, const joint *joint, rewriter *columns) {
+static void add_reaction(filler *filler, const joint *joint) {
   for (int i = 0; i < 6; i++)
     add_member(filler,
                string_format(filler->name.pool, "%s.%s[%d]", joint->label.name, i < 3 ? "force" : "torque", i % 3 + 1),
-               rewrite(columns, i < 3 ? joint->force.at[i] : joint->torque.at[i - 3]), joint->row);
+               i < 3 ? joint->force.at[i] : joint->torque.at[i - 3], joint->row);
 }
 
-static void add_multipliers(filler *filler, rewriter *columns) {
+static void add_multipliers(filler *filler) {
   cdae_model *model = filler->model;
   const mechanism *mechanism = model->mechanism;
   const constraint *rows = mechanism->constraints.items;
   for (int j = 0, joint = 0; j < model->m; j++) {
     if (!rows[j].hidden) add_member(filler, rows[j].label.name, graph_variable(model->graph, VAR_MULTIPLIER, j), j);
     if (joint < mechanism->joints.count && mechanism->joints.items[joint].row == j)
-      add_reaction(filler, &mechanism->joints.items[joint++], columns);
+      add_reaction(filler, &mechanism->joints.items[joint++]);
   }
   add_group(filler, CDAE_MULTIPLIERS);
   model->multiplier_places = NEW(model->pool, int, model->m);
@@ -157,11 +156,10 @@ node model_variable(const cdae_model *model, graph *graph, int index) {
   return motion < 0 ? graph_variable(graph, VAR_STATE, state) : graph_variable(graph, VAR_MOTION, motion);
 }
 
-void model_make_slots(cdae_model *model, pool *scratch, rewriter *columns) {
+void model_make_slots(cdae_model *model, pool *scratch) {
   const mechanism *mechanism = model->mechanism;
   graph *graph = model->graph;
-  filler filler = {
-      .model = model, .name.pool = scratch, .families.pool = scratch, .in_time = tangent_in_time(scratch, graph, true)};
+  filler filler = {.model = model, .name.pool = scratch, .families.pool = scratch};
   model->slot_names.pool = model->pool;
   add_slot(&filler, "t", 0, graph_variable(graph, VAR_TIME, 0), -1);
   add_coordinates(&filler, CDAE_COORDINATES, VAR_COORDINATE, 0);
@@ -169,16 +167,14 @@ void model_make_slots(cdae_model *model, pool *scratch, rewriter *columns) {
   for (int i = model->first_state; i < model->size; i++)
     add_member(&filler, model_state_label(model, i)->name, model_variable(model, graph, i), i);
   add_group(&filler, CDAE_STATES);
-  add_multipliers(&filler, columns);
+  add_multipliers(&filler);
   for (int i = 0; i < mechanism->inputs.count; i++)
-    add_member(&filler, mechanism->inputs.items[i].label.name, rewrite(columns, graph_variable(graph, VAR_INPUT, i)),
-               -1);
+    add_member(&filler, mechanism->inputs.items[i].label.name, graph_variable(graph, VAR_INPUT, i), -1);
   add_group(&filler, CDAE_INPUTS);
   for (int i = 0; i < mechanism->outputs.count; i++)
-    add_member(&filler, mechanism->outputs.items[i].label.name, rewrite(columns, mechanism->outputs.items[i].value),
-               -1);
+    add_member(&filler, mechanism->outputs.items[i].label.name, mechanism->outputs.items[i].value, -1);
   add_group(&filler, CDAE_OUTPUTS);
-  add_slot(&filler, "system.energy", 0, expr_add(graph, model->live.kinetic, model->live.potential), -1);
+  add_slot(&filler, "system.energy", 0, NODE_ZERO, -1);
   model->drift_slot = model->slots.count;
   add_slot(&filler, "system.drift", 0, NO_NODE, -1);
   add_slot(&filler, "system.drift", 1, NO_NODE, -1);

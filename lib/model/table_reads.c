@@ -16,7 +16,7 @@ static node_list all_roots(pool *pool, const cdae_model *model) {
   for (int i = 0; i < mechanism->motions.count; i++) PUSH(pool, roots, mechanism->motions.items[i].rate);
   for (int i = 0; i < mechanism->outputs.count; i++) PUSH(pool, roots, mechanism->outputs.items[i].value);
   for (int i = 0; i < mechanism->parameters.count; i++) PUSH(pool, roots, mechanism->parameters.items[i].value);
-  for (int i = 0; i < model->start_count; i++) PUSH(pool, roots, model_start(model, i).value);
+  for (int i = 0; i < model->start_count && !model->reduction; i++) PUSH(pool, roots, model_start(model, i).value);
   for (int i = 0; i < mechanism->inputs.count; i++) {
     const input *each = &mechanism->inputs.items[i];
     node replaced = graph_variable(model->graph, VAR_HELD, model->held.replaced + i);

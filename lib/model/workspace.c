@@ -75,6 +75,10 @@ void workspace_add_terms(workspace *ws) {
   ws->state_rates = ws->energies + 2;
   ws->active = NEW(ws->pool, double, ws->m);
   for (int j = 0; j < ws->m; j++) ws->active[j] = 1;
+  if (model->reduction) {
+    ws->pose = pose_new(ws->pool, model, &ws->engine, ws->x);
+    ws->source_y = NEW(ws->pool, double, model->source->size);
+  }
   pool_free(scratch);
 }
 
@@ -89,6 +93,17 @@ void workspace_constraints(workspace *ws) {
   workspace_mask_rows(ws, ws->violation);
   for (int k = 0; ws->inactive && k < jacobian->count; k++)
     if (ws->active[jacobian->items[k].row] == 0) ws->jacobian[k] = 0;
+}
+
+void workspace_dynamics(workspace *ws) {
+  if (model_is_looped(ws->model)) pose_find_terms(ws->pose);
+  kernel_run(ws->dynamics, ws->x, ws->mass);
+}
+
+const double *workspace_source_y(workspace *ws, const double *y) {
+  if (!ws->pose) return y;
+  pose_to_source(ws->pose, y, ws->source_y);
+  return ws->source_y;
 }
 
 workspace *workspace_new(pool *owner, const cdae_model *model) {
@@ -125,11 +140,13 @@ workspace *workspace_new(pool *owner, const cdae_model *model) {
 
 void workspace_call_laws(workspace *ws, const double *due) {
   const cdae_model *model = ws->model;
+  const double *y = NULL;
   for (int i = 0; i < ws->callbacks.count; i++) {
     const callback *each = &ws->callbacks.items[i];
     bool sampled = model->mechanism->inputs.items[each->first].period != NO_NODE;
     if (due ? !sampled || due[each->first] > just_after(ws->x[0]) : sampled) continue;
-    each->law(each->user, ws->x[0], ws->y, ws->y + ws->n, ws->y + ws->first_state,
+    if (!y) y = workspace_source_y(ws, ws->y);
+    each->law(each->user, ws->x[0], y, y + model->source->n, y + model->source->first_state,
               ws->held + model->held.replacement + each->first);
   }
 }

@@ -5,8 +5,7 @@
 
 #include "base/real.h"
 #include "base/wide.h"
-#include "kernel/kernel.h"
-#include "model/model.h"
+#include "model/pose.h"
 
 /* A function of the caller's that gives some inputs. */
 typedef struct {
@@ -42,8 +41,10 @@ typedef struct {
   double *violation, *violation_rate, *jacobian; /* C, C' and the entries of G */
   kernel *dynamics;
   double *mass, *force, *bias, *momentum, *energies /* kinetic, potential */, *state_rates;
-  double *active; /* 1 for each constraint row that is enforced. Any other has C = C' = G = 0. */
-  int inactive;   /* how many are not */
+  double *active;   /* 1 for each constraint row that is enforced. Any other has C = C' = G = 0. */
+  int inactive;     /* how many are not */
+  pose *pose;       /* of a formulation in a tree's coordinates; else NULL */
+  double *source_y; /* then room for y in the source's */
 } workspace;
 
 workspace *workspace_new(pool *pool, const cdae_model *model);
@@ -64,6 +65,9 @@ static inline void workspace_settings_changed(workspace *ws) { ws->engine.versio
 void nodes_append(pool *pool, node_list *list, const node *nodes, int count);
 void nodes_append_entries(pool *pool, node_list *list, const entry_list *entries);
 
+/* A state in the source's coordinates, after workspace_add_terms. It lasts until the next call. */
+const double *workspace_source_y(workspace *ws, const double *y);
+
 /* Calls the callbacks of the sampled inputs whose time in `due` has come; with NULL, those of the other inputs. */
 void workspace_call_laws(workspace *ws, const double *due);
 
@@ -76,7 +80,7 @@ static inline void workspace_load(workspace *ws, double t, const double *y) {
 /* Sets the inactive rows of C and C', which lie in a row, to 0. */
 void workspace_mask_rows(const workspace *ws, double *violations);
 void workspace_constraints(workspace *ws);
-static inline void workspace_dynamics(workspace *ws) { kernel_run(ws->dynamics, ws->x, ws->mass); }
+void workspace_dynamics(workspace *ws);
 void workspace_mass_diagonal(const workspace *ws, double *diagonal); /* after workspace_dynamics */
 
 static inline void workspace_switching(workspace *ws) { kernel_run(ws->switching, ws->x, ws->arguments); }

@@ -42,7 +42,19 @@ static void choose_channels(film *film) {
     PUSH(film->pool, film->channels, model_variable(model, graph, gauged(model, i)));
 }
 
+/* Plain coordinates are drawn by guesses that read the constraints as they were written. */
+static void choose_formulation(cdae_sim *sim, void *unused) {
+  (void)unused;
+  const mechanism *mechanism = sim_model(sim)->source->mechanism;
+  bool has_plain = false;
+  for (int i = 0; i < mechanism->coordinates.count; i++)
+    has_plain |= mechanism->coordinates.items[i].role == ROLE_PLAIN;
+  if (has_plain && mechanism->drawings.count == 0) sim_use_absolute(sim);
+  sim_evaluate(sim);
+}
+
 film *film_new(pool *pool, cdae_sim *sim) {
+  if (sim_call(sim, choose_formulation, NULL)) fail_with(pool_trap(pool), sim_error(sim));
   film *made = NEW(pool, film, 1);
   *made = (film){.pool = pool, .sim = sim, .ws = workspace_new(pool, sim_model(sim)), .stride = 1};
   made->shapes = scenery_of(pool, sim_model(sim), made->ws->graph);

@@ -8,7 +8,7 @@ enum { MOST_COLUMNS = 600, MOST_TEXT_BYTES = 200000 };
 static const char energy_name[] = "system.energy", drift_name[] = "system.drift";
 
 run_page *run_page_new(pool *pool, cdae_sim *sim, family_list families) {
-  const cdae_model *model = sim_model(sim);
+  const cdae_model *model = sim_model(sim)->source;
   family_list all = {0};
   for (int i = 0; i < families.count; i++)
     if (strcmp(families.items[i].name, energy_name) != 0 && !strstr(families.items[i].name, drift_name))

@@ -134,7 +134,7 @@ drawing_list scenery_of(pool *pool, const cdae_model *model, graph *graph) {
   drawing_list shapes = {0}, balls = {0};
   for (int i = 0; (mechanism->drawings.count || mechanism->sketch.count) && i < model->drawings.count; i++)
     PUSH(pool, shapes, model->drawings.items[i]);
-  if (mechanism->drawings.count) return shapes;
+  if (mechanism->drawings.count || model->reduction) return shapes;
 
   drawing_list points = find_points(pool, model);
   drawing line;

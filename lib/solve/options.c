@@ -8,9 +8,10 @@ const char *const form_names[] = {"index3", "index2", "index1", "baumgarte", "pr
 const char *const solver_names[] = {"ida", "rk", NULL};
 const char *const engine_names[] = {"auto", "native", "interpret", NULL};
 
-enum { TOL, RTOL, ATOL, FORM, BAUMGARTE, KEEP_START, SOLVER, STEP, MAX_STEP, ENGINE };
-static const char *const option_names[] = {"tol",    "rtol", "atol",     "form",   "baumgarte", "keep-start",
-                                           "solver", "step", "max-step", "engine", NULL};
+enum { TOL, RTOL, ATOL, FORM, BAUMGARTE, KEEP_START, SOLVER, STEP, MAX_STEP, FORMULATION, ENGINE };
+static const char *const option_names[] = {"tol",    "rtol", "atol",     "form",        "baumgarte", "keep-start",
+                                           "solver", "step", "max-step", "formulation", "engine",    NULL};
+static const char *const formulation_names[] = {"auto", "absolute", NULL};
 static const char *const truth_names[] = {"0", "1", "false", "true", "off", "on", "no", "yes", NULL};
 
 options options_default(void) { return (options){.rtol = 1e-8, .form = FORM_BAUMGARTE_PROJECTED}; }
@@ -73,6 +74,7 @@ void options_set(trap *trap, options *options, const char *name, const char *val
   case SOLVER: options->solver = value ? (solver)choose(trap, name, solver_names, value) : usual.solver; break;
   case STEP: options->step = value ? positive(trap, name, value) : 0; break;
   case MAX_STEP: options->max_step = value ? positive(trap, name, value) : 0; break;
+  case FORMULATION: options->absolute = value && choose(trap, name, formulation_names, value); break;
   default: options->engine = value ? (engine_choice)choose(trap, name, engine_names, value) : usual.engine;
   }
 }

@@ -25,6 +25,7 @@ typedef struct options {
   bool has_gains;
   double alpha, beta;
   bool keep_start;
+  bool absolute; /* the bodies keep their own coordinates, even where a tree's would serve */
   solver solver;
   double step;     /* 0: adaptive */
   double max_step; /* 0: none */

@@ -20,7 +20,12 @@ cdae_status sim_call(cdae_sim *sim, void (*body)(cdae_sim *, void *), void *argu
 cdae_error *sim_error(const cdae_sim *sim);
 trap *sim_trap(cdae_sim *sim);
 pool *sim_pool(const cdae_sim *sim);
+
+/* Its formulation, once it has settled. That may change with the options. The slots and the source never do. */
 const cdae_model *sim_model(const cdae_sim *sim);
+
+/* For a study that works in the bodies' own coordinates. It sets that option, and goes on from the same state. */
+void sim_use_absolute(cdae_sim *sim);
 
 /* ---- Setting. Nothing is computed until sim_settle, which every reading calls. ---- */
 
@@ -37,7 +42,7 @@ void sim_settle(cdae_sim *sim);
  * goes back to its start, if it has left it. */
 void sim_pose(cdae_sim *sim, const double *variables);
 
-const state *sim_state(cdae_sim *sim);
+const state *sim_state(cdae_sim *sim); /* in the source's coordinates, as a saved one is */
 
 /* Goes on from the saved blocks of a state, in which a parameter may be NaN. Fails, and changes nothing, if that state
  * is further from the constraints than `drift` explains. */
@@ -110,8 +115,8 @@ sim_status sim_inspect(const cdae_sim *sim);
 /* The largest |C| and |C'| at the ends of the steps since the last call, or since the start. */
 void sim_take_drift(cdae_sim *sim, double *drift, double *rate_drift);
 
-/* For each row, whether it depends on others at the present state. NULL if none does. It lasts until the
- * next call of the sim. */
+/* For each of the source's rows, whether it depends on others at the present state. NULL if none does. It lasts until
+ * the next call of the sim. */
 bool *sim_dependent_rows(cdae_sim *sim);
 
 /* The size of each entry of a workspace's y: the geometry's if it gives one, as `is_natural` then says. That may be

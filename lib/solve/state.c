@@ -24,9 +24,9 @@ state *state_new(pool *pool, const cdae_model *model, workspace *home) {
   int parameters = model->mechanism->parameters.count;
   state *made = NEW(pool, state, 1);
   *made = (state){.model = model,
-                  .counts = {1, layout_count(&model->layout, VAR_COORDINATE), layout_count(&model->layout, VAR_RATE),
-                             model->state_count, parameters, parameters, inputs, inputs, inputs, inputs,
-                             model->switches.count, model->m, model->start_count, model->start_count},
+                  .counts = {1, model->n, model->first_state - model->n, model->state_count, parameters, parameters,
+                             inputs, inputs, inputs, inputs, model->switches.count, model->m,
+                             model->source->start_count, model->source->start_count},
                   .y = NEW(pool, double, model->size),
                   .stale = STAGE_START};
   made->blocks[BLOCK_TIME] = &made->t;
@@ -61,6 +61,14 @@ void state_copy(state *to, const state *from, unsigned blocks) {
     block each = (block)__builtin_ctz(blocks);
     wide_copy(to->blocks[each], from->blocks[each], length(from, each));
   }
+}
+
+void state_convert(state *to, const state *from, unsigned blocks, const double *source_y) {
+  state_copy(to, from, blocks & ~(unsigned)FORMULATION_BLOCKS);
+  if (to->model->reduction)
+    pose_from_source(to->model, source_y, to->y);
+  else
+    COPY(to->y, source_y, to->model->size);
 }
 
 void state_clear(state *state, block block) { ZERO(state->blocks[block], length(state, block)); }

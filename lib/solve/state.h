@@ -56,11 +56,18 @@ state *state_new(pool *pool, const cdae_model *model, workspace *home);
 
 /* Sets of blocks. */
 enum { ALL_BLOCKS = ON(BLOCK_COUNT) - 1 };
+/* These differ between two formulations of a model. The requests and the starts are always the source's. */
+enum {
+  FORMULATION_BLOCKS =
+      ON(BLOCK_COORDINATES) | ON(BLOCK_RATES) | ON(BLOCK_STATES) | ON(BLOCK_MODES) | ON(BLOCK_ACTIVE_ROWS)
+};
 unsigned blocks_of_stages(stage after, stage last);
 unsigned blocks_from_caller(void);
 unsigned blocks_saved(void);
 
 void state_copy(state *to, const state *from, unsigned blocks);
+/* As state_copy, from a state of any formulation, whose y in the source's coordinates is given. */
+void state_convert(state *to, const state *from, unsigned blocks, const double *source_y);
 void state_clear(state *state, block block);
 
 /* NaN stands for no value, in an optional block. Setting raises `stale`. */

@@ -57,6 +57,7 @@ static int watch_work(void *user, double t) {
 static void run_measured(cdae_sim *sim, void *argument) {
   const cdae_reference *reference = ((measurement *)argument)->reference;
   sim_reset(sim);
+  sim_use_absolute(sim);
   sim_run(sim, reference->until, reference->every, measure_row, argument);
 }
 

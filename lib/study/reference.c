@@ -54,6 +54,7 @@ static int keep_row(void *user, const double *row) {
 
 static void run_kept(cdae_sim *sim, void *argument) {
   cdae_reference *reference = argument;
+  sim_use_absolute(sim);
   sim_settle(sim);
   reference->natural_rate = sim_inspect(sim).natural_rate;
   sim_run(sim, reference->until, reference->every, keep_row, reference);
@@ -134,7 +135,7 @@ cdae_reference *reference_new(cdae_sim *sim, double until, double every, const i
                               cdae_error *error) {
   cdae_reference *made = handle_new(sizeof *made, error);
   if (!made) return NULL;
-  made->model = sim_model(sim);
+  made->model = sim_model(sim)->source;
   made->until = until;
   made->every = every;
   maker maker = {made, sim, slots, count, *sim_options(sim), INFINITY, false};

@@ -108,7 +108,7 @@ static double *parse(pool *pool, field_list fields, const char *saved) {
 }
 
 void snapshot_restore(cdae_sim *sim, pool *scratch, const char *saved) {
-  state *state = state_new(scratch, sim_model(sim), NULL);
+  state *state = state_new(scratch, sim_model(sim)->source, NULL);
   field_list fields = fields_of(scratch, state);
   const double *values = parse(scratch, fields, saved);
   double drift = 0;

@@ -80,6 +80,7 @@ static void on_piece(tallies *tallies, double t) {
 }
 
 summary *summary_new(pool *pool, cdae_sim *sim, const int *slots, int count) {
+  sim_settle(sim);
   const cdae_model *model = sim_model(sim);
   summary *made = NEW(pool, summary, 1);
   *made = (summary){.sim = sim, .noise = noise_new(pool, model)};

@@ -36,6 +36,7 @@ static const char *length(pool *pool, int count) { return string_format(pool, "%
 
 static void write_files(cdae_sim *sim, void *argument) {
   exported *out = argument;
+  sim_use_absolute(sim);
   const cdae_model *model = sim_model(sim);
   sim_option(sim, "solver", "rk");
   sim_option(sim, "step", "1e-9"); /* so short that it does not limit the gains */

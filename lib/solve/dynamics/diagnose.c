@@ -66,7 +66,8 @@ static int fastest(const flow *flow, const double *y) {
 
 /* The size of the angular velocity of the body that coordinate i is a part of the quaternion of. */
 static double spin_of(const workspace *ws, const double *y, int i) {
-  while (ws->model->mechanism->coordinates.items[i - 1].role == ROLE_ATTITUDE) i--;
+  const coordinate *all = ws->model->mechanism->coordinates.items;
+  while (i > 0 && all[i - 1].role == ROLE_ATTITUDE && all[i - 1].body == all[i].body) i--;
   const double *rates = y + ws->n + i;
   return 2 * hypot(hypot(rates[0], rates[1]), hypot(rates[2], rates[3]));
 }
@@ -95,6 +96,16 @@ static void blame_wrapping_angle(pool *pool, const workspace *ws, const double *
   }
 }
 
+/* The body whose roll, pitch or yaw this node is, or NULL. */
+static const char *body_with_angle(pool *pool, const cdae_model *model, node angle) {
+  const mechanism *source = model->source->mechanism;
+  for (const body *each = source->bodies.items; each < source->bodies.items + source->bodies.count; each++) {
+    const slot *angles = model->slots.items + model_find(model, string_format(pool, "%s.rpy", each->label.name)).first;
+    if (angles[0].value == angle || angles[1].value == angle || angles[2].value == angle) return each->label.name;
+  }
+  return NULL;
+}
+
 /* atan2(y, x) has no derivative where both are 0. Roll and yaw are such angles, at a pitch of 90 degrees. A body
  * that gets past that has both at pi, where they jump. */
 static void blame_angle_at_pole(pool *pool, const workspace *ws, const double *values) {
@@ -107,12 +118,10 @@ static void blame_angle_at_pole(pool *pool, const workspace *ws, const double *v
       if (record.op != OP_ATAN2) continue;
       bool at_pole = hypot(values[record.a], values[record.b]) <= near_pole;
       if (!at_pole && fabs(values[walk.order.items[k]]) <= M_PI - near_cut) continue;
-      const coordinate *own =
-          &model->mechanism->coordinates
-               .items[graph_at(ws->graph, walk_find_variable(ws->graph, walk.order.items[k], ON(VAR_COORDINATE))).b];
-      if (own->role == ROLE_ATTITUDE)
+      const char *body = body_with_angle(pool, model, walk.order.items[k]);
+      if (body)
         fail(pool_trap(pool), CDAE_ERROR_SOLVER,
-             "at t = %.9g, `%s.rpy` %s\nwrite the law with the body's axes or its quaternion", ws->x[0], own->body_name,
+             "at t = %.9g, `%s.rpy` %s\nwrite the law with the body's axes or its quaternion", ws->x[0], body,
              at_pole ? "reaches a pitch of 90 degrees, where roll and yaw have no derivative (gimbal lock)"
                      : "jumps between pi and -pi, as roll and yaw do beyond a pitch of 90 degrees (gimbal lock)");
     }

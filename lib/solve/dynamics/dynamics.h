@@ -38,6 +38,10 @@ struct dynamics {
   bool (*accelerate)(dynamics *self);
   void (*coordinate_rates)(dynamics *self, const double *y, double *out); /* q' = N(q) v; NULL where q' = v */
 
+  /* Optional, where M is not written out: x = (M + diag(added))^-1 x, as at the last `accelerate`. It changes `added`.
+   */
+  void (*solve_stiff)(dynamics *self, double *added, double *x);
+
   /* Replaces z by the least multipliers that apply the same force. */
   void (*least_multipliers)(dynamics *self);
 
@@ -46,8 +50,9 @@ struct dynamics {
   const double *(*project)(dynamics *self);
 };
 
-/* Lagrange's equations in the model's own coordinates, with a multiplier for every constraint row. */
-dynamics *absolute_new(pool *pool, scales *scales, run_log *log);
+dynamics *lagrangian_new(pool *pool, scales *scales, run_log *log); /* for equations that are written out */
+dynamics *looped_new(pool *pool, scales *scales, run_log *log);     /* for a large tree */
+dynamics dynamics_make(pool *pool, scales *scales, run_log *log);   /* for those two: all but the operations */
 
 static inline bool dynamics_accelerate(dynamics *self) {
   if (!self->acceleration_kernel) return self->accelerate(self);

@@ -2,6 +2,7 @@
 
 #include "expr/build.h"
 #include "expr/phases.h"
+#include "mech/tree/recursions.h"
 #include "solve/dynamics/eliminate.h"
 #include "solve/dynamics/saddle.h"
 
@@ -76,12 +77,11 @@ static void finish_carried(pool *pool, const workspace *ws, const int *carried, 
   }
 }
 
-/* [M G^T; G 0] [a; -z] = [force; -feedback] */
-node_list fuse_dynamics(pool *pool, workspace *ws, const plan *plan, bool feeds_back) {
+/* Solves [M G^T; G 0] [a; -z] = [force; -feedback] by a sparse factor. Returns a, z and the pivots, or NULL. */
+static node *by_factor(pool *pool, workspace *ws, const plan *plan, bool feeds_back) {
   const cdae_model *model = ws->model;
   graph *graph = ws->graph;
   int n = ws->n;
-  node_list out = {0};
   const entry *g = model->live.jacobian.items;
   const int *carried = carried_entries(pool, ws, plan->independent);
   bool *kept = NEW(pool, bool, ws->m);
@@ -101,10 +101,10 @@ node_list fuse_dynamics(pool *pool, workspace *ws, const plan *plan, bool feeds_
   for (int j = 0; j < ws->m; j++)
     if (carried[j] >= 0) PUSH(pool, lower, (entry){g[carried[j]].column, g[carried[j]].column, NODE_ONE});
   factored matrix = factor_saddle(pool, ws, &lower, kept);
-  if (!matrix.plan) return out;
+  if (!matrix.plan) return NULL;
 
   const node *feedback = fuse_feedback(pool, ws, feeds_back);
-  node *b = NEW(pool, node, n + ws->m);
+  node *b = NEW(pool, node, n + 2 * ws->m);
   node *known = NEW(pool, node, ws->m); /* parts of z */
   COPY(b, share_phases(pool, graph, model->live.force, n), n);
   for (int j = 0; j < ws->m; j++) {
@@ -116,20 +116,59 @@ node_list fuse_dynamics(pool *pool, workspace *ws, const plan *plan, bool feeds_
   eliminate_solve(pool, &matrix, b);
   finish_carried(pool, ws, carried, feedback, known, b);
 
-  rewriter *solved = rewriter_new(pool, graph, ON_RESULTS);
-  for (int i = 0; i < n + ws->m; i++) {
-    if (i >= n) b[i] = expr_neg(graph, b[i]);
-    if (model->state_count)
-      map_set(&solved->done,
-              i < n ? graph_variable(graph, VAR_ACCELERATION, i) : graph_variable(graph, VAR_MULTIPLIER, i - n), b[i]);
-  }
-  nodes_append(pool, &out, b, n);
-  nodes_append(pool, &out, rewrite_all(solved, pool, model->state_rates, model->state_count), model->state_count);
-  nodes_append(pool, &out, b + n, ws->m);
   for (int j = 0; j < ws->m; j++) {
-    node pivot = matrix.factor[matrix.plan->step[n + j]];
-    PUSH(pool, out, graph_without_sign(graph, pivot));
+    b[n + j] = expr_neg(graph, b[n + j]);
+    b[n + ws->m + j] = graph_without_sign(graph, matrix.factor[matrix.plan->step[n + j]]);
   }
+  return b;
+}
+
+/* The same by the articulated-body recursion, where the only rows are those of balls; else NULL. Along its quaternion
+ * q, a ball's equation is that of its row, so the multiplier is 0. */
+static node *by_recursion(pool *pool, workspace *ws) {
+  const reduction *reduction = ws->model->reduction;
+  if (!reduction || !reduction->tree->added_mass || ws->m > reduction->tree->balls) return NULL;
+  const link_frames *frames = &reduction->frames;
+  graph *graph = ws->graph;
+  int n = ws->n;
+  node *forces = CLONE(pool, node, ws->model->live.force, n);
+  balls_to_speeds(graph, frames, 0.5, forces);
+  node *a = COPY(NEW(pool, node, n + 2 * ws->m),
+                 recursion_solve(pool, graph, frames, reduction->tree->added_mass, forces), n);
+  balls_to_rates(graph, frames, 0.5, a);
+  for (int i = 0; i < n; i++)
+    if (ws->model->mechanism->coordinates.items[i].role == ROLE_PLAIN)
+      a[i] = expr_div(graph, forces[i], reduction->tree->added_mass[i]);
+  for (int j = 0; j < ws->m; j++) {
+    a[n + ws->m + j] = NODE_ONE;
+    for (const entry *g = ws->model->live.jacobian.items + 4L * j, *end = g + 4; g < end; g++)
+      a[g->column] = expr_sub(graph, a[g->column], expr_mul(graph, ws->model->live.bias[j], g->value));
+  }
+  return a;
+}
+
+static int operations(pool *pool, graph *graph, const node *roots, int count) {
+  walk walk = {.pool = pool, .mask = ON_CHANGING};
+  walk_from(&walk, graph, roots, count);
+  return walk.order.count;
+}
+
+node_list fuse_dynamics(pool *pool, workspace *ws, const plan *plan, bool feeds_back) {
+  const cdae_model *model = ws->model;
+  graph *graph = ws->graph;
+  int n = ws->n;
+  node_list out = {0};
+  const node *x = by_factor(pool, ws, plan, feeds_back);
+  const node *other = by_recursion(pool, ws);
+  if (other && (!x || operations(pool, graph, other, n) < operations(pool, graph, x, n))) x = other;
+  if (!x) return out;
+  rewriter *solved = rewriter_new(pool, graph, ON_RESULTS);
+  for (int i = 0; i < n + ws->m && model->state_count; i++)
+    map_set(&solved->done,
+            i < n ? graph_variable(graph, VAR_ACCELERATION, i) : graph_variable(graph, VAR_MULTIPLIER, i - n), x[i]);
+  nodes_append(pool, &out, x, n);
+  nodes_append(pool, &out, rewrite_all(solved, pool, model->state_rates, model->state_count), model->state_count);
+  nodes_append(pool, &out, x + n, 2 * ws->m);
   return out;
 }
 

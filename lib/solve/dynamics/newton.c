@@ -94,7 +94,8 @@ newton *newton_new(pool *owner, flow *flow) {
                    .probes = NEW(owner, double, 3L * ws->size),
                    .stiffness = NEW(owner, double, ws->size - ws->n)};
   made->jacobian = workspace_kernel(ws, owner, place_entries(owner, scratch, made, &entries).items, count, true);
-  bool jointed = ws->model->mechanism->joints.count > 1; /* massless joint coordinates pivot off the diagonal */
+  const reduction *reduction = ws->model->reduction; /* massless joint coordinates pivot off the diagonal */
+  bool jointed = ws->model->source->mechanism->joints.count > 1 && !(reduction && ws->m == reduction->tree->balls);
   made->lu = jointed ? lu_new_off_diagonal(owner, made->size, &made->pattern)
                      : lu_new(owner, made->size, &made->pattern, true);
   if (!jointed && ws->size <= SMALL_STATE) {
@@ -184,6 +185,22 @@ ALWAYS_INLINE double add_stiff_part(long i, long n, double h, double per_h, cons
   return (part * weights[n + i]) * (part * weights[n + i]);
 }
 
+/* Where M is not written out, D and K are diagonal, and (M + h D + h^2 K) da = -(D dv + K dq). The bodies' own inertia
+ * and weight are left out of D and K; they are never stiff at a step that follows the motion. */
+static void solve_by_dynamics(newton *newton, const double *d) {
+  dynamics *dynamics = newton->flow->dynamics;
+  int n = dynamics->nq;
+  double *w = ZERO(newton->w, n);
+  double *added = ZERO(newton->known, n);
+  for (const int *k = newton->diagonal.items; k < newton->diagonal.items + newton->diagonal.count; k++) {
+    int i = newton->pattern.items[*k].row;
+    added[i] += newton->scaled[*k];
+    w[i] -= newton->entries[*k] * d[newton->powers[*k] == 2 ? i : n + i];
+  }
+  if (largest_size(w, n) > 0) dynamics->solve_stiff(dynamics, added, w);
+  for (int i = 0; i < n; i++) w[i] += d[i] * newton->per_h * newton->per_h;
+}
+
 /* First d as if dw were 0, then the solve, and then the part of d that dw adds. */
 WIDE_VECTORS static double solve(newton *newton, double h, const double *restrict slope, double *restrict d) {
   int n = newton->flow->ws->n;
@@ -201,8 +218,12 @@ WIDE_VECTORS static double solve(newton *newton, double h, const double *restric
     known[n + i] = d[i] * per_h - d[n + i];
   }
   for (int i = 2 * n; i < size; i++) known[i] = -(d[i] = h * (results[i - n] - slope[i]));
-  bsr_multiply(newton->has_response ? newton->response : newton->right_side, known, w);
-  if (!newton->has_response) lu_solve(newton->lu, w);
+  if (newton->flow->dynamics->solve_stiff) {
+    solve_by_dynamics(newton, d);
+  } else {
+    bsr_multiply(newton->has_response ? newton->response : newton->right_side, known, w);
+    if (!newton->has_response) lu_solve(newton->lu, w);
+  }
   const double *weights = newton->flow->scales->inverse_tolerance;
   double squares[4] = {0};
   for (long i = 0; i < n - 3; i += 4) {

@@ -1,6 +1,6 @@
 /* The absolute formulation by a pivoted factorisation. It serves where M is not definite, where a fused kernel would be
  * too long, and for impulses and redundant multipliers. */
-#include "solve/dynamics/absolute.h"
+#include "solve/dynamics/lagrangian.h"
 
 /* Multipliers apply no force if what is left of G^T z is below this share of its terms. Without a projection the state
  * is off the constraints, where redundant rows only nearly depend on each other. */
@@ -8,7 +8,7 @@ static const double null_force_if_projected = 1e-6, null_force_if_drifting = 1e-
 static const double least_row_entry = 1e-6;     /* share of a row's size that counts as a term, where its G vanishes */
 static const double converged_gradient = 1e-15; /* as a share of z: rounding */
 
-void pivoted_prepare(absolute *self) {
+void pivoted_prepare(lagrangian *self) {
   workspace *ws = self->dynamics.ws;
   if (!self->with_mass) self->with_mass = saddle_new(self->pool, ws, &ws->model->live.mass);
   if (!self->with_weights) self->with_weights = saddle_new(self->pool, ws, NULL);
@@ -38,14 +38,14 @@ static bool factor(const plan *plan, saddle *saddle, bool only_holonomic) {
   return saddle_factor(saddle, ws->mass);
 }
 
-static bool solve_in_place(absolute *self) {
+static bool solve_in_place(lagrangian *self) {
   if (!factor(&self->dynamics.plan, self->with_mass, false)) return false;
   saddle_solve(self->with_mass);
   return all_finite(self->with_mass->x, self->dynamics.nv + self->dynamics.ws->m);
 }
 
 bool pivoted_solve(dynamics *dynamics, double *x) {
-  absolute *self = (absolute *)dynamics;
+  lagrangian *self = (lagrangian *)dynamics;
   pivoted_prepare(self);
   COPY(self->with_mass->x, x, dynamics->nv + dynamics->ws->m);
   bool solved = solve_in_place(self);
@@ -62,7 +62,7 @@ static double dot(const double *a, const double *b, int count) {
 
 /* The pivots show how near a singular position is. A pivoted factorisation has none that can be compared from step to
  * step, so each gets the smallest eigenvalue of G M^-1 G^T, from one more step of inverse iteration. */
-static void estimate_pivots(absolute *self) {
+static void estimate_pivots(lagrangian *self) {
   const workspace *ws = self->dynamics.ws;
   const double *sizes = self->dynamics.scales->violation;
   double *solved = self->with_mass->x + ws->n;
@@ -80,7 +80,7 @@ static void estimate_pivots(absolute *self) {
 }
 
 bool pivoted_accelerate(dynamics *dynamics) {
-  absolute *self = (absolute *)dynamics;
+  lagrangian *self = (lagrangian *)dynamics;
   workspace *ws = dynamics->ws;
   int n = ws->n;
   double *x = self->with_mass->x;
@@ -105,7 +105,7 @@ bool pivoted_accelerate(dynamics *dynamics) {
 
 /* out = N w. The columns of N span the multipliers that apply no force: each is 1 on a redundant row, and on the
  * independent rows whatever cancels that row's force. */
-static void times_null_basis(const absolute *self, const double *w, double *out) {
+static void times_null_basis(const lagrangian *self, const double *w, double *out) {
   const workspace *ws = self->dynamics.ws;
   const entry_list *jacobian = &ws->model->live.jacobian;
   double *x = ZERO(self->with_weights->x, ws->n + ws->m);
@@ -115,7 +115,7 @@ static void times_null_basis(const absolute *self, const double *w, double *out)
 }
 
 /* out = N^T z */
-static void times_null_transpose(const absolute *self, const double *z, double *out) {
+static void times_null_transpose(const lagrangian *self, const double *z, double *out) {
   const workspace *ws = self->dynamics.ws;
   const entry_list *jacobian = &ws->model->live.jacobian;
   double *x = ZERO(self->with_weights->x, ws->n);
@@ -129,7 +129,7 @@ static void times_null_transpose(const absolute *self, const double *z, double *
 }
 
 /* False where a redundant row has become independent without drifting, as after a start at a dead centre. */
-static bool applies_no_force(const absolute *self, const double *z) {
+static bool applies_no_force(const lagrangian *self, const double *z) {
   const workspace *ws = self->dynamics.ws;
   const scales *scales = self->dynamics.scales;
   const entry_list *jacobian = &ws->model->live.jacobian;
@@ -147,7 +147,7 @@ static bool applies_no_force(const absolute *self, const double *z) {
 
 /* Minimises |z - N w| by conjugate gradients. In exact arithmetic they end after one step for each redundant row. */
 void pivoted_least_multipliers(dynamics *dynamics) {
-  absolute *self = (absolute *)dynamics;
+  lagrangian *self = (lagrangian *)dynamics;
   int m = dynamics->ws->m;
   if (!dynamics->plan.redundant) return;
   workspace_constraints(dynamics->ws);
@@ -170,7 +170,7 @@ void pivoted_least_multipliers(dynamics *dynamics) {
   }
 }
 
-bool pivoted_project(absolute *self) {
+bool pivoted_project(lagrangian *self) {
   workspace *ws = self->dynamics.ws;
   double *x = self->with_weights->x;
   for (int rates = 0; rates < 2; rates++) {

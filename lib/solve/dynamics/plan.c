@@ -175,6 +175,25 @@ static int find_weak(pool *pool, int n, const triangle *matrix, const double *pe
   return count;
 }
 
+void plan_refuse_undetermined(pool *pool, const workspace *ws, const bool *marks) {
+  int first = 0;
+  while (first < ws->n - 1 && !marks[first]) first++;
+  const coordinate *blamed = &ws->model->mechanism->coordinates.items[first];
+  fail_at(
+      pool_trap(pool), CDAE_ERROR_START, blamed->label.place,
+      "nothing determines the motion of %s at t = %.9g: no kinetic energy resists it, and no constraint holds it\n%s",
+      model_coordinate_names(ws->model, pool, marks, ""), ws->x[0],
+      blamed->role == ROLE_PLAIN ? "give it a mass or a constraint; if this pose is a pole of your angles, start "
+                                   "elsewhere; for a first-order equation, use a `state`"
+                                 : "give the body mass and inertia, or a joint that holds it; a rod between two ball "
+                                   "joints needs inertia about its length, or a universal joint at one end");
+}
+
+void plan_warn_of_negative_mass(run_log *log, const workspace *ws, int coordinate) {
+  log_warn(log, WARN_NEGATIVE_MASS, "the kinetic energy is negative for a motion of `%s`; check its sign",
+           ws->model->mechanism->coordinates.items[coordinate].label.name);
+}
+
 /* The motion is determined if no change of the accelerations escapes both M and G. */
 static void refuse_undetermined(pool *pool, const scales *scales, const bool *kept, const double *peers,
                                 const double *mass) {
@@ -201,17 +220,7 @@ static void refuse_undetermined(pool *pool, const scales *scales, const bool *ke
   rank_normalise(pool, &stacked, NULL, null_row);
   if (rank_select(pool, &stacked, null_pivot, ws->n, marks) == ws->n) return;
   rank_involved(pool, &stacked, null_combination, share_of_coordinate, marks);
-  int first = 0;
-  while (first < ws->n - 1 && !marks[first]) first++;
-  const coordinate *blamed = &ws->model->mechanism->coordinates.items[first];
-  fail_at(
-      pool_trap(pool), CDAE_ERROR_START, blamed->label.place,
-      "nothing determines the motion of %s at t = %.9g: no kinetic energy resists it, and no constraint holds it\n%s",
-      model_coordinate_names(ws->model, pool, marks, ""), ws->x[0],
-      blamed->role == ROLE_PLAIN ? "give it a mass or a constraint; if this pose is a pole of your angles, start "
-                                   "elsewhere; for a first-order equation, use a `state`"
-                                 : "give the body mass and inertia, or a joint that holds it; a rod between two ball "
-                                   "joints needs inertia about its length, or a universal joint at one end");
+  plan_refuse_undetermined(pool, ws, marks);
 }
 
 /* Finds how much rounding moves each body. The forces on a light body are sums that hold its heavy neighbours' forces,
@@ -222,7 +231,7 @@ static void find_blur(pool *pool, const scales *scales, run_log *log, const tria
   workspace *ws = scales->ws;
   const mechanism *mechanism = ws->model->mechanism;
   int n = ws->n;
-  if (mechanism->joints.count == 0) return;
+  if (ws->model->source->mechanism->joints.count == 0 || ws->m == 0) return;
   const ldl_plan *ldl = ldl_analyse(pool, n, n, &matrix->pattern, dense_work);
   double *x = NEW(pool, double, n);
   const double *factor = ldl_factor(pool, ldl, matrix->values.items, x);
@@ -236,9 +245,9 @@ static void find_blur(pool *pool, const scales *scales, run_log *log, const tria
   }
   bool *blurred = NEW(pool, bool, n);
   double worst = 0;
-  for (int b = 0; b < mechanism->bodies.count; b++) {
-    int first = mechanism->bodies.items[b].first;
-    double *parts = scales->blur + first + 3;
+  for (int first = 0; first < n; first += mechanism->coordinates.items[first].role == ROLE_ATTITUDE ? 4 : 1) {
+    if (mechanism->coordinates.items[first].role != ROLE_ATTITUDE) continue;
+    double *parts = scales->blur + first;
     parts[0] = parts[1] = parts[2] = parts[3] = largest_size(parts, 4);
     blurred[first] = parts[0] > larger(notable_blur, scales->options->rtol);
     if (blurred[first]) worst = larger(parts[0], worst);
@@ -290,7 +299,5 @@ void plan_mass(pool *scratch, const scales *scales, run_log *log, plan *plan) {
         ws->model->mechanism->coordinates.items[each.row].role == ROLE_PLAIN)
       negative = each.row;
   }
-  if (negative >= 0)
-    log_warn(log, WARN_NEGATIVE_MASS, "the kinetic energy is negative for a motion of `%s`; check its sign",
-             ws->model->mechanism->coordinates.items[negative].label.name);
+  if (negative >= 0) plan_warn_of_negative_mass(log, ws, negative);
 }

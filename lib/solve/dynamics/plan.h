@@ -22,6 +22,9 @@ void plan_rows(pool *scratch, const scales *scales, int most, bool prefer_kept, 
 /* Fills the rest of the plan, and the penalties. Fails by name if nothing determines a coordinate's motion. */
 void plan_mass(pool *scratch, const scales *scales, run_log *log, plan *plan);
 
+_Noreturn void plan_refuse_undetermined(pool *pool, const workspace *ws, const bool *marks);
+void plan_warn_of_negative_mass(run_log *log, const workspace *ws, int coordinate);
+
 /* Marks the rows that depend on each other; unless `exactly`, those that come nearest to it. `among` may be NULL. */
 bool *dependent_constraints(pool *scratch, const scales *scales, const bool *among, bool exactly);
 

@@ -44,7 +44,7 @@ WIDE_VECTORS static void track(scales *scales, const double *y) {
   /* The flags are constants: a load under a condition is very slow on some processors where a page is untouched. */
   if (scales->options->atol > 0) {
     track_range(scales, y, 0, ws->size, scales->options->atol, false, true);
-  } else if (scales->amplification > 0 || ws->model->mechanism->joints.count > 0) {
+  } else if (scales->amplification > 0 || (ws->m && ws->model->source->mechanism->joints.count)) {
     track_range(scales, y, 0, ws->n, 0, true, true);
     track_range(scales, y, ws->n, ws->size, 0, false, true);
   } else {

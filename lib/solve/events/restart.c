@@ -117,13 +117,18 @@ static void set_gains(const flow *flow) {
   ws->settings[ws->model->settings.beta] = given ? options->beta : gain;
 }
 
+bool *events_dependent_rows(events *events, pool *scratch) {
+  const scales *scales = events->tree_start ? tree_start_absolute_scales(events->tree_start) : events->flow->scales;
+  return dependent_constraints(scratch, scales, NULL, true);
+}
+
 /* `goes_on`: the motion is the one that the last scales were found for. */
 static void make_plan(events *events, bool goes_on) {
   flow *flow = events->flow;
-  const cdae_model *model = flow->ws->model;
+  const cdae_model *model = flow->ws->model->source;
   (goes_on ? scales_update : scales_find)(flow->scales);
   set_gains(flow);
-  flow->dynamics->choose(flow->dynamics, model->m, false);
+  flow->dynamics->choose(flow->dynamics, flow->ws->m, false);
   timing_restart(events->timing, events->state->t, true);
   int spare = flow->dynamics->plan.redundant;
   if (spare <= events->on_plan(events->user) || flow->log->warned[WARN_REDUNDANT]) return;
@@ -132,7 +137,7 @@ static void make_plan(events *events, bool goes_on) {
   log_warn(flow->log, WARN_REDUNDANT,
            "%d of the %d constraints %s redundant, so rigid parts leave the %s %s arbitrary; %s", spare,
            model->m - model->hidden, spare == 1 ? "is" : "are", has_joints ? "reactions of" : "multipliers",
-           model_row_names(model, scratch, dependent_constraints(scratch, flow->scales, NULL, true)),
+           model_row_names(model, scratch, events_dependent_rows(events, scratch)),
            has_joints ? "one valid choice is given" : "those with the least sum of squares are given");
 }
 

@@ -3,7 +3,7 @@
 #ifndef CDAE_SOLVE_RESTART_H
 #define CDAE_SOLVE_RESTART_H
 
-#include "solve/assembly/assemble.h"
+#include "solve/assembly/tree_start.h"
 #include "solve/events/crossing.h"
 #include "solve/events/hidden.h"
 #include "solve/events/sampler.h"
@@ -41,6 +41,7 @@ typedef struct events {
   state *state;
   flow *flow;
   assembler *assembler;
+  tree_start *tree_start; /* set by the caller, for a formulation in a tree's coordinates */
   modes *modes;
   sampler *sampler;
   timing *timing;
@@ -68,6 +69,9 @@ event events_within(events *events, stepper *stepper, double from, event end);
 
 /* Where no step can be made from y: whether that is EVENT_DEAD_END. */
 bool events_end_here(events *events, double t, const double *y);
+
+/* Marks the source's rows that depend on each other at the workspace's state. */
+bool *events_dependent_rows(events *events, pool *scratch);
 
 /* Whether the form needs EVENT_VIOLATION before the solver's first step. */
 bool events_must_project(events *events);

@@ -76,6 +76,7 @@ void sim_results_at(cdae_sim *sim, double t, const double *y) {
   }
   if (finite) sim->dynamics->least_multipliers(sim->dynamics);
   dynamics_publish(sim->dynamics);
+  if (model_is_looped(sim->model)) pose_find_bodies(sim->ws->pose);
 }
 
 static void track(cdae_sim *sim, const double *y) {

@@ -3,6 +3,7 @@
 
 /* The rows of C and G go in the order of the multipliers' slots. */
 void sim_equations(cdae_sim *sim, double *M, double *b, double *C, double *G) {
+  sim_use_absolute(sim);
   sim_settle(sim);
   const cdae_model *model = sim->model;
   workspace *ws = sim->ws;
@@ -29,6 +30,7 @@ void sim_equations(cdae_sim *sim, double *M, double *b, double *C, double *G) {
 }
 
 static dae *present_dae(cdae_sim *sim) {
+  sim_use_absolute(sim);
   sim_settle(sim);
   if (sim->events->sampler->kernel)
     fail(&sim->trap, CDAE_ERROR_USAGE,

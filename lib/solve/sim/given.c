@@ -1,6 +1,5 @@
 #include "solve/sim/given.h"
 
-static const double default_duration = 10;
 static const double shortest_period = 1e-30; /* far above FIRST_INSTANT, so that samples are different instants */
 
 static bool has_constant_limits(const graph *graph, const input *each) {
@@ -9,7 +8,7 @@ static bool has_constant_limits(const graph *graph, const input *each) {
 }
 
 given *given_new(pool *owner, workspace *ws) {
-  const cdae_model *model = ws->model;
+  const cdae_model *model = ws->model->source;
   const mechanism *mechanism = model->mechanism;
   const input *inputs = mechanism->inputs.items;
   int count = mechanism->inputs.count;
@@ -17,19 +16,20 @@ given *given_new(pool *owner, workspace *ws) {
   pool *pool = workspace_scratch(ws);
   node_list roots = {0};
   for (int i = 0; i < model->start_count; i++) PUSH(pool, roots, model_start(model, i).value);
-  PUSH(pool, roots, mechanism->duration == NO_NODE ? graph_constant(ws->graph, default_duration) : mechanism->duration);
+  PUSH(pool, roots, mechanism->duration);
   for (int i = 0; i < count; i++) PUSH(pool, roots, inputs[i].period == NO_NODE ? NODE_ZERO : inputs[i].period);
   for (int i = 0; i < count; i++)
-    PUSH(pool, roots, has_constant_limits(ws->graph, &inputs[i]) ? inputs[i].low : NODE_ZERO);
+    PUSH(pool, roots, has_constant_limits(model->graph, &inputs[i]) ? inputs[i].low : NODE_ZERO);
   for (int i = 0; i < count; i++)
-    PUSH(pool, roots, has_constant_limits(ws->graph, &inputs[i]) ? inputs[i].high : NODE_ZERO);
+    PUSH(pool, roots, has_constant_limits(model->graph, &inputs[i]) ? inputs[i].high : NODE_ZERO);
   for (int i = 0; i < built; i++)
     PUSH(pool, roots, i < model->n ? mechanism->coordinates.items[i].as_built : NODE_ZERO);
   for (int i = 0; i < mechanism->requirements.count; i++) PUSH(pool, roots, mechanism->requirements.items[i].condition);
   given *made = NEW(owner, given, 1);
-  *made =
-      (given){ws, workspace_kernel(ws, owner, model->parameters, mechanism->parameters.count, false),
-              workspace_kernel(ws, owner, roots.items, roots.count, false), .starts = NEW(owner, double, roots.count)};
+  *made = (given){ws, workspace_kernel(ws, owner, ws->model->parameters, mechanism->parameters.count, false),
+                  kernel_new(owner, &ws->engine,
+                             tape_build(owner, model->graph, &ws->model->layout, roots.items, roots.count), false),
+                  .starts = NEW(owner, double, roots.count)};
   made->duration = made->starts + model->start_count;
   made->periods = made->duration + 1;
   made->lows = made->periods + count;
@@ -41,7 +41,7 @@ given *given_new(pool *owner, workspace *ws) {
 
 void given_evaluate(given *given) {
   workspace *ws = given->ws;
-  const mechanism *mechanism = ws->model->mechanism;
+  const mechanism *mechanism = ws->model->source->mechanism;
   trap *trap = pool_trap(ws->pool);
   workspace_settings_changed(ws);
   kernel_run(given->parameters, ws->x, ws->parameters);

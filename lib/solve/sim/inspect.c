@@ -48,8 +48,7 @@ void sim_share(const cdae_sim *sim, workspace *into) {
 
 bool *sim_dependent_rows(cdae_sim *sim) {
   sim_load(sim, false);
-  return sim->dynamics->plan.redundant ? dependent_constraints(workspace_scratch(sim->ws), sim->scales, NULL, true)
-                                       : NULL;
+  return sim->dynamics->plan.redundant ? events_dependent_rows(sim->events, workspace_scratch(sim->ws)) : NULL;
 }
 
 bool sim_fuse(cdae_sim *sim, pool *pool, workspace *ws, node_list *accelerations, node_list *projection) {

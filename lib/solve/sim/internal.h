@@ -20,7 +20,9 @@ struct cdae_sim {
   cdae_error error;   /* of the last call that failed */
   cdae_error failure; /* that ended the last advance. It stands until something is set. */
   pool *pool;
-  const cdae_model *model;
+  const cdae_model *model; /* the formulation that the parts are for; the source until there are some */
+  bool may_reformulate;    /* what decides the formulation has changed */
+  bool left_tree;          /* the bodies have been moved as no tree can, since the last reset */
   options options;
   run_log log;
   double earlier_drift[2]; /* before the last sim_take_drift */
@@ -29,7 +31,9 @@ struct cdae_sim {
   double setup_seconds, solve_seconds;
 
   /* The parts, which sim_equip makes when they are first needed. Until then, `state` is NULL. */
+  pool *parts;
   state *state;
+  state *source_state; /* room for it in the source's coordinates; without a tree, the same */
   state *undo; /* the blocks as they were before the sets that wait; it holds those of the stages up to its `stale` */
   workspace *ws;
   given *given;
@@ -37,6 +41,7 @@ struct cdae_sim {
   dynamics *dynamics;
   flow *flow;
   assembler *assembler;
+  tree_start *tree_start; /* NULL without a tree */
   events *events;
   singular *singular;
   table_watch *tables; /* NULL if the model reads none */
@@ -67,8 +72,11 @@ struct cdae_sim {
   bool row_is_current;
 };
 
-/* sim.c */
+/* formulate.c */
 void sim_equip(cdae_sim *sim);
+void sim_leave_tree(cdae_sim *sim); /* until the next reset */
+
+/* sim.c */
 pool *sim_option_pool(cdae_sim *sim);
 void sim_drop_option_pool(cdae_sim *sim);
 static inline bool sim_started(const cdae_sim *sim) { return sim->state && sim->state->stale < STAGE_START; }

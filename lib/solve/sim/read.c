@@ -70,10 +70,13 @@ void sim_visit(cdae_sim *sim, double t) {
 double sim_time(const cdae_sim *sim) { return sim->state ? sim->state->t : 0; }
 
 void sim_read(cdae_sim *sim, slot_range slots, double *values) {
-  const cdae_model *model = sim->model;
   sim_settle(sim);
+  const cdae_model *model = sim->model;
   for (int i = 0; i < slots.count; i++) {
-    int index = model_start_index(model, slots.first + i);
+    node value = model->slots.items[slots.first + i].value;
+    int index = -1;
+    if (slots.first + i > 0 && value != NO_NODE && graph_op(model->graph, value) == OP_VARIABLE)
+      index = model->layout.start[graph_at(model->graph, value).a] + graph_at(model->graph, value).b - 1;
     if (index < 0 || index >= model->size) {
       COPY(values, sim_row(sim) + slots.first, slots.count);
       return;

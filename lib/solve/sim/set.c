@@ -16,6 +16,7 @@ const options *sim_options(const cdae_sim *sim) { return &sim->options; }
 
 void sim_set_options(cdae_sim *sim, const options *options) {
   sim->options = *options;
+  sim->may_reformulate = true;
   if (sim->state) invalidate(sim, STAGE_PLAN);
   sim_drop_option_pool(sim);
 }
@@ -32,7 +33,7 @@ typedef struct {
 } target;
 
 static target target_of(const cdae_sim *sim, int slot) {
-  const cdae_model *model = sim->model;
+  const cdae_model *model = sim->model->source;
   int input = slot - model->groups[CDAE_INPUTS].first;
   int parameter = slot - model->groups[CDAE_PARAMETERS].first;
   if (input >= 0 && input < model->groups[CDAE_INPUTS].count) return (target){BLOCK_HELD_INPUTS, input};
@@ -89,6 +90,10 @@ void sim_write(cdae_sim *sim, slot_range slots, const double *values) {
   for (int i = 0; i < slots.count; i++) {
     target target = target_of(sim, slots.first + i);
     if (values && is_set_already(sim, target, values[i])) continue;
+    /* Where the links change in mid-run, the bodies keep their momentum, and the joints' rates do not stay. */
+    if (sim->advanced && target.block == BLOCK_SET_PARAMETERS && sim->model->reduction &&
+        sim->model->shapes_tree[target.index])
+      sim_leave_tree(sim);
     invalidate(sim, block_kinds[target.block].stage);
     if (target.block == BLOCK_HELD_INPUTS) {
       drop_callback(sim, target.index);
@@ -121,7 +126,8 @@ void sim_law(cdae_sim *sim, slot_range slots, cdae_law law, void *user) {
 
 /* Starts and parameters that a caller has set stay, and so do callbacks. */
 void sim_reset(cdae_sim *sim) {
-  sim->advanced = false;
+  sim->may_reformulate |= sim->left_tree;
+  sim->advanced = sim->left_tree = false;
   sim->failure.status = CDAE_OK;
   log_clear(&sim->log);
   ZERO(sim->earlier_drift, 2);

@@ -6,6 +6,7 @@
 /* A saved state may miss a constraint by twice its recorded drift, and by this share of the constraint's size, which is
  * what a start may miss it by. */
 static const double saved_miss = 1e-9;
+static const double saved_miss_of_tree = 1e-12; /* of its largest coordinate: the rounding along a long chain */
 
 void sim_evaluate(cdae_sim *sim) {
   sim_equip(sim);
@@ -26,11 +27,20 @@ double sim_given_start(const cdae_sim *sim, int index) {
 }
 
 bool sim_start_is_held(const cdae_sim *sim, int index) {
-  return !isnan(state_get(sim->state, BLOCK_STARTS, index)) || model_start(sim->model, index).held;
+  return !isnan(state_get(sim->state, BLOCK_STARTS, index)) || model_start(sim->model->source, index).held;
+}
+
+/* Leaves the result in the state. */
+static void assemble_state(cdae_sim *sim, const assembly *assembly) {
+  if (sim->tree_start)
+    tree_start_assemble(sim->tree_start, assembly);
+  else
+    assemble(sim->assembler, assembly);
+  COPY(sim->state->y, sim->ws->y, sim->model->size);
 }
 
 static void assemble_start(cdae_sim *sim) {
-  const cdae_model *model = sim->model;
+  const cdae_model *model = sim->model->source;
   log_clear(&sim->log);
   for (int i = 0; i < model->mechanism->warnings.count; i++)
     log_warn(&sim->log, WARN_EACH, "%s", model->mechanism->warnings.items[i]);
@@ -47,23 +57,24 @@ static void assemble_start(cdae_sim *sim) {
   sim_rewind(sim);
   for (const sim_observer *each = &sim->observers; each; each = each->next)
     if (each->on_start) each->on_start(each->user);
-  assemble(sim->assembler, &(assembly){sim->given->as_built, sim->spare, sim->held, true, sim->options.keep_start});
-  COPY(sim->state->y, sim->ws->y, model->size);
+  assemble_state(sim, &(assembly){sim->given->as_built, sim->spare, sim->held, true, sim->options.keep_start});
   sim->events->loose = sim->options.keep_start;
 }
 
 /* Moves the state as little as it can. With `requests`, what the caller has set is held. */
 static void assemble_present(cdae_sim *sim, bool requests) {
   state *state = sim->state;
-  for (int i = 0; i < sim->model->start_count; i++) {
+  const cdae_model *source = sim->model->source;
+  const double *present = COPY(sim->source_state->y, workspace_source_y(sim->ws, state->y), source->size);
+  for (int i = 0; i < source->start_count; i++) {
     double request = requests ? state_get(state, BLOCK_REQUESTS, i) : NAN;
     sim->held[i] = !isnan(request);
-    sim->spare[i] = sim->held[i] ? request : i < sim->model->size ? state->y[i] : 0;
+    sim->spare[i] = sim->held[i] ? request : i < source->size ? present[i] : 0;
   }
-  workspace_load(sim->ws, state->t, sim->spare);
-  assemble(sim->assembler, &(assembly){state->y, sim->spare, sim->held, false, false});
-  COPY(state->y, sim->ws->y, sim->model->size);
-  if (requests) scales_forget_peaks(sim->scales, sim->held); /* the new motion may be far smaller than the old */
+  workspace_load(sim->ws, state->t, sim->tree_start ? state->y : sim->spare);
+  assemble_state(sim, &(assembly){present, sim->spare, sim->held, false, false});
+  if (requests) /* the new motion may be far smaller than the old */
+    scales_forget_peaks(sim->scales, sim->tree_start ? NULL : sim->held);
 }
 
 static bool any_request(const cdae_sim *sim, int first, int end) {
@@ -75,7 +86,7 @@ static bool any_request(const cdae_sim *sim, int first, int end) {
 /* A parameter acts as a switch does: where it closes a constraint, the momentum is kept. That has no meaning if the
  * caller also moves the mechanism by hand. */
 static void act_on_sets(cdae_sim *sim) {
-  const cdae_model *model = sim->model;
+  const cdae_model *model = sim->model->source;
   const state *state = sim->state;
   bool requests = any_request(sim, 0, model->start_count);
   size_t bytes = (size_t)state->counts[BLOCK_PARAMETERS] * sizeof(double);
@@ -148,7 +159,7 @@ void sim_settle(cdae_sim *sim) {
 
 void sim_pose(cdae_sim *sim, const double *variables) {
   if (sim->advanced) sim_reset(sim);
-  sim_equip(sim);
+  sim_use_absolute(sim);
   sim->state->stale = STAGE_START;
   COPY(sim->ws->x, variables, sim->model->layout.start[VAR_WORK]);
   workspace_settings_changed(sim->ws);
@@ -158,14 +169,26 @@ void sim_pose(cdae_sim *sim, const double *variables) {
 
 const state *sim_state(cdae_sim *sim) {
   sim_settle(sim);
-  return sim->state;
+  if (sim->tree_start)
+    state_convert(sim->source_state, sim->state, ALL_BLOCKS, workspace_source_y(sim->ws, sim->state->y));
+  return sim->source_state;
 }
 
 typedef struct {
   cdae_sim *sim;
   const state *saved;
   double drift;
+  pool *scratch;
 } restoring;
+
+static void refuse_unless_in_tree(cdae_sim *sim, const double *saved) {
+  const double *found = workspace_source_y(sim->ws, sim->state->y);
+  int n = sim->model->source->n;
+  double largest = largest_size(saved, n);
+  for (int i = 0; i < n; i++)
+    if (!(fabs(found[i] - saved[i]) <= saved_miss_of_tree * largest))
+      fail(&sim->trap, CDAE_ERROR_USAGE, "the saved state is off the joints");
+}
 
 /* The solver starts afresh, so what follows does not depend on what the sim did before. */
 static void put_back(void *argument) {
@@ -173,7 +196,7 @@ static void put_back(void *argument) {
   cdae_sim *sim = restoring->sim;
   state *state = sim->state;
   sim_rewind(sim);
-  state_copy(state, restoring->saved, blocks_saved());
+  state_convert(state, restoring->saved, blocks_saved(), restoring->saved->y);
   state_clear(state, BLOCK_REQUESTS);
   sim_mark_laws(sim);
   given_evaluate(sim->given);
@@ -185,6 +208,7 @@ static void put_back(void *argument) {
     given_evaluate(sim->given);
   }
   options_check(&sim->trap, &sim->options);
+  if (sim->tree_start) refuse_unless_in_tree(sim, restoring->saved->y);
   state->stale = STAGE_PLAN;
   redo_stages(sim);
   workspace_load(sim->ws, state->t, state->y);
@@ -196,15 +220,30 @@ static void put_back(void *argument) {
 }
 
 /* After a failure, sets that wait and a start that is not yet found stay as they were. */
-void sim_restore(cdae_sim *sim, pool *scratch, const state *saved, double drift) {
-  sim_equip(sim);
-  state *before = state_new(scratch, sim->model, NULL);
+static void restore(void *argument) {
+  const restoring *restoring = argument;
+  cdae_sim *sim = restoring->sim;
+  state *before = state_new(restoring->scratch, sim->model, NULL);
   state_copy(before, sim->state, ALL_BLOCKS);
   before->stale = sim->state->stale;
   sim->row_is_current = false;
-  if (trap_run(&sim->trap, put_back, &(restoring){sim, saved, drift}))
-    roll_back(sim, before, ALL_BLOCKS, before->stale);
+  if (trap_run(&sim->trap, put_back, argument)) roll_back(sim, before, ALL_BLOCKS, before->stale);
   sim->state->stale = sim->undo->stale = STAGE_NONE;
   sim->failure.status = CDAE_OK;
   sim->advanced = true;
+}
+
+/* A state that has drifted off the joints, or is of another model, is for the absolute formulation to judge. */
+void sim_restore(cdae_sim *sim, pool *scratch, const state *saved, double drift) {
+  restoring restoring = {sim, saved, drift, scratch};
+  sim->may_reformulate |= sim->left_tree;
+  sim->left_tree = false;
+  sim_equip(sim);
+  if (sim->tree_start) {
+    cdae_status status = trap_run(&sim->trap, restore, &restoring);
+    if (status == CDAE_OK) return;
+    if (status != CDAE_ERROR_USAGE) fail_with(&sim->trap, &sim->trap.error);
+    sim_leave_tree(sim);
+  }
+  restore(&restoring);
 }

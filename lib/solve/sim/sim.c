@@ -1,5 +1,4 @@
 /* Makes, clones and frees a simulation, and keeps its observers. */
-#include "base/clock.h"
 #include "solve/sim/internal.h"
 #include <stdlib.h>
 
@@ -11,7 +10,7 @@ cdae_sim *sim_new(const cdae_model *model, cdae_error *error) {
     free(sim);
     return NULL;
   }
-  sim->model = model;
+  sim->model = model->source;
   sim->options = options_default();
   return sim;
 }
@@ -55,39 +54,6 @@ void sim_drop_option_pool(cdae_sim *sim) {
   sim->solver = sim->active = NULL;
   sim->row_kernel = NULL;
   sim->dae = NULL;
-}
-
-static void make_parts(void *argument) {
-  cdae_sim *sim = argument;
-  const cdae_model *model = sim->model;
-  pool *own = pool_child(sim->pool);
-  workspace *ws = sim->ws = workspace_new(own, model);
-  workspace_add_terms(ws);
-  sim->state = state_new(own, model, ws);
-  sim->undo = state_new(own, model, NULL);
-  sim->undo->stale = STAGE_NONE;
-  sim->given = given_new(own, ws);
-  sim->scales = scales_new(own, ws, &sim->options);
-  sim->dynamics = absolute_new(own, sim->scales, &sim->log);
-  sim->flow = flow_new(own, sim->dynamics);
-  sim->assembler = assembler_new(own, ws, sim->scales->sizing, &sim->log);
-  sim->events = events_new(own, sim->state, sim->flow, sim->assembler, sim->given->periods, sim_on_plan, sim);
-  sim->singular = singular_new(own, sim->flow);
-  sim->tables = table_watch_new(own, ws, ws->model->mechanism, ws->model->table_reads, false);
-  sim->spare = NEW(own, double, model->start_count);
-  sim->held = NEW(own, bool, model->start_count);
-  sim->row = NEW(own, double, 3L * (model->slots.count + 2 * model->m));
-  if (model->attach) model->attach(sim);
-}
-
-void sim_equip(cdae_sim *sim) {
-  if (sim->state) return;
-  double started = clock_seconds();
-  if (trap_run(&sim->trap, make_parts, sim)) {
-    sim->state = NULL; /* so that the next call makes them all again */
-    fail_with(&sim->trap, &sim->trap.error);
-  }
-  sim->setup_seconds += clock_seconds() - started;
 }
 
 static void take_over(cdae_sim *clone, void *argument) {

@@ -10,9 +10,16 @@ typedef struct {
   void *argument;
 } filling;
 
+static void use_absolute(cdae_sim *sim, void *unused) {
+  (void)unused;
+  sim_use_absolute(sim);
+}
+
 static void fill_point(void *argument) {
   const filling *call = argument;
   cdae_point *point = call->point;
+  if (sim_call(call->sim, use_absolute, NULL)) fail_with(&point->trap, sim_error(call->sim));
+  point->model = sim_model(call->sim);
   point->x = NEW(point->pool, double, point->model->layout.start[VAR_KINDS]);
   point->slots = NEW(point->pool, double, point->model->slots.count);
   call->fill(point, call->sim, call->argument);
@@ -22,7 +29,6 @@ cdae_point *point_new(cdae_sim *sim, void (*fill)(cdae_point *, cdae_sim *, void
                       cdae_error *error) {
   cdae_point *point = handle_new(sizeof *point, error);
   if (!point) return NULL;
-  point->model = sim_model(sim);
   return handle_fill(point, fill_point, &(filling){fill, point, sim, argument}, error);
 }
 

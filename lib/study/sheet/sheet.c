@@ -193,6 +193,7 @@ static form form_named(trap *trap, const char *name) {
 /* Simplifying has a budget of work. The sections that are usually short are added first, so that a long one cannot use
  * it up before them. */
 sheet *sheet_new(pool *pool, const cdae_model *model, sheet_options options) {
+  model = model_absolute(model, pool_trap(pool));
   sheet *made = NEW(pool, sheet, 1);
   *made = (sheet){
       pool, model, graph_copy(pool, model->graph), algebra_new(pool), .definitions.pool = pool, .shifts.pool = pool};

@@ -48,6 +48,28 @@ static void measure_results(noise *self) {
   for (int i = 0; i < ws->n; i++) of_accelerations[i] *= solved_rounding;
 }
 
+/* Loops find a large tree's values, so the graph shows none of their terms. Each is rounded as the largest of its kind
+ * is, an acceleration as gravity is, and a moment as a force at the farthest body. */
+static void measure_found(noise *self) {
+  static const int firsts[] = {FOUND_POSITION, FOUND_ATTITUDE, FOUND_VELOCITY, FOUND_OMEGA,    FOUND_ACCELERATION,
+                               FOUND_ALPHA,    FOUND_FORCE,    FOUND_MOMENT,   FOUND_OF_A_BODY};
+  const cdae_model *model = self->ws->model;
+  long count = (long)FOUND_OF_A_BODY * model->source->mechanism->bodies.count;
+  const double *values = self->ws->x + model->layout.start[VAR_FOUND];
+  double *out = self->of_variables + model->layout.start[VAR_FOUND];
+  double largest[FOUND_OF_A_BODY] = {0};
+  for (int k = 0; k < COUNT_OF(firsts) - 1; k++)
+    for (long body = 0; body < count; body += FOUND_OF_A_BODY)
+      largest[firsts[k]] =
+          larger(largest_size(values + body + firsts[k], firsts[k + 1] - firsts[k]), largest[firsts[k]]);
+  for (int i = 0; i < 3; i++)
+    largest[FOUND_ACCELERATION] += fabs(self->sizing->values[model->reduction->tree->gravity.at[i]]);
+  largest[FOUND_MOMENT] += largest[FOUND_FORCE] * largest[FOUND_POSITION];
+  for (int k = 0; k < COUNT_OF(firsts) - 1; k++)
+    for (long body = 0; body < count; body += FOUND_OF_A_BODY)
+      for (int i = firsts[k]; i < firsts[k + 1]; i++) out[body + i] = solved_rounding * largest[firsts[k]];
+}
+
 /* A sign that is 0 by chance stands for one that is 1 or -1, as in the abs of rounding. */
 static double factor(const noise *self, node n) {
   return graph_op(self->ws->model->graph, n) == OP_SIGN ? 1 : fabs(self->sizing->values[n]);
@@ -78,6 +100,7 @@ void noise_measure(noise *self) {
   const cdae_model *model = self->ws->model;
   sizing_measure(self->sizing);
   measure_results(self);
+  if (model_is_looped(model)) measure_found(self);
   for (node n = 0; n < model->graph->nodes.count; n++) {
     node_record record = graph_at(model->graph, n);
     double found = 0;

@@ -47,7 +47,7 @@ static lane_rows *lane_rows_new(sweep_worker *worker) {
   made->tallies->row_at = row_at;
   made->tallies->measure_noise = measure_noise;
   made->tallies->on_piece = on_piece;
-  made->noise = noise_new(pool, sim_model(worker->sim));
+  made->noise = noise_new(pool, sweep->lane_model);
   return made;
 }
 

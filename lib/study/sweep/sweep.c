@@ -152,7 +152,7 @@ static void prepare_lanes(cdae_sweep *sweep) {
   int_list slots = {0};
   for (int i = 0; i < sweep->columns.count; i++) PUSH(pool, slots, sweep->columns.items[i]);
   for (int i = 0; i < sweep->traced.count; i++) PUSH(pool, slots, sweep->traced.items[i]);
-  const cdae_model *model = sim_model(worker->sim);
+  const cdae_model *model = sweep->lane_model = sim_model(worker->sim);
   graph *graph = graph_copy(pool, model->graph);
   sweep->channels = channels_new(pool, model, graph, slots.items, slots.count, sweep->columns.count);
   sweep->lanes = lane_program_new(pool, worker->sim, options, width, graph, sweep->channels->roots);

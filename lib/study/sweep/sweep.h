@@ -51,9 +51,10 @@ struct cdae_sweep {
   int_list columns;
   int ok_field; /* t follows, and then the columns */
   LIST(const char *) fields;
-  lane_program *lanes;      /* NULL where runs go one by one */
-  const channels *channels; /* of the lanes: the columns, and then the traced slots */
-  int width;                /* how many lanes there are, or 1 */
+  lane_program *lanes;          /* NULL where runs go one by one */
+  const cdae_model *lane_model; /* their formulation */
+  const channels *channels;     /* of the lanes: the columns, and then the traced slots */
+  int width;                    /* how many lanes there are, or 1 */
   LIST(sweep_worker *) workers;
 
   atomic_bool cancelled;

@@ -135,9 +135,9 @@ static slot_range find_slots(pool *pool, const cdae_model *model, const char *na
 }
 
 static double *nominal_values(const reading *reading, cdae_sim *nominal, slot_range slots) {
+  sim_evaluate(nominal);
   const cdae_model *model = sim_model(nominal);
   double *values = NEW(reading->pool, double, slots.count);
-  sim_evaluate(nominal);
   for (int i = 0; i < slots.count; i++) {
     int index = model_start_index(model, slots.first + i);
     values[i] =

@@ -1,4 +1,4 @@
-#include "mech/tree.h"
+#include "mech/branch.h"
 
 #include "expr/build.h"
 #include "mech/bodies.h"

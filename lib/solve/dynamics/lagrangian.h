@@ -1,9 +1,9 @@
-/* The absolute formulation, whose coordinates are the model's own, with q' = v:
+/* The dynamics of equations that are written out, with q' = v:
  *     M v' = force + G^T z        G v' + bias + 2 alpha C' + beta^2 C = 0
  * Where the pivots can be fixed in advance, the solution and the projection are one kernel each (fuse.h). Otherwise a
- * pivoted factorisation serves. This header is for the formulation's own files. */
-#ifndef CDAE_SOLVE_ABSOLUTE_H
-#define CDAE_SOLVE_ABSOLUTE_H
+ * pivoted factorisation serves. This header is for its own files. */
+#ifndef CDAE_SOLVE_LAGRANGIAN_H
+#define CDAE_SOLVE_LAGRANGIAN_H
 
 #include "solve/dynamics/dynamics.h"
 #include "solve/dynamics/saddle.h"
@@ -16,13 +16,13 @@ typedef struct {
   double *spare;                    /* room for a state, C and C' within one call; shared, so it stays in the cache */
   double *before, *work, *probe;
   bool rates_use_z; /* whether a state's rate holds a multiplier */
-} absolute;
+} lagrangian;
 
 /* pivoted.c */
-void pivoted_prepare(absolute *self); /* may fail the trap */
+void pivoted_prepare(lagrangian *self); /* may fail the trap */
 bool pivoted_solve(dynamics *dynamics, double *x);
 bool pivoted_accelerate(dynamics *dynamics);
 void pivoted_least_multipliers(dynamics *dynamics);
-bool pivoted_project(absolute *self); /* one Newton step on the workspace's q, and one on its v */
+bool pivoted_project(lagrangian *self); /* one Newton step on the workspace's q, and one on its v */
 
 #endif

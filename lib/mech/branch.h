@@ -1,8 +1,8 @@
 /* Derivatives by a joint's angle or slide. The bodies have coordinates of their own, so to the graph no position
  * depends on an angle. In a tree it does: with the other joints held, a joint carries all the bodies beyond it as one.
  */
-#ifndef CDAE_MECH_TREE_H
-#define CDAE_MECH_TREE_H
+#ifndef CDAE_MECH_BRANCH_H
+#define CDAE_MECH_BRANCH_H
 
 #include "expr/derive.h"
 #include "mech/mechanism.h"

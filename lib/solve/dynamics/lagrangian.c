@@ -1,4 +1,4 @@
-#include "solve/dynamics/absolute.h"
+#include "solve/dynamics/lagrangian.h"
 
 #include "solve/dynamics/fuse.h"
 
@@ -31,7 +31,7 @@ static bool serves(const dynamics *dynamics, const fused *fused) {
          memcmp(fused->plan.augmented, dynamics->plan.augmented, m) == 0;
 }
 
-static fused *fuse(absolute *self, pool *scratch) {
+static fused *fuse(lagrangian *self, pool *scratch) {
   const dynamics *dynamics = &self->dynamics;
   const plan *plan = &dynamics->plan;
   workspace *ws = dynamics->ws;
@@ -57,7 +57,7 @@ static fused *fuse(absolute *self, pool *scratch) {
 }
 
 /* Moves the kernels for the present plan to the front of the list, and forgets the oldest. */
-static void find_kernels(absolute *self, pool *scratch) {
+static void find_kernels(lagrangian *self, pool *scratch) {
   dynamics *dynamics = &self->dynamics;
   fused **link = &self->fused;
   for (int count = 1; *link && !serves(dynamics, *link) && count < MOST_FUSED; count++) link = &(*link)->next;
@@ -74,7 +74,7 @@ static void find_kernels(absolute *self, pool *scratch) {
 }
 
 static bool choose(dynamics *dynamics, int most, bool prefer_kept) {
-  absolute *self = (absolute *)dynamics;
+  lagrangian *self = (lagrangian *)dynamics;
   workspace *ws = dynamics->ws;
   const setting_blocks *blocks = &ws->model->settings;
   pool *scratch = workspace_scratch(ws);
@@ -119,7 +119,7 @@ ALWAYS_INLINE double excess(const dynamics *dynamics) {
 
 /* If Newton's method has stalled and moves nothing, what is left is rounding. It is larger than expected because the
  * terms of the constraints have grown since the plan was made, so it is expected from now on. */
-static bool accept_as_rounding(absolute *self) {
+static bool accept_as_rounding(lagrangian *self) {
   dynamics *dynamics = &self->dynamics;
   const workspace *ws = dynamics->ws;
   const scales *scales = dynamics->scales;
@@ -132,7 +132,7 @@ static bool accept_as_rounding(absolute *self) {
 }
 
 WIDE_VECTORS static const double *project(dynamics *dynamics) {
-  absolute *self = (absolute *)dynamics;
+  lagrangian *self = (lagrangian *)dynamics;
   workspace *ws = dynamics->ws;
   double last = INFINITY;
   for (int count = 0; count < MOST_PROJECTIONS; count++) {
@@ -156,37 +156,23 @@ WIDE_VECTORS static const double *project(dynamics *dynamics) {
   return NULL;
 }
 
-dynamics *absolute_new(pool *pool, scales *scales, run_log *log) {
+dynamics *lagrangian_new(pool *pool, scales *scales, run_log *log) {
   workspace *ws = scales->ws;
   int m = ws->m;
-  int slopes = ws->size - ws->n;
-  double *results = NEW(pool, double, slopes + 2 * m);
-  absolute *made = NEW(pool, absolute, 1);
-  *made = (absolute){.dynamics = {.ws = ws,
-                                  .scales = scales,
-                                  .options = scales->options,
-                                  .log = log,
-                                  .nq = ws->n,
-                                  .nv = ws->n,
-                                  .plan = {.independent = NEW(pool, bool, m),
-                                           .augmented = NEW(pool, bool, m),
-                                           .weights = NEW(pool, double, ws->n)},
-                                  .results = results,
-                                  .z = results + slopes,
-                                  .pivots = results + slopes + m,
-                                  .result_count = slopes + m,
-                                  .rounding = NEW(pool, double, 2 * m),
-                                  .choose = choose,
-                                  .solve = pivoted_solve,
-                                  .accelerate = pivoted_accelerate,
-                                  .least_multipliers = pivoted_least_multipliers,
-                                  .project = project},
-                     .pool = pool,
-                     .spare = NEW(pool, double, ws->size + 2 * m),
-                     .before = NEW(pool, double, ws->first_state),
-                     .work = NEW(pool, double, 3 * m),
-                     .probe = NEW(pool, double, m)};
+  lagrangian *made = NEW(pool, lagrangian, 1);
+  *made = (lagrangian){.dynamics = dynamics_make(pool, scales, log),
+                       .pool = pool,
+                       .spare = NEW(pool, double, ws->size + 2 * m),
+                       .before = NEW(pool, double, ws->first_state),
+                       .work = NEW(pool, double, 3 * m),
+                       .probe = NEW(pool, double, m)};
+  dynamics *dynamics = &made->dynamics;
+  dynamics->choose = choose;
+  dynamics->solve = pivoted_solve;
+  dynamics->accelerate = pivoted_accelerate;
+  dynamics->least_multipliers = pivoted_least_multipliers;
+  dynamics->project = project;
   for (int i = 0; i < ws->model->state_count; i++)
     made->rates_use_z |= graph_depends(ws->graph, ws->model->state_rates[i], ON(VAR_MULTIPLIER));
-  return &made->dynamics;
+  return dynamics;
 }

@@ -1,0 +1,41 @@
+#include "mech/mechanism.h"
+
+static void map_node(node *n, node_mapper map, void *context) {
+  if (*n != NO_NODE) *n = map(context, *n);
+}
+
+void mechanism_map_signals(mechanism *mechanism, node_mapper map, void *context) {
+  pool *pool = mechanism->pool;
+  UNSHARE(pool, mechanism->parameters);
+  UNSHARE(pool, mechanism->states);
+  UNSHARE(pool, mechanism->motions);
+  UNSHARE(pool, mechanism->inputs);
+  UNSHARE(pool, mechanism->constant_reads);
+  for (int i = 0; i < mechanism->parameters.count; i++) map_node(&mechanism->parameters.items[i].value, map, context);
+  for (int i = 0; i < mechanism->states.count + mechanism->motions.count; i++) {
+    state_variable *each = i < mechanism->states.count ? &mechanism->states.items[i]
+                                                       : &mechanism->motions.items[i - mechanism->states.count];
+    map_node(&each->start, map, context);
+    map_node(&each->rate, map, context);
+  }
+  for (int i = 0; i < mechanism->inputs.count; i++) {
+    input *each = &mechanism->inputs.items[i];
+    node *parts[] = {&each->law, &each->low, &each->high, &each->period};
+    for (int k = 0; k < COUNT_OF(parts); k++) map_node(parts[k], map, context);
+  }
+  for (int i = 0; i < mechanism->constant_reads.count; i++) map_node(&mechanism->constant_reads.items[i], map, context);
+  map_node(&mechanism->stop, map, context);
+}
+
+static void map_drawings(pool *pool, drawing_list *drawings, node_mapper map, void *context) {
+  UNSHARE(pool, *drawings);
+  for (int i = 0; i < drawings->count; i++)
+    for (int k = 0; k < DRAWING_NUMBERS; k++) map_node(&drawings->items[i].numbers[k], map, context);
+}
+
+void mechanism_map_views(mechanism *mechanism, node_mapper map, void *context) {
+  UNSHARE(mechanism->pool, mechanism->outputs);
+  for (int i = 0; i < mechanism->outputs.count; i++) map_node(&mechanism->outputs.items[i].value, map, context);
+  map_drawings(mechanism->pool, &mechanism->drawings, map, context);
+  map_drawings(mechanism->pool, &mechanism->sketch, map, context);
+}

@@ -1,0 +1,163 @@
+#include "mech/tree/kinematics.h"
+
+#include "expr/build.h"
+
+typedef struct {
+  bool known;
+  motion origin;
+  matrix3 rotation;
+  triple axis, offset; /* the latter from the parent's origin */
+} frame;
+
+struct kinematics {
+  pool *pool;
+  graph *graph;
+  const tree *tree;
+  bool with_accelerations;
+  frame *frames; /* from GROUND on */
+  wrench *loads; /* likewise */
+  int_list path;
+};
+
+kinematics *kinematics_new(pool *pool, graph *graph, const tree *tree, bool with_accelerations) {
+  kinematics *made = NEW(pool, kinematics, 1);
+  *made = (kinematics){pool,
+                       graph,
+                       tree,
+                       with_accelerations,
+                       NEW(pool, frame, tree->links.count + 1) - GROUND,
+                       .loads = NEW(pool, wrench, tree->links.count + 1) - GROUND};
+  made->frames[GROUND] = (frame){.known = true, .origin.attitude.w = NODE_ONE, .rotation = matrix3_identity()};
+  return made;
+}
+
+/* Of the point at `lever` from the given one, on the same body. */
+static motion carried(graph *graph, motion at, triple lever) {
+  triple swing = triple_cross(graph, at.omega, lever);
+  triple gained = triple_add(graph, triple_cross(graph, at.alpha, lever), triple_cross(graph, at.omega, swing));
+  at.position = triple_add(graph, at.position, lever);
+  at.velocity = triple_add(graph, at.velocity, swing);
+  at.acceleration = triple_add(graph, at.acceleration, gained);
+  return at;
+}
+
+/* What the link's own rates or accelerations add. A ball's quaternion q turns at 2 q' q*. */
+static triple own_part(const kinematics *self, const tree_link *link, const frame *made, variable_kind kind) {
+  graph *graph = self->graph;
+  if (kind == VAR_ACCELERATION && !self->with_accelerations) return (triple){0};
+  if (link->kind != LINK_BALL) return triple_scale(graph, graph_variable(graph, kind, link->coordinate), made->axis);
+  quaternion half = quaternion_beyond(graph, quaternion_of_variables(graph, kind, link->coordinate),
+                                      quaternion_of_variables(graph, VAR_COORDINATE, link->coordinate));
+  return matrix3_apply(graph, self->frames[link->parent].rotation,
+                       triple_scale(graph, graph_constant(graph, 2), half.v));
+}
+
+static void derive_frame(kinematics *self, int index) {
+  graph *graph = self->graph;
+  const tree_link *link = &self->tree->links.items[index];
+  const frame *parent = &self->frames[link->parent];
+  node q = graph_variable(graph, VAR_COORDINATE, link->coordinate);
+  frame made = {true, .rotation = parent->rotation, .axis = matrix3_apply(graph, parent->rotation, link->axis),
+                .offset = matrix3_apply(graph, parent->rotation, link->offset)};
+  if (link->kind == LINK_SLIDE) made.offset = triple_add(graph, made.offset, triple_scale(graph, q, made.axis));
+  motion *own = &made.origin;
+  *own = carried(graph, parent->origin, made.offset);
+  triple rate = own_part(self, link, &made, VAR_RATE);
+  triple turning = triple_cross(graph, own->omega, rate);
+  triple change = triple_add(graph, turning, own_part(self, link, &made, VAR_ACCELERATION));
+  if (link->kind == LINK_SLIDE) {
+    own->velocity = triple_add(graph, own->velocity, rate);
+    own->acceleration = triple_add(graph, own->acceleration, triple_add(graph, change, turning));
+  } else {
+    node half = expr_scale(graph, 0.5, q);
+    quaternion turn = link->kind == LINK_BALL
+                          ? quaternion_of_variables(graph, VAR_COORDINATE, link->coordinate)
+                          : (quaternion){expr_unary(graph, OP_COS, half),
+                                         triple_scale(graph, expr_unary(graph, OP_SIN, half), link->axis)};
+    own->attitude = quaternion_product(graph, own->attitude, turn);
+    own->omega = triple_add(graph, own->omega, rate);
+    own->alpha = triple_add(graph, own->alpha, change);
+    made.rotation = quaternion_matrix(graph, own->attitude);
+  }
+  self->frames[index] = made;
+}
+
+static const frame *frame_of(kinematics *self, int link) {
+  for (int up = link; !self->frames[up].known; up = self->tree->links.items[up].parent)
+    PUSH(self->pool, self->path, up);
+  while (self->path.count) derive_frame(self, self->path.items[--self->path.count]);
+  return &self->frames[link];
+}
+
+motion kinematics_centre(kinematics *self, int body) {
+  const tree_body *own = &self->tree->bodies[body];
+  const frame *frame = frame_of(self, own->link);
+  return carried(self->graph, frame->origin, matrix3_apply(self->graph, frame->rotation, own->centre));
+}
+
+/* q' = omega q/2 */
+static quaternion turned(graph *graph, triple omega, quaternion q) {
+  return quaternion_product(graph, (quaternion){NODE_ZERO, triple_scale(graph, graph_constant(graph, 0.5), omega)}, q);
+}
+
+node motion_coordinate(graph *graph, const motion *motion, int part, int order) {
+  if (part < 3) return (order == 0 ? motion->position : order == 1 ? motion->velocity : motion->acceleration).at[part];
+  quaternion q = motion->attitude;
+  for (int k = 0; k < order; k++) q = turned(graph, motion->omega, q);
+  node value = quaternion_part(q, part - 3);
+  return order < 2 ? value
+                   : expr_add(graph, value, quaternion_part(turned(graph, motion->alpha, motion->attitude), part - 3));
+}
+
+/* A small rotation d changes q by (d q)/2, so a force f on q is the moment (f q*)/2. */
+wrench wrench_of_forces(graph *graph, const node *forces, quaternion attitude) {
+  triple twice = quaternion_beyond(graph, (quaternion){forces[3], {{forces[4], forces[5], forces[6]}}}, attitude).v;
+  return (wrench){{{forces[0], forces[1], forces[2]}}, triple_scale(graph, graph_constant(graph, 0.5), twice)};
+}
+
+void wrench_gather(graph *graph, wrench *sum, wrench added, triple lever) {
+  sum->force = triple_add(graph, sum->force, added.force);
+  sum->moment =
+      triple_add(graph, sum->moment, triple_add(graph, added.moment, triple_cross(graph, lever, added.force)));
+}
+
+static bool are_zero(const node *nodes, int count) {
+  for (int i = 0; i < count; i++)
+    if (nodes[i] != NODE_ZERO) return false;
+  return true;
+}
+
+static void unload_link(kinematics *self, int index, node *out) {
+  graph *graph = self->graph;
+  const tree_link *link = &self->tree->links.items[index];
+  wrench load = self->loads[index];
+  if (are_zero(load.force.at, 3) && are_zero(load.moment.at, 3)) return;
+  const frame *frame = frame_of(self, index);
+  wrench_gather(graph, &self->loads[link->parent], load, frame->offset);
+  out += link->coordinate;
+  if (link->kind != LINK_BALL) {
+    *out = expr_add(graph, *out, triple_dot(graph, frame->axis, link->kind == LINK_TURN ? load.moment : load.force));
+    return;
+  }
+  triple moment = matrix3_apply(graph, matrix3_transpose(self->frames[link->parent].rotation), load.moment);
+  quaternion half = quaternion_product(graph, (quaternion){NODE_ZERO, moment},
+                                       quaternion_of_variables(graph, VAR_COORDINATE, link->coordinate));
+  for (int i = 0; i < 4; i++) out[i] = expr_scale(graph, 2, quaternion_part(half, i));
+}
+
+void kinematics_project(kinematics *self, const mechanism *mechanism, const node *forces, node *out) {
+  const tree *tree = self->tree;
+  graph *graph = self->graph;
+  ZERO(out, tree->n);
+  ZERO(self->loads + GROUND, tree->links.count + 1);
+  for (int i = 0; i < mechanism->coordinates.count; i++)
+    if (!mechanism->coordinates.items[i].body_name) out[tree->coordinate_places[i]] = forces[i];
+  for (int b = 0; b < mechanism->bodies.count; b++) {
+    const node *own = forces + mechanism->bodies.items[b].first;
+    if (are_zero(own, BODY_COORDINATES)) continue;
+    const frame *frame = frame_of(self, tree->bodies[b].link);
+    wrench_gather(graph, &self->loads[tree->bodies[b].link], wrench_of_forces(graph, own, frame->origin.attitude),
+                  matrix3_apply(graph, frame->rotation, tree->bodies[b].centre));
+  }
+  for (int i = tree->links.count - 1; i >= 0; i--) unload_link(self, i, out);
+}

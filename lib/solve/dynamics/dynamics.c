@@ -1,0 +1,21 @@
+#include "solve/dynamics/dynamics.h"
+
+dynamics dynamics_make(pool *pool, scales *scales, run_log *log) {
+  workspace *ws = scales->ws;
+  int m = ws->m;
+  int slopes = ws->size - ws->n;
+  double *results = NEW(pool, double, slopes + 2 * m);
+  return (dynamics){
+      .ws = ws,
+      .scales = scales,
+      .options = scales->options,
+      .log = log,
+      .nq = ws->n,
+      .nv = ws->n,
+      .plan = {.independent = NEW(pool, bool, m), .augmented = NEW(pool, bool, m), .weights = NEW(pool, double, ws->n)},
+      .results = results,
+      .z = results + slopes,
+      .pivots = results + slopes + m,
+      .result_count = slopes + m,
+      .rounding = NEW(pool, double, 2 * m)};
+}
