@@ -136,7 +136,7 @@ void read_recipe(scope *scope, const recipe *recipe) {
     apply_assignment(&reader, &reader.assignments.items[i]);
   }
   refuse_still_primes(&reader);
-  refuse_outdated_diffs(&reader);
+  check_joint_diffs(&reader);
   if (reader.gravity_place.source && made->bodies.count == 0)
     reader_refuse(&reader, reader.gravity_place,
                   "`gravity` acts only on a `body`, and this model has none\n"
@@ -168,6 +168,7 @@ asked_list read_expressions(scope *scope, const char *name, const char *const *t
     }
   }
   refuse_still_primes(&reader);
+  check_joint_diffs(&reader);
   pool_free(reader.pool);
   return made;
 }

@@ -132,7 +132,11 @@ value ground_value(reader *reader);
 
 /* diff.c */
 value value_diff(reader *reader, value f, value by);
-void refuse_outdated_diffs(reader *reader);
+
+/* joint_diff.c. The derivative of each entry of f, or NULL where the plain partial one serves. `named` tells the
+ * coordinates that the same `diff` names. */
+node *diff_along_joint(reader *reader, pool *pool, value f, node by, const bool *named, place place);
+void check_joint_diffs(reader *reader); /* once all is read */
 
 /* draw.c */
 void add_drawing(reader *reader, const statement *statement);

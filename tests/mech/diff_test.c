@@ -61,7 +61,7 @@ static void expect_refusal(const char *text, const char *words) {
   EXPECT_CONTAINS(error.message, words);
 }
 
-Test(joint_diff, refuses_a_loop_and_a_tree_that_changes_later) {
+Test(joint_diff, refuses_a_locked_loop_and_a_tree_that_changes_later) {
   expect_refusal(ARM KNEE "joint pin = spherical(fore, ground, at = [1, 1, 0])\noutput d = diff(fore.pos, hip.angle)",
                  "closed loop");
   expect_refusal(ARM KNEE "output d = diff(knee.angle, hip.angle)\njoint pin = spherical(fore, ground, at = [1, 1, 0])",
