@@ -28,6 +28,7 @@ static node chain(graph *graph, node n, bool second, node change) {
   case OP_SQRT: return expr_scale(graph, 0.5, expr_div(graph, change, n));
   case OP_NORM: return expr_scale(graph, 0.5, expr_mul(graph, change, expr_unary(graph, OP_INVERSE, n)));
   case OP_INVERSE: return expr_neg(graph, expr_mul(graph, change, square(graph, n)));
+  case OP_WHOLE: return expr_unary(graph, OP_WHOLE, change);
   case OP_POW:
     if (second) return expr_mul(graph, change, expr_mul(graph, n, expr_unary(graph, OP_LOG, a)));
     return expr_mul(graph, change, expr_mul(graph, b, expr_binary(graph, OP_POW, a, expr_sub(graph, b, NODE_ONE))));

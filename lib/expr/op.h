@@ -10,6 +10,8 @@
 /* X(name, operands, its value in C from a, b and the tables' data).
  *   NORM     a square root of a sum of squares: its derivative at 0 is taken as 0
  *   INVERSE  1/a, and 0 at 0
+ *   WHOLE    a itself. It and its derivatives count as single terms, so that estimates of size do not look into a
+ *            long elimination, where they would grow without bound
  *   GATE     b where the condition a is 1, and 0 where it is 0, even if b is NaN
  *   POSITIVE the condition that a SIGN is +1
  *   EXCESS   how far a is outside the range from 0 to b, if by less than a millionth of b; else 0. It stands for the
@@ -26,6 +28,7 @@
   X(SQRT, 1, sqrt(a)) \
   X(NORM, 1, sqrt(a)) \
   X(INVERSE, 1, (a == 0 ? 0 : 1 / a)) \
+  X(WHOLE, 1, (a)) \
   X(POW, 2, pow(a, b)) \
   X(SIN, 1, sin(a)) \
   X(COS, 1, cos(a)) \

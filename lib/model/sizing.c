@@ -71,6 +71,7 @@ static double magnitude(op op, double value, double a, double b, double of_a, do
   case OP_SQRT:
   case OP_NORM: return value > 0 ? smaller(of_a / value, steepest * sqrt(of_a)) : sqrt(of_a);
   case OP_GATE: return a == 0 ? 0 : of_b;
+  case OP_WHOLE:
   case OP_INVERSE: return fabs(value);
   case OP_POW: return b > 1 ? least_tail * pow(smaller(of_a, 1), b) : fabs(value);
   case OP_EXP: return least_tail;
@@ -130,6 +131,7 @@ static double operand_span(const sizing *sizing, node n, node_record record, boo
   case OP_SQRT:
   case OP_NORM: return larger(sizing->values[n] * span, span * span);
   case OP_GATE: return second && a != 0 ? span : INFINITY;
+  case OP_WHOLE:
   case OP_INVERSE: return INFINITY;
   case OP_CBRT:
   case OP_LOG2:

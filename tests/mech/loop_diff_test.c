@@ -92,6 +92,21 @@ Test(loop_diff, gives_the_jacobians_of_parallel_robots) {
                 NULL, 0.3);
 }
 
+/* As built, most terms of these linkages are 0, which is where estimates of size go wrong. */
+Test(loop_diff, conserves_the_energy_that_it_is_part_of) {
+  const char *const cases[][2] = {
+      {"bricard", "potential diff(P2[1], hinge[1].angle)^2\nkinetic (diff(P2[2], hinge[1].angle)*hinge[1].angle')^2"},
+      {"delta_robot_full", "let q = [shoulder[1].angle, shoulder[2].angle, shoulder[3].angle]\nforce -tau on q\n"
+                           "potential diff(p[3], q)[1]^2"}};
+  for (int k = 0; k < 4; k++) {
+    simulation run = run_with(cases[k / 2][0], cases[k / 2][1], NULL, k % 2);
+    double energy = value_of(run, "system.energy");
+    advance_to(run, 0.2);
+    EXPECT_NEAR(value_of(run, "system.energy"), energy, 1e-7);
+    simulation_end(run);
+  }
+}
+
 #define PARALLELOGRAM                                                                                                  \
   "param tilt = 0\nparam s = 1\nbody a(1, 0.1*s^2, s*[0, 0, 0.5])\nbody b(2, 0.1*s^2, s*[1, 0, 1])\n"                  \
   "body c(1, 0.1*s^2, s*[2, 0, 0.5])\n"                                                                                \

@@ -121,6 +121,7 @@ static formula leaf(simplifier *simplifier, node n) {
   case OP_GATE:
     return branch_choose(algebra, map_get(&simplifier->written, record.a), shortest(simplifier, record.b),
                          FORMULA_ZERO);
+  case OP_WHOLE:
   case OP_SEGMENT: return shortest(simplifier, record.a);
   case OP_LOOKUP: return simplifier->look_up(simplifier, n);
   case OP_SQRT:
