@@ -13,7 +13,7 @@ static void write_rod(void) {
 Test(body_messages, each_mistake_is_refused_with_its_cause) {
   static const char *const mistakes[][2] = {
       {"--set J=2.1", "rod.cdae:3:30: error: the inertia of `rod` is impossible"},
-      {"--set hinge.angle=1e9", "passes the limit of 10000 radians"},
+      {"--set hinge.angle=1e9 --formulation absolute", "passes the limit of 10000 radians"},
       {"--set y=0", "rod.cdae:4:60: error: the axis of `hinge` is zero"},
       {"--add 'body b(1, [[1, 2, 0], [2, 1, 0], [0, 0, 1]])'", "a principal value is negative"},
       {"--add 'body b(1, [[1, 0.1, 0], [0, 1, 0], [0, 0, 1]])'", "is not symmetric"},
