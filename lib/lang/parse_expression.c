@@ -14,7 +14,8 @@ typedef struct pending {
 enum { BRACKET, KEYWORD, OR, AND, NOT, COMPARE, SUM, PRODUCT, NEGATE, POWER };
 
 parser parser_start(pool *pool, names *names, const source *source) {
-  return (parser){.pool = pool, .names = names, .source = source, .at = tokenize(pool, names, source)};
+  const token *first = tokenize(pool, names, source);
+  return (parser){.pool = pool, .names = names, .source = source, .first = first, .at = first};
 }
 
 bool parser_sees_word(const parser *parser, const char *word) {
@@ -128,7 +129,7 @@ static bool read_operand(parser *parser) {
     LAST(parser->pending).groups = at->kind == '(';
   } else if (at->kind == '-') {
     hold(parser, DO_NEGATE, NEGATE);
-  } else if (at->kind == TOKEN_LINE &&
+  } else if (at->kind == TOKEN_LINE && at > parser->first &&
              (parser->code.count || at[-1].kind == ',' || at[-1].kind == TOKEN_LINE || at[-1].kind == '=') &&
              at[1].kind != TOKEN_END) {
     /* the line goes on after an operator */

@@ -95,7 +95,7 @@ typedef struct {
   pool *pool;
   names *names;
   const source *source;
-  const token *at;
+  const token *first, *at;
   LIST(instruction) code; /* of the expression being read */
   LIST(struct pending) pending;
 } parser;
