@@ -53,6 +53,7 @@ void *pool_reserve(pool *pool, void *items, int *capacity, long wanted, size_t s
 void *pool_unshare(pool *pool, const void *items, int count, int *capacity, size_t size);
 #define UNSHARE(pool, list)                                                                                            \
   ((list).items = pool_unshare(pool, (list).items, (list).count, &(list).capacity, sizeof *(list).items))
+#define END_OF(list) ((list).items ? (list).items + (list).count : NULL) /* C lets nothing be added to NULL */
 #define LAST(list) ((list).items[(list).count - 1])
 
 typedef LIST(int) int_list;

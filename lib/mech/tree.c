@@ -12,7 +12,7 @@ static int root_of(int *parent, int vertex) {
 branch branch_of(pool *pool, const mechanism *mechanism, const joint *cut) {
   int *parent = NEW(pool, int, mechanism->bodies.count + 1);
   for (int i = 0; i <= mechanism->bodies.count; i++) parent[i] = i;
-  for (const joint *each = mechanism->joints.items; each < mechanism->joints.items + mechanism->joints.count; each++) {
+  for (const joint *each = mechanism->joints.items; each < END_OF(mechanism->joints); each++) {
     int a = root_of(parent, each->a + 1);
     int b = root_of(parent, each->b + 1);
     if (each != cut) parent[a > b ? a : b] = a > b ? b : a;
@@ -25,7 +25,7 @@ branch branch_of(pool *pool, const mechanism *mechanism, const joint *cut) {
 }
 
 const joint *joint_of_coordinate(const mechanism *mechanism, int index) {
-  for (const joint *each = mechanism->joints.items; each < mechanism->joints.items + mechanism->joints.count; each++)
+  for (const joint *each = mechanism->joints.items; each < END_OF(mechanism->joints); each++)
     if (index >= each->first && index < each->first + each->freedoms) return each;
   return NULL;
 }

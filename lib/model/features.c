@@ -80,7 +80,7 @@ feature_list features_under(pool *owner, graph *graph, const node *roots, int co
 
 node_list feature_roots(pool *pool, feature_list features) {
   node_list roots = {0};
-  for (const feature *each = features.items; each < features.items + features.count; each++) {
+  for (const feature *each = features.items; each < END_OF(features); each++) {
     PUSH(pool, roots, each->argument);
     PUSH(pool, roots, each->rate == NO_NODE ? NODE_ZERO : each->rate);
     PUSH(pool, roots, each->exponent);

@@ -48,7 +48,7 @@ static void keep_bent_nodes(cdae_model *model, pool *scratch, rewriter *values, 
   walk walk = {.pool = scratch, .mask = ON(VAR_MODE), .definitions = &values->definitions};
   walk_from(&walk, graph, roots.items, roots.count);
   char *kinds = NEW(scratch, char, graph->nodes.count);
-  for (const node *n = walk.order.items; n < walk.order.items + walk.order.count; n++) {
+  for (const node *n = walk.order.items; n < END_OF(walk.order); n++) {
     node_record record = graph_at(graph, *n);
     node done = map_get(&values->done, *n);
     node definition = map_get(&values->definitions, *n);
@@ -74,7 +74,7 @@ static void make_value_twins(cdae_model *model, pool *scratch, node **roots, int
   walk walk = {.pool = scratch, .mask = ON(VAR_WORK), .skip = &named->done};
   for (int i = 0; i < count; i++) {
     walk_from(&walk, graph, roots[i], 1);
-    for (const node *n = walk.order.items; n < walk.order.items + walk.order.count; n++) {
+    for (const node *n = walk.order.items; n < END_OF(walk.order); n++) {
       if (graph_op(graph, *n) != OP_VARIABLE) continue;
       int master = graph_at(graph, *n).b;
       mode_switch twin = {OP_SIGN, model->switches.items[master].argument, .is_twin = true, .master = master,

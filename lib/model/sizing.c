@@ -28,7 +28,7 @@ static void measure_tables(pool *pool, sizing *sizing) {
     double span = smaller(found[each->terms] / found[each->terms + each->pieces], knots[(long)knots[0]] - knots[1]);
     found[each->knots] = found[each->knots] > 0 ? smaller(span, found[each->knots]) : span;
   }
-  for (const mode_switch *each = model->switches.items; each < model->switches.items + model->switches.count; each++)
+  for (const mode_switch *each = model->switches.items; each < END_OF(model->switches); each++)
     if (each->op == OP_SEGMENT) PUSH(pool, sizing->table_spans, (node_size){each->argument, found[each->table]});
   for (node n = 0; n < graph->nodes.count; n++) {
     if (graph_op(graph, n) != OP_LOOKUP || graph_op(graph, graph_at(graph, n).a) != OP_ADD) continue;

@@ -66,7 +66,7 @@ table_read_list table_reads_under(pool *pool, const mechanism *mechanism, node_l
   walk walk = {.pool = pool, .mask = ON_SWITCH};
   walk_from(&walk, graph, roots.items, roots.count);
   const node *guards = find_guards(pool, graph, &roots, &walk.order);
-  for (const node *n = walk.order.items; n < walk.order.items + walk.order.count; n++) {
+  for (const node *n = walk.order.items; n < END_OF(walk.order); n++) {
     int column = graph_op(graph, *n) == OP_SEGMENT ? column_with_ends(mechanism, *n) : -1;
     if (column >= 0) PUSH(pool, found, (table_read){column, -1, *n, .written = {graph_at(graph, *n).a, guards[*n]}});
   }
@@ -77,7 +77,7 @@ void model_list_table_reads(cdae_model *model, pool *scratch, rewriter *live) {
   graph *graph = model->graph;
   if (model->mechanism->measured.count == 0) return;
   table_read_list found = table_reads_under(scratch, model->mechanism, all_roots(scratch, model));
-  for (table_read *each = found.items; each < found.items + found.count; each++) {
+  for (table_read *each = found.items; each < END_OF(found); each++) {
     for (int k = 0; k < COUNT_OF(each->live); k++) each->live[k] = rewrite(live, each->written[k]);
     node piece = rewrite(live, each->segment);
     if (graph_is_variable(graph, piece, VAR_MODE)) each->mode = graph_at(graph, piece).b;

@@ -65,7 +65,7 @@ char *snapshot_write(cdae_sim *sim, pool *owner) {
     number_print(number, value);
     text_format(&made, "%s %s\n", each->key, number);
   }
-  text_format(&made, "check %016" PRIx64 "\n", checksum(made.items, made.items + made.count));
+  text_format(&made, "check %016" PRIx64 "\n", checksum(made.items, END_OF(made)));
   return string_copy(owner, made.items, made.count);
 }
 

@@ -38,13 +38,12 @@ static int *find_parts(pool *owner, pool *pool, const coupling *self, workspace 
   const cdae_model *model = ws->model;
   pattern links = {0};
   walk walk = {.pool = pool, .mask = ON_FOUND};
-  for (const entry *each = model->live.mass.items; each < model->live.mass.items + model->live.mass.count; each++)
+  for (const entry *each = model->live.mass.items; each < END_OF(model->live.mass); each++)
     PUSH(pool, links, (position){each->row, each->column});
-  for (const entry *each = model->live.jacobian.items; each < model->live.jacobian.items + model->live.jacobian.count;
-       each++)
+  for (const entry *each = model->live.jacobian.items; each < END_OF(model->live.jacobian); each++)
     PUSH(pool, links, (position){self->result_count - ws->m + each->row, each->column});
   for (int i = 0; i < model->state_count; i++) add_variables(self, ws, &walk, model->state_rates[i], ws->n + i, &links);
-  for (const position *each = uses->items; each < uses->items + uses->count; each++)
+  for (const position *each = uses->items; each < END_OF(*uses); each++)
     if (graph_depends(ws->graph, model->switches.items[each->column].argument,
                       ON_CHANGING & ~ON(VAR_TIME) & ~ON(VAR_HELD)))
       PUSH(pool, links, (position){self->result_count + each->row, self->result_count + each->column});
@@ -59,7 +58,7 @@ coupling *coupling_new(pool *owner, workspace *ws, int result_count, const patte
   const int *part = made->part = find_parts(owner, scratch, made, ws, uses);
   pattern changed = modes_in_equations(scratch, made, ws);
   for (int i = 0; i < count; i++) PUSH(scratch, changed, (position){result_count + i, result_count + i});
-  for (position *each = changed.items; each < changed.items + changed.count; each++)
+  for (position *each = changed.items; each < END_OF(changed); each++)
     *each = (position){part[each->column], part[each->row]};
   made->changed = sparse_compress(owner, made->size, &changed);
   pattern sensed = {0};

@@ -59,7 +59,7 @@ static node_list place_entries(pool *owner, pool *scratch, newton *newton, const
   node_list roots = {0};
   pattern right = {0};
   for (int on_right = 1; on_right >= 0; on_right--) {
-    for (const entry *each = entries->items; each < entries->items + entries->count; each++) {
+    for (const entry *each = entries->items; each < END_OF(*entries); each++) {
       int variable = each->column - ws->model->layout.start[VAR_COORDINATE];
       int power = variable < n ? 2 : variable < ws->size;
       int column = variable - (power == 2 ? 0 : power ? n : ws->size);

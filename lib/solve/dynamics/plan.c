@@ -93,7 +93,7 @@ static bool *uncoupled_masses(pool *pool, const workspace *ws) {
   const entry_list *mass = &ws->model->live.mass;
   bool *uncoupled = NEW(pool, bool, ws->n);
   for (int i = 0; i < ws->n; i++) uncoupled[i] = ws->model->mechanism->coordinates.items[i].role == ROLE_PLAIN;
-  for (const entry *each = mass->items; each < mass->items + mass->count; each++)
+  for (const entry *each = mass->items; each < END_OF(*mass); each++)
     if (each->row != each->column) uncoupled[each->row] = uncoupled[each->column] = false;
   return uncoupled;
 }

@@ -133,7 +133,7 @@ static double find_spans(scales *scales) {
   for (int i = 0; i < ws->n; i++) wanted |= !has_size(scales, i);
   if (!wanted || model->switches.count == 0) return 0;
   sizing_forget_spans(sizing);
-  for (const mode_switch *each = model->switches.items; each < model->switches.items + model->switches.count; each++)
+  for (const mode_switch *each = model->switches.items; each < END_OF(model->switches); each++)
     if (each->op == OP_SIGN && !each->timed) sizing_offer(sizing, each->argument, fabs(sizing->values[each->argument]));
   sizing_pass_down(sizing);
   for (int i = 0; i < ws->n; i++) {

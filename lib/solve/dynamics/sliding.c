@@ -12,7 +12,7 @@ static void find_followers(flow *flow) {
   ZERO(flow->follows, count);
   for (int k = 0; k < flow->surfaces.count; k++) flow->on_surface[flow->surfaces.items[k].index] = true;
   flow->has_followers = flow->is_nested = false;
-  for (const position *use = flow->uses.items; use < flow->uses.items + flow->uses.count; use++) {
+  for (const position *use = flow->uses.items; use < END_OF(flow->uses); use++) {
     if (!flow->on_surface[use->column] && !flow->follows[use->column]) continue;
     flow->is_nested |= flow->on_surface[use->row];
     flow->has_followers |= flow->follows[use->row] = !flow->on_surface[use->row];
@@ -146,7 +146,7 @@ static bool mix_results(flow *flow) {
 /* No share depends on a rate that reads a sliding value, so one more pass makes those rates right. */
 bool flow_slide(flow *flow) {
   if (!mix_results(flow)) return false;
-  for (const surface *each = flow->surfaces.items; each < flow->surfaces.items + flow->surfaces.count; each++)
+  for (const surface *each = flow->surfaces.items; each < END_OF(flow->surfaces); each++)
     if (flow->value_twins[each->index]) flow->ws->modes[flow->value_twins[each->index]] = 2 * each->share - 1;
   return !flow->ws->model->rates_use_holding || mix_results(flow);
 }
@@ -184,7 +184,7 @@ void flow_mix(flow *flow, kernel *kernel, double *out, double *spare, int count)
   workspace *ws = flow->ws;
   kernel_run(kernel, ws->x, out);
   if (flow->surfaces.count) COPY(spare, out, count);
-  for (const surface *each = flow->surfaces.items; each < flow->surfaces.items + flow->surfaces.count; each++) {
+  for (const surface *each = flow->surfaces.items; each < END_OF(flow->surfaces); each++) {
     ws->modes[each->index] = each->high;
     update_followers(flow);
     kernel_run(kernel, ws->x, spare + count);

@@ -52,7 +52,7 @@ hidden *hidden_new(pool *pool, flow *flow) {
                    .slope = NEW(pool, double, ws->size),
                    .near = {NEW(pool, double, ws->size), NEW(pool, double, ws->size)}};
   roots = feature_roots(scratch, features);
-  for (const feature *each = features.items; each < features.items + features.count; each++) {
+  for (const feature *each = features.items; each < END_OF(features); each++) {
     made->uses_results |=
         each->rate == NO_NODE ||
         graph_depends(ws->graph, each->rate, ON_CHANGING & ~ON_MOVING & ~ON(VAR_MODE) & ~ON(VAR_HELD));

@@ -144,7 +144,7 @@ static bool mark_nested(modes *modes) {
   const flow *flow = modes->flow;
   bool any = false;
   for (int i = 0; i < flow->ws->model->switches.count; i++) modes->switches[i].depth = flow->on_surface[i];
-  for (const position *use = flow->uses.items; use < flow->uses.items + flow->uses.count; use++) {
+  for (const position *use = flow->uses.items; use < END_OF(flow->uses); use++) {
     if (!flow->on_surface[use->row] || !flow->on_surface[use->column]) continue;
     modes->switches[use->row].depth = 2;
     any = true;

@@ -43,7 +43,7 @@ static node_list nodes_under(pool *scratch, const channels *self, const cdae_mod
 
 static void mark_corners(pool *scratch, channels *self, const graph *graph, node_list nodes) {
   bool *marked = NEW(scratch, bool, graph->nodes.count);
-  for (const node *n = nodes.items; n < nodes.items + nodes.count; n++) {
+  for (const node *n = nodes.items; n < END_OF(nodes); n++) {
     node_record record = graph_at(graph, *n);
     bool inherits = op_operands((op)record.op) && (marked[record.a] || marked[record.b]);
     marked[*n] = inherits || ends_steeply((op)record.op);
@@ -53,7 +53,7 @@ static void mark_corners(pool *scratch, channels *self, const graph *graph, node
 }
 
 static void add_switches(pool *pool, channels *self, const graph *graph, node_list nodes) {
-  for (const node *n = nodes.items; n < nodes.items + nodes.count; n++) {
+  for (const node *n = nodes.items; n < END_OF(nodes); n++) {
     node_record record = graph_at(graph, *n);
     if (!op_is_switch((op)record.op)) continue;
     const double *knots = record.op == OP_SEGMENT ? graph->data.items + (long)graph_value(graph, record.b) : NULL;
@@ -64,7 +64,7 @@ static void add_switches(pool *pool, channels *self, const graph *graph, node_li
 /* Samples that lie turns apart can make a product of sines look like anything, even like 0. */
 static void add_sines(pool *pool, struct pool *scratch, channels *self, const graph *graph, node_list nodes) {
   bool *listed = NEW(scratch, bool, graph->nodes.count);
-  for (const node *n = nodes.items; n < nodes.items + nodes.count; n++) {
+  for (const node *n = nodes.items; n < END_OF(nodes); n++) {
     node_record record = graph_at(graph, *n);
     if (!is_sine((op)record.op) || listed[record.a]) continue;
     listed[record.a] = true;
@@ -75,13 +75,13 @@ static void add_sines(pool *pool, struct pool *scratch, channels *self, const gr
 static void add_features(pool *pool, struct pool *scratch, channels *self, const cdae_model *model, graph *graph,
                          node_list nodes) {
   node_list roots = {0};
-  for (const node *n = nodes.items; n < nodes.items + nodes.count; n++)
+  for (const node *n = nodes.items; n < END_OF(nodes); n++)
     if (!is_tame(graph, graph_at(graph, *n))) PUSH(scratch, roots, *n);
   rewriter *on_time = rewriter_new(scratch, graph, ON(VAR_HELD)); /* within a switch, the time is a held value */
   map_set(&on_time->done, graph_variable(graph, VAR_HELD, model->held.just_after), graph_variable(graph, VAR_TIME, 0));
   feature_list features =
       features_under(scratch, graph, rewrite_all(on_time, scratch, roots.items, roots.count), roots.count);
-  for (const feature *each = features.items; each < features.items + features.count; each++) {
+  for (const feature *each = features.items; each < END_OF(features); each++) {
     if (each->op == OP_SIN) continue;
     add(pool, self, (channel){CHANNEL_FEATURE, each->op, .value = each->argument});
     PUSH(pool, self->roots, each->exponent);
@@ -95,7 +95,7 @@ static void add_arguments(pool *pool, channels *self, const cdae_model *model, g
   add_switches(pool, self, graph, nodes);
   add_sines(pool, scratch, self, graph, nodes);
   add_features(pool, scratch, self, model, graph, nodes);
-  for (channel *each = self->list.items; each < self->list.items + self->list.count; each++)
+  for (channel *each = self->list.items; each < END_OF(self->list); each++)
     each->uses_results = graph_depends(graph, each->value, ON_RESULTS);
   pool_free(scratch);
 }

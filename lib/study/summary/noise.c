@@ -34,9 +34,9 @@ static void measure_results(noise *self) {
     work += sizing->magnitudes[live->force[i]] * typical[i];
     force = larger(sizing->magnitudes[live->force[i]], force);
   }
-  for (const entry *m = live->mass.items; m < live->mass.items + live->mass.count; m++)
+  for (const entry *m = live->mass.items; m < END_OF(live->mass); m++)
     force = larger(fabs(sizing->values[m->value]) * of_accelerations[m->column], force);
-  for (const entry *g = live->jacobian.items; g < live->jacobian.items + live->jacobian.count; g++) {
+  for (const entry *g = live->jacobian.items; g < END_OF(live->jacobian); g++) {
     double size = fabs(sizing->values[g->value]);
     work += size * fabs(ws->z[g->row]) * typical[g->column];
     force = larger(size * fabs(ws->z[g->row]), force);
