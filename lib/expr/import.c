@@ -26,7 +26,7 @@ node import(importer *importer, node root) {
   if (map_get(&importer->done, root) != NO_NODE) return map_get(&importer->done, root);
   importer->walk.skip = &importer->done;
   walk_from(&importer->walk, importer->from, &root, 1);
-  for (const node *n = importer->walk.order.items; n < importer->walk.order.items + importer->walk.order.count; n++)
+  for (const node *n = importer->walk.order.items; n < END_OF(importer->walk.order); n++)
     map_set(&importer->done, *n, rebuilt(importer, *n));
   return map_get(&importer->done, root);
 }

@@ -48,7 +48,7 @@ void bodies_write_out(mechanism *mechanism) {
   for (int b = 0; b < mechanism->bodies.count; b++) write_body(mechanism, &mechanism->bodies.items[b]);
   joints_write_rows(mechanism, NULL);
   tangent *in_time = tangent_in_time(scratch, mechanism->graph, true);
-  for (found_value *each = mechanism->found.items; each < mechanism->found.items + mechanism->found.count; each++)
+  for (found_value *each = mechanism->found.items; each < END_OF(mechanism->found); each++)
     each->value = each->kind == FOUND_IS_ALPHA
                       ? tangent_of(in_time, mechanism->bodies.items[each->owner].omega.at[each->entry])
                   : each->kind == FOUND_IS_FORCE ? mechanism->joints.items[each->owner].force.at[each->entry]

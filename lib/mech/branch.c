@@ -93,7 +93,7 @@ branch branch_of(pool *pool, const mechanism *mechanism, const joint *moved) {
   int *blocks = find_blocks(pool, &forest, mechanism->joints.count);
   int block = set_of(blocks, (int)(moved - forest.joints));
   branch made = {.carriers = by_body(pool, mechanism, UNCARRIED)};
-  for (const int *body = forest.order.items; body < forest.order.items + forest.order.count; body++) {
+  for (const int *body = forest.order.items; body < END_OF(forest.order); body++) {
     if (forest.hangs_by[*body] == NO_JOINT) continue;
     const joint *each = &forest.joints[forest.hangs_by[*body]];
     int above = made.carriers[*body] = made.carriers[other_end(each, *body)];
@@ -108,7 +108,7 @@ branch branch_of(pool *pool, const mechanism *mechanism, const joint *moved) {
 }
 
 const joint *joint_of_coordinate(const mechanism *mechanism, int index) {
-  for (const joint *each = mechanism->joints.items; each < mechanism->joints.items + mechanism->joints.count; each++)
+  for (const joint *each = mechanism->joints.items; each < END_OF(mechanism->joints); each++)
     if (index >= each->first && index < each->first + each->freedoms) return each;
   return NULL;
 }

@@ -32,9 +32,9 @@ static void write_rows(prober *self, const mechanism *source) {
   UNSHARE(self->pool, own->joints);
   joints_write_rows(own, NULL);
   node_list rows = {0};
-  for (const joint *each = own->joints.items; each < own->joints.items + own->joints.count; each++)
+  for (const joint *each = own->joints.items; each < END_OF(own->joints); each++)
     for (int j = 0; j < each->rows; j++) PUSH(self->pool, rows, own->constraints.items[each->row + j].value);
-  for (const body *each = own->bodies.items; each < own->bodies.items + own->bodies.count; each++) {
+  for (const body *each = own->bodies.items; each < END_OF(own->bodies); each++) {
     node square = quaternion_between(self->graph, each->attitude, each->attitude).w;
     PUSH(self->pool, rows, expr_sub(self->graph, square, NODE_ONE));
   }

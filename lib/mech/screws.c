@@ -153,7 +153,7 @@ static twist *carried_twists(pool *pool, const joint_motion *self, bool idle, tr
   for (int k = 0; k < self->branch.members.count && self->branch.members.items[k].sign; k++) {
     branch_member member = self->branch.members.items[k];
     if (member.parent != UNCARRIED) made[k] = made[member.parent];
-    for (; each < self->screws.items + self->screws.count && each->member == k; each++) {
+    for (; each < END_OF(self->screws) && each->member == k; each++) {
       twist own = twist_of(graph, each, expr_scale(graph, member.sign, idle ? each->idle_speed : each->speed), at);
       made[k].omega = triple_add(graph, made[k].omega, own.omega);
       made[k].velocity = triple_add(graph, made[k].velocity, own.velocity);
@@ -167,7 +167,7 @@ tangent *joint_motion_tangent(pool *pool, const joint_motion *motion, bool idle,
   const mechanism *mechanism = motion->mechanism;
   graph *graph = mechanism->graph;
   tangent *made = tangent_new(pool, graph, ON_MOTION);
-  for (const screw *each = motion->screws.items; each < motion->screws.items + motion->screws.count; each++)
+  for (const screw *each = motion->screws.items; each < END_OF(motion->screws); each++)
     if (each->coordinate >= 0)
       set_change(made, in_time, motion->order, each->coordinate, idle ? each->idle_speed : each->speed);
   triple origin = centre_of(mechanism, motion->branch.members.items[0].joint);
@@ -210,7 +210,7 @@ node joint_motion_reach(pool *pool, const joint_motion *motion, const tangent *a
   node weight = NODE_ONE; /* a change of a higher derivative goes with a power of the pace */
   for (int j = motion->order; j < COUNT_OF(orders); j++) {
     entry_list slopes = expr_jacobian(pool, graph, &f, 1, ON(orders[j]), NULL);
-    for (const entry *each = slopes.items; each < slopes.items + slopes.count; each++) {
+    for (const entry *each = slopes.items; each < END_OF(slopes); each++) {
       if (map_get(&along->done, graph_variable(graph, orders[j], each->column)) <= NODE_ZERO) continue;
       node change = expr_mul(graph, each->value, size_of(motion, each->column));
       reach = expr_add(graph, reach, expr_mul(graph, weight, expr_mul(graph, change, change)));

@@ -66,7 +66,7 @@ static const bool *find_shaping_parameters(const cdae_model *model, pool *scratc
     map_set(&definitions, graph_variable(model->graph, VAR_PARAMETER, i), mechanism->parameters.items[i].value);
   walk walk = {.pool = scratch, .mask = ON(VAR_PARAMETER), .definitions = &definitions};
   walk_from(&walk, model->graph, roots.items, roots.count);
-  for (const node *n = walk.order.items; n < walk.order.items + walk.order.count; n++)
+  for (const node *n = walk.order.items; n < END_OF(walk.order); n++)
     if (graph_op(model->graph, *n) == OP_VARIABLE) made[graph_at(model->graph, *n).b] = true;
   return made;
 }
@@ -82,7 +82,7 @@ static cdae_model *derive_in_tree(pool *owner, pool *scratch, const cdae_model *
   made->written = reduction->equations;
   made->candidates.count = 0;
   model_count(made);
-  for (slot *each = made->slots.items; each < made->slots.items + made->slots.count; each++)
+  for (slot *each = made->slots.items; each < END_OF(made->slots); each++)
     if (each->value != NO_NODE) each->value = import(reduction->shown, each->value);
   for (int i = 0; i < source->start_count && source->mechanism->measured.count; i++) /* they may read a table */
     PUSH(owner, reduction->mechanism->constant_reads, import(reduction->shown, model_start(source, i).value));

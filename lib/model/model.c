@@ -65,7 +65,7 @@ void model_count(cdae_model *model) {
 void model_derive(cdae_model *model, pool *scratch) {
   lay_out_blocks(model);
   rewriter *live = model_make_live(model, scratch);
-  for (slot *each = model->slots.items; each < model->slots.items + model->slots.count; each++)
+  for (slot *each = model->slots.items; each < END_OF(model->slots); each++)
     if (each->value != NO_NODE) each->value = rewrite(live, each->value);
   model->slots.items[model_find(model, "system.energy").first].value =
       expr_add(model->graph, model->live.kinetic, model->live.potential);
@@ -76,7 +76,7 @@ void model_derive(cdae_model *model, pool *scratch) {
 void model_write_out(cdae_model *model, pool *scratch) {
   bodies_write_out(model->scope->mechanism);
   rewriter *found = bodies_found_rewriter(model->mechanism, scratch);
-  for (slot *each = model->slots.items; each < model->slots.items + model->slots.count; each++)
+  for (slot *each = model->slots.items; each < END_OF(model->slots); each++)
     if (each->value != NO_NODE) each->value = rewrite(found, each->value);
   model->read_nodes = model->graph->nodes.count;
   model->written = lagrange_derive(model->pool, model->mechanism);

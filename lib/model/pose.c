@@ -20,7 +20,7 @@ pose *pose_new(pool *owner, const cdae_model *model, engine *engine, double *x) 
   pool *scratch = pool_child(owner);
   node_list roots = {0};
   append(scratch, &roots, (is_looped ? tree->gravity : (triple){0}).at, 3);
-  for (const tree_link *each = tree->links.items; each < tree->links.items + tree->links.count; each++) {
+  for (const tree_link *each = tree->links.items; each < END_OF(tree->links); each++) {
     append(scratch, &roots, each->offset.at, 3);
     append(scratch, &roots, each->axis.at, 3);
     append_mass(scratch, &roots, each->mass, each->moment, each->inertia);

@@ -42,7 +42,7 @@ static node coasting_acceleration(const reducer *self, int index) {
 
 static node *added_masses(const reducer *self) {
   node *made = NEW(self->pool, node, self->made->tree->n);
-  for (const entry *each = self->own.mass.items; each < self->own.mass.items + self->own.mass.count; each++) {
+  for (const entry *each = self->own.mass.items; each < END_OF(self->own.mass); each++) {
     if (each->row != each->column || self->text->coordinates.items[each->row].body_name ||
         graph_depends(self->text->graph, each->value, ON_CHANGING))
       return NULL;
@@ -65,7 +65,7 @@ static bool can_loop(const reducer *self) {
 
 static void reduce_forces(const reducer *self, equations *out) {
   node *forces = all_taken(self, self->own.force);
-  for (const entry *each = self->own.mass.items; each < self->own.mass.items + self->own.mass.count; each++)
+  for (const entry *each = self->own.mass.items; each < END_OF(self->own.mass); each++)
     for (int side = 0; side <= (each->row != each->column); side++) {
       node *force = &forces[side ? each->column : each->row];
       node acceleration = coasting_acceleration(self, side ? each->row : each->column);
@@ -84,8 +84,7 @@ static void reduce_row(const reducer *self, int row, const entry **next, equatio
   int place = self->made->tree->row_places[row];
   node *gradient = NEW(scratch, node, self->own.n);
   node bias = taken(self, self->own.bias[row]);
-  for (const entry *end = self->own.jacobian.items + self->own.jacobian.count; *next < end && (*next)->row == row;
-       ++*next) {
+  for (const entry *end = END_OF(self->own.jacobian); *next < end && (*next)->row == row; ++*next) {
     node value = gradient[(*next)->column] = taken(self, (*next)->value);
     bias = expr_add(graph, bias, expr_mul(graph, value, coasting_acceleration(self, (*next)->column)));
   }
@@ -179,7 +178,7 @@ static void add_own_mass(const reducer *self, node *mass) {
   if (self->own.mass.count == 0) return;
   node *whole = NEW(self->scratch, node, size * size);
   node *half = NEW(self->scratch, node, n * size);
-  for (const entry *each = self->own.mass.items; each < self->own.mass.items + self->own.mass.count; each++)
+  for (const entry *each = self->own.mass.items; each < END_OF(self->own.mass); each++)
     whole[each->row * size + each->column] = whole[each->column * size + each->row] = taken(self, each->value);
   for (long i = 0; i < size; i++) {
     const node *row = projected(self, self->scratch, whole + i * size);

@@ -28,7 +28,7 @@ static void follow(search *self, int index) {
 
 static void explore(search *self, int body) {
   const int_list *joints = &self->joints[body - GROUND];
-  for (const int *index = joints->items; index < joints->items + joints->count; index++) {
+  for (const int *index = joints->items; index < END_OF(*joints); index++) {
     if (self->mechanism->joints.items[*index].kind == JOINT_SPHERICAL)
       PUSH(self->scratch, self->deferred, *index);
     else

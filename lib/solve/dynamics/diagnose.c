@@ -99,7 +99,7 @@ static void blame_wrapping_angle(pool *pool, const workspace *ws, const double *
 /* The body whose roll, pitch or yaw this node is, or NULL. */
 static const char *body_with_angle(pool *pool, const cdae_model *model, node angle) {
   const mechanism *source = model->source->mechanism;
-  for (const body *each = source->bodies.items; each < source->bodies.items + source->bodies.count; each++) {
+  for (const body *each = source->bodies.items; each < END_OF(source->bodies); each++) {
     const slot *angles = model->slots.items + model_find(model, string_format(pool, "%s.rpy", each->label.name)).first;
     if (angles[0].value == angle || angles[1].value == angle || angles[2].value == angle) return each->label.name;
   }

@@ -213,7 +213,7 @@ static void solve_in_place(looped *self, const double *added, double *x, bool ne
   const double *y = self->dynamics.ws->y;
   eliminate_links(self, y, added, x, needs);
   accelerate_links(self, y, x);
-  for (const int *i = self->plain.items; i < self->plain.items + self->plain.count; i++) {
+  for (const int *i = self->plain.items; i < END_OF(self->plain); i++) {
     if (added[*i] == 0) self->unresisted = *i;
     x[*i] /= added[*i];
   }
@@ -290,7 +290,7 @@ static bool choose(dynamics *dynamics, int most, bool prefer_kept) {
     marks[self->unresisted] = true;
     plan_refuse_undetermined(ws->scratch, ws, marks);
   }
-  for (const int *i = self->plain.items; i < self->plain.items + self->plain.count; i++)
+  for (const int *i = self->plain.items; i < END_OF(self->plain); i++)
     if (self->pose->added_masses[*i] < 0) plan_warn_of_negative_mass(dynamics->log, ws, *i);
   return false;
 }

@@ -192,7 +192,7 @@ static void solve_by_dynamics(newton *newton, const double *d) {
   int n = dynamics->nq;
   double *w = ZERO(newton->w, n);
   double *added = ZERO(newton->known, n);
-  for (const int *k = newton->diagonal.items; k < newton->diagonal.items + newton->diagonal.count; k++) {
+  for (const int *k = newton->diagonal.items; k < END_OF(newton->diagonal); k++) {
     int i = newton->pattern.items[*k].row;
     added[i] += newton->scaled[*k];
     w[i] -= newton->entries[*k] * d[newton->powers[*k] == 2 ? i : n + i];
