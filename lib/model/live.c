@@ -145,6 +145,8 @@ rewriter *model_make_live(cdae_model *model, pool *scratch) {
   define_signals(model, live);
 
   model->live = lagrange_rewrite(model->pool, &model->written, live);
+  if (model->reduction && !model->reduction->is_looped)
+    model->in_speeds = lagrange_rewrite(model->pool, &model->reduction->in_speeds, live);
   model->state_rates = NEW(model->pool, node, model->state_count);
   for (int i = 0; i < model->state_count; i++) {
     int motion = i - mechanism->states.count;

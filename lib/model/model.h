@@ -82,11 +82,11 @@ struct cdae_model {
   equations written; /* inputs are still variables, and switches are still functions */
 
   /* With the inputs' laws put in, and modes for switches. */
-  equations live;
-  int n, m, state_count; /* state_count includes two for each motion */
-  int first_state, size; /* a state is y = (q, v, states): where the states begin, and its length */
-  int start_count;       /* of the state, and then of the derived values */
-  int hidden;            /* coordinates left out of reported counts, each with a row: one a body, and the joints' own */
+  equations live, in_speeds; /* the second only of a tree that is written out; see mech/tree/balls.h */
+  int n, m, state_count;     /* state_count includes two for each motion */
+  int first_state, size;     /* a state is y = (q, v, states): where the states begin, and its length */
+  int start_count;           /* of the state, and then of the derived values */
+  int hidden; /* coordinates left out of reported counts, each with a row: one a body, and the joints' own */
   node *state_rates;
   node *parameters; /* each one's value: what a caller has set, or else its definition */
   node *samples;    /* for each input that has a period: its next sample */

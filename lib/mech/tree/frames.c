@@ -38,8 +38,7 @@ static link_frame frame_of(graph *graph, const tree_link *link, matrix3 parents,
                              matrix3_conjugate(graph, inward, link->inertia)};
   node q = graph_variable(graph, VAR_COORDINATE, link->coordinate);
   if (link->kind == LINK_BALL) {
-    made.twist = matrix3_product(
-        graph, made.twist, quaternion_matrix(graph, quaternion_of_variables(graph, VAR_COORDINATE, link->coordinate)));
+    made.twist = matrix3_product(graph, made.twist, quaternion_matrix(graph, ball_attitude(graph, link->coordinate)));
   } else if (link->kind == LINK_SLIDE) {
     triple along = triple_scale(graph, expr_mul(graph, made.sign, q), matrix3_identity().rows[made.axis]);
     made.offset = triple_add(graph, made.offset, matrix3_apply(graph, made.twist, along));
@@ -161,26 +160,11 @@ void frame_forces(graph *graph, const link_frame *link, wrench load, node *force
 }
 
 void balls_to_speeds(graph *graph, const link_frames *frames, double factor, node *values) {
-  for (const link_frame *link = frames->links; link < frames->links + frames->count; link++) {
-    if (link->kind != LINK_BALL) continue;
-    node *own = values + link->coordinate;
-    quaternion q = quaternion_of_variables(graph, VAR_COORDINATE, link->coordinate);
-    triple made = quaternion_between(graph, q, (quaternion){own[0], {{own[1], own[2], own[3]}}}).v;
-    for (int i = 0; i < 4; i++) own[i] = i < 3 ? expr_scale(graph, factor, made.at[i]) : NODE_ZERO;
-  }
+  for (const link_frame *link = frames->links; link < frames->links + frames->count; link++)
+    if (link->kind == LINK_BALL) ball_to_speeds(graph, link->coordinate, factor, values + link->coordinate);
 }
 
 void balls_to_rates(graph *graph, const link_frames *frames, double factor, node *values) {
-  for (const link_frame *link = frames->links; link < frames->links + frames->count; link++) {
-    if (link->kind != LINK_BALL) continue;
-    node *own = values + link->coordinate;
-    quaternion q = quaternion_of_variables(graph, VAR_COORDINATE, link->coordinate);
-    quaternion made = quaternion_product(graph, q, (quaternion){NODE_ZERO, {{own[0], own[1], own[2]}}});
-    for (int i = 0; i < 4; i++) own[i] = expr_scale(graph, factor, quaternion_part(made, i));
-  }
-}
-
-node ball_rate_squared(graph *graph, const link_frame *link) {
-  quaternion rate = quaternion_of_variables(graph, VAR_RATE, link->coordinate);
-  return quaternion_between(graph, rate, rate).w;
+  for (const link_frame *link = frames->links; link < frames->links + frames->count; link++)
+    if (link->kind == LINK_BALL) ball_to_rates(graph, link->coordinate, factor, values + link->coordinate);
 }

@@ -1,9 +1,7 @@
 /* The links of a tree in frames of their own, in which each freedom lies along an axis. A turn then mixes only two
  * entries of a vector, and the zeros of an ordinary robot fold away.
  *
- * The recursions work on speeds: the rate of a turn or a slide, and a ball's angular velocity in its own frame. An
- * array of speeds, or of the forces on them, is indexed as the coordinates are, and a ball uses the first three of its
- * four. */
+ * The recursions work on speeds; see balls.h. */
 #ifndef CDAE_MECH_FRAMES_H
 #define CDAE_MECH_FRAMES_H
 
@@ -44,12 +42,8 @@ void frame_gather_inertia(graph *graph, const link_frame *link, rigid_inertia ad
 triple frame_vector(graph *graph, const link_frame *link, const node *speeds);
 void frame_forces(graph *graph, const link_frame *link, wrench load, node *forces);
 
-/* These change the entries of each ball in place. With q its quaternion, the speeds are 2 q* q', and a torque on them
- * is the force 2 q torque on q. */
-void balls_to_speeds(graph *graph, const link_frames *frames, double factor, node *values); /* factor q* x */
-void balls_to_rates(graph *graph, const link_frames *frames, double factor, node *values);  /* factor q x */
-
-/* |q'|^2 of a ball. While q stays a unit, the part of q'' along q is minus this. */
-node ball_rate_squared(graph *graph, const link_frame *link);
+/* As ball_to_speeds and ball_to_rates, for all the balls. */
+void balls_to_speeds(graph *graph, const link_frames *frames, double factor, node *values);
+void balls_to_rates(graph *graph, const link_frames *frames, double factor, node *values);
 
 #endif

@@ -41,15 +41,21 @@ static motion carried(graph *graph, motion at, triple lever) {
   return at;
 }
 
-/* What the link's own rates or accelerations add. A ball's quaternion q turns at 2 q' q*. */
+/* What the link's own rates or accelerations add. */
 static triple own_part(const kinematics *self, const tree_link *link, const frame *made, variable_kind kind) {
   graph *graph = self->graph;
   if (kind == VAR_ACCELERATION && !self->with_accelerations) return (triple){0};
   if (link->kind != LINK_BALL) return triple_scale(graph, graph_variable(graph, kind, link->coordinate), made->axis);
-  quaternion half = quaternion_beyond(graph, quaternion_of_variables(graph, kind, link->coordinate),
-                                      quaternion_of_variables(graph, VAR_COORDINATE, link->coordinate));
-  return matrix3_apply(graph, self->frames[link->parent].rotation,
-                       triple_scale(graph, graph_constant(graph, 2), half.v));
+  node *speeds = variables_of(self->pool, graph, kind, link->coordinate, 4);
+  ball_to_speeds(graph, link->coordinate, 2, speeds);
+  return matrix3_apply(graph, made->rotation, (triple){{speeds[0], speeds[1], speeds[2]}});
+}
+
+static quaternion turn_of(graph *graph, const tree_link *link) {
+  if (link->kind == LINK_BALL) return ball_attitude(graph, link->coordinate);
+  node half = expr_scale(graph, 0.5, graph_variable(graph, VAR_COORDINATE, link->coordinate));
+  return (quaternion){expr_unary(graph, OP_COS, half),
+                      triple_scale(graph, expr_unary(graph, OP_SIN, half), link->axis)};
 }
 
 static void derive_frame(kinematics *self, int index) {
@@ -62,6 +68,10 @@ static void derive_frame(kinematics *self, int index) {
   if (link->kind == LINK_SLIDE) made.offset = triple_add(graph, made.offset, triple_scale(graph, q, made.axis));
   motion *own = &made.origin;
   *own = carried(graph, parent->origin, made.offset);
+  if (link->kind != LINK_SLIDE) {
+    own->attitude = quaternion_product(graph, own->attitude, turn_of(graph, link));
+    made.rotation = quaternion_matrix(graph, own->attitude);
+  }
   triple rate = own_part(self, link, &made, VAR_RATE);
   triple turning = triple_cross(graph, own->omega, rate);
   triple change = triple_add(graph, turning, own_part(self, link, &made, VAR_ACCELERATION));
@@ -69,15 +79,8 @@ static void derive_frame(kinematics *self, int index) {
     own->velocity = triple_add(graph, own->velocity, rate);
     own->acceleration = triple_add(graph, own->acceleration, triple_add(graph, change, turning));
   } else {
-    node half = expr_scale(graph, 0.5, q);
-    quaternion turn = link->kind == LINK_BALL
-                          ? quaternion_of_variables(graph, VAR_COORDINATE, link->coordinate)
-                          : (quaternion){expr_unary(graph, OP_COS, half),
-                                         triple_scale(graph, expr_unary(graph, OP_SIN, half), link->axis)};
-    own->attitude = quaternion_product(graph, own->attitude, turn);
     own->omega = triple_add(graph, own->omega, rate);
     own->alpha = triple_add(graph, own->alpha, change);
-    made.rotation = quaternion_matrix(graph, own->attitude);
   }
   self->frames[index] = made;
 }
@@ -139,10 +142,8 @@ static void unload_link(kinematics *self, int index, node *out) {
     *out = expr_add(graph, *out, triple_dot(graph, frame->axis, link->kind == LINK_TURN ? load.moment : load.force));
     return;
   }
-  triple moment = matrix3_apply(graph, matrix3_transpose(self->frames[link->parent].rotation), load.moment);
-  quaternion half = quaternion_product(graph, (quaternion){NODE_ZERO, moment},
-                                       quaternion_of_variables(graph, VAR_COORDINATE, link->coordinate));
-  for (int i = 0; i < 4; i++) out[i] = expr_scale(graph, 2, quaternion_part(half, i));
+  triple torque = matrix3_apply(graph, matrix3_transpose(frame->rotation), load.moment);
+  COPY(out, torque.at, 3);
 }
 
 void kinematics_project(kinematics *self, const mechanism *mechanism, const node *forces, node *out) {

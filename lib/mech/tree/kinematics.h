@@ -3,7 +3,7 @@
 #ifndef CDAE_MECH_KINEMATICS_H
 #define CDAE_MECH_KINEMATICS_H
 
-#include "mech/tree/spanning.h"
+#include "mech/tree/balls.h"
 
 /* Of a point that a body or a link carries. */
 typedef struct {
@@ -30,7 +30,7 @@ wrench wrench_of_forces(graph *graph, const node *forces, quaternion attitude);
 /* The same wrench about a point from which its own lies at `lever`, added to `sum`. */
 void wrench_gather(graph *graph, wrench *sum, wrench added, triple lever);
 
-/* From a force on each of the mechanism's coordinates to one on each of the tree's, which does the same work. */
+/* From a force on each of the mechanism's coordinates to one on each of the tree's speeds, which does the same work. */
 void kinematics_project(kinematics *self, const mechanism *mechanism, const node *forces, node *out);
 
 #endif

@@ -97,109 +97,51 @@ static void reduce_row(const reducer *self, int row, const entry **next, equatio
   pool_free(scratch);
 }
 
-/* (q.q - 1)/2 = 0 */
-static void add_norm_row(const reducer *self, const body *body, equations *out) {
-  graph *graph = self->graph;
-  int place = self->made->tree->row_places[body->row];
-  int first = self->made->tree->coordinate_places[body->first + 3];
-  quaternion q = quaternion_of_variables(graph, VAR_COORDINATE, first);
-  quaternion rate = quaternion_of_variables(graph, VAR_RATE, first);
-  out->violation[place] = expr_scale(graph, 0.5, expr_sub(graph, quaternion_between(graph, q, q).w, NODE_ONE));
-  out->violation_rate[place] = quaternion_between(graph, q, rate).w;
-  out->bias[place] = quaternion_between(graph, rate, rate).w;
-  for (int i = 0; i < 4; i++) PUSH(self->pool, out->jacobian, (entry){place, first + i, quaternion_part(q, i)});
-}
-
 static void reduce_rows(const reducer *self, equations *out) {
   out->violation = NEW(self->pool, node, out->m);
   out->violation_rate = NEW(self->pool, node, out->m);
   out->bias = NEW(self->pool, node, out->m);
   const entry *next = self->own.jacobian.items;
-  const body *body = self->text->bodies.items;
-  for (int j = 0; j < self->own.m; j++) {
-    bool is_norm = self->text->constraints.items[j].is_norm;
-    if (self->made->tree->row_places[j] != DROPPED)
-      is_norm ? add_norm_row(self, body, out) : reduce_row(self, j, &next, out);
-    body += is_norm;
-  }
+  for (int j = 0; j < self->own.m; j++)
+    if (self->made->tree->row_places[j] != DROPPED && !self->text->constraints.items[j].is_norm)
+      reduce_row(self, j, &next, out);
 }
 
-static void transpose(node *matrix, long n) {
-  for (long i = 0; i < n; i++)
-    for (long j = 0; j < i; j++) {
-      node kept = matrix[i * n + j];
-      matrix[i * n + j] = matrix[j * n + i];
-      matrix[j * n + i] = kept;
-    }
-}
-
-/* Adds mu q (q.q'' + |q'|^2) to a ball's equations. That is 0 while q stays a unit, and makes its block of M definite.
- */
-static void stiffen_ball(graph *graph, const link_frame *link, node mu, node *mass, equations *out) {
-  long first = link->coordinate;
-  quaternion q = quaternion_of_variables(graph, VAR_COORDINATE, link->coordinate);
-  for (int i = 0; i < 4; i++) {
-    node weighted = expr_mul(graph, mu, quaternion_part(q, i));
-    node *row = mass + (first + i) * out->n + first;
-    for (int j = 0; j <= i; j++) row[j] = expr_add(graph, row[j], expr_mul(graph, weighted, quaternion_part(q, j)));
-    out->force[first + i] =
-        expr_sub(graph, out->force[first + i], expr_mul(graph, weighted, ball_rate_squared(graph, link)));
-  }
-}
-
-/* Adds the bodies' forces to the equations, and returns their M, of which the lower triangle counts. */
-static node *add_bodies(const reducer *self, equations *out) {
-  graph *graph = self->graph;
-  const link_frames *frames = &self->made->frames;
-  long n = out->n;
-  node *speeds = variables_of(self->scratch, graph, VAR_RATE, 0, out->n);
-  balls_to_speeds(graph, frames, 2, speeds);
-  node *needed = recursion_inverse(self->scratch, graph, frames, speeds, NEW(self->scratch, node, n));
-  balls_to_rates(graph, frames, 2, needed);
-  for (int i = 0; i < n; i++) out->force[i] = expr_sub(graph, out->force[i], needed[i]);
-  node *mass = recursion_mass(self->scratch, graph, frames);
-  const node *of_speeds = CLONE(self->scratch, node, mass, n * n);
-  for (int side = 0; side < 2 && self->made->tree->balls; side++) {
-    for (long i = 0; i < n; i++) balls_to_rates(graph, frames, 2, mass + i * n);
-    transpose(mass, n);
-  }
-  for (const link_frame *link = frames->links; link < frames->links + frames->count; link++) {
-    const node *block = of_speeds + link->coordinate * (n + 1);
-    if (link->kind == LINK_BALL)
-      stiffen_ball(graph, link, expr_add(graph, expr_add(graph, block[0], block[n + 1]), block[2 * n + 2]), mass, out);
-  }
-  return mass;
-}
-
-/* Adds J^T M J, where J takes the tree's rates to the source's. */
+/* Adds J^T M J, where J takes the tree's speeds to the source's rates. */
 static void add_own_mass(const reducer *self, node *mass) {
   long n = self->made->tree->n;
   long size = self->own.n;
   if (self->own.mass.count == 0) return;
-  node *whole = NEW(self->scratch, node, size * size);
+  node *row = NEW(self->scratch, node, size);
   node *half = NEW(self->scratch, node, n * size);
-  for (const entry *each = self->own.mass.items; each < END_OF(self->own.mass); each++)
-    whole[each->row * size + each->column] = whole[each->column * size + each->row] = taken(self, each->value);
   for (long i = 0; i < size; i++) {
-    const node *row = projected(self, self->scratch, whole + i * size);
-    for (long k = 0; k < n; k++) half[k * size + i] = row[k];
+    if (self->own.momentum[i] == NODE_ZERO) continue;
+    ZERO(row, size);
+    for (const entry *each = self->own.mass.items; each < END_OF(self->own.mass); each++)
+      if (each->row == i || each->column == i) row[each->row + each->column - i] = taken(self, each->value);
+    const node *reduced = projected(self, self->scratch, row);
+    for (long k = 0; k < n; k++) half[k * size + i] = reduced[k];
   }
   for (long i = 0; i < n; i++) {
-    const node *row = projected(self, self->scratch, half + i * size);
-    for (long k = 0; k <= i; k++) mass[i * n + k] = expr_add(self->graph, mass[i * n + k], row[k]);
+    const node *reduced = projected(self, self->scratch, half + i * size);
+    for (long k = 0; k <= i; k++) mass[i * n + k] = expr_add(self->graph, mass[i * n + k], reduced[k]);
   }
 }
 
 static void write_out_bodies(const reducer *self, equations *out) {
   graph *graph = self->graph;
   int n = out->n;
+  const link_frames *frames = &self->made->frames;
   self->made->frames = frames_of(self->pool, graph, self->made->tree);
-  node *mass = add_bodies(self, out);
-  for (int i = 0; i < n; i++)
-    for (int j = 0; j < n; j++) {
-      node value = i < j ? mass[j * n + i] : mass[i * n + j];
-      out->momentum[i] = expr_add(graph, out->momentum[i], expr_mul(graph, value, graph_variable(graph, VAR_RATE, j)));
-    }
+  node *speeds = variables_of(self->scratch, graph, VAR_RATE, 0, n);
+  balls_to_speeds(graph, frames, 2, speeds);
+  const node *needed = recursion_inverse(self->scratch, graph, frames, speeds, NEW(self->scratch, node, n));
+  node *mass = recursion_mass(self->scratch, graph, frames);
+  for (int i = 0; i < n; i++) {
+    out->force[i] = expr_sub(graph, out->force[i], needed[i]);
+    for (int j = 0; j < n; j++)
+      out->momentum[i] = expr_add(graph, out->momentum[i], expr_mul(graph, mass[i * n + j], speeds[j]));
+  }
   add_own_mass(self, mass);
   for (int i = 0; i < n; i++)
     for (int j = 0; j <= i; j++)
@@ -237,7 +179,7 @@ reduction *reduce_to_tree(pool *owner, pool *scratch, const mechanism *source) {
   tree->added_mass = added_masses(&self);
   if (made->is_looped && !can_loop(&self)) return NULL;
 
-  equations *out = &made->equations;
+  equations *out = &made->in_speeds;
   *out = (equations){.n = tree->n, .m = tree->m};
   reduce_forces(&self, out);
   reduce_rows(&self, out);
@@ -245,6 +187,7 @@ reduction *reduce_to_tree(pool *owner, pool *scratch, const mechanism *source) {
   substitution *shown = made->is_looped ? substitution_new(scratch, self.text, self.graph) : self.moving;
   if (made->is_looped) substitution_use(shown, tree, true);
   substitution_add_energies(shown, out);
+  made->equations = equations_in_rates(owner, self.graph, tree, out);
   substitution_find_reactions(shown, applied_forces(&self));
   made->mechanism = substitution_mechanism(owner, self.moving, shown);
   made->shown = &shown->importer;

@@ -83,7 +83,7 @@ static int number_kept(int *places, int count) {
   return kept;
 }
 
-static void number_unknowns(const mechanism *mechanism, tree *tree) {
+static void number_unknowns(pool *pool, const mechanism *mechanism, tree *tree) {
   for (int b = 0; b < mechanism->bodies.count; b++) {
     if (tree->bodies[b].joint == FLOATING) continue;
     const body *each = &mechanism->bodies.items[b];
@@ -95,6 +95,11 @@ static void number_unknowns(const mechanism *mechanism, tree *tree) {
   }
   tree->n = number_kept(tree->coordinate_places, mechanism->coordinates.count);
   tree->m = number_kept(tree->row_places, mechanism->constraints.count);
+  tree->balls_of_rows = NEW(pool, int, tree->m);
+  for (int j = 0; j < tree->m; j++) tree->balls_of_rows[j] = DROPPED;
+  for (const body *each = mechanism->bodies.items; each < END_OF(mechanism->bodies); each++)
+    if (tree_has_ball(tree, each))
+      tree->balls_of_rows[tree->row_places[each->row]] = tree->coordinate_places[each->first + 3];
 }
 
 static triple origin_of(const search *self, int link) {
@@ -175,7 +180,7 @@ tree *tree_span(pool *owner, const mechanism *mechanism, importer *geometry) {
                  NEW(scratch, int_list, count + 1),
                  .reached = NEW(scratch, bool, count + 1)};
   choose_joints(&self);
-  number_unknowns(mechanism, made);
+  number_unknowns(owner, mechanism, made);
   for (int k = 0; k < count; k++) add_body(&self, made->order.items[k]);
   int *depths = NEW(scratch, int, made->links.count + 1) - GROUND;
   for (int i = 0; i < made->links.count; i++) made->couplings += depths[i] = depths[made->links.items[i].parent] + 1;

@@ -40,9 +40,10 @@ typedef struct {
   int_list order;                      /* of the bodies, each after its parent */
   bool *is_cut;                        /* of each joint */
   int *coordinate_places, *row_places; /* of the mechanism's among the tree's, or DROPPED */
-  int n, m;                            /* coordinates and rows */
-  int balls;                           /* and as many of the rows are theirs */
-  long couplings;                      /* pairs of a link and itself or an ancestor: about the entries of M */
+  int *balls_of_rows; /* of each of its rows: the first coordinate of the ball that it keeps a unit, or DROPPED */
+  int n, m;           /* coordinates and rows */
+  int balls;          /* and as many of the rows are theirs */
+  long couplings;     /* pairs of a link and itself or an ancestor: about the entries of M */
   triple gravity;
   node *added_mass; /* the model's own M, if that is constant, diagonal and on no ball; else NULL. reduce.h fills it. */
 } tree;

@@ -24,7 +24,7 @@ static const motion *centre_of(substitution *self, int body) {
 
 static node coordinate_of(substitution *self, variable_kind kind, int index) {
   const coordinate *own = &self->source->coordinates.items[index];
-  if (!own->body_name || self->tree->bodies[own->body].joint == FLOATING)
+  if (!own->body_name || (own->role == ROLE_CENTRE && self->tree->bodies[own->body].joint == FLOATING))
     return graph_variable(self->importer.into, kind, self->tree->coordinate_places[index]);
   return motion_coordinate(self->importer.into, centre_of(self, own->body),
                            index - self->source->bodies.items[own->body].first,

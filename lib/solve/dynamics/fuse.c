@@ -9,10 +9,52 @@
 /* Beyond this many multiplications for each unknown, or in all, a factorisation is left to linear/lu.h. */
 static const double work_per_unknown = 1500, most_work = 2.5e6;
 
+/* The terms that a solve works on. In a tree they are those of its speeds, so a ball has three unknowns and needs no
+ * row. The fourth of its places is spare. */
+typedef struct {
+  const equations *equations;
+  const int *balls; /* of the rows, as in the tree; NULL where the terms are those of the rates */
+} terms;
+
+static terms terms_of(const workspace *ws) {
+  const reduction *reduction = ws->model->reduction;
+  return reduction ? (terms){&ws->model->in_speeds, reduction->tree->balls_of_rows} : (terms){&ws->model->live, NULL};
+}
+
+static int ball_of(terms terms, int row) { return terms.balls ? terms.balls[row] : DROPPED; }
+
+/* Only the forces on the rates have their twins; see model/twins.c. */
+static node *forces_of(pool *pool, const workspace *ws, terms terms) {
+  node *forces = CLONE(pool, node, ws->model->live.force, ws->n);
+  for (int j = 0; j < ws->m; j++) {
+    int first = ball_of(terms, j);
+    if (first == DROPPED) continue;
+    if (graph_depends(ws->graph, forces[first], ON(VAR_MODE)))
+      ball_to_speeds(ws->graph, first, 0.5, forces + first);
+    else
+      COPY(forces + first, terms.equations->force + first, 4);
+  }
+  return forces;
+}
+
+/* From the changes of the speeds to a, with z = 0 and a pivot of 1 for each ball's row: q'' = (q change)/2 - q |q'|^2.
+ */
+static void finish_balls(const workspace *ws, terms terms, node *x) {
+  for (int j = 0; j < ws->m; j++) {
+    int first = ball_of(terms, j);
+    if (first == DROPPED) continue;
+    ball_to_rates(ws->graph, first, 0.5, x + first);
+    for (int i = first; i < first + 4; i++)
+      x[i] = expr_sub(ws->graph, x[i],
+                      expr_mul(ws->graph, ws->model->live.bias[j], graph_variable(ws->graph, VAR_COORDINATE, i)));
+    x[ws->n + ws->m + j] = NODE_ONE;
+  }
+}
+
 /* Factors [H G^T; G 0] over the rows in use. Any other row gets a pivot of 1 and no entries. The result's plan is NULL
  * if the work would be too large. */
-static factored factor_saddle(pool *pool, const workspace *ws, const entry_list *lower, const bool *used) {
-  const entry_list *whole = &ws->model->live.jacobian;
+static factored factor_saddle(pool *pool, const workspace *ws, terms terms, const entry_list *lower, const bool *used) {
+  const entry_list *whole = &terms.equations->jacobian;
   int size = ws->n + ws->m;
   entry_list rows = {0};
   for (int k = 0; k < whole->count; k++)
@@ -22,6 +64,8 @@ static factored factor_saddle(pool *pool, const workspace *ws, const entry_list 
   if (!plan) return (factored){0};
   node_list values = {0};
   for (int i = 0; i < size; i++) PUSH(pool, values, i < ws->n || used[i - ws->n] ? NODE_ZERO : NODE_ONE);
+  for (int j = 0; j < ws->m; j++)
+    if (ball_of(terms, j) != DROPPED) values.items[ball_of(terms, j) + 3] = values.items[ws->n + j] = NODE_ONE;
   nodes_append_entries(pool, &values, lower);
   nodes_append_entries(pool, &values, &rows);
   return eliminate_factor(pool, ws->graph, plan, values.items);
@@ -44,8 +88,7 @@ node *fuse_feedback(pool *pool, workspace *ws, bool feeds_back) {
 /* A row carries a joint's coordinate if that has no mass and appears in no other row. The pair needs no place in the
  * factorisation: the force on the coordinate gives the row's multiplier beforehand, and the row gives the coordinate's
  * acceleration afterwards. Returns, for each row, the index of that entry of G, or -1. */
-static int *carried_entries(pool *pool, const workspace *ws, const bool *kept) {
-  const equations *live = &ws->model->live;
+static int *carried_entries(pool *pool, const workspace *ws, const equations *live, const bool *kept) {
   int *uses = NEW(pool, int, ws->n);
   for (int k = 0; k < live->mass.count; k++) uses[live->mass.items[k].row] = uses[live->mass.items[k].column] = 2;
   for (int k = 0; k < live->jacobian.count; k++) uses[live->jacobian.items[k].column]++;
@@ -60,9 +103,8 @@ static int *carried_entries(pool *pool, const workspace *ws, const bool *kept) {
 }
 
 /* Puts the accelerations of the carried coordinates, and the multipliers of their rows, into the solution. */
-static void finish_carried(pool *pool, const workspace *ws, const int *carried, const node *feedback, const node *known,
-                           node *x) {
-  const entry_list *jacobian = &ws->model->live.jacobian;
+static void finish_carried(pool *pool, const workspace *ws, const entry_list *jacobian, const int *carried,
+                           const node *feedback, const node *known, node *x) {
   node *misses = CLONE(pool, node, feedback, ws->m);
   for (int k = 0; k < jacobian->count; k++) {
     entry each = jacobian->items[k];
@@ -78,43 +120,44 @@ static void finish_carried(pool *pool, const workspace *ws, const int *carried, 
 }
 
 /* Solves [M G^T; G 0] [a; -z] = [force; -feedback] by a sparse factor. Returns a, z and the pivots, or NULL. */
-static node *by_factor(pool *pool, workspace *ws, const plan *plan, bool feeds_back) {
+static node *by_factor(pool *pool, workspace *ws, terms terms, const plan *plan, bool feeds_back) {
   const cdae_model *model = ws->model;
   graph *graph = ws->graph;
   int n = ws->n;
-  const entry *g = model->live.jacobian.items;
-  const int *carried = carried_entries(pool, ws, plan->independent);
+  const entry_list *jacobian = &terms.equations->jacobian;
+  const entry *g = jacobian->items;
+  const int *carried = carried_entries(pool, ws, terms.equations, plan->independent);
   bool *kept = NEW(pool, bool, ws->m);
   bool *augmented = NEW(pool, bool, ws->m);
   for (int j = 0; j < ws->m; j++) {
-    kept[j] = plan->independent[j] && carried[j] < 0;
-    augmented[j] = plan->augmented[j] && carried[j] < 0;
+    kept[j] = plan->independent[j] && carried[j] < 0 && ball_of(terms, j) == DROPPED;
+    augmented[j] = plan->augmented[j] && kept[j];
   }
-  entry_list lower = model->live.mass;
+  entry_list lower = terms.equations->mass;
   UNSHARE(pool, lower);
-  penalty_terms terms = saddle_penalties(pool, ws, augmented);
-  for (int k = 0; k < terms.count; k++) {
-    penalty_term each = terms.items[k];
+  penalty_terms penalties = saddle_penalties(pool, jacobian, model->settings.penalty, augmented);
+  for (int k = 0; k < penalties.count; k++) {
+    penalty_term each = penalties.items[k];
     node weighted = expr_mul(graph, workspace_setting(ws, each.penalty), g[each.a].value);
     PUSH(pool, lower, (entry){each.at.row, each.at.column, expr_mul(graph, weighted, g[each.b].value)});
   }
   for (int j = 0; j < ws->m; j++)
     if (carried[j] >= 0) PUSH(pool, lower, (entry){g[carried[j]].column, g[carried[j]].column, NODE_ONE});
-  factored matrix = factor_saddle(pool, ws, &lower, kept);
+  factored matrix = factor_saddle(pool, ws, terms, &lower, kept);
   if (!matrix.plan) return NULL;
 
   const node *feedback = fuse_feedback(pool, ws, feeds_back);
   node *b = NEW(pool, node, n + 2 * ws->m);
   node *known = NEW(pool, node, ws->m); /* parts of z */
-  COPY(b, share_phases(pool, graph, model->live.force, n), n);
+  COPY(b, share_phases(pool, graph, forces_of(pool, ws, terms), n), n);
   for (int j = 0; j < ws->m; j++) {
     if (kept[j]) b[n + j] = expr_neg(graph, feedback[j]);
     if (carried[j] >= 0) known[j] = expr_neg(graph, expr_div(graph, b[g[carried[j]].column], g[carried[j]].value));
     if (augmented[j]) known[j] = expr_mul(graph, workspace_setting(ws, model->settings.penalty + j), b[n + j]);
   }
-  entries_multiply(graph, &model->live.jacobian, true, known, b);
+  entries_multiply(graph, jacobian, true, known, b);
   eliminate_solve(pool, &matrix, b);
-  finish_carried(pool, ws, carried, feedback, known, b);
+  finish_carried(pool, ws, jacobian, carried, feedback, known, b);
 
   for (int j = 0; j < ws->m; j++) {
     b[n + j] = expr_neg(graph, b[n + j]);
@@ -123,27 +166,16 @@ static node *by_factor(pool *pool, workspace *ws, const plan *plan, bool feeds_b
   return b;
 }
 
-/* The same by the articulated-body recursion, where the only rows are those of balls; else NULL. Along its quaternion
- * q, a ball's equation is that of its row, so the multiplier is 0. */
-static node *by_recursion(pool *pool, workspace *ws) {
+/* The same by the articulated-body recursion, where the only rows are those of balls; else NULL. */
+static node *by_recursion(pool *pool, workspace *ws, terms terms) {
   const reduction *reduction = ws->model->reduction;
   if (!reduction || !reduction->tree->added_mass || ws->m > reduction->tree->balls) return NULL;
-  const link_frames *frames = &reduction->frames;
-  graph *graph = ws->graph;
-  int n = ws->n;
-  node *forces = CLONE(pool, node, ws->model->live.force, n);
-  balls_to_speeds(graph, frames, 0.5, forces);
-  node *a = COPY(NEW(pool, node, n + 2 * ws->m),
-                 recursion_solve(pool, graph, frames, reduction->tree->added_mass, forces), n);
-  balls_to_rates(graph, frames, 0.5, a);
-  for (int i = 0; i < n; i++)
-    if (ws->model->mechanism->coordinates.items[i].role == ROLE_PLAIN)
-      a[i] = expr_div(graph, forces[i], reduction->tree->added_mass[i]);
-  for (int j = 0; j < ws->m; j++) {
-    a[n + ws->m + j] = NODE_ONE;
-    for (const entry *g = ws->model->live.jacobian.items + 4L * j, *end = g + 4; g < end; g++)
-      a[g->column] = expr_sub(graph, a[g->column], expr_mul(graph, ws->model->live.bias[j], g->value));
-  }
+  const node *added = reduction->tree->added_mass;
+  const node *forces = forces_of(pool, ws, terms);
+  node *a = COPY(NEW(pool, node, ws->n + 2 * ws->m),
+                 recursion_solve(pool, ws->graph, &reduction->frames, added, forces), ws->n);
+  for (int i = 0; i < ws->n; i++)
+    if (ws->model->mechanism->coordinates.items[i].role == ROLE_PLAIN) a[i] = expr_div(ws->graph, forces[i], added[i]);
   return a;
 }
 
@@ -158,10 +190,12 @@ node_list fuse_dynamics(pool *pool, workspace *ws, const plan *plan, bool feeds_
   graph *graph = ws->graph;
   int n = ws->n;
   node_list out = {0};
-  const node *x = by_factor(pool, ws, plan, feeds_back);
-  const node *other = by_recursion(pool, ws);
+  terms terms = terms_of(ws);
+  node *x = by_factor(pool, ws, terms, plan, feeds_back);
+  node *other = by_recursion(pool, ws, terms);
   if (other && (!x || operations(pool, graph, other, n) < operations(pool, graph, x, n))) x = other;
   if (!x) return out;
+  finish_balls(ws, terms, x);
   rewriter *solved = rewriter_new(pool, graph, ON_RESULTS);
   for (int i = 0; i < n + ws->m && model->state_count; i++)
     map_set(&solved->done,
@@ -172,19 +206,34 @@ node_list fuse_dynamics(pool *pool, workspace *ws, const plan *plan, bool feeds_
   return out;
 }
 
+/* A ball's quaternion is made a unit before it moves; and its rate loses the part along the new quaternion. */
+static void correct_ball(graph *graph, int first, const node *positions, node *changes, node *values) {
+  ball_to_rates(graph, first, 0.5, changes + first);
+  node outward = NODE_ZERO;
+  for (int i = first; i < first + 4; i++) {
+    if (!positions) values[i] = quaternion_part(ball_attitude(graph, first), i - first);
+    if (positions) outward = expr_add(graph, outward, expr_mul(graph, positions[i], values[i]));
+  }
+  for (int i = first; i < first + 4 && positions; i++)
+    values[i] = expr_sub(graph, values[i], expr_mul(graph, outward, positions[i]));
+}
+
 /* One Newton step on the variables of one kind, to remove `misses`. Appends their new values to `out`, and returns a
  * rewriter that puts those into an expression. */
-static rewriter *correct(pool *pool, const workspace *ws, const factored *matrix, const bool *used, const node *misses,
-                         variable_kind kind, node_list *out) {
+static rewriter *correct(pool *pool, const workspace *ws, terms terms, const factored *matrix, const bool *used,
+                         const node *misses, variable_kind kind, node_list *out) {
   graph *graph = ws->graph;
   node *b = NEW(pool, node, ws->n + ws->m);
-  for (int j = 0; j < ws->m; j++) b[ws->n + j] = used[j] ? misses[j] : NODE_ZERO;
+  node *values = variables_of(pool, graph, kind, 0, ws->n);
+  for (int j = 0; j < ws->m; j++) b[ws->n + j] = used[j] && ball_of(terms, j) == DROPPED ? misses[j] : NODE_ZERO;
   eliminate_solve(pool, matrix, b);
+  for (int j = 0; j < ws->m; j++)
+    if (ball_of(terms, j) != DROPPED)
+      correct_ball(graph, ball_of(terms, j), kind == VAR_RATE ? out->items : NULL, b, values);
   rewriter *moved = rewriter_new(pool, graph, ON(kind));
   for (int i = 0; i < ws->n; i++) {
-    node variable = graph_variable(graph, kind, i);
-    PUSH(pool, *out, expr_sub(graph, variable, b[i]));
-    map_set(&moved->done, variable, LAST(*out));
+    PUSH(pool, *out, expr_sub(graph, values[i], b[i]));
+    map_set(&moved->done, graph_variable(graph, kind, i), LAST(*out));
   }
   return moved;
 }
@@ -194,17 +243,19 @@ node_list fuse_projection(pool *pool, workspace *ws, const bool *kept) {
   const cdae_model *model = ws->model;
   node_list out = {0};
   entry_list weights = {0};
+  terms terms = terms_of(ws);
   for (int i = 0; i < ws->n; i++) PUSH(pool, weights, (entry){i, i, workspace_setting(ws, model->settings.weight + i)});
   bool *holonomic = NEW(pool, bool, ws->m);
   for (int j = 0; j < ws->m; j++) holonomic[j] = kept[j] && model_is_holonomic(model, j);
-  factored for_rates = factor_saddle(pool, ws, &weights, kept);
+  factored for_rates = factor_saddle(pool, ws, terms, &weights, kept);
   factored for_positions =
-      memcmp(holonomic, kept, (size_t)ws->m) == 0 ? for_rates : factor_saddle(pool, ws, &weights, holonomic);
+      memcmp(holonomic, kept, (size_t)ws->m) == 0 ? for_rates : factor_saddle(pool, ws, terms, &weights, holonomic);
   if (!for_rates.plan || !for_positions.plan) return out;
 
-  rewriter *new_positions = correct(pool, ws, &for_positions, holonomic, model->live.violation, VAR_COORDINATE, &out);
+  rewriter *new_positions =
+      correct(pool, ws, terms, &for_positions, holonomic, model->live.violation, VAR_COORDINATE, &out);
   const node *violation_rates = rewrite_all(new_positions, pool, model->live.violation_rate, ws->m);
-  correct(pool, ws, &for_rates, kept, violation_rates, VAR_RATE, &out);
+  correct(pool, ws, terms, &for_rates, kept, violation_rates, VAR_RATE, &out);
   rewriter *both = rewriter_new(pool, ws->graph, ON(VAR_COORDINATE) | ON(VAR_RATE));
   for (int i = 0; i < out.count; i++)
     map_set(&both->done, graph_variable(ws->graph, i < ws->n ? VAR_COORDINATE : VAR_RATE, i % ws->n), out.items[i]);

@@ -219,8 +219,7 @@ static void solve_in_place(looped *self, const double *added, double *x, bool ne
   }
 }
 
-/* Each row is a ball's, and the first of its four entries of G names that ball's quaternion. */
-static int ball_of_row(const workspace *ws, long row) { return ws->model->live.jacobian.items[4 * row].column; }
+static int ball_of_row(const workspace *ws, int row) { return ws->model->reduction->tree->balls_of_rows[row]; }
 
 static bool accelerate(dynamics *dynamics) {
   looped *self = (looped *)dynamics;

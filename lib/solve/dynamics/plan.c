@@ -148,7 +148,7 @@ static triangle augmented_mass(pool *pool, const workspace *ws, const bool *augm
   triangle made = {0};
   pattern_append(pool, &made.pattern, &ws->model->live.mass, 0);
   for (int k = 0; k < made.pattern.count; k++) PUSH(pool, made.values, ws->mass[k]);
-  penalty_terms terms = saddle_penalties(pool, ws, augmented);
+  penalty_terms terms = saddle_penalties(pool, &ws->model->live.jacobian, ws->model->settings.penalty, augmented);
   for (int k = 0; k < terms.count; k++) {
     penalty_term each = terms.items[k];
     PUSH(pool, made.pattern, each.at);

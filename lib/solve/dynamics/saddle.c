@@ -13,13 +13,12 @@ pattern saddle_pattern(pool *pool, const workspace *ws, const entry_list *lower,
   return made;
 }
 
-penalty_terms saddle_penalties(pool *pool, const workspace *ws, const bool *augmented) {
-  const entry *g = ws->model->live.jacobian.items;
+penalty_terms saddle_penalties(pool *pool, const entry_list *jacobian, int first_setting, const bool *augmented) {
+  const entry *g = jacobian->items;
   penalty_terms made = {0};
-  for (int k = 0; k < ws->model->live.jacobian.count; k++)
+  for (int k = 0; k < jacobian->count; k++)
     for (int other = k; augmented[g[k].row] && other >= 0 && g[other].row == g[k].row; other--)
-      PUSH(pool, made,
-           (penalty_term){{g[k].column, g[other].column}, ws->model->settings.penalty + g[k].row, k, other});
+      PUSH(pool, made, (penalty_term){{g[k].column, g[other].column}, first_setting + g[k].row, k, other});
   return made;
 }
 

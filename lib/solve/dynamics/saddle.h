@@ -34,6 +34,6 @@ typedef struct {
   int penalty, a, b;
 } penalty_term;
 typedef LIST(penalty_term) penalty_terms;
-penalty_terms saddle_penalties(pool *pool, const workspace *ws, const bool *augmented);
+penalty_terms saddle_penalties(pool *pool, const entry_list *jacobian, int first_setting, const bool *augmented);
 
 #endif
