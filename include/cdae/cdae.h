@@ -183,8 +183,8 @@ CDAE_API cdae_status cdae_sim_measure(cdae_sim *sim, const cdae_reference *refer
  * long as they do, and their model must outlive them. */
 typedef struct cdae_formulas cdae_formulas;
 
-/* The strings are in the model language, or with CDAE_LATEX in LaTeX. The others add the sections of their flags. */
-enum { CDAE_LATEX = 1, CDAE_STEPS = 2, CDAE_LINEAR = 4 };
+/* The strings are in the model language, or with CDAE_LATEX in LaTeX. The others act as the command's flags do. */
+enum { CDAE_LATEX = 1, CDAE_STEPS = 2, CDAE_LINEAR = 4, CDAE_JOINT_SPACE = 8 };
 
 /* `form` is NULL, or adds the sections of that form. */
 CDAE_API cdae_formulas *cdae_formulas_new(const cdae_model *model, const char *form, unsigned flags, cdae_error *error);
@@ -239,6 +239,38 @@ CDAE_API cdae_actuator *cdae_sim_actuator(cdae_sim *sim, const char *targets, co
 CDAE_API cdae_status cdae_actuator_solve(cdae_actuator *actuator, const double *wanted, size_t wanted_count,
                                          double *inputs, size_t input_count);
 CDAE_API void cdae_actuator_free(cdae_actuator *actuator);
+
+/* ---- Robots: the dynamics of a tree in joint space (docs/robots.md) ----
+ * M(q) a + bias(q, v) = forces. q has nq entries, and v, a and the forces have nv: a free body or a spherical joint has
+ * a quaternion in q, and an angular velocity in the body's own axes in v. */
+
+/* A robot belongs to one thread at a time. Its model must outlive it; the sim need not. */
+typedef struct cdae_robot cdae_robot;
+
+/* Takes the sim's engine, and does a first cdae_robot_sync. `points` is NULL, or a list such as
+ * "hand.pos, point(arm, [1, 0, 0])". A model with a closed loop or a constraint is refused. */
+CDAE_API cdae_robot *cdae_robot_new(cdae_sim *sim, const char *points, cdae_error *error);
+CDAE_API void cdae_robot_free(cdae_robot *robot);
+CDAE_API const cdae_error *cdae_robot_error(const cdae_robot *robot); /* of the last call that failed */
+
+/* The group is CDAE_COORDINATES for q, or CDAE_RATES for v. */
+CDAE_API int cdae_robot_count(const cdae_robot *robot, cdae_group group);
+CDAE_API const char *cdae_robot_name(const cdae_robot *robot, cdae_group group, int index); /* NULL after the last */
+
+/* Takes the present parameters, time, states and inputs of a sim of the same model, and gives its q and v, unless
+ * NULL. */
+CDAE_API cdae_status cdae_robot_sync(cdae_robot *robot, cdae_sim *sim, double *q, double *v);
+
+/* These allocate nothing. M is nv by nv. */
+CDAE_API cdae_status cdae_robot_inverse(cdae_robot *robot, const double *q, const double *v, const double *a,
+                                        double *forces);
+CDAE_API cdae_status cdae_robot_mass(cdae_robot *robot, const double *q, double *M);
+CDAE_API cdae_status cdae_robot_bias(cdae_robot *robot, const double *q, const double *v, double *bias);
+
+/* A point's position (3), its body's rotation (3 by 3), and J (6 by nv), where J v is the point's velocity and then the
+ * body's angular velocity, in the world's axes. Points count from 0. Any of the three may be NULL. */
+CDAE_API cdae_status cdae_robot_point(cdae_robot *robot, int point, const double *q, double *position, double *rotation,
+                                      double *J);
 
 /* ---- Saved states ---- */
 

@@ -27,15 +27,18 @@ static void make(void *argument) {
 }
 
 cdae_formulas *cdae_formulas_new(const cdae_model *model, const char *form, unsigned flags, cdae_error *error) {
-  if (!model || (flags & ~(unsigned)(CDAE_LATEX | CDAE_STEPS | CDAE_LINEAR))) {
+  if (!model || (flags & ~(unsigned)(CDAE_LATEX | CDAE_STEPS | CDAE_LINEAR | CDAE_JOINT_SPACE))) {
     error_set(error, CDAE_ERROR_USAGE,
-              model ? "the flags are CDAE_LATEX, CDAE_STEPS and CDAE_LINEAR" : "the model is NULL");
+              model ? "the flags are CDAE_LATEX, CDAE_STEPS, CDAE_LINEAR and CDAE_JOINT_SPACE" : "the model is NULL");
     return NULL;
   }
   cdae_formulas *made = handle_new(sizeof *made, error);
   if (!made) return NULL;
   made->model = model;
-  made->options = (sheet_options){.form = form, .steps = flags & CDAE_STEPS, .linear = flags & CDAE_LINEAR};
+  made->options = (sheet_options){.form = form,
+                                  .steps = flags & CDAE_STEPS,
+                                  .linear = flags & CDAE_LINEAR,
+                                  .joint_space = flags & CDAE_JOINT_SPACE};
   made->dialect = flags & CDAE_LATEX ? DIALECT_LATEX : DIALECT_MODEL;
   return handle_fill(made, make, made, error);
 }

@@ -2,6 +2,7 @@
 
 #include "base/names.h"
 #include "base/number.h"
+#include "base/text.h"
 #include "cli/path.h"
 
 const flag model_flags[] = {
@@ -97,6 +98,16 @@ const char *flag_value(const request *request, const char *name) {
 }
 
 bool flag_given(const request *request, const char *name) { return flag_value(request, name) != NULL; }
+
+const char *flag_joined(const request *request, const char *name, const char *separator) {
+  text all = {.pool = request->pool};
+  for (int i = 0; flag_at(request, name, i); i++) {
+    const char *value = flag_at(request, name, i);
+    if (!value[strspn(value, " ")]) fail(request->trap, CDAE_ERROR_USAGE, "%s is empty", name);
+    text_format(&all, "%s%s", i ? separator : "", value);
+  }
+  return flag_given(request, name) ? text_string(&all) : NULL;
+}
 
 double flag_number(const request *request, const char *name, double fallback, double least, bool may_equal) {
   const char *given = flag_value(request, name);

@@ -56,8 +56,9 @@ request request_parse(pool *pool, const command *command, int count, char *const
 void request_help(const command *command);
 
 bool flag_given(const request *request, const char *name);
-const char *flag_value(const request *request, const char *name);         /* the last one, or NULL */
-const char *flag_at(const request *request, const char *name, int index); /* NULL after the last */
+const char *flag_value(const request *request, const char *name);                         /* the last one, or NULL */
+const char *flag_at(const request *request, const char *name, int index);                 /* NULL after the last */
+const char *flag_joined(const request *request, const char *name, const char *separator); /* all, or NULL */
 
 /* `fallback` if the flag is absent. Refuses a number below `least`, or equal to it unless `may_equal`. */
 double flag_number(const request *request, const char *name, double fallback, double least, bool may_equal);

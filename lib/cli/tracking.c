@@ -10,23 +10,12 @@ const flag track_flags[] = {{"--track", "'A = B'", "an equation for the free inp
 static void free_model(void *model) { cdae_model_free(model); }
 static void free_point(void *point) { cdae_point_free(point); }
 
-/* All values of a flag, or NULL if it is absent. */
-static const char *joined(const request *request, const char *name, const char *separator) {
-  text all = {.pool = request->pool};
-  for (int i = 0; flag_at(request, name, i); i++) {
-    const char *value = flag_at(request, name, i);
-    if (!value[strspn(value, " ")]) fail(request->trap, CDAE_ERROR_USAGE, "%s is empty", name);
-    text_format(&all, "%s%s", i ? separator : "", value);
-  }
-  return flag_given(request, name) ? text_string(&all) : NULL;
-}
-
 const cdae_model *session_tracked(request *request, const cdae_model *model) {
-  const char *tracks = joined(request, "--track", "\n");
+  const char *tracks = flag_joined(request, "--track", "\n");
   if (!tracks && flag_given(request, "--free")) fail(request->trap, CDAE_ERROR_USAGE, "--free needs a --track");
   if (!tracks) return model;
   cdae_error error;
-  cdae_model *inverse = cdae_model_inverse(model, tracks, joined(request, "--free", ","), &error);
+  cdae_model *inverse = cdae_model_inverse(model, tracks, flag_joined(request, "--free", ","), &error);
   if (!inverse) fail_with(request->trap, &error);
   pool_defer(request->pool, free_model, inverse);
   return inverse;
@@ -41,8 +30,8 @@ static const cdae_point *adopt(request *request, cdae_point *point, const cdae_e
 
 const cdae_point *session_equilibrium(request *request, cdae_sim *sim) {
   cdae_error error;
-  const char *tracks = joined(request, "--track", "\n");
-  return adopt(request, cdae_point_equilibrium(sim, tracks, joined(request, "--free", ","), &error), &error);
+  const char *tracks = flag_joined(request, "--track", "\n");
+  return adopt(request, cdae_point_equilibrium(sim, tracks, flag_joined(request, "--free", ","), &error), &error);
 }
 
 const cdae_point *session_present(request *request, cdae_sim *sim) {

@@ -7,8 +7,13 @@
 
 enum { MOST_JSON_ENTRIES = 50000000 };
 
-const sheet *equations_derive(pool *pool, const cdae_model *model, const char *form, bool steps, bool linear) {
-  return sheet_new(pool, model, (sheet_options){.form = form, .steps = steps, .linear = linear});
+const sheet *equations_derive(pool *pool, const cdae_model *model, equations_request asked) {
+  return sheet_new(pool, model,
+                   (sheet_options){.form = asked.form,
+                                   .steps = asked.steps,
+                                   .linear = asked.linear,
+                                   .joint_space = asked.joint_space,
+                                   .points = asked.points});
 }
 
 const char *equations_warning(const sheet *sheet, int index) {
@@ -112,6 +117,7 @@ void equations_write_json(pool *pool, FILE *out, const sheet *sheet, dialect dia
   json json = {.out = out};
   json_open(&json, NULL, '{');
   write_symbols(&json, "coordinates", speller, &sheet->symbols[VAR_COORDINATE]);
+  if (sheet->joints) write_symbols(&json, "speeds", speller, &sheet->symbols[VAR_RATE]);
   write_symbols(&json, "multipliers", speller, &sheet->symbols[VAR_MULTIPLIER]);
   if (sheet->form != FORM_COUNT) json_string(&json, "form", form_names[sheet->form]);
   if (form_feeds_back(sheet->form)) write_symbols(&json, "gains", speller, &sheet->symbols[VAR_GAIN]);
@@ -128,7 +134,8 @@ void equations_write_json(pool *pool, FILE *out, const sheet *sheet, dialect dia
   }
   json_open(&json, "operations", '{');
   for (section_id id = SECTION_M; id <= SECTION_G; id++)
-    json_number(&json, section_styles[id].key, (double)sheet->sections[id].operations);
+    if (id == SECTION_M || !sheet->joints)
+      json_number(&json, section_styles[id].key, (double)sheet->sections[id].operations);
   json_close(&json, '}');
   json_close(&json, '}');
 }

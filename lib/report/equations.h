@@ -7,8 +7,12 @@
 
 typedef struct sheet sheet;
 
-/* `form` may be NULL. */
-const sheet *equations_derive(pool *pool, const cdae_model *model, const char *form, bool steps, bool linear);
+typedef struct {
+  const char *form, *points; /* either may be NULL */
+  bool steps, linear, joint_space;
+} equations_request;
+
+const sheet *equations_derive(pool *pool, const cdae_model *model, equations_request asked);
 const char *equations_warning(const sheet *sheet, int index); /* NULL after the last */
 
 /* The sheet as captions and lines, in the model language or in LaTeX, with at most `most` entries of each section. */

@@ -66,8 +66,9 @@ static symbol_list symbols_of(const program *program, const argument *argument) 
 
 static void write_help(const program *program) {
   const char *margin = program->python ? "    " : "  % ";
-  fprintf(program->out, "%s%sThe equations of motion M q'' = b, C = 0, at one state. Written by cdae.\n%s\n", margin,
-          program->python ? "\"\"\"" : "", program->python ? "" : "  %");
+  fprintf(program->out, "%s%sThe equations of motion %s, at one state. Written by cdae.\n%s\n", margin,
+          program->python ? "\"\"\"" : "", program->sheet->joints ? "M v' + bias = forces" : "M q'' = b, C = 0",
+          program->python ? "" : "  %");
   for (int i = 0; i < COUNT_OF(vectors); i++) {
     symbol_list all = symbols_of(program, &vectors[i]);
     text list = {.pool = program->pool};

@@ -56,7 +56,8 @@ static const char *caption_of(const layout_job *job, section_id id, bool whole) 
   section_style style = section_styles[id];
   if (id == SECTION_R) return form_caption(job);
   if (!style.caption) return NULL;
-  const char *caption = style.caption;
+  const char *caption =
+      id == SECTION_M && job->sheet->joints ? "The mass matrix of M v' + bias = forces" : style.caption;
   if (id >= SECTION_M && id <= SECTION_G) {
     long count = job->sheet->sections[id].operations;
     caption = string_format(job->pool, "%s (%ld operation%s)", caption, count, count == 1 ? "" : "s");
@@ -175,6 +176,7 @@ static void add_namesakes(layout_job *job) {
 typeset_list equations_lines(pool *pool, const sheet *sheet, dialect dialect, int most) {
   layout_job job = {pool, sheet, sheet_speller(pool, sheet, dialect), dialect == DIALECT_LATEX, most, {0}};
   add_unknowns(&job, "Coordinates", "q", VAR_COORDINATE);
+  if (sheet->joints) add_unknowns(&job, "Speeds", "v", VAR_RATE);
   add_unknowns(&job, "Multipliers", "z", VAR_MULTIPLIER);
   if (!job.latex) add_namesakes(&job);
 

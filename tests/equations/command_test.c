@@ -154,7 +154,7 @@ Test(equations, the_api_knows_its_bounds) {
   simulation run = simulation_of_shipped("hovering_mass_angles", "");
   cdae_error error;
   cr_expect(!cdae_formulas_new(NULL, NULL, 0, &error) && error.status == CDAE_ERROR_USAGE);
-  cr_expect(!cdae_formulas_new(run.model, "index4", 0, NULL) && !cdae_formulas_new(run.model, NULL, 8, NULL));
+  cr_expect(!cdae_formulas_new(run.model, "index4", 0, NULL) && !cdae_formulas_new(run.model, NULL, 16, NULL));
   cdae_formulas *formulas = cdae_formulas_new(run.model, NULL, 0, NULL);
   cr_expect_str_eq(cdae_formulas_get(formulas, "M", 3, 2), "m2*L*sin(θ)");
   cr_expect_str_eq(cdae_formulas_get(formulas, "M", 0, 1), "0");

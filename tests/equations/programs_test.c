@@ -113,14 +113,6 @@ static void expect_small_misses(outcome done, int count) {
   cr_expect_eq(count, 0, "%s", done.out);
 }
 
-static const char *python_with_numpy(void) {
-  static const char *const candidates[] = {"python3", "/usr/bin/python3"};
-  for (int i = 0; i < COUNT_OF(candidates); i++)
-    if (shell("%s -c 'import numpy.typing'", candidates[i]).status == 0) return candidates[i];
-  cr_skip_test("no Python with NumPy");
-  return NULL;
-}
-
 Test(programs, python_gives_the_accelerations) {
   const char *python = python_with_numpy();
   pool *pool = pool_root(&test_trap);

@@ -101,6 +101,27 @@ static int count_step_allocations(const char *solver) {
   return faults + (made != 0);
 }
 
+/* With the engine `auto`, and enough calls that a sim's kernel would start the compiler. */
+static int count_robot_allocations(void) {
+  enum { CALLS = 200000 };
+  cdae_model *model = build(&(scenario){.file = "tests/faults/hinged.cdae", .set = "g=9"}, NULL);
+  cdae_sim *sim = cdae_sim_new(model, NULL);
+  cdae_robot *robot = cdae_robot_new(sim, "arm.pos", NULL);
+  double q = 0, v = 0, out[6];
+  int faults = cdae_robot_sync(robot, sim, &q, &v) != CDAE_OK;
+  requests = 0;
+  faults += cdae_robot_sync(robot, sim, &q, &v) != CDAE_OK;
+  for (int call = 0; call < CALLS; call++)
+    faults += cdae_robot_inverse(robot, &q, &v, &q, out) || cdae_robot_mass(robot, &q, out) ||
+              cdae_robot_bias(robot, &q, &v, out) || cdae_robot_point(robot, 0, &q, NULL, NULL, out);
+  long made = requests;
+  printf("a robot: %ld allocations, %d failed calls\n", made, faults);
+  cdae_robot_free(robot);
+  cdae_sim_free(sim);
+  cdae_model_free(model);
+  return faults + (made != 0);
+}
+
 static void *idle(void *nothing) { return nothing; }
 
 /* glibc keeps a block with the stack of a finished thread, for the next. A thread waits for the compiler, which with a
@@ -114,7 +135,7 @@ int main(int count, char **words) {
   bool all = count > 1 && strcmp(words[1], "--all") == 0;
   (void)setvbuf(stdout, NULL, _IONBF, 0);
   start_first_thread();
-  int faults = count_step_allocations("ida") + count_step_allocations("rk");
+  int faults = count_step_allocations("ida") + count_step_allocations("rk") + count_robot_allocations();
   for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++)
     faults += count_faults(&scenarios[i], all || (i == 0 && COUNTS_BLOCKS));
   return faults != 0;

@@ -108,6 +108,17 @@ static bool formulate(const cdae_model *model, cdae_sim *sim, cdae_error *error,
   return true;
 }
 
+static bool invert(const cdae_model *model, cdae_sim *sim, cdae_error *error, double *result) {
+  cdae_formulas *formulas = cdae_formulas_new(model, NULL, CDAE_JOINT_SPACE, error);
+  cdae_robot *robot = formulas ? cdae_robot_new(sim, "arm.pos", error) : NULL;
+  double q = 0, v = 0;
+  bool done = robot && !cdae_robot_sync(robot, sim, &q, &v) && !cdae_robot_inverse(robot, &q, &v, &q, result);
+  if (robot && !done) *error = *cdae_robot_error(robot);
+  cdae_robot_free(robot);
+  cdae_formulas_free(formulas);
+  return done;
+}
+
 static const scenario scenarios[] = {
     {"a run", simulate, "tests/faults/busy.cdae", "g=9", "solver", "ida"},
     {"a run", simulate, "tests/faults/busy.cdae", "g=9", "solver", "rk"},
@@ -121,6 +132,7 @@ static const scenario scenarios[] = {
     {"a sampled loop", close_loop, "tests/faults/looped.cdae", "g=2", "solver", "ida"},
     {"a track", follow, "tests/faults/tracked.cdae", "g=2", "solver", "ida"},
     {"an actuator", actuate, "tests/faults/tracked.cdae", "g=2", "solver", "ida"},
+    {"a robot", invert, "tests/faults/hinged.cdae", "g=9", "solver", "ida"},
     {"the drift", measure, "models/pendulum.cdae", "m=2", "form", "index2"},
     {"the equations", formulate, "models/pendulum.cdae", "m=2", "solver", "ida"},
 };

@@ -81,3 +81,11 @@ double json_value(const char *json, const char *key) {
   cr_assert(at && end != at + length, "no number for %s in: %.200s", key, json);
   return value;
 }
+
+const char *python_with_numpy(void) {
+  static const char *const candidates[] = {"python3", "/usr/bin/python3"};
+  for (int i = 0; i < (int)(sizeof candidates / sizeof *candidates); i++)
+    if (shell("%s -c 'import numpy.typing'", candidates[i]).status == 0) return candidates[i];
+  cr_skip_test("no Python with NumPy");
+  return NULL;
+}

@@ -20,4 +20,7 @@ double csv_value(const char *csv, const char *column, int row);
 /* The number after the first "key": in a JSON text. */
 double json_value(const char *json, const char *key);
 
+/* A Python that has NumPy. Skips the test if there is none. */
+const char *python_with_numpy(void);
+
 #endif

@@ -11,6 +11,8 @@ static const flag equations_flags[] = {
     {"--form", "F", "add the DAE of a form: index3, index2, index1, baumgarte, projected, baumgarte-projected or ggl"},
     {"--steps", NULL, "add dL/dq', its time derivative and dL/dq"},
     {"--linear", NULL, "add mass, damping and stiffness in symbols, about the start; for a model with no constraint"},
+    {"--joint-space", NULL, "print M and the bias of a tree in its joints' coordinates instead"},
+    {"--point", "P", "the same, with the position and the Jacobian of a body's point; may repeat"},
     {0}};
 
 static const struct {
@@ -58,8 +60,12 @@ static void print_equations(request *request) {
   dialect_asked(request);
   const cdae_model *model = session_model(request);
   output_list outputs = outputs_open(request, FORMAT_TEXT | FORMAT_JSON | FORMAT_HTML, FORMAT_TEXT);
-  const sheet *sheet = equations_derive(request->pool, model, flag_value(request, "--form"),
-                                        flag_given(request, "--steps"), flag_given(request, "--linear"));
+  equations_request asked = {.form = flag_value(request, "--form"),
+                             .points = flag_joined(request, "--point", ","),
+                             .steps = flag_given(request, "--steps"),
+                             .linear = flag_given(request, "--linear"),
+                             .joint_space = flag_given(request, "--joint-space") || flag_given(request, "--point")};
+  const sheet *sheet = equations_derive(request->pool, model, asked);
   for (int i = 0; equations_warning(sheet, i); i++) session_warn(request, equations_warning(sheet, i));
   for (int i = 0; i < outputs.count; i++) write_output(request, outputs.items[i], sheet);
   outputs_commit(request, &outputs);

@@ -10,6 +10,7 @@
 static const flag export_flags[] = {
     {"-o", "FOLDER", "where NAME.h and NAME.c go; it is made if need be"},
     {"--name", "NAME", "the files' name, and the prefix of all in them (default: the model's)"},
+    {"--point", "P", "a body's point, whose position and Jacobian the code is to give; may repeat"},
     {"--quiet", NULL, "print no warnings"},
     {0}};
 
@@ -53,7 +54,8 @@ static void export(request *request) {
   const char *folder = flag_value(request, "-o");
   if (!folder || !*folder || strcmp(folder, "-") == 0 || flag_at(request, "-o", 1))
     fail(request->trap, CDAE_ERROR_USAGE, "`cdae export` needs one folder to write to: -o FOLDER");
-  exported code = {.name = export_name(request->pool, flag_value(request, "--name"), request->model)};
+  exported code = {.name = export_name(request->pool, flag_value(request, "--name"), request->model),
+                   .points = flag_joined(request, "--point", ",")};
   cdae_sim *sim = session_sim(request, session_model(request));
   session_check(request, sim, export_model(sim, &code));
   session_print_warnings(request, sim, &(int){0});

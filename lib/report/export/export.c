@@ -34,6 +34,22 @@ static const char *solver_source(pool *pool, const char *name) {
 /* C has no array of length 0. */
 static const char *length(pool *pool, int count) { return string_format(pool, "%d", count > 0 ? count : 1); }
 
+/* What the header and the source gain, if the model is a tree. */
+static void write_robot(text *header, text *source, const cdae_model *model, const exported *out) {
+  pool *pool = header->pool;
+  joint_space *space = export_joint_space(pool, model, out->points);
+  if (!space) return;
+  text functions = {.pool = pool};
+  text cases = {.pool = pool};
+  export_joint_kernels(&functions, &cases, space);
+  const filling fillings[] = {{"NAME_", string_format(pool, "%s_", out->name)},
+                              {"@joint_names@", export_joint_names(pool, space, out->name)},
+                              {"@joint_kernels@", text_string(&functions)},
+                              {"@joint_cases@", text_string(&cases)}};
+  fill(header, asset("robot.h.in"), fillings, COUNT_OF(fillings));
+  fill(source, asset("robot.c.in"), fillings, COUNT_OF(fillings));
+}
+
 static void write_files(cdae_sim *sim, void *argument) {
   exported *out = argument;
   sim_use_absolute(sim);
@@ -53,6 +69,9 @@ static void write_files(cdae_sim *sim, void *argument) {
   export_refuse_features(pool, sim, ws);
   export_kernels(&functions, &registers, sim, ws, out->name);
   emit_operations(&operations);
+  text robot_header = {.pool = pool};
+  text robot_source = {.pool = pool};
+  write_robot(&robot_header, &robot_source, model, out);
 
   int inputs = model->groups[CDAE_INPUTS].count;
   int outputs = model->groups[CDAE_OUTPUTS].count;
@@ -79,6 +98,7 @@ static void write_files(cdae_sim *sim, void *argument) {
       {"@constants@", constants},
       {"@operations@", text_string(&operations)},
       {"@kernels@", text_string(&functions)},
+      {"@robot@", text_string(&robot_header)},
       {"@rk4.h@", solver_source(pool, "rk4.h")},
       {"@hermite.h@", solver_source(pool, "hermite.h")},
       {"@sigma.h@", solver_source(pool, "sigma.h")},
@@ -89,6 +109,7 @@ static void write_files(cdae_sim *sim, void *argument) {
   fill(&source, asset("kernels.c.in"), fillings, COUNT_OF(fillings));
   fill(&source, asset("step.c.in"), fillings, COUNT_OF(fillings));
   fill(&source, asset("sim.c.in"), fillings, COUNT_OF(fillings));
+  text_add(&source, text_string(&robot_source));
   out->header = text_string(&header);
   out->source = text_string(&source);
 }

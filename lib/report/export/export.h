@@ -6,6 +6,7 @@
 
 typedef struct {
   const char *name;            /* from export_name */
+  const char *points;          /* a list, or NULL */
   const char *header, *source; /* they last as long as the sim */
 } exported;
 

@@ -27,25 +27,33 @@ static void add_preparation(text *out, const tape *whole) {
   emit_statements(out, &fixed, "double");
 }
 
+static int fixed_registers(const tape *tape) { return tape->first_changing > 0 ? tape->first_changing : 1; }
+
 /* A `hot` kernel runs at every step, so its constant registers are filled once and kept in the sim. Any other kernel
  * fills them at each call. */
-static void add_kernel(writer *writer, const char *name, const char *purpose, node_list roots, bool hot) {
-  text *out = writer->functions;
-  const tape *tape = tape_build(writer->pool, writer->ws->graph, &writer->model->layout, roots.items, roots.count);
-  int length = tape->first_changing > 0 ? tape->first_changing : 1;
+static void write_kernel(text *out, const char *name, const char *purpose, const tape *tape, bool hot) {
   text_format(out, "static void prepare_%s(const double *x, double *r) {\n  (void)x;\n", name);
   add_preparation(out, tape);
   text_format(out, "}\n\n/* %s */\nstatic void %s(const double *x, %sdouble *out) {\n", purpose, name,
               hot ? "const double *r, " : "");
-  if (hot) {
-    text_format(writer->registers, "  double %s[%d];\n", name, length);
-    text_format(&writer->preparation, "  prepare_%s(w->now.x, w->%s);\n", name, name);
+  if (hot)
     text_add(out, "  (void)x, (void)r, (void)out;\n");
-  } else {
-    text_format(out, "  double r[%d];\n  prepare_%s(x, r);\n  (void)out;\n", length, name);
-  }
+  else
+    text_format(out, "  double r[%d];\n  prepare_%s(x, r);\n  (void)out;\n", fixed_registers(tape), name);
   emit_statements(out, tape, "double");
   text_add(out, "}\n\n");
+}
+
+void export_cold_kernel(text *out, const char *name, const char *purpose, const tape *tape) {
+  write_kernel(out, name, purpose, tape, false);
+}
+
+static void add_kernel(writer *writer, const char *name, const char *purpose, node_list roots, bool hot) {
+  const tape *tape = tape_build(writer->pool, writer->ws->graph, &writer->model->layout, roots.items, roots.count);
+  write_kernel(writer->functions, name, purpose, tape, hot);
+  if (!hot) return;
+  text_format(writer->registers, "  double %s[%d];\n", name, fixed_registers(tape));
+  text_format(&writer->preparation, "  prepare_%s(w->now.x, w->%s);\n", name, name);
 }
 
 static node_list list_of(node *nodes, int count) { return (node_list){nodes, count, count}; }

@@ -101,3 +101,13 @@ const char *export_names(pool *pool, const cdae_model *model, const char *prefix
   add_array(&namer, model, "output", "OUTPUTS", CDAE_OUTPUTS, "output");
   return string_copy(pool, namer.out.items, namer.out.count - 1);
 }
+
+const char *export_joint_names(pool *pool, const joint_space *space, const char *prefix) {
+  namer namer = {.out.pool = pool, .prefix = prefix, .taken.pool = pool};
+  text_add(&namer.out, "/* Indices into q and into v, and how many there are. */\nenum {\n");
+  for (int i = 0; i < space->nq; i++) add_index(&namer, "jq", space->coordinate_names[i], i);
+  for (int i = 0; i < space->nv; i++) add_index(&namer, "jv", space->speed_names[i], i);
+  text_format(&namer.out, "  %s_NQ = %d,\n  %s_NV = %d,\n  %s_POINTS = %d\n};\n", prefix, space->nq, prefix, space->nv,
+              prefix, space->points.count);
+  return text_string(&namer.out);
+}

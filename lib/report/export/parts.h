@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "solve/sim.h"
+#include "study/robot/joint_space.h"
 
 /* Fails, and names the feature, unless the exported solver would follow the library's. */
 void export_refuse_features(pool *pool, cdae_sim *sim, workspace *ws);
@@ -18,5 +19,11 @@ void export_numbers(text *out, const char *declaration, const double *values, in
 
 /* The model's functions, and the members of the work structure that hold their registers. */
 void export_kernels(text *functions, text *registers, cdae_sim *sim, workspace *ws, const char *prefix);
+void export_cold_kernel(text *out, const char *name, const char *purpose, const tape *tape);
+
+/* NULL if the model gets no joint-space functions. With points, it fails instead. */
+joint_space *export_joint_space(pool *pool, const cdae_model *model, const char *points);
+const char *export_joint_names(pool *pool, const joint_space *space, const char *prefix);
+void export_joint_kernels(text *functions, text *cases, joint_space *space); /* a case of a switch for each point */
 
 #endif

@@ -24,6 +24,11 @@ const section_style section_styles[SECTIONS] = {
     [SECTION_B] = {"b", "The right side of M q'' = b", "\\mathbf{b}", ARRAY_VECTOR},
     [SECTION_C] = {"C", "Constraints, C = 0", "\\mathbf{C}", ARRAY_VECTOR},
     [SECTION_G] = {"G", "Their Jacobian, through which b holds the multipliers", "\\mathbf{G}", ARRAY_MATRIX},
+    [SECTION_BIAS] = {"bias", "The bias of M v' + bias = forces", "\\mathbf{bias}", ARRAY_VECTOR},
+    [SECTION_POSITION] = {"position", "Positions, 3 rows for each point", "\\mathbf{position}", ARRAY_VECTOR},
+    [SECTION_ROTATION] = {"rotation", "Rotations of their bodies, 3 rows each", "\\mathbf{rotation}", ARRAY_MATRIX},
+    [SECTION_J] = {"J", "Jacobians, 6 rows each: J v is the velocity, and then the angular velocity", "\\mathbf{J}",
+                   ARRAY_MATRIX},
     [SECTION_MOTION] = {"motion", "M q'' = b, written out", NULL, ARRAY_NAMED},
     [SECTION_C_RATE] = {"C_rate", "The constraints' time derivative, C'", "\\dot{\\mathbf{C}}", ARRAY_VECTOR},
     [SECTION_R] = {"R", "", "\\mathbf{R}", ARRAY_VECTOR},
@@ -137,8 +142,7 @@ static void add_steps(sheet *sheet) {
              expr_gradient(sheet->pool, sheet->graph, &lagrangian, NULL, 1, VAR_COORDINATE, written->n), written->n);
 }
 
-static node definition_of(const sheet *sheet, variable_kind kind, int i) {
-  const mechanism *mechanism = sheet->model->mechanism;
+static node definition_of(const mechanism *mechanism, graph *graph, variable_kind kind, int i) {
   switch (kind) {
   case VAR_PARAMETER: return mechanism->parameters.items[i].value;
   case VAR_STATE_RATE: return mechanism->states.items[i].rate;
@@ -147,7 +151,7 @@ static node definition_of(const sheet *sheet, variable_kind kind, int i) {
   default: {
     const input *each = &mechanism->inputs.items[i];
     if (each->low == NO_NODE) return each->law;
-    return expr_min(sheet->graph, expr_max(sheet->graph, each->law, each->low), each->high);
+    return expr_min(graph, expr_max(graph, each->law, each->low), each->high);
   }
   }
 }
@@ -157,7 +161,10 @@ static void add_definitions(sheet *sheet, section_id id, variable_kind kind) {
   sheet->sections[id].columns = 1;
   for (int place = 0; place < sheet->symbols[kind].count; place++) {
     sheet_symbol each = sheet->symbols[kind].items[place];
-    node value = definition_of(sheet, kind, symbol_index(sheet, kind, place));
+    joint_space *joints = sheet->joints;
+    node value = definition_of(sheet->model->mechanism, joints ? joints->text->graph : sheet->graph, kind,
+                               symbol_index(sheet, kind, place));
+    if (joints) value = joint_space_take(joints, value);
     map_set(&sheet->definitions, each.variable, value);
     formula simple = simplify(sheet->simplifier, value);
     sheet_add_formula(sheet, id, (sheet_entry){sheet->sections[id].rows, 0, simple, each.symbol});
@@ -190,13 +197,34 @@ static form form_named(trap *trap, const char *name) {
   return name ? chosen.form : FORM_COUNT;
 }
 
+static void add_sections(sheet *sheet, sheet_options options) {
+  add_constraints(sheet);
+  add_dynamics(sheet);
+  add_energies(sheet);
+  add_definitions(sheet, SECTION_RATES, VAR_STATE_RATE);
+  add_definitions(sheet, SECTION_RATES, VAR_MOTION_ACCELERATION);
+  if (options.linear) sheet_add_linear(sheet);
+  if (options.steps) add_steps(sheet);
+  if (options.form) sheet_add_form(sheet);
+  add_definitions(sheet, SECTION_OUTPUTS, VAR_OUTPUT);
+  add_motion(sheet);
+}
+
 /* Simplifying has a budget of work. The sections that are usually short are added first, so that a long one cannot use
  * it up before them. */
 sheet *sheet_new(pool *pool, const cdae_model *model, sheet_options options) {
-  model = model_absolute(model, pool_trap(pool));
+  if (options.joint_space && (options.form || options.steps || options.linear))
+    fail(pool_trap(pool), CDAE_ERROR_USAGE, "the equations in joint space have no form, steps or linear sections");
+  joint_space *joints = options.joint_space ? joint_space_new(pool, model, options.points) : NULL;
+  model = joints ? joints->model : model_absolute(model, pool_trap(pool));
   sheet *made = NEW(pool, sheet, 1);
-  *made = (sheet){
-      pool, model, graph_copy(pool, model->graph), algebra_new(pool), .definitions.pool = pool, .shifts.pool = pool};
+  *made = (sheet){pool,
+                  model,
+                  joints ? joints->graph : graph_copy(pool, model->graph),
+                  algebra_new(pool),
+                  .definitions.pool = pool,
+                  .shifts.pool = pool,
+                  .joints = joints};
   made->form = form_named(pool_trap(pool), options.form);
   if (options.linear && model->m)
     fail(pool_trap(pool), CDAE_ERROR_USAGE,
@@ -208,16 +236,10 @@ sheet *sheet_new(pool *pool, const cdae_model *model, sheet_options options) {
   sheet_make_symbols(made);
   add_definitions(made, SECTION_PARAMETERS, VAR_PARAMETER);
   add_definitions(made, SECTION_INPUTS, VAR_INPUT);
-  add_constraints(made);
-  add_dynamics(made);
-  add_energies(made);
-  add_definitions(made, SECTION_RATES, VAR_STATE_RATE);
-  add_definitions(made, SECTION_RATES, VAR_MOTION_ACCELERATION);
-  if (options.linear) sheet_add_linear(made);
-  if (options.steps) add_steps(made);
-  if (options.form) sheet_add_form(made);
-  add_definitions(made, SECTION_OUTPUTS, VAR_OUTPUT);
-  add_motion(made);
+  if (joints)
+    sheet_add_joint_space(made);
+  else
+    add_sections(made, options);
   sheet_name_parts(made);
   sheet_count_operations(made);
   return made;

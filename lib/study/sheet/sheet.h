@@ -6,6 +6,7 @@
 #include "expr/print/spell.h"
 #include "model/model.h"
 #include "solve/sim.h"
+#include "study/robot/joint_space.h"
 
 /* In the order in which they are shown. */
 typedef enum {
@@ -26,6 +27,10 @@ typedef enum {
   SECTION_B,
   SECTION_C,
   SECTION_G,
+  SECTION_BIAS,
+  SECTION_POSITION,
+  SECTION_ROTATION,
+  SECTION_J,
   SECTION_MOTION,
   SECTION_C_RATE,
   SECTION_R,
@@ -75,7 +80,9 @@ typedef LIST(sheet_symbol) symbol_list;
 typedef struct {
   const char *form; /* or NULL */
   bool steps, linear;
-  long budget; /* of the simplifier's work; 0 for the usual */
+  bool joint_space;
+  const char *points; /* in joint space: a list, or NULL */
+  long budget;        /* of the simplifier's work; 0 for the usual */
 } sheet_options;
 
 /* Kinds of variable that the sheet uses in its own way. */
@@ -97,6 +104,7 @@ typedef struct sheet {
   const char *prefix;   /* of the named parts, which no name of the model has */
   node_map shifts;      /* from a derivative of measured data to the shift that it is taken by */
   LIST(const char *) warnings;
+  joint_space *joints; /* if the sheet is in joint space; the graph is then that one's */
 } sheet;
 
 sheet *sheet_new(pool *pool, const cdae_model *model, sheet_options options);
@@ -116,6 +124,7 @@ void sheet_add(sheet *sheet, section_id id, int row, int column, node value);
 void sheet_add_formula(sheet *sheet, section_id id, sheet_entry entry);
 void sheet_add_matrix(sheet *sheet, section_id id, int rows, int columns, const entry_list *entries);
 void sheet_add_form(sheet *sheet);
+void sheet_add_joint_space(sheet *sheet);
 void sheet_add_linear(sheet *sheet);
 void sheet_check_start(sheet *sheet, rewriter *start, const node *force);
 void sheet_name_parts(sheet *sheet);

@@ -88,9 +88,13 @@ static void add_form_symbols(sheet *sheet) {
   }
 }
 
-/* The terms of a sum are printed in the order in which their symbols are made, so the highest derivatives are made
- * first. */
-void sheet_make_symbols(sheet *sheet) {
+static void add_joint_symbols(sheet *sheet) {
+  const joint_space *joints = sheet->joints;
+  for (int i = 0; i < joints->nv; i++) sheet_add_symbol(sheet, VAR_RATE, i, joints->speed_names[i]);
+  for (int i = 0; i < joints->nq; i++) sheet_add_symbol(sheet, VAR_COORDINATE, i, joints->coordinate_names[i]);
+}
+
+static void add_unknowns(sheet *sheet) {
   const mechanism *mechanism = sheet->model->mechanism;
   add_primed(sheet, VAR_ACCELERATION, VAR_COORDINATE, sheet->model->n, "''");
   add_primed(sheet, VAR_MOTION_ACCELERATION, VAR_MOTION, mechanism->motions.count, "'");
@@ -98,13 +102,20 @@ void sheet_make_symbols(sheet *sheet) {
   add_primed(sheet, VAR_STATE_RATE, VAR_STATE, mechanism->states.count, "'");
   add_group(sheet, VAR_MULTIPLIER, mechanism->constraints.count, CDAE_MULTIPLIERS);
   add_primed(sheet, VAR_COORDINATE, VAR_COORDINATE, sheet->model->n, "");
+}
+
+/* The terms of a sum are printed in the order in which their symbols are made, so the highest derivatives are made
+ * first. */
+void sheet_make_symbols(sheet *sheet) {
+  const mechanism *mechanism = sheet->model->mechanism;
+  (sheet->joints ? add_joint_symbols : add_unknowns)(sheet);
   add_group(sheet, VAR_STATE, mechanism->states.count, CDAE_STATES);
   add_group(sheet, VAR_MOTION, mechanism->motions.count, CDAE_STATES);
   sheet_add_symbol(sheet, VAR_TIME, 0, "t");
   add_group(sheet, VAR_INPUT, mechanism->inputs.count, CDAE_INPUTS);
   add_form_symbols(sheet);
   add_group(sheet, VAR_PARAMETER, mechanism->parameters.count, CDAE_PARAMETERS);
-  add_group(sheet, VAR_OUTPUT, mechanism->outputs.count, CDAE_OUTPUTS);
+  if (!sheet->joints) add_group(sheet, VAR_OUTPUT, mechanism->outputs.count, CDAE_OUTPUTS);
   sheet->prefix = free_name(sheet, "w", "w", true);
 }
 
@@ -112,8 +123,8 @@ speller *sheet_speller(pool *pool, const sheet *sheet, dialect dialect) {
   speller *made = NEW(pool, speller, 1);
   *made = (speller){sheet->algebra, dialect, .add_data = sheet_spell_data, .context = sheet};
   made->hides_pi = dialect == DIALECT_MODEL && model_find(sheet->model, "pi").count > 0;
-  made->after_rates = FORMULA_ONE + 1 + sheet->model->first_state + sheet->symbols[VAR_MOTION_ACCELERATION].count +
-                      sheet->symbols[VAR_STATE_RATE].count;
+  made->after_rates = FORMULA_ONE + 1 + sheet->symbols[VAR_ACCELERATION].count + sheet->symbols[VAR_RATE].count +
+                      sheet->symbols[VAR_MOTION_ACCELERATION].count + sheet->symbols[VAR_STATE_RATE].count;
   made->name_count = sheet->algebra->records.count;
   made->names = NEW(pool, const char *, made->name_count);
   names taken = spell_reserved(pool, dialect);
@@ -122,6 +133,7 @@ speller *sheet_speller(pool *pool, const sheet *sheet, dialect dialect) {
       sheet_symbol each = sheet->symbols[kind].items[i];
       size_t stem = strcspn(each.name, "'");
       bool follows = dialect == DIALECT_LATEX && (kind == VAR_RATE || kind == VAR_ACCELERATION) &&
+                     sheet->symbols[kind].count == sheet->symbols[VAR_COORDINATE].count &&
                      *made->names[sheet->symbols[VAR_COORDINATE].items[i].symbol] == '{';
       /* If a coordinate got a superscript to tell it from a name that looks alike, its rates get it too. */
       made->names[each.symbol] = follows ? string_format(pool, "\\%s%s", each.name[stem + 1] ? "ddot" : "dot",
