@@ -64,3 +64,11 @@ Test(examples, stock_ida_reaches_the_closed_form_in_all_seven_forms) {
   cr_expect_lt(number_after(out, "\nprojected ", 2), 1e-15);
   cr_expect_gt(number_after(out, "\nindex1 ", 2), 100 * number_after(out, "\nbaumgarte ", 2));
 }
+
+/* At rest, the knee's torque holds 4 kg halfway between the knee and the tip. Both links are 1 m long. */
+Test(examples, the_arm_reaches_its_goal_and_holds_its_load) {
+  const char *out = output_of("reach");
+  double knee_x = cos(atan2(1.2, -0.5) - acos(1.3 / 2));
+  cr_expect_lt(number_after(out, "goal by", 0), 1e-5);
+  EXPECT_NEAR(number_after(out, "torques of", 1), 4 * 9.81 * (-0.5 - knee_x) / 2, 2e-3);
+}
