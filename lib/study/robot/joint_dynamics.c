@@ -54,7 +54,8 @@ node *joint_space_mass(joint_space *self) {
     if (self->speed_places[i] != DROPPED)
       COPY(made + self->speed_places[i] * nv, joint_space_gather(self, of_bodies + i * self->nq), nv);
   entry_list own = own_mass(self);
-  for (const entry *each = own.items; each < own.items + own.count; each++) {
+  for (int k = 0; k < own.count; k++) {
+    const entry *each = &own.items[k];
     node *lower = &made[each->row * nv + each->column];
     if (each->column <= each->row)
       made[each->column * nv + each->row] = *lower = expr_add(self->graph, *lower, each->value);
