@@ -56,6 +56,7 @@ static void change_parts(void *argument) {
   sim->state->stale = old->state->stale > STAGE_PLAN ? old->state->stale : STAGE_PLAN;
   sim->undo->stale = old->undo->stale;
   for (int i = 0; i < old->ws->callbacks.count; i++) PUSH(sim->parts, sim->ws->callbacks, old->ws->callbacks.items[i]);
+  COPY(sim->events->sampler->planned, old->events->sampler->planned, sim->state->counts[BLOCK_DUE]);
   COPY(sim->given->starts, old->given->starts, old->given->kernel->tape->result_count);
 }
 
