@@ -11,6 +11,7 @@ typedef struct {
   triple on_a, on_b; /* where the point `at` of each body is now */
   quaternion turn;   /* the rotation of B relative to A */
   triple axis, across[2];
+  bool is_cut; /* from a tree */
 } joining;
 
 enum { MOST_ROWS = 6 }; /* one for each freedom of a body, but a spherical joint has no angles to read */
@@ -33,8 +34,11 @@ static void tie_angle(const joining *joining, node angle, node x, node y) {
   add_row(joining, expr_sub(graph, along, expr_mul(graph, x, expr_unary(graph, OP_SIN, angle))));
 }
 
+/* In a tree, some of a loop's rows may be redundant alone. In A's frame they stay so while the whole loop turns. */
 static void hold_point(const joining *joining) {
   triple separation = triple_sub(joining->graph, joining->on_b, joining->on_a);
+  if (joining->is_cut && joining->joint->b != GROUND)
+    separation = matrix3_apply(joining->graph, matrix3_transpose(joining->a.rotation), separation);
   for (int i = 0; i < 3; i++) add_row(joining, separation.at[i]);
 }
 
@@ -162,10 +166,11 @@ static joining joining_of(mechanism *mechanism, const joint *joint) {
   return made;
 }
 
-static void write_rows(mechanism *mechanism, joint *joint, adjoint *by_position) {
+static void write_rows(mechanism *mechanism, joint *joint, bool is_cut, adjoint *by_position) {
   graph *graph = mechanism->graph;
   joint_kind kind = joint->kind;
   joining joining = joining_of(mechanism, joint);
+  joining.is_cut = is_cut;
   joining.next = (int[]){joint->row, joint->first};
   joining.turn = quaternion_between(graph, joining.a.attitude, joining.b.attitude);
   if (kind != JOINT_SPHERICAL && kind != JOINT_FIXED) {
@@ -183,7 +188,7 @@ void joints_write_rows(mechanism *mechanism, const bool *chosen) {
   pool *scratch = pool_child(mechanism->pool);
   adjoint *by_position = adjoint_new(scratch, mechanism->graph, ON(VAR_COORDINATE), NULL);
   for (int i = 0; i < mechanism->joints.count; i++)
-    if (!chosen || chosen[i]) write_rows(mechanism, &mechanism->joints.items[i], by_position);
+    if (!chosen || chosen[i]) write_rows(mechanism, &mechanism->joints.items[i], chosen != NULL, by_position);
   pool_free(scratch);
 }
 
