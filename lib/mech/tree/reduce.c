@@ -92,6 +92,8 @@ static void reduce_row(const reducer *self, int row, const entry **next, equatio
   for (int i = 0; i < out->n; i++)
     if (reduced[i] != NODE_ZERO) PUSH(self->pool, out->jacobian, (entry){place, i, reduced[i]});
   out->violation[place] = taken(self, self->own.violation[row]);
+  if (self->text->constraints.items[row].inner && !graph_depends(graph, out->violation[place], ON_MOVING))
+    out->violation[place] = NODE_ZERO; /* it is met as built, so what is left is rounding */
   out->violation_rate[place] = taken(self, self->own.violation_rate[row]);
   out->bias[place] = bias;
   pool_free(scratch);
