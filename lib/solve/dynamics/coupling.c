@@ -40,6 +40,12 @@ static int *find_parts(pool *owner, pool *pool, const coupling *self, workspace 
   walk walk = {.pool = pool, .mask = ON_FOUND};
   for (const entry *each = model->live.mass.items; each < END_OF(model->live.mass); each++)
     PUSH(pool, links, (position){each->row, each->column});
+  const tree *looped = model_is_looped(model) ? model->reduction->tree : NULL; /* its M lists only the diagonal */
+  for (int i = 0; looped && i < looped->links.count; i++) {
+    const tree_link *link = &looped->links.items[i];
+    if (link->parent != GROUND)
+      PUSH(pool, links, (position){link->coordinate, looped->links.items[link->parent].coordinate});
+  }
   for (const entry *each = model->live.jacobian.items; each < END_OF(model->live.jacobian); each++)
     PUSH(pool, links, (position){self->result_count - ws->m + each->row, each->column});
   for (int i = 0; i < model->state_count; i++) add_variables(self, ws, &walk, model->state_rates[i], ws->n + i, &links);
