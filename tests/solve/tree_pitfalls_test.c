@@ -1,0 +1,55 @@
+/* Mechanisms that are easy in the bodies' own coordinates, and hold a trap in a tree's. */
+#include "support/both_solvers.h"
+
+TestSuite(tree_pitfalls, .timeout = 60);
+
+Test(tree_pitfalls, a_planar_loop_on_a_turntable_meets_no_singular_position) {
+  WITH_BOTH_SOLVERS(run,
+                    "body f(1, 1, [1, 0, 0])\nbody a(1, 0.1, [0, 0, 0.5])\nbody b(1, 0.1, [1, 0, 1.5])\n"
+                    "body c(1, 0.1, [2, 0, 1])\njoint turn = revolute(ground, f, [0, 0, 0], [0, 0, 1])\n"
+                    "joint ja = revolute(f, a, [0, 0, 0], [0, 1, 0])\njoint jb = revolute(a, b, [0, 0, 1], [0, 1, 0])\n"
+                    "joint jc = revolute(b, c, [2, 0, 2], [0, 1, 0])\n"
+                    "joint jd = revolute(f, c, [2.2, 0, 0], [0, 1, 0])\nstart turn.angle' = 3",
+                    "tol=1e-10") {
+    advance_to(run, 4);
+    cr_expect(!warns_of(run, "singular"));
+    EXPECT_NEAR(value_of(run, "system.energy"), 7.3 * 3 * 3 / 2, 2e-7);
+  }
+}
+
+Test(tree_pitfalls, a_cut_joint_that_the_tree_meets_by_itself_does_no_harm) {
+  WITH_BOTH_SOLVERS(run,
+                    "gravity [0, 0, -1]\nbody a(1, 1, [0.3, 0.7, 0.1])\nbody b(1, 1, [0.2, 0.8, 0.9])\n"
+                    "joint first = fixed(ground, a, [0.878, 0.761, 0.852])\n"
+                    "joint rail = prismatic(a, b, [1, 0, 0], [0, 0, 1])\n"
+                    "joint second = fixed(ground, a, [-0.047, -0.533, -0.336])",
+                    "") {
+    advance_to(run, 1);
+    EXPECT_NEAR(value_of(run, "rail.slide"), -0.5, 1e-7);
+  }
+}
+
+/* The first link is pushed, and friction makes it drag the second along. The others are left behind. */
+Test(tree_pitfalls, friction_that_sticks_in_a_long_chain_acts_on_both_sides) {
+  WITH_BOTH_SOLVERS(run,
+                    "let b[0] = ground\nfor k in 1:40\nbody b[k](1, 1)\n"
+                    "joint j[k] = prismatic(b[k - 1], b[k], axis = [1, 0, 0])\nend\n"
+                    "force 2 on j[1].slide\nforce -5*sign(j[2].slide') on j[2].slide",
+                    "") {
+    advance_to(run, 1);
+    EXPECT_NEAR(value_of(run, "b[2].pos[1]"), 0.5, 1e-7);
+    EXPECT_NEAR(value_of(run, "b[3].pos[1]"), 0, 1e-7);
+  }
+}
+
+Test(tree_pitfalls, a_new_length_at_a_sampling_instant_takes_no_second_sample) {
+  WITH_BOTH_SOLVERS(run,
+                    "param l = 1\nbody a(1, 1, [l, 0, 0])\njoint j = revolute(ground, a, [0, 0, 0], [0, 0, 1])\n"
+                    "input u = a.pos[1] every 0.5\nforce u on a.pos[3]",
+                    "") {
+    advance_to(run, 0.5);
+    set_value(run, "l", 2);
+    EXPECT_NEAR(value_of(run, "a.pos[1]"), 2, 1e-9);
+    EXPECT_NEAR(value_of(run, "u"), 1, 1e-9);
+  }
+}
