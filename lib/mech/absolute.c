@@ -46,7 +46,7 @@ void bodies_write_out(mechanism *mechanism) {
   UNSHARE(mechanism->pool, mechanism->joints);
   UNSHARE(mechanism->pool, mechanism->found);
   for (int b = 0; b < mechanism->bodies.count; b++) write_body(mechanism, &mechanism->bodies.items[b]);
-  joints_write_rows(mechanism, NULL);
+  joints_write_rows(mechanism, NULL, NULL);
   tangent *in_time = tangent_in_time(scratch, mechanism->graph, true);
   for (found_value *each = mechanism->found.items; each < END_OF(mechanism->found); each++)
     each->value = each->kind == FOUND_IS_ALPHA

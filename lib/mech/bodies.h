@@ -38,8 +38,12 @@ void bodies_write_out(mechanism *mechanism);
 rewriter *bodies_found_rewriter(const mechanism *mechanism,
                                 pool *pool); /* after that, for other expressions of the text */
 
-/* Fills in the rows and the reactions of the chosen joints, or with NULL of all. */
-void joints_write_rows(mechanism *mechanism, const bool *chosen);
+/* Fills in the rows and the reactions of the chosen joints, or with NULL of all. Each holds its point in the
+ * frame of the body that `seen_from` names, or with NULL in the world's. */
+void joints_write_rows(mechanism *mechanism, const bool *chosen, const int *seen_from);
+
+/* The axis along which one of a joint's rows holds its point; negative for any other row. */
+int joint_point_axis(const joint *joint, int row);
 
 /* The start of a part of a quaternion, or of its rate, as the body's .rpy and .omega give it so far. */
 start_value body_attitude_start(const mechanism *mechanism, int index, bool of_rate);

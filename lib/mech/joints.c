@@ -11,7 +11,7 @@ typedef struct {
   triple on_a, on_b; /* where the point `at` of each body is now */
   quaternion turn;   /* the rotation of B relative to A */
   triple axis, across[2];
-  bool is_cut; /* from a tree */
+  int seen_from; /* the body in whose frame a point is held */
 } joining;
 
 enum { MOST_ROWS = 6 }; /* one for each freedom of a body, but a spherical joint has no angles to read */
@@ -34,11 +34,9 @@ static void tie_angle(const joining *joining, node angle, node x, node y) {
   add_row(joining, expr_sub(graph, along, expr_mul(graph, x, expr_unary(graph, OP_SIN, angle))));
 }
 
-/* In a tree, some of a loop's rows may be redundant alone. In A's frame they stay so while the whole loop turns. */
 static void hold_point(const joining *joining) {
-  triple separation = triple_sub(joining->graph, joining->on_b, joining->on_a);
-  if (joining->is_cut && joining->joint->b != GROUND)
-    separation = matrix3_apply(joining->graph, matrix3_transpose(joining->a.rotation), separation);
+  matrix3 inward = matrix3_transpose(body_at(joining->mechanism, joining->seen_from).rotation);
+  triple separation = matrix3_apply(joining->graph, inward, triple_sub(joining->graph, joining->on_b, joining->on_a));
   for (int i = 0; i < 3; i++) add_row(joining, separation.at[i]);
 }
 
@@ -166,11 +164,11 @@ static joining joining_of(mechanism *mechanism, const joint *joint) {
   return made;
 }
 
-static void write_rows(mechanism *mechanism, joint *joint, bool is_cut, adjoint *by_position) {
+static void write_rows(mechanism *mechanism, joint *joint, int seen_from, adjoint *by_position) {
   graph *graph = mechanism->graph;
   joint_kind kind = joint->kind;
   joining joining = joining_of(mechanism, joint);
-  joining.is_cut = is_cut;
+  joining.seen_from = seen_from;
   joining.next = (int[]){joint->row, joint->first};
   joining.turn = quaternion_between(graph, joining.a.attitude, joining.b.attitude);
   if (kind != JOINT_SPHERICAL && kind != JOINT_FIXED) {
@@ -184,11 +182,16 @@ static void write_rows(mechanism *mechanism, joint *joint, bool is_cut, adjoint 
   find_reaction(&joining, by_position, joint);
 }
 
-void joints_write_rows(mechanism *mechanism, const bool *chosen) {
+int joint_point_axis(const joint *joint, int row) {
+  return joint->kind == JOINT_PRISMATIC || joint->kind == JOINT_CYLINDRICAL ? -1 : row - (joint->row + joint->rows - 3);
+}
+
+void joints_write_rows(mechanism *mechanism, const bool *chosen, const int *seen_from) {
   pool *scratch = pool_child(mechanism->pool);
   adjoint *by_position = adjoint_new(scratch, mechanism->graph, ON(VAR_COORDINATE), NULL);
   for (int i = 0; i < mechanism->joints.count; i++)
-    if (!chosen || chosen[i]) write_rows(mechanism, &mechanism->joints.items[i], chosen != NULL, by_position);
+    if (!chosen || chosen[i])
+      write_rows(mechanism, &mechanism->joints.items[i], seen_from ? seen_from[i] : GROUND, by_position);
   pool_free(scratch);
 }
 

@@ -30,7 +30,7 @@ static void write_rows(prober *self, const mechanism *source) {
   own->graph = self->graph;
   UNSHARE(self->pool, own->constraints);
   UNSHARE(self->pool, own->joints);
-  joints_write_rows(own, NULL);
+  joints_write_rows(own, NULL, NULL);
   node_list rows = {0};
   for (const joint *each = own->joints.items; each < END_OF(own->joints); each++)
     for (int j = 0; j < each->rows; j++) PUSH(self->pool, rows, own->constraints.items[each->row + j].value);

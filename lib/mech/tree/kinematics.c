@@ -92,11 +92,19 @@ static const frame *frame_of(kinematics *self, int link) {
   return &self->frames[link];
 }
 
-motion kinematics_centre(kinematics *self, int body) {
-  const tree_body *own = &self->tree->bodies[body];
-  const frame *frame = frame_of(self, own->link);
-  return carried(self->graph, frame->origin, matrix3_apply(self->graph, frame->rotation, own->centre));
+static int link_of(const kinematics *self, int body) { return body == GROUND ? GROUND : self->tree->bodies[body].link; }
+
+/* From the origin of the body's link, in the world's axes. */
+static triple lever_of(kinematics *self, int body, triple beside) {
+  if (body != GROUND) beside = triple_add(self->graph, beside, self->tree->bodies[body].centre);
+  return matrix3_apply(self->graph, frame_of(self, link_of(self, body))->rotation, beside);
 }
+
+motion kinematics_point(kinematics *self, int body, triple beside) {
+  return carried(self->graph, frame_of(self, link_of(self, body))->origin, lever_of(self, body, beside));
+}
+
+motion kinematics_centre(kinematics *self, int body) { return kinematics_point(self, body, (triple){0}); }
 
 /* q' = omega q/2 */
 static quaternion turned(graph *graph, triple omega, quaternion q) {
@@ -158,7 +166,17 @@ void kinematics_project(kinematics *self, const mechanism *mechanism, const node
     if (are_zero(own, BODY_COORDINATES)) continue;
     const frame *frame = frame_of(self, tree->bodies[b].link);
     wrench_gather(graph, &self->loads[tree->bodies[b].link], wrench_of_forces(graph, own, frame->origin.attitude),
-                  matrix3_apply(graph, frame->rotation, tree->bodies[b].centre));
+                  lever_of(self, b, (triple){0}));
   }
   for (int i = tree->links.count - 1; i >= 0; i--) unload_link(self, i, out);
+}
+
+void kinematics_project_pair(kinematics *self, const int *bodies, const triple *besides, triple force, node *out) {
+  ZERO(out, self->tree->n);
+  ZERO(self->loads + GROUND, self->tree->links.count + 1);
+  for (int side = 0; side < 2; side++)
+    wrench_gather(self->graph, &self->loads[link_of(self, bodies[side])],
+                  (wrench){.force = side ? force : triple_neg(self->graph, force)},
+                  lever_of(self, bodies[side], besides[side]));
+  for (int i = self->tree->links.count - 1; i >= 0; i--) unload_link(self, i, out);
 }

@@ -20,6 +20,7 @@ typedef struct kinematics kinematics;
 /* Without accelerations, those of the bodies are what is left when q'' = 0. */
 kinematics *kinematics_new(pool *pool, graph *graph, const tree *tree, bool with_accelerations);
 motion kinematics_centre(kinematics *self, int body);
+motion kinematics_point(kinematics *self, int body, triple beside); /* from its centre, as built; also of GROUND */
 
 /* Derivative `order` of one of a body's BODY_COORDINATES. */
 node motion_coordinate(graph *graph, const motion *motion, int part, int order);
@@ -32,5 +33,8 @@ void wrench_gather(graph *graph, wrench *sum, wrench added, triple lever);
 
 /* From a force on each of the mechanism's coordinates to one on each of the tree's speeds, which does the same work. */
 void kinematics_project(kinematics *self, const mechanism *mechanism, const node *forces, node *out);
+
+/* The same for a force at a point of each of two bodies, as kinematics_point has them: +force on the second. */
+void kinematics_project_pair(kinematics *self, const int *bodies, const triple *besides, triple force, node *out);
 
 #endif

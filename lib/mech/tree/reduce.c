@@ -15,6 +15,7 @@ typedef struct {
   equations own;   /* its equations, which leave the bodies' inertia and weight out */
   substitution *moving;
   kinematics *coasting; /* with q'' = 0 */
+  const int *bases;     /* of the loops, by their cut joints */
   reduction *made;
 } reducer;
 
@@ -78,35 +79,75 @@ static void reduce_forces(const reducer *self, equations *out) {
   out->potential = taken(self, self->own.potential);
 }
 
-static void reduce_row(const reducer *self, int row, const entry **next, equations *out) {
+typedef struct {
+  node violation, violation_rate, bias;
+  node *gradient; /* by the tree's speeds */
+} row_terms;
+
+/* Its entries of G lie from `first` to `end`. */
+static row_terms any_row(const reducer *self, pool *pool, int row, int first, int end) {
   graph *graph = self->graph;
-  pool *scratch = pool_child(self->scratch);
-  int place = self->made->tree->row_places[row];
-  node *gradient = NEW(scratch, node, self->own.n);
+  node *gradient = NEW(pool, node, self->own.n);
   node bias = taken(self, self->own.bias[row]);
-  for (const entry *end = END_OF(self->own.jacobian); *next < end && (*next)->row == row; ++*next) {
-    node value = gradient[(*next)->column] = taken(self, (*next)->value);
-    bias = expr_add(graph, bias, expr_mul(graph, value, coasting_acceleration(self, (*next)->column)));
+  for (int k = first; k < end; k++) {
+    const entry *each = &self->own.jacobian.items[k];
+    gradient[each->column] = taken(self, each->value);
+    bias = expr_add(graph, bias, expr_mul(graph, gradient[each->column], coasting_acceleration(self, each->column)));
   }
-  const node *reduced = projected(self, scratch, gradient);
+  return (row_terms){taken(self, self->own.violation[row]), taken(self, self->own.violation_rate[row]), bias,
+                     projected(self, pool, gradient)};
+}
+
+/* A row that holds a point takes half the work from the points' own motion, with no detour through the quaternions. The
+ * turning of the base's axis is left out of C' and C'', since it multiplies only C and C'. */
+static row_terms point_row(const reducer *self, pool *pool, int index, int axis) {
+  graph *graph = self->graph;
+  const joint *joint = &self->text->joints.items[index];
+  const int bodies[] = {joint->a, joint->b};
+  triple besides[2];
+  motion points[2];
+  for (int side = 0; side < 2; side++) {
+    besides[side] = triple_import(&self->moving->importer,
+                                  triple_sub(self->text->graph, joint->at, body_at(self->text, bodies[side]).centre));
+    points[side] = kinematics_point(self->coasting, bodies[side], besides[side]);
+  }
+  triple along =
+      matrix3_transpose(quaternion_matrix(graph, kinematics_centre(self->coasting, self->bases[index]).attitude))
+          .rows[axis];
+  row_terms made = {triple_dot(graph, along, triple_sub(graph, points[1].position, points[0].position)),
+                    triple_dot(graph, along, triple_sub(graph, points[1].velocity, points[0].velocity)),
+                    triple_dot(graph, along, triple_sub(graph, points[1].acceleration, points[0].acceleration)),
+                    NEW(pool, node, self->made->tree->n)};
+  kinematics_project_pair(self->coasting, bodies, besides, along, made.gradient);
+  return made;
+}
+
+static void add_row(const reducer *self, int row, row_terms terms, equations *out) {
+  int place = self->made->tree->row_places[row];
   for (int i = 0; i < out->n; i++)
-    if (reduced[i] != NODE_ZERO) PUSH(self->pool, out->jacobian, (entry){place, i, reduced[i]});
-  out->violation[place] = taken(self, self->own.violation[row]);
-  if (self->text->constraints.items[row].inner && !graph_depends(graph, out->violation[place], ON_MOVING))
-    out->violation[place] = NODE_ZERO; /* it is met as built, so what is left is rounding */
-  out->violation_rate[place] = taken(self, self->own.violation_rate[row]);
-  out->bias[place] = bias;
-  pool_free(scratch);
+    if (terms.gradient[i] != NODE_ZERO) PUSH(self->pool, out->jacobian, (entry){place, i, terms.gradient[i]});
+  /* A joint's row that does not move is met as built, so what is left of it is rounding. */
+  bool is_met = self->text->constraints.items[row].inner && !graph_depends(self->graph, terms.violation, ON_MOVING);
+  out->violation[place] = is_met ? NODE_ZERO : terms.violation;
+  out->violation_rate[place] = terms.violation_rate;
+  out->bias[place] = terms.bias;
 }
 
 static void reduce_rows(const reducer *self, equations *out) {
   out->violation = NEW(self->pool, node, out->m);
   out->violation_rate = NEW(self->pool, node, out->m);
   out->bias = NEW(self->pool, node, out->m);
-  const entry *next = self->own.jacobian.items;
-  for (int j = 0; j < self->own.m; j++)
-    if (self->made->tree->row_places[j] != DROPPED && !self->text->constraints.items[j].is_norm)
-      reduce_row(self, j, &next, out);
+  const entry_list *g = &self->own.jacobian;
+  const joint *joints = self->text->joints.items;
+  for (int j = 0, first = 0, end = 0, index = 0; j < self->own.m; j++, first = end) {
+    while (end < g->count && g->items[end].row == j) end++;
+    if (index + 1 < self->text->joints.count && joints[index + 1].row == j) index++;
+    if (self->made->tree->row_places[j] == DROPPED || self->text->constraints.items[j].is_norm) continue;
+    int axis = self->text->constraints.items[j].inner ? joint_point_axis(&joints[index], j) : -1;
+    pool *scratch = pool_child(self->scratch);
+    add_row(self, j, axis >= 0 ? point_row(self, scratch, index, axis) : any_row(self, scratch, j, first, end), out);
+    pool_free(scratch);
+  }
 }
 
 /* Adds J^T M J, where J takes the tree's speeds to the source's rates. */
@@ -162,6 +203,24 @@ static const node *applied_forces(const reducer *self) {
   return lacking;
 }
 
+/* For each cut joint, the body from which both sides of its loop branch off. A row that is redundant in that body's
+ * frame, such as the one across a planar loop, stays so while the whole loop turns. */
+static const int *loop_bases(const reducer *self) {
+  const tree *tree = self->made->tree;
+  int *bases = NEW(self->scratch, int, self->text->joints.count);
+  int *ranks = NEW(self->scratch, int, tree->order.count + 1) - GROUND;
+  for (int k = 0; k < tree->order.count; k++) ranks[tree->order.items[k]] = k + 1;
+  for (int i = 0; i < self->text->joints.count; i++) {
+    int ends[] = {self->text->joints.items[i].a, self->text->joints.items[i].b};
+    while (tree->is_cut[i] && ends[0] != ends[1]) {
+      int *later = &ends[ranks[ends[1]] > ranks[ends[0]]];
+      *later = tree->bodies[*later].parent;
+    }
+    bases[i] = ends[0];
+  }
+  return bases;
+}
+
 reduction *reduce_to_tree(pool *owner, pool *scratch, const mechanism *source) {
   reduction *made = NEW(owner, reduction, 1);
   reducer self = {owner, scratch, graph_new(owner), CLONE(scratch, mechanism, source, 1), .made = made};
@@ -176,7 +235,7 @@ reduction *reduce_to_tree(pool *owner, pool *scratch, const mechanism *source) {
   self.coasting = kinematics_new(scratch, self.graph, tree, false);
   UNSHARE(scratch, self.text->constraints);
   UNSHARE(scratch, self.text->joints);
-  joints_write_rows(self.text, tree->is_cut);
+  joints_write_rows(self.text, tree->is_cut, self.bases = loop_bases(&self));
   self.own = lagrange_derive(scratch, self.text);
   tree->added_mass = added_masses(&self);
   if (made->is_looped && !can_loop(&self)) return NULL;
