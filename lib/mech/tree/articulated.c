@@ -100,12 +100,17 @@ static void accelerate(graph *graph, const link_frame *link, const response *res
   }
 }
 
-node *recursion_solve(pool *pool, graph *graph, const link_frames *frames, const node *added, const node *forces) {
+node *recursion_solve(pool *pool, graph *graph, const link_frames *frames, const node *added, const node *forces,
+                      const wrench *loads) {
   articulated *bodies = NEW(pool, articulated, frames->count);
   response *responses = NEW(pool, response, frames->n);
   node *motions = NEW(pool, node, SPATIAL * (frames->count + 1L)) - (long)SPATIAL * GROUND;
   node *changes = NEW(pool, node, frames->n);
   for (int i = 0; i < frames->count; i++) add_rigid(graph, &bodies[i], &frames->links[i].own);
+  for (int i = 0; i < frames->count && loads; i++) {
+    COPY(bodies[i].rest + ANGULAR, loads[i].moment.at, 3);
+    COPY(bodies[i].rest + LINEAR, loads[i].force.at, 3);
+  }
   for (int i = frames->count - 1; i >= 0; i--) {
     const link_frame *link = &frames->links[i];
     for (int freedom = 0, at = link->coordinate; freedom < freedoms_of(link); freedom++, at++)

@@ -61,10 +61,9 @@ static wrench inertial_wrench(graph *graph, const rigid_inertia *own, const link
                              triple_cross(graph, own->moment, motion->acceleration))};
 }
 
-node *recursion_inverse(pool *pool, graph *graph, const link_frames *frames, const node *speeds, const node *changes) {
+wrench *recursion_loads(pool *pool, graph *graph, const link_frames *frames, const node *speeds, const node *changes) {
   link_motion *motions = NEW(pool, link_motion, frames->count + 1) - GROUND;
   wrench *loads = NEW(pool, wrench, frames->count);
-  node *forces = NEW(pool, node, frames->n);
   motions[GROUND].acceleration = triple_neg(graph, frames->gravity);
   for (int i = 0; i < frames->count; i++) {
     const link_frame *link = &frames->links[i];
@@ -72,6 +71,12 @@ node *recursion_inverse(pool *pool, graph *graph, const link_frames *frames, con
                            frame_vector(graph, link, changes));
     loads[i] = inertial_wrench(graph, &link->own, &motions[i]);
   }
+  return loads;
+}
+
+node *recursion_inverse(pool *pool, graph *graph, const link_frames *frames, const node *speeds, const node *changes) {
+  wrench *loads = recursion_loads(pool, graph, frames, speeds, changes);
+  node *forces = NEW(pool, node, frames->n);
   for (int i = frames->count - 1; i >= 0; i--) {
     const link_frame *link = &frames->links[i];
     frame_forces(graph, link, loads[i], forces);

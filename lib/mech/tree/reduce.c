@@ -73,7 +73,7 @@ static void reduce_forces(const reducer *self, equations *out) {
       *force = expr_sub(self->graph, *force, expr_mul(self->graph, taken(self, each->value), acceleration));
     }
   out->force = projected(self, self->pool, forces);
-  out->applied = NEW(self->pool, node, out->n); /* only the studies read it, and they take the absolute form */
+  out->applied = CLONE(self->pool, node, out->force, out->n);
   out->momentum = projected(self, self->pool, all_taken(self, self->own.momentum));
   out->kinetic = taken(self, self->own.kinetic);
   out->potential = taken(self, self->own.potential);

@@ -32,7 +32,7 @@ typedef struct {
   bool is_looped;
   link_frames frames;  /* unless it is looped */
   equations equations; /* if it is looped, without the bodies' inertia and weight */
-  equations in_speeds; /* the same, with no use for the balls' rows */
+  equations in_speeds; /* the same, with no use for the balls' rows; `applied` is all of the force but the bodies' */
   importer *shown; /* takes an expression that only shows the motion to the tree's variables; it lies in `scratch` */
 } reduction;
 

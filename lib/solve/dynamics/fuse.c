@@ -166,14 +166,31 @@ static node *by_factor(pool *pool, workspace *ws, terms terms, const plan *plan,
   return b;
 }
 
+/* Whether the links' loads as written are the live ones, and the forces have no twins. */
+static bool has_plain_loads(const workspace *ws, const node *forces) {
+  bool plain = true;
+  for (int i = 0; i < 3; i++)
+    plain &= !graph_depends(ws->graph, ws->model->reduction->frames.gravity.at[i], ON_CHANGING);
+  for (int i = 0; i < ws->n; i++) plain &= !graph_depends(ws->graph, forces[i], ON(VAR_MODE));
+  return plain;
+}
+
 /* The same by the articulated-body recursion, where the only rows are those of balls; else NULL. */
 static node *by_recursion(pool *pool, workspace *ws, terms terms) {
   const reduction *reduction = ws->model->reduction;
   if (!reduction || !reduction->tree->added_mass || ws->m > reduction->tree->balls) return NULL;
   const node *added = reduction->tree->added_mass;
+  const link_frames *frames = &reduction->frames;
   const node *forces = forces_of(pool, ws, terms);
-  node *a = COPY(NEW(pool, node, ws->n + 2 * ws->m),
-                 recursion_solve(pool, ws->graph, &reduction->frames, added, forces), ws->n);
+  const wrench *loads = NULL;
+  if (has_plain_loads(ws, forces)) { /* they then go to the root with the inertias, and need no pass of their own */
+    node *speeds = variables_of(pool, ws->graph, VAR_RATE, 0, ws->n);
+    balls_to_speeds(ws->graph, frames, 2, speeds);
+    loads = recursion_loads(pool, ws->graph, frames, speeds, NEW(pool, node, ws->n));
+    forces = terms.equations->applied;
+  }
+  node *a =
+      COPY(NEW(pool, node, ws->n + 2 * ws->m), recursion_solve(pool, ws->graph, frames, added, forces, loads), ws->n);
   for (int i = 0; i < ws->n; i++)
     if (ws->model->mechanism->coordinates.items[i].role == ROLE_PLAIN) a[i] = expr_div(ws->graph, forces[i], added[i]);
   return a;
