@@ -8,9 +8,10 @@ enum {
   LIMIT_TABLE_BYTES = 256 << 20,
   LIMIT_NESTING = 1000, /* open brackets; also open loops */
   LIMIT_NAME_BYTES = 1000,
-  LIMIT_ARGUMENTS = 1000,  /* of a function */
-  LIMIT_UNKNOWNS = 300000, /* each of: coordinates, constraint rows, states, inputs */
-  LIMIT_ENTRIES = 1000000, /* of one vector or matrix; also parameters and outputs in all */
+  LIMIT_ARGUMENTS = 1000,      /* of a function */
+  LIMIT_UNKNOWNS = 300000,     /* each of: coordinates, constraint rows, states, inputs */
+  LIMIT_ABSOLUTE_ROWS = 60000, /* of a tree in its bodies' own coordinates; more would only reach LIMIT_NODES slowly */
+  LIMIT_ENTRIES = 1000000,     /* of one vector or matrix; also parameters and outputs in all */
   LIMIT_LOOP_PASSES = 1000000,
   LIMIT_READING_WORK = 50000000,   /* operations on entries while a model is read */
   LIMIT_NODES = 16000000,          /* of the expression graph */

@@ -1,4 +1,5 @@
 /* The formulations of a model with joints. */
+#include "base/limits.h"
 #include "expr/build.h"
 #include "model/model.h"
 #include <pthread.h>
@@ -131,6 +132,12 @@ static void derive_absolute(void *argument) {
 const cdae_model *model_absolute(const cdae_model *model, trap *trap) {
   struct formulations *self = model->source->formulations;
   if (!self) return model->source;
+  if (self->in_tree && model->source->m > LIMIT_ABSOLUTE_ROWS)
+    fail(trap, CDAE_ERROR_LIMIT,
+         "this needs the absolute formulation, whose %d rows pass its limit of %d\n"
+         "`run` and `sweep` take a larger tree in the default form; if it has states, or forces on its bodies, use the "
+         "solver rk",
+         model->source->m, LIMIT_ABSOLUTE_ROWS);
   cdae_error error;
   pthread_mutex_lock(&self->lock);
   if (!self->absolute && (self->absolute = handle_new(sizeof(cdae_model), &error))) {

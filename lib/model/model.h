@@ -72,14 +72,15 @@ struct cdae_model {
   const cdae_model *source; /* which alone has the starts, and counts the coordinates and rows as users do */
   struct formulations *formulations; /* of a source with joints; else NULL */
   const reduction *reduction;        /* of a formulation in a tree's coordinates; else NULL */
-  bool has_local_forces;   /* of a looped tree: it has no states, and each force reads only its own coordinate */
-  const bool *shapes_tree; /* of each parameter: whether a link's length or axis follows it */
+  const bool *shapes_tree;           /* of each parameter: whether a link's length or axis follows it */
   recipe recipe;
   scope *scope;
-  const mechanism *mechanism; /* the scope's */
+  const mechanism *mechanism; /* the scope's, unless it is a tree's */
   graph *graph;
-  int read_nodes;    /* the first nodes of the graph are those of the text; the others are derived */
-  equations written; /* inputs are still variables, and switches are still functions */
+  bool has_local_forces;  /* of a looped tree: it has no states, and each force reads only its own coordinate */
+  bool rates_use_holding; /* the rate of a state reads a twin `of_value` */
+  int read_nodes;         /* the first nodes of the graph are those of the text; the others are derived */
+  equations written;      /* inputs are still variables, and switches are still functions */
 
   /* With the inputs' laws put in, and modes for switches. */
   equations live, in_speeds; /* the second only of a tree that is written out; see mech/tree/balls.h */
@@ -93,7 +94,6 @@ struct cdae_model {
   node stop;
   drawing_list drawings; /* the mechanism's drawings, else its sketch, else its points */
   LIST(mode_switch) switches;
-  bool rates_use_holding; /* the rate of a state reads a twin `of_value` */
   table_read_list table_reads;
 
   layout layout;

@@ -1,27 +1,9 @@
-#include "solve/dynamics/fuse.h"
-
+/* The accelerations, as expressions. */
 #include "expr/build.h"
 #include "expr/phases.h"
 #include "mech/tree/recursions.h"
-#include "solve/dynamics/eliminate.h"
+#include "solve/dynamics/fuse_terms.h"
 #include "solve/dynamics/saddle.h"
-
-/* Beyond this many multiplications for each unknown, or in all, a factorisation is left to linear/lu.h. */
-static const double work_per_unknown = 1500, most_work = 2.5e6;
-
-/* The terms that a solve works on. In a tree they are those of its speeds, so a ball has three unknowns and needs no
- * row. The fourth of its places is spare. */
-typedef struct {
-  const equations *equations;
-  const int *balls; /* of the rows, as in the tree; NULL where the terms are those of the rates */
-} terms;
-
-static terms terms_of(const workspace *ws) {
-  const reduction *reduction = ws->model->reduction;
-  return reduction ? (terms){&ws->model->in_speeds, reduction->tree->balls_of_rows} : (terms){&ws->model->live, NULL};
-}
-
-static int ball_of(terms terms, int row) { return terms.balls ? terms.balls[row] : DROPPED; }
 
 /* Only the forces on the rates have their twins; see model/twins.c. */
 static node *forces_of(pool *pool, const workspace *ws, terms terms) {
@@ -49,26 +31,6 @@ static void finish_balls(const workspace *ws, terms terms, node *x) {
                       expr_mul(ws->graph, ws->model->live.bias[j], graph_variable(ws->graph, VAR_COORDINATE, i)));
     x[ws->n + ws->m + j] = NODE_ONE;
   }
-}
-
-/* Factors [H G^T; G 0] over the rows in use. Any other row gets a pivot of 1 and no entries. The result's plan is NULL
- * if the work would be too large. */
-static factored factor_saddle(pool *pool, const workspace *ws, terms terms, const entry_list *lower, const bool *used) {
-  const entry_list *whole = &terms.equations->jacobian;
-  int size = ws->n + ws->m;
-  entry_list rows = {0};
-  for (int k = 0; k < whole->count; k++)
-    if (used[whole->items[k].row]) PUSH(pool, rows, whole->items[k]);
-  pattern pattern = saddle_pattern(pool, ws, lower, &rows);
-  const ldl_plan *plan = ldl_analyse(pool, ws->n, size, &pattern, smaller(work_per_unknown * size, most_work));
-  if (!plan) return (factored){0};
-  node_list values = {0};
-  for (int i = 0; i < size; i++) PUSH(pool, values, i < ws->n || used[i - ws->n] ? NODE_ZERO : NODE_ONE);
-  for (int j = 0; j < ws->m; j++)
-    if (ball_of(terms, j) != DROPPED) values.items[ball_of(terms, j) + 3] = values.items[ws->n + j] = NODE_ONE;
-  nodes_append_entries(pool, &values, lower);
-  nodes_append_entries(pool, &values, &rows);
-  return eliminate_factor(pool, ws->graph, plan, values.items);
 }
 
 node *fuse_feedback(pool *pool, workspace *ws, bool feeds_back) {
@@ -220,63 +182,5 @@ node_list fuse_dynamics(pool *pool, workspace *ws, const plan *plan, bool feeds_
   nodes_append(pool, &out, x, n);
   nodes_append(pool, &out, rewrite_all(solved, pool, model->state_rates, model->state_count), model->state_count);
   nodes_append(pool, &out, x + n, 2 * ws->m);
-  return out;
-}
-
-/* A ball's quaternion is made a unit before it moves; and its rate loses the part along the new quaternion. */
-static void correct_ball(graph *graph, int first, const node *positions, node *changes, node *values) {
-  ball_to_rates(graph, first, 0.5, changes + first);
-  node outward = NODE_ZERO;
-  for (int i = first; i < first + 4; i++) {
-    if (!positions) values[i] = quaternion_part(ball_attitude(graph, first), i - first);
-    if (positions) outward = expr_add(graph, outward, expr_mul(graph, positions[i], values[i]));
-  }
-  for (int i = first; i < first + 4 && positions; i++)
-    values[i] = expr_sub(graph, values[i], expr_mul(graph, outward, positions[i]));
-}
-
-/* One Newton step on the variables of one kind, to remove `misses`. Appends their new values to `out`, and returns a
- * rewriter that puts those into an expression. */
-static rewriter *correct(pool *pool, const workspace *ws, terms terms, const factored *matrix, const bool *used,
-                         const node *misses, variable_kind kind, node_list *out) {
-  graph *graph = ws->graph;
-  node *b = NEW(pool, node, ws->n + ws->m);
-  node *values = variables_of(pool, graph, kind, 0, ws->n);
-  for (int j = 0; j < ws->m; j++) b[ws->n + j] = used[j] && ball_of(terms, j) == DROPPED ? misses[j] : NODE_ZERO;
-  eliminate_solve(pool, matrix, b);
-  for (int j = 0; j < ws->m; j++)
-    if (ball_of(terms, j) != DROPPED)
-      correct_ball(graph, ball_of(terms, j), kind == VAR_RATE ? out->items : NULL, b, values);
-  rewriter *moved = rewriter_new(pool, graph, ON(kind));
-  for (int i = 0; i < ws->n; i++) {
-    PUSH(pool, *out, expr_sub(graph, values[i], b[i]));
-    map_set(&moved->done, graph_variable(graph, kind, i), LAST(*out));
-  }
-  return moved;
-}
-
-/* The rates use the factor from before the positions moved. That errs by the product of the two corrections. */
-node_list fuse_projection(pool *pool, workspace *ws, const bool *kept) {
-  const cdae_model *model = ws->model;
-  node_list out = {0};
-  entry_list weights = {0};
-  terms terms = terms_of(ws);
-  for (int i = 0; i < ws->n; i++) PUSH(pool, weights, (entry){i, i, workspace_setting(ws, model->settings.weight + i)});
-  bool *holonomic = NEW(pool, bool, ws->m);
-  for (int j = 0; j < ws->m; j++) holonomic[j] = kept[j] && model_is_holonomic(model, j);
-  factored for_rates = factor_saddle(pool, ws, terms, &weights, kept);
-  factored for_positions =
-      memcmp(holonomic, kept, (size_t)ws->m) == 0 ? for_rates : factor_saddle(pool, ws, terms, &weights, holonomic);
-  if (!for_rates.plan || !for_positions.plan) return out;
-
-  rewriter *new_positions =
-      correct(pool, ws, terms, &for_positions, holonomic, model->live.violation, VAR_COORDINATE, &out);
-  const node *violation_rates = rewrite_all(new_positions, pool, model->live.violation_rate, ws->m);
-  correct(pool, ws, terms, &for_rates, kept, violation_rates, VAR_RATE, &out);
-  rewriter *both = rewriter_new(pool, ws->graph, ON(VAR_COORDINATE) | ON(VAR_RATE));
-  for (int i = 0; i < out.count; i++)
-    map_set(&both->done, graph_variable(ws->graph, i < ws->n ? VAR_COORDINATE : VAR_RATE, i % ws->n), out.items[i]);
-  nodes_append(pool, &out, rewrite_all(both, pool, model->live.violation, ws->m), ws->m);
-  nodes_append(pool, &out, rewrite_all(both, pool, model->live.violation_rate, ws->m), ws->m);
   return out;
 }
