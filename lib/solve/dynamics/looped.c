@@ -88,14 +88,21 @@ ALWAYS_INLINE symmetric3 less_outer(symmetric3 s, vector3 a, vector3 b) {
                       s.yz - a.y * b.z, s.xz - a.x * b.z, s.xy - a.x * b.y};
 }
 
+/* A link that resists its freedom itself has a sound pivot, however much more its subtree resists other motions. */
+static bool resists(const mass_numbers *own, bool slides, vector3 axis) {
+  const symmetric3 *I = &own->inertia;
+  return slides ? own->mass > 0 : v3_dot(axis, symmetric3_apply(*I, axis)) > null_pivot * (I->xx + I->yy + I->zz);
+}
+
 /* Removes one freedom from the subtree's inertia. */
-ALWAYS_INLINE void eliminate(looped *self, articulated *body, int coordinate, bool slides, vector3 axis, double added,
-                             double force) {
+ALWAYS_INLINE void eliminate(looped *self, articulated *body, const mass_numbers *own, int coordinate, bool slides,
+                             vector3 axis, double added, double force) {
   wrench3 column = slides ? (wrench3){symmetric3_apply(body->C, axis), rows3_apply(body->B, axis)}
                           : (wrench3){rows3_apply(rows3_transpose(body->B), axis), symmetric3_apply(body->A, axis)};
   const symmetric3 *block = slides ? &body->C : &body->A;
   double pivot = v3_dot(axis, slides ? column.force : column.moment) + added;
-  if (!(pivot > null_pivot * (block->xx + block->yy + block->zz))) self->unresisted = coordinate;
+  if (!(pivot > null_pivot * (block->xx + block->yy + block->zz)) && added == 0 && !resists(own, slides, axis))
+    self->unresisted = coordinate;
   double inverse = 1 / pivot;
   response made = {{v3_scale(inverse, column.force), v3_scale(inverse, column.moment)},
                    inverse * (force - v3_dot(axis, slides ? body->rest.force : body->rest.moment))};
@@ -148,7 +155,8 @@ static void eliminate_ball(looped *self, articulated *body, const tree_link *lin
       v3_scale(0.25, versor_omega(versor_at(forces + link->coordinate), versor_at(y + link->coordinate)));
   vector3 torque = rows3_apply(self->links[link->parent].rotation, in_parent);
   for (int k = 0; k < 3; k++)
-    eliminate(self, body, link->coordinate + k, false, world_axes[k], 0, v3_dot(torque, world_axes[k]));
+    eliminate(self, body, &self->links[link - self->tree->links.items].own, link->coordinate + k, false, world_axes[k],
+              0, v3_dot(torque, world_axes[k]));
 }
 
 /* Without `needs`, the links' own loads are left out. */
@@ -167,9 +175,9 @@ WIDE_VECTORS static void eliminate_links(looped *self, const double *y, const do
     own->has_children = false;
     int at = link->coordinate;
     if (link->kind == LINK_TURN) {
-      eliminate(self, &body, at, false, own->axis, added[at], forces[at]);
+      eliminate(self, &body, &own->own, at, false, own->axis, added[at], forces[at]);
     } else if (link->kind == LINK_SLIDE) {
-      eliminate(self, &body, at, true, own->axis, added[at], forces[at]);
+      eliminate(self, &body, &own->own, at, true, own->axis, added[at], forces[at]);
     } else {
       self->carried[i] = body; /* so that `body` can stay in registers */
       eliminate_ball(self, &self->carried[i], link, y, forces);
