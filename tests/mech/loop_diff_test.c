@@ -92,6 +92,29 @@ Test(loop_diff, gives_the_jacobians_of_parallel_robots) {
                 NULL, 0.3);
 }
 
+/* A spatial loop with one freedom. The joint declared last is the one that is cut. */
+Test(loop_diff, agrees_with_the_rates_whichever_kind_of_joint_is_cut) {
+  const char *const joints[] = {"r = revolute(base, a, [0, 0, 1], [1, 2, 3])",
+                                "u = universal(b, a, [1, 0, 0], [0, 1, 1], [2, 1, 0])",
+                                "p = prismatic(b, c, [1, 1, 0], [1, 0, 2])",
+                                "y = cylindrical(d, c, [2, 2, 1], [3, 1, 1])",
+                                "f = fixed(d, e)",
+                                "z = revolute(e, base, [0, 2, -1], [1, -1, 0])"};
+  for (int k = 0; k < 12; k++) {
+    char text[2048];
+    (void)snprintf(text, sizeof text,
+                   "%s\nbody d(1, 1, [3, 1, 1])\nbody a(1, 1, [0, 1, 0])\nbody b(1, 1, [1, 0, 1])\n"
+                   "body c(1, 1, [2, 1, 0])\nbody e(1, 1, [1, 2, 0])\n"
+                   "joint %s\njoint %s\njoint %s\njoint %s\njoint %s\njoint %s\nstart p.slide' = 0.3\n"
+                   "let seen = transpose(base.R)*(point(c, [1, 2, 3]) - base.pos)\n"
+                   "let g = [r.angle, u.angle, u.angle2, y.angle, y.slide, z.angle, seen[1], seen[2]]\n"
+                   "output size = norm(g')\noutput gap = norm(diff(g, p.slide)*p.slide' - g')",
+                   k < 6 ? "let base = ground" : "body base(5, 5)", joints[k % 6], joints[(k + 1) % 6],
+                   joints[(k + 2) % 6], joints[(k + 3) % 6], joints[(k + 4) % 6], joints[(k + 5) % 6]);
+    expect_no_gap(NULL, text, NULL, 0.1);
+  }
+}
+
 /* As built, most terms of these linkages are 0, which is where estimates of size go wrong. */
 Test(loop_diff, conserves_the_energy_that_it_is_part_of) {
   const char *const cases[][2] = {
