@@ -32,6 +32,7 @@ static void write_rows(prober *self, const mechanism *source) {
   UNSHARE(self->pool, own->joints);
   joints_write_rows(own, NULL, NULL);
   node_list rows = {0};
+  RESERVE(self->pool, rows, own->constraints.count);
   for (const joint *each = own->joints.items; each < END_OF(own->joints); each++)
     for (int j = 0; j < each->rows; j++) PUSH(self->pool, rows, own->constraints.items[each->row + j].value);
   for (const body *each = own->bodies.items; each < END_OF(own->bodies); each++) {
