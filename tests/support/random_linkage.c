@@ -101,6 +101,21 @@ static void add_loop(linkage *self) {
   self->is_tree = false;
 }
 
+/* Four parallel hinges, of which three rows are redundant, on the ground or on a body. */
+static void add_four_bar(linkage *self) {
+  static const char *const corners[] = {"0, 0", "0.1, 0.5", "1.2, 0.9", "1, 0"};
+  int base = below(self, self->bodies + 1);
+  say(self, "let plane = rotx(%.2f)*roty(%.2f)\n", below(self, 2) * draw(self, -3, 3), below(self, 2) * 0.7);
+  for (int k = 0, last = base; k < 4; k++) {
+    int next = k < 3 ? add_body(self, true) : base;
+    say(self, "joint j%d = revolute(b%d, b%d, plane*[%s, %.2f], plane*[0, 0, 1])\n", ++self->joints, last, next,
+        corners[k], draw(self, -0.2, 0.2));
+    add_freedom(self, "angle");
+    last = next;
+  }
+  self->is_tree = false;
+}
+
 /* Two frictions in a loop might share a load in any way. */
 static void add_joint_load(linkage *self) {
   const char *q = any_freedom(self);
@@ -192,6 +207,7 @@ linkage *random_linkage(uint64_t seed, bool is_large) {
     if (one_in(self, 4)) add_loop(self);
     if (one_in(self, 6)) add_constraint(self, k);
   }
+  if (!is_large && seed % 4 == 0) add_four_bar(self);
   for (int k = below(self, 4); k > 0 && self->freedoms; k--) add_joint_load(self);
   for (int k = is_large && one_in(self, 2) ? 0 : below(self, 4); k > 0; k--) add_body_load(self, k, !is_large);
   say(self, "input u = sin(5*t)%s\n", one_in(self, 3) ? " every 0.03" : "");
