@@ -53,3 +53,24 @@ Test(tree_pitfalls, a_new_length_at_a_sampling_instant_takes_no_second_sample) {
     EXPECT_NEAR(value_of(run, "u"), 1, 1e-9);
   }
 }
+
+/* The rounding in a saved state makes the solver project it, also onto the rows that the tree meets by itself. */
+Test(tree_pitfalls, a_restored_state_keeps_its_rates_in_a_redundant_loop) {
+  const char *text =
+      "param s = 1\ngravity 6*[-0.548, 0.447, -0.249]\nbody a(0, 0, [0.707, 0.765, -0.116], rotx(2.33)*rotz(1))\n"
+      "body b(1.10, 0.3 + 0.09*[0.595, 0.465, -0.827], s*[0.492, -0.052, 0.582])\n"
+      "joint hinge = revolute(ground, a, s*[0.435, -0.693, 0.108], [0, -1, 0])\n"
+      "joint rail = prismatic(b, a, [0.530, -0.401, 0.142], [0, -1, 0])\n"
+      "joint weld = fixed(a, b, [0.429, 0.046, 0.823])\n"
+      "kinetic (a.omega[2] + t)^2/5\nstart b.omega ~ [0.332, 0.522, -0.894]";
+  simulation absolute = simulation_of(text, "formulation=absolute solver=rk engine=interpret tol=1e-10");
+  simulation tree = simulation_of(text, "solver=rk engine=interpret tol=1e-10");
+  char saved[8192];
+  advance_to(absolute, 0.1);
+  cr_assert_eq(cdae_sim_save(absolute.sim, saved, sizeof saved, NULL), CDAE_OK);
+  cr_assert_eq(cdae_sim_restore(tree.sim, saved), CDAE_OK);
+  advance_to(tree, 0.1 + 1e-9);
+  EXPECT_NEAR(value_of(tree, "hinge.angle'"), value_of(absolute, "hinge.angle'"), 1e-7);
+  simulation_end(absolute);
+  simulation_end(tree);
+}

@@ -15,6 +15,7 @@ static const double size_from_change = 1e-3, size_from_largest = 1e-7;
 /* A held unknown counts this little in a row's length: just enough that a free one does not move for an entry that is
  * only rounding. */
 static const double held_share = 1e-6;
+static const double null_row = 1e-11;   /* of the terms of its constraint: a shorter row of G is rounding */
 static const double close_guess = 1e-7; /* of the size: a descent that short is along the normal, to second order */
 /* The constraints are nearly flat between the guess and the answer if one Newton step cuts the residuals to
  * `flat_ratio`, and the distance is below `flat_curvature` times their radius of curvature. */
@@ -44,6 +45,13 @@ static void evaluate(void *user) {
   workspace_constraints(start->ws);
 }
 
+/* A tree may meet a row of a cut joint by itself. Its G is then rounding, and must not be scaled up. */
+static bool is_met_by_tree(const start_search *start, int j) {
+  const cdae_model *model = start->ws->model;
+  return model->reduction && model->mechanism->constraints.items[j].inner &&
+         start->search->squares->sizes[j] < null_row * start->sizing->magnitudes[model->live.violation[j]];
+}
+
 /* Scales each row of G to length 1. A nonholonomic row says nothing about the coordinates. */
 static void scale_rows(void *user) {
   const start_search *start = user;
@@ -56,7 +64,8 @@ static void scale_rows(void *user) {
     if (isfinite(entry)) squares->sizes[each.row] = hypot(squares->sizes[each.row], entry);
   }
   for (int j = 0; j < squares->rows; j++)
-    if (squares->sizes[j] == 0 || !(start->rates || model_is_holonomic(start->ws->model, j)))
+    if (squares->sizes[j] == 0 || is_met_by_tree(start, j) ||
+        !(start->rates || model_is_holonomic(start->ws->model, j)))
       squares->sizes[j] = INFINITY;
 }
 
