@@ -18,7 +18,7 @@ from pathlib import Path
 from compare import TOLERANCES, WORK, Setting, process_time
 
 WATCHED = {"bricard": "bar[2].pos", "stewart_platform": "deck.pos", "delta_robot_full": "nacelle.pos"}
-FORMULATIONS = {"default": [], "absolute": ["--formulation", "absolute"]}
+FORMULATIONS: dict[str, list[str]] = {"default": [], "absolute": ["--formulation", "absolute"]}
 
 
 @dataclass
