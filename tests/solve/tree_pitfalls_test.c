@@ -74,3 +74,24 @@ Test(tree_pitfalls, a_restored_state_keeps_its_rates_in_a_redundant_loop) {
   simulation_end(absolute);
   simulation_end(tree);
 }
+
+/* The same planar chain, upright and in a skew plane, is one motion, and takes as many steps. */
+Test(tree_pitfalls, a_long_chain_in_a_skew_plane_keeps_its_digits) {
+  double ends[2], steps[2];
+  for (int skew = 0; skew < 2; skew++) {
+    char text[600];
+    (void)snprintf(text, sizeof text,
+                   "const N = 1000\nlet Q = rotz(0.6*%d)*rotx(0.4*%d)\ngravity Q*[0, 0, -10]\nlet link[0] = ground\n"
+                   "for k in 1:N\nbody link[k](1/N, 1/N^3/12, at = Q*[0, 0, (0.5 - k)/N])\n"
+                   "joint j[k] = revolute(link[k - 1], link[k], at = Q*[0, 0, (1 - k)/N], axis = Q*[0, 1, 0])\nend\n"
+                   "start j[1].angle = 0.5",
+                   skew, skew);
+    simulation run = simulation_of(text, "solver=rk tol=1e-11");
+    advance_to(run, 3e-4);
+    ends[skew] = value_of(run, "j[2].angle");
+    steps[skew] = cdae_sim_stat(run.sim, "steps");
+    simulation_end(run);
+  }
+  EXPECT_NEAR(ends[1], ends[0], 1e-12);
+  cr_expect_leq(steps[1], 1.5 * steps[0]);
+}

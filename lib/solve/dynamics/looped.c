@@ -70,7 +70,7 @@ ALWAYS_INLINE void move_link(const tree_link *link, const link_numbers *numbers,
 WIDE_VECTORS static void move_links(looped *self, const double *y) {
   const tree *tree = self->tree;
   const link_numbers *numbers = self->pose->links;
-  self->links[GROUND].acceleration = v3_scale(-1, *self->pose->gravity);
+  self->links[GROUND].acceleration = rows3_apply(self->links[GROUND].rotation, v3_scale(-1, *self->pose->gravity));
   for (int i = 0; i < tree->links.count; i++) { /* first, so that no call spills the registers of the next loop */
     double half = y[tree->links.items[i].coordinate] / 2;
     if (tree->links.items[i].kind == LINK_TURN)
@@ -281,6 +281,26 @@ static const double *project(dynamics *dynamics) {
   return all_finite(ws->violation, 2 * ws->m) ? ws->y : NULL;
 }
 
+/* A long chain of parallel hinges resists turning out of its plane far more than turning in it. If the plane is skew,
+ * the rounding of the one swamps the other. So the world is turned to put the last hinge on its nearest axis. */
+static void align_world(looped *self) {
+  link_state *ground = &self->links[GROUND];
+  *ground = (link_state){.attitude.w = 1, .rotation = {world_axes[0], world_axes[1], world_axes[2]}};
+  int last = self->tree->links.count - 1;
+  while (last >= 0 && self->tree->links.items[last].kind != LINK_TURN) last--;
+  if (last < 0) return;
+  pose_update(self->pose);
+  move_links(self, self->dynamics.ws->y);
+  vector3 axis = self->links[last].axis, nearest = world_axes[0];
+  for (int k = 1; k < 3; k++)
+    if (fabs(v3_dot(axis, world_axes[k])) > fabs(v3_dot(axis, nearest))) nearest = world_axes[k];
+  nearest = v3_scale(copysign(1, v3_dot(axis, nearest)), nearest);
+  versor turn = {1 + v3_dot(axis, nearest), v3_cross(axis, nearest)};
+  double length = sqrt(versor_dot(turn, turn));
+  ground->attitude = (versor){turn.w / length, v3_scale(1 / length, turn.v)};
+  ground->rotation = versor_matrix(ground->attitude);
+}
+
 static bool choose(dynamics *dynamics, int most, bool prefer_kept) {
   (void)most, (void)prefer_kept;
   looped *self = (looped *)dynamics;
@@ -290,6 +310,7 @@ static bool choose(dynamics *dynamics, int most, bool prefer_kept) {
   for (int j = 0; j < ws->m; j++)
     dynamics->pivots[j] = ws->settings[ws->model->settings.kept + j] = dynamics->plan.independent[j] = true;
   workspace_settings_changed(ws);
+  align_world(self);
   self->unresisted = -1;
   accelerate(dynamics);
   bool *marks = NEW(workspace_scratch(ws), bool, ws->n);
@@ -318,7 +339,6 @@ dynamics *looped_new(pool *pool, scales *scales, run_log *log) {
                NEW(pool, link_state, tree->links.count + 1) - GROUND,
                NEW(pool, articulated, tree->links.count),
                .responses = NEW(pool, response, ws->n)};
-  made->links[GROUND] = (link_state){.attitude.w = 1, .rotation = {world_axes[0], world_axes[1], world_axes[2]}};
   for (int i = 0; i < ws->n; i++)
     if (model->mechanism->coordinates.items[i].role == ROLE_PLAIN) PUSH(pool, made->plain, i);
   dynamics *dynamics = &made->dynamics;

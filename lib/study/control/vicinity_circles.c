@@ -37,6 +37,7 @@ static double complex apply(op op, double complex a, double complex b, double ce
   case OP_MUL: return a * b;
   case OP_DIV: return a / b;
   case OP_NEG: return -a;
+  case OP_WHOLE: return a;
   case OP_SQRT:
   case OP_NORM: return csqrt(a);
   case OP_INVERSE: return a == 0 ? 0 : 1 / a;
