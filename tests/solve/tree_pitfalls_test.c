@@ -1,5 +1,6 @@
 /* Mechanisms that are easy in the bodies' own coordinates, and hold a trap in a tree's. */
 #include "support/both_solvers.h"
+#include <stdio.h>
 
 TestSuite(tree_pitfalls, .timeout = 60);
 
