@@ -120,7 +120,8 @@ Test(export, tables_match) {
 /* The outputs come last, and are all that is compared: the library's columns show a body's rates in another way. */
 static void expect_outputs_as_library(row found, const char *flags) {
   cr_assert_eq(found.status, OK);
-  outcome wanted = shell("cdae run model.cdae %s --solver rk --step 0.002 --until 0.5 --columns y --formulation absolute", flags);
+  outcome wanted =
+      shell("cdae run model.cdae %s --solver rk --step 0.002 --until 0.5 --columns y --formulation absolute", flags);
   for (int i = 0; i < 3; i++)
     EXPECT_NEAR(found.values[found.count - 3 + i],
                 csv_value(wanted.out, (const char *[]){"y[1]", "y[2]", "y[3]"}[i], -1), 1e-10);

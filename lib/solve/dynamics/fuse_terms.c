@@ -14,10 +14,13 @@ factored factor_saddle(pool *pool, const workspace *ws, terms terms, const entry
   pattern pattern = saddle_pattern(pool, ws, lower, &rows);
   const ldl_plan *plan = ldl_analyse(pool, ws->n, size, &pattern, smaller(work_per_unknown * size, most_work));
   if (!plan) return (factored){0};
+  node *diagonal = NEW(pool, node, size);
+  for (int j = 0; j < ws->m; j++) {
+    if (!used[j]) diagonal[ws->n + j] = NODE_ONE;
+    if (ball_of(terms, j) != DROPPED) diagonal[ball_of(terms, j) + 3] = diagonal[ws->n + j] = NODE_ONE;
+  }
   node_list values = {0};
-  for (int i = 0; i < size; i++) PUSH(pool, values, i < ws->n || used[i - ws->n] ? NODE_ZERO : NODE_ONE);
-  for (int j = 0; j < ws->m; j++)
-    if (ball_of(terms, j) != DROPPED) values.items[ball_of(terms, j) + 3] = values.items[ws->n + j] = NODE_ONE;
+  nodes_append(pool, &values, diagonal, size);
   nodes_append_entries(pool, &values, lower);
   nodes_append_entries(pool, &values, &rows);
   return eliminate_factor(pool, ws->graph, plan, values.items);
