@@ -82,7 +82,9 @@ static bool is_plain(request request, const tree *tree) {
     rates += named(request, source->n + i, 1);
   }
   bool is_first = request.assembly->is_first;
-  if (tree->m > tree->balls || (tree->balls && positions && !is_first)) return false;
+  bool stays_as_built = is_first && !positions && !rates; /* so that every loop is closed */
+  for (int j = 0; j < source->m; j++) stays_as_built &= source->mechanism->constraints.items[j].inner;
+  if ((tree->m > tree->balls && !stays_as_built) || (tree->balls && positions && !is_first)) return false;
   for (int b = 0; b < source->mechanism->bodies.count; b++) {
     body_names own = named_of_body(request, b);
     bool placed = own.centre || own.quaternion || own.angles;
