@@ -29,6 +29,30 @@ const char *model_row_names(const cdae_model *model, pool *pool, const bool *mar
   return joined(pool, constraints.count ? &constraints : &bodies);
 }
 
+/* Marks a row of each joint that lies on the way to the root from just one of the cut joint's bodies. */
+static void mark_loop(const cdae_model *model, pool *pool, const joint *cut, bool *rows) {
+  const mechanism *source = model->source->mechanism;
+  const tree_body *bodies = model->reduction->tree->bodies;
+  bool *in_loop = NEW(pool, bool, source->bodies.count);
+  for (int side = 0; side < 2; side++)
+    for (int b = side ? cut->b : cut->a; b != GROUND; b = bodies[b].parent) in_loop[b] = !in_loop[b];
+  for (int b = 0; b < source->bodies.count; b++)
+    if (in_loop[b] && bodies[b].joint != FLOATING) rows[source->joints.items[bodies[b].joint].row] = true;
+}
+
+const char *model_loop_names(const cdae_model *model, pool *pool, const bool *marked) {
+  if (!model->reduction) return model_row_names(model, pool, marked);
+  const cdae_model *source = model->source;
+  const tree *tree = model->reduction->tree;
+  bool *rows = NEW(pool, bool, source->m);
+  for (int j = 0; j < source->m; j++) rows[j] = tree->row_places[j] != DROPPED && marked[tree->row_places[j]];
+  for (int i = 0; i < source->mechanism->joints.count; i++) {
+    const joint *each = &source->mechanism->joints.items[i];
+    if (tree->is_cut[i] && memchr(rows + each->row, true, (size_t)each->rows)) mark_loop(model, pool, each, rows);
+  }
+  return model_row_names(source, pool, rows);
+}
+
 const char *model_coordinate_names(const cdae_model *model, pool *pool, const bool *marked, const char *suffix) {
   name_list names = {0};
   for (int i = 0; i < model->n; i++) {

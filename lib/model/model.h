@@ -157,6 +157,9 @@ static inline bool model_is_holonomic(const cdae_model *model, int row) {
 const char *model_row_names(const cdae_model *model, pool *pool, const bool *marked);
 const char *model_coordinate_names(const cdae_model *model, pool *pool, const bool *marked, const char *suffix);
 
+/* As model_row_names, but a cut joint stands for all the joints of its loop. */
+const char *model_loop_names(const cdae_model *model, pool *pool, const bool *marked);
+
 /* Parts of model_build. */
 rewriter *model_make_live(cdae_model *model, pool *scratch); /* returns what makes a column live */
 void model_list_table_reads(cdae_model *model, pool *scratch, rewriter *live);

@@ -174,8 +174,8 @@ void diagnose_failure(flow *flow, double t, const double *y, double sigma, const
   if (sigma < at_singular) {
     fail(trap, CDAE_ERROR_SOLVER,
          "at t = %.9g, the mechanism locks up or turns singular at %s, and `%s` cannot follow\n%s", t,
-         model_row_names(ws->model, scratch,
-                         dependent_constraints(scratch, scales, flow->dynamics->plan.independent, false)),
+         model_loop_names(ws->model, scratch,
+                          dependent_constraints(scratch, scales, flow->dynamics->plan.independent, false)),
          name,
          form_projects(options->form)
              ? "a drive may ask for more than the links can reach; check the lengths and the range of the motion"

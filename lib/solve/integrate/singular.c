@@ -142,7 +142,7 @@ bool singular_cross(singular *self, double t, const double *y) {
   log_warn(self->flow->log, WARN_SINGULAR,
            "at t = %.6g, the mechanism passes a singular position of %s, and keeps to its branch; within %.2g of "
            "that time, accelerations and multipliers are interpolated",
-           t + h / 2, model_row_names(ws->model, scratch, involved), h / 2);
+           t + h / 2, model_loop_names(ws->model, scratch, involved), h / 2);
   return true;
 }
 
