@@ -96,3 +96,65 @@ Test(tree_pitfalls, a_long_chain_in_a_skew_plane_keeps_its_digits) {
   EXPECT_NEAR(ends[1], ends[0], 1e-12);
   cr_expect_leq(steps[1], 1.5 * steps[0]);
 }
+
+#define PARALLELOGRAM                                                                                                  \
+  "gravity [0, 0, -9.81]\nbody a(1, 0.1, [0, 0, 0.5])\nbody b(1, 0.1, [0.5, 0, 1])\nbody c(1, 0.1, [1, 0, 0.5])\n"     \
+  "joint ja = revolute(ground, a, [0, 0, 0], [0, 1, 0])\njoint jb = revolute(a, b, [0, 0, 1], [0, 1, 0])\n"            \
+  "joint jc = revolute(b, c, [1, 0, 1], [0, 1, 0])\njoint jd = revolute(ground, c, [1, 0, 0], [0, 1, 0])\n"
+
+/* Its inertia about the crank is 1.7. Finding the branch costs a little energy. */
+Test(tree_pitfalls, a_parallelogram_may_start_flat) {
+  WITH_BOTH_SOLVERS(run, PARALLELOGRAM "start ja.angle = pi/2\nstart ja.angle' = 1", "") {
+    cr_expect_lt(fabs(value_of(run, "jc.force[1]")), 100);
+    advance_to(run, 0.5);
+    EXPECT_NEAR(value_of(run, "system.energy"), 1.7 / 2, 1e-3);
+  }
+}
+
+Test(tree_pitfalls, a_singular_position_is_of_all_the_joints_of_its_loop) {
+  WITH_BOTH_SOLVERS(run, PARALLELOGRAM "start ja.angle' = 2", "") {
+    advance_to(run, 1.2);
+    cr_expect(warns_of(run, "singular position of `ja`, `jb`, `jc` and `jd`"));
+  }
+}
+
+/* Each rod of a hanging chain carries the weight of those below. */
+Test(tree_pitfalls, a_long_chain_of_balls_may_have_thin_rods) {
+  WITH_BOTH_SOLVERS(run,
+                    "gravity [0, 0, -1]\nlet b[0] = ground\nfor k in 1:35\n"
+                    "body b[k](1, [0.1, 0.1, 1e-13], [0, 0, 0.5 - k])\n"
+                    "joint j[k] = spherical(b[k - 1], b[k], [0, 0, 1 - k])\nend",
+                    "") {
+    EXPECT_NEAR(value_of(run, "j[1].force[3]"), 35, 1e-9);
+  }
+}
+
+#define SKEW_ROD                                                                                                       \
+  "param thin = 1e-12\ngravity [0, 0, -1]\nbody rod(1, [thin, 0.1, 0.1], [0.3, 0, 0.4], roty(-atan2(0.4, 0.3)))\n"     \
+  "joint ball = spherical(ground, rod, [0, 0, 0])\n"
+
+Test(tree_pitfalls, a_skew_rod_needs_only_a_little_inertia_about_its_length) {
+  const char *const formulations[] = {"", "formulation=absolute"};
+  for (int i = 0; i < 2; i++) {
+    simulation run = simulation_of(SKEW_ROD, formulations[i]);
+    EXPECT_NEAR(value_of(run, "rod.omega[2]'"), 0.3 / (0.1 + 0.25), 1e-9);
+    set_value(run, "thin", 0);
+    cr_expect_eq(cdae_sim_advance(run.sim, 0), CDAE_ERROR_START);
+    EXPECT_CONTAINS(cdae_sim_error(run.sim)->message, "nothing determines the motion of `rod`");
+    simulation_end(run);
+  }
+}
+
+Test(tree_pitfalls, a_thin_rod_keeps_its_energy) {
+  WITH_BOTH_SOLVERS(run, SKEW_ROD "start rod.omega = [-1.6, 0, 1.2]", "") {
+    advance_to(run, 3);
+    EXPECT_NEAR(value_of(run, "system.energy"), 0.35 * 2 * 2 / 2 + 0.4, 5e-5);
+  }
+}
+
+Test(tree_pitfalls, a_massless_leaf_is_named) {
+  simulation run = simulation_of("body leaf(0, 0)\njoint j = revolute(ground, leaf, [0, 0, 0], [0, 0, 1])", "");
+  cr_expect_eq(cdae_sim_advance(run.sim, 1), CDAE_ERROR_START);
+  EXPECT_CONTAINS(cdae_sim_error(run.sim)->message, "nothing determines the motion of `leaf`");
+  simulation_end(run);
+}

@@ -336,3 +336,12 @@ Test(sweep, percentiles_of_many_numbers_are_close_in_any_order) {
   }
   cdae_spread_free(spread);
 }
+
+/* The thinner rods take the absolute formulation. Each swings steadily round the vertical through its ball. */
+Test(sweep, runs_may_differ_in_their_formulation) {
+  table *got = swept("param thin = 0.1\nbody rod(1, [thin, 0.1, 0.1], [0.6, 0.8, 0], rotz(atan2(0.8, 0.6)))\n"
+                     "joint ball = spherical(ground, rod, [0, 0, 0])\nstart rod.omega = [0, 0, 1]",
+                     "@thin=0.1,1e-12,0.05,1e-12 until=1 solver=rk threads=1 engine=interpret");
+  for (size_t row = 0; row < 4; row++) EXPECT_NEAR(field(got, row, "rod.pos[1]"), cos(atan2(0.8, 0.6) + 1), 1e-5);
+  end(got);
+}

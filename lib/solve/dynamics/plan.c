@@ -23,9 +23,26 @@ static const double light_share = 1e-6;  /* of its neighbours' mass: a lighter p
 static const double weight_floor = 1e-4; /* of its neighbours' mass, so that no coordinate takes a whole projection */
 static const double dense_work = 1e10;   /* multiplications to factor M, which take about ten seconds */
 
+static const double null_motion =
+    1e-13; /* a motion that M and G resist less, both free of units, meets only rounding */
+
 /* The share of a body's spin that rounding may blur, and the share from which that is worth a warning. */
 static const double most_blur = 1e-3, notable_blur = 1e-6;
 enum { BLUR_PROBES = 3 }; /* patterns of rounding; it is unlikely that all of them miss a light spin */
+
+/* A cut joint's row is what the tree's rows leave of it, so it is redundant where its terms cancel. Scaling it to
+ * length 1 would hide that. */
+static const bool *cancelled_rows(pool *pool, const scales *scales) {
+  const workspace *ws = scales->ws;
+  const entry_list *jacobian = &ws->model->live.jacobian;
+  bool *cancelled = NEW(pool, bool, ws->m);
+  for (int j = 0; ws->model->reduction && j < ws->m; j++)
+    cancelled[j] = ws->model->mechanism->constraints.items[j].inner;
+  for (int k = 0; k < jacobian->count; k++)
+    cancelled[jacobian->items[k].row] &=
+        fabs(ws->jacobian[k]) <= rank_tolerance * scales->sizing->magnitudes[jacobian->items[k].value];
+  return cancelled;
+}
 
 /* G, free of units: each column times its coordinate's size, and each row over its constraint's. */
 static sparse_matrix plain_jacobian(pool *pool, const scales *scales, const bool *among) {
@@ -33,11 +50,12 @@ static sparse_matrix plain_jacobian(pool *pool, const scales *scales, const bool
   const entry_list *jacobian = &ws->model->live.jacobian;
   sparse_matrix made = {.rows = ws->m, .columns = ws->n, .values = NEW(pool, double, jacobian->count)};
   workspace_constraints(ws);
+  const bool *cancelled = cancelled_rows(pool, scales);
   for (int k = 0; k < jacobian->count; k++) {
     entry each = jacobian->items[k];
     PUSH(pool, made.pattern, (position){each.row, each.column});
     made.values[k] = ws->jacobian[k] * scales->typical[each.column] / scales->violation[each.row];
-    if (!isfinite(made.values[k]) || (among && !among[each.row])) made.values[k] = 0;
+    if (!isfinite(made.values[k]) || cancelled[each.row] || (among && !among[each.row])) made.values[k] = 0;
   }
   return made;
 }
@@ -194,23 +212,26 @@ void plan_warn_of_negative_mass(run_log *log, const workspace *ws, int coordinat
            ws->model->mechanism->coordinates.items[coordinate].label.name);
 }
 
-/* The motion is determined if no change of the accelerations escapes both M and G. */
-static void refuse_undetermined(pool *pool, const scales *scales, const bool *kept, const double *peers,
-                                const double *mass) {
+/* The motion is determined if no change of the accelerations escapes both M and G. A coordinate must have the same
+ * scale in both, or their null vectors would differ. */
+static void refuse_undetermined(pool *pool, const scales *scales, const bool *kept) {
   const workspace *ws = scales->ws;
   const entry_list *lower = &ws->model->live.mass;
   sparse_matrix jacobian = plain_jacobian(pool, scales, kept);
   sparse_matrix stacked = {.rows = ws->n, .columns = ws->n + ws->m};
   double_list values = {0};
-  double *roots = NEW(pool, double, ws->n);
-  for (int i = 0; i < ws->n; i++) roots[i] = mass[i] > 0 ? sqrt(mass[i]) : peers[i] > 0 ? sqrt(peers[i]) : 1;
+  double *largest = NEW(pool, double, ws->n); /* of each column of M */
   for (int k = 0; k < lower->count; k++) {
     entry each = lower->items[k];
     for (int side = 0; side <= (each.row != each.column); side++) {
       PUSH(pool, stacked.pattern, side ? (position){each.column, each.row} : (position){each.row, each.column});
-      PUSH(pool, values, ws->mass[k] / (roots[each.row] * roots[each.column]));
+      position at = LAST(stacked.pattern);
+      PUSH(pool, values, ws->mass[k] * scales->typical[at.row]);
+      largest[at.column] = larger(fabs(LAST(values)), largest[at.column]);
     }
   }
+  for (int k = 0; k < values.count; k++)
+    if (values.items[k] != 0) values.items[k] /= largest[stacked.pattern.items[k].column];
   for (int k = 0; k < jacobian.pattern.count; k++) {
     PUSH(pool, stacked.pattern, (position){jacobian.pattern.items[k].column, ws->n + jacobian.pattern.items[k].row});
     PUSH(pool, values, jacobian.values[k]);
@@ -218,7 +239,7 @@ static void refuse_undetermined(pool *pool, const scales *scales, const bool *ke
   stacked.values = values.items;
   bool *marks = NEW(pool, bool, ws->n);
   rank_normalise(pool, &stacked, NULL, null_row);
-  if (rank_select(pool, &stacked, null_pivot, ws->n, marks) == ws->n) return;
+  if (rank_select(pool, &stacked, null_motion, ws->n, marks) == ws->n) return;
   rank_involved(pool, &stacked, null_combination, share_of_coordinate, marks);
   plan_refuse_undetermined(pool, ws, marks);
 }
@@ -290,7 +311,7 @@ void plan_mass(pool *scratch, const scales *scales, run_log *log, plan *plan) {
   matrix = augmented_mass(scratch, ws, plan->augmented);
   negative = -1;
   plan->definite = find_weak(scratch, n, &matrix, NULL, weak, &negative) == 0;
-  if (!plan->definite) refuse_undetermined(scratch, scales, plan->independent, peers, mass);
+  if (!plan->definite) refuse_undetermined(scratch, scales, plan->independent);
   find_blur(scratch, scales, log, &matrix, peers);
   /* A constraint may tie a negative mass to a larger positive one, and then only the diagonal of M shows it. */
   for (int k = 0; k < ws->model->live.mass.count && negative < 0; k++) {

@@ -107,7 +107,7 @@ bool lane_program_serves(const lane_program *program, cdae_sim *sim, double unti
   const plan *plan = &sim->dynamics->plan;
   bool is_change = false;
   double beyond = until * (1 + end_margin);
-  return until > 0 && is_plain(sim) && plan->definite == wanted->definite &&
+  return until > 0 && sim->model == program->example->model && is_plain(sim) && plan->definite == wanted->definite &&
          memcmp(plan->augmented, wanted->augmented, (size_t)sim->ws->m) == 0 && !sim->events->stopped &&
          !sim->flow->surfaces.count && timing_limit(sim->events->timing, beyond, &is_change) >= beyond &&
          !sim->log.warnings.count;

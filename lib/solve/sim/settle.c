@@ -1,5 +1,6 @@
 /* Brings a stale state up to date, by doing its stages again: finds the start, or acts on what has been set. */
 #include "base/clock.h"
+#include "base/limits.h"
 #include "solve/dynamics/diagnose.h"
 #include "solve/sim/internal.h"
 
@@ -102,6 +103,14 @@ static void act_on_sets(cdae_sim *sim) {
   sim_restart(sim, EVENT_STATE);
 }
 
+static void check_accelerations(cdae_sim *sim) {
+  state *state = sim->state;
+  state_clear(state, BLOCK_REQUESTS);
+  if (!flow_evaluate(sim->flow, state->t, state->y))
+    diagnose_failure(sim->flow, state->t, state->y, 1, "the accelerations are not finite");
+  if (sim->model->m) singular_measure(sim->singular, state->t);
+}
+
 static void redo_stages(void *argument) {
   cdae_sim *sim = argument;
   state *state = sim->state;
@@ -110,16 +119,12 @@ static void redo_stages(void *argument) {
     sim_restart(sim, EVENT_INPUT);
     return;
   }
-  if (state->stale == STAGE_START) assemble_start(sim);
   if (state->stale == STAGE_PLAN) sim->events->loose = true; /* the old options may have let the state drift */
   if (state->stale == STAGE_ASSEMBLY)
     act_on_sets(sim);
   else
     sim_restart(sim, EVENT_STATE);
-  state_clear(state, BLOCK_REQUESTS);
-  if (!flow_evaluate(sim->flow, state->t, state->y))
-    diagnose_failure(sim->flow, state->t, state->y, 1, "the accelerations are not finite");
-  if (sim->model->m) singular_measure(sim->singular, state->t);
+  check_accelerations(sim);
 }
 
 /* The plan may have changed before the failure, so the old state needs one again. */
@@ -132,14 +137,33 @@ static _Noreturn void roll_back(cdae_sim *sim, const state *old, unsigned blocks
   fail_with(&sim->trap, &failure);
 }
 
+static void plan_start(void *sim) { sim_restart(sim, EVENT_STATE); }
+
+/* After a plan that ended with this status. A tree sums the inertias beyond each joint, which loses a thin rod's about
+ * its length, and a ball's blur is that of all the bodies beyond it. The absolute formulation has neither fault, and
+ * can name a body whose motion is not determined. */
+static bool is_too_light_for_tree(const cdae_sim *sim, cdae_status status) {
+  return sim->tree_start && sim->model->source->m <= LIMIT_ABSOLUTE_ROWS &&
+         (status == CDAE_OK ? sim->log.warned[WARN_MASS] > 0 : status == CDAE_ERROR_START);
+}
+
 static void find_start(cdae_sim *sim) {
   double started = clock_seconds();
-  redo_stages(sim);
+  double earlier_seconds = sim->setup_seconds;
+  cdae_status status = CDAE_OK;
+  for (;; sim_leave_tree(sim)) {
+    sim_evaluate(sim);
+    assemble_start(sim);
+    status = trap_run(&sim->trap, plan_start, sim);
+    if (!is_too_light_for_tree(sim, status)) break;
+  }
+  if (status) fail_with(&sim->trap, &sim->trap.error);
+  check_accelerations(sim);
   workspace_constraints(sim->ws);
   sim->log.counts.drift = largest_size(sim->ws->violation, sim->model->m);
   sim->log.counts.rate_drift = largest_size(sim->ws->violation_rate, sim->model->m);
   sim->solve_seconds = 0;
-  sim->setup_seconds += clock_seconds() - started;
+  sim->setup_seconds = earlier_seconds + clock_seconds() - started;
 }
 
 void sim_settle(cdae_sim *sim) {
@@ -241,8 +265,10 @@ void sim_restore(cdae_sim *sim, pool *scratch, const state *saved, double drift)
   sim_equip(sim);
   if (sim->tree_start) {
     cdae_status status = trap_run(&sim->trap, restore, &restoring);
-    if (status == CDAE_OK) return;
-    if (status != CDAE_ERROR_USAGE) fail_with(&sim->trap, &sim->trap.error);
+    if (status != CDAE_ERROR_USAGE && !is_too_light_for_tree(sim, status)) {
+      if (status) fail_with(&sim->trap, &sim->trap.error);
+      return;
+    }
     sim_leave_tree(sim);
   }
   restore(&restoring);

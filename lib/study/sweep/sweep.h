@@ -24,10 +24,12 @@ typedef struct {
 typedef struct {
   cdae_sweep *sweep;
   cdae_sim *sim;
-  summary *summary;            /* once it has done a run alone */
-  struct lane_rows *lane_rows; /* once it has used lanes */
-  double *totals;              /* of the summary */
-  bool is_caller;              /* whether it works on the thread that may call the monitor */
+  summary *summary; /* once it has done a run alone */
+  pool *summary_pool;
+  const cdae_model *summary_model; /* the formulation that it is for */
+  struct lane_rows *lane_rows;     /* once it has used lanes */
+  double *totals;                  /* of the summary */
+  bool is_caller;                  /* whether it works on the thread that may call the monitor */
   double monitored;
   long batch; /* runs that take a few milliseconds */
 } sweep_worker;

@@ -97,9 +97,16 @@ static void copy_as_line(char *line, const char *message) {
 
 static void sum_up(cdae_sim *sim, void *argument) {
   const job *job = argument;
-  const int_list *columns = &job->worker->sweep->columns;
-  if (!job->worker->summary) job->worker->summary = summary_new(sim_pool(sim), sim, columns->items, columns->count);
-  summary_run(job->worker->summary, job->until);
+  sweep_worker *worker = job->worker;
+  const int_list *columns = &worker->sweep->columns;
+  if (worker->summary_model != sim_model(sim)) {
+    pool *own = pool_child(sim_pool(sim));
+    worker->summary = summary_new(own, sim, columns->items, columns->count);
+    pool_free(worker->summary_pool);
+    worker->summary_pool = own;
+    worker->summary_model = sim_model(sim);
+  }
+  summary_run(worker->summary, job->until);
   refuse_negative_mass(sim);
 }
 
