@@ -26,9 +26,8 @@ ALWAYS_INLINE bool stage_slope(stages stages, double t, const double *y, double 
 #define RK_SLOPE stage_slope
 #include "solve/integrate/dop853_steps.h"
 
-/* Euler's step goes as rtol^(1/2), and this method's as rtol^(1/8). The first step is a safe share of what that
- * suggests, and at most a share of the model's own time. */
-static const double first_safety = 0.7, first_exponent = 1.0 / 8 - 1.0 / 2, first_share = 0.1;
+/* The first step is this many of Euler's, as in Hairer's code, and at most a share of the model's own time. */
+static const double euler_steps = 100, first_share = 0.1;
 
 /* The most that h times a gain may be. Feedback is as stiff as its gain, and near the limit of stability the dense
  * output is far worse than the step. */
@@ -94,7 +93,6 @@ static double attempt(adaptive *self, double h, double end) {
 }
 
 double rk_first_step(flow *flow, double t, const double *y, const double *slope, double *work) {
-  double euler_steps = first_safety * pow(flow->options->rtol, first_exponent);
   return smaller(euler_steps * stepper_euler_step(flow, t, y, slope, work), first_share / flow->scales->rate);
 }
 
