@@ -157,7 +157,6 @@ static node *own_forces(const joint_space *self) {
   for (int i = 0; i < own.n; i++) needed[i] = in_tree(self, needed[i]);
   node *made = NEW(self->pool, node, self->nq);
   kinematics_project(self->substitution->kinematics, self->text, needed, made);
-  balls_to_speeds(self->graph, &self->frames, 0.5, made);
   return rewrite_all(self->in_speeds, self->pool, joint_space_gather(self, made), self->nv);
 }
 
