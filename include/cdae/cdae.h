@@ -110,7 +110,8 @@ CDAE_API cdae_status cdae_sim_summarize(cdae_sim *sim, double until, const int *
 /* Estimates, for each column, the largest error in the rows of a run from the start, by a tighter run beside it. */
 CDAE_API cdae_status cdae_sim_verify(cdae_sim *sim, double until, double every, double *errors);
 
-/* Is called every few steps with the time reached, to show progress or to cancel. NULL removes it. */
+/* Is called every few steps with the time reached, to show progress or to cancel. NULL removes it. It must not change
+ * the sim, which is in the middle of its work; a row callback may. */
 typedef int (*cdae_monitor)(void *user, double t);
 CDAE_API void cdae_sim_monitor(cdae_sim *sim, cdae_monitor monitor, void *user);
 
