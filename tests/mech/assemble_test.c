@@ -148,3 +148,38 @@ Test(assemble, keep_start_leaves_only_the_models_own_constraints_unmet) {
   EXPECT_NEAR(value_of(run, "system.drift"), 0.1, 1e-12);
   simulation_end(run);
 }
+
+/* A planar four-bar on the body `base`, so three of its rows are redundant. */
+#define FOUR_BAR_ON_BASE                                                                                               \
+  "body p(1, 0.3, [-0.1, 0.8, -0.5])\nbody q(2, 0.3, [-0.8, 0.4, 0.7])\nbody r(1, 0.3, [-0.5, 0, -0.7])\n"             \
+  "joint jp = revolute(base, p, [0, 0, 0.19], [0, 0, 1])\njoint jq = revolute(p, q, [0.1, 0.5, 0.07], [0, 0, 1])\n"    \
+  "joint jr = revolute(q, r, [1.2, 0.9, -0.19], [0, 0, 1])\njoint js = revolute(r, base, [1, 0, 0.17], [0, 0, 1])\n"
+
+Test(assemble, a_floating_loop_moves_no_other_mechanism) {
+  simulation run =
+      simulation_of("body arm(1, 1, [1, 0, 0])\njoint other = revolute(ground, arm, [0, 0, 0], [0, 1, 0])\n"
+                    "body base(1, 0.3, [0, -0.8, 0.9])\n" FOUR_BAR_ON_BASE "start js.angle' ~ -0.39",
+                    "");
+  for (int k = 1; k <= 6; k++) {
+    advance_to(run, 0.3 * k);
+    set_value(run, "jr.angle", k % 2 ? 0.22 : -0.1);
+    EXPECT_NEAR(value_of(run, "other.angle"), 0, 1e-12);
+  }
+  simulation_end(run);
+}
+
+Test(assemble, a_new_rate_in_a_loop_leaves_the_other_joints_theirs) {
+  simulation run =
+      simulation_of("body base(1, 0.3, [0.2, -0.8, -0.7])\nbody arm(1, 0.3, [-0.7, -0.2, 1])\n"
+                    "joint ball = spherical(base, ground, [0.8, -0.4, -0.5])\n"
+                    "joint other = revolute(arm, base, [0.4, -0.4, -0.9], [-0.9, 0.6, 0.2])\n" FOUR_BAR_ON_BASE
+                    "start jq.angle' = -0.9\nstart base.omega = [0.5, -1, -0.7]",
+                    "");
+  advance_to(run, 0.2);
+  double spin = value_of(run, "base.omega[1]");
+  double speed = value_of(run, "arm.pos[1]'");
+  set_value(run, "jr.angle'", 0.29);
+  EXPECT_NEAR(value_of(run, "base.omega[1]"), spin, 1e-10);
+  EXPECT_NEAR(value_of(run, "arm.pos[1]'"), speed, 1e-10);
+  simulation_end(run);
+}

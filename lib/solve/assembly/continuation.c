@@ -106,11 +106,13 @@ static double find_excess(continuation *path, double share) {
 }
 
 /* Newton's method, to residuals = share * offsets. It gives up where it does not contract, or would turn far, since it
- * might then land on another branch. */
+ * might then land on another branch. All unknowns that may move weigh the same. Off the constraints, a motion that is
+ * free on them changes the residuals a little, and with a slight weight it would be used, and far. */
 static bool correct(continuation *path, double share) {
   nearest *search = path->search;
   double last = INFINITY;
   bool fresh = true; /* whether the last step had factors of its own */
+  for (int i = 0; i < path->size; i++) search->squares->weights[i] = search->squares->weights[i] > 0;
   for (int count = 0; count < MOST_CORRECTIONS; count++) {
     double excess = find_excess(path, share);
     if (excess <= rounding) return true;
@@ -134,9 +136,10 @@ static bool restore(void *user, double share) {
   return true;
 }
 
-/* The damping keeps rounding out of the multipliers of redundant rows. The steps suffice for thousands of turns. */
+/* The damping keeps rounding out of the multipliers of redundant rows. Pivots on the diagonal would lose as many
+ * digits as the weights span. The steps suffice for thousands of turns. */
 static const nearest_method method = {.evaluate = evaluate,
-                                      .pivoting = PARTLY_ON_DIAGONAL,
+                                      .pivoting = OFF_DIAGONAL,
                                       .prepare = prepare,
                                       .restore = restore,
                                       .slide_damping = 1e-7,
