@@ -215,7 +215,7 @@ linkage *random_linkage(uint64_t seed, bool is_large) {
     say(self, "force u on %s\n", any_freedom(self));
   else
     say(self, "force u on b1.pos[1]\n");
-  if (one_in(self, 4)) say(self, "state s = 0\nrate s = 1 + b%d.pos'[1] - s\n", any_body(self));
+  if (one_in(self, 4)) say(self, "state s = 0\nrate s = b%d.pos'[1] - s\n", any_body(self));
   say(self, "output bend = ");
   say_point(self, "''\n");
   add_starts(self);

@@ -11,6 +11,8 @@ static const double first_look = 1e-12;
 
 static const double negligible_noise = 1e-6; /* beside what a constraint hands on */
 
+enum { MOST_PASSES = 8 }; /* each takes the noise one state further along a chain, such as a filter of high order */
+
 /* A projection moves each coordinate of a row by its share of the row's miss, g_i/m_i over the sum of g^2/m. So the
  * rounding of one coordinate becomes noise in the others. That matters for one that has next to none of its own, such
  * as a point at the node of a wave. The row's entries of G lie from `first` to `end`. */
@@ -53,6 +55,52 @@ void noise_share_by_rows(const scales *scales) {
     share_noise(scales, first, end, scales->noise);
     share_noise(scales, first, end, scales->noise + scales->ws->n);
   }
+}
+
+/* Whether state i has been hardly larger than `noise`, and its rate is 0 but for rounding. */
+static bool is_rounding(const scales *scales, int i, double noise) {
+  const workspace *ws = scales->ws;
+  int k = i - ws->first_state;
+  return noise > 0 && larger(fabs(scales->point[i]), scales->peak[i]) <= noise_margin * noise &&
+         fabs(scales->state_rates[k]) <=
+             noise_margin * rounding * scales->sizing->magnitudes[ws->model->state_rates[k]];
+}
+
+/* A state gathers the rounding of its rate over `time`, or over its own time if that is shorter, as a move by that much
+ * shows. One that is nothing else takes this as its noise. Returns whether the size of any has grown much. */
+static bool gather_rounding(scales *scales, double time) {
+  workspace *ws = scales->ws;
+  sizing *sizing = scales->sizing;
+  const node *rates = ws->model->state_rates;
+  int first = ws->first_state;
+  bool any = false;
+  for (int i = first; i < ws->size; i++) {
+    double gathered = rounding * sizing->magnitudes[rates[i - first]] * time;
+    scales->state_rates[i - first] = sizing->values[rates[i - first]];
+    if (!is_rounding(scales, i, gathered)) continue;
+    ws->y[i] += gathered;
+    any = true;
+  }
+  if (!any) return false;
+  graph_evaluate(ws->model->graph, &ws->model->layout, ws->x, sizing->values);
+  COPY(ws->y + first, scales->point + first, ws->size - first);
+  bool grown = false;
+  for (int i = first; i < ws->size; i++) {
+    double rounded = rounding * sizing->magnitudes[rates[i - first]];
+    double change = fabs(sizing->values[rates[i - first]] - scales->state_rates[i - first]);
+    double noise = finite_or_zero(rounded * time * smaller(rounded / change, 1));
+    if (!is_rounding(scales, i, noise)) continue;
+    grown |= noise > growth * rounding * sizing->sizes[1 + i];
+    sizing->sizes[1 + i] = larger(noise / rounding, sizing->sizes[1 + i]);
+    scales->noise[i] = larger(noise, scales->noise[i]);
+  }
+  sizing_measure(sizing);
+  return grown;
+}
+
+void noise_add_of_rates(scales *scales, double time) {
+  for (int pass = 0; pass < MOST_PASSES; pass++)
+    if (!gather_rounding(scales, time)) return;
 }
 
 /* A multiplier is rounded as the terms of its row of C'' are, over that row's mobility G M^-1 G^T. An acceleration is
@@ -121,6 +169,7 @@ void noise_bound_early(scales *scales) {
       scales->natural[i] = smaller(integral_share * slope * ahead, scales->natural[i]);
     scales->expiry = smaller(ahead, scales->expiry);
   }
+  noise_add_of_rates(scales, ahead);
   noise_share_by_rows(scales);
 }
 

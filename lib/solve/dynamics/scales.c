@@ -2,9 +2,9 @@
 
 static const double least_activity = 1e-3; /* so that oscillations this much smaller than the mechanism stay accurate */
 
-/* A value tells of no size if it is below this share of the largest coordinate, as what a projection leaves of a 0 is,
- * or within so many times the noise that was expected of it. */
-static const double left_over_share = 1e-11, noise_margin = 1e3;
+/* A value tells of no size if it is below this share of the largest coordinate, as what a projection leaves of a 0 is.
+ */
+static const double left_over_share = 1e-11;
 static const double underflowing = 1e-150; /* nor does one whose square is lost, as ahead of a wave */
 
 /* A coordinate that is tiny by chance suggests a huge rate. The model's time is at least this share of the time so far,
@@ -35,6 +35,7 @@ scales *scales_new(pool *pool, workspace *ws, const options *options) {
                    .spans = NEW(pool, double, ws->n),
                    .row_spans = NEW(pool, double, ws->m),
                    .result_sizes = NEW(pool, double, ws->n + ws->m),
+                   .state_rates = NEW(pool, double, ws->model->state_count),
                    .point = NEW(pool, double, size)};
   return made;
 }
@@ -334,6 +335,7 @@ static void find(scales *scales, bool goes_on) {
     COPY(sizing->sizes + 1, scales->typical, ws->first_state);
     sizing_measure(sizing);
     find_state_sizes(scales);
+    noise_add_of_rates(scales, 1 / scales->rate);
     noise_add_of_results(scales);
   }
   find_constraint_sizes(scales);

@@ -27,6 +27,7 @@ typedef struct scales {
   double *spans;        /* of each coordinate: a change in it that matters to a force or a switch; else INFINITY */
   double *row_spans;    /* of each row: the change in C from which the natural sizes follow */
   double *result_sizes; /* room for the sizing's */
+  double *state_rates;  /* room for the workspace's */
   double *point;        /* room for a state */
   bool *is_guess;       /* of each coordinate: nothing gave a hint of its size, or of its noise */
   bool guessed;         /* some entry gave no hint of its size */
