@@ -45,3 +45,18 @@ Test(rounding, a_stiff_state_is_not_taken_for_rounding) {
   EXPECT_NEAR(value_of(run, "s"), atanh(cos(2) / 2), 1e-6);
   simulation_end(run);
 }
+
+Test(rounding, a_speed_that_a_joint_holds_at_zero_is_rounding_from_the_start) {
+  WITH_BOTH_SOLVERS(run,
+                    "gravity [0.9, 4, -0.3]\nbody a(1.3, 0.3, [-0.973, -0.371, -0.094], rotx(-1.07)*rotz(1))\n"
+                    "body b(2, 0.3, [0.231, 0.840, 0.954], rotx(-0.16)*rotz(1))\n"
+                    "joint weld = fixed(ground, a, [0.878, 0.761, 0.852])\n"
+                    "joint rail = prismatic(a, b, [-0.992, -0.913, -0.537], [0, 0, 1])\n"
+                    "start rail.slide ~ 0.18\nstart b.pos' ~ [-0.619, -0.753, -0.028]\n"
+                    "state s = 0\nrate s = b.pos'[1] - s",
+                    "formulation=absolute tol=1e-10") {
+    cdae_sim_monitor(run.sim, is_crawling, run.sim);
+    advance_to(run, 1);
+    EXPECT_NEAR(value_of(run, "s"), 0, 1e-9);
+  }
+}

@@ -169,8 +169,12 @@ void noise_bound_early(scales *scales) {
       scales->natural[i] = smaller(integral_share * slope * ahead, scales->natural[i]);
     scales->expiry = smaller(ahead, scales->expiry);
   }
-  noise_add_of_rates(scales, ahead);
   noise_share_by_rows(scales);
+  if (ws->size == ws->first_state) return;
+  for (int i = 0; i < ws->first_state; i++) /* a speed that a joint holds at 0 has no peak, but is rounded */
+    scales->sizing->sizes[1 + i] = larger(scales->noise[i] / rounding, scales->peak[i]);
+  sizing_measure(scales->sizing);
+  noise_add_of_rates(scales, ahead);
 }
 
 void noise_raise_least(scales *scales, double heaviest) {
