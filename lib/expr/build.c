@@ -106,8 +106,8 @@ static node replace_factor(graph *graph, node n, node old, node made) {
   return n == old ? rest : NO_NODE;
 }
 
-/* v/abs(v) and abs(v)/v are how textbooks write sign(v). As quotients they would be 0/0 where friction sticks. Returns
- * the quotient with a sign in their place, or NO_NODE. */
+/* v/abs(v) and abs(v)/v are how textbooks write sign(v). As quotients they would be 0/0 where friction
+ * sticks. Returns the quotient with a sign in their place, or NO_NODE. */
 static node cancel_to_sign(graph *graph, node a, node b) {
   node sized = graph_op(graph, b) == OP_MUL ? b : a;
   node_record size = graph_at(graph, sized);
@@ -120,14 +120,22 @@ static node cancel_to_sign(graph *graph, node a, node b) {
   return replace_factor(graph, a, expr_sub(graph, graph_at(graph, v).b, graph_at(graph, v).a), expr_neg(graph, size.b));
 }
 
+/* sqrt(v^2) as abs(v), and any other node as it is. */
+static node root_as_abs(graph *graph, node n) {
+  node_record square = graph_at(graph, graph_op(graph, n) == OP_NORM ? graph_at(graph, n).a : NODE_ZERO);
+  return square.op == OP_MUL && square.a == square.b ? expr_abs(graph, square.a) : n;
+}
+
 node expr_div(graph *graph, node a, node b) {
   if (graph_is_constant(graph, a) && graph_is_constant(graph, b))
     return graph_constant(graph, graph_value(graph, a) / graph_value(graph, b));
   if (a == NODE_ZERO) return a;
   term x = split_exactly(graph, a);
   term y = split_exactly(graph, b);
-  node quotient = y.core == NODE_ONE ? x.core : cancel_to_sign(graph, x.core, y.core);
-  if (quotient == NO_NODE) quotient = graph_intern(graph, OP_DIV, x.core, y.core);
+  term size = split_sign(graph, root_as_abs(graph, y.core));
+  node cancelled = cancel_to_sign(graph, x.core, size.core);
+  if (cancelled != NO_NODE) return expr_scale(graph, size.factor * x.factor / y.factor, cancelled);
+  node quotient = y.core == NODE_ONE ? x.core : graph_intern(graph, OP_DIV, x.core, y.core);
   return expr_scale(graph, x.factor / y.factor, quotient);
 }
 

@@ -207,7 +207,7 @@ void nearest_slide(nearest *search) {
     if (taken && method->curvature && share == 1 && length < newton_converged * size) return;
     double gain = was_off ? 0 : distance - nearest_distance(search);
     slow += !(taken && share < 1 && ((share == allowed && share > least_long_share) || gain > long_gain * unit));
-    idle += !was_off && !(gain > rounding * distance);
+    idle = gain > rounding * distance ? 0 : idle + !was_off;
     trust = taken ? smaller(2 * share, 1) : share / 4;
     last_share = taken && !was_off && !was_far ? share : 0;
     last_length = length;

@@ -10,9 +10,8 @@
 
 /* Where the pivots are expected, which decides the scaling and the ordering. */
 typedef enum {
-  OFF_DIAGONAL,       /* for any damping */
-  PARTLY_ON_DIAGONAL, /* faster, but the damping must be above the root of rounding */
-  ON_DIAGONAL         /* faster again, if the weights are alike as well */
+  OFF_DIAGONAL, /* for any damping */
+  ON_DIAGONAL   /* faster, but the weights must be alike, and the damping above the root of rounding */
 } pivoting;
 
 typedef struct {

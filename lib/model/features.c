@@ -40,9 +40,12 @@ static node argument_of(const graph *graph, node n, bool with_sines) {
 
 static feature feature_at(graph *graph, tangent *in_time, node n, node argument) {
   node_record record = graph_at(graph, n);
-  feature made = {family_of((op)record.op), argument, NO_NODE, record.op == OP_POW ? record.b : NODE_ZERO};
+  feature made = {family_of((op)record.op), argument, NO_NODE, record.op == OP_POW ? record.b : NODE_ZERO, false};
+  made.is_true_pole = record.op == OP_DIV ? !graph_depends(graph, record.a, ON_VARYING)
+                                          : record.op == OP_POW && graph_is_constant(graph, record.b) &&
+                                                graph_value(graph, record.b) < 0;
   if (record.op == OP_POW && argument != record.a) /* c^x is exp(x log c) */
-    made = (feature){OP_EXP, expr_mul(graph, argument, expr_unary(graph, OP_LOG, record.a)), NO_NODE, NODE_ZERO};
+    made = (feature){OP_EXP, expr_mul(graph, argument, expr_unary(graph, OP_LOG, record.a)), NO_NODE, NODE_ZERO, false};
   made.rate = tangent_of(in_time, made.argument);
   if (graph_depends(graph, made.rate, ON(VAR_UNDEFINED))) made.rate = NO_NODE;
   return made;
@@ -68,9 +71,10 @@ feature_list features_under(pool *owner, graph *graph, const node *roots, int co
           !(graph_is_constant(graph, each.exponent) && graph_value(graph, each.exponent) < overflowing_power))
         each.op = OP_DIV; /* the argument that holds it may be infinite at both ends of a step, and show nothing */
       int listed = map_get(&families, argument) == NO_NODE ? 0 : map_get(&families, argument);
-      bool is_new = !(listed & 1 << each.op) || (each.op == OP_POW && !sines);
+      int bit = each.is_true_pole && each.op == OP_DIV ? 1 << OP_INVERSE : 1 << each.op;
+      bool is_new = !(listed & bit) || (each.op == OP_POW && !sines);
       if (is_new) PUSH(owner, found, each);
-      map_set(&families, argument, listed | 1 << each.op);
+      map_set(&families, argument, listed | bit | 1 << each.op);
       if (!sines) PUSH(scratch, arguments, argument);
     }
   }

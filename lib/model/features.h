@@ -17,6 +17,7 @@ typedef struct {
   op op;
   node argument, rate; /* the argument, and its time derivative or NO_NODE if that would hold a jerk */
   node exponent;       /* of a power; else 0 */
+  bool is_true_pole;   /* nothing that varies stands over it, so it cannot cancel, as that of sin(x)/x does */
 } feature;
 
 typedef LIST(feature) feature_list;

@@ -111,9 +111,9 @@ Test(friction, a_function_of_the_holding_force_is_of_its_value) {
 
 /* A belt at the speed 1 has taken the block along by t = 1, and has slipped by 1/2. */
 Test(friction, a_speed_over_its_size_is_its_sign) {
-  const char *laws[] = {"(v - x')/abs(v - x')", "-(x' - v)/abs(v - x')", "-abs(x' - v)/(x' - v)",
-                        "-v*3*(x' - v)*v/abs(x' - v)/3"};
-  for (int i = 0; i < 4; i++) {
+  const char *laws[] = {"(v - x')/abs(v - x')",          "-(x' - v)/abs(v - x')",     "-abs(x' - v)/(x' - v)",
+                        "-v*3*(x' - v)*v/abs(x' - v)/3", "(v - x')/sqrt((v - x')^2)", "(v - x')/sqrt((x' - v)^2)"};
+  for (int i = 0; i < 6; i++) {
     char text[200];
     snprintf(text, sizeof text, BLOCK "param v = 1\nforce %s on x", laws[i]);
     WITH_BOTH_SOLVERS(run, text, "") {

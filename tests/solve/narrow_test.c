@@ -109,6 +109,9 @@ Test(narrow, a_pulse_counts_where_the_motion_does_not_show_it) {
        "when", 5 - 1e-3 * sqrt(M_LN2), 1e-9},
       {BLOCK "force 100/cosh((t - 6)/1e-3)^2 on x", 10, "x'", 0.2, 1e-6},
       {BLOCK "force 100/(1 + exp((6 - t)/1e-3)) - 100/(1 + exp((6.002 - t)/1e-3)) on x", 10, "x'", 0.2, 1e-6},
+      {BLOCK "start x = 10\nstart x' = -1\npotential (1e-7/x)^12", 20, "x'", 1, 1e-3},
+      {BLOCK "coord y = 0\nkinetic y'^2/2\nconstraint x = y\nforce 1e7*exp(-((t - 1.3)/1e-7)^2) on x", 3, "y'",
+       sqrt(M_PI) / 2, 1e-5},
       {BLOCK "start x' = 1\npotential x^50", 100, "system.energy", 0.5, 1e-4},
       {BLOCK "start x' = 1\npotential x^100", 100, "system.energy", 0.5, 1e-4}};
   expect_all(list, sizeof list / sizeof *list);
@@ -120,6 +123,8 @@ Test(narrow, a_short_run_from_rest_is_as_accurate_as_a_long_one) {
                         {BLOCK "force 6e12*t on x", 1e-4, "x", 1, 1e-6},
                         {BLOCK "force 1e20*t^2 on x", 3e-5, "x", 6.75, 1e-5},
                         {BLOCK "start x = 1\nforce 6e12*t - x on x", 1e-4, "x", 2, 1e-6},
+                        {BLOCK "force 2e40 on x\npotential 1e28*x^2/2\nstate s = 0\nrate s = (x - s)/1e-20", 1e-20, "s",
+                         1 - 2 / M_E, 1e-6},
                         {BLOCK "state q = 0\nrate q = 4e16*t^3", 1e-4, "q", 1, 1e-5},
                         {BLOCK "param T = 1e-9\nforce (t/T - sign(x'))/T^2 on x", 3e-9, "x", 4.0 / 3, 1e-6}};
   expect_all(list, sizeof list / sizeof *list);

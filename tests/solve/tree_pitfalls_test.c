@@ -158,3 +158,19 @@ Test(tree_pitfalls, a_massless_leaf_is_named) {
   EXPECT_CONTAINS(cdae_sim_error(run.sim)->message, "nothing determines the motion of `leaf`");
   simulation_end(run);
 }
+
+/* The two joints of the massless body lock each other, so all turns as one. Which rows hold it changes on the way. */
+Test(tree_pitfalls, redundant_rows_go_on_holding_a_massless_body) {
+  const char *options[] = {"solver=rk formulation=absolute", "solver=rk"};
+  for (int i = 0; i < 2; i++) {
+    simulation run = simulation_of("body a(1, 1, [0.3, 0.2, 0.1])\nbody b(0, 0, [1, 0.5, 0])\n"
+                                   "joint turn = revolute(ground, a, [0, 0, 0], [1, 0, 0])\n"
+                                   "joint hinge = revolute(b, a, [0.2, 0.1, -0.9], [0.1, 0.5, 0.6])\n"
+                                   "joint rail = prismatic(a, b, [-0.6, -0.4, 0.3], [0, 0, 1])\n"
+                                   "start turn.angle = -0.3\nstart turn.angle' = 1",
+                                   options[i]);
+    advance_to(run, 7);
+    EXPECT_NEAR(value_of(run, "turn.angle"), 6.7, 1e-6);
+    simulation_end(run);
+  }
+}

@@ -146,7 +146,7 @@ static bool noise_is_foreseen(const scales *scales, int i) {
 
 /* Such noise is that of the model's whole time, and would swamp a run that is far shorter. So it is taken only over
  * `growth` times the time so far. An explicit method is all but exact over so short a time, unless the model's time is
- * a mere guess. A form of higher index cannot take such short steps. */
+ * a mere guess, or a state is far faster. A form of higher index cannot take such short steps. */
 void noise_bound_early(scales *scales) {
   const workspace *ws = scales->ws;
   int n = ws->n;

@@ -11,6 +11,7 @@ static const double underflowing = 1e-150; /* nor does one whose square is lost,
  * the root of rounding, or its steps would be lost in the rounding of the clock. */
 static const double least_time_share = 1e-8;
 
+static const double fast_state = 1e3;       /* times the model's rate: it holds an explicit method to tiny steps */
 static const double balanced_share = 1e-12; /* of its terms: a smaller force is their rounding */
 static const double moderate = 1e30;        /* between this and its inverse, no product of a few sizes is subnormal */
 enum { LEARNING_PASSES = 3, PROBING_PASSES = 6 };
@@ -251,6 +252,19 @@ static void find_state_sizes(scales *scales) {
   }
 }
 
+/* Whether some state's own rate would change it by far more than matters to that rate, within the model's time. */
+static bool has_fast_state(const scales *scales) {
+  const workspace *ws = scales->ws;
+  const node *rates = ws->model->state_rates;
+  if (ws->size == ws->first_state) return false;
+  sizing_spread(scales->sizing, rates, ws->model->state_count, NULL, 0);
+  for (int i = ws->first_state; i < ws->size; i++)
+    if (scales->sizing->magnitudes[rates[i - ws->first_state]] >
+        fast_state * scales->rate * scales->sizing->variable_spans[1 + i])
+      return true;
+  return false;
+}
+
 static void find_constraint_sizes(scales *scales) {
   const workspace *ws = scales->ws;
   const equations *live = &ws->model->live;
@@ -339,7 +353,8 @@ static void find(scales *scales, bool goes_on) {
     noise_add_of_results(scales);
   }
   find_constraint_sizes(scales);
-  if (form_is_index1(scales->options->form) && (is_unit || scales->options->solver == SOLVER_IDA))
+  if (form_is_index1(scales->options->form) &&
+      (is_unit || scales->options->solver == SOLVER_IDA || has_fast_state(scales)))
     noise_bound_early(scales);
   noise_raise_least(scales, heaviest);
   expire_high_rate(scales, goes_on);

@@ -6,8 +6,7 @@ static const double defect_tolerances = 30;
 static const double difference_share = 1e-5; /* of the step, for the interpolant's slope: the cube root of rounding */
 
 /* Pieces shrink without end towards a pole, even a harmless one such as that of sin(x)/x, whose rounding would then
- * look like a defect. A true wall or peak of that kind has wide flanks, and shows long before this share of the step.
- */
+ * look like a defect. So only a pole that cannot cancel is followed below this share of the step. */
 static const double finest_algebraic_share = 1e-6;
 static const double noise_margin = 16; /* over the range of an argument in the finest piece */
 enum { MOST_PIECES = 2000 };           /* in one step; the rest waits for the next, so that a caller can cancel */
@@ -102,7 +101,8 @@ static bool is_resolved(hidden *self, const feature_sample *end, double h, doubl
     op op = self->features.items[k].op;
     double range = feature_unresolved_range(op, self->start[k], end[k], h);
     if (range <= self->noise[k]) continue;
-    if (h > (feature_is_algebraic(op) ? finest_algebraic : finest)) return false;
+    if (h > (feature_is_algebraic(op) && !self->features.items[k].is_true_pole ? finest_algebraic : finest))
+      return false;
     self->noise[k] = noise_margin * range;
   }
   return true;

@@ -36,6 +36,8 @@ static const double longest_by_gain = 4;
 /* A shorter step is lost in the rounding of t or, at t = 0, comes near to underflow. */
 static const double shortest_share = 4 * DBL_EPSILON, shortest_step = 1e-200;
 
+static const double least_first_share = 1e-12; /* of t: the guess is far too short if its probe has met a pulse */
+
 enum { UNWEIGHTED_STAGES = 4 }; /* after the first; a NaN in any other reaches the error */
 
 typedef struct {
@@ -93,7 +95,8 @@ static double attempt(adaptive *self, double h, double end) {
 }
 
 double rk_first_step(flow *flow, double t, const double *y, const double *slope, double *work) {
-  return smaller(euler_steps * stepper_euler_step(flow, t, y, slope, work), first_share / flow->scales->rate);
+  double guess = smaller(euler_steps * stepper_euler_step(flow, t, y, slope, work), first_share / flow->scales->rate);
+  return larger(guess, least_first_share * t);
 }
 
 double rk_longest_step(const flow *flow) {
