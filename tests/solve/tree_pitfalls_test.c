@@ -111,6 +111,20 @@ Test(tree_pitfalls, a_parallelogram_may_start_flat) {
   }
 }
 
+/* An arm of two equal links, with its tip held level with its shoulder, starts folded. */
+Test(tree_pitfalls, a_constraint_may_start_at_its_dead_centre) {
+  WITH_BOTH_SOLVERS(run,
+                    "gravity [0, 0, -9.81]\nbody a(1, 0.1, [0.5, 0, 0])\nbody b(1, 0.1, [1.5, 0, 0])\n"
+                    "joint ja = revolute(ground, a, [0, 0, 0], [0, 1, 0])\n"
+                    "joint jb = revolute(a, b, [1, 0, 0], [0, 1, 0])\nconstraint point(b, [2, 0, 0])[3] = 0\n"
+                    "start ja.angle = pi/2\nstart ja.angle' = 1",
+                    "") {
+    double energy = value_of(run, "system.energy");
+    advance_to(run, 0.5);
+    cr_expect_leq(value_of(run, "system.energy"), energy + 1e-6);
+  }
+}
+
 Test(tree_pitfalls, a_singular_position_is_of_all_the_joints_of_its_loop) {
   WITH_BOTH_SOLVERS(run, PARALLELOGRAM "start ja.angle' = 2", "") {
     advance_to(run, 1.2);

@@ -30,18 +30,25 @@ static const double null_motion =
 static const double most_blur = 1e-3, notable_blur = 1e-6;
 enum { BLUR_PROBES = 3 }; /* patterns of rounding; it is unlikely that all of them miss a light spin */
 
-/* A cut joint's row is what the tree's rows leave of it, so it is redundant where its terms cancel. Scaling it to
- * length 1 would hide that. */
+/* In a tree, a row is what the tree's own rows leave of it, so its terms cancel where it depends on those. Scaling it
+ * to length 1 would hide that. */
 static const bool *cancelled_rows(pool *pool, const scales *scales) {
   const workspace *ws = scales->ws;
   const entry_list *jacobian = &ws->model->live.jacobian;
   bool *cancelled = NEW(pool, bool, ws->m);
-  for (int j = 0; ws->model->reduction && j < ws->m; j++)
-    cancelled[j] = ws->model->mechanism->constraints.items[j].inner;
+  for (int j = 0; j < ws->m; j++) cancelled[j] = ws->model->reduction != NULL;
   for (int k = 0; k < jacobian->count; k++)
     cancelled[jacobian->items[k].row] &=
         fabs(ws->jacobian[k]) <= rank_tolerance * scales->sizing->magnitudes[jacobian->items[k].value];
   return cancelled;
+}
+
+bool plan_is_doubtful(pool *scratch, const scales *scales, const plan *plan) {
+  workspace_constraints(scales->ws);
+  const bool *cancelled = cancelled_rows(scratch, scales);
+  for (int j = 0; j < scales->ws->m; j++)
+    if (cancelled[j] && plan->independent[j]) return true;
+  return false;
 }
 
 /* G, free of units: each column times its coordinate's size, and each row over its constraint's. */
@@ -55,7 +62,8 @@ static sparse_matrix plain_jacobian(pool *pool, const scales *scales, const bool
     entry each = jacobian->items[k];
     PUSH(pool, made.pattern, (position){each.row, each.column});
     made.values[k] = ws->jacobian[k] * scales->typical[each.column] / scales->violation[each.row];
-    if (!isfinite(made.values[k]) || cancelled[each.row] || (among && !among[each.row])) made.values[k] = 0;
+    bool is_null = cancelled[each.row] && ws->model->mechanism->constraints.items[each.row].inner;
+    if (!isfinite(made.values[k]) || is_null || (among && !among[each.row])) made.values[k] = 0;
   }
   return made;
 }

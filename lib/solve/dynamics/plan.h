@@ -19,6 +19,10 @@ typedef struct {
 /* Chooses at most `most` independent rows. With `prefer_kept`, the plan's rows stay unless others are much better. */
 void plan_rows(pool *scratch, const scales *scales, int most, bool prefer_kept, plan *plan);
 
+/* Whether a tree's plan keeps a row of the user's whose terms cancel. That is a singular position, or else the row is
+ * of points that lie far from the origin. */
+bool plan_is_doubtful(pool *scratch, const scales *scales, const plan *plan);
+
 /* Fills the rest of the plan, and the penalties. Fails by name if nothing determines a coordinate's motion. */
 void plan_mass(pool *scratch, const scales *scales, run_log *log, plan *plan);
 

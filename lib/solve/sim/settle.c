@@ -141,10 +141,13 @@ static void plan_start(void *sim) { sim_restart(sim, EVENT_STATE); }
 
 /* After a plan that ended with this status. A tree sums the inertias beyond each joint, which loses a thin rod's about
  * its length, and a ball's blur is that of all the bodies beyond it. The absolute formulation has neither fault, and
- * can name a body whose motion is not determined. */
-static bool is_too_light_for_tree(const cdae_sim *sim, cdae_status status) {
-  return sim->tree_start && sim->model->source->m <= LIMIT_ABSOLUTE_ROWS &&
-         (status == CDAE_OK ? sim->log.warned[WARN_MASS] > 0 : status == CDAE_ERROR_START);
+ * can tell a singular position, or name a body whose motion is not determined. */
+static bool needs_absolute(const cdae_sim *sim, cdae_status status) {
+  if (!sim->tree_start || sim->model->source->m > LIMIT_ABSOLUTE_ROWS) return false;
+  if (status) return status == CDAE_ERROR_START;
+  return sim->log.warned[WARN_MASS] ||
+         (!model_is_looped(sim->model) &&
+          plan_is_doubtful(workspace_scratch(sim->ws), sim->scales, &sim->dynamics->plan));
 }
 
 static void find_start(cdae_sim *sim) {
@@ -155,7 +158,7 @@ static void find_start(cdae_sim *sim) {
     sim_evaluate(sim);
     assemble_start(sim);
     status = trap_run(&sim->trap, plan_start, sim);
-    if (!is_too_light_for_tree(sim, status)) break;
+    if (!needs_absolute(sim, status)) break;
   }
   if (status) fail_with(&sim->trap, &sim->trap.error);
   check_accelerations(sim);
@@ -265,7 +268,7 @@ void sim_restore(cdae_sim *sim, pool *scratch, const state *saved, double drift)
   sim_equip(sim);
   if (sim->tree_start) {
     cdae_status status = trap_run(&sim->trap, restore, &restoring);
-    if (status != CDAE_ERROR_USAGE && !is_too_light_for_tree(sim, status)) {
+    if (status != CDAE_ERROR_USAGE && !needs_absolute(sim, status)) {
       if (status) fail_with(&sim->trap, &sim->trap.error);
       return;
     }
