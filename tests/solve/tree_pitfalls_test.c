@@ -143,6 +143,16 @@ Test(tree_pitfalls, a_long_chain_of_balls_may_have_thin_rods) {
   }
 }
 
+Test(tree_pitfalls, a_long_chain_of_skew_rods_that_spin_freely_is_refused) {
+  simulation run = simulation_of("let b[0] = ground\nlet along = [2, 3, 6]/7\nfor k in 1:35\n"
+                                 "body b[k](1, 0, (k - 0.5)*along)\n"
+                                 "joint j[k] = spherical(b[k - 1], b[k], (k - 1)*along)\nend",
+                                 "");
+  cr_expect_eq(cdae_sim_advance(run.sim, 0), CDAE_ERROR_START);
+  EXPECT_CONTAINS(cdae_sim_error(run.sim)->message, "nothing determines the motion of `b[1]`");
+  simulation_end(run);
+}
+
 #define SKEW_ROD                                                                                                       \
   "param thin = 1e-12\ngravity [0, 0, -1]\nbody rod(1, [thin, 0.1, 0.1], [0.3, 0, 0.4], roty(-atan2(0.4, 0.3)))\n"     \
   "joint ball = spherical(ground, rod, [0, 0, 0])\n"

@@ -148,15 +148,22 @@ ALWAYS_INLINE articulated shifted(articulated body, vector3 r) {
 
 static const vector3 world_axes[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
 
-/* A ball's freedoms are turns about the world's axes. */
+static bool resists_every_turn(symmetric3 inertia) {
+  rows3 rows = symmetric3_rows(inertia);
+  double trace = inertia.xx + inertia.yy + inertia.zz;
+  return v3_dot(rows.x, v3_cross(rows.y, rows.z)) > null_pivot * trace * trace * trace;
+}
+
+/* A ball's freedoms are turns about the world's axes. A skew rod resists each of them, but not their sum. */
 static void eliminate_ball(link_loops *self, articulated *body, const tree_link *link, const double *y,
                            const double *forces) {
   vector3 in_parent =
       v3_scale(0.25, versor_omega(versor_at(forces + link->coordinate), versor_at(y + link->coordinate)));
   vector3 torque = rows3_apply(self->links[link->parent].rotation, in_parent);
+  const mass_numbers *own = &self->links[link - self->tree->links.items].own;
+  if (!resists_every_turn(own->inertia) && !resists_every_turn(body->A)) self->unresisted = link->coordinate;
   for (int k = 0; k < 3; k++)
-    eliminate(self, body, &self->links[link - self->tree->links.items].own, link->coordinate + k, false, world_axes[k],
-              0, v3_dot(torque, world_axes[k]));
+    eliminate(self, body, own, link->coordinate + k, false, world_axes[k], 0, v3_dot(torque, world_axes[k]));
 }
 
 /* Without `needs`, the links' own loads are left out. */
