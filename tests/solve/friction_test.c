@@ -137,3 +137,21 @@ Test(friction, a_redundant_friction_may_fade_away) {
     EXPECT_NEAR(value_of(run, "k.angle"), 1, 1e-10);
   }
 }
+
+/* Each hinge of a level chain bears the moment of the links beyond it, 10 (0.1 k)^2/0.2 for k links. A friction just
+ * above the root's holds all. With less, the chain falls, and its energy with it. */
+Test(friction, holds_or_frees_each_hinge_of_a_long_chain) {
+  for (int holds = 0; holds < 2; holds++) {
+    char text[500];
+    snprintf(text, sizeof text,
+             "gravity [0, 0, -10]\nlet b[0] = ground\nfor k in 1:40\nbody b[k](1, 0.01, at = [(k - 0.5)/10, 0, 0])\n"
+             "joint j[k] = revolute(b[k - 1], b[k], at = [(k - 1)/10, 0, 0], axis = [0, 1, 0])\n"
+             "force -%d*sign(j[k].angle') on j[k].angle\nend\n",
+             holds ? 801 : 5);
+    WITH_BOTH_SOLVERS(run, text, "") {
+      advance_to(run, 0.01);
+      EXPECT_NEAR(value_of(run, "b[40].pos[3]"), holds ? 0 : -5e-4, holds ? 1e-12 : 5e-5);
+      cr_expect_leq(value_of(run, "system.energy"), 1e-9);
+    }
+  }
+}

@@ -1,8 +1,9 @@
 /* Decides what the switches at their levels do next: slide, rest, or leave to one side. */
 #include "solve/events/modes.h"
 
-static const double settled_share = 1e-14; /* a change of a share that ends the sweeps */
-enum { MOST_SWEEPS = 2000 };
+static const double settled_share = 1e-14;               /* a change of a share that ends the sweeps */
+enum { MOST_SWEEPS = 2000, SWEEPS_BETWEEN_SOLVES = 20 }; /* loose couplings have settled by the second */
+static const double solve_damping = 1e-10;               /* of the diagonal, for frictions on one freedom */
 static const double rounding_margin = 100; /* a pull is the result of a linear solve, which magnifies rounding */
 
 static const mode_switch *switch_of(const flow *flow, int k) {
@@ -34,8 +35,51 @@ static bool can_slide(const modes *modes, int k) {
   return response < -negligible_pull(modes, k) && slope * slope <= -response * state_of(modes, k)->tolerance;
 }
 
+static void move_share(flow *flow, int k, double moved, double *pulls) {
+  const coupling *coupling = flow->coupling;
+  double *share = &flow->surfaces.items[k].share;
+  for (int at = coupling->start[k]; at < coupling->start[k + 1]; at++)
+    pulls[coupling->pattern.items[at].row] += flow->response.items[at] * (moved - *share);
+  *share = moved;
+}
+
+static bool is_between(const modes *modes, int k) {
+  return can_slide(modes, k) && modes->flow->surfaces.items[k].share > 0 && modes->flow->surfaces.items[k].share < 1;
+}
+
+/* Moves the shares that lie between their ends towards where all their pulls are 0. Returns whether one has met an end
+ * on the way. `room` is for the response and the shares. */
+static bool solve_between(const modes *modes, double *pulls, double *room) {
+  flow *flow = modes->flow;
+  const coupling *coupling = flow->coupling;
+  int count = flow->surfaces.count;
+  double *steps = room + coupling->pattern.count;
+  for (int at = 0; at < coupling->pattern.count; at++) {
+    position each = coupling->pattern.items[at];
+    bool is_own = each.row == each.column;
+    room[at] = is_between(modes, each.row) && is_between(modes, each.column)
+                   ? flow->response.items[at] * (1 + is_own * solve_damping)
+                   : is_own;
+  }
+  for (int k = 0; k < count; k++) steps[k] = is_between(modes, k) ? -pulls[k] : 0;
+  flow->factored = false;
+  if (!lu_factor(coupling->lu, room)) return false;
+  lu_solve(coupling->lu, steps);
+  if (!all_finite(steps, count)) return false;
+  double way = 1;
+  int first = -1;
+  for (int k = 0; k < count; k++) {
+    double own = steps[k] == 0 ? INFINITY : ((steps[k] > 0) - flow->surfaces.items[k].share) / steps[k];
+    if (own < way) way = own, first = k;
+  }
+  for (int k = 0; k < count; k++)
+    move_share(flow, k, k == first ? steps[k] > 0 : flow->surfaces.items[k].share + way * steps[k], pulls);
+  return first >= 0;
+}
+
 /* The shares and their pulls are complementary: each pull is 0, or its share is at the end that the pull points to.
- * Projected Gauss-Seidel solves that. */
+ * Projected Gauss-Seidel solves that. Along a chain it is slow, so a direct solve follows every few sweeps (Morales,
+ * Nocedal and Smelyanskiy's subspace minimisation). */
 static void find_shares(const modes *modes, double *pulls) {
   flow *flow = modes->flow;
   const coupling *coupling = flow->coupling;
@@ -48,13 +92,14 @@ static void find_shares(const modes *modes, double *pulls) {
     change = 0;
     for (int k = 0; k < flow->surfaces.count; k++) {
       if (!can_slide(modes, k)) continue;
-      double *share = &flow->surfaces.items[k].share;
-      double moved = larger(0, smaller(1, *share - pulls[k] / own_response(flow, k)));
-      for (int at = coupling->start[k]; at < coupling->start[k + 1]; at++)
-        pulls[coupling->pattern.items[at].row] += flow->response.items[at] * (moved - *share);
-      change = larger(change, fabs(moved - *share));
-      *share = moved;
+      double share = flow->surfaces.items[k].share;
+      double moved = larger(0, smaller(1, share - pulls[k] / own_response(flow, k)));
+      move_share(flow, k, moved, pulls);
+      change = larger(change, fabs(moved - share));
     }
+    if (change <= settled_share || (sweep + 1) % SWEEPS_BETWEEN_SOLVES) continue;
+    double *room = NEW(workspace_scratch(flow->ws), double, coupling->pattern.count + flow->surfaces.count);
+    while (solve_between(modes, pulls, room)) continue;
   }
 }
 

@@ -225,7 +225,9 @@ void sim_advance(cdae_sim *sim, double t) {
   if (t <= from || sim->events->stopped) return;
   double started = clock_seconds();
   journey journey = {sim, t};
+  sim->is_travelling = true;
   cdae_status status = trap_run(&sim->trap, travel, &journey);
+  sim->is_travelling = false;
   state *state = sim->state;
   double reached = status == CDAE_CANCELLED ? sim->observed : sim->next.t; /* an observer may cancel within a step */
   state->t = !status && !sim->events->stopped ? t : larger(smaller(reached, t), from);

@@ -64,6 +64,9 @@ void sim_equip(cdae_sim *sim) {
   if (sim->state && !sim->may_reformulate) return;
   double started = clock_seconds();
   const cdae_model *wanted = choose_formulation(sim);
+  if (sim->is_travelling && wanted != sim->model)
+    fail(&sim->trap, CDAE_ERROR_USAGE,
+         "a law or a monitor must not change its sim; do that between two advances, or in a row callback");
   if (!sim->state || wanted != sim->model) {
     cdae_sim old = *sim;
     sim->parts = NULL;

@@ -22,6 +22,7 @@ struct cdae_sim {
   pool *pool;
   const cdae_model *model; /* the formulation that the parts are for; the source until there are some */
   bool may_reformulate;    /* what decides the formulation has changed */
+  bool is_travelling;      /* within an advance, whose parts must stay */
   bool left_tree;          /* the bodies have been moved as no tree can, since the last reset */
   options options;
   run_log log;
