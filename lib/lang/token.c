@@ -107,7 +107,7 @@ static int kind_before(const lexer *lexer, int back) {
 /* x/2×10³ is x/2000 to a reader, but would be 500 x here. `back` counts the tokens since the 2. */
 static void refuse_split_number(const lexer *lexer, int back) {
   int before = kind_before(lexer, back + 1);
-  if (kind_before(lexer, back) == TOKEN_NUMBER && (before == '/' || before == '^'))
+  if (lexer->tokens.items && kind_before(lexer, back) == TOKEN_NUMBER && (before == '/' || before == '^'))
     refuse(lexer, lexer->tokens.items[lexer->tokens.count - back].offset,
            "after `%c`, it is not clear whether the power of ten belongs to this number\nwrite a number such as 2e3, "
            "or add brackets",

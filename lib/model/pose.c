@@ -118,7 +118,7 @@ void pose_to_source(pose *self, const double *y, double *out) {
 }
 
 /* A ball's quaternion is p* q, with p its parent's and q its body's. */
-void pose_from_source(const cdae_model *model, const double *source_y, double *out) {
+void pose_take_motion(const cdae_model *model, const double *source_y, double *out) {
   const cdae_model *source = model->source;
   const tree *tree = model->reduction->tree;
   const body *bodies = source->mechanism->bodies.items;
@@ -136,7 +136,11 @@ void pose_from_source(const cdae_model *model, const double *source_y, double *o
     versor_store(v, (versor){by_own.w + by_parent.w, v3_add(by_own.v, by_parent.v)});
     versor_store(q, versor_product(back, versor_at(q)));
   }
-  COPY(out + model->first_state, source_y + source->first_state, source->state_count);
+}
+
+void pose_from_source(const cdae_model *model, const double *source_y, double *out) {
+  pose_take_motion(model, source_y, out);
+  COPY(out + model->first_state, source_y + model->source->first_state, model->state_count);
 }
 
 static double *variables(const pose *self, variable_kind kind) { return self->x + self->model->layout.start[kind]; }

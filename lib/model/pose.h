@@ -55,6 +55,7 @@ void pose_update(pose *self); /* after the parameters may have changed; the othe
 /* Between y and the source's. The second only copies or divides attitudes, so it needs no lengths. */
 void pose_to_source(pose *self, const double *y, double *out);
 void pose_from_source(const cdae_model *model, const double *source_y, double *out);
+void pose_take_motion(const cdae_model *model, const double *source_y, double *out); /* likewise, for q and v alone */
 
 /* These fill a looped tree's VAR_FOUND at the workspace's variables: the bodies' values and energies, or the terms. */
 void pose_find_bodies(pose *self);

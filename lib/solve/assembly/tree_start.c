@@ -118,7 +118,7 @@ static void assemble_plainly(tree_start *self, request request) {
   const cdae_model *source = request.source;
   const assembly *assembly = request.assembly;
   double *y = self->ws->y;
-  if (assembly->is_first) pose_from_source(model, assembly->from, y);
+  if (assembly->is_first) pose_take_motion(model, assembly->from, y);
   COPY(self->y, assembly->wanted, source->size);
   for (int b = 0; b < source->mechanism->bodies.count && assembly->is_first; b++)
     if (tree->bodies[b].joint == FLOATING) place_root(request, b, self->y);
