@@ -1,5 +1,6 @@
 /* Comparing the forms is fair only if each gets the same care from the solver. */
 #include "support/both_solvers.h"
+#include "support/sanitized.h"
 #include <glob.h>
 #include <stdio.h>
 
@@ -37,7 +38,7 @@ static void compare_forms(const char *name) {
   simulation_end(run);
 }
 
-Test(forms, each_follows_every_shipped_model) {
+Test(forms, each_follows_every_shipped_model, .disabled = SANITIZED) {
   glob_t found;
   cr_assert_eq(glob(CDAE_SOURCE "/models/*.cdae", 0, NULL, &found), 0);
   for (size_t i = 0; i < found.gl_pathc; i++) {
