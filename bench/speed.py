@@ -75,7 +75,7 @@ def entrant(run: Runner, size: int, until: int) -> Entrant:
     """At the loosest tolerance, in half decades, that comes within ERROR."""
     def good(result: list[float]) -> bool:
         return all(abs(x - y) <= ERROR for x, y in zip(result, ENDS[size]))
-    for tol in (f"{10 ** (-k / 2):.3g}" for k in range(8, 27)):
+    for tol in (f"{10 ** (-k / 2):.3g}" for k in range(6, 27)):
         if (size or good(run(tol, 10))) and good(first := run(tol, until)):
             return Entrant(run, until, tol, first[3])
     sys.exit(f"no tolerance came within {ERROR}")
@@ -85,7 +85,9 @@ def race(cdae: Path, name: str, peer: Sequence[object], size: int, until: int) -
     """The sides take turns, so that each meets the machine's fast and slow minutes."""
     slow = entrant(theirs(peer), size, until)
     engine = "" if size else " --engine native"
-    choices = [f"--solver ida{engine}", f"--solver rk{engine}"] + ([] if size else ["--solver rk --engine interpret"])
+    choices = [f"--solver ida{engine}", "--solver rk --engine interpret"]
+    if size < 1000:  # a longer chain is not worth compiling
+        choices.append("--solver rk --engine native")
     own = {flags: entrant(ours(cdae, size, flags), size, until if size else 1000) for flags in choices}
     for _ in range(2 if slow.best > 5 else 8 if slow.best > 1 else 30):
         for each in (slow, *own.values()):

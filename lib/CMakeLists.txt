@@ -33,9 +33,9 @@ foreach(library cdae_shared cdae_static)
                                               ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 endforeach()
 
-# All of the command but its main function.
+# All of the command but its main function and its loader of LAPACK.
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS report/*.c cli/*.c)
-list(FILTER command_sources EXCLUDE REGEX "/main\\.c$|/assets/")
+list(FILTER command_sources EXCLUDE REGEX "/(main|late_lapack)\\.c$|/assets/")
 add_library(cdae_commands STATIC ${command_sources})
 target_link_libraries(cdae_commands PUBLIC cdae_rooms)
 file(GLOB shipped CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/models/*.cdae")
@@ -48,10 +48,9 @@ file(CONFIGURE OUTPUT command_list.h CONTENT "${commands}")
 
 add_executable(cdae cli/main.c)
 target_include_directories(cdae PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
-if(CDAE_LAPACKE_ARCHIVE_LINKS) # binding the shared LAPACKE's symbols is a fifth of the command's start
-  target_link_libraries(cdae PRIVATE -Wl,--as-needed cdae_commands cdae_rooms "${CDAE_LAPACKE_ARCHIVE}" "${CDAE_LAPACK_LIBRARY}")
-else()
-  target_link_libraries(cdae PRIVATE cdae_commands)
+target_link_libraries(cdae PRIVATE -Wl,--as-needed cdae_commands)
+if(EXISTS "${CDAE_lapacke_LIBRARY}.3")
+  target_sources(cdae PRIVATE cli/late_lapack.c)
 endif()
 set_target_properties(cdae PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 

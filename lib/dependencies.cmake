@@ -1,6 +1,5 @@
 # Sets CDAE_DEPENDENCIES, CDAE_DEPENDENCY_HEADERS, and CDAE_STATIC_DEPENDENCIES for a link with no shared library.
 # The libraries are found one by one: SUNDIALS' own package file needs OpenMP, and Debian's SuiteSparse has none.
-include(CheckCSourceCompiles)
 include(CheckSymbolExists)
 include(CMakePushCheckState)
 set(CDAE_DEPENDENCIES "")
@@ -67,17 +66,6 @@ set(CDAE_SUNDIALS_HEADERS ${CDAE_DEPENDENCY_HEADERS} PARENT_SCOPE) # for an exam
 set(CDAE_SUNDIALS_LIBRARIES ${CDAE_DEPENDENCIES} PARENT_SCOPE)
 
 cdae_need(lapacke lapacke.h liblapacke-dev lapack blas gfortran quadmath)
-get_filename_component(lapacke_folder "${CDAE_lapacke_LIBRARY}" DIRECTORY)
-find_library(CDAE_LAPACKE_ARCHIVE liblapacke.a PATHS "${lapacke_folder}" NO_DEFAULT_PATH)
-find_library(CDAE_LAPACK_LIBRARY lapack PATHS "${lapacke_folder}" NO_DEFAULT_PATH)
-if(CDAE_LAPACKE_ARCHIVE AND CDAE_LAPACK_LIBRARY) # it may have been built for static programs alone
-  cmake_push_check_state(RESET)
-  set(CMAKE_REQUIRED_INCLUDES "${CDAE_lapacke_HEADERS}")
-  set(CMAKE_REQUIRED_LIBRARIES "${CDAE_LAPACKE_ARCHIVE}" "${CDAE_LAPACK_LIBRARY}" m)
-  check_c_source_compiles("#include <lapacke.h>\nint main(void) { return LAPACKE_dgetrf_work(0, 0, 0, 0, 0, 0); }"
-                          CDAE_LAPACKE_ARCHIVE_LINKS)
-  cmake_pop_check_state()
-endif()
 cdae_need(klu klu.h libsuitesparse-dev colamd btf)
 cdae_need(amd amd.h libsuitesparse-dev suitesparseconfig)
 cdae_need(utf8proc utf8proc.h libutf8proc-dev)

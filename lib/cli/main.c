@@ -2,7 +2,6 @@
 #include "base/names.h"
 #include "cli/heap.h"
 #include "cli/request.h"
-#include <dlfcn.h>
 #include <stdio.h>
 
 #define COMMAND(name) extern const command name##_command;
@@ -59,22 +58,12 @@ static void dispatch(pool *pool, void *argument) {
   if (fflush(stdout) != 0 || ferror(stdout)) fail(pool_trap(pool), CDAE_ERROR_SOLVER, "cannot write standard output");
 }
 
-/* LAPACK finds the eigenvalues, and OpenBLAS's last bits depend on how many threads it has. The setting holds for the
- * whole process, so only the command may make it, and not the library. */
-static void use_one_blas_thread(void) {
-  void *address = dlsym(RTLD_DEFAULT, "openblas_set_num_threads");
-  void (*set_threads)(int) = NULL;
-  memcpy(&set_threads, &address, sizeof address);
-  if (set_threads) set_threads(1);
-}
-
 int main(int count, char **words) {
   if (count < 2) {
     print_overview(stderr);
     return 2;
   }
   heap_prepare();
-  use_one_blas_thread();
   cdae_error error;
   cdae_status status = pool_run(dispatch, &(command_line){count, words}, &error);
   if (status == CDAE_OK) return 0;
