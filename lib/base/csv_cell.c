@@ -58,8 +58,6 @@ static bool starts_comment(const char *at, char separator) {
   return marks < 3 || !at[marks] || !strchr(",;\t", at[marks]);
 }
 
-static bool is_digit(int code) { return code >= '0' && code <= '9'; }
-
 /* Where blanks separate the cells, a unit belongs to the name before it, as in `Time [s]`, `M (N m)` and `t / s`.
  * Returns the end of the name at `from`, with any such unit. */
 static const char *end_with_unit(const char *from) {
@@ -85,7 +83,7 @@ static void split_row(csv_rows *rows) {
     const char *opening = at + (*at == '='); /* ="0.5" keeps a spreadsheet from changing a cell */
     const char *closing = *opening == '"' ? closing_quote(opening, separator) : NULL;
     if (closing) at = closing;
-    if (!closing && separator == ' ' && !is_digit(*at) && !strchr("+-.", *at)) at = end_with_unit(at);
+    if (!closing && separator == ' ' && !csv_is_digit(*at) && !strchr("+-.", *at)) at = end_with_unit(at);
     while (!ends_cell(*at, separator)) at++;
     csv_cell cell = closing ? trimmed(opening + 1, closing) : trimmed(from, at);
     if (cell.length && !rows->used) rows->first = rows->cells.count;
@@ -132,7 +130,7 @@ static double read_with_mark(csv_cell cell, char mark) {
       continue;
     }
     if (code >= 0x80) return NAN;
-    if (is_digit(code)) {
+    if (csv_is_digit(code)) {
       leading_zero |= code == '0' && !run && !groups;
       run++;
     } else if (in_whole_part && (used || (code != '-' && code != '+'))) {
@@ -140,7 +138,7 @@ static double read_with_mark(csv_cell cell, char mark) {
       in_whole_part = false;
     }
     bool is_bare_exponent = (code == '-' || code == '+') && i + length + 3 == cell.length && !in_whole_part &&
-                            is_digit(plain[used - 1]) && memchr(plain, '.', (size_t)used);
+                            csv_is_digit(plain[used - 1]) && memchr(plain, '.', (size_t)used);
     if (is_bare_exponent) plain[used++] = 'e'; /* Fortran leaves it out before three digits: 1.0-100 */
     plain[used++] = (char)(code == mark ? '.' : code);
   }
@@ -157,7 +155,7 @@ static bool read_plain(csv_cell cell, csv_number *number) {
   if (!length || number_scan(digits, &size) != length || isinf(size)) return false;
   const char *point = memchr(digits, '.', (size_t)length);
   bool may_be_thousands = point && point > digits && point - digits <= 3 && *digits != '0' &&
-                          digits + length - point == 4 && is_digit(point[1]) && is_digit(point[2]);
+                          digits + length - point == 4 && csv_is_digit(point[1]) && csv_is_digit(point[2]);
   number->with_point = signs ? -size : size;
   number->with_comma = may_be_thousands ? round(1000 * number->with_point) : point ? NAN : number->with_point;
   return true;
@@ -168,7 +166,7 @@ csv_number csv_cell_number(csv_cell cell) {
   if (read_plain(cell, &plain)) return plain;
   if (cell.length > 1 && cell.at[0] == '\'') cell = (csv_cell){cell.at + 1, cell.length - 1}; /* kept as text */
   double sign = 1;
-  if (cell.length > 2 && cell.at[0] == '(' && is_digit(cell.at[1]) && cell.at[cell.length - 1] == ')') {
+  if (cell.length > 2 && cell.at[0] == '(' && csv_is_digit(cell.at[1]) && cell.at[cell.length - 1] == ')') {
     cell = (csv_cell){cell.at + 1, cell.length - 2}; /* as in accounts */
     sign = -1;
   }

@@ -26,6 +26,8 @@ typedef struct {
  * DOS. */
 bool csv_is_blank(int code);
 
+static inline bool csv_is_digit(int code) { return code >= '0' && code <= '9'; }
+
 /* Goes to the next row that is not empty; false at the end. */
 bool csv_next_row(csv_rows *rows);
 

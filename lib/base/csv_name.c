@@ -4,15 +4,13 @@
 #include <strings.h>
 #include <utf8proc.h>
 
-static bool is_digit(int code) { return code >= '0' && code <= '9'; }
-
 /* Takes a name's next character, in lower case, and skips blanks and other joiners of words. Returns 0 at the end. */
 static int next_letter(csv_cell *rest) {
   while (rest->length > 0) {
     int length = 0;
     int code = text_character(rest->at, &length);
     *rest = (csv_cell){rest->at + length, rest->length - length};
-    bool joins_words = code == '-' && rest->length > 0 && !is_digit(*rest->at);
+    bool joins_words = code == '-' && rest->length > 0 && !csv_is_digit(*rest->at);
     if (!csv_is_blank(code) && code != '\n' && code != '_' && code != '"' && !joins_words)
       return utf8proc_tolower(text_plain_letter(code));
   }
@@ -24,7 +22,7 @@ static int next_letter(csv_cell *rest) {
 static bool starts_unit(int letter, csv_cell rest) {
   if (letter == '/') return rest.length > 0 && *rest.at == ' '; /* as in F / N, but not dx/dt */
   return (letter == '(' || letter == '[' || letter == '{') &&
-         !(is_digit(next_letter(&rest)) && next_letter(&rest) != '/');
+         !(csv_is_digit(next_letter(&rest)) && next_letter(&rest) != '/');
 }
 
 name_match csv_cell_match(csv_cell cell, const char *name) {
@@ -93,8 +91,8 @@ bool csv_cell_is_unnamed(csv_cell cell) { return !cell.length || strncmp(cell.at
 bool csv_cells_name_alike(csv_cell a, csv_cell b) {
   for (int first = 1, second = 1; first == second;) {
     if (!first) return true;
-    while (is_digit(first = next_letter(&a)) || first == '.') continue;
-    while (is_digit(second = next_letter(&b)) || second == '.') continue;
+    while (csv_is_digit(first = next_letter(&a)) || first == '.') continue;
+    while (csv_is_digit(second = next_letter(&b)) || second == '.') continue;
   }
   return false;
 }

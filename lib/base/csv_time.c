@@ -16,12 +16,10 @@ static const char *const formats[] = {"%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m
                                       "%d-%m-%Y", "%m-%d-%Y", "%d-%b-%Y", "%d %b %Y", "%b %d, %Y", "%b %d %Y"};
 const int csv_date_formats = COUNT_OF(formats);
 
-static bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 /* Takes from one to `most` digits; -1 if there is none. */
 static int take_digits(char **at, int most) {
-  int value = is_digit(**at) ? 0 : -1;
-  for (; most > 0 && is_digit(**at); most--) value = 10 * value + (*(*at)++ - '0');
+  int value = csv_is_digit(**at) ? 0 : -1;
+  for (; most > 0 && csv_is_digit(**at); most--) value = 10 * value + (*(*at)++ - '0');
   return value;
 }
 
@@ -67,7 +65,7 @@ static bool take_clock(char **at, csv_time *time) {
   }
   if (parts[0] < 0 || count < 2) return false;
   bool milliseconds = **at == ':' && strspn(*at + 1, "0123456789") == 3; /* two digits might count frames */
-  bool has_fraction = milliseconds || ((**at == '.' || **at == ',') && is_digit((*at)[1]));
+  bool has_fraction = milliseconds || ((**at == '.' || **at == ',') && csv_is_digit((*at)[1]));
   if (has_fraction) {
     **at = '.';
     *at += number_scan(*at, &time->fraction);

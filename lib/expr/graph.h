@@ -100,4 +100,10 @@ static inline int layout_count(const layout *layout, variable_kind kind) {
   return layout->start[kind + 1] - layout->start[kind];
 }
 
+/* Whether n is a comparison, or 1 minus one. */
+static inline bool graph_is_condition(const graph *graph, node n) {
+  node_record record = graph_at(graph, n);
+  return graph_op(graph, record.op == OP_SUB && record.a == NODE_ONE ? record.b : n) == OP_POSITIVE;
+}
+
 #endif

@@ -98,4 +98,6 @@ static inline double op_apply(op op, double a, double b, const double *data) {
   }
 }
 
+static inline bool op_is_periodic(op op) { return op == OP_SIN || op == OP_COS || op == OP_TAN; }
+
 #endif

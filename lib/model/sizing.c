@@ -166,7 +166,7 @@ void sizing_forget_spans(sizing *sizing) {
 /* Whether the span that node n gives an operand holds far from the present point too. */
 static bool hands_on_firmly(const sizing *sizing, node n, node_record record, double span) {
   const graph *graph = sizing->ws->model->graph;
-  bool is_sine = record.op == OP_SIN || record.op == OP_COS || record.op == OP_TAN;
+  bool is_sine = op_is_periodic((op)record.op);
   bool is_linear = record.op <= OP_NEG &&
                    !(graph_depends(graph, record.b, ON_MOVING) &&
                      (record.op == OP_DIV || (record.op == OP_MUL && graph_depends(graph, record.a, ON_MOVING))));
@@ -222,7 +222,7 @@ double sizing_fastest_sine(sizing *sizing) {
         record.op != OP_VARIABLE && graph_depends(graph, record.a, ON(VAR_TIME)) ? larger(slopes[record.a], 0) : 0;
     double of_b =
         record.op != OP_VARIABLE && graph_depends(graph, record.b, ON(VAR_TIME)) ? larger(slopes[record.b], 0) : 0;
-    if (record.op == OP_SIN || record.op == OP_COS || record.op == OP_TAN) fastest = larger(of_a, fastest);
+    if (op_is_periodic((op)record.op)) fastest = larger(of_a, fastest);
     slopes[n] = record.op == OP_VARIABLE ? 1
                 : record.op == OP_MUL    ? of_a * fabs(values[record.b]) + fabs(values[record.a]) * of_b
                 : record.op == OP_DIV    ? of_a / fabs(values[record.b])

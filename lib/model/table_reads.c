@@ -26,11 +26,6 @@ static node_list all_roots(pool *pool, const cdae_model *model) {
   return roots;
 }
 
-static bool is_comparison(const graph *graph, node n) {
-  node_record record = graph_at(graph, n);
-  return graph_op(graph, record.op == OP_SUB && record.a == NODE_ONE ? record.b : n) == OP_POSITIVE;
-}
-
 /* For each node, the condition under which it has any effect on the roots. A branch of `if` has none while it is not
  * taken, and neither has f in step(x)*f while x < 0. */
 static node *find_guards(pool *pool, graph *graph, const node_list *roots, const node_list *order) {
@@ -43,7 +38,7 @@ static node *find_guards(pool *pool, graph *graph, const node_list *roots, const
       node other = side ? record.a : record.b;
       if (guards[operand] == NODE_ONE || !graph_depends(graph, operand, ON_SWITCH)) continue;
       node added = guards[order->items[i]];
-      if ((record.op == OP_GATE && side) || (record.op == OP_MUL && is_comparison(graph, other)))
+      if ((record.op == OP_GATE && side) || (record.op == OP_MUL && graph_is_condition(graph, other)))
         added = expr_binary(graph, OP_GATE, added, other);
       guards[operand] = added == NODE_ONE ? NODE_ONE : expr_or(graph, guards[operand], added);
     }

@@ -70,11 +70,6 @@ static int foreign_switch(const twinner *self, node n, int row) {
   return own->count ? graph_at(graph, mode).b : -1;
 }
 
-static bool is_condition(const graph *graph, node n) {
-  node_record record = graph_at(graph, n);
-  return graph_op(graph, record.op == OP_SUB && record.a == NODE_ONE ? record.b : n) == OP_POSITIVE;
-}
-
 static node twin_of(twinner *self, int index) {
   cdae_model *model = self->model;
   if (!self->twins[index]) {
@@ -142,7 +137,7 @@ static node with_twins(twinner *self, node root, int row, bool marks) {
                  : record.b;
     node even = twin_of_even(self, n);
     bool same = even == NO_NODE && index < 0 && a == record.a && b == record.b;
-    if (marks && same && !is_condition(graph, n)) map_set(&self->holding, n, 1);
+    if (marks && same && !graph_is_condition(graph, n)) map_set(&self->holding, n, 1);
     map_set(&self->results, n,
             same || (!marks && map_get(&self->holding, n) == 1) ? n
             : marks                                             ? NODE_ZERO

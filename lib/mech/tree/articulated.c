@@ -77,7 +77,6 @@ static response eliminate(graph *graph, articulated *body, int k, node added, no
   return made;
 }
 
-static int freedoms_of(const link_frame *link) { return link->kind == LINK_BALL ? 3 : 1; }
 static int place_of(const link_frame *link, int freedom) {
   return link->kind == LINK_BALL ? freedom : link->axis + (link->kind == LINK_SLIDE ? LINEAR : ANGULAR);
 }
@@ -90,7 +89,7 @@ static void accelerate(graph *graph, const link_frame *link, const response *res
       triple_add(graph, (triple){{parents[3], parents[4], parents[5]}}, triple_cross(graph, alpha, link->offset));
   const triple seen[] = {frame_down(graph, link, alpha), frame_down(graph, link, at_joint)};
   for (int i = 0; i < SPATIAL; i++) own[i] = seen[i / 3].at[i % 3];
-  for (int freedom = freedoms_of(link) - 1; freedom >= 0; freedom--) {
+  for (int freedom = link_freedoms(link->kind) - 1; freedom >= 0; freedom--) {
     const response *each = &responses[link->coordinate + freedom];
     node terms[SPATIAL];
     for (int i = 0; i < SPATIAL; i++) terms[i] = expr_mul(graph, each->gains[i], own[i]);
@@ -113,7 +112,7 @@ node *recursion_solve(pool *pool, graph *graph, const link_frames *frames, const
   }
   for (int i = frames->count - 1; i >= 0; i--) {
     const link_frame *link = &frames->links[i];
-    for (int freedom = 0, at = link->coordinate; freedom < freedoms_of(link); freedom++, at++)
+    for (int freedom = 0, at = link->coordinate; freedom < link_freedoms(link->kind); freedom++, at++)
       responses[at] =
           eliminate(graph, &bodies[i], place_of(link, freedom), added[at], expr_mul(graph, link->sign, forces[at]));
     if (link->parent != GROUND) hand_up(graph, link, &bodies[i], &bodies[link->parent]);

@@ -103,7 +103,7 @@ node *recursion_mass(pool *pool, graph *graph, const link_frames *frames) {
   for (int i = frames->count - 1; i >= 0; i--) {
     const link_frame *link = &frames->links[i];
     if (link->parent != GROUND) frame_gather_inertia(graph, link, wholes[i], &wholes[link->parent]);
-    for (int freedom = 0; freedom < (link->kind == LINK_BALL ? 3 : 1); freedom++) {
+    for (int freedom = 0; freedom < link_freedoms(link->kind); freedom++) {
       long row = link->coordinate + freedom;
       wrench load = unit_wrench(graph, link, &wholes[i], freedom);
       for (const link_frame *up = link;; up = &frames->links[up->parent]) {

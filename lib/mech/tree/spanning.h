@@ -11,6 +11,8 @@
 
 typedef enum { LINK_TURN, LINK_SLIDE, LINK_BALL } link_kind;
 
+static inline int link_freedoms(link_kind kind) { return kind == LINK_BALL ? 3 : 1; }
+
 /* Its vectors have the axes of the world as built, and its origin lies at its joint. */
 typedef struct {
   link_kind kind;

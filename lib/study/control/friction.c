@@ -61,11 +61,6 @@ static void grade_forces(sticker *sticker) {
   }
 }
 
-static bool is_condition(const graph *graph, node n) {
-  node_record record = graph_at(graph, n);
-  return graph_op(graph, record.op == OP_SUB && record.a == NODE_ONE ? record.b : n) == OP_POSITIVE;
-}
-
 /* A friction holds in the rows of the rates that its slip depends on. A value that such a row computes from it is the
  * same wherever else it is used. `foreign` marks the nodes that hold a comparison of some other friction. */
 static void adopt_holding_values(sticker *sticker, int row, const int_list *own, int *last_rows, bool *foreign) {
@@ -79,7 +74,7 @@ static void adopt_holding_values(sticker *sticker, int row, const int_list *own,
     if (map_get(&sticker->graded, n) == NO_NODE) continue;
     foreign[n] =
         owner >= 0 ? record.op == OP_POSITIVE && last_rows[owner] != row + 1 : foreign[record.a] || foreign[record.b];
-    if (!foreign[n] && !is_condition(graph, n)) map_set(&sticker->made->done, n, map_get(&sticker->graded, n));
+    if (!foreign[n] && !graph_is_condition(graph, n)) map_set(&sticker->made->done, n, map_get(&sticker->graded, n));
   }
 }
 

@@ -77,7 +77,7 @@ static placed_link place_link(graph *graph, const tree_link *link, matrix3 paren
 /* `reach` leads from the link's origin to the point. */
 static void fill_columns(const joint_space *self, const tree_link *link, const placed_link *placed, triple reach,
                          node *jacobian) {
-  for (int freedom = 0; freedom < (link->kind == LINK_BALL ? 3 : 1); freedom++) {
+  for (int freedom = 0; freedom < link_freedoms(link->kind); freedom++) {
     triple axis = link->kind == LINK_BALL ? matrix3_transpose(placed->rotation).rows[freedom] : placed->axis;
     triple linear = link->kind == LINK_SLIDE ? axis : triple_cross(self->graph, axis, reach);
     node *column = jacobian + self->speed_places[link->coordinate + freedom];

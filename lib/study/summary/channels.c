@@ -15,8 +15,6 @@ static bool is_tame(const graph *graph, node_record record) {
   return record.op <= OP_NORM || record.op == OP_GATE || record.op == OP_VARIABLE;
 }
 
-static bool is_sine(op op) { return op == OP_SIN || op == OP_COS || op == OP_TAN; }
-
 /* Whether the function's slope is infinite somewhere, so that it can make a corner of what is smooth. */
 static bool ends_steeply(op op) {
   return op == OP_SQRT || op == OP_NORM || op == OP_CBRT || op == OP_POW || op == OP_ASIN || op == OP_ACOS ||
@@ -66,7 +64,7 @@ static void add_sines(pool *pool, struct pool *scratch, channels *self, const gr
   bool *listed = NEW(scratch, bool, graph->nodes.count);
   for (const node *n = nodes.items; n < END_OF(nodes); n++) {
     node_record record = graph_at(graph, *n);
-    if (!is_sine((op)record.op) || listed[record.a]) continue;
+    if (!op_is_periodic((op)record.op) || listed[record.a]) continue;
     listed[record.a] = true;
     add(pool, self, (channel){CHANNEL_SINE, .value = record.a});
   }
