@@ -8,6 +8,8 @@ target_include_directories(cdae_objects BEFORE PUBLIC "${PROJECT_SOURCE_DIR}/inc
 target_include_directories(cdae_objects SYSTEM PUBLIC ${CDAE_DEPENDENCY_HEADERS})
 target_link_libraries(cdae_objects PUBLIC ${CDAE_DEPENDENCIES})
 set_source_files_properties(api/model.c PROPERTIES COMPILE_DEFINITIONS "CDAE_VERSION_TEXT=\"${PROJECT_VERSION}\"")
+file(GLOB standard_parts CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/parts/*.cdae")
+cdae_embed(cdae_objects standard_parts ${standard_parts})
 add_library(cdae_rooms STATIC)
 target_link_libraries(cdae_rooms PUBLIC cdae_objects)
 

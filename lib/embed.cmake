@@ -1,8 +1,8 @@
-# cdae_embed(TARGET TABLE FILE...) adds to TARGET a table of the files' bytes, as report/embedded.h describes it.
+# cdae_embed(TARGET TABLE FILE...) adds to TARGET a table of the files' bytes, as base/embedded.h describes it.
 # Run as a script, this file writes that table.
 if(CMAKE_SCRIPT_MODE_FILE)
   string(REPLACE "|" ";" FILES "${FILES}")
-  file(WRITE "${OUTPUT}" "#include \"report/embedded.h\"\n")
+  file(WRITE "${OUTPUT}" "#include \"base/embedded.h\"\n")
   set(index 0)
   set(entries "")
   foreach(path IN LISTS FILES)

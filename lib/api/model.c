@@ -45,8 +45,9 @@ static void add_file(void *argument) {
   cdae_builder *builder = file->builder;
   const char *slash = strrchr(file->name, '/');
   builder->folder = string_copy(builder->pool, file->name, slash ? slash - file->name + 1 : 0);
-  source made = {string_format(builder->pool, "%s", file->name),
-                 text_read_file(builder->pool, file->name, LIMIT_MODEL_BYTES), builder->folder};
+  source made = {.name = string_format(builder->pool, "%s", file->name),
+                 .text = text_read_file(builder->pool, file->name, LIMIT_MODEL_BYTES),
+                 .folder = builder->folder};
   PUSH(builder->pool, builder->recipe.texts, made);
 }
 
@@ -56,8 +57,9 @@ static void add_text(void *argument) {
   if (given->size > LIMIT_MODEL_BYTES)
     fail(&builder->trap, CDAE_ERROR_LIMIT, "%s is larger than the limit of %d MB", given->name,
          LIMIT_MODEL_BYTES >> 20);
-  source made = {string_format(builder->pool, "%s", given->name),
-                 text_decode(builder->pool, given->name, given->text, (long)given->size), builder->folder};
+  source made = {.name = string_format(builder->pool, "%s", given->name),
+                 .text = text_decode(builder->pool, given->name, given->text, (long)given->size),
+                 .folder = builder->folder};
   source_list *list = given->assigns ? &builder->recipe.assignments : &builder->recipe.texts;
   PUSH(builder->pool, *list, made);
 }

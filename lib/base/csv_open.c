@@ -162,7 +162,7 @@ static void index_titles(pool *scratch, csv *csv) {
 
 csv *csv_open(pool *owner, const char *name, const char *text) {
   csv *made = NEW(owner, csv, 1);
-  *made = (csv){.pool = owner, .source = {name, text, ""}, .start = text, .keys.pool = owner};
+  *made = (csv){.pool = owner, .source = {.name = name, .text = text, .folder = ""}, .start = text, .keys.pool = owner};
   pool *scratch = pool_child(owner);
   if (strncasecmp(text, "sep=", 4) == 0 && text[4] && strchr(",;\t| :", text[4]) && text[5] == '\n') {
     made->separator = text[4];

@@ -8,7 +8,11 @@ enum {
   LIMIT_TABLE_BYTES = 256 << 20,
   LIMIT_NESTING = 1000, /* open brackets; also open loops */
   LIMIT_NAME_BYTES = 1000,
-  LIMIT_ARGUMENTS = 1000,      /* of a function */
+  LIMIT_ARGUMENTS = 1000, /* of a function */
+  LIMIT_INCLUDES = 1000,  /* files */
+  LIMIT_INCLUDED_BYTES = 64 << 20,
+  LIMIT_USE_DEPTH = 100, /* uses within uses */
+  LIMIT_USES = 100000,
   LIMIT_UNKNOWNS = 300000,     /* each of: coordinates, constraint rows, states, inputs */
   LIMIT_ABSOLUTE_ROWS = 60000, /* of a tree in its bodies' own coordinates; more would only reach LIMIT_NODES slowly */
   LIMIT_ENTRIES = 1000000,     /* of one vector or matrix; also parameters and outputs in all */

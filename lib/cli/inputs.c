@@ -31,7 +31,7 @@ static word_list entries_of(pool *owner, listing *last, const char *folder) {
 static bool add_file(request *request, const char *path, bool in_other_case) {
   struct stat status;
   if (stat(path, &status) != 0) return false;
-  if (S_ISREG(status.st_mode)) PUSH(request->pool, request->data_files, (data_file){path, in_other_case});
+  if (S_ISREG(status.st_mode)) PUSH(request->pool, request->data_files, (data_file){path, in_other_case, false});
   return true;
 }
 
@@ -48,6 +48,16 @@ static void add_files(request *request, listing *last, const char *written) {
       add_file(request, string_format(request->pool, "%.*s%s", path_folder_length(path), path, entries.items[i]), true);
 }
 
+static void mark_included(request *request, const cdae_model *model) {
+  names included = {.pool = request->pool};
+  for (int i = 0; model_text(model, i); i++) {
+    const source *each = model_text(model, i);
+    if (each->from.source && !each->is_standard) names_add(&included, each->name, (int)strlen(each->name));
+  }
+  for (data_file *each = request->data_files.items; each < END_OF(request->data_files); each++)
+    each->is_included = names_find(&included, each->path, (int)strlen(each->path)) >= 0;
+}
+
 void inputs_find(request *request, const cdae_model *model) {
   names paths = {.pool = request->pool};
   model_named_paths(model, &paths);
@@ -55,6 +65,7 @@ void inputs_find(request *request, const cdae_model *model) {
   listing last = {0};
   request->data_files.count = 0;
   for (int i = 0; i < paths.list.count; i++) add_files(request, &last, paths.list.items[i]);
+  mark_included(request, model);
 }
 
 /* Whether writing `path` would hide a data file that was found in another letter case. The model would then read the
@@ -75,10 +86,10 @@ const char *inputs_objection(const request *request, const char *path) {
     return "is the model, and will not be overwritten";
   for (int i = 0; i < request->data_files.count; i++) {
     const data_file *data = &request->data_files.items[i];
-    if (exists && is_at(&file, data->path)) return "holds data that the model reads, and will not be overwritten";
+    const char *role = data->is_included ? "is included in the model" : "holds data that the model reads";
+    if (exists && is_at(&file, data->path)) return string_format(pool, "%s, and will not be overwritten", role);
     if (!is_output && would_hide(pool, draft_target(pool, path), data))
-      return string_format(pool, "would hide %s, which holds data that the model reads; choose another name",
-                           data->path);
+      return string_format(pool, "would hide %s, which %s; choose another name", data->path, role);
   }
   return NULL;
 }

@@ -33,6 +33,7 @@ typedef struct {
 typedef struct {
   const char *path;
   bool in_other_case; /* than where it is named */
+  bool is_included;   /* it is a text of the model */
 } data_file;
 
 struct request {

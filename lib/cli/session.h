@@ -2,8 +2,8 @@
 #ifndef CDAE_CLI_SESSION_H
 #define CDAE_CLI_SESSION_H
 
+#include "base/embedded.h"
 #include "cli/request.h"
-#include "report/embedded.h"
 
 extern const embedded_file shipped_models[];
 

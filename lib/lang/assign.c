@@ -1,25 +1,30 @@
 /* Applies NAME=EXPR from outside the model's text: from --set, or from the builder. */
+#include "base/text.h"
 #include "lang/reader.h"
 
 enum { LARGEST_INDEX = 1000000000 }; /* fits an int */
 
-/* Whether the left side is the constant `name` as a whole: N, or N[2] of a family. */
-static bool assigns(reader *reader, const statement *assignment, int name) {
-  const instruction *code = assignment->left.code;
-  int named = assignment->name;
-  if (code[0].action != DO_NAME || assignment->left.length % 2 == 0) return false;
-  for (int i = 1; i < assignment->left.length; i += 2) {
-    if (code[i].action != DO_NUMBER || code[i + 1].action != DO_INDEX || code[i].number > LARGEST_INDEX) return false;
-    named = name_with_index(reader, named, (int)code[i].number);
+/* The whole name that the left side spells: N, N[2] or w[2].N. NO_NAME if it is anything else. */
+static int spelt_name(reader *reader, expression left) {
+  if (left.code[0].action != DO_NAME) return NO_NAME;
+  int name = left.code[0].name;
+  for (const instruction *in = left.code + 1, *end = left.code + left.length; in < end; in++) {
+    if (in->action == DO_MEMBER)
+      name = name_of(reader,
+                     string_format(reader->scratch, "%s.%s", name_text(reader, name), name_text(reader, in->name)));
+    else if (in->action == DO_NUMBER && in + 1 < end && in[1].action == DO_INDEX && in->number <= LARGEST_INDEX)
+      name = name_with_index(reader, name, (int)in++->number);
+    else
+      return NO_NAME;
   }
-  return named == name;
+  return name;
 }
 
 const statement *assignment_to_constant(reader *reader, int name) {
   const statement *last = NULL;
   for (int i = 0; i < reader->assignments.count; i++) {
     statement *each = &reader->assignments.items[i];
-    if (each->is_guess || !assigns(reader, each, name)) continue;
+    if (each->is_guess || spelt_name(reader, each->left) != name) continue;
     each->kind = SAY_CONST; /* tells apply_assignment that it has been applied */
     last = each;
   }
@@ -45,16 +50,22 @@ static bool all_of_kind(const reader *reader, value target, variable_kind kind) 
 void apply_assignment(reader *reader, const statement *assignment) {
   if (assignment->kind == SAY_CONST) return;
   const symbol *named = symbol_find(reader, assignment->name);
-  const char *name = name_text(reader, assignment->name);
   if (!named) refuse_unknown_name(reader, assignment->name, assignment->place, false);
   value target = evaluate_array(reader, assignment->left);
   value given = evaluate_array(reader, assignment->value);
+  if (target.member) named = target.member;
+  const char *name = name_text(reader, named->name);
   if (named->kind == SAY_CONST)
     reader_refuse(reader, assignment->place, "`%s` is a `const`: it is set as a whole, with `=`", name);
   bool is_parameter = all_of_kind(reader, target, VAR_PARAMETER);
   bool is_input = all_of_kind(reader, target, VAR_INPUT);
   bool has_start = all_of_kind(reader, target, VAR_COORDINATE) || all_of_kind(reader, target, VAR_RATE) ||
                    map_get(&reader->derived_values, value_at(target, 0)) != NO_NODE;
+  if (named->is_argument && !has_start)
+    reader_refuse(
+        reader, assignment->place,
+        "`%s` is an argument, which cannot be set\nset what its `use` passes, or add to the part: param %s = %s", name,
+        strrchr(name, '.') + 1, strrchr(name, '.') + 1);
   if (named->kind == SAY_LET && !has_start)
     reader_refuse(reader, assignment->place, "`%s` is a `let`, which cannot be set\ndeclare it as a `param`", name);
   if ((is_parameter || is_input) && assignment->is_guess)

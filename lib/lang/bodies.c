@@ -6,7 +6,6 @@
 #include "lang/reader.h"
 #include <float.h>
 
-enum { MOST_ARGUMENTS = 5 };
 enum { WORK_OF_A_PART = 200 }; /* what a body or a joint counts for against LIMIT_READING_WORK */
 
 /* A thin plate and a thin rod lie on the bounds of what is possible, so data with a few digits may pass those a little.
@@ -19,65 +18,14 @@ static const double principal_allowance = 1e-9;
 static const double axes_tolerance = 3e-4;  /* of |A^T A - I|: enough for unit vectors typed with four decimals */
 static const double least_axes_sine = 1e-4; /* a universal joint's rows divide by it, and would be mostly rounding */
 
-typedef struct {
-  const char *name;
-  const char *arguments[MOST_ARGUMENTS + 1];
-  const char *optional[2];
-} signature;
-
-static const signature of_body = {"a body", {"mass", "inertia", "at", "axes"}, {"at", "axes"}};
-static const signature of_joint[] = {[JOINT_REVOLUTE] = {"revolute", {"A", "B", "at", "axis"}, {NULL}},
-                                     [JOINT_PRISMATIC] = {"prismatic", {"A", "B", "at", "axis"}, {"at"}},
-                                     [JOINT_CYLINDRICAL] = {"cylindrical", {"A", "B", "at", "axis"}, {NULL}},
-                                     [JOINT_SPHERICAL] = {"spherical", {"A", "B", "at"}, {NULL}},
-                                     [JOINT_UNIVERSAL] = {"universal", {"A", "B", "at", "axis", "axis2"}, {NULL}},
-                                     [JOINT_FIXED] = {"fixed", {"A", "B", "at"}, {"at"}}};
-
-static const char *argument_list(reader *reader, const signature *signature) {
-  int count = 0;
-  while (signature->arguments[count]) count++;
-  text list = {.pool = reader->scratch};
-  for (int i = 0; i < count; i++) text_add_listed(&list, signature->arguments[i], i, count);
-  return string_format(reader->scratch, "\nthe arguments of %s are %s", signature->name, text_string(&list));
-}
-
-static int argument_position(reader *reader, const signature *signature, const value *given) {
-  const char *name = name_text(reader, given->keyword);
-  for (int i = 0; signature->arguments[i]; i++)
-    if (strcmp(signature->arguments[i], name) == 0) return i;
-  reader_refuse(reader, given->place, "%s has no argument `%s`%s", signature->name, name,
-                argument_list(reader, signature));
-}
-
-static bool is_optional(const signature *signature, const char *argument) {
-  for (int i = 0; i < COUNT_OF(signature->optional); i++)
-    if (signature->optional[i] && strcmp(signature->optional[i], argument) == 0) return true;
-  return false;
-}
-
-/* The arguments of the statement's call, in the signature's order; NULL where one is left out. */
-static const value **match_arguments(reader *reader, const statement *statement, const signature *signature) {
-  const value *given = evaluate_arguments(reader, statement->value);
-  const value **matched = NEW(reader->scratch, const value *, MOST_ARGUMENTS);
-  bool named = false;
-  for (int i = 0; i < statement->value.code[statement->value.length - 1].count; i++) {
-    bool has_name = given[i].keyword != NO_NAME;
-    if (named && !has_name)
-      reader_refuse(reader, given[i].place, "this argument follows a named one, so it needs its name too%s",
-                    argument_list(reader, signature));
-    if (!has_name && !signature->arguments[i])
-      reader_refuse(reader, given[i].place, "this argument is one too many%s", argument_list(reader, signature));
-    named = has_name;
-    int position = named ? argument_position(reader, signature, &given[i]) : i;
-    if (matched[position]) reader_refuse(reader, given[i].place, "`%s` is given twice", signature->arguments[position]);
-    matched[position] = &given[i];
-  }
-  for (int i = 0; signature->arguments[i]; i++)
-    if (!matched[i] && !is_optional(signature, signature->arguments[i]))
-      reader_refuse(reader, statement->place, "`%s` needs `%s`%s", name_text(reader, statement->name),
-                    signature->arguments[i], argument_list(reader, signature));
-  return matched;
-}
+static const signature of_body = {"a body", WORDS("mass", "inertia", "at", "axes"), WORDS("at", "axes")};
+static const signature of_joint[] = {
+    [JOINT_REVOLUTE] = {"revolute", WORDS("A", "B", "at", "axis"), WORDS(NULL)},
+    [JOINT_PRISMATIC] = {"prismatic", WORDS("A", "B", "at", "axis"), WORDS("at")},
+    [JOINT_CYLINDRICAL] = {"cylindrical", WORDS("A", "B", "at", "axis"), WORDS(NULL)},
+    [JOINT_SPHERICAL] = {"spherical", WORDS("A", "B", "at"), WORDS(NULL)},
+    [JOINT_UNIVERSAL] = {"universal", WORDS("A", "B", "at", "axis", "axis2"), WORDS(NULL)},
+    [JOINT_FIXED] = {"fixed", WORDS("A", "B", "at"), WORDS("at")}};
 
 static value as_fixed(reader *reader, value v, const char *what) {
   v = as_array(reader, v);
@@ -249,8 +197,9 @@ static joint_plan read_joint(reader *reader, const statement *statement, int *na
     reader_refuse(reader, given[1]->place, "the joint `%s` joins `%s` to itself\na joint needs two different bodies",
                   plan.label.name, second.label.name);
   plan.at = given[2] ? as_fixed_triple(reader, *given[2], "`at`") : second.centre;
-  if (given[3]) plan.axis = read_axis(reader, *given[3], "axis", &plan.label);
-  if (!given[4]) return plan;
+  if (plan.kind == JOINT_SPHERICAL || plan.kind == JOINT_FIXED) return plan;
+  plan.axis = read_axis(reader, *given[3], "axis", &plan.label);
+  if (plan.kind != JOINT_UNIVERSAL) return plan;
   plan.axis2 = read_axis(reader, *given[4], "axis2", &plan.label);
   triple first = triple_unit(graph, plan.axis);
   node sine = triple_length(graph, triple_cross(graph, first, triple_unit(graph, plan.axis2)));

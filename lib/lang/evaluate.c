@@ -1,7 +1,7 @@
 /* Evaluates an expression's instructions on a stack of values. A call of the model's own function pushes a frame on a
  * second stack, so that nothing recurses. */
 #include "base/text.h"
-#include "lang/reader.h"
+#include "lang/parts.h"
 
 typedef struct frame {
   const instruction *at, *end;
@@ -24,7 +24,7 @@ void builtin_suggest(suggestion *suggestion) {
 }
 
 static const symbol *meaning(const reader *reader, const instruction *in) {
-  return in->bound ? in->symbol : symbol_find(reader, in->name);
+  return in->bound ? in->symbol : symbol_seen(reader, in->name, in->place);
 }
 
 static value named_value(reader *reader, const instruction *in) {
@@ -91,7 +91,7 @@ static value call_builtin(reader *reader, const instruction *in, value *argument
   return made;
 }
 
-static value member(reader *reader, value group, int name) {
+static const symbol *find_member(reader *reader, value group, int name) {
   const symbol *found = symbol_find(reader, name);
   if (!found) {
     suggestion near = {.wanted = name_text(reader, name)};
@@ -99,6 +99,7 @@ static value member(reader *reader, value group, int name) {
     LIST(const char *) members = {0};
     for (int other = 0; other < reader->scope->symbols.count && near.wanted[prefix] == '.'; other++) {
       if (!symbol_find(reader, other) || strncmp(name_text(reader, other), near.wanted, prefix + 1) != 0) continue;
+      if (strpbrk(name_text(reader, other) + prefix + 1, ".[ ")) continue; /* a member's own member, or a part */
       suggest(&near, name_text(reader, other));
       PUSH(reader->scratch, members, name_text(reader, other) + prefix);
     }
@@ -110,27 +111,36 @@ static value member(reader *reader, value group, int name) {
     reader_refuse(reader, reader->place, "`%s` is not declared%s", near.wanted,
                   suggestion_text(reader->scratch, &near));
   }
-  value made = found->value;
-  made.place = group.place;
-  return made;
+  return found;
+}
+
+static const symbol *named_member(reader *reader, const instruction *in, value whole) {
+  const char *word = name_text(reader, in->name);
+  if (whole.kind != VALUE_GROUP)
+    reader_refuse(reader, in->place,
+                  "only bodies, joints and parts have members such as `.%s`\nentries are indexed from 1, as in p[1]",
+                  word);
+  const char *name = string_format(reader->scratch, "%s.%s", name_text(reader, whole.name), word);
+  const symbol *found = find_member(reader, whole, name_of(reader, name));
+  if (in->action == DO_MEMBER && found->argument_count >= 0)
+    reader_refuse(reader, in->place, "`%s` is a function, and needs its arguments: %s(...)", name, name);
+  if (in->action != DO_MEMBER && found->argument_count < 0)
+    reader_refuse(reader, in->place, "`%s` is not a function\nto multiply, write %s*(...); to index, %s[...]", name,
+                  name, name);
+  return found;
 }
 
 static value select_part(reader *reader, const instruction *in, const value *operands) {
   value whole = operands[0];
-  if (in->action == DO_MEMBER) {
-    if (whole.kind != VALUE_GROUP)
-      reader_refuse(reader, in->place,
-                    "only bodies and joints have members such as `.%s`\nentries are indexed from 1, as in p[1]",
-                    name_text(reader, in->name));
-    return member(reader, whole,
-                  name_of(reader, string_format(reader->scratch, "%s.%s", name_text(reader, whole.name),
-                                                name_text(reader, in->name))));
-  }
   bool one = in->action == DO_INDEX;
-  int first = as_whole(reader, operands[1], "an index");
-  if (one && whole.kind == VALUE_GROUP) return member(reader, whole, name_with_index(reader, whole.name, first));
-  int last = one ? first : as_whole(reader, operands[2], "an index");
-  return value_slice(reader, as_array(reader, whole), first, last, one);
+  const symbol *found = in->action == DO_MEMBER ? named_member(reader, in, whole) : NULL;
+  int first = found ? 0 : as_whole(reader, operands[1], "an index");
+  if (one && whole.kind == VALUE_GROUP) found = find_member(reader, whole, name_with_index(reader, whole.name, first));
+  int last = one || found ? first : as_whole(reader, operands[2], "an index");
+  value made = found ? found->value : value_slice(reader, as_array(reader, whole), first, last, one);
+  if (found) made.place = whole.place;
+  made.member = in->action == DO_MEMBER ? found : whole.member;
+  return made;
 }
 
 static int operand_count(const instruction *in) {
@@ -141,6 +151,7 @@ static int operand_count(const instruction *in) {
   case DO_ARGUMENT: return 0;
   case DO_CALL:
   case DO_LIST: return in->count;
+  case DO_CALL_MEMBER: return in->count + 1;
   case DO_SLICE: return 3;
   case DO_INDEX: return 2;
   default: return in->action >= DO_OR ? 2 : 1;
@@ -159,6 +170,7 @@ static value result_of(reader *reader, const instruction *in, value *operands, i
   case DO_STRING:
     made = value_group(reader, in->name);
     made.kind = VALUE_STRING;
+    made.folder = in->place.source->folder;
     return made;
   case DO_NAME:
   case DO_ARGUMENT:
@@ -198,6 +210,11 @@ static void perform(reader *reader, const instruction *in) {
   int base = reader->stack.count - count;
   RESERVE(reader->pool, reader->stack, base + 1);
   const symbol *function = in->action == DO_CALL ? own_function(reader, in) : NULL;
+  if (in->action == DO_CALL_MEMBER) {
+    function = named_member(reader, in, reader->stack.items[base]);
+    COPY(reader->stack.items + base, reader->stack.items + base + 1, in->count);
+    reader->stack.count--;
+  }
   if (function) {
     check_count(reader, in, function->argument_count, function->argument_count);
     refuse_keywords(reader, in, reader->stack.items + base);
@@ -254,7 +271,7 @@ expression bind_function(reader *reader, const statement *statement) {
         *in = (instruction){.action = DO_ARGUMENT, .count = i, .place = in->place};
     if (in->action == DO_NAME) named_value(reader, in);
     if (in->action == DO_CALL && !own_function(reader, in)) called_builtin(reader, in);
-    in->symbol = symbol_find(reader, in->name);
+    in->symbol = symbol_seen(reader, in->name, in->place);
     in->bound = true;
   }
   body.code = code;

@@ -209,6 +209,18 @@ static bool read_separator(parser *parser) {
   return kind == ')' || kind == ']';
 }
 
+/* Reads the `.f(` of x.f(a), or the whole `.f()`. Returns whether the call is complete. */
+static bool read_member_call(parser *parser) {
+  parser->at++;
+  bool complete = parser->at[2].kind == ')';
+  if (complete)
+    PUSH(parser->pool, parser->code, here(parser, DO_CALL_MEMBER));
+  else
+    hold(parser, DO_CALL_MEMBER, BRACKET);
+  parser->at += 2 + complete;
+  return complete;
+}
+
 static bool read_postfix(parser *parser) {
   if (parser->at->kind == '.' && parser->at[1].kind == TOKEN_NAME) {
     parser->at++;
@@ -230,6 +242,8 @@ static expression read_to_end(parser *parser, bool ends_with_bracket) {
     int precedence = BRACKET;
     if (!complete) {
       complete = read_operand(parser);
+    } else if (parser->at->kind == '.' && parser->at[1].kind == TOKEN_NAME && parser->at[2].kind == '(') {
+      complete = read_member_call(parser);
     } else if (read_postfix(parser)) {
       continue;
     } else if (parser->at->kind == '[') {

@@ -42,13 +42,16 @@ static void read_arguments(parser *parser, statement *out) {
   while (!accept(parser, ')')) {
     if (out->arguments.count) expect(parser, ',', "`,` or `)`");
     if (out->arguments.count == LIMIT_ARGUMENTS)
-      fail_at(pool_trap(parser->pool), CDAE_ERROR_LIMIT, out->place, "this function passes the limit of %d arguments",
-              LIMIT_ARGUMENTS);
+      fail_at(pool_trap(parser->pool), CDAE_ERROR_LIMIT, out->place, "this %s passes the limit of %d arguments",
+              out->kind == SAY_PART ? "part" : "function", LIMIT_ARGUMENTS);
     for (int i = 0; i < out->arguments.count && parser->at->kind == TOKEN_NAME; i++)
       if (out->arguments.items[i] == parser->at->name)
         parser_refuse(parser, parser->at, "two arguments have this name");
     PUSH(parser->pool, out->arguments, parser->at->name);
     expect(parser, TOKEN_NAME, "the name of an argument");
+    if (out->kind != SAY_PART) continue;
+    expression fallback = accept(parser, '=') ? parse_expression(parser) : (expression){0};
+    PUSH(parser->pool, out->defaults, fallback);
   }
 }
 
@@ -134,6 +137,30 @@ static void read_value(parser *parser, statement *out) {
   out->value = parse_expression(parser);
 }
 
+static void read_include(parser *parser, statement *out) {
+  if (parser->at->kind != TOKEN_STRING) parser_expected(parser, "a path in quotes, as in: include \"leg.cdae\"");
+  out->place.offset = parser->at->offset;
+  out->name = parser->at++->name;
+}
+
+static void read_part(parser *parser, statement *out) {
+  read_name(parser, out);
+  if (out->subscript_count) parser_refuse(parser, out->first + 2, "a part has no index\nits uses may: use w[k] = ...");
+  if (accept(parser, '(')) read_arguments(parser, out);
+  parser->code.count = 0;
+}
+
+static void read_use(parser *parser, statement *out) {
+  read_name(parser, out);
+  if (!accept(parser, '=') || parser->at->kind != TOKEN_NAME || parser->at[1].kind != '(')
+    parser_refuse(parser, parser->at, "`use` takes a name, and a part with its arguments\nas in: use left = leg(hip)");
+  const token *part = parser->at;
+  out->value = parse_expression(parser);
+  place last = out->value.code[out->value.length - 1].place;
+  if (last.offset != part->offset)
+    fail_at(pool_trap(parser->pool), CDAE_ERROR_MODEL, last, "nothing may follow the arguments of a part");
+}
+
 static const struct {
   const char *word;
   void (*read_rest)(parser *parser, statement *out); /* NULL if nothing follows the word */
@@ -159,7 +186,10 @@ static const struct {
                 [SAY_GRAVITY] = {"gravity", read_value},
                 [SAY_BODY] = {"body", read_body},
                 [SAY_JOINT] = {"joint", read_definition},
-                [SAY_DRAW] = {"draw", read_value}};
+                [SAY_DRAW] = {"draw", read_value},
+                [SAY_INCLUDE] = {"include", read_include},
+                [SAY_PART] = {"part", read_part},
+                [SAY_USE] = {"use", read_use}};
 
 static const char *keyword_of(const statement *statement) { return keywords[statement->kind].word; }
 
@@ -184,31 +214,43 @@ static void pair_loops(parser *parser, statement_list *out, int_list *open) {
   int index = out->count - 1;
   statement *last = &out->items[index];
   trap *trap = pool_trap(parser->pool);
-  if (last->kind == SAY_FOR) {
+  if (last->kind == SAY_PART && open->count && out->items[LAST(*open)].kind != SAY_PART)
+    fail_at(trap, CDAE_ERROR_MODEL, last->place,
+            "a part cannot be defined inside `%s`\ndefine it before, and `use` it here",
+            keyword_of(&out->items[LAST(*open)]));
+  if (last->kind == SAY_FOR || last->kind == SAY_PART) {
     if (open->count == LIMIT_NESTING)
       fail_at(trap, CDAE_ERROR_LIMIT, last->place, "loops nest deeper than the limit of %d", LIMIT_NESTING);
     PUSH(parser->pool, *open, index);
   } else if (last->kind == SAY_END) {
-    if (open->count == 0) fail_at(trap, CDAE_ERROR_MODEL, last->place, "this `end` has no `for`");
+    if (open->count == 0) fail_at(trap, CDAE_ERROR_MODEL, last->place, "this `end` has no `for` or `part`");
     last->partner = open->items[--open->count];
     out->items[last->partner].partner = index;
   }
 }
 
-void parse_statements(parser *parser, statement_list *out) {
-  int_list open = {0};
+statement parse_statement(parser *parser) {
+  statement made = {.name = NO_NAME, .place = {parser->source, parser->at->offset}, .first = parser->at};
+  parser->code.count = 0;
+  made.kind = read_keyword(parser);
+  if (keywords[made.kind].read_rest) keywords[made.kind].read_rest(parser, &made);
+  expect(parser, TOKEN_LINE, parser->code.count ? "an operator or the end of the line" : "the end of the line");
+  return made;
+}
+
+void parse_statements(parser *parser, statement_list *out, int_list *open) {
   while (parser->at->kind != TOKEN_END) {
     if (accept(parser, TOKEN_LINE)) continue;
-    statement made = {.name = NO_NAME, .place = {parser->source, parser->at->offset}};
-    parser->code.count = 0;
-    made.kind = read_keyword(parser);
-    if (keywords[made.kind].read_rest) keywords[made.kind].read_rest(parser, &made);
-    expect(parser, TOKEN_LINE, parser->code.count ? "an operator or the end of the line" : "the end of the line");
+    statement made = parse_statement(parser);
     PUSH(parser->pool, *out, made);
-    pair_loops(parser, out, &open);
+    pair_loops(parser, out, open);
   }
-  if (open.count)
-    fail_at(pool_trap(parser->pool), CDAE_ERROR_MODEL, out->items[LAST(open)].place, "this `for` has no `end`");
+}
+
+void refuse_open_blocks(pool *pool, const statement_list *statements, const int_list *open) {
+  if (open->count == 0) return;
+  const statement *last = &statements->items[LAST(*open)];
+  fail_at(pool_trap(pool), CDAE_ERROR_MODEL, last->place, "this `%s` has no `end`", keyword_of(last));
 }
 
 statement parse_alone(parser *parser, statement_kind kind) {

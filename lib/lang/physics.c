@@ -144,8 +144,9 @@ static void add_force(reader *reader, const statement *statement) {
     PUSH(mechanism->pool, loads->targets, value_at(target, i));
     moves |= graph_depends(reader->graph, value_at(target, i), ON(VAR_COORDINATE) | ON(VAR_RATE));
   }
-  /* A loop may do this harmlessly, as when it applies a spring to both ends of each link and one end is fixed. */
-  if (!moves && !reader->loop_depth)
+  /* A loop or a part may do this harmlessly, as when it applies a spring to both ends of each link and one end is
+   * fixed. */
+  if (!moves && !reader->loop_depth && !target.place.source->use)
     reader_refuse(reader, target.place, "this holds no coordinate, so a force on it does nothing");
 }
 

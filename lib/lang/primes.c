@@ -6,7 +6,8 @@
 void note_prime(reader *reader, const instruction *prime, value operand) {
   bool is_suspect_vector = operand.rank == 1 && (prime[-1].action == DO_LIST || prime->count);
   if (operand.rank < 2 && !is_suspect_vector) return;
-  const char *key = string_format(reader->scratch, "%p %d", (const void *)prime->place.source, prime->place.offset);
+  const char *key =
+      string_format(reader->scratch, "%p", (const void *)(prime->place.source->text + prime->place.offset));
   int index = names_add(&reader->prime_keys, key, (int)strlen(key));
   if (index == reader->still_primes.count) PUSH(reader->pool, reader->still_primes, prime->place);
   for (int i = 0; i < value_count(operand); i++)
@@ -14,8 +15,8 @@ void note_prime(reader *reader, const instruction *prime, value operand) {
       reader->still_primes.items[index].source = NULL;
 }
 
-/* A prime in a loop or a function may well meet one constant among things that move, such as the fixed end of a chain.
- * So it is refused only at the end, if it has never met anything else. */
+/* A prime in a loop, a function or a part may well meet one constant among things that move, such as the fixed end of a
+ * chain. So it is refused only at the end, if it has never met anything else. */
 void refuse_still_primes(const reader *reader) {
   for (int i = 0; i < reader->still_primes.count; i++)
     if (reader->still_primes.items[i].source)

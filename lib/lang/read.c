@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "lang/reader.h"
+#include "lang/parts.h"
 #include "mech/bodies.h"
 
 static const double default_duration = 10;
@@ -38,7 +38,7 @@ static int next_pass(program *program, int opening) {
     symbol_declare(reader, header->name, SAY_FOR, header->place,
                    value_scalar(reader, graph_constant(reader->graph, inner->index++)));
   program->loops.count -= finished;
-  reader->loop_depth = program->loops.count;
+  reader->loop_depth -= finished;
   return (finished ? header->partner : opening) + 1;
 }
 
@@ -52,16 +52,29 @@ static int open_loop(program *program, int opening) {
     fail_at(pool_trap(reader->pool), CDAE_ERROR_LIMIT, header->value.place, "the loops pass the limit of %d passes",
             LIMIT_LOOP_PASSES);
   PUSH(reader->pool, program->loops, (loop){first, last, reader->local_names.count});
+  reader->loop_depth++;
   return next_pass(program, opening);
 }
 
 static void run(program *program) {
   reader *reader = program->reader;
-  for (int at = 0; at < program->statements.count;) {
-    const statement *each = &program->statements.items[at];
+  for (int at = 0; at < program->statements.count || reader->passage;) {
+    if (at == program->statements.count) {
+      at = passage_leave(reader, &program->statements);
+      continue;
+    }
+    const statement *each = reader->running = &program->statements.items[at];
     fresh_scratch(reader, each->place);
     reader_spend(reader, 8);
-    if (each->kind == SAY_FOR)
+    if (include_next(reader, &program->statements, at))
+      at = 0;
+    else if (each->kind == SAY_INCLUDE)
+      at++;
+    else if (each->kind == SAY_PART)
+      at = define_part(reader, &program->statements, at);
+    else if (each->kind == SAY_USE)
+      at = use_part(reader, &program->statements, at);
+    else if (each->kind == SAY_FOR)
       at = open_loop(program, at);
     else if (each->kind == SAY_END)
       at = next_pass(program, each->partner);
@@ -121,11 +134,14 @@ void read_recipe(scope *scope, const recipe *recipe) {
   mechanism *made = scope->mechanism;
   int known_bodies = made->bodies.count;
   program program = {.reader = &reader};
+  int_list open = {0};
   for (int i = 0; i < recipe->texts.count; i++) {
     parser parser = parser_start(reader.pool, &scope->names, &recipe->texts.items[i]);
-    parse_statements(&parser, &program.statements);
+    parse_statements(&parser, &program.statements, &open);
     scope->folder = parser.source->folder;
+    include_note(&reader, parser.source);
   }
+  refuse_open_blocks(reader.pool, &program.statements, &open);
   for (int i = 0; i < recipe->assignments.count; i++) {
     parser parser = parser_start(reader.pool, &scope->names, &recipe->assignments.items[i]);
     PUSH(reader.pool, reader.assignments, parse_alone(&parser, SAY_START));
@@ -155,7 +171,8 @@ asked_list read_expressions(scope *scope, const char *name, const char *const *t
   rewriter *found = bodies_found_rewriter(scope->mechanism, reader.pool);
   asked_list made = {0};
   for (int i = 0; i < count; i++) {
-    const source *text = CLONE(scope->mechanism->pool, source, (&(source){name, texts[i], scope->folder}), 1);
+    const source *text =
+        CLONE(scope->mechanism->pool, source, (&(source){.name = name, .text = texts[i], .folder = scope->folder}), 1);
     parser parser = parser_start(reader.pool, &scope->names, text);
     statement parsed = parse_alone(&parser, are_equations ? SAY_CONSTRAINT : SAY_OUTPUT);
     fresh_scratch(&reader, parsed.place);
@@ -178,8 +195,9 @@ static source_list copy_sources(pool *pool, const source_list *original) {
   for (int i = 0; i < original->count; i++) {
     const source *each = &original->items[i];
     PUSH(pool, made,
-         (source){string_format(pool, "%s", each->name), string_copy(pool, each->text, (long)strlen(each->text)),
-                  string_format(pool, "%s", each->folder)});
+         (source){.name = string_format(pool, "%s", each->name),
+                  .text = string_copy(pool, each->text, (long)strlen(each->text)),
+                  .folder = string_format(pool, "%s", each->folder)});
   }
   return made;
 }

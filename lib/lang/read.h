@@ -24,7 +24,8 @@ typedef struct {
   LIST(struct symbol *) symbols; /* by name */
   node_map parameter_values;     /* from each parameter to its value as declared */
   int unnamed_constraints;
-  const char *folder; /* of the last text: where a later one finds its tables */
+  LIST(const source *) included; /* in the order read */
+  const char *folder;            /* of the last text: where a later one finds its tables */
 } scope;
 
 scope *scope_new(pool *pool); /* with only the predefined names */

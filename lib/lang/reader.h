@@ -21,6 +21,8 @@ typedef struct {
   int name;    /* of a string or a group */
   int keyword; /* as an argument, or NO_NAME */
   place place;
+  const char *folder;          /* of a string: where a path in it starts */
+  const struct symbol *member; /* the last `.member` that it was taken from, or NULL */
 } value;
 
 typedef struct symbol {
@@ -30,7 +32,9 @@ typedef struct symbol {
   int argument_count; /* -1 unless it is a function */
   expression body;
   int lowest, highest; /* of a family's indices */
-  int body_index;
+  int body_index;      /* also a part's, among the reader's */
+  int name, order;     /* the order counts declarations */
+  bool is_argument;    /* of a use */
 } symbol;
 
 typedef struct {
@@ -40,7 +44,13 @@ typedef struct {
   mechanism *mechanism; /* the scope's */
   graph *graph;         /* the mechanism's */
   int_list local_names; /* forgotten when the present pass of a loop ends */
-  int loop_depth;
+  int loop_depth;       /* within the present use */
+  const statement *running;
+  struct passage *passage; /* the innermost use or included file that is being read, or NULL */
+  LIST(struct part) parts;
+  LIST(struct known_file) known_files; /* which `include` does not read again */
+  int declarations, uses;
+  long included_bytes;
   long work;
   place place; /* of what is being done, for errors */
   tangent *in_time;
@@ -65,7 +75,8 @@ void reader_spend(reader *reader, long work);
 const char *name_text(const reader *reader, int name);
 int name_of(reader *reader, const char *text);
 int name_with_index(reader *reader, int name, int index);
-symbol *symbol_find(const reader *reader, int name);
+symbol *symbol_find(const reader *reader, int name); /* by its whole name; see also symbol_seen */
+void refuse_reserved(const reader *reader, int name, place place);
 symbol *symbol_declare(reader *reader, int name, statement_kind kind, place place, value value);
 int symbol_member_name(reader *reader, const statement *statement); /* NAME or NAME[k], declaring its family */
 _Noreturn void refuse_unknown_name(reader *reader, int name, place place, bool as_function);
@@ -123,6 +134,21 @@ void state_physics(reader *reader, const statement *statement);
 label entry_label(reader *reader, int name, value shape, int index, place place);
 void set_start(reader *reader, value target, value start, bool is_guess);
 void set_law(reader *reader, value target, value law);
+
+/* arguments.c */
+typedef struct {
+  const char *name;                               /* for messages */
+  const char *const *arguments, *const *optional; /* each ends with NULL */
+} signature;
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* The arguments of the statement's call, in the signature's order; NULL where one is left out. */
+const value **match_arguments(reader *reader, const statement *statement, const signature *signature);
+
+/* files.c */
+const char *string_path(reader *reader, value string);                /* after its folder; in the scratch pool */
+const char *find_file(reader *reader, const char *path, place place); /* as it is spelt on the disk; likewise */
+const char *read_file(pool *pool, const char *path, long limit, place place);
 
 /* bodies.c */
 void declare_body(reader *reader, const statement *statement);

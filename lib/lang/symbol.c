@@ -1,6 +1,6 @@
 #include "base/limits.h"
 #include "base/text.h"
-#include "lang/reader.h"
+#include "lang/parts.h"
 #include "lang/typography.h"
 
 void reader_refuse(const reader *reader, place place, const char *format, ...) {
@@ -28,11 +28,21 @@ symbol *symbol_find(const reader *reader, int name) {
   return name < reader->scope->symbols.count ? reader->scope->symbols.items[name] : NULL;
 }
 
-symbol *symbol_declare(reader *reader, int name, statement_kind kind, place place, value value) {
+void refuse_reserved(const reader *reader, int name, place place) {
   const char *text = name_text(reader, name);
   if (strcmp(text, "t") == 0 || strcmp(text, "system") == 0 || strcmp(text, "sweep") == 0)
     reader_refuse(reader, place, "`%s` is reserved; choose another name", text);
+}
+
+symbol *symbol_declare(reader *reader, int name, statement_kind kind, place place, value value) {
+  const char *text = name_text(reader, name);
+  refuse_reserved(reader, name, place);
   const symbol *old = symbol_find(reader, name);
+  int order = old ? old->order : ++reader->declarations;
+  if (old && old->is_argument) {
+    check_restated_argument(reader, old, place);
+    old = NULL;
+  }
   if (old && old->place.source == place.source && old->place.offset == place.offset)
     reader_refuse(reader, place, "`%s` is declared again in each pass of the loop\n%s", text,
                   kind >= SAY_PARAM && kind <= SAY_MOTION ? "declare an array before the loop, and index it"
@@ -43,13 +53,16 @@ symbol *symbol_declare(reader *reader, int name, statement_kind kind, place plac
 
   bool is_family = value.kind == VALUE_GROUP && value.name == name;
   bool local = (kind == SAY_FOR || (reader->loop_depth && (kind == SAY_LET || kind == SAY_CONST))) && !is_family &&
-               !strchr(text, '[');
+               text[strlen(text) - 1] != ']';
   if (local) PUSH(reader->pool, reader->local_names, name);
   pool *pool = local ? reader->pool : reader->mechanism->pool; /* the others last as long as the scope */
   while (reader->scope->symbols.count <= name) PUSH(reader->mechanism->pool, reader->scope->symbols, NULL);
   if (value.items) value.items = CLONE(pool, node, value.items, value_count(value));
+  value.keyword = NO_NAME;
+  value.member = NULL;
   symbol *made = NEW(pool, symbol, 1);
-  *made = (symbol){.kind = kind, .place = place, .value = value, .argument_count = -1, .lowest = 1};
+  *made = (symbol){
+      .kind = kind, .place = place, .value = value, .argument_count = -1, .lowest = 1, .name = name, .order = order};
   return reader->scope->symbols.items[name] = made;
 }
 
@@ -127,18 +140,20 @@ static const char *foreign_function(const char *name) {
 
 void refuse_unknown_name(reader *reader, int name, place place, bool as_function) {
   const char *text = name_text(reader, name);
-  if (as_function && symbol_find(reader, name))
+  if (as_function && symbol_seen(reader, name, place))
     reader_refuse(reader, place, "`%s` is not a function\nto multiply, write %s*(...); to index, %s[...]", text, text,
                   text);
-  if (!as_function && (builtin_find(text) || symbol_find(reader, name)))
+  if (!as_function && (builtin_find(text) || symbol_seen(reader, name, place)))
     reader_refuse(reader, place, "`%s` is a function, and needs its arguments: %s(...)", text, text);
+  refuse_out_of_sight(reader, name, place);
   if (as_function && foreign_function(text))
     reader_refuse(reader, place, "`%s` is not declared\nwrite %s", text, foreign_function(text));
   if (accent_advice(text)) reader_refuse(reader, place, "`%s` is not declared\n%s", text, accent_advice(text));
   suggestion near = {.wanted = text};
   for (int other = 0; other < reader->scope->symbols.count; other++) {
     const symbol *each = reader->scope->symbols.items[other];
-    if (each && (each->argument_count >= 0) == as_function) suggest(&near, name_text(reader, other));
+    if (each && each->kind != SAY_PART && (each->argument_count >= 0) == as_function)
+      suggest(&near, name_within(reader, other));
   }
   if (as_function)
     builtin_suggest(&near);

@@ -10,9 +10,10 @@ typedef enum {
   DO_NAME,
   DO_ARGUMENT, /* a function's own argument, by its position */
   DO_CALL,
-  DO_KEYWORD, /* names the argument on top: `mass = 1` */
-  DO_THEN,    /* after the condition of `if`; `count` instructions give the first branch */
-  DO_ELSE,    /* after its first branch; `count` instructions give the second */
+  DO_CALL_MEMBER, /* x.f(a), where x lies below the arguments */
+  DO_KEYWORD,     /* names the argument on top: `mass = 1` */
+  DO_THEN,        /* after the condition of `if`; `count` instructions give the first branch */
+  DO_ELSE,        /* after its first branch; `count` instructions give the second */
   DO_LIST,
   DO_INDEX,
   DO_SLICE,
@@ -71,7 +72,10 @@ typedef enum {
   SAY_GRAVITY,
   SAY_BODY,
   SAY_JOINT,
-  SAY_DRAW
+  SAY_DRAW,
+  SAY_INCLUDE,
+  SAY_PART,
+  SAY_USE
 } statement_kind;
 
 enum { NO_NAME = -1, MOST_SUBSCRIPTS = 4 };
@@ -82,9 +86,11 @@ typedef struct {
   int name, subscript_count;
   expression subscripts[MOST_SUBSCRIPTS]; /* sizes, or the indices of a family's member */
   bool is_function, is_guess;
-  int_list arguments; /* of a function */
-  expression left;    /* A of A = B, F of `force F on X`, a loop's first bound */
-  expression value;   /* the main expression; for a body, a call of its name */
+  const token *first;
+  int_list arguments;        /* of a function or a part */
+  LIST(expression) defaults; /* of a part's arguments */
+  expression left;           /* A of A = B, F of `force F on X`, a loop's first bound */
+  expression value;          /* the main expression; for a body, a call of its name */
   expression low, high, period;
   int partner; /* the statement at the other end of a loop */
 } statement;
@@ -107,7 +113,11 @@ _Noreturn void parser_expected(const parser *parser, const char *what); /* after
 
 expression parse_expression(parser *parser);
 expression parse_arguments(parser *parser, int name); /* from `(` to `)`, as a call of `name` */
-void parse_statements(parser *parser, statement_list *out);
+statement parse_statement(parser *parser);            /* one line, without its partner */
+
+/* A block may end in a later text. `open` lists the statements that still wait for their `end`. */
+void parse_statements(parser *parser, statement_list *out, int_list *open);
+void refuse_open_blocks(pool *pool, const statement_list *statements, const int_list *open);
 
 /* A whole text with no keyword. SAY_START reads NAME = EXPR or NAME ~ EXPR, and `name` is then its first word.
  * SAY_CONSTRAINT reads A = B, and SAY_OUTPUT reads one expression, as `left`. */

@@ -8,65 +8,21 @@
 #include "expr/walk.h"
 #include "lang/reader.h"
 #include "lang/table_fit.h"
-#include <dirent.h>
-#include <strings.h>
-#include <sys/stat.h>
 
 typedef struct table_file {
   const char *path; /* as written, after the model's folder */
   csv *csv;
 } table_file;
 
-static void close_folder(void *folder) { closedir(folder); }
-
-/* A model from Windows may have backslashes in a path, and a file's name in another letter case. */
-static const char *find_file(reader *reader, const char *written, place place) {
-  pool *scratch = reader->scratch;
-  struct stat status;
-  char *path = string_format(scratch, "%s", written);
-  if (stat(path, &status) == 0) return path;
-  for (char *at = path; (at = strchr(at, '\\'));) *at = '/';
-  if (stat(path, &status) == 0) return path;
-  const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
-  const char *folder_name = string_copy(scratch, path, name - path);
-  DIR *folder = opendir(*folder_name ? folder_name : ".");
-  if (folder) pool_defer(scratch, close_folder, folder);
-  suggestion near = {.wanted = name};
-  const char *found = NULL;
-  int matches = 0;
-  for (const struct dirent *entry = NULL; folder && (entry = readdir(folder));) {
-    if (entry->d_name[0] != '.') suggest(&near, string_format(scratch, "%s", entry->d_name));
-    if (strcasecmp(entry->d_name, name) != 0) continue;
-    found = string_format(scratch, "%s%s", folder_name, entry->d_name);
-    matches++;
-  }
-  if (matches == 1) return found;
-  fail_at(pool_trap(scratch), CDAE_ERROR_FILE, place, "there is no file %s%s\n%s", written,
-          suggestion_text(scratch, &near),
-          "a path starts at the model's folder, or at the working folder where the model is not a file");
-}
-
-typedef struct {
-  pool *pool;
-  const char *path, *text;
-} file_reading;
-
-static void read_text(void *argument) {
-  file_reading *reading = argument;
-  reading->text = text_read_file(reading->pool, reading->path, LIMIT_TABLE_BYTES);
-}
-
 static csv *open_table(reader *reader, const char *path, place place) {
   for (int i = 0; i < reader->table_files.count; i++)
     if (strcmp(reader->table_files.items[i].path, path) == 0) return reader->table_files.items[i].csv;
 
   mechanism *mechanism = reader->mechanism;
-  file_reading reading = {reader->pool, string_format(mechanism->pool, "%s", find_file(reader, path, place)), NULL};
-  trap *trap = pool_trap(reader->pool);
-  cdae_status status = trap_run(trap, read_text, &reading);
-  if (status) fail_at(trap, status, place, "%s", trap->error.message);
-  PUSH(mechanism->pool, mechanism->data_files, reading.path);
-  PUSH(reader->pool, reader->table_files, (table_file){path, csv_open(reader->pool, reading.path, reading.text)});
+  const char *found = string_format(mechanism->pool, "%s", find_file(reader, path, place));
+  const char *text = read_file(reader->pool, found, LIMIT_TABLE_BYTES, place);
+  PUSH(mechanism->pool, mechanism->data_files, found);
+  PUSH(reader->pool, reader->table_files, (table_file){path, csv_open(reader->pool, found, text)});
   return LAST(reader->table_files).csv;
 }
 
@@ -140,13 +96,11 @@ static void close_period(const reader *reader, csv_curve *points) {
 static measured_column fitted_column(reader *reader, const builtin *function, value name, value column,
                                      const char *against) {
   mechanism *mechanism = reader->mechanism;
-  const char *written = name_text(reader, name.name);
-  const char *folder = *written != '/' && name.place.source ? name.place.source->folder : "";
   measured_column made = {.function = function->name,
-                          .file = written,
+                          .file = name_text(reader, name.name),
                           .column = name_text(reader, column.name),
                           .against = against,
-                          .path = string_format(reader->scratch, "%s%s", folder ? folder : "", written)};
+                          .path = string_path(reader, name)};
   for (int i = 0; i < mechanism->measured.count; i++) {
     const measured_column *old = &mechanism->measured.items[i];
     if (old->function == made.function && old->column == made.column && old->against == against &&
@@ -175,7 +129,7 @@ static measured_column fitted_column(reader *reader, const builtin *function, va
   for (long i = 0; i < term_count; i++)
     if (!isfinite(graph->data.items[made.terms + i] * made.period))
       reader_refuse(reader, column.place, "the column `%s` is too steep or too long to be interpolated", made.column);
-  if (points.warning) warn_once(mechanism, string_format(scratch, "%s %s", written, points.warning));
+  if (points.warning) warn_once(mechanism, string_format(scratch, "%s %s", made.file, points.warning));
   pool_free(scratch);
   PUSH(mechanism->pool, mechanism->measured, made);
   return made;

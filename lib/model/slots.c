@@ -12,24 +12,16 @@ static void extend_name(cdae_model *model, const char *name, int length) {
 
 typedef struct {
   slot slot;
-  int family, index, source;
+  int_list key; /* w[2].rod[3] has: the number of the family w, 2, the number of the family w[2].rod, 3 */
+  int index, source;
 } member;
 
-/* By family, in the order of their first members; then by name, with indices compared as numbers. */
+/* By family, in the order of their first members; then by index; and so on for a family within a member. */
 static int by_family(const void *left, const void *right) {
   const member *a = left;
   const member *b = right;
-  if (a->family != b->family) return a->family - b->family;
-  const char *x = a->slot.name + strcspn(a->slot.name, "[");
-  const char *y = b->slot.name + strcspn(b->slot.name, "[");
-  while (*x == '[' && *y == '[') {
-    char *end = NULL;
-    long i = strtol(x + 1, &end, 10);
-    x = end + 1;
-    long j = strtol(y + 1, &end, 10);
-    y = end + 1;
-    if (i != j) return i < j ? -1 : 1;
-  }
+  for (int i = 0; i < a->key.count && i < b->key.count; i++)
+    if (a->key.items[i] != b->key.items[i]) return a->key.items[i] < b->key.items[i] ? -1 : 1;
   return a->index - b->index;
 }
 
@@ -37,13 +29,23 @@ typedef struct {
   cdae_model *model;
   text name;
   names families;
+  bool gathers; /* the members of a family; else the arrays keep the order of their declarations */
   LIST(member) members;
 } filler;
 
 static void add_member(filler *filler, const char *name, node value, int source) {
-  int family = names_add(&filler->families, name, (int)strcspn(name, "["));
-  PUSH(filler->name.pool, filler->members,
-       (member){{name, value}, 2 * family + (name[strlen(name) - 1] == '\''), filler->members.count, source});
+  member made = {.slot = {name, value}, .index = filler->members.count, .source = source};
+  for (const char *at = name; *at && *at != '\'';) {
+    if (!filler->gathers && strrchr(at, '.')) at = strrchr(at, '.');
+    at += strcspn(at, "[");
+    int family = names_add(&filler->families, name, (int)(at - name));
+    PUSH(filler->name.pool, made.key, 2 * family + (name[strlen(name) - 1] == '\''));
+    for (char *end = NULL; *at == '['; at = end + 1) {
+      int index = (int)strtol(at + 1, &end, 10);
+      PUSH(filler->name.pool, made.key, index);
+    }
+  }
+  PUSH(filler->name.pool, filler->members, made);
 }
 
 /* Adds a slot, and extends the range of each name that covers it: P[2][3]' also belongs to P[2]' and to P'. */
@@ -78,6 +80,8 @@ static void add_group(filler *filler, cdae_group group) {
     add_slot(filler, each->slot.name, 0, each->slot.value, each->source);
   }
   filler->members.count = 0;
+  filler->gathers = false;
+  filler->families = (names){.pool = filler->families.pool};
 }
 
 /* Adds the slots of a body's .rpy or .omega, or of .omega'. `first` is an index among the derived values. */
@@ -120,6 +124,7 @@ static void add_multipliers(filler *filler) {
   cdae_model *model = filler->model;
   const mechanism *mechanism = model->mechanism;
   const constraint *rows = mechanism->constraints.items;
+  filler->gathers = true;
   for (int j = 0, joint = 0; j < model->m; j++) {
     if (!rows[j].hidden) add_member(filler, rows[j].label.name, graph_variable(model->graph, VAR_MULTIPLIER, j), j);
     if (joint < mechanism->joints.count && mechanism->joints.items[joint].row == j)
@@ -171,6 +176,7 @@ void model_make_slots(cdae_model *model, pool *scratch) {
   for (int i = 0; i < mechanism->inputs.count; i++)
     add_member(&filler, mechanism->inputs.items[i].label.name, graph_variable(graph, VAR_INPUT, i), -1);
   add_group(&filler, CDAE_INPUTS);
+  filler.gathers = true;
   for (int i = 0; i < mechanism->outputs.count; i++)
     add_member(&filler, mechanism->outputs.items[i].label.name, mechanism->outputs.items[i].value, -1);
   add_group(&filler, CDAE_OUTPUTS);

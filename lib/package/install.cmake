@@ -12,7 +12,7 @@ if(TARGET cdae-mpi) # a package of its own, so that nobody else needs MPI
   install(TARGETS cdae-mpi COMPONENT mpi)
 endif()
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/cdae" TYPE INCLUDE)
-install(DIRECTORY "${PROJECT_SOURCE_DIR}/models" DESTINATION "${CMAKE_INSTALL_DATADIR}/cdae")
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/models" "${PROJECT_SOURCE_DIR}/parts" DESTINATION "${CMAKE_INSTALL_DATADIR}/cdae")
 add_custom_target(
   cdae_docs ALL
   COMMAND "${CMAKE_COMMAND}" "-DFROM=${PROJECT_SOURCE_DIR}/docs" "-DTO=${CMAKE_CURRENT_BINARY_DIR}/docs" -P

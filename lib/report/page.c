@@ -1,7 +1,7 @@
 #include "report/page.h"
 
+#include "base/embedded.h"
 #include "base/text.h"
-#include "report/embedded.h"
 #include "report/figure/figure.h"
 
 extern const embedded_file page_assets[], page_libraries[]; /* see assets/part.cmake */

@@ -1,4 +1,5 @@
 #include "report/run_page.h"
+#include "report/sources.h"
 
 #include "base/text.h"
 #include "solve/sim.h"
@@ -103,13 +104,14 @@ static void write_statistics(page *page, const cdae_sim *sim) {
   for (int i = 0; cdae_sim_warning(sim, i); i++) page_warning(page, cdae_sim_warning(sim, i));
 }
 
-static void write_text(page *page, const recipe *recipe) {
+static void write_text(page *page, const cdae_model *model) {
+  const recipe *recipe = &model->recipe;
   page_heading(page, "Model");
-  for (int i = 0; i < recipe->texts.count; i++) {
-    const char *whole = recipe->texts.items[i].text;
+  for (int i = 0; model_text(model, i); i++) {
+    const char *whole = model_text(model, i)->text;
     size_t length = strnlen(whole, MOST_TEXT_BYTES);
     while ((whole[length] & 0xC0) == 0x80) length--; /* to a whole character */
-    if (i) page_paragraph(page, string_format(page->pool, "From %s:", recipe->texts.items[i].name));
+    if (i) page_paragraph(page, string_format(page->pool, "From %s:", model_text(model, i)->name));
     page_code(page, string_copy(page->pool, whole, (long)length));
     if (whole[length]) page_paragraph(page, "The rest of the text is left out.");
   }
@@ -139,6 +141,6 @@ const char *run_page_write(const run_page *run, FILE *out, const char *title, co
   write_statistics(&page, run->sim);
   page_heading(&page, "Equations");
   page_equations(&page, typeset_model(run->pool, model));
-  write_text(&page, &model->recipe);
+  write_text(&page, model);
   return page_close(&page, word_count, words);
 }

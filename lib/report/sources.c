@@ -37,15 +37,20 @@ void text_named_paths(const cdae_model *model, const char *text, names *paths) {
   add_paths(text, model->recipe.texts.items[0].folder, paths);
 }
 
+const source *model_text(const cdae_model *model, int index) {
+  int included = index - model->recipe.texts.count;
+  if (included < 0) return &model->recipe.texts.items[index];
+  return included < model->scope->included.count ? model->scope->included.items[included] : NULL;
+}
+
 void model_named_paths(const cdae_model *model, names *paths) {
-  const source_list *texts = &model->recipe.texts;
-  for (int i = 0; i < texts->count; i++) add_paths(texts->items[i].text, texts->items[i].folder, paths);
+  for (int i = 0; model_text(model, i); i++) add_paths(model_text(model, i)->text, model_text(model, i)->folder, paths);
 }
 
 const char *model_bare_text(pool *owner, const cdae_model *model) {
   text bare = {.pool = owner};
-  for (int i = 0; i < model->recipe.texts.count; i++) {
-    const source *each = &model->recipe.texts.items[i];
+  for (int i = 0; model_text(model, i); i++) {
+    const source *each = model_text(model, i);
     pool *scratch = pool_child(owner);
     bool ended = true;
     for (const token *at = tokenize(scratch, &(names){.pool = scratch}, each); at->kind != TOKEN_END; at++) {

@@ -3,7 +3,10 @@
 #define CDAE_REPORT_SOURCES_H
 
 #include "base/names.h"
-#include <cdae/cdae.h>
+#include "base/place.h"
+
+/* The texts that were given, and then the files that they included. NULL after the last. */
+const source *model_text(const cdae_model *model, int index);
 
 /* These add every string in quotes to `paths`, as the path that a table would read. That is more than the model has
  * read: a constant may rule a branch out. `text` is given after the model's own, as a flag is. */

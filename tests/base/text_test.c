@@ -125,7 +125,7 @@ Test(text, suggestions_are_near_misses_only) {
 }
 
 static void fail_at_mark(pool *pool, void *text) {
-  source file = {"a.cdae", text, ""};
+  source file = {.name = "a.cdae", .text = text, .folder = ""};
   fail_at(pool_trap(pool), CDAE_ERROR_MODEL, (place){&file, (int)strcspn(text, "?")}, "cause\nfix");
 }
 

@@ -25,6 +25,7 @@ static XXH64_hash_t hash_text(const char *text, XXH64_hash_t seed) { return XXH6
 static XXH64_hash_t hash_data(const request *request) {
   XXH64_hash_t hash = 0;
   for (int i = 0; i < request->data_files.count; i++) {
+    if (request->data_files.items[i].is_included) continue; /* it counts as the model's text */
     FILE *file = fopen(request->data_files.items[i].path, "re");
     char block[8192];
     for (size_t size = 0; file && (size = fread(block, 1, sizeof block, file));) hash = XXH64(block, size, hash);

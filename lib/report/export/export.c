@@ -1,6 +1,6 @@
 #include "report/export/export.h"
 
-#include "report/embedded.h"
+#include "base/embedded.h"
 #include "report/export/parts.h"
 
 extern const embedded_file export_assets[];

@@ -32,7 +32,9 @@ static void add_tracks(cdae_model *model, string_list tracks, inversion *made) {
   source_list *texts = &model->recipe.texts;
   for (int i = 0; i < tracks.count; i++)
     PUSH(model->pool, *texts,
-         (source){"<track>", string_format(model->pool, "constraint %s", tracks.items[i]), model->scope->folder});
+         (source){.name = "<track>",
+                  .text = string_format(model->pool, "constraint %s", tracks.items[i]),
+                  .folder = model->scope->folder});
   int first = mechanism->constraints.count;
   read_recipe(model->scope, &(recipe){.texts = {texts->items + texts->count - tracks.count, tracks.count, 0}});
   int count = mechanism->constraints.count;

@@ -1,6 +1,6 @@
 /* Files that the build puts into the program; see cdae_embed in lib/embed.cmake. */
-#ifndef CDAE_REPORT_EMBEDDED_H
-#define CDAE_REPORT_EMBEDDED_H
+#ifndef CDAE_BASE_EMBEDDED_H
+#define CDAE_BASE_EMBEDDED_H
 
 #include <string.h>
 
