@@ -28,7 +28,8 @@ const flag solver_flags[] = {
     {"--engine", "E", "auto (default), native or interpret; all give the same bits"},
     {0}};
 
-const flag column_flags[] = {{"--columns", "A,B", "only these columns; an array's name selects all its entries"}, {0}};
+const flag column_flags[] = {
+    {"--columns", "A,B", "only these columns; the name of an array or a use selects all that it holds"}, {0}};
 
 static void free_builder(void *builder) { cdae_builder_free(builder); }
 static void free_model(void *model) { cdae_model_free(model); }
@@ -122,6 +123,22 @@ static _Noreturn void refuse_column(request *request, const cdae_model *model, c
   fail(request->trap, CDAE_ERROR_USAGE, "the model has no column `%s`%s", name, suggestion_text(request->pool, &near));
 }
 
+/* The slots of a name. That of a use, a body or a joint, or of a family of them, stands for all the columns under it.
+ */
+static int_list slots_named(request *request, const cdae_model *model, const char *name) {
+  int_list slots = {0};
+  int first = cdae_model_find(model, name);
+  for (int i = 0; first >= 0 && i < cdae_model_size(model, name); i++) PUSH(request->pool, slots, first + i);
+  size_t length = strlen(name);
+  for (int slot = 0; first < 0 && slot < cdae_model_count(model, CDAE_COLUMNS); slot++) {
+    const char *whole = cdae_model_name(model, slot);
+    if (strncmp(whole, name, length) == 0 && (whole[length] == '.' || whole[length] == '['))
+      PUSH(request->pool, slots, slot);
+  }
+  if (slots.count == 0) refuse_column(request, model, name);
+  return slots;
+}
+
 int_list session_columns(request *request, const cdae_model *model) {
   const char *wanted = flag_value(request, "--columns");
   int_list slots = {0};
@@ -130,11 +147,10 @@ int_list session_columns(request *request, const cdae_model *model) {
   word_list names = wanted ? split_list(request->pool, wanted) : (word_list){0};
   bool *taken = NEW(request->pool, bool, cdae_model_count(model, CDAE_SLOTS));
   for (int i = 0; i < names.count; i++) {
-    int first = cdae_model_find(model, names.items[i]);
-    if (first < 0) refuse_column(request, model, names.items[i]);
-    for (int slot = first, end = first + cdae_model_size(model, names.items[i]); slot < end; slot++) {
-      if (slot && !taken[slot]) PUSH(request->pool, slots, slot);
-      taken[slot] = true;
+    int_list named = slots_named(request, model, names.items[i]);
+    for (const int *slot = named.items; slot < END_OF(named); slot++) {
+      if (*slot && !taken[*slot]) PUSH(request->pool, slots, *slot);
+      taken[*slot] = true;
     }
   }
   return slots;

@@ -9,13 +9,17 @@ static int spelt_name(reader *reader, expression left) {
   if (left.code[0].action != DO_NAME) return NO_NAME;
   int name = left.code[0].name;
   for (const instruction *in = left.code + 1, *end = left.code + left.length; in < end; in++) {
-    if (in->action == DO_MEMBER)
+    if (in->action == DO_MEMBER) {
       name = name_of(reader,
                      string_format(reader->scratch, "%s.%s", name_text(reader, name), name_text(reader, in->name)));
-    else if (in->action == DO_NUMBER && in + 1 < end && in[1].action == DO_INDEX && in->number <= LARGEST_INDEX)
-      name = name_with_index(reader, name, (int)in++->number);
-    else
+      continue;
+    }
+    const instruction *number = in++;
+    bool is_negative = in < end && in->action == DO_NEGATE;
+    in += is_negative;
+    if (number->action != DO_NUMBER || in == end || in->action != DO_INDEX || number->number > LARGEST_INDEX)
       return NO_NAME;
+    name = name_with_index(reader, name, (int)(is_negative ? -number->number : number->number));
   }
   return name;
 }

@@ -120,6 +120,10 @@ static const symbol *named_member(reader *reader, const instruction *in, value w
     reader_refuse(reader, in->place,
                   "only bodies, joints and parts have members such as `.%s`\nentries are indexed from 1, as in p[1]",
                   word);
+  const symbol *owner = symbol_find(reader, whole.name);
+  if (owner && owner->lowest <= owner->highest)
+    reader_refuse(reader, in->place, "`%s` is a family; name one member, as in %s[%d].%s",
+                  name_text(reader, whole.name), name_text(reader, whole.name), owner->lowest, word);
   const char *name = string_format(reader->scratch, "%s.%s", name_text(reader, whole.name), word);
   const symbol *found = find_member(reader, whole, name_of(reader, name));
   if (in->action == DO_MEMBER && found->argument_count >= 0)

@@ -55,7 +55,9 @@ static const symbol *own_symbol(const reader *reader, const passage *use, int na
 /* Sets `late` if it passes over a symbol that was declared too late to be seen. */
 static const symbol *look_up(const reader *reader, int name, place place, const symbol **late) {
   int horizon = INT_MAX;
-  for (const passage *use = reader->passage; is_use(use); horizon = use->horizon, use = use->home) {
+  /* The value that --set gives to a part's `const` is read within the use, but is written outside it. */
+  const passage *innermost = place.source && place.source->use ? reader->passage : NULL;
+  for (const passage *use = innermost; is_use(use); horizon = use->horizon, use = use->home) {
     const symbol *found = own_symbol(reader, use, name);
     if (found && found->order < horizon) return found;
     if (found) *late = found;
@@ -83,6 +85,14 @@ void refuse_out_of_sight(reader *reader, int name, place place) {
                                          : "declare it before the part, or pass it as an argument");
   if (symbol_seen(reader, name_of_part(reader, name), place))
     reader_refuse(reader, place, "`%s` is a part, not a value\nas in: use x = %s(...)", text, text);
+  for (int other = 0; other < reader->scope->symbols.count && !is_use(reader->passage); other++) {
+    const symbol *each = symbol_find(reader, other);
+    const char *whole = name_text(reader, other), *last = strrchr(whole, '.');
+    if (each && each->place.source && each->place.source->use && each->kind <= SAY_OUTPUT && !each->is_argument &&
+        last && strcmp(last + 1, text) == 0)
+      reader_refuse(reader, place, "`%s` is not declared\noutside a part, its names follow that of the use, as in %s",
+                    text, whole);
+  }
 }
 
 /* `param k = k` makes a parameter of an argument. Any other second declaration would drop what the use has passed. */

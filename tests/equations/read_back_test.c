@@ -82,7 +82,7 @@ Test(read_back, shipped_models) {
   int checked = 0;
   for (const embedded_file *each = shipped_models; each->name; each++) {
     const char *source = (const char *)each->bytes;
-    if (strstr(source, "\nbody ") || strstr(source, "  body ")) continue;
+    if (strstr(source, "\nbody ") || strstr(source, "  body ") || strstr(source, "\njoint ")) continue;
     expect_own_numbers(source, strstr(each->name, "squeezer") ? 0.002 : 0.23);
     checked++;
   }

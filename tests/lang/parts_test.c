@@ -91,6 +91,8 @@ Test(parts, mistakes) {
   expect_refusal("part p()\nlet f(x) = x\nlet s = 1\nend\nuse u = p()\nlet a = u.f", 6, "needs its arguments");
   expect_refusal("part p()\nlet s = 1\nend\nuse u = p()\nlet a = u.s(2)", 5, "not a function");
   expect_refusal("part p()\nlet s = 1\nend\nuse u = p()\nlet a = u.z", 5, "`u` has .s");
+  expect_refusal("part p()\nlet s = 1\nend\nuse u[3] = p()\nlet a = u.s", 5, "as in u[3].s");
+  expect_refusal("part p()\nlet s = 1\nend\nuse u[3] = p()\nlet a = s", 5, "as in u[3].s");
   expect_refusal("part p()\ncoord x", 1, "this `part` has no `end`");
   expect_refusal("for k in 1:2\npart p()\nend\nend", 2, "cannot be defined inside `for`");
   expect_refusal("include \"cdae/none.cdae\"", 1, "spring.cdae");
