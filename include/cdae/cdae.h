@@ -71,7 +71,8 @@ typedef enum {
   CDAE_OUTPUTS = 6,
   CDAE_ACCELERATIONS = 7,
   CDAE_PARAMETERS = 8,
-  CDAE_SLOTS = 9
+  CDAE_SLOTS = 9,
+  CDAE_DISCRETES = 10
 } cdae_group;
 
 CDAE_API int cdae_model_first(const cdae_model *model, cdae_group group);
@@ -114,6 +115,21 @@ CDAE_API cdae_status cdae_sim_verify(cdae_sim *sim, double until, double every, 
  * the sim, which is in the middle of its work; a row callback may. */
 typedef int (*cdae_monitor)(void *user, double t);
 CDAE_API void cdae_sim_monitor(cdae_sim *sim, cdae_monitor monitor, void *user);
+
+/* Something that happened at an instant (docs/events.md). The strings last as long as the model. */
+typedef struct {
+  double t;
+  const char *kind; /* "when", "tick", "impact", "close", "open", "stick" or "slip" */
+  const char *name; /* of the constraint or the friction; NULL for a `when` */
+  const char *file;
+  int line;
+  double impulse; /* with the sign of the multiplier; its length, for friction on a vector */
+} cdae_event;
+
+/* Gets each event as an advance passes it, and cancels by returning anything but 0. It must not call into the sim.
+ * NULL removes it. */
+typedef int (*cdae_event_callback)(void *user, const cdae_event *event);
+CDAE_API void cdae_sim_events(cdae_sim *sim, cdae_event_callback callback, void *user);
 
 /* Replaces the law of an input, or of an array of them; NULL gives the model's law back. It must not call into the sim,
  * and may be called at any time, in any order. `within` and `every` stay. */

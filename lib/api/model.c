@@ -157,7 +157,7 @@ cdae_model *cdae_model_parse(const char *text, cdae_error *error) {
 void cdae_model_free(cdae_model *model) { model_free(model); }
 
 static slot_range group_of(const cdae_model *model, cdae_group group) {
-  return model && (unsigned)group <= CDAE_SLOTS ? model->groups[group] : (slot_range){-1, 0};
+  return model && (unsigned)group <= CDAE_DISCRETES ? model->groups[group] : (slot_range){-1, 0};
 }
 
 int cdae_model_first(const cdae_model *model, cdae_group group) { return group_of(model, group).first; }

@@ -128,3 +128,7 @@ cdae_status cdae_sim_run(cdae_sim *sim, double until, double every, cdae_row_cal
 void cdae_sim_monitor(cdae_sim *sim, cdae_monitor monitor, void *user) {
   if (sim) sim_monitor(sim, monitor, user);
 }
+
+void cdae_sim_events(cdae_sim *sim, cdae_event_callback callback, void *user) {
+  if (sim) sim_listen(sim, callback, user);
+}

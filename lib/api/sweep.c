@@ -126,7 +126,7 @@ cdae_status cdae_sweep_values(cdae_sweep *sweep, size_t skip, double *values, si
   if (!values || count != (size_t)sweep->ok_field - 1 || skip >= (size_t)sweep->runs)
     return error_set(sim_error(sweep->nominal), CDAE_ERROR_USAGE, "the sweep has %ld runs of %d varied values each",
                      sweep->runs, sweep->ok_field - 1);
-  variations_draw(&sweep->variations, sweep->seed, (long)skip, values);
+  variations_draw(&sweep->variations, sim_options(sweep->nominal)->seed, (long)skip, values);
   return CDAE_OK;
 }
 

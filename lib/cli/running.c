@@ -1,10 +1,12 @@
 #include "cli/running.h"
 
+#include "base/text.h"
 #include "cli/progress.h"
 #include "cli/rows.h"
 #include "cli/session.h"
 #include "cli/verify.h"
 #include "cli/views.h"
+#include "report/events.h"
 #include "report/stats.h"
 #include "report/summary.h"
 #include <math.h>
@@ -26,6 +28,7 @@ typedef struct {
   verification verification;
   cdae_status status;
   int warnings; /* printed */
+  event_list events;
 } run;
 
 static int take_row(void *user, const double *row) {
@@ -40,6 +43,7 @@ static void write_outcome(json *json, void *user) {
   const run *run = user;
   json_bool(json, "ok", run->status == CDAE_OK);
   if (run->status) json_string(json, "reason", cdae_sim_error(run->sim)->message);
+  events_write(json, &run->events);
   json_open(json, "stats", '{');
   stats_write(json, run->sim);
   verification_write(json, &run->verification);
@@ -106,6 +110,8 @@ void run_and_report(request *request, const cdae_model *model) {
   run.views = views_start(request, model, run.sim, slots, outputs);
   for (int i = 0; i < outputs.count; i++)
     run.rows_on_screen |= outputs.items[i]->format != FORMAT_TEXT && isatty(fileno(outputs.items[i]->stream));
+  for (int i = 0; i < outputs.count; i++)
+    if (outputs.items[i]->format & (FORMAT_JSON | FORMAT_HTML)) events_collect(&run.events, request->pool, run.sim);
   run.progress = progress_start(request);
   progress_watch(run.progress, run.sim, run.until);
 
@@ -113,6 +119,9 @@ void run_and_report(request *request, const cdae_model *model) {
   if (!flag_given(request, "--summary")) run.status = cdae_sim_run(run.sim, run.until, every, take_row, &run);
   progress_clear(run.progress);
   session_print_warnings(request, run.sim, &run.warnings);
+  cdae_sim_events(run.sim, NULL, NULL);
+  if (run.events.left_out)
+    session_warn(request, string_format(request->pool, "%ld more events are not listed", run.events.left_out));
   if (run.rows.count) views_write(&run.views, run.status ? cdae_sim_error(run.sim)->message : NULL);
   if (run.status == CDAE_OK && flag_given(request, "--verify"))
     run.status = verify_and_tell(request, run.sim, run.until, every, &run.verification);

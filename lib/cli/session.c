@@ -25,6 +25,7 @@ const flag solver_flags[] = {
     {"--step", "H", "a fixed step, for rk"},
     {"--max-step", "H", "the longest step"},
     {"--formulation", "F", "of bodies: auto (default), in joint coordinates where that is faster, or absolute"},
+    {"--seed", "S", "of noise(), and of a sweep's random draws (default: 0)"},
     {"--engine", "E", "auto (default), native or interpret; all give the same bits"},
     {0}};
 

@@ -68,7 +68,7 @@ tangent *tangent_new(pool *pool, graph *graph, unsigned mask) {
 }
 
 tangent *tangent_in_time(pool *pool, graph *graph, bool with_accelerations) {
-  tangent *made = tangent_new(pool, graph, ON_CHANGING & ~(ON(VAR_MODE) | ON(VAR_HELD)));
+  tangent *made = tangent_new(pool, graph, ON_CHANGING & ~(ON(VAR_MODE) | ON_HELD));
   made->in_time = true;
   made->with_accelerations = with_accelerations;
   return made;

@@ -26,6 +26,8 @@ typedef enum {
   VAR_SETTING,   /* a number of the solver's that changes as rarely as a parameter */
   VAR_MODE,      /* the frozen value of a switch */
   VAR_HELD,      /* constant between restarts, unless a callback gives it */
+  VAR_DISCRETE,  /* constant between events */
+  VAR_DRAW,      /* the next number of a use of noise() */
   VAR_WORK,      /* whatever else one kernel needs */
   VAR_UNDEFINED, /* a derivative that the model does not give; its index is the kind that was differentiated */
   VAR_KINDS
@@ -37,6 +39,7 @@ enum { ON_SWITCH = ON(VAR_KINDS), ON_ANYTHING = 2 * ON_SWITCH - 1, ON_FIXED = ON
 enum { ON_MOVING = ON(VAR_TIME) | ON(VAR_COORDINATE) | ON(VAR_RATE) | ON(VAR_STATE) | ON(VAR_MOTION) };
 enum { ON_RESULTS = ON(VAR_ACCELERATION) | ON(VAR_MULTIPLIER) | ON(VAR_FOUND), ON_VARYING = ON_MOVING | ON_RESULTS };
 enum { ON_CHANGING = (ON_SWITCH - 1) & ~ON_FIXED };
+enum { ON_HELD = ON(VAR_HELD) | ON(VAR_DISCRETE) | ON(VAR_DRAW) }; /* these change only at a restart */
 
 typedef struct {
   node a, b; /* operands (b = a if there is one); a variable's kind and index; the bits of a constant */

@@ -56,6 +56,7 @@ void apply_assignment(reader *reader, const statement *assignment) {
   const symbol *named = symbol_find(reader, assignment->name);
   if (!named) refuse_unknown_name(reader, assignment->name, assignment->place, false);
   value target = evaluate_array(reader, assignment->left);
+  reader->takes_noise = all_of_kind(reader, target, VAR_INPUT);
   value given = evaluate_array(reader, assignment->value);
   if (target.member) named = target.member;
   const char *name = name_text(reader, named->name);

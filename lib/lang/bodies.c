@@ -29,7 +29,7 @@ static const signature of_joint[] = {
 
 static value as_fixed(reader *reader, value v, const char *what) {
   v = as_array(reader, v);
-  forbid(reader, v, ON_CHANGING, string_format(reader->scratch, "in %s, which is given in the pose as built", what));
+  forbid_changing(reader, v, string_format(reader->scratch, "in %s, which is given in the pose as built", what));
   for (int i = 0; i < value_count(v); i++) {
     node n = value_at(v, i);
     if (graph_is_constant(reader->graph, n) && !isfinite(graph_value(reader->graph, n)))
@@ -46,7 +46,10 @@ static triple as_triple(reader *reader, value v, const char *what) {
 }
 
 static triple as_fixed_triple(reader *reader, value v, const char *what) {
-  return as_triple(reader, as_fixed(reader, v, what), what);
+  triple made = as_triple(reader, as_fixed(reader, v, what), what);
+  for (int i = 0; i < 3; i++)
+    reader->mechanism->has_discrete_geometry |= graph_depends(reader->graph, made.at[i], ON(VAR_DISCRETE));
+  return made;
 }
 
 static matrix3 as_matrix(reader *reader, value v, const char *wanted) {

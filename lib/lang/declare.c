@@ -46,6 +46,7 @@ static value declare_variables(reader *reader, const statement *statement, value
              kind == VAR_PARAMETER    ? "parameters"
              : kind == VAR_COORDINATE ? "coordinates"
              : kind == VAR_INPUT      ? "inputs"
+             : kind == VAR_DISCRETE   ? "discrete values"
                                       : "states");
   value made = value_like(reader, shape);
   for (int i = 0; i < value_count(made); i++)
@@ -100,11 +101,23 @@ static void declare_state(reader *reader, const statement *statement) {
   set_start(reader, made, start, false);
 }
 
+static void declare_discrete(reader *reader, const statement *statement) {
+  mechanism *mechanism = reader->mechanism;
+  value start = sized_value(reader, statement);
+  value made = declare_variables(reader, statement, start, VAR_DISCRETE, mechanism->discretes.count);
+  for (int i = 0; i < value_count(made); i++)
+    PUSH(mechanism->pool, mechanism->discretes, (discrete_value){.label = label_of(reader, statement, made, i)});
+  set_start(reader, made, start, false);
+}
+
 void set_law(reader *reader, value target, value law) {
   law = as_shape(reader, law, target, "the input");
   forbid(reader, law, ON_RESULTS, "in an input's law");
-  for (int i = 0; i < value_count(target); i++)
-    reader->mechanism->inputs.items[graph_at(reader->graph, value_at(target, i)).b].law = value_at(law, i);
+  for (int i = 0; i < value_count(target); i++) {
+    input *each = &reader->mechanism->inputs.items[graph_at(reader->graph, value_at(target, i)).b];
+    each->law = value_at(law, i);
+    if (each->period == NO_NODE) refuse_noise(reader, law);
+  }
 }
 
 static value input_tail(reader *reader, expression expression, value shape, unsigned forbidden, const char *where) {
@@ -117,9 +130,11 @@ static value input_tail(reader *reader, expression expression, value shape, unsi
 static void declare_input(reader *reader, const statement *statement) {
   mechanism *mechanism = reader->mechanism;
   value law = sized_value(reader, statement);
+  reader->takes_noise = false;
   value low = input_tail(reader, statement->low, law, ON_RESULTS, "in a limit");
   value high = input_tail(reader, statement->high, law, ON_RESULTS, "in a limit");
-  value period = input_tail(reader, statement->period, law, ON_CHANGING, "in a sampling period");
+  value period = input_tail(reader, statement->period, law, 0, "");
+  if (statement->period.length) forbid_changing(reader, period, "in a sampling period");
   value made = declare_variables(reader, statement, law, VAR_INPUT, mechanism->inputs.count);
   for (int i = 0; i < value_count(made); i++)
     PUSH(mechanism->pool, mechanism->inputs,
@@ -175,6 +190,7 @@ void declare(reader *reader, const statement *statement) {
   case SAY_CONST: declare_constant(reader, statement); break;
   case SAY_PARAM: declare_parameter(reader, statement); break;
   case SAY_COORD: declare_coordinate(reader, statement); break;
+  case SAY_DISCRETE: declare_discrete(reader, statement); break;
   case SAY_INPUT: declare_input(reader, statement); break;
   case SAY_LET: declare_name(reader, statement); break;
   case SAY_OUTPUT: declare_output(reader, statement); break;

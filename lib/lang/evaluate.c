@@ -9,7 +9,8 @@ typedef struct frame {
   place call;
 } frame;
 
-static const builtin *const builtin_lists[] = {scalar_builtins, matrix_builtins, table_builtins, body_builtins};
+static const builtin *const builtin_lists[] = {scalar_builtins, matrix_builtins, table_builtins, body_builtins,
+                                               event_builtins};
 
 const builtin *builtin_find(const char *name) {
   for (int i = 0; i < COUNT_OF(builtin_lists); i++)
@@ -247,6 +248,8 @@ static void run_program(reader *reader, expression expression) {
     reader->frames.count--;
   }
   reader->place = expression.place;
+  for (int i = 0; i < reader->stack.count && reader->mechanism->draws.count && !reader->takes_noise; i++)
+    refuse_noise(reader, reader->stack.items[i]);
 }
 
 value evaluate(reader *reader, expression expression) {

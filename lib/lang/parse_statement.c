@@ -87,22 +87,32 @@ static bool has_label(const token *at) {
 
 static void read_equation(parser *parser, statement *out) {
   out->left = parse_expression(parser);
-  action last = out->left.code[out->left.length - 1].action;
-  if (out->kind == SAY_CONSTRAINT && last >= DO_LESS && last <= DO_AT_LEAST && parser->at->kind != '=')
-    fail_at(pool_trap(parser->pool), CDAE_ERROR_MODEL, out->left.code[out->left.length - 1].place,
-            "a constraint is an equation, and cannot be an inequality\n"
-            "for a stop, write a stiff spring that acts on one side: potential k/2*max(x - 1, 0)^2");
+  instruction last = out->left.code[out->left.length - 1];
+  if (out->kind == SAY_CONSTRAINT && last.action >= DO_LESS && last.action <= DO_AT_LEAST && parser->at->kind != '=') {
+    out->side = last.action == DO_LESS || last.action == DO_AT_MOST ? -1 : 1;
+    if (last.action == DO_AT_MOST || last.action == DO_AT_LEAST) return;
+    fail_at(pool_trap(parser->pool), CDAE_ERROR_MODEL, last.place,
+            "a one-sided constraint lets its two sides touch\nwrite `%c=`", out->side < 0 ? '<' : '>');
+  }
   out->is_guess = out->kind == SAY_START && accept(parser, '~');
   if (!out->is_guess) expect(parser, '=', out->kind == SAY_START ? "`=` or `~`" : "`=`");
   out->value = parse_expression(parser);
 }
 
+static void read_label(parser *parser, statement *out) {
+  if (!has_label(parser->at)) return;
+  read_name(parser, out);
+  expect(parser, ':', "`:`");
+}
+
 static void read_constraint(parser *parser, statement *out) {
-  if (has_label(parser->at)) {
-    read_name(parser, out);
-    expect(parser, ':', "`:`");
-  }
+  read_label(parser, out);
   read_equation(parser, out);
+  if (!out->side && parser_sees_word(parser, "bounce"))
+    parser_refuse(parser, parser->at, "only a one-sided constraint, with `>=` or `<=`, can bounce");
+  if (accept_word(parser, "bounce")) out->bounce = parse_expression(parser);
+  if (accept_word(parser, "while")) out->condition = parse_expression(parser);
+  if (parser_sees_word(parser, "bounce")) parser_refuse(parser, parser->at, "`bounce` comes before `while`");
 }
 
 static void read_loop(parser *parser, statement *out) {
@@ -125,6 +135,23 @@ static void read_force(parser *parser, statement *out) {
   out->left = parse_expression(parser);
   expect_word(parser, "on");
   out->value = parse_expression(parser);
+}
+
+static void read_friction(parser *parser, statement *out) {
+  read_label(parser, out);
+  read_force(parser, out);
+  if (accept_word(parser, "static")) out->static_limit = parse_expression(parser);
+}
+
+/* `every` may also be the model's own name, as in `when every > 1`. */
+static void read_when(parser *parser, statement *out) {
+  int next = parser_sees_word(parser, "every") ? parser->at[1].kind : 0;
+  bool is_clock = next == TOKEN_NAME || next == TOKEN_NUMBER || next == '(' || next == TOKEN_LINE;
+  parser->at += is_clock;
+  *(is_clock ? &out->period : &out->condition) = parse_expression(parser);
+  if (parser->at->kind == '=')
+    parser_refuse(parser, parser->at,
+                  "a condition compares with `<`, `<=`, `>` or `>=`\nfor a time, write: when t >= 1");
 }
 
 static void read_stop(parser *parser, statement *out) {
@@ -169,6 +196,7 @@ static const struct {
                 [SAY_COORD] = {"coord", read_unknown},
                 [SAY_INPUT] = {"input", read_unknown},
                 [SAY_STATE] = {"state", read_unknown},
+                [SAY_DISCRETE] = {"discrete", read_unknown},
                 [SAY_MOTION] = {"motion", read_unknown},
                 [SAY_LET] = {"let", read_definition},
                 [SAY_OUTPUT] = {"output", read_definition},
@@ -179,6 +207,9 @@ static const struct {
                 [SAY_POTENTIAL] = {"potential", read_value},
                 [SAY_DISSIPATION] = {"dissipation", read_value},
                 [SAY_FORCE] = {"force", read_force},
+                [SAY_FRICTION] = {"friction", read_friction},
+                [SAY_SET] = {"set", read_equation},
+                [SAY_WHEN] = {"when", read_when},
                 [SAY_FOR] = {"for", read_loop},
                 [SAY_END] = {"end", NULL},
                 [SAY_DURATION] = {"duration", read_value},
@@ -218,12 +249,12 @@ static void pair_loops(parser *parser, statement_list *out, int_list *open) {
     fail_at(trap, CDAE_ERROR_MODEL, last->place,
             "a part cannot be defined inside `%s`\ndefine it before, and `use` it here",
             keyword_of(&out->items[LAST(*open)]));
-  if (last->kind == SAY_FOR || last->kind == SAY_PART) {
+  if (last->kind == SAY_FOR || last->kind == SAY_PART || last->kind == SAY_WHEN) {
     if (open->count == LIMIT_NESTING)
       fail_at(trap, CDAE_ERROR_LIMIT, last->place, "loops nest deeper than the limit of %d", LIMIT_NESTING);
     PUSH(parser->pool, *open, index);
   } else if (last->kind == SAY_END) {
-    if (open->count == 0) fail_at(trap, CDAE_ERROR_MODEL, last->place, "this `end` has no `for` or `part`");
+    if (open->count == 0) fail_at(trap, CDAE_ERROR_MODEL, last->place, "this `end` has no `for`, `when` or `part`");
     last->partner = open->items[--open->count];
     out->items[last->partner].partner = index;
   }
@@ -260,6 +291,9 @@ statement parse_alone(parser *parser, statement_kind kind) {
     made.left = parse_expression(parser);
   else
     read_equation(parser, &made);
+  if (made.side)
+    fail_at(pool_trap(parser->pool), CDAE_ERROR_MODEL, made.left.code[made.left.length - 1].place,
+            "this must be an equation, and cannot be an inequality");
   while (parser->at->kind != TOKEN_END) expect(parser, TOKEN_LINE, "an operator or the end");
   return made;
 }

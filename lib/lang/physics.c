@@ -23,7 +23,7 @@ static start_value start_of(const reader *reader, node_record variable) {
  * own start, as given so far, and `t` by 0. */
 static value at_start(reader *reader, value start, bool is_guess) {
   graph *graph = reader->graph;
-  forbid(reader, start, ON_CHANGING & ~(unsigned)ON_MOVING, "in a start");
+  forbid(reader, start, ON_CHANGING & ~(ON_MOVING | ON(VAR_DISCRETE)), "in a start");
   value made = value_like(reader, start);
   for (int i = 0; i < value_count(start); i++) {
     node n = value_at(start, i);
@@ -69,12 +69,13 @@ void set_start(reader *reader, value target, value start, bool is_guess) {
     case VAR_RATE: mechanism->coordinates.items[variable.b].rate = given; break;
     case VAR_STATE: mechanism->states.items[variable.b].start = given.value; break;
     case VAR_MOTION: mechanism->motions.items[variable.b].start = given.value; break;
+    case VAR_DISCRETE: mechanism->discretes.items[variable.b].start = given.value; break;
     case VAR_STATE_RATE:
       reader_refuse(reader, target.place, "the rate of the state `%s` has no start: its `rate` statement gives it",
                     mechanism->states.items[variable.b].label.name);
     default:
       reader_refuse(
-          reader, target.place, "only a coordinate, a rate, a state or a motion has a start%s",
+          reader, target.place, "only a coordinate, a rate, a state, a motion or a discrete value has a start%s",
           mechanism->bodies.count
               ? "\na body takes .pos, .rpy, .pos' and .omega; a joint takes its angles and slides, and their rates"
               : "");
@@ -158,28 +159,26 @@ static bool is_never_negative(graph *graph, node n) {
          (graph_op(graph, n) == OP_NORM || graph_op(graph, expr_unary(graph, OP_SQRT, n)) == OP_NORM);
 }
 
-static void add_constraint(reader *reader, const statement *statement) {
+int add_rows(reader *reader, const statement *statement, value rows, const char *stem, int *unnamed) {
   mechanism *mechanism = reader->mechanism;
   graph *graph = reader->graph;
-  value left = evaluate_array(reader, statement->left);
-  value rows = value_operate(reader, DO_SUBTRACT, left, evaluate_array(reader, statement->value));
-  rows.place = left.place;
-  forbid(reader, rows, ON_RESULTS | ON_SIGNALS, "in a constraint");
+  bool is_friction = statement->kind == SAY_FRICTION;
+  forbid(reader, rows, ON_RESULTS | ON_SIGNALS, is_friction ? "in the rate that friction acts on" : "in a constraint");
   if ((long)mechanism->constraints.count + value_count(rows) > LIMIT_UNKNOWNS)
     fail_at(pool_trap(reader->pool), CDAE_ERROR_LIMIT, statement->place, "the constraints pass the limit of %d rows",
             LIMIT_UNKNOWNS);
   int name = statement->name == NO_NAME
-                 ? name_of(reader, string_format(reader->scratch, "system.c%d", ++reader->scope->unnamed_constraints))
+                 ? name_of(reader, string_format(reader->scratch, "system.%s%d", stem, ++*unnamed))
                  : symbol_member_name(reader, statement);
   value multipliers = value_like(reader, rows);
   for (int i = 0; i < value_count(rows); i++) {
     constraint row = {entry_label(reader, name, rows, i, statement->place), value_at(rows, i),
-                      graph_depends(graph, value_at(rows, i), ON(VAR_RATE)) ? ROW_NONHOLONOMIC : ROW_HOLONOMIC,
+                      is_friction || graph_depends(graph, value_at(rows, i), ON(VAR_RATE)) ? ROW_NONHOLONOMIC
+                                                                                           : ROW_HOLONOMIC,
                       .inner = false};
-    if (row.kind == ROW_NONHOLONOMIC && !check_rate_factors(reader, row.value, rows.place, 0, ""))
-      reader_refuse(reader, rows.place,
-                    "the constraint `%s` is not linear in the rates, so its force has no defined direction",
-                    row.label.name);
+    if (graph_depends(graph, row.value, ON(VAR_RATE)) && !check_rate_factors(reader, row.value, rows.place, 0, ""))
+      reader_refuse(reader, rows.place, "the %s `%s` is not linear in the rates, so its force has no defined direction",
+                    is_friction ? "slip of" : "constraint", row.label.name);
     if (is_never_negative(graph, row.value))
       reader_refuse(reader, rows.place,
                     "the constraint `%s` sets a square or a length to 0, where it has no gradient to push along\n"
@@ -188,12 +187,13 @@ static void add_constraint(reader *reader, const statement *statement) {
     value_set(&multipliers, i, graph_variable(graph, VAR_MULTIPLIER, mechanism->constraints.count));
     PUSH(mechanism->pool, mechanism->constraints, row);
   }
-  symbol_declare(reader, name, SAY_CONSTRAINT, statement->place, multipliers);
+  symbol_declare(reader, name, statement->kind, statement->place, multipliers);
+  return name;
 }
 
 static void set_duration(reader *reader, value given) {
   reader->mechanism->duration = as_scalar(reader, given, "`duration`");
-  forbid(reader, given, ON_CHANGING, "in `duration`");
+  forbid(reader, given, ON_CHANGING & ~ON(VAR_DISCRETE), "in `duration`");
 }
 
 static void add_stop(reader *reader, value given) {
@@ -219,6 +219,9 @@ void state_physics(reader *reader, const statement *statement) {
   case SAY_DRAW: add_drawing(reader, statement); break;
   case SAY_FORCE: add_force(reader, statement); break;
   case SAY_CONSTRAINT: add_constraint(reader, statement); break;
+  case SAY_FRICTION: add_friction(reader, statement); break;
+  case SAY_WHEN: open_when(reader, statement); break;
+  case SAY_SET: add_reset(reader, statement); break;
   case SAY_DURATION: set_duration(reader, evaluate_array(reader, statement->value)); break;
   case SAY_STOP: add_stop(reader, evaluate_array(reader, statement->value)); break;
   default: add_energy(reader, statement);

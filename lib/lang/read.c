@@ -66,6 +66,7 @@ static void run(program *program) {
     const statement *each = reader->running = &program->statements.items[at];
     fresh_scratch(reader, each->place);
     reader_spend(reader, 8);
+    check_place(reader, each);
     if (include_next(reader, &program->statements, at))
       at = 0;
     else if (each->kind == SAY_INCLUDE)
@@ -76,6 +77,8 @@ static void run(program *program) {
       at = use_part(reader, &program->statements, at);
     else if (each->kind == SAY_FOR)
       at = open_loop(program, at);
+    else if (each->kind == SAY_END && program->statements.items[each->partner].kind == SAY_WHEN)
+      reader->in_when = false, at++;
     else if (each->kind == SAY_END)
       at = next_pass(program, each->partner);
     else if (each->kind <= SAY_OUTPUT)
@@ -110,6 +113,8 @@ scope *scope_copy(pool *pool, const scope *original, graph *graph) {
   UNSHARE(pool, made->names.table);
   UNSHARE(pool, made->symbols);
   UNSHARE(pool, made->mechanism->constraints);
+  UNSHARE(pool, made->mechanism->contacts);
+  UNSHARE(pool, made->mechanism->draws);
   UNSHARE(pool, made->mechanism->data_files);
   UNSHARE(pool, made->mechanism->measured);
   UNSHARE(pool, made->mechanism->warnings);

@@ -23,7 +23,7 @@ typedef struct {
   names names;
   LIST(struct symbol *) symbols; /* by name */
   node_map parameter_values;     /* from each parameter to its value as declared */
-  int unnamed_constraints;
+  int unnamed_constraints, unnamed_frictions;
   LIST(const source *) included; /* in the order read */
   const char *folder;            /* of the last text: where a later one finds its tables */
 } scope;

@@ -64,6 +64,7 @@ typedef struct {
   names prime_keys;                    /* numbers the suspect primes by their places */
   LIST(place) still_primes;            /* of each: its place, until it has met something that moves */
   LIST(struct joint_diff) joint_diffs;
+  bool in_when, takes_noise; /* of the statement that is being run */
   triple gravity;
   place gravity_place; /* of the last `gravity` statement, if there is one */
   bool posed;          /* whether a start may have moved the bodies from the pose as built */
@@ -118,7 +119,7 @@ typedef struct builtin {
 } builtin;
 
 /* Each list ends with a NULL name. */
-extern const builtin scalar_builtins[], matrix_builtins[], table_builtins[], body_builtins[];
+extern const builtin scalar_builtins[], matrix_builtins[], table_builtins[], body_builtins[], event_builtins[];
 
 /* evaluate.c */
 const builtin *builtin_find(const char *name);
@@ -149,6 +150,22 @@ const value **match_arguments(reader *reader, const statement *statement, const 
 const char *string_path(reader *reader, value string);                /* after its folder; in the scratch pool */
 const char *find_file(reader *reader, const char *path, place place); /* as it is spelt on the disk; likewise */
 const char *read_file(pool *pool, const char *path, long limit, place place);
+
+/* Adds constraint rows under the statement's name, or else under `system.STEM` and the next number, and declares that
+ * name for their multipliers. Returns it. */
+int add_rows(reader *reader, const statement *statement, value rows, const char *stem, int *unnamed);
+
+/* contacts.c */
+void add_constraint(reader *reader, const statement *statement);
+void add_friction(reader *reader, const statement *statement);
+
+/* events.c */
+void open_when(reader *reader, const statement *statement);
+void add_reset(reader *reader, const statement *statement);
+void check_place(reader *reader, const statement *statement); /* that it may stand inside a `when`, or outside */
+void refuse_noise(reader *reader, value v);
+/* Refuses what changes between events, and notes that the discrete values in v shape the model. */
+void forbid_changing(reader *reader, value v, const char *where);
 
 /* bodies.c */
 void declare_body(reader *reader, const statement *statement);

@@ -55,6 +55,7 @@ typedef enum {
   SAY_COORD,
   SAY_INPUT,
   SAY_STATE,
+  SAY_DISCRETE,
   SAY_MOTION,
   SAY_LET,
   SAY_OUTPUT,
@@ -65,6 +66,9 @@ typedef enum {
   SAY_POTENTIAL,
   SAY_DISSIPATION,
   SAY_FORCE,
+  SAY_FRICTION,
+  SAY_SET,
+  SAY_WHEN,
   SAY_FOR,
   SAY_END,
   SAY_DURATION,
@@ -92,7 +96,9 @@ typedef struct {
   expression left;           /* A of A = B, F of `force F on X`, a loop's first bound */
   expression value;          /* the main expression; for a body, a call of its name */
   expression low, high, period;
-  int partner; /* the statement at the other end of a loop */
+  int side; /* of a constraint: 1 for `>=`, -1 for `<=`; `left` is then both sides */
+  expression bounce, condition, static_limit;
+  int partner; /* the statement at the other end of a block */
 } statement;
 
 typedef LIST(statement) statement_list;

@@ -245,6 +245,8 @@ static const char *describe_variable(const reader *reader, node_record variable)
                          mechanism->joints.items[mechanism->found.items[i].owner].label.name);
   switch (variable.a) {
   case VAR_TIME: return "`t`";
+  case VAR_DRAW: return "noise()";
+  case VAR_DISCRETE: return string_format(pool, "the discrete value `%s`", mechanism->discretes.items[i].label.name);
   case VAR_COORDINATE: return string_format(pool, "the coordinate `%s`", mechanism->coordinates.items[i].label.name);
   case VAR_RATE: return string_format(pool, "the rate `%s'`", mechanism->coordinates.items[i].label.name);
   case VAR_ACCELERATION:
@@ -266,10 +268,11 @@ void forbid(reader *reader, value v, unsigned mask, const char *where) {
     if (found == NO_NODE) continue;
     bool result = graph_depends(reader->graph, found, ON_RESULTS);
     bool signal = graph_depends(reader->graph, found, ON_SIGNALS) && !(mask & ON(VAR_MOTION));
-    reader_refuse(
-        reader, v.place, "%s may not appear %s%s", describe_variable(reader, graph_at(reader->graph, found)), where,
-        result   ? "\nmultipliers, reactions and accelerations belong in `output`, `draw`, `stop` and a state's `rate`"
-        : signal ? "\nfor a commanded position, declare a `motion`, whose `rate` may use inputs"
-                 : "");
+    reader_refuse(reader, v.place, "%s may not appear %s%s", describe_variable(reader, graph_at(reader->graph, found)),
+                  where,
+                  result   ? "\nmultipliers, reactions and accelerations belong in `output`, `draw`, `stop`, `when`, "
+                             "`friction` and a state's `rate`"
+                  : signal ? "\nfor a commanded position, declare a `motion`, whose `rate` may use inputs"
+                           : "");
   }
 }

@@ -57,10 +57,46 @@ typedef struct {
   label label;
   node value;
   row_kind kind;
-  bool inner;   /* it belongs to a body or a joint, and has that one's label */
-  bool hidden;  /* its multiplier has no slot */
-  bool is_norm; /* it keeps a quaternion a unit */
+  bool inner;                                         /* it belongs to a body or a joint, and has that one's label */
+  bool hidden;                                        /* its multiplier has no slot */
+  bool is_norm;                                       /* it keeps a quaternion a unit */
+  enum { ROW_ALWAYS, ROW_WHILE, ROW_BY_FORCE } holds; /* the last two are those of a contact */
 } constraint;
+
+/* Rows that are enforced only at times. A contact is *closed* while its rows are, and else *open*. */
+typedef enum {
+  CONTACT_WHILE,     /* an equation, closed while its condition holds */
+  CONTACT_ONE_SIDED, /* side * C >= 0 and side * z >= 0, and one of the two is 0 */
+  CONTACT_FRICTION   /* closed is stuck; its rows are the rate of slip, and their multipliers are the force */
+} contact_kind;
+
+typedef struct {
+  label label;
+  contact_kind kind;
+  int row, rows; /* only friction has more than one */
+  int side;      /* -1 for `<=`; else 1 */
+  node condition, bounce, limit, static_limit;
+} contact;
+
+typedef struct {
+  label label;
+  node start;         /* of parameters and earlier discrete values */
+  bool is_structural; /* it stands in a body, a joint or a period */
+} discrete_value;
+
+/* One entry of a `set`. */
+typedef struct {
+  variable_kind kind; /* VAR_KINDS for a derived value */
+  int index;
+  node value;
+  place place;
+} reset;
+
+typedef struct {
+  label label;
+  node condition, period; /* a clock has the condition 0, and any other the period 0 */
+  int first, count;       /* of its resets */
+} when_block;
 
 typedef struct {
   label label;
@@ -144,13 +180,19 @@ typedef struct {
   LIST(state_variable) states, motions;
   LIST(input) inputs;
   LIST(constraint) constraints;
+  LIST(contact) contacts;
+  LIST(discrete_value) discretes;
+  LIST(when_block) whens;
+  LIST(reset) resets;
+  LIST(label) draws; /* the uses of noise() */
   LIST(output) outputs;
   LIST(body) bodies;
   LIST(derived_value) derived_values;
   LIST(joint) joints;
   LIST(found_value) found;
   triple gravity;
-  bool is_written_out; /* the bodies and joints are among the energies and constraints; see bodies.h */
+  bool has_discrete_geometry; /* a discrete value places a body or a joint */
+  bool is_written_out;        /* the bodies and joints are among the energies and constraints; see bodies.h */
   LIST(requirement) requirements;
   node_list kinetic, potential, dissipation; /* terms */
   loads on_positions, on_velocities;
@@ -166,7 +208,7 @@ typedef struct {
 } mechanism;
 
 /* Each gives the mechanism its own copy of some lists, and replaces their expressions. The signals are the parameters,
- * states, motions, inputs and `stop`. The views are the outputs and drawings. */
+ * states, motions, inputs, events, contacts and `stop`. The views are the outputs and drawings. */
 typedef node (*node_mapper)(void *context, node n);
 void mechanism_map_signals(mechanism *mechanism, node_mapper map, void *context);
 void mechanism_map_views(mechanism *mechanism, node_mapper map, void *context);

@@ -105,15 +105,19 @@ void model_observe_holding(cdae_model *model, pool *scratch, const bool *sticks,
   keep_bent_nodes(model, scratch, values, holds);
   LIST(node *) roots = {0};
   PUSH(scratch, roots, &model->stop);
+  for (int i = 0; i < model->mechanism->whens.count; i++) PUSH(scratch, roots, &model->when_conditions[i]);
+  for (int i = 0; i < model->mechanism->contacts.count; i++) PUSH(scratch, roots, &model->contacts[i].condition);
+  int conditions = roots.count;
   for (int i = 0; i < model->mechanism->states.count; i++)
     if (!holds[model->n + i]) PUSH(scratch, roots, &model->state_rates[i]);
   int tracked = roots.count;
+  for (int i = 0; i < model->mechanism->resets.count; i++) PUSH(scratch, roots, &model->reset_values[i]);
   for (int i = 0; i < model->slots.count; i++)
     if (model->slots.items[i].value != NO_NODE) PUSH(scratch, roots, &model->slots.items[i].value);
   for (int i = 0; i < roots.count; i++) {
     self.tracking = i < tracked;
     *roots.items[i] = rewrite(values, *roots.items[i]);
-    model->rates_use_holding |= i > 0 && i < tracked && graph_depends(graph, *roots.items[i], ON(VAR_WORK));
+    model->rates_use_holding |= i >= conditions && i < tracked && graph_depends(graph, *roots.items[i], ON(VAR_WORK));
   }
   int made = model->switches.count - count;
   node *arguments = NEW(scratch, node, made);

@@ -36,6 +36,12 @@ static node freeze(void *context, node switching) {
   return graph_depends(graph, switching, ON_UNKNOWNS) ? switching : rewrite(freezer->later, switching);
 }
 
+/* The solver iterates on a limit of friction, so a switch in it must follow the multipliers of each trial. */
+static node freeze_unless_on_results(void *context, node switching) {
+  return graph_depends(((freezer *)context)->model->graph, switching, ON_RESULTS) ? switching
+                                                                                  : freeze(context, switching);
+}
+
 static node input_before_sampling(const cdae_model *model, int index) {
   graph *graph = model->graph;
   const input *input = &model->mechanism->inputs.items[index];
@@ -131,6 +137,36 @@ static void mark_lagrangian_switches(cdae_model *model, pool *scratch, rewriter 
   }
 }
 
+static void make_conditions(cdae_model *model, pool *scratch, rewriter *live) {
+  const mechanism *mechanism = model->mechanism;
+  rewriter *keeping = rewriter_new(scratch, model->graph, live->walk.mask);
+  keeping->on_switch = freeze_unless_on_results;
+  keeping->context = live->context;
+  keeping->definitions = live->definitions;
+  model_make_contacts(model, scratch, live, keeping);
+  model->when_conditions = NEW(model->pool, node, mechanism->whens.count);
+  for (int i = 0; i < mechanism->whens.count; i++)
+    model->when_conditions[i] = rewrite(live, mechanism->whens.items[i].condition);
+}
+
+static void make_resets(cdae_model *model, pool *scratch, rewriter *live) {
+  const mechanism *mechanism = model->mechanism;
+  model->reset_values = NEW(model->pool, node, mechanism->resets.count);
+  for (int i = 0; i < mechanism->resets.count; i++)
+    model->reset_values[i] = rewrite(live, mechanism->resets.items[i].value);
+  for (int i = 0; i < mechanism->contacts.count; i++)
+    model->contacts[i].bounce = rewrite(live, mechanism->contacts.items[i].bounce);
+  model->reshapes = NEW(model->pool, bool, mechanism->discretes.count);
+  for (int i = 0; i < mechanism->discretes.count; i++) model->reshapes[i] = mechanism->discretes.items[i].is_structural;
+  const node *lists[] = {model->written.momentum, model->written.violation, model->written.violation_rate};
+  walk walk = {.pool = scratch, .mask = ON(VAR_DISCRETE)};
+  for (int list = 0; list < COUNT_OF(lists) && mechanism->discretes.count; list++) {
+    walk_from(&walk, model->graph, lists[list], list ? model->m : model->n);
+    for (const node *n = walk.order.items; n < END_OF(walk.order); n++)
+      if (graph_op(model->graph, *n) == OP_VARIABLE) model->reshapes[graph_at(model->graph, *n).b] = true;
+  }
+}
+
 rewriter *model_make_live(cdae_model *model, pool *scratch) {
   const mechanism *mechanism = model->mechanism;
   graph *graph = model->graph;
@@ -157,11 +193,13 @@ rewriter *model_make_live(cdae_model *model, pool *scratch) {
   model->stop = rewrite(live, mechanism->stop);
   for (int i = 0; i < model->n; i++)
     refuse_results(model, model->live.force[i], &mechanism->coordinates.items[i].label);
+  make_conditions(model, scratch, live);
   tangent *in_time = tangent_in_time(scratch, graph, true);
   mark_lagrangian_switches(model, scratch, live);
   describe_switches(model, scratch, in_time);
 
   frozen->tracking = false;
+  make_resets(model, scratch, live);
   model->samples = NEW(model->pool, node, mechanism->inputs.count);
   for (int i = 0; i < mechanism->inputs.count; i++) {
     if (mechanism->inputs.items[i].period != NO_NODE)

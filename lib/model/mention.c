@@ -62,3 +62,16 @@ const char *model_coordinate_names(const cdae_model *model, pool *pool, const bo
   }
   return joined(pool, &names);
 }
+
+void model_refuse_events(const cdae_model *model, trap *trap, bool whens, const char *what) {
+  static const char *const kinds[] = {[CONTACT_WHILE] = "`while` constraint",
+                                      [CONTACT_ONE_SIDED] = "one-sided constraint",
+                                      [CONTACT_FRICTION] = "friction"};
+  const mechanism *mechanism = model->mechanism;
+  const contact *first = mechanism->contacts.items;
+  if (mechanism->contacts.count)
+    fail_at(trap, CDAE_ERROR_USAGE, first->label.place, "%s cannot take the %s `%s`", what, kinds[first->kind],
+            first->label.name);
+  if (whens && mechanism->whens.count)
+    fail_at(trap, CDAE_ERROR_USAGE, mechanism->whens.items[0].label.place, "%s cannot take a `when`", what);
+}

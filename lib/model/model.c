@@ -23,6 +23,9 @@ static void lay_out_blocks(cdae_model *model) {
   held->replacement = take(&held->count, model->mechanism->inputs.count);
   held->sample = take(&held->count, model->mechanism->inputs.count);
   held->just_after = take(&held->count, 1);
+  held->heading = take(&held->count, model->mechanism->contacts.count ? model->m : 0);
+  held->limit = take(&held->count, model->mechanism->contacts.count);
+  held->creep = take(&held->count, model->mechanism->contacts.count);
 }
 
 static void lay_out_variables(cdae_model *model) {
@@ -45,6 +48,8 @@ static void lay_out_variables(cdae_model *model) {
                            [VAR_SETTING] = model->settings.count,
                            [VAR_MODE] = model->switches.count,
                            [VAR_HELD] = model->held.count,
+                           [VAR_DISCRETE] = mechanism->discretes.count,
+                           [VAR_DRAW] = mechanism->draws.count,
                            /* studies use the first, and one for each switch */
                            [VAR_WORK] = 2 * model->n + model->m + mechanism->joints.count + 1 + model->switches.count};
   for (int kind = 0; kind < VAR_KINDS; kind++) model->layout.start[kind + 1] = model->layout.start[kind] + counts[kind];
@@ -57,7 +62,8 @@ void model_count(cdae_model *model) {
   model->state_count = mechanism->states.count + mechanism->motions.count;
   model->first_state = 2 * model->n; /* in Lagrange's equations, each coordinate has one rate */
   model->size = model->first_state + model->state_count;
-  model->start_count = model->size + mechanism->derived_values.count;
+  model->first_discrete = model->size + mechanism->derived_values.count;
+  model->start_count = model->first_discrete + mechanism->discretes.count;
   model->hidden = mechanism->bodies.count;
   for (int i = 0; i < mechanism->joints.count; i++) model->hidden += mechanism->joints.items[i].freedoms;
 }
@@ -70,6 +76,7 @@ void model_derive(cdae_model *model, pool *scratch) {
   model->slots.items[model_find(model, "system.energy").first].value =
       expr_add(model->graph, model->live.kinetic, model->live.potential);
   model_make_twins(model, scratch);
+  model_add_guards(model);
   lay_out_variables(model);
 }
 
@@ -135,6 +142,7 @@ void model_free(cdae_model *model) {
 
 const label *model_state_label(const cdae_model *model, int index) {
   const mechanism *mechanism = model->mechanism;
+  if (index >= model->first_discrete) return &mechanism->discretes.items[index - model->first_discrete].label;
   if (index < model->first_state) return &mechanism->coordinates.items[index % model->n].label;
   index -= model->first_state;
   if (index >= model->state_count) return &mechanism->derived_values.items[index - model->state_count].label;
@@ -144,6 +152,8 @@ const label *model_state_label(const cdae_model *model, int index) {
 
 start_value model_start(const cdae_model *model, int index) {
   const mechanism *mechanism = model->mechanism;
+  if (index >= model->first_discrete)
+    return (start_value){mechanism->discretes.items[index - model->first_discrete].start, true, true};
   if (index < model->n) return mechanism->coordinates.items[index].position;
   if (index < model->first_state) return mechanism->coordinates.items[index - model->n].rate;
   index -= model->first_state;
@@ -151,4 +161,16 @@ start_value model_start(const cdae_model *model, int index) {
   int motion = index - mechanism->states.count;
   return (start_value){motion < 0 ? mechanism->states.items[index].start : mechanism->motions.items[motion].start, true,
                        true};
+}
+
+int model_reset_index(const cdae_model *model, const reset *reset) {
+  const cdae_model *source = model->source;
+  switch (reset->kind) {
+  case VAR_COORDINATE: return reset->index;
+  case VAR_RATE: return source->n + reset->index;
+  case VAR_STATE: return source->first_state + reset->index;
+  case VAR_MOTION: return source->first_state + source->mechanism->states.count + reset->index;
+  case VAR_DISCRETE: return source->first_discrete + reset->index;
+  default: return source->size + reset->index;
+  }
 }

@@ -26,7 +26,16 @@ typedef struct {
   int of_size;   /* +1 or -1 for a twin that tests the size of its master's argument, and so has that times the mode
                     squared */
   bool of_value; /* a twin that has the sliding value while its master slides; see holding.c */
+  bool is_guard; /* its argument tells when a contact must change, and nothing reads its mode; see solve/contact */
 } mode_switch;
+
+/* The live parts of the mechanism's contact with the same index. */
+typedef struct {
+  node condition, bounce, limit, static_limit;
+  int guard;        /* its switch, or -1 for CONTACT_WHILE */
+  bool is_loaded;   /* a limit reads multipliers or accelerations, so the solver must iterate */
+  int_list bearers; /* contacts without which both limits are 0; empty if there are no such */
+} live_contact;
 
 /* A place where a `table` or a `spline` is read. */
 typedef struct {
@@ -61,6 +70,8 @@ typedef struct {
 typedef struct {
   int replaced, replacement, sample; /* for each input: whether a caller gives it, with what, and its last sample */
   int just_after;                    /* a time one rounding after t, for switches that are not tracked */
+  int heading;                       /* for each row of a friction that slips: the direction of slip; else 0 */
+  int limit, creep;                  /* for each contact; see contacts.c */
   int count;
 } held_blocks;
 
@@ -86,12 +97,17 @@ struct cdae_model {
   equations live, in_speeds; /* the second only of a tree that is written out; see mech/tree/balls.h */
   int n, m, state_count;     /* state_count includes two for each motion */
   int first_state, size;     /* a state is y = (q, v, states): where the states begin, and its length */
-  int start_count;           /* of the state, and then of the derived values */
+  int start_count;           /* of the state, then of the derived values, and then of the discrete ones */
+  int first_discrete;        /* among those */
   int hidden; /* coordinates left out of reported counts, each with a row: one a body, and the joints' own */
   node *state_rates;
   node *parameters; /* each one's value: what a caller has set, or else its definition */
   node *samples;    /* for each input that has a period: its next sample */
   node stop;
+  live_contact *contacts;
+  node *slips; /* of each row: the force of friction that slips, which `live.force` holds too; else 0 */
+  node *when_conditions, *reset_values;
+  bool *reshapes;        /* of each discrete value: whether M, a constraint or a period follows it */
   drawing_list drawings; /* the mechanism's drawings, else its sketch, else its points */
   LIST(mode_switch) switches;
   table_read_list table_reads;
@@ -101,7 +117,7 @@ struct cdae_model {
   held_blocks held;
 
   LIST(slot) slots;
-  slot_range groups[CDAE_SLOTS + 1];
+  slot_range groups[CDAE_DISCRETES + 1];
   int_list slot_sources; /* for a slot that has a start, its index among the starts; for a multiplier or a reaction, its
                           * first row; else -1 */
   int *multiplier_places; /* of each row: the order of the multipliers' slots, and then the hidden rows */
@@ -138,7 +154,7 @@ slot_range model_find(const cdae_model *model, const char *name);
 _Noreturn void model_refuse_name(const cdae_model *model, trap *trap, const char *name);
 cdae_status model_check_slots(const cdae_model *model, const int *slots, size_t count, cdae_error *error);
 
-/* Entry i of (coordinates, rates, states, motions, derived values). */
+/* Entry i of (coordinates, rates, states, motions, derived values, discrete values). */
 const label *model_state_label(const cdae_model *model, int index);
 start_value model_start(const cdae_model *model, int index);
 node model_variable(const cdae_model *model, graph *graph, int index); /* not of a derived value */
@@ -153,6 +169,16 @@ static inline bool model_is_holonomic(const cdae_model *model, int row) {
   return model->mechanism->constraints.items[row].kind == ROW_HOLONOMIC;
 }
 
+static inline bool model_has_events(const cdae_model *model) {
+  return model->mechanism->contacts.count || model->mechanism->whens.count || model->mechanism->draws.count;
+}
+
+/* Where a `set` lies among the start values of the source. */
+int model_reset_index(const cdae_model *model, const reset *reset);
+
+/* Fails, at its line, if the model has a contact; or with `whens`, also if it has a `when`. `what` cannot take it. */
+void model_refuse_events(const cdae_model *model, trap *trap, bool whens, const char *what);
+
 /* "`a`, `b` and `c`", for messages. A body or a joint stands once for all its own. */
 const char *model_row_names(const cdae_model *model, pool *pool, const bool *marked);
 const char *model_coordinate_names(const cdae_model *model, pool *pool, const bool *marked, const char *suffix);
@@ -165,6 +191,9 @@ rewriter *model_make_live(cdae_model *model, pool *scratch); /* returns what mak
 void model_list_table_reads(cdae_model *model, pool *scratch, rewriter *live);
 /* holding.c: `sticks` is of each switch, and `holds` of each equation: whether it does the holding of such a switch. */
 void model_observe_holding(cdae_model *model, pool *scratch, const bool *sticks, const bool *holds);
+/* contacts.c. Each follows a part of model_make_live. `keeping` is as `live`, but freezes no switch on results. */
+void model_make_contacts(cdae_model *model, pool *scratch, rewriter *live, rewriter *keeping);
+void model_add_guards(cdae_model *model);
 void model_make_twins(cdae_model *model, pool *scratch);
 void model_make_slots(cdae_model *model, pool *scratch); /* as written */
 void model_count(cdae_model *model);                     /* the unknowns of its mechanism */

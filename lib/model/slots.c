@@ -172,6 +172,10 @@ void model_make_slots(cdae_model *model, pool *scratch) {
   for (int i = model->first_state; i < model->size; i++)
     add_member(&filler, model_state_label(model, i)->name, model_variable(model, graph, i), i);
   add_group(&filler, CDAE_STATES);
+  for (int i = 0; i < mechanism->discretes.count; i++)
+    add_member(&filler, mechanism->discretes.items[i].label.name, graph_variable(graph, VAR_DISCRETE, i),
+               model->first_discrete + i);
+  add_group(&filler, CDAE_DISCRETES);
   add_multipliers(&filler);
   for (int i = 0; i < mechanism->inputs.count; i++)
     add_member(&filler, mechanism->inputs.items[i].label.name, graph_variable(graph, VAR_INPUT, i), -1);

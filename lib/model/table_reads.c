@@ -15,6 +15,10 @@ static node_list all_roots(pool *pool, const cdae_model *model) {
   for (int i = 0; i < mechanism->states.count; i++) PUSH(pool, roots, mechanism->states.items[i].rate);
   for (int i = 0; i < mechanism->motions.count; i++) PUSH(pool, roots, mechanism->motions.items[i].rate);
   for (int i = 0; i < mechanism->outputs.count; i++) PUSH(pool, roots, mechanism->outputs.items[i].value);
+  for (int i = 0; i < mechanism->whens.count; i++) PUSH(pool, roots, mechanism->whens.items[i].condition);
+  for (const contact *each = mechanism->contacts.items; each < END_OF(mechanism->contacts); each++)
+    nodes_append(pool, &roots, (node[]){each->condition, each->limit, each->static_limit}, 3);
+  for (int i = 0; i < mechanism->resets.count; i++) PUSH(pool, roots, mechanism->resets.items[i].value);
   for (int i = 0; i < mechanism->parameters.count; i++) PUSH(pool, roots, mechanism->parameters.items[i].value);
   for (int i = 0; i < model->start_count && !model->reduction; i++) PUSH(pool, roots, model_start(model, i).value);
   for (int i = 0; i < mechanism->inputs.count; i++) {

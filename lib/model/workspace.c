@@ -66,6 +66,7 @@ void workspace_add_terms(workspace *ws) {
   nodes_append(scratch, &roots, live->momentum, ws->n);
   nodes_append(scratch, &roots, (node[]){live->kinetic, live->potential}, 2);
   nodes_append(scratch, &roots, model->state_rates, model->state_count);
+  if (model->mechanism->contacts.count) nodes_append(scratch, &roots, model->slips, ws->m);
   ws->dynamics = workspace_kernel(ws, ws->pool, roots.items, roots.count, false);
   ws->mass = NEW(ws->pool, double, roots.count);
   ws->force = ws->mass + live->mass.count;
@@ -73,13 +74,30 @@ void workspace_add_terms(workspace *ws) {
   ws->momentum = ws->bias + ws->m;
   ws->energies = ws->momentum + ws->n;
   ws->state_rates = ws->energies + 2;
+  ws->slips = ws->state_rates + model->state_count;
   ws->active = NEW(ws->pool, double, ws->m);
   for (int j = 0; j < ws->m; j++) ws->active[j] = 1;
+  ws->enabled = NEW(ws->pool, double, model->mechanism->contacts.count);
+  workspace_open_contacts(ws);
   if (model->reduction) {
     ws->pose = pose_new(ws->pool, model, &ws->engine, ws->x);
     ws->source_y = NEW(ws->pool, double, model->source->size);
   }
   pool_free(scratch);
+}
+
+void workspace_close(workspace *ws, int contact, bool closed) {
+  int row = ws->model->mechanism->contacts.items[contact].row;
+  for (int j = row; j < row + ws->model->mechanism->contacts.items[contact].rows; j++) {
+    ws->inactive += (ws->active[j] != 0) - closed;
+    ws->active[j] = closed;
+  }
+}
+
+void workspace_open_contacts(workspace *ws) {
+  const mechanism *mechanism = ws->model->mechanism;
+  for (int i = 0; i < mechanism->contacts.count; i++)
+    workspace_close(ws, i, mechanism->contacts.items[i].kind == CONTACT_WHILE && ws->enabled[i] != 0);
 }
 
 void workspace_mask_rows(const workspace *ws, double *violations) {
@@ -89,7 +107,7 @@ void workspace_mask_rows(const workspace *ws, double *violations) {
 
 void workspace_constraints(workspace *ws) {
   const entry_list *jacobian = &ws->model->live.jacobian;
-  kernel_run(ws->constraints, ws->x, ws->violation);
+  workspace_all_rows(ws);
   workspace_mask_rows(ws, ws->violation);
   for (int k = 0; ws->inactive && k < jacobian->count; k++)
     if (ws->active[jacobian->items[k].row] == 0) ws->jacobian[k] = 0;
@@ -126,6 +144,8 @@ workspace *workspace_new(pool *owner, const cdae_model *model) {
                       .settings = x + start[VAR_SETTING],
                       .modes = x + start[VAR_MODE],
                       .held = x + start[VAR_HELD],
+                      .discretes = x + start[VAR_DISCRETE],
+                      .draws = x + start[VAR_DRAW],
                       .work = x + start[VAR_WORK]};
   pool *scratch = pool_child(owner);
   node_list roots = {0};
@@ -171,7 +191,7 @@ static bool classify_once(workspace *ws, bool timed) {
   ws->x[0] = t;
   for (int i = 0; i < ws->model->switches.count; i++) {
     const mode_switch *each = &ws->model->switches.items[i];
-    if (each->timed != timed) continue;
+    if (each->timed != timed || each->is_guard) continue;
     double mode = workspace_mode_at(ws, i, ws->arguments[i] == 0 ? ws->leans[i] : ws->arguments[i]);
     changed |= !same_mode(mode, ws->modes[i]);
     ws->modes[i] = mode;

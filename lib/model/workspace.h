@@ -25,7 +25,7 @@ typedef struct {
   double *x;
   double *y;      /* coordinates, rates and states */
   double *slopes; /* accelerations, and then the states' rates */
-  double *z, *parameters, *settings, *modes, *held, *work;
+  double *z, *parameters, *settings, *modes, *held, *discretes, *draws, *work;
   LIST(callback) callbacks;
 
   /* What workspace_switching finds. These lie in a row. */
@@ -41,6 +41,8 @@ typedef struct {
   double *violation, *violation_rate, *jacobian; /* C, C' and the entries of G */
   kernel *dynamics;
   double *mass, *force, *bias, *momentum, *energies /* kinetic, potential */, *state_rates;
+  double *slips;    /* as in the model, if it has contacts */
+  double *enabled;  /* of each contact: 1 while its condition holds */
   double *active;   /* 1 for each constraint row that is enforced. Any other has C = C' = G = 0. */
   int inactive;     /* how many are not */
   pose *pose;       /* of a formulation in a tree's coordinates; else NULL */
@@ -79,6 +81,15 @@ static inline void workspace_load(workspace *ws, double t, const double *y) {
 
 /* Sets the inactive rows of C and C', which lie in a row, to 0. */
 void workspace_mask_rows(const workspace *ws, double *violations);
+/* Makes the rows of a contact active or not. The second leaves only the `while` equations that are enabled. */
+void workspace_close(workspace *ws, int contact, bool closed);
+void workspace_open_contacts(workspace *ws);
+static inline bool workspace_is_closed(const workspace *ws, int contact) {
+  return ws->active[ws->model->mechanism->contacts.items[contact].row] != 0;
+}
+
+/* As workspace_constraints, but also for the rows that are not active. */
+static inline void workspace_all_rows(workspace *ws) { kernel_run(ws->constraints, ws->x, ws->violation); }
 void workspace_constraints(workspace *ws);
 void workspace_dynamics(workspace *ws);
 void workspace_mass_diagonal(const workspace *ws, double *diagonal); /* after workspace_dynamics */

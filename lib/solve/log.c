@@ -18,8 +18,15 @@ void log_warn(run_log *log, warning_kind kind, const char *format, ...) {
   if (!log->first[kind]) log->first[kind] = LAST(log->warnings);
 }
 
+void log_event(run_log *log, cdae_event event, place place, int *line) {
+  if (*line == 0) *line = place_line(place);
+  event.file = place.source->name;
+  event.line = *line;
+  PUSH(log->pool, log->events, event);
+}
+
 void log_clear(run_log *log) {
   pool_free(log->texts);
-  *log = (run_log){.pool = log->pool, .warnings = log->warnings};
-  log->warnings.count = 0;
+  *log = (run_log){.pool = log->pool, .warnings = log->warnings, .events = log->events};
+  log->warnings.count = log->events.count = 0;
 }

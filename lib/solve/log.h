@@ -1,7 +1,8 @@
-/* What a run leaves on record: counts of its work, and warnings. */
+/* What a run leaves on record: counts of its work, warnings and events. */
 #ifndef CDAE_SOLVE_LOG_H
 #define CDAE_SOLVE_LOG_H
 
+#include "base/place.h"
 #include "base/pool.h"
 
 typedef struct {
@@ -18,6 +19,7 @@ typedef enum {
   WARN_SINGULAR,
   WARN_BRANCH,
   WARN_IMPULSE,
+  WARN_BOUNCE,
   WARN_SWITCH,
   WARN_STEP,
   WARN_STIFF,
@@ -35,11 +37,14 @@ typedef struct {
   pool *pool, *texts;
   statistics counts;
   LIST(const char *) warnings;
+  LIST(cdae_event) events; /* that no observer has yet been told of */
   int warned[WARN_KINDS];
   const char *first[WARN_KINDS]; /* of each kind, or NULL */
 } run_log;
 
 void log_warn(run_log *log, warning_kind kind, const char *format, ...) PRINTF_LIKE(3, 4);
+/* Adds the file and the line. `line` keeps the second for the next time, and starts as 0. */
+void log_event(run_log *log, cdae_event event, place place, int *line);
 void log_clear(run_log *log);
 
 #endif

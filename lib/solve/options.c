@@ -2,15 +2,18 @@
 
 #include "base/names.h"
 #include "base/number.h"
+#include <errno.h>
+#include <stdlib.h>
 
 const char *const form_names[] = {"index3", "index2", "index1", "baumgarte", "projected", "baumgarte-projected",
                                   "ggl",    NULL};
 const char *const solver_names[] = {"ida", "rk", NULL};
 const char *const engine_names[] = {"auto", "native", "interpret", NULL};
 
-enum { TOL, RTOL, ATOL, FORM, BAUMGARTE, KEEP_START, SOLVER, STEP, MAX_STEP, FORMULATION, ENGINE };
-static const char *const option_names[] = {"tol",    "rtol", "atol",     "form",        "baumgarte", "keep-start",
-                                           "solver", "step", "max-step", "formulation", "engine",    NULL};
+enum { TOL, RTOL, ATOL, FORM, BAUMGARTE, KEEP_START, SOLVER, STEP, MAX_STEP, FORMULATION, SEED, ENGINE };
+static const char *const option_names[] = {"tol",        "rtol",   "atol", "form",     "baumgarte",
+                                           "keep-start", "solver", "step", "max-step", "formulation",
+                                           "seed",       "engine", NULL};
 static const char *const formulation_names[] = {"auto", "absolute", NULL};
 static const char *const truth_names[] = {"0", "1", "false", "true", "off", "on", "no", "yes", NULL};
 
@@ -41,6 +44,15 @@ static double tolerance(trap *trap, const char *name, const char *value) {
     fail(trap, CDAE_ERROR_USAGE, "%s must be below 1, and at least 1e-14, where rounding takes over; not %s", name,
          value);
   return x;
+}
+
+static uint64_t seed_of(trap *trap, const char *value) {
+  char *end = NULL;
+  errno = 0;
+  uint64_t seed = strtoull(value, &end, 10);
+  if (*value < '0' || *value > '9' || *end || errno)
+    fail(trap, CDAE_ERROR_USAGE, "seed must be a whole number from 0 to 2^64 - 1, not `%s`", value);
+  return seed;
 }
 
 static void set_gains(trap *trap, options *options, const char *value) {
@@ -74,6 +86,7 @@ void options_set(trap *trap, options *options, const char *name, const char *val
   case SOLVER: options->solver = value ? (solver)choose(trap, name, solver_names, value) : usual.solver; break;
   case STEP: options->step = value ? positive(trap, name, value) : 0; break;
   case MAX_STEP: options->max_step = value ? positive(trap, name, value) : 0; break;
+  case SEED: options->seed = value ? seed_of(trap, value) : 0; break;
   case FORMULATION: options->absolute = value && choose(trap, name, formulation_names, value); break;
   default: options->engine = value ? (engine_choice)choose(trap, name, engine_names, value) : usual.engine;
   }

@@ -30,6 +30,7 @@ typedef struct options {
   double step;     /* 0: adaptive */
   double max_step; /* 0: none */
   engine_choice engine;
+  uint64_t seed; /* of noise() */
 } options;
 
 options options_default(void);

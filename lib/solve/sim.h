@@ -36,6 +36,7 @@ void sim_write(cdae_sim *sim, slot_range slots, const double *values); /* NULL g
 void sim_law(cdae_sim *sim, slot_range slots, cdae_law law, void *user);
 cdae_law sim_law_of(const cdae_sim *sim, int input); /* or NULL */
 void sim_reset(cdae_sim *sim);
+void sim_choose_streams(cdae_sim *sim, long run); /* of noise(), from the next start on: those of that run of a sweep */
 void sim_settle(cdae_sim *sim);
 
 /* Moves the coordinates among these variables onto the constraints, with nothing held, and loads the result. The sim
@@ -60,14 +61,16 @@ typedef struct sim_observer {
   void (*on_plan)(void *user, double t); /* there are new scales and independent rows */
   /* The motion over this stretch is smooth, and sim_row_at can read it. `continues`: nothing jumped at its start. */
   void (*on_stretch)(void *user, double from, double to, bool continues);
-  cdae_monitor on_progress; /* every few steps; it cancels by returning anything but 0 */
-  int expected_redundant;   /* rows that the observer's study has made redundant itself, so they need no warning */
+  cdae_monitor on_progress;     /* every few steps; it cancels by returning anything but 0 */
+  cdae_event_callback on_event; /* likewise */
+  int expected_redundant;       /* rows that the observer's study has made redundant itself, so they need no warning */
   struct sim_observer *next;
 } sim_observer;
 
 void sim_observe(cdae_sim *sim, sim_observer *observer); /* the observer must last until it is removed */
 void sim_unobserve(cdae_sim *sim, const sim_observer *observer);
-void sim_monitor(cdae_sim *sim, cdae_monitor monitor, void *user); /* the caller's own on_progress */
+void sim_monitor(cdae_sim *sim, cdae_monitor monitor, void *user);        /* the caller's own on_progress */
+void sim_listen(cdae_sim *sim, cdae_event_callback callback, void *user); /* and its on_event, which no clone gets */
 void sim_poll(cdae_sim *sim, double t); /* for long work in on_stretch: calls on_progress, and fails if it cancels */
 void sim_warn(cdae_sim *sim, const char *message);
 

@@ -11,8 +11,12 @@ const block_kind block_kinds[BLOCK_COUNT] = {
     [BLOCK_SAMPLES] = {"sample", .stage = STAGE_RESTART},
     [BLOCK_SAMPLED] = {"sampled", .stage = STAGE_RESTART},
     [BLOCK_DUE] = {"due", .stage = STAGE_RESTART},
+    [BLOCK_DISCRETES] = {"discrete", .stage = STAGE_RESTART},
+    [BLOCK_STREAMS] = {"stream", .stage = STAGE_RESTART},
+    [BLOCK_CONDITIONS] = {"when", .stage = STAGE_RESTART},
+    [BLOCK_CLOSED] = {"closed", .stage = STAGE_RESTART},
     [BLOCK_MODES] = {NULL, .stage = STAGE_RESTART},
-    [BLOCK_ACTIVE_ROWS] = {NULL, .stage = STAGE_PLAN},
+
     [BLOCK_REQUESTS] = {NULL, .stage = STAGE_ASSEMBLY, .optional = true},
     [BLOCK_STARTS] = {NULL, .stage = STAGE_START, .optional = true, .from_caller = true},
 };
@@ -23,12 +27,14 @@ state *state_new(pool *pool, const cdae_model *model, workspace *home) {
   int inputs = model->mechanism->inputs.count;
   int parameters = model->mechanism->parameters.count;
   state *made = NEW(pool, state, 1);
-  *made = (state){.model = model,
-                  .counts = {1, model->n, model->first_state - model->n, model->state_count, parameters, parameters,
-                             inputs, inputs, inputs, inputs, model->switches.count, model->m,
-                             model->source->start_count, model->source->start_count},
-                  .y = NEW(pool, double, model->size),
-                  .stale = STAGE_START};
+  *made =
+      (state){.model = model,
+              .counts = {1, model->n, model->first_state - model->n, model->state_count, parameters, parameters, inputs,
+                         inputs, inputs, inputs, model->mechanism->discretes.count, model->mechanism->draws.count,
+                         model->mechanism->whens.count, model->mechanism->contacts.count, model->switches.count,
+                         model->source->start_count, model->source->start_count},
+              .y = NEW(pool, double, model->size),
+              .stale = STAGE_START};
   made->blocks[BLOCK_TIME] = &made->t;
   made->blocks[BLOCK_COORDINATES] = made->y;
   made->blocks[BLOCK_RATES] = made->y + made->counts[BLOCK_COORDINATES];
@@ -39,7 +45,7 @@ state *state_new(pool *pool, const cdae_model *model, workspace *home) {
     made->blocks[BLOCK_HELD_INPUTS] = home->held + model->held.replaced;
     made->blocks[BLOCK_SAMPLES] = home->held + model->held.sample;
     made->blocks[BLOCK_MODES] = home->modes;
-    made->blocks[BLOCK_ACTIVE_ROWS] = home->active;
+    made->blocks[BLOCK_DISCRETES] = home->discretes;
   }
   for (block each = 0; each < BLOCK_COUNT; each++)
     if (!made->blocks[each]) made->blocks[each] = NEW(pool, double, length(made, each));
@@ -92,6 +98,10 @@ const char *state_entry_name(const state *state, block block, int index) {
   if (block <= BLOCK_STATES)
     return model_state_label(state->model, (int)(state->blocks[block] - state->y) + index)->name;
   if (block <= BLOCK_SET_PARAMETERS) return mechanism->parameters.items[index].label.name;
+  if (block == BLOCK_DISCRETES) return mechanism->discretes.items[index].label.name;
+  if (block == BLOCK_STREAMS) return mechanism->draws.items[index].name;
+  if (block == BLOCK_CONDITIONS) return mechanism->whens.items[index].label.name;
+  if (block == BLOCK_CLOSED) return mechanism->contacts.items[index].label.name;
   const input *each = &mechanism->inputs.items[index];
   return block == BLOCK_HELD_INPUTS || each->period != NO_NODE ? each->label.name : NULL;
 }

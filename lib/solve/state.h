@@ -25,10 +25,13 @@ typedef enum {
   BLOCK_SAMPLES,        /* of each sampled input: its last sample, */
   BLOCK_SAMPLED,        /* when that was taken, */
   BLOCK_DUE,            /* and when the next is due */
+  BLOCK_DISCRETES,
+  BLOCK_STREAMS,    /* of each use of noise(): a whole number, from which its next draw follows */
+  BLOCK_CONDITIONS, /* of each `when`: 1 if its condition holds, or for a clock the time of its last tick */
+  BLOCK_CLOSED,     /* 1 for each contact whose rows are enforced */
   BLOCK_MODES,
-  BLOCK_ACTIVE_ROWS, /* 1 for each constraint row that is enforced */
-  BLOCK_REQUESTS,    /* coordinates, rates and states that a caller has set, until the next assembly holds them */
-  BLOCK_STARTS,      /* the same, for every start */
+  BLOCK_REQUESTS, /* coordinates, rates and states that a caller has set, until the next assembly holds them */
+  BLOCK_STARTS,   /* the same, for every start */
   BLOCK_COUNT
 } block;
 
@@ -57,10 +60,7 @@ state *state_new(pool *pool, const cdae_model *model, workspace *home);
 /* Sets of blocks. */
 enum { ALL_BLOCKS = ON(BLOCK_COUNT) - 1 };
 /* These differ between two formulations of a model. The requests and the starts are always the source's. */
-enum {
-  FORMULATION_BLOCKS =
-      ON(BLOCK_COORDINATES) | ON(BLOCK_RATES) | ON(BLOCK_STATES) | ON(BLOCK_MODES) | ON(BLOCK_ACTIVE_ROWS)
-};
+enum { FORMULATION_BLOCKS = ON(BLOCK_COORDINATES) | ON(BLOCK_RATES) | ON(BLOCK_STATES) | ON(BLOCK_MODES) };
 unsigned blocks_of_stages(stage after, stage last);
 unsigned blocks_from_caller(void);
 unsigned blocks_saved(void);

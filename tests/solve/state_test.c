@@ -1,4 +1,4 @@
-/* The parts of the solver that no model reaches yet: rows that are not active, and more coordinates than rates. */
+/* The table of blocks, and a part of the solver that no model reaches yet: more coordinates than rates. */
 #include "solve/sim/internal.h"
 #include "support/both_solvers.h"
 #include "support/scratch_pool.h"
@@ -8,23 +8,8 @@ TestSuite(state, .timeout = 60);
 #define PENDULUM                                                                                                       \
   "coord x = 0.6\ncoord y = -0.8\nkinetic (x'^2 + y'^2)/2\npotential 10*y\nconstraint rod: x^2 + y^2 = 1\n"
 
-Test(state, a_row_that_is_not_active_holds_nothing_and_is_not_redundant) {
-  WITH_BOTH_SOLVERS(run, PENDULUM, "") {
-    advance_to(run, 0.3);
-    double x = value_of(run, "x") + value_of(run, "x'");
-    double y = value_of(run, "y") + value_of(run, "y'") - 5;
-    state_set(run.sim->state, BLOCK_ACTIVE_ROWS, 0, 0);
-    advance_to(run, 1.3);
-    EXPECT_NEAR(value_of(run, "x"), x, 1e-6);
-    EXPECT_NEAR(value_of(run, "y"), y, 1e-6);
-    EXPECT_NEAR(value_of(run, "rod"), 0, 0);
-    EXPECT_NEAR(value_of(run, "system.drift"), 0, 0);
-    cr_expect_null(cdae_sim_warning(run.sim, 0));
-  }
-}
-
 POOL_TEST(state, a_copy_takes_the_blocks_that_are_named_and_no_others) {
-  simulation run = simulation_of(PENDULUM "param k = 1\ninput u = t every 0.1\nstate s\nrate s = k*u*sign(x)", "");
+  simulation run = simulation_of(PENDULUM "param k = 1\ninput u = t every 0.1\nstate s\nrate s = k*u*sign(x)\n" "discrete n\nwhen every 1\nset n = noise()\nend\nconstraint x <= 2", "");
   uint64_t seed = 1;
   for (block chosen = 0; chosen < BLOCK_COUNT; chosen++) {
     state *from = state_new(pool, run.model, NULL);

@@ -21,7 +21,7 @@ static const flag vary_flags[] = {
 
 static const flag option_flags[] = {
     {"--runs", "N", "random draws for each point of the grid (default: 100)"},
-    {"--seed", "S", "of the random draws (default: 0)"},
+
     {"--threads", "N", "the threads that do runs (default: all cores)"},
     {"--lanes", "N", "runs side by side in vectors, for rk: 1, 2, 4 or 8 (default: the most that the CPU has)"},
     {"--until", "T", "the end time (default: each run's duration, else 10)"},

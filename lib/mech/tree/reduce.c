@@ -60,6 +60,10 @@ static bool can_loop(const reducer *self) {
   for (int i = 0; i < 3; i++) can &= !graph_depends(text->graph, text->gravity.at[i], ON_CHANGING);
   for (int i = 0; i < text->states.count; i++)
     can &= !graph_depends(text->graph, text->states.items[i].rate, ON(VAR_FOUND));
+  for (int i = 0; i < text->whens.count; i++)
+    can &= !graph_depends(text->graph, text->whens.items[i].condition, ON(VAR_FOUND));
+  for (int i = 0; i < text->resets.count; i++)
+    can &= !graph_depends(text->graph, text->resets.items[i].value, ON(VAR_FOUND));
   for (int i = 0; i < self->own.n; i++) can &= !graph_depends(text->graph, self->own.momentum[i], ON_SWITCH);
   return can;
 }
@@ -222,6 +226,7 @@ static const int *loop_bases(const reducer *self) {
 }
 
 reduction *reduce_to_tree(pool *owner, pool *scratch, const mechanism *source) {
+  if (source->has_discrete_geometry) return NULL; /* where a link changes, the bodies keep their own momentum */
   reduction *made = NEW(owner, reduction, 1);
   reducer self = {owner, scratch, graph_new(owner), CLONE(scratch, mechanism, source, 1), .made = made};
   self.graph->data = source->graph->data;

@@ -148,6 +148,11 @@ mechanism *substitution_mechanism(pool *pool, substitution *moving, substitution
                       .states = source->states,
                       .motions = source->motions,
                       .inputs = source->inputs,
+                      .contacts = source->contacts,
+                      .discretes = source->discretes,
+                      .whens = source->whens,
+                      .resets = source->resets,
+                      .draws = source->draws,
                       .outputs = source->outputs,
                       .drawings = source->drawings,
                       .sketch = source->sketch,
@@ -156,6 +161,8 @@ mechanism *substitution_mechanism(pool *pool, substitution *moving, substitution
                       .stop = source->stop};
   mechanism_map_signals(made, imported, &moving->importer);
   mechanism_map_views(made, imported, &shown->importer);
+  for (contact *each = made->contacts.items; each < END_OF(made->contacts); each++)
+    each->row = moving->tree->row_places[each->row];
   for (int i = 0; i < source->coordinates.count; i++) {
     coordinate own = source->coordinates.items[i];
     if (moving->tree->coordinate_places[i] == DROPPED) continue;

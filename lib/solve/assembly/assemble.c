@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "solve/assembly/continuation.h"
 #include "solve/assembly/start.h"
+#include "solve/assembly/walls.h"
 
 enum { MOST_RADIANS = 10000 };           /* of a turn at the start, since the mechanism is led through all of them */
 static const double lever_range = 30;    /* how far the unit of length may be from the longest lever, as a factor */
@@ -15,6 +16,7 @@ struct assembler {
   bool *grounded;          /* of each body: whether joints lead from it to the ground */
   bool *frozen;            /* of each coordinate: whether the start's search must leave it alone */
   double *saved;
+  double *room; /* for the walls */
 };
 
 static bool *find_grounded(pool *pool, const mechanism *mechanism) {
@@ -35,7 +37,8 @@ assembler *assembler_new(pool *pool, workspace *ws, sizing *sizing, run_log *log
                       {NULL},
                       find_grounded(pool, ws->model->mechanism),
                       NEW(pool, bool, ws->n),
-                      NEW(pool, double, ws->n)};
+                      NEW(pool, double, ws->n),
+                      NEW(pool, double, ws->model->mechanism->contacts.count ? 2L * ws->first_state + ws->m : 0)};
   for (int rates = 0; rates < 2 && ws->model->mechanism->bodies.count; rates++)
     made->levels[rates] = continuation_new(pool, ws, rates);
   return made;
@@ -215,20 +218,30 @@ void assemble_nearest(assembler *assembler, bool positions, bool rates) {
   if (rates) start_find(assembler->start, true, NULL);
 }
 
+typedef struct {
+  assembler *assembler;
+  const assembly *assembly;
+  bool rates;
+} level;
+
+static void assemble_one_level(void *argument) {
+  const level *level = argument;
+  assembler *assembler = level->assembler;
+  if (assembler->levels[level->rates])
+    assemble_level(assembler, assembler->levels[level->rates], level->assembly);
+  else if (!level->assembly->joints_only)
+    start_find(assembler->start, level->rates, level->assembly->held + (level->rates ? assembler->ws->n : 0));
+}
+
 void assemble(assembler *assembler, const assembly *assembly) {
   workspace *ws = assembler->ws;
   COPY(ws->y, assembly->wanted, ws->size);
-  if (ws->model->mechanism->bodies.count == 0) {
-    if (assembly->joints_only) return;
-    start_find(assembler->start, false, assembly->held);
-    start_find(assembler->start, true, assembly->held + ws->n);
-    return;
-  }
   for (int i = 0; i < ws->first_state; i++)
     ws->y[i] = is_plain(ws, i % ws->n) ? assembly->wanted[i] : assembly->from[i];
-  for (int rates = 0; rates < 2; rates++) {
+  for (int rates = 0; rates < 2 && assembler->levels[rates]; rates++) {
     set_targets(assembler->levels[rates], assembly);
     rank_bodies(assembler->levels[rates], assembler->grounded);
   }
-  for (int rates = 0; rates < 2; rates++) assemble_level(assembler, assembler->levels[rates], assembly);
+  for (int rates = 0; rates < 2; rates++)
+    walls_assemble(ws, rates, assembler->room, assemble_one_level, &(level){assembler, assembly, rates});
 }

@@ -1,4 +1,5 @@
 #include "solve/assembly/tree_start.h"
+#include "solve/assembly/walls.h"
 
 struct tree_start {
   pool *pool;
@@ -30,7 +31,10 @@ static workspace *absolute_workspace(tree_start *self) {
   workspace *ws = self->scales->ws;
   ws->x[0] = own->x[0];
   COPY(ws->parameters, own->parameters, own->model->mechanism->parameters.count);
-  COPY(ws->held, own->held, own->model->held.count);
+  COPY(ws->held, own->held, own->model->held.heading);
+  COPY(ws->discretes, own->discretes, own->model->mechanism->discretes.count);
+  COPY(ws->enabled, own->enabled, own->model->mechanism->contacts.count);
+  workspace_open_contacts(ws);
   workspace_settings_changed(ws);
   return ws;
 }
@@ -72,8 +76,9 @@ static body_names named_of_body(request request, int body) {
 
 /* Whether each value that is named is simply a coordinate or a rate of the tree, and all others may stay as they are. A
  * root that floats stays only if it is named itself, or if no joint moves. Otherwise its whole group gives way. */
-static bool is_plain(request request, const tree *tree) {
+static bool is_plain(request request, const workspace *ws) {
   const cdae_model *source = request.source;
+  const tree *tree = ws->model->reduction->tree;
   int positions = 0;
   int rates = 0;
   for (int i = 0; i < source->n; i++) {
@@ -83,8 +88,10 @@ static bool is_plain(request request, const tree *tree) {
   }
   bool is_first = request.assembly->is_first;
   bool stays_as_built = is_first && !positions && !rates; /* so that every loop is closed */
-  for (int j = 0; j < source->m; j++) stays_as_built &= source->mechanism->constraints.items[j].inner;
-  if ((tree->m > tree->balls && !stays_as_built) || (tree->balls && positions && !is_first)) return false;
+  for (int j = 0; j < source->m; j++)
+    stays_as_built &= source->mechanism->constraints.items[j].inner || ws->active[tree->row_places[j]] == 0;
+  if ((tree->m - ws->inactive > tree->balls && !stays_as_built) || (tree->balls && positions && !is_first))
+    return false;
   for (int b = 0; b < source->mechanism->bodies.count; b++) {
     body_names own = named_of_body(request, b);
     bool placed = own.centre || own.quaternion || own.angles;
@@ -133,9 +140,10 @@ static void assemble_plainly(tree_start *self, request request) {
 
 void tree_start_assemble(tree_start *self, const assembly *assembly) {
   request request = {self->ws->model->source, assembly};
-  if (is_plain(request, self->ws->model->reduction->tree)) {
+  workspace_open_contacts(self->ws);
+  if (is_plain(request, self->ws)) {
     assemble_plainly(self, request);
-    return;
+    if (!walls_are_broken(self->ws, false) && !walls_are_broken(self->ws, true)) return;
   }
   workspace *ws = absolute_workspace(self);
   assemble(self->assembler, assembly);

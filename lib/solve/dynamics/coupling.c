@@ -51,7 +51,7 @@ static int *find_parts(pool *owner, pool *pool, const coupling *self, workspace 
   for (int i = 0; i < model->state_count; i++) add_variables(self, ws, &walk, model->state_rates[i], ws->n + i, &links);
   for (const position *each = uses->items; each < END_OF(*uses); each++)
     if (graph_depends(ws->graph, model->switches.items[each->column].argument,
-                      ON_CHANGING & ~ON(VAR_TIME) & ~ON(VAR_HELD)))
+                      ON_CHANGING & ~ON(VAR_TIME) & ~(unsigned)ON_HELD))
       PUSH(pool, links, (position){self->result_count + each->row, self->result_count + each->column});
   return sparse_components(owner, self->size, &links);
 }

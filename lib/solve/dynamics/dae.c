@@ -12,7 +12,8 @@ node_list dae_balance(pool *pool, workspace *ws, form form) {
   const cdae_model *model = ws->model;
   graph *graph = ws->graph;
   const node *a = variables_of(pool, graph, VAR_ACCELERATION, 0, ws->n);
-  const node *z = variables_of(pool, graph, VAR_MULTIPLIER, 0, ws->m);
+  node *z = variables_of(pool, graph, VAR_MULTIPLIER, 0, ws->m);
+  for (int j = 0; j < ws->m; j++) z[j] = expr_sub(graph, z[j], model->slips[j]); /* which the force holds already */
   node_list rows = {0};
   nodes_append(pool, &rows, lagrange_imbalance(pool, graph, &model->live, a, z), ws->n);
   for (int i = 0; i < model->state_count; i++) {

@@ -26,6 +26,13 @@ struct dynamics {
   kernel *acceleration_kernel, *projection_kernel;
   double *rounding; /* of each row of C and then C': what is left after a projection that has converged */
 
+  /* Optional, and set by solve/contact. `settle` takes the place of dynamics_accelerate while a friction slips whose
+   * limit reads the results. `share` spreads z over redundant contacts. */
+  bool (*settle)(void *contacts), (*share)(void *contacts);
+  void *contacts;
+  bool *has_closed; /* of each row of a contact: whether it has been independent in this run */
+  int widenings;    /* how often that set has grown */
+
   /* Makes a new plan with a rank of at most `most`, and returns whether its independent rows are other ones. With
    * `prefer_kept`, the plan stays unless other rows are much better. It may fail the trap. */
   bool (*choose)(dynamics *self, int most, bool prefer_kept);
@@ -42,7 +49,7 @@ struct dynamics {
    */
   void (*solve_stiff)(dynamics *self, double *added, double *x);
 
-  /* Replaces z by the least multipliers that apply the same force. */
+  /* Replaces z by the least multipliers that apply the same force, but leaves those of contacts. */
   void (*least_multipliers)(dynamics *self);
 
   /* Returns q and v moved onto the constraints, to rounding. They last until the next operation. The workspace is left
@@ -54,10 +61,22 @@ dynamics *lagrangian_new(pool *pool, scales *scales, run_log *log); /* for equat
 dynamics *looped_new(pool *pool, scales *scales, run_log *log);     /* for a large tree */
 dynamics dynamics_make(pool *pool, scales *scales, run_log *log);   /* for those two: all but the operations */
 
-static inline bool dynamics_accelerate(dynamics *self) {
+void dynamics_rewind(dynamics *self); /* forgets an earlier run */
+
+/* With the limits of friction that the workspace holds. */
+static inline bool dynamics_accelerate_once(dynamics *self) {
   if (!self->acceleration_kernel) return self->accelerate(self);
   kernel_run(self->acceleration_kernel, self->ws->x, self->results);
   return all_finite(self->results, self->ws->size - self->nq);
+}
+
+static inline bool dynamics_accelerate(dynamics *self) {
+  return self->settle ? self->settle(self->contacts) : dynamics_accelerate_once(self);
+}
+
+static inline void dynamics_least_multipliers(dynamics *self) {
+  if (self->share) self->share(self->contacts);
+  self->least_multipliers(self);
 }
 
 ALWAYS_INLINE void dynamics_coordinate_rates(dynamics *self, const double *y, double *out) {
@@ -71,7 +90,7 @@ ALWAYS_INLINE void dynamics_coordinate_rates(dynamics *self, const double *y, do
 static inline void dynamics_publish(dynamics *self) { COPY(self->ws->slopes, self->results, self->result_count); }
 
 static inline bool dynamics_projects(const dynamics *self) {
-  return self->ws->m > 0 && form_projects(self->options->form);
+  return self->ws->m > self->ws->inactive && form_projects(self->options->form);
 }
 
 #endif

@@ -23,7 +23,7 @@ flow *flow_new(pool *owner, dynamics *dynamics) {
   for (int i = 0; i < count; i++) {
     const mode_switch *each = &model->switches.items[i];
     if (each->of_value) made->value_twins[each->master] = i;
-    made->has_state_switches |= !each->timed;
+    made->has_state_switches |= !each->timed && !each->is_guard;
     made->switches_use_results |= graph_depends(ws->graph, each->argument, ON_RESULTS);
     walk_from(&walk, ws->graph, &each->argument, 1);
     for (int k = 0; k < walk.order.count; k++)

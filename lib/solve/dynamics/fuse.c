@@ -50,16 +50,20 @@ node *fuse_feedback(pool *pool, workspace *ws, bool feeds_back) {
 /* A row carries a joint's coordinate if that has no mass and appears in no other row. The pair needs no place in the
  * factorisation: the force on the coordinate gives the row's multiplier beforehand, and the row gives the coordinate's
  * acceleration afterwards. Returns, for each row, the index of that entry of G, or -1. */
-static int *carried_entries(pool *pool, const workspace *ws, const equations *live, const bool *kept) {
+static int *carried_entries(pool *pool, const workspace *ws, const equations *live, const plan *plan) {
   int *uses = NEW(pool, int, ws->n);
   for (int k = 0; k < live->mass.count; k++) uses[live->mass.items[k].row] = uses[live->mass.items[k].column] = 2;
-  for (int k = 0; k < live->jacobian.count; k++) uses[live->jacobian.items[k].column]++;
+  for (int k = 0; k < live->jacobian.count; k++) {
+    int row = live->jacobian.items[k].row;
+    bool lasts = ws->model->mechanism->constraints.items[row].holds == ROW_ALWAYS;
+    uses[live->jacobian.items[k].column] += lasts ? 1 : 2 * plan->gated[row];
+  }
   int *carried = NEW(pool, int, ws->m);
   for (int j = 0; j < ws->m; j++) carried[j] = -1;
   for (int k = 0; k < live->jacobian.count; k++) {
     entry each = live->jacobian.items[k];
     bool of_joint = ws->model->mechanism->coordinates.items[each.column].role >= ROLE_ANGLE;
-    if (of_joint && uses[each.column] == 1 && kept[each.row]) carried[each.row] = k;
+    if (of_joint && uses[each.column] == 1 && plan->independent[each.row]) carried[each.row] = k;
   }
   return carried;
 }
@@ -100,11 +104,11 @@ static node *by_factor(pool *pool, workspace *ws, terms terms, const plan *plan,
   int n = ws->n;
   const entry_list *jacobian = &terms.equations->jacobian;
   const entry *g = jacobian->items;
-  const int *carried = carried_entries(pool, ws, terms.equations, plan->independent);
+  const int *carried = carried_entries(pool, ws, terms.equations, plan);
   bool *kept = NEW(pool, bool, ws->m);
   bool *augmented = NEW(pool, bool, ws->m);
   for (int j = 0; j < ws->m; j++) {
-    kept[j] = plan->independent[j] && carried[j] < 0 && ball_of(terms, j) == DROPPED;
+    kept[j] = plan_has_row(plan, j) && carried[j] < 0 && ball_of(terms, j) == DROPPED;
     augmented[j] = plan->augmented[j] && kept[j];
   }
   entry_list lower = terms.equations->mass;
@@ -125,7 +129,7 @@ static node *by_factor(pool *pool, workspace *ws, terms terms, const plan *plan,
   node *known = NEW(pool, node, ws->m); /* parts of z */
   COPY(b, share_phases(pool, graph, forces_of(pool, ws, terms), n), n);
   for (int j = 0; j < ws->m; j++) {
-    if (kept[j]) b[n + j] = expr_neg(graph, feedback[j]);
+    if (kept[j]) b[n + j] = expr_neg(graph, row_gated(ws, terms, j, feedback[j]));
     if (carried[j] >= 0) known[j] = expr_neg(graph, expr_div(graph, b[g[carried[j]].column], g[carried[j]].value));
     if (augmented[j]) known[j] = expr_mul(graph, workspace_setting(ws, model->settings.penalty + j), b[n + j]);
   }
@@ -151,9 +155,11 @@ static bool has_plain_loads(const workspace *ws, const node *forces) {
 }
 
 /* The same by the articulated-body recursion, where the only rows are those of balls; else NULL. */
-static node *by_recursion(pool *pool, workspace *ws, terms terms) {
+static node *by_recursion(pool *pool, workspace *ws, terms terms, const plan *plan) {
   const reduction *reduction = ws->model->reduction;
-  if (!reduction || !reduction->tree->added_mass || ws->m > reduction->tree->balls) return NULL;
+  if (!reduction || !reduction->tree->added_mass) return NULL;
+  for (int j = 0; j < ws->m; j++)
+    if (plan_has_row(plan, j) && ball_of(terms, j) == DROPPED) return NULL;
   const node *added = reduction->tree->added_mass;
   const link_frames *frames = &reduction->frames;
   const node *forces = forces_of(pool, ws, terms);
@@ -168,6 +174,7 @@ static node *by_recursion(pool *pool, workspace *ws, terms terms) {
       COPY(NEW(pool, node, ws->n + 2 * ws->m), recursion_solve(pool, ws->graph, frames, added, forces, loads), ws->n);
   for (int i = 0; i < ws->n; i++)
     if (ws->model->mechanism->coordinates.items[i].role == ROLE_PLAIN) a[i] = expr_div(ws->graph, forces[i], added[i]);
+  for (int j = 0; j < ws->m; j++) a[ws->n + ws->m + j] = NODE_ONE;
   return a;
 }
 
@@ -182,12 +189,13 @@ node_list fuse_dynamics(pool *pool, workspace *ws, const plan *plan, bool feeds_
   graph *graph = ws->graph;
   int n = ws->n;
   node_list out = {0};
-  terms terms = terms_of(ws);
+  terms terms = terms_of(pool, ws, plan);
   node *x = by_factor(pool, ws, terms, plan, feeds_back);
-  node *other = by_recursion(pool, ws, terms);
+  node *other = by_recursion(pool, ws, terms, plan);
   if (other && (!x || operations(pool, graph, other, n) < operations(pool, graph, x, n))) x = other;
   if (!x) return out;
   finish_balls(ws, terms, x);
+  for (int j = 0; j < ws->m; j++) x[n + j] = expr_add(graph, x[n + j], model->slips[j]);
   rewriter *solved = rewriter_new(pool, graph, ON_RESULTS);
   for (int i = 0; i < n + ws->m && model->state_count; i++)
     map_set(&solved->done,

@@ -9,11 +9,11 @@
 node *fuse_feedback(pool *pool, workspace *ws, bool feeds_back);
 
 /* The accelerations, the states' rates, z, and each row's pivot, up to its sign. A row that is not independent
- * has z = 0. Empty if the factorisation is too large. */
+ * has z = 0, or the force of its friction. Empty if the factorisation is too large. */
 node_list fuse_dynamics(pool *pool, workspace *ws, const plan *plan, bool feeds_back);
 
 /* q and v after one Newton step each towards C = 0 and C' = 0, in the metric of the weights; then C and C' there.
  * Empty if the factorisation is too large. */
-node_list fuse_projection(pool *pool, workspace *ws, const bool *kept);
+node_list fuse_projection(pool *pool, workspace *ws, const plan *plan);
 
 #endif

@@ -21,7 +21,8 @@ static rewriter *correct(pool *pool, const workspace *ws, terms terms, const fac
   graph *graph = ws->graph;
   node *b = NEW(pool, node, ws->n + ws->m);
   node *values = variables_of(pool, graph, kind, 0, ws->n);
-  for (int j = 0; j < ws->m; j++) b[ws->n + j] = used[j] && ball_of(terms, j) == DROPPED ? misses[j] : NODE_ZERO;
+  for (int j = 0; j < ws->m; j++)
+    b[ws->n + j] = used[j] && ball_of(terms, j) == DROPPED ? row_gated(ws, terms, j, misses[j]) : NODE_ZERO;
   eliminate_solve(pool, matrix, b);
   for (int j = 0; j < ws->m; j++)
     if (ball_of(terms, j) != DROPPED)
@@ -35,11 +36,13 @@ static rewriter *correct(pool *pool, const workspace *ws, terms terms, const fac
 }
 
 /* The rates use the factor from before the positions moved. That errs by the product of the two corrections. */
-node_list fuse_projection(pool *pool, workspace *ws, const bool *kept) {
+node_list fuse_projection(pool *pool, workspace *ws, const plan *plan) {
   const cdae_model *model = ws->model;
   node_list out = {0};
   entry_list weights = {0};
-  terms terms = terms_of(ws);
+  terms terms = terms_of(pool, ws, plan);
+  bool *kept = NEW(pool, bool, ws->m);
+  for (int j = 0; j < ws->m; j++) kept[j] = plan_has_row(plan, j);
   for (int i = 0; i < ws->n; i++) PUSH(pool, weights, (entry){i, i, workspace_setting(ws, model->settings.weight + i)});
   bool *holonomic = NEW(pool, bool, ws->m);
   for (int j = 0; j < ws->m; j++) holonomic[j] = kept[j] && model_is_holonomic(model, j);

@@ -4,18 +4,18 @@
 
 #include "solve/dynamics/eliminate.h"
 #include "solve/dynamics/fuse.h"
+#include "solve/dynamics/plan.h"
 
 /* The terms that a solve works on. In a tree they are those of its speeds, so a ball has three unknowns and needs no
  * row. The fourth of its places is spare. */
 typedef struct {
   const equations *equations;
-  const int *balls; /* of the rows, as in the tree; NULL where the terms are those of the rates */
+  const int *balls;  /* of the rows, as in the tree; NULL where the terms are those of the rates */
+  const bool *gated; /* as in the plan; their entries of G are 0 unless they are kept */
 } terms;
 
-static inline terms terms_of(const workspace *ws) {
-  const reduction *reduction = ws->model->reduction;
-  return reduction ? (terms){&ws->model->in_speeds, reduction->tree->balls_of_rows} : (terms){&ws->model->live, NULL};
-}
+terms terms_of(pool *pool, const workspace *ws, const plan *plan);
+node row_gated(const workspace *ws, terms terms, int row, node value); /* 0 while a gated row is not kept */
 
 static inline int ball_of(terms terms, int row) { return terms.balls ? terms.balls[row] : DROPPED; }
 

@@ -3,6 +3,7 @@
 #include "solve/dynamics/fuse.h"
 
 enum { MOST_FUSED = 8 };        /* plans whose kernels are kept, since a periodic motion comes back to them */
+enum { MOST_WIDENINGS = 5 };    /* after so many kernels for ever more contacts, one is made for all */
 enum { MOST_PROJECTIONS = 10 }; /* Newton steps; from a step's error, two are enough */
 
 /* C and C' cannot be evaluated to less than these shares of the terms in them. */
@@ -25,9 +26,11 @@ typedef struct fused {
 
 static bool serves(const dynamics *dynamics, const fused *fused) {
   size_t m = (size_t)dynamics->ws->m;
+  for (int j = 0; j < dynamics->ws->m; j++)
+    if (plan_has_row(&fused->plan, j) != plan_has_row(&dynamics->plan, j)) return false;
   return fused->plan.definite == dynamics->plan.definite && fused->feeds_back == options_feed_back(dynamics->options) &&
          fused->projects == dynamics_projects(dynamics) && fused->engine == dynamics->options->engine &&
-         memcmp(fused->plan.independent, dynamics->plan.independent, m) == 0 &&
+
          memcmp(fused->plan.augmented, dynamics->plan.augmented, m) == 0;
 }
 
@@ -39,6 +42,7 @@ static fused *fuse(lagrangian *self, pool *scratch) {
   fused *made = NEW(own, fused, 1);
   *made = (fused){.pool = own,
                   .plan = {.independent = CLONE(own, bool, plan->independent, ws->m),
+                           .gated = CLONE(own, bool, plan->gated, ws->m),
                            .augmented = CLONE(own, bool, plan->augmented, ws->m),
                            .definite = plan->definite},
                   .feeds_back = options_feed_back(dynamics->options),
@@ -49,7 +53,7 @@ static fused *fuse(lagrangian *self, pool *scratch) {
   if (plan->definite && !(self->rates_use_z && plan->redundant))
     roots = fuse_dynamics(scratch, ws, plan, made->feeds_back);
   if (roots.count) made->accelerations = workspace_kernel(ws, own, roots.items, roots.count, true);
-  roots = made->projects ? fuse_projection(scratch, ws, plan->independent) : (node_list){0};
+  roots = made->projects ? fuse_projection(scratch, ws, plan) : (node_list){0};
   if (!roots.count) return made;
   tape *projection = tape_build(own, ws->graph, &ws->model->layout, roots.items, roots.count);
   made->projection = kernel_new_beside(own, &ws->engine, projection, made->accelerations);
@@ -73,6 +77,24 @@ static void find_kernels(lagrangian *self, pool *scratch) {
     pivoted_prepare(self);
 }
 
+/* One kernel serves whichever of its contacts are closed. It holds those that have closed so far, since most of a
+ * model's never do; and none while all are open. */
+static void choose_gated(dynamics *dynamics) {
+  const constraint *rows = dynamics->ws->model->mechanism->constraints.items;
+  bool any = false, is_new = false;
+  for (int j = 0; j < dynamics->ws->m; j++) {
+    bool closed = rows[j].holds != ROW_ALWAYS && dynamics->plan.independent[j];
+    any |= closed;
+    is_new |= closed && !dynamics->has_closed[j];
+  }
+  dynamics->widenings += is_new;
+  for (int j = 0; j < dynamics->ws->m; j++) {
+    dynamics->has_closed[j] |=
+        rows[j].holds != ROW_ALWAYS && (dynamics->ws->active[j] != 0 || dynamics->widenings > MOST_WIDENINGS);
+    dynamics->plan.gated[j] = any && dynamics->has_closed[j];
+  }
+}
+
 static bool choose(dynamics *dynamics, int most, bool prefer_kept) {
   lagrangian *self = (lagrangian *)dynamics;
   workspace *ws = dynamics->ws;
@@ -80,6 +102,8 @@ static bool choose(dynamics *dynamics, int most, bool prefer_kept) {
   pool *scratch = workspace_scratch(ws);
   plan old = dynamics->plan;
   plan made = {.independent = CLONE(scratch, bool, old.independent, ws->m),
+               .basis = NEW(scratch, bool, ws->m),
+               .gated = old.gated,
                .augmented = NEW(scratch, bool, ws->m),
                .weights = old.weights};
   plan_rows(scratch, dynamics->scales, most, prefer_kept, &made);
@@ -88,7 +112,9 @@ static bool choose(dynamics *dynamics, int most, bool prefer_kept) {
   plan_mass(scratch, dynamics->scales, dynamics->log, &made);
   made.independent = COPY(old.independent, made.independent, ws->m);
   made.augmented = COPY(old.augmented, made.augmented, ws->m);
+  made.basis = COPY(old.basis, made.basis, ws->m);
   dynamics->plan = made;
+  choose_gated(dynamics);
 
   COPY(ws->settings + blocks->weight, made.weights, ws->n);
   for (int j = 0; j < ws->m; j++) {

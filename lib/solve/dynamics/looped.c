@@ -78,7 +78,8 @@ static bool choose(dynamics *dynamics, int most, bool prefer_kept) {
   workspace_dynamics(ws);
   workspace_mass_diagonal(ws, dynamics->plan.weights);
   for (int j = 0; j < ws->m; j++)
-    dynamics->pivots[j] = ws->settings[ws->model->settings.kept + j] = dynamics->plan.independent[j] = true;
+    dynamics->pivots[j] = ws->settings[ws->model->settings.kept + j] = dynamics->plan.independent[j] =
+        dynamics->plan.basis[j] = true;
   workspace_settings_changed(ws);
   link_loops_align(self->loops, ws->y);
   accelerate(dynamics);

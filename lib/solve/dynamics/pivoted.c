@@ -14,32 +14,14 @@ void pivoted_prepare(lagrangian *self) {
   if (!self->with_weights) self->with_weights = saddle_new(self->pool, ws, NULL);
 }
 
-/* The matrix is scaled to a unit diagonal and rows of unit size, so that the pivots do not depend on the user's units.
- */
-static bool factor(const plan *plan, saddle *saddle, bool only_holonomic) {
-  const workspace *ws = saddle->ws;
-  const entry_list *jacobian = &ws->model->live.jacobian;
-  const double *weights = saddle->lower ? plan->weights : ws->settings + ws->model->settings.weight;
-  double *rows = saddle->factors + ws->n;
-  for (int i = 0; i < ws->n; i++) {
-    saddle->factors[i] = 1 / sqrt(weights[i]);
-    saddle->diagonal[i] = saddle->lower ? 0 : 1;
-  }
-  ZERO(rows, ws->m);
-  for (int k = 0; k < jacobian->count; k++) {
-    entry each = jacobian->items[k];
-    rows[each.row] = larger(fabs(ws->jacobian[k]) * saddle->factors[each.column], rows[each.row]);
-  }
-  for (int j = 0; j < ws->m; j++) {
-    bool used = plan->independent[j] && (!only_holonomic || model_is_holonomic(ws->model, j));
-    rows[j] = used ? 1 / rows[j] : 0;
-    saddle->diagonal[ws->n + j] = used ? 0 : 1;
-  }
-  return saddle_factor(saddle, ws->mass);
+static bool factor_with_weights(const lagrangian *self, const bool *kept, bool only_holonomic) {
+  const workspace *ws = self->dynamics.ws;
+  return saddle_factor_rows(self->with_weights, ws->settings + ws->model->settings.weight, kept, only_holonomic);
 }
 
 static bool solve_in_place(lagrangian *self) {
-  if (!factor(&self->dynamics.plan, self->with_mass, false)) return false;
+  if (!saddle_factor_rows(self->with_mass, self->dynamics.plan.weights, self->dynamics.plan.independent, false))
+    return false;
   saddle_solve(self->with_mass);
   return all_finite(self->with_mass->x, self->dynamics.nv + self->dynamics.ws->m);
 }
@@ -94,9 +76,10 @@ bool pivoted_accelerate(dynamics *dynamics) {
   if (!solve_in_place(self)) return false;
   COPY(dynamics->results, x, n);
   for (int j = 0; j < ws->m; j++) dynamics->z[j] = -x[n + j];
+  for (int j = 0; j < ws->m && ws->model->mechanism->contacts.count; j++) dynamics->z[j] += ws->slips[j];
   estimate_pivots(self);
   if (ws->model->state_count == 0) return true;
-  if (self->rates_use_z) pivoted_least_multipliers(dynamics);
+  if (self->rates_use_z) dynamics_least_multipliers(dynamics);
   dynamics_publish(dynamics);
   workspace_dynamics(ws);
   COPY(dynamics->results + n, ws->state_rates, ws->model->state_count);
@@ -125,7 +108,7 @@ static void times_null_transpose(const lagrangian *self, const double *z, double
   for (int k = 0; k < jacobian->count; k++)
     out[jacobian->items[k].row] -= ws->jacobian[k] * x[jacobian->items[k].column];
   for (int j = 0; j < ws->m; j++)
-    if (self->dynamics.plan.independent[j]) out[j] = 0;
+    if (self->dynamics.plan.basis[j] || ws->model->mechanism->constraints.items[j].holds == ROW_BY_FORCE) out[j] = 0;
 }
 
 /* False where a redundant row has become independent without drifting, as after a start at a dead centre. */
@@ -149,15 +132,15 @@ static bool applies_no_force(const lagrangian *self, const double *z) {
 void pivoted_least_multipliers(dynamics *dynamics) {
   lagrangian *self = (lagrangian *)dynamics;
   int m = dynamics->ws->m;
-  if (!dynamics->plan.redundant) return;
+  if (!dynamics->plan.spare) return;
   workspace_constraints(dynamics->ws);
-  if (!factor(&dynamics->plan, self->with_weights, false)) return;
+  if (!factor_with_weights(self, dynamics->plan.basis, false)) return;
   double *z = dynamics->z;
   double *gradient = self->work;
   double *direction = ZERO(gradient + m, m);
   double *change = direction + m;
   double last = INFINITY;
-  for (int count = 0; count < 2 * dynamics->plan.redundant + 2; count++) {
+  for (int count = 0; count < 2 * dynamics->plan.spare + 2; count++) {
     times_null_transpose(self, z, gradient);
     double square = dot(gradient, gradient, m);
     if (!(square > converged_gradient * converged_gradient * dot(z, z, m))) return;
@@ -175,7 +158,7 @@ bool pivoted_project(lagrangian *self) {
   double *x = self->with_weights->x;
   for (int rates = 0; rates < 2; rates++) {
     workspace_constraints(ws);
-    if (!factor(&self->dynamics.plan, self->with_weights, !rates)) return false;
+    if (!factor_with_weights(self, self->dynamics.plan.independent, !rates)) return false;
     ZERO(x, ws->n);
     COPY(x + ws->n, rates ? ws->violation_rate : ws->violation, ws->m);
     saddle_solve(self->with_weights);

@@ -12,6 +12,7 @@ static const double null_row = 1e-11; /* a row of G that is shorter, in units of
 /* The choice of rows takes the longest first, so these shorten a row that is less welcome. A nonholonomic row may only
  * repeat the derivative of a holonomic one, and a change of rows costs a new kernel. */
 static const double length_if_nonholonomic = 0.1, length_if_new = 0.4;
+static const double length_if_by_force = 0.03; /* below both together: a contact that repeats a joint gives way */
 
 /* To name the rows that depend on each other: how nearly a combination of them must vanish, and the share that a row
  * must have in it. Where they only come near to it, every row has some share. */
@@ -68,16 +69,35 @@ static sparse_matrix plain_jacobian(pool *pool, const scales *scales, const bool
   return made;
 }
 
+static bool is_by_force(const workspace *ws, int row) {
+  return ws->model->mechanism->constraints.items[row].holds == ROW_BY_FORCE;
+}
+
+static int select_rows(pool *scratch, const scales *scales, const bool *among, const double *lengths, int most,
+                       bool *kept) {
+  sparse_matrix matrix = plain_jacobian(scratch, scales, among);
+  rank_normalise(scratch, &matrix, lengths, null_row);
+  return rank_select(scratch, &matrix, rank_tolerance, most, kept);
+}
+
 void plan_rows(pool *scratch, const scales *scales, int most, bool prefer_kept, plan *plan) {
   const workspace *ws = scales->ws;
-  sparse_matrix matrix = plain_jacobian(scratch, scales, NULL);
   double *lengths = NEW(scratch, double, ws->m);
-  for (int j = 0; j < ws->m; j++)
-    lengths[j] = (model_is_holonomic(ws->model, j) ? 1 : length_if_nonholonomic) *
+  bool *lasting = NEW(scratch, bool, ws->m);
+  int closed = 0;
+  for (int j = 0; j < ws->m; j++) {
+    lengths[j] = (is_by_force(ws, j)                 ? length_if_by_force
+                  : model_is_holonomic(ws->model, j) ? 1
+                                                     : length_if_nonholonomic) *
                  (prefer_kept && !plan->independent[j] ? length_if_new : 1);
-  rank_normalise(scratch, &matrix, lengths, null_row);
-  plan->rank = rank_select(scratch, &matrix, rank_tolerance, most, plan->independent);
-  plan->redundant = ws->m - ws->inactive - plan->rank;
+    lasting[j] = !is_by_force(ws, j);
+    closed += !lasting[j] && ws->active[j] != 0;
+  }
+  plan->rank = select_rows(scratch, scales, NULL, lengths, most, plan->independent);
+  plan->spare = plan->redundant = ws->m - ws->inactive - plan->rank;
+  for (int j = 0; j < ws->m; j++) plan->basis[j] = plan->independent[j] && lasting[j];
+  if (closed && plan->redundant)
+    plan->spare = ws->m - ws->inactive - closed - select_rows(scratch, scales, lasting, lengths, ws->m, plan->basis);
 }
 
 bool *dependent_constraints(pool *scratch, const scales *scales, const bool *among, bool exactly) {
@@ -314,8 +334,9 @@ void plan_mass(pool *scratch, const scales *scales, run_log *log, plan *plan) {
   for (int i = 0; i < n; i++) weak[i] = weak[block[i]];
   set_penalties(scratch, scales, inertias, peers, weak);
   for (int k = 0; k < jacobian->count; k++)
-    plan->augmented[jacobian->items[k].row] |=
-        plan->independent[jacobian->items[k].row] && weak[jacobian->items[k].column];
+    plan->augmented[jacobian->items[k].row] |= plan->independent[jacobian->items[k].row] &&
+                                               !is_by_force(ws, jacobian->items[k].row) &&
+                                               weak[jacobian->items[k].column];
   matrix = augmented_mass(scratch, ws, plan->augmented);
   negative = -1;
   plan->definite = find_weak(scratch, n, &matrix, NULL, weak, &negative) == 0;

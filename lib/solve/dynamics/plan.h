@@ -11,10 +11,15 @@
 typedef struct {
   bool *independent;
   int rank, redundant; /* how many active rows are independent, and how many are not */
+  bool *basis;         /* independent rows, were no one-sided constraint or friction closed */
+  int spare;           /* how many rows would then be redundant */
+  bool *gated;         /* rows of contacts that the kernels hold, each under its setting `kept` */
   bool *augmented;     /* rows that add penalty * g g^T to M. That changes no solution, and makes M definite. */
   bool definite;       /* so that the order of the pivots may be fixed in advance */
   double *weights;     /* of each coordinate in the projection: its mass, but never next to nothing */
 } plan;
+
+static inline bool plan_has_row(const plan *plan, int row) { return plan->independent[row] || plan->gated[row]; }
 
 /* Chooses at most `most` independent rows. With `prefer_kept`, the plan's rows stay unless others are much better. */
 void plan_rows(pool *scratch, const scales *scales, int most, bool prefer_kept, plan *plan);

@@ -1,4 +1,5 @@
 #include "solve/dynamics/saddle.h"
+#include "base/real.h"
 
 void pattern_append(pool *pool, pattern *list, const entry_list *entries, int first_row) {
   for (int k = 0; entries && k < entries->count; k++)
@@ -65,4 +66,27 @@ void saddle_solve(saddle *saddle) {
   for (int i = 0; i < size; i++) saddle->x[i] = scaled(saddle->x[i], saddle->factors[i]);
   lu_solve(saddle->lu, saddle->x);
   for (int i = 0; i < size; i++) saddle->x[i] *= saddle->factors[i];
+}
+
+/* The matrix is scaled to a unit diagonal and rows of unit size, so that the pivots do not depend on the user's units.
+ */
+bool saddle_factor_rows(saddle *saddle, const double *weights, const bool *kept, bool only_holonomic) {
+  const workspace *ws = saddle->ws;
+  const entry_list *jacobian = &ws->model->live.jacobian;
+  double *rows = saddle->factors + ws->n;
+  for (int i = 0; i < ws->n; i++) {
+    saddle->factors[i] = 1 / sqrt(weights[i]);
+    saddle->diagonal[i] = saddle->lower ? 0 : 1;
+  }
+  ZERO(rows, ws->m);
+  for (int k = 0; k < jacobian->count; k++) {
+    entry each = jacobian->items[k];
+    rows[each.row] = larger(fabs(ws->jacobian[k]) * saddle->factors[each.column], rows[each.row]);
+  }
+  for (int j = 0; j < ws->m; j++) {
+    bool used = kept[j] && (!only_holonomic || model_is_holonomic(ws->model, j));
+    rows[j] = used ? 1 / rows[j] : 0;
+    saddle->diagonal[ws->n + j] = used ? 0 : 1;
+  }
+  return saddle_factor(saddle, ws->mass);
 }

@@ -19,6 +19,9 @@ typedef struct {
 
 saddle *saddle_new(pool *pool, const workspace *ws, const entry_list *lower);
 bool saddle_factor(saddle *saddle, const double *lower_values);
+/* Fills the factors and the diagonal for the kept rows, and factors with H = M, or without a triangle H =
+ * diag(weights). */
+bool saddle_factor_rows(saddle *saddle, const double *weights, const bool *kept, bool only_holonomic);
 void saddle_solve(saddle *saddle); /* in the unknowns and equations as they were before S */
 
 /* The lower triangle of [H G^T; G 0], with its whole diagonal first, then H, then G. */

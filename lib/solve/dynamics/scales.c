@@ -52,7 +52,8 @@ void scales_forget_peaks(scales *scales, const bool *given) {
 static void spread_from_rows(const scales *scales) {
   const workspace *ws = scales->ws;
   sizing_forget_spans(scales->sizing);
-  for (int j = 0; j < ws->m; j++) sizing_offer(scales->sizing, ws->model->live.violation[j], scales->row_spans[j]);
+  for (int j = 0; j < ws->m; j++) /* a wall that is far away tells of no size */
+    if (ws->active[j] != 0) sizing_offer(scales->sizing, ws->model->live.violation[j], scales->row_spans[j]);
   for (int i = 0; i < ws->n; i++) sizing_offer(scales->sizing, ws->model->live.force[i], INFINITY);
   sizing_pass_down(scales->sizing);
 }
@@ -352,7 +353,9 @@ static void find(scales *scales, bool goes_on) {
     noise_add_of_rates(scales, 1 / scales->rate);
     noise_add_of_results(scales);
   }
+  if (ws->inactive) workspace_all_rows(ws); /* a row has its sizes before it closes */
   find_constraint_sizes(scales);
+  if (ws->inactive) workspace_constraints(ws);
   if (form_is_index1(scales->options->form) &&
       (is_unit || scales->options->solver == SOLVER_IDA || has_fast_state(scales)))
     noise_bound_early(scales);

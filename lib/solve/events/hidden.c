@@ -54,7 +54,7 @@ hidden *hidden_new(pool *pool, flow *flow) {
   for (const feature *each = features.items; each < END_OF(features); each++) {
     made->uses_results |=
         each->rate == NO_NODE ||
-        graph_depends(ws->graph, each->rate, ON_CHANGING & ~ON_MOVING & ~ON(VAR_MODE) & ~ON(VAR_HELD));
+        graph_depends(ws->graph, each->rate, ON_CHANGING & ~ON_MOVING & ~ON(VAR_MODE) & ~(unsigned)ON_HELD);
   }
   made->kernel = workspace_kernel(ws, pool, roots.items, roots.count, false);
   return made;

@@ -3,11 +3,12 @@
 static const double near_level_if_held = 100; /* in tolerances; it may have crept further than a free one */
 static const double sent_slack = 1e-6;        /* in tolerances: enough for rounding */
 
-modes *modes_new(pool *pool, flow *flow) {
+modes *modes_new(pool *pool, flow *flow, contacts *contacts) {
   int count = workspace_argument_count(flow->ws);
   modes *made = NEW(pool, modes, 1);
-  *made =
-      (modes){flow, NEW(pool, switch_state, count), NEW(pool, double, flow->ws->size), NEW(pool, double, count), 0, 0};
+  *made = (modes){
+      flow,    NEW(pool, switch_state, count), NEW(pool, double, flow->ws->size), NEW(pool, double, count), 0, 0,
+      contacts};
   return made;
 }
 
@@ -48,7 +49,7 @@ static surface nearest_surface(const workspace *ws, int i, double argument) {
 static void find_arguments(const modes *modes) {
   flow *flow = modes->flow;
   if (flow->switches_use_results && flow_evaluate(flow, flow->ws->x[0], flow->ws->y)) {
-    flow->dynamics->least_multipliers(flow->dynamics);
+    dynamics_least_multipliers(flow->dynamics);
     dynamics_publish(flow->dynamics);
   }
   workspace_switching(flow->ws);
@@ -99,7 +100,7 @@ static void classify(modes *modes) {
     changed = false;
     for (int i = 0; i < count; i++) {
       const mode_switch *each = &ws->model->switches.items[i];
-      if (each->timed || switch_is_decided(&modes->switches[i])) continue;
+      if (each->timed || each->is_guard || switch_is_decided(&modes->switches[i])) continue;
       double mode = each->is_twin ? flow_twin_mode(modes->flow, i) : workspace_mode_at(ws, i, ws->arguments[i]);
       changed |= !same_mode(mode, ws->modes[i]);
       ws->modes[i] = mode;
@@ -179,7 +180,7 @@ void modes_settle(modes *modes) {
   flow *flow = modes->flow;
   workspace *ws = flow->ws;
   int count = ws->model->switches.count;
-  if (count == 0) return;
+  if (count == 0 || ws->model->switches.items[0].is_guard) return; /* the guards come last */
   COPY(modes->before, ws->modes, count);
   flow->surfaces.count = 0;
   flow_adopt_surfaces(flow);
@@ -203,6 +204,21 @@ void modes_settle(modes *modes) {
     classify(modes);
   }
   find_ranges(modes);
+}
+
+bool modes_hovered(const modes *modes) {
+  const workspace *ws = modes->flow->ws;
+  for (int i = 0; i < ws->model->switches.count; i++)
+    if (modes->switches[i].slack > 0 && !same_mode(modes->before[i], ws->modes[i])) return true;
+  return false;
+}
+
+void modes_watch_guards(modes *modes) {
+  const cdae_model *model = modes->flow->ws->model;
+  for (int i = 0; i < model->mechanism->contacts.count; i++)
+    if (model->contacts[i].guard >= 0)
+      modes->switches[model->contacts[i].guard] =
+          (switch_state){.tolerance = contacts_tolerance(modes->contacts, i), .high = INFINITY};
 }
 
 /* A sliding switch has its argument at its level, so that is the mode that counts here. */
@@ -234,8 +250,10 @@ void modes_observe(modes *modes, double t, const double *y) {
   flow *flow = modes->flow;
   workspace *ws = flow->ws;
   workspace_load(ws, t, y);
+  if (modes->contacts) contacts_weigh(modes->contacts);
   if (flow->surfaces.count && !flow->switches_use_results) flow_evaluate(flow, t, y);
   find_arguments(modes);
+  if (modes->contacts) contacts_guard(modes->contacts, ws->arguments);
   for (int i = 0; i < ws->model->switches.count; i++) {
     switch_state *state = &modes->switches[i];
     double inside = smaller(ws->arguments[i] - state->low, state->high - ws->arguments[i]);

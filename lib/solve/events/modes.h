@@ -2,6 +2,7 @@
 #ifndef CDAE_SOLVE_MODES_H
 #define CDAE_SOLVE_MODES_H
 
+#include "solve/contact/contacts.h"
 #include "solve/dynamics/flow.h"
 
 typedef enum {
@@ -28,6 +29,7 @@ typedef struct {
   switch_state *switches;     /* and then the features of their arguments */
   double *y, *before;         /* the state and the modes before a restart */
   double growth, released_at; /* the fastest rate at which a released switch runs away from its level, and since when */
+  contacts *contacts;         /* whose guards are among the switches; or NULL */
 } modes;
 
 /* A share must pass 0 or 1 by this much to end a slide, so that the next decision is clear. */
@@ -41,12 +43,14 @@ static inline bool switch_was_held(const switch_state *self) {
 }
 static inline bool switch_is_decided(const switch_state *self) { return self->status >= SWITCH_SENT; }
 
-modes *modes_new(pool *pool, flow *flow);
+modes *modes_new(pool *pool, flow *flow, contacts *contacts);
 void modes_forget(modes *modes); /* all of an earlier run */
 
 /* At the workspace's state, which it moves onto the surfaces that slide. */
 void modes_settle(modes *modes);
-bool modes_stop(modes *modes); /* whether a `stop when` then holds */
+bool modes_hovered(const modes *modes); /* whether a switch has then changed that had not left its level */
+void modes_watch_guards(modes *modes);  /* after the contacts are decided */
+bool modes_stop(modes *modes);          /* whether a `stop when` then holds */
 
 /* Whether a `stop when` would hold, if a switch that is at its level went across. */
 bool modes_stop_just_ahead(modes *modes);

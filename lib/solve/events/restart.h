@@ -8,11 +8,12 @@
 #include "solve/events/hidden.h"
 #include "solve/events/sampler.h"
 #include "solve/events/timing.h"
+#include "solve/events/whens.h"
 
 typedef enum {
   EVENT_NONE,
   /* These arise in the motion, which keeps its momentum across them. */
-  EVENT_SWITCH,    /* a switch changes, or a sample is due */
+  EVENT_SWITCH,    /* a switch or a contact changes, or a sample or a tick is due */
   EVENT_INSTANT,   /* the same, so soon that no step is needed to get there */
   EVENT_SINGULAR,  /* the step across a singular position has ended */
   EVENT_POOR_ROWS, /* the independent rows have nearly lost their rank, and the redundant ones may do better */
@@ -33,8 +34,14 @@ typedef struct {
   double t;
 } event;
 
-/* Is called with each new plan, and returns how many redundant rows need no warning. */
-typedef int (*plan_listener)(void *user);
+/* What a restart asks of the simulation. */
+typedef struct {
+  void *user;
+  int (*on_plan)(void *user);   /* after each new plan; returns how many redundant rows need no warning */
+  void (*evaluate)(void *user); /* finds again what follows the discrete values */
+  void (*assemble)(void *user, bool requests); /* moves the state onto the constraints, and may hold its requests */
+  const double *periods;                       /* of each input, and then of each `when` */
+} events_host;
 
 typedef struct events {
   pool *pool, *scratch;
@@ -48,17 +55,23 @@ typedef struct events {
   crossing *crossing;
   hidden *hidden;
   double fence; /* no step may pass this time, since a narrow feature lies just before it */
-  plan_listener on_plan;
-  void *user;
+  events_host host;
+  whens *whens;       /* NULL if the model has none */
+  contacts *contacts; /* likewise */
   double *work;
   double *modes_before, *rates_before;
   bool loose;   /* the state may be off the constraints */
   bool stopped; /* by a `stop when` */
 } events;
 
-events *events_new(pool *pool, state *state, flow *flow, assembler *assembler, const double *periods,
-                   plan_listener on_plan, void *user);
+events *events_new(pool *pool, state *state, flow *flow, assembler *assembler, events_host host);
 void events_rewind(events *events); /* forgets an earlier run */
+
+/* Before a start is assembled from the workspace's state. */
+void events_begin(events *events);
+
+/* The `when` or the contact that acted in the last restart; or NULL. */
+const label *events_last_actor(const events *events);
 
 /* The next event that the time alone decides; or EVENT_NONE at a time beyond `wanted`, up to which there is none. */
 event events_ahead(events *events, double wanted);

@@ -1,9 +1,18 @@
 #include "solve/events/sampler.h"
+#include "solve/events/draws.h"
 
 sampler *sampler_new(pool *pool, workspace *ws, state *state, const double *periods) {
   int count = state->counts[BLOCK_SAMPLES];
   sampler *made = NEW(pool, sampler, 1);
-  *made = (sampler){ws, state, periods, NEW(pool, double, count), NEW(pool, double, count), NULL, INFINITY};
+  *made = (sampler){ws,
+                    state,
+                    periods,
+                    NEW(pool, double, count),
+                    NEW(pool, double, count),
+                    NULL,
+                    INFINITY,
+                    NEW(pool, int_list, count)};
+  for (int i = 0; i < count; i++) made->draws[i] = draws_under(pool, ws, &ws->model->samples[i], 1);
   for (int i = 0; i < count && !made->kernel; i++)
     if (ws->model->mechanism->inputs.items[i].period != NO_NODE)
       made->kernel = workspace_kernel(ws, pool, ws->model->samples, count, false);
@@ -59,6 +68,7 @@ void sampler_take(sampler *sampler) {
   for (int i = 0; i < count; i++) {
     if (is_due(sampler, i)) {
       sampler->state->blocks[BLOCK_SAMPLED][i] = t;
+      draws_advance(sampler->state, sampler->ws, sampler->draws[i]);
       due[i] = (floor(just_after(just_after(t)) / periods[i]) + 1) * periods[i];
     }
     if (periods[i] > 0) sampler->soonest = smaller(due[i], sampler->soonest);

@@ -10,8 +10,9 @@ typedef struct {
   const double *periods; /* of each input; 0 if it has none */
   double *planned;       /* the periods that the due times follow */
   double *values;
-  kernel *kernel; /* NULL if no input is sampled */
-  double soonest; /* of the due times, after sampler_take */
+  kernel *kernel;  /* NULL if no input is sampled */
+  double soonest;  /* of the due times, after sampler_take */
+  int_list *draws; /* that each law uses */
 } sampler;
 
 sampler *sampler_new(pool *pool, workspace *ws, state *state, const double *periods);

@@ -32,7 +32,7 @@ timing *timing_new(pool *pool, workspace *ws, run_log *log) {
     walk walk = {.pool = pool, .mask = ON_ANYTHING};
     walk_from(&walk, ws->graph, (node[]){each->argument, each->slope}, each->slope == NO_NODE ? 1 : 2);
     PUSH(pool, made->switches,
-         (timed){i, walk.order, graph_depends(ws->graph, each->argument, ON(VAR_MODE) | ON(VAR_HELD)), 0, false});
+         (timed){i, walk.order, graph_depends(ws->graph, each->argument, ON(VAR_MODE) | ON_HELD), 0, false});
   }
   if (made->switches.count) made->ranges = NEW(pool, interval, model->graph->nodes.count);
   return made;

@@ -83,7 +83,8 @@ WIDE_VECTORS static double error_of_step(adaptive *self, kernel *direct, double 
 static double attempt(adaptive *self, double h, double end) {
   flow *flow = self->flow;
   long size = flow->ws->size;
-  kernel *direct = flow->surfaces.count || self->has_met_nan ? NULL : flow->dynamics->acceleration_kernel;
+  kernel *direct =
+      flow->surfaces.count || flow->dynamics->settle || self->has_met_nan ? NULL : flow->dynamics->acceleration_kernel;
   double error = error_of_step(self, direct, h);
   if (direct && !(error <= DBL_MAX)) {
     self->has_met_nan = true;
@@ -101,7 +102,9 @@ double rk_first_step(flow *flow, double t, const double *y, const double *slope,
 
 double rk_longest_step(const flow *flow) {
   const workspace *ws = flow->ws;
-  double gain = ws->m ? larger(ws->settings[ws->model->settings.alpha], ws->settings[ws->model->settings.beta]) : 0;
+  double gain = ws->m > ws->inactive
+                    ? larger(ws->settings[ws->model->settings.alpha], ws->settings[ws->model->settings.beta])
+                    : 0;
   return longest_by_gain / gain;
 }
 

@@ -22,7 +22,7 @@ static bool is_plain(const cdae_sim *sim) {
   const dynamics *dynamics = sim->dynamics;
   return dynamics->acceleration_kernel && (dynamics->projection_kernel || !dynamics_projects(dynamics)) &&
          sim->dynamics->plan.rank == ws->m && !sim->events->sampler->kernel && !ws->callbacks.count &&
-         !sim->model->attach;
+         !sim->model->attach && !model_has_events(sim->model) && !sim->model->mechanism->discretes.count;
 }
 
 #define AS_NAME(name, operands, value) #name,

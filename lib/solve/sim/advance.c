@@ -27,8 +27,10 @@ static void forget_sigma(cdae_sim *sim) {
 void sim_rewind(cdae_sim *sim) {
   scales_forget_peaks(sim->scales, NULL);
   events_rewind(sim->events);
+  dynamics_rewind(sim->dynamics);
   sim->flow->bad_t = sim->singular->refused_t = NAN;
   sim->last_step = sim->horizon = 0;
+  sim->last_gain = INFINITY;
   sim->steps = sim->restarts = sim->growth = (milestone){0};
   sim->renewals = 0;
 }
@@ -74,7 +76,7 @@ void sim_results_at(cdae_sim *sim, double t, const double *y) {
     sim->active->results(sim->active, t, sim->dynamics->results);
     workspace_load(sim->ws, t, y);
   }
-  if (finite) sim->dynamics->least_multipliers(sim->dynamics);
+  if (finite) dynamics_least_multipliers(sim->dynamics);
   dynamics_publish(sim->dynamics);
   if (model_is_looped(sim->model)) pose_find_bodies(sim->ws->pose);
 }
@@ -102,6 +104,12 @@ static void launch(cdae_sim *sim) {
          "at t = %.9g, a switch starts to slide, which the form %s cannot follow\nuse a form of index 1, such as the "
          "default",
          sim->next.t, form_names[options->form]);
+  const label *slipping = sim->dynamics->settle ? contacts_loaded_slip(sim->events->contacts) : NULL;
+  if (slipping && !form_is_index1(options->form))
+    fail_at(&sim->trap, CDAE_ERROR_SOLVER, slipping->place,
+            "at t = %.9g, `%s` slips under a limit that reads the multipliers, which the form %s cannot follow\nuse a "
+            "form of index 1, such as the default",
+            sim->next.t, slipping->name, form_names[options->form]);
   if (!sim->solver) {
     double started = clock_seconds();
     pool *own = sim_option_pool(sim);
@@ -118,7 +126,7 @@ static void launch(cdae_sim *sim) {
 
 /* One step of the solver, or across a singular position. It ends at `limit` or before. NULL at a dead end. */
 static stepper *integrate(cdae_sim *sim, double from, double limit) {
-  bool constrained = sim->model->m > 0;
+  bool constrained = sim->model->m > sim->ws->inactive;
   if (constrained && singular_cross(sim->singular, from, sim->solver->y)) return &sim->singular->bridge;
   double sooner = constrained ? singular_limit(sim->singular) : INFINITY;
   if (sim->options.step == 0) sooner = smaller(sooner, from + modes_longest_step(sim->events->modes, from));
@@ -135,6 +143,7 @@ static event take_step(cdae_sim *sim) {
   event limit = events_ahead(sim->events, from + larger(steps_ahead * sim->last_step, 1 / sim->scales->rate));
   if (limit.t <= from * (1 + shortest_step * INSTANT) + shortest_first_step * FIRST_INSTANT)
     return (event){EVENT_INSTANT, larger(limit.t, from)};
+  if (sim->events->contacts) contacts_before_step(sim->events->contacts, from, sim->solver->y);
   stepper *active = integrate(sim, from, limit.t);
   if (!active) return (event){EVENT_DEAD_END, from};
   sim->active = active;
@@ -145,7 +154,7 @@ static event take_step(cdae_sim *sim) {
     sim->singular->falling = end.t < active->t ? 0 : -1;
     sim->singular->t = NAN;
     end.kind = EVENT_SINGULAR;
-  } else if (sim->model->m) {
+  } else if (sim->model->m > sim->ws->inactive) {
     end = watch_constraints(sim, from, end);
   }
   end = events_within(sim->events, active, from, end);
@@ -168,6 +177,17 @@ void sim_poll(cdae_sim *sim, double t) {
       fail(&sim->trap, CDAE_CANCELLED, "cancelled at t = %.9g", t);
 }
 
+static void tell_events(cdae_sim *sim) {
+  int count = sim->log.events.count;
+  bool cancels = false;
+  sim->log.events.count = 0;
+  sim->listener.next = sim->observers.next;
+  for (int i = 0; i < count; i++)
+    for (const sim_observer *each = &sim->listener; each; each = each->next)
+      cancels |= each->on_event && each->on_event(each->user, &sim->log.events.items[i]);
+  if (cancels) fail(&sim->trap, CDAE_CANCELLED, "cancelled at t = %.9g", sim->state->t);
+}
+
 /* The present moves to the next event, and the simulation restarts there. */
 static void act_on_event(cdae_sim *sim) {
   event event = sim->next;
@@ -177,6 +197,7 @@ static void act_on_event(cdae_sim *sim) {
       event.kind == EVENT_SWITCH || event.kind == EVENT_SWITCH_AND_GROWTH || event.kind == EVENT_SINGULAR;
   sim_restart(sim, event.kind);
   watch_restarts(sim);
+  if (sim->log.events.count) tell_events(sim);
 }
 
 typedef struct {
@@ -222,6 +243,7 @@ void sim_advance(cdae_sim *sim, double t) {
   sim_settle(sim);
   if (sim->failure.status && t > from) fail_with(&sim->trap, &sim->failure);
   sim->advanced = true;
+  if (sim->log.events.count) tell_events(sim);
   if (t <= from || sim->events->stopped) return;
   double started = clock_seconds();
   journey journey = {sim, t};

@@ -35,6 +35,7 @@ static dae *present_dae(cdae_sim *sim) {
   if (sim->events->sampler->kernel)
     fail(&sim->trap, CDAE_ERROR_USAGE,
          "a model with a sampled input (`every`) is not one DAE; set the input from your own loop");
+  model_refuse_events(sim->model, &sim->trap, true, "the form F(t, y, y') = 0, which is one smooth DAE,");
   if (sim->dae) return sim->dae;
   dae *made = dae_new(sim_option_pool(sim), sim->ws, sim->options.form, true);
   sim->dae_entries = NEW(sim_option_pool(sim), double, made->pattern.count);

@@ -12,6 +12,8 @@ static const cdae_model *choose_formulation(cdae_sim *sim) {
   return serves ? in_tree : model_absolute(sim->model, &sim->trap);
 }
 
+static void evaluate_given(void *sim) { given_evaluate(((cdae_sim *)sim)->given); }
+
 static void make_parts(cdae_sim *sim, const cdae_model *model) {
   const cdae_model *source = model->source;
   pool *own = sim->parts = pool_child(sim->pool);
@@ -27,12 +29,14 @@ static void make_parts(cdae_sim *sim, const cdae_model *model) {
   sim->flow = flow_new(own, sim->dynamics);
   sim->assembler = assembler_new(own, ws, sim->scales->sizing, &sim->log);
   sim->tree_start = model->reduction ? tree_start_new(own, ws, &sim->options, &sim->log) : NULL;
-  sim->events = events_new(own, sim->state, sim->flow, sim->assembler, sim->given->periods, sim_on_plan, sim);
+  sim->events = events_new(own, sim->state, sim->flow, sim->assembler,
+                           (events_host){sim, sim_on_plan, evaluate_given, sim_assemble, sim->given->periods});
   sim->events->tree_start = sim->tree_start;
   sim->singular = singular_new(own, sim->flow);
   sim->tables = table_watch_new(own, ws, model->mechanism, model->table_reads, false);
   sim->spare = NEW(own, double, source->start_count);
   sim->held = NEW(own, bool, source->start_count);
+  sim->requests = NEW(own, double, 2L * source->start_count);
   sim->source_state = model->reduction ? state_new(own, source, NULL) : sim->state;
   if (!sim->row) sim->row = NEW(sim->pool, double, 3L * (source->slots.count + 2 * source->m));
   if (model->attach) model->attach(sim);

@@ -48,14 +48,14 @@ void sim_share(const cdae_sim *sim, workspace *into) {
 
 bool *sim_dependent_rows(cdae_sim *sim) {
   sim_load(sim, false);
-  return sim->dynamics->plan.redundant ? events_dependent_rows(sim->events, workspace_scratch(sim->ws)) : NULL;
+  return sim->dynamics->plan.spare ? events_dependent_rows(sim->events, workspace_scratch(sim->ws)) : NULL;
 }
 
 bool sim_fuse(cdae_sim *sim, pool *pool, workspace *ws, node_list *accelerations, node_list *projection) {
   const plan *plan = &sim->dynamics->plan;
   if (!plan->definite) return false;
   *accelerations = fuse_dynamics(pool, ws, plan, true);
-  *projection = ws->m ? fuse_projection(pool, ws, plan->independent) : (node_list){0};
+  *projection = ws->m ? fuse_projection(pool, ws, plan) : (node_list){0};
   return true;
 }
 

@@ -29,6 +29,8 @@ struct cdae_sim {
   double earlier_drift[2]; /* before the last sim_take_drift */
   sim_observer observers;  /* the caller's monitor, and then the studies' */
   bool advanced;           /* since the last reset */
+  long streams;            /* the run of a sweep whose noise it draws; else 0 */
+  sim_observer listener;   /* the caller's on_event */
   double setup_seconds, solve_seconds;
 
   /* The parts, which sim_equip makes when they are first needed. Until then, `state` is NULL. */
@@ -48,6 +50,7 @@ struct cdae_sim {
   table_watch *tables; /* NULL if the model reads none */
   double *spare;       /* room for the values of one start */
   bool *held;
+  double *requests; /* room for that block */
 
   /* What depends on the options, and lies in option_pool. Each is NULL until it is needed. */
   pool *option_pool;
@@ -66,6 +69,7 @@ struct cdae_sim {
   double last_step;
   double least_sigma;    /* since sigma last rose; see singular.h */
   double reselect_below; /* the sigma at which other rows may serve better */
+  double last_gain;      /* the mean time between restarts, at their last milestone */
   int renewals;          /* that watch_growth has asked for */
   milestone steps, restarts, growth, tracked /* when the tolerances were last set */;
 
@@ -81,6 +85,9 @@ void sim_leave_tree(cdae_sim *sim); /* until the next reset */
 pool *sim_option_pool(cdae_sim *sim);
 void sim_drop_option_pool(cdae_sim *sim);
 static inline bool sim_started(const cdae_sim *sim) { return sim->state && sim->state->stale < STAGE_START; }
+
+/* settle.c: moves the state as little as it can. With `requests`, those of the state are held. */
+void sim_assemble(void *sim, bool requests);
 
 /* set.c */
 void sim_mark_laws(cdae_sim *sim); /* as held inputs, since a callback writes its values there */

@@ -113,6 +113,7 @@ void sim_run(cdae_sim *sim, double until, double every, cdae_row_callback row, v
     fail(&sim->trap, CDAE_ERROR_LIMIT, "a row every %g until %g passes the limit of %d rows", every, until, LIMIT_ROWS);
   give_row(sim, row, user);
   sim_settle(sim);
+  if (sim->log.events.count) sim_advance(sim, sim_time(sim));
   sim->horizon = until;
   spacing spacing = as_decimal(every);
   for (long k = (long)(sim_time(sim) * (1 + 2 * INSTANT) / every) + 1; sim_time(sim) < until && !sim->events->stopped;

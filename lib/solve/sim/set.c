@@ -1,4 +1,5 @@
 /* What a caller may change in a simulation. Each change only marks the state as stale; settle.c acts on it. */
+#include "solve/events/draws.h"
 #include "solve/sim/internal.h"
 
 /* Call it before a change. Until the first advance, any change means a new start. After that, it keeps for an undo the
@@ -7,14 +8,16 @@ static void invalidate(cdae_sim *sim, stage stage) {
   sim->row_is_current = false;
   if (!sim->advanced) stage = STAGE_START;
   if (stage > sim->state->stale) sim->state->stale = stage;
-  if (!sim->advanced || sim->undo->stale >= sim->state->stale) return;
-  state_copy(sim->undo, sim->state, blocks_of_stages(sim->undo->stale, sim->state->stale));
-  sim->undo->stale = sim->state->stale;
+  stage = model_has_events(sim->model) ? STAGE_ASSEMBLY : sim->state->stale; /* an event may move the mechanism */
+  if (!sim->advanced || sim->undo->stale >= stage) return;
+  state_copy(sim->undo, sim->state, blocks_of_stages(sim->undo->stale, stage));
+  sim->undo->stale = stage;
 }
 
 const options *sim_options(const cdae_sim *sim) { return &sim->options; }
 
 void sim_set_options(cdae_sim *sim, const options *options) {
+  if (sim->state && options->seed != sim->options.seed) draws_seed(sim->state, options->seed, sim->streams);
   sim->options = *options;
   sim->may_reformulate = true;
   if (sim->state) invalidate(sim, STAGE_PLAN);
@@ -40,6 +43,7 @@ static target target_of(const cdae_sim *sim, int slot) {
   if (parameter >= 0 && parameter < model->groups[CDAE_PARAMETERS].count)
     return (target){BLOCK_SET_PARAMETERS, parameter};
   int start = model_start_index(model, slot);
+  if (start >= model->first_discrete && sim->advanced) return (target){BLOCK_DISCRETES, start - model->first_discrete};
   return (target){start < 0 ? BLOCK_COUNT : sim->advanced ? BLOCK_REQUESTS : BLOCK_STARTS, start};
 }
 
@@ -48,9 +52,11 @@ static void check_write(cdae_sim *sim, int slot, const double *value) {
   block block = target_of(sim, slot).block;
   if (block == BLOCK_COUNT)
     fail(&sim->trap, CDAE_ERROR_USAGE,
-         "`%s` is a result, and cannot be set; coordinates, rates, states, inputs and parameters can", name);
+         "`%s` is a result, and cannot be set; coordinates, rates, states, discrete values, inputs and parameters can",
+         name);
   if (value && !isfinite(*value)) fail(&sim->trap, CDAE_ERROR_USAGE, "the value for `%s` is not a finite number", name);
-  if (!value && block == BLOCK_REQUESTS) fail(&sim->trap, CDAE_ERROR_USAGE, "`%s` needs a value, not NULL", name);
+  if (!value && (block == BLOCK_REQUESTS || block == BLOCK_DISCRETES))
+    fail(&sim->trap, CDAE_ERROR_USAGE, "`%s` needs a value, not NULL", name);
 }
 
 static callback *callback_of(const cdae_sim *sim, int input) {
@@ -79,7 +85,7 @@ static void drop_callback(cdae_sim *sim, int input) {
 static bool is_set_already(const cdae_sim *sim, target target, double value) {
   if (!sim->active || !sim->advanced || sim->failure.status || sim->ws->callbacks.count) return false;
   bool is_held = target.block == BLOCK_HELD_INPUTS && !(sim->events->sampler->periods[target.index] > 0);
-  if (!is_held && target.block != BLOCK_SET_PARAMETERS) return false;
+  if (!is_held && target.block != BLOCK_SET_PARAMETERS && target.block != BLOCK_DISCRETES) return false;
   double old = state_get(sim->state, target.block, target.index);
   return old == value && signbit(old) == signbit(value);
 }
@@ -94,7 +100,8 @@ void sim_write(cdae_sim *sim, slot_range slots, const double *values) {
     if (sim->advanced && target.block == BLOCK_SET_PARAMETERS && sim->model->reduction &&
         sim->model->shapes_tree[target.index])
       sim_leave_tree(sim);
-    invalidate(sim, block_kinds[target.block].stage);
+    bool reshapes = target.block == BLOCK_DISCRETES && sim->model->reshapes[target.index];
+    invalidate(sim, reshapes ? STAGE_ASSEMBLY : block_kinds[target.block].stage);
     if (target.block == BLOCK_HELD_INPUTS) {
       drop_callback(sim, target.index);
       sampler_repeat(sim->events->sampler, target.index, values != NULL);

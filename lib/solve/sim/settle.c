@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/limits.h"
 #include "solve/dynamics/diagnose.h"
+#include "solve/events/draws.h"
 #include "solve/sim/internal.h"
 
 /* A saved state may miss a constraint by twice its recorded drift, and by this share of the constraint's size, which is
@@ -11,7 +12,8 @@ static const double saved_miss_of_tree = 1e-12; /* of its largest coordinate: th
 
 void sim_evaluate(cdae_sim *sim) {
   sim_equip(sim);
-  if (sim->state->stale >= STAGE_ASSEMBLY) given_evaluate(sim->given);
+  if (sim->state->stale == STAGE_START) given_begin(sim->given, sim->state);
+  if (sim->state->stale == STAGE_ASSEMBLY) given_evaluate(sim->given);
 }
 
 double sim_duration(cdae_sim *sim) {
@@ -56,14 +58,20 @@ static void assemble_start(cdae_sim *sim) {
   }
   sim->ws->x[0] = 0;
   sim_rewind(sim);
+  draws_seed(sim->state, sim->options.seed, sim->streams);
+  if (sim->events->contacts) {
+    if (sim->tree_start) pose_from_source(sim->model, sim->spare, sim->state->y);
+    workspace_load(sim->ws, 0, sim->tree_start ? sim->state->y : sim->spare);
+    events_begin(sim->events);
+  }
   for (const sim_observer *each = &sim->observers; each; each = each->next)
     if (each->on_start) each->on_start(each->user);
   assemble_state(sim, &(assembly){sim->given->as_built, sim->spare, sim->held, true, sim->options.keep_start});
   sim->events->loose = sim->options.keep_start;
 }
 
-/* Moves the state as little as it can. With `requests`, what the caller has set is held. */
-static void assemble_present(cdae_sim *sim, bool requests) {
+void sim_assemble(void *argument, bool requests) {
+  cdae_sim *sim = argument;
   state *state = sim->state;
   const cdae_model *source = sim->model->source;
   const double *present = COPY(sim->source_state->y, workspace_source_y(sim->ws, state->y), source->size);
@@ -74,8 +82,6 @@ static void assemble_present(cdae_sim *sim, bool requests) {
   }
   workspace_load(sim->ws, state->t, sim->tree_start ? state->y : sim->spare);
   assemble_state(sim, &(assembly){present, sim->spare, sim->held, false, false});
-  if (requests) /* the new motion may be far smaller than the old */
-    scales_forget_peaks(sim->scales, sim->tree_start ? NULL : sim->held);
 }
 
 static bool any_request(const cdae_sim *sim, int first, int end) {
@@ -84,22 +90,31 @@ static bool any_request(const cdae_sim *sim, int first, int end) {
   return false;
 }
 
+static bool has_changed(const cdae_sim *sim, block block) {
+  return memcmp(sim->state->blocks[block], sim->undo->blocks[block],
+                (size_t)sim->state->counts[block] * sizeof(double)) != 0;
+}
+
 /* A parameter acts as a switch does: where it closes a constraint, the momentum is kept. That has no meaning if the
  * caller also moves the mechanism by hand. */
 static void act_on_sets(cdae_sim *sim) {
   const cdae_model *model = sim->model->source;
   const state *state = sim->state;
   bool requests = any_request(sim, 0, model->start_count);
-  size_t bytes = (size_t)state->counts[BLOCK_PARAMETERS] * sizeof(double);
-  bool new_parameters = memcmp(state->blocks[BLOCK_PARAMETERS], sim->undo->blocks[BLOCK_PARAMETERS], bytes) != 0;
+  bool new_parameters = has_changed(sim, BLOCK_PARAMETERS) || has_changed(sim, BLOCK_DISCRETES);
+  const double *kept = COPY(sim->requests, state->blocks[BLOCK_REQUESTS], 2L * model->start_count); /* from a `when` */
   bool moved = any_request(sim, 0, model->n) || any_request(sim, model->size, model->start_count);
   if (!requests || (new_parameters && !moved && model->m)) {
     COPY(sim->events->rates_before, state->blocks[BLOCK_RATES], state->counts[BLOCK_RATES]);
-    assemble_present(sim, false);
+    if (sim->events->contacts) contacts_release(sim->events->contacts, false);
+    sim_assemble(sim, false);
     sim_restart(sim, EVENT_PARAMETER);
   }
   if (!requests) return;
-  assemble_present(sim, true);
+  COPY(state->blocks[BLOCK_REQUESTS], kept, 2L * model->start_count);
+  if (sim->events->contacts) contacts_release(sim->events->contacts, true);
+  sim_assemble(sim, true);
+  scales_forget_peaks(sim->scales, sim->tree_start ? NULL : sim->held); /* the new motion may be far smaller */
   sim_restart(sim, EVENT_STATE);
 }
 
@@ -133,6 +148,7 @@ static _Noreturn void roll_back(cdae_sim *sim, const state *old, unsigned blocks
   state_copy(sim->state, old, blocks);
   sim->state->stale = stale > STAGE_PLAN ? stale : STAGE_PLAN;
   sim->active = NULL;
+  sim->log.events.count = 0;
   given_evaluate(sim->given);
   fail_with(&sim->trap, &failure);
 }

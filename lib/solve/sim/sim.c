@@ -75,6 +75,7 @@ cdae_sim *sim_clone(pool *pool, const cdae_sim *original) {
   if (!clone) fail_with(pool_trap(pool), &error);
   pool_defer(pool, release, clone);
   clone->options = original->options;
+  clone->streams = original->streams;
   sim_monitor(clone, original->observers.on_progress, original->observers.user);
   if (original->state && sim_call(clone, take_over, (void *)original)) fail_with(pool_trap(pool), &clone->error);
   return clone;
@@ -84,6 +85,12 @@ void sim_monitor(cdae_sim *sim, cdae_monitor monitor, void *user) {
   sim->observers.on_progress = monitor;
   sim->observers.user = user;
 }
+
+void sim_listen(cdae_sim *sim, cdae_event_callback callback, void *user) {
+  sim->listener = (sim_observer){.user = user, .on_event = callback};
+}
+
+void sim_choose_streams(cdae_sim *sim, long run) { sim->streams = run; }
 
 static sim_observer **link_to(cdae_sim *sim, const sim_observer *observer) {
   sim_observer **link = &sim->observers.next;

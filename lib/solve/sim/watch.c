@@ -1,5 +1,6 @@
 /* Watches a run for what must end in a warning, an event or a failure: stiffness, stalling, chatter and drifting rows.
  */
+#include "base/text.h"
 #include "solve/dynamics/diagnose.h"
 #include "solve/sim/internal.h"
 
@@ -12,6 +13,9 @@ enum { EVALUATIONS_OF_A_STEP = 32 };  /* at most, or it counts as several: it ma
  * the model's own time mean that something is wrong, so then it is given up at what would take about a minute. */
 static const double hopeless_steps = 1e10, hopeless_tiny_steps = 1e7, hopeless_restarts = 2e6, tiny_step = 1e-6;
 static const double no_time = 1e-10; /* as a share of the time so far: restarts that pile up within it never end */
+
+static const double dying_ratio =
+    0.999; /* impacts that come so much faster at each milestone will end in lasting contact */
 
 /* Steps of rk on a stiff model: so many are worth a warning, and so many a failure. */
 static const double many_stiff_steps = 2e4, hopeless_stiff_steps = 1e7;
@@ -45,6 +49,10 @@ void watch_give_up(cdae_sim *sim, const char *what) {
   double t = sim->next.t;
   singular *singular = sim->singular;
   if (flow_evaluate(sim->flow, t, y)) singular_measure(singular, t);
+  const label *slipping = sim->dynamics->settle ? contacts_loaded_slip(sim->events->contacts) : NULL;
+  if (slipping)
+    what = string_format(sim_option_pool(sim), "%s; the friction `%s` may be jamming, so that it allows no motion",
+                         what, slipping->name);
   double sigma =
       smaller(sim->least_sigma, singular->sigma - steps_to_singular * larger(singular->falling, 0) * sim->options.step);
   if (fabs(t - singular->refused_t) * sim->scales->rate < recently) sigma = 0;
@@ -107,8 +115,16 @@ void watch_restarts(cdae_sim *sim) {
   double t = sim->next.t;
   double mean = mean_gain(&sim->restarts, t, 1, RESTARTS_BETWEEN_MILESTONES);
   bool hopeless = mean * sim->scales->rate < tiny_step && sim->horizon - t > hopeless_restarts * mean;
-  if (mean * RESTARTS_BETWEEN_MILESTONES < no_time * t || hopeless)
-    watch_give_up(sim, "a switch changes again and again with no time between");
+  if (isnan(mean)) return;
+  const label *actor = events_last_actor(sim->events);
+  bool by_contact = actor && !(sim->events->whens && sim->events->whens->last_fired);
+  bool dies_out = by_contact && mean < dying_ratio * sim->last_gain && mean > 0;
+  sim->last_gain = mean;
+  if (dies_out || !(mean * RESTARTS_BETWEEN_MILESTONES < no_time * t || hopeless)) return;
+  if (actor)
+    fail_at(&sim->trap, CDAE_ERROR_SOLVER, actor->place,
+            "at t = %.9g, events pile up without end: this one comes every %.2g", t, mean);
+  watch_give_up(sim, "a switch changes again and again with no time between");
 }
 
 /* By the workspace's last C and C'. */
@@ -116,6 +132,8 @@ static bool redundant_rows_drift(const cdae_sim *sim) {
   const workspace *ws = sim->ws;
   double shares[2] = {0}; /* of the redundant rows, and of the independent ones */
   for (int j = 0; j < ws->m; j++) {
+    if (ws->model->mechanism->constraints.items[j].holds == ROW_BY_FORCE && !sim->dynamics->plan.independent[j])
+      continue; /* its guard sees to it */
     double *share = &shares[sim->dynamics->plan.independent[j]];
     *share = larger(larger(fabs(ws->violation[j]) / sim->scales->violation[j],
                            weight_of_rates * fabs(ws->violation_rate[j]) / sim->scales->violation_rate[j]),

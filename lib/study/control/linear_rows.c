@@ -70,8 +70,7 @@ static void add_sampling(collector *collector) {
   for (int i = 0; i < mechanism->inputs.count; i++) {
     const input *each = &mechanism->inputs.items[i];
     node law = written_within_limits(ws, i, present_law(ws, i));
-    if (each->period == NO_NODE || !graph_depends(ws->graph, law, ON_CHANGING & ~(ON(VAR_TIME) | ON(VAR_HELD))))
-      continue;
+    if (each->period == NO_NODE || !graph_depends(ws->graph, law, ON_CHANGING & ~(ON(VAR_TIME) | ON_HELD))) continue;
     PUSH(linearizer->pool, linearizer->sampled, i);
     add_row(collector, &linearizer->samples, law, each->label.name);
   }

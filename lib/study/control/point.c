@@ -64,7 +64,7 @@ workspace *point_workspace(pool *pool, const cdae_point *point) {
 }
 
 static node place_switch(void *later, node switching) {
-  bool is_timed = !graph_depends(((rewriter *)later)->graph, switching, ON_CHANGING & ~(ON(VAR_TIME) | ON(VAR_HELD)));
+  bool is_timed = !graph_depends(((rewriter *)later)->graph, switching, ON_CHANGING & ~(ON(VAR_TIME) | ON_HELD));
   return is_timed ? rewrite(later, switching) : switching;
 }
 

@@ -40,15 +40,6 @@ static long count_of(trap *trap, const char *name, const char *value, long most)
   return (long)x;
 }
 
-static uint64_t seed_of(trap *trap, const char *value) {
-  char *end = NULL;
-  errno = 0;
-  uint64_t seed = strtoull(value, &end, 10);
-  if (*value < '0' || *value > '9' || *end || errno)
-    fail(trap, CDAE_ERROR_USAGE, "seed must be a whole number from 0 to 2^64 - 1, not `%s`", value);
-  return seed;
-}
-
 static int lanes_of(trap *trap, const char *value) {
   int widest = lanes_widest();
   double x = 0;
@@ -66,8 +57,7 @@ void sweep_option(cdae_sweep *sweep, const char *name, const char *value) {
     sweep->wanted_threads = (int)count_of(trap, name, value, MOST_THREADS);
   } else if (strcmp(name, "lanes") == 0) {
     sweep->wanted_lanes = lanes_of(trap, value);
-  } else if (strcmp(name, "seed") == 0) {
-    sweep->seed = value ? seed_of(trap, value) : 0;
+
   } else if (strcmp(name, "until") == 0) {
     double until = NAN;
     if (value && (!number_parse(value, &until) || until < 0))

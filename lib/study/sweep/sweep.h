@@ -40,7 +40,7 @@ struct cdae_sweep {
   variation_list variations;
   long draws;   /* for each point of the grid; 0 for the default */
   double until; /* NaN for each run's own duration */
-  uint64_t seed;
+
   int wanted_threads, wanted_lanes; /* 0 for the default */
   bool has_columns;
   int_list wanted_columns, traced;

@@ -61,8 +61,9 @@ static void start(cdae_sim *sim, void *argument) {
   row->fields[0] = (double)(row->run + 1);
   row->fields[sweep->ok_field] = row->fields[sweep->ok_field + 1] = 0;
   const double *values = row->fields + 1;
-  variations_draw(&sweep->variations, sweep->seed, row->run, row->fields + 1);
+  variations_draw(&sweep->variations, sim_options(sweep->nominal)->seed, row->run, row->fields + 1);
   sim_reset(sim);
+  sim_choose_streams(sim, row->run + 1);
   for (int i = 0; i < sweep->variations.count; values += sweep->variations.items[i++].slots.count)
     sim_write(sim, sweep->variations.items[i].slots, values);
   job->until = isnan(sweep->until) ? sim_duration(sim) : sweep->until;

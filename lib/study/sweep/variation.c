@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/number.h"
+#include "base/random.h"
 #include "base/text.h"
 #define XXH_INLINE_ALL
 #define XXH_NO_INLINE_HINTS 1 /* they stop a build with -Og */
@@ -166,16 +167,6 @@ variation variation_parse(pool *pool, cdae_sim *nominal, const char *name, const
   return made;
 }
 
-/* SplitMix64's step: consecutive numbers give unrelated bits. */
-static uint64_t scramble(uint64_t x) {
-  x += 0x9E3779B97F4A7C15U;
-  x = (x ^ (x >> 30)) * 0xBF58476D1CE4E5B9U;
-  x = (x ^ (x >> 27)) * 0x94D049BB133111EBU;
-  return x ^ (x >> 31);
-}
-
-static double between_0_and_1(uint64_t bits) { return ((double)(bits >> 12) + 0.5) * 0x1p-52; }
-
 /* A point of LO:HI:COUNT. If it is within rounding of a short decimal, it becomes that decimal, so that 0:1:11 holds
  * exactly 0.3, and -0.3:0.1:5 exactly 0. */
 static double range_point(const variation *range, long point) {
@@ -190,25 +181,25 @@ static double range_point(const variation *range, long point) {
 }
 
 static double value_of(const variation *variation, int entry, long point, uint64_t bits) {
-  double u = between_0_and_1(bits);
+  double u = random_share(bits);
   switch (variation->kind) {
   case VARY_LIST: return variation->values[point];
   case VARY_RANGE: return range_point(variation, point);
   case VARY_SHARE: return variation->values[entry] * (1 + variation->a * (2 * u - 1));
   case VARY_UNIFORM: return smaller(larger(variation->a * (1 - u) + variation->b * u, variation->a), variation->b);
-  default: /* Box and Muller */
-    return variation->a + variation->b * sqrt(-2 * log(u)) * cos(2 * M_PI * between_0_and_1(scramble(bits)));
+  default: return variation->a + variation->b * random_normal(bits);
   }
 }
 
 void variations_draw(const variation_list *variations, uint64_t seed, long run, double *values) {
-  uint64_t of_run = scramble(scramble(seed) + (uint64_t)run);
+  uint64_t of_run = random_scramble(random_scramble(seed) + (uint64_t)run);
   for (int i = 0; i < variations->count; i++) values += variations->items[i].slots.count;
   for (int i = variations->count - 1; i >= 0; i--) {
     const variation *each = &variations->items[i];
     long point = each->count ? run % each->count : 0;
     if (each->count) run /= each->count;
     values -= each->slots.count;
-    for (int k = 0; k < each->slots.count; k++) values[k] = value_of(each, k, point, scramble(of_run ^ each->keys[k]));
+    for (int k = 0; k < each->slots.count; k++)
+      values[k] = value_of(each, k, point, random_scramble(of_run ^ each->keys[k]));
   }
 }

@@ -1,0 +1,149 @@
+/* Tells when a contact must change. An open one is watched by its gap, or by its slip along its heading. A closed one
+ * is watched by its margin: the force with which it pushes, or what is left of its static limit. */
+#include "solve/contact/internal.h"
+
+/* A contact that has just opened leaves so slowly that the error of a step may take it back. It may go this share of
+ * its tolerance beyond, until it has been a whole tolerance clear. */
+static const double opening_share = 0.01;
+static const double drifted_tolerances = 30; /* of a redundant row: it is redundant no longer */
+/* Tolerances of a margin, in slacks. Shared loads have kinks, which are not worth following to rounding. */
+static const double margin_tolerance = 1e3, shared_margin_tolerance = 1e8;
+
+static bool is_watched(const contacts *self, int index) {
+  if (self->written[index].kind == CONTACT_FRICTION) return self->closed[index] != 0 || contacts_slips(self, index);
+  return self->written[index].kind == CONTACT_ONE_SIDED && self->ws->enabled[index] != 0;
+}
+
+bool contacts_bear_loads(const contacts *self) { return self->any_closed; }
+
+double contacts_tolerance(const contacts *self, int index) { return self->states[index].tolerance; }
+
+static bool has_drifted(const contacts *self, int index) {
+  const contact *own = &self->written[index];
+  const contact_state *state = &self->states[index];
+  for (int j = own->row; j < own->row + own->rows; j++)
+    if (!self->dynamics->plan.independent[j] &&
+        (fabs(self->C[j]) > fabs(state->gap) + drifted_tolerances * state->gap_tolerance ||
+         fabs(self->rates[j]) > drifted_tolerances * state->speed_tolerance))
+      return true;
+  return false;
+}
+
+/* A redundant contact stays within its cone. Where the others cannot make up for that, it moves, and the force that
+ * would stop it is taken off its margin. */
+static void weigh_shares(contacts *self) {
+  const problem *problem = &self->problem;
+  for (const island *each = problem->islands.items; each < END_OF(problem->islands); each++) {
+    for (int k = each->first_cone; k < each->first_cone + each->cone_count && each->is_redundant; k++) {
+      int index = problem->owners.items[k];
+      contact_state *state = &self->states[index];
+      double response = problem_response(self, each, index);
+      if (self->closed[index] == 0) continue;
+      if (response > 0) state->margin -= length_of(problem->w + state->place, self->written[index].rows) / response;
+      if (has_drifted(self, index)) state->margin = -INFINITY;
+    }
+  }
+}
+
+void contacts_weigh(contacts *self) {
+  workspace *ws = self->ws;
+  dynamics *dynamics = self->dynamics;
+  if (!self->any_closed) return;
+  bool finite = flow_evaluate(self->flow, ws->x[0], ws->y);
+  if (finite) dynamics_least_multipliers(dynamics);
+  finite &= !dynamics->share || self->has_shares;
+  dynamics_publish(dynamics);
+  kernel_run(self->limit_kernel, ws->x, self->limits);
+  for (int i = 0; i < self->count; i++) {
+    const contact *own = &self->written[i];
+    const double *z = dynamics->z + own->row;
+    self->states[i].margin = !finite                         ? -INFINITY
+                             : own->kind == CONTACT_FRICTION ? contacts_limit(self, i, true) - length_of(z, own->rows)
+                                                             : own->side * *z;
+  }
+  if (finite && dynamics->share) weigh_shares(self);
+}
+
+void contacts_guard(contacts *self, double *arguments) {
+  for (int i = 0; i < self->count; i++) {
+    if (self->live[i].guard < 0) continue;
+    contact_state *state = &self->states[i];
+    double *argument = &arguments[self->live[i].guard];
+    state->seen = self->closed[i] != 0 ? state->margin : *argument;
+    *argument = is_watched(self, i) && !isnan(state->seen) ? state->seen - state->low : 1;
+  }
+}
+
+static void observe(contacts *self) {
+  contacts_weigh(self);
+  workspace_switching(self->ws);
+  contacts_guard(self, self->ws->arguments);
+}
+
+/* One that is open and touches is decided again too, since the forces may have changed. So are redundant ones, whose
+ * rows may have come to disagree. */
+bool contacts_are_due(contacts *self) {
+  if (self->is_disturbed || self->dynamics->share) return true;
+  observe(self);
+  for (int i = 0; i < self->count; i++) {
+    const contact_state *state = &self->states[i];
+    if (is_watched(self, i) && state->seen < (self->closed[i] != 0 ? state->low : state->tolerance)) return true;
+  }
+  return false;
+}
+
+/* Each guard starts beyond where its argument is, so that the motion always gets on. */
+static void set_guard(contacts *self, int index) {
+  contact_state *state = &self->states[index];
+  double beyond = isfinite(state->seen) ? smaller(state->seen, 0) : 0;
+  if (self->closed[index] != 0) {
+    state->low = 2 * beyond - state->slack;
+    state->tolerance = state->slack * (self->dynamics->share ? shared_margin_tolerance : margin_tolerance);
+    return;
+  }
+  bool on_positions = model_is_holonomic(self->ws->model, self->written[index].row);
+  state->tolerance = on_positions ? state->gap_tolerance : state->speed_tolerance;
+  bool has_bounced = on_positions && state->speed > state->speed_tolerance;
+  state->low = state->seen > state->tolerance
+                   ? 0
+                   : beyond - (has_bounced ? state->gap_rounding : opening_share * state->tolerance);
+}
+
+void contacts_finish(contacts *self) {
+  if (self->is_decided) {
+    contacts_measure(self);
+    observe(self);
+  }
+  for (int i = 0; i < self->count && self->is_decided; i++) {
+    contact_state *state = &self->states[i];
+    bool closed = self->closed[i] != 0, is_friction = self->written[i].kind == CONTACT_FRICTION;
+    if (is_watched(self, i)) set_guard(self, i);
+    if (closed != state->was_closed && !self->is_start && self->written[i].kind != CONTACT_WHILE &&
+        (!is_friction || is_watched(self, i)))
+      contacts_log(self, i, is_friction ? (closed ? "stick" : "slip") : (closed ? "close" : "open"), 0);
+    state->was_closed = closed;
+    state->may_bounce = !closed;
+  }
+  self->is_decided = self->is_start = false;
+}
+
+void contacts_before_step(contacts *self, double t, const double *y) {
+  dynamics *dynamics = self->dynamics;
+  self->last_changed = -1;
+  for (int i = 0; i < self->count; i++)
+    if (self->closed[i] == 0 && self->states[i].seen > self->states[i].tolerance) self->states[i].low = 0;
+  if (!self->any_slips) return;
+  workspace_load(self->ws, t, y);
+  if (self->any_steers && !flow_evaluate(self->flow, t, y)) return;
+  kernel_run(self->limit_kernel, self->ws->x, self->limits);
+  for (int i = 0; i < self->count; i++) {
+    if (!contacts_slips(self, i)) continue;
+    const contact *own = &self->written[i];
+    double limit =
+        self->live[i].is_loaded ? self->ws->held[self->ws->model->held.limit + i] : contacts_limit(self, i, false);
+    contacts_refuse_negative_limit(self, i, limit);
+    self->states[i].guess = limit;
+    double force = own->rows > 1 && limit > 0 ? length_of(dynamics->z + own->row, own->rows) : 0;
+    for (int k = 0; k < own->rows && force > 0; k++) contacts_heading(self, i)[k] = -dynamics->z[own->row + k] / force;
+  }
+}
