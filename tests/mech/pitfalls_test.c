@@ -87,7 +87,7 @@ Test(pitfalls, a_callback_that_gives_no_number_is_named) {
 
 Test(pitfalls, each_refusal_names_its_cause) {
   static const char *const mistakes[][2] = {
-      {"--add 'constraint x < 1'", "cannot be an inequality"},
+      {"--add 'constraint x < 1'", "write `<=`"},
       {"--add 'constraint c: 3*y^2 = 0'", "`c` sets a square or a length to 0"},
       {"--add 'constraint norm([x, y]) = 0'", "sets a square or a length to 0"},
       {"--add 'param p = 2' --add 'param q = p^2' --add 'param r = q' --add 'output d = diff(r*x, p)'",

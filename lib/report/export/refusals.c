@@ -165,6 +165,7 @@ static void refuse_switching_mass(pool *pool, const cdae_model *model) {
 }
 
 void export_refuse_features(pool *pool, cdae_sim *sim, workspace *ws) {
+  model_refuse_events(ws->model, pool_trap(pool), true, "`export`");
   const bool *dependent = sim_dependent_rows(sim);
   if (dependent)
     fail(pool_trap(pool), CDAE_ERROR_MODEL,

@@ -74,6 +74,7 @@ cdae_model *inverse_build(pool *scratch, const cdae_model *model, const char *tr
   editing editing = {.tracks = tracks_of(scratch, tracks)};
   if (editing.tracks.count == 0)
     fail(trap, CDAE_ERROR_USAGE, "inverse dynamics needs a motion to follow: a track, such as `x = sin(t)`");
+  model_refuse_events(model, trap, false, "inverse dynamics");
   editing.inputs = inputs_named(scratch, model, free_names);
   cdae_error error;
   cdae_model *made = model_build(&model->recipe, &(model_edit){model, edit, &editing}, &error);

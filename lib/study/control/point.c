@@ -17,6 +17,7 @@ static void use_absolute(cdae_sim *sim, void *unused) {
 
 static void fill_point(void *argument) {
   const filling *call = argument;
+  model_refuse_events(sim_model(call->sim), &call->point->trap, false, "an operating point");
   cdae_point *point = call->point;
   if (sim_call(call->sim, use_absolute, NULL)) fail_with(&point->trap, sim_error(call->sim));
   point->model = sim_model(call->sim);

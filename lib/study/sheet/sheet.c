@@ -215,6 +215,7 @@ static void add_sections(sheet *sheet, sheet_options options) {
 sheet *sheet_new(pool *pool, const cdae_model *model, sheet_options options) {
   if (options.joint_space && (options.form || options.steps || options.linear))
     fail(pool_trap(pool), CDAE_ERROR_USAGE, "the equations in joint space have no form, steps or linear sections");
+  model_refuse_events(model, pool_trap(pool), true, "`equations`");
   joint_space *joints = options.joint_space ? joint_space_new(pool, model, options.points) : NULL;
   model = joints ? joints->model : model_absolute(model, pool_trap(pool));
   sheet *made = NEW(pool, sheet, 1);
