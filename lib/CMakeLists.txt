@@ -2,7 +2,7 @@ include(dependencies.cmake)
 include(embed.cmake)
 
 # The rooms of libcdae, with their inner symbols, for the command and the tests.
-file(GLOB_RECURSE room_sources CONFIGURE_DEPENDS base/*.c expr/*.c mech/*.c lang/*.c kernel/*.c linear/*.c model/*.c solve/*.c study/*.c api/*.c)
+file(GLOB_RECURSE room_sources CONFIGURE_DEPENDS base/*.c expr/*.c mech/*.c urdf/*.c lang/*.c kernel/*.c linear/*.c model/*.c solve/*.c study/*.c api/*.c)
 add_library(cdae_objects OBJECT ${room_sources})
 target_include_directories(cdae_objects BEFORE PUBLIC "${PROJECT_SOURCE_DIR}/include" "${CMAKE_CURRENT_SOURCE_DIR}")
 target_include_directories(cdae_objects SYSTEM PUBLIC ${CDAE_DEPENDENCY_HEADERS})

@@ -69,6 +69,7 @@ cdae_need(lapacke lapacke.h liblapacke-dev lapack blas gfortran quadmath)
 cdae_need(klu klu.h libsuitesparse-dev colamd btf)
 cdae_need(amd amd.h libsuitesparse-dev suitesparseconfig)
 cdae_need(utf8proc utf8proc.h libutf8proc-dev)
+cdae_need(expat expat.h libexpat1-dev)
 
 find_path(CDAE_xxhash_HEADERS xxhash.h) # used as a header alone
 if(NOT CDAE_xxhash_HEADERS)

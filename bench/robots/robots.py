@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Writes the same robot as NAME.cdae, NAME.urdf and NAME.xml (MJCF), and its start as NAME.start.
 
-    robots.py FOLDER NAME...        NAME is arm7, humanoid30 or chainN; with an ending, only that file is written
+    robots.py FOLDER NAME...        NAME is arm7, humanoid30, humanoid40 or chainN; with an ending, only that file is written
 
 Every link's frame lies at its joint, and is parallel to the world's in the pose as built. NAME.start has the lines
 "base x y z vx vy vz wx wy wz", "joint NAME angle rate" and "watch LINK x y z" (in the link's frame).
@@ -73,9 +73,9 @@ def arm7() -> Robot:
     return Robot(links, [(links[-1], (0.05, 0, 0.1))], 1)
 
 
-def humanoid30() -> Robot:
+def humanoid(fingers: bool) -> Robot:
     """A floating pelvis, legs of 6 joints, a waist of 2, arms of 7 and a neck of 2. It is thrown with every joint
-    turning, since a free fall from rest moves no joint."""
+    turning, since a free fall from rest moves no joint. That is 30 joints, or 40 with two fingers on each hand."""
     pelvis = Link("pelvis", None, (0, 0, 1), None, 8, (0, 0, 0), solid(8, 0.18, 0.28, 0.16))
     links = [pelvis]
     watched: list[tuple[Link, Vector]] = []
@@ -101,8 +101,12 @@ def humanoid30() -> Robot:
     limb("left_leg", pelvis, leg)
     limb("right_leg", pelvis, leg, -1)
     chest = limb("waist", pelvis, [((0, 0, 0.1), Z, 2, 0.02, motor), ((0, 0, 0.05), Y, 16, 0.18, (0.2, 0.32, 0.38))])
-    limb("left_arm", chest, arm)
-    limb("right_arm", chest, arm, -1)
+    digit = (0.02, 0.02, 0.04)
+    for name, side in (("left", 1), ("right", -1)):
+        hand = limb(f"{name}_arm", chest, arm, side)
+        if fingers:
+            limb(f"{name}_thumb", hand, [((0.03, 0, -0.05), axis, 0.05, -0.02, digit) for axis in (X, Y)], side)
+            limb(f"{name}_finger", hand, [((0, 0, -0.05), Y, 0.05, -0.02, digit)] * 3, side)
     limb("neck", chest, [((0, 0, 0.4), Z, 0.6, 0.02, motor), ((0, 0, 0.05), Y, 2.5, 0.08, (0.17, 0.15, 0.2))])
     return Robot(links, watched, 1, (0.5, 0.1, 2, 0.3, -0.5, 0.4))
 
@@ -118,7 +122,9 @@ def chain(n: int) -> Robot:
 
 
 def robot(name: str) -> Robot:
-    return chain(int(name[5:])) if name.startswith("chain") else {"arm7": arm7, "humanoid30": humanoid30}[name]()
+    if name.startswith("chain"):
+        return chain(int(name[5:]))
+    return arm7() if name == "arm7" else humanoid({"humanoid30": False, "humanoid40": True}[name])
 
 
 def as_cdae(robot: Robot) -> list[str]:

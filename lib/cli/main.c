@@ -18,7 +18,8 @@ typedef struct {
 } command_line;
 
 static void print_overview(FILE *out) {
-  fputs("usage: cdae COMMAND MODEL [flags]\n\nMODEL is a path, - for standard input, or a name from `cdae models`.\n\n",
+  fputs("usage: cdae COMMAND MODEL [flags]\n\nMODEL is a model or a URDF file, - for standard input, or a name from "
+        "`cdae models`.\n\n",
         out);
   for (int order = 0; order < 100; order++)
     for (int i = 0; commands[i]; i++)

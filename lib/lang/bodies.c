@@ -25,6 +25,7 @@ static const signature of_joint[] = {
     [JOINT_CYLINDRICAL] = {"cylindrical", WORDS("A", "B", "at", "axis"), WORDS(NULL)},
     [JOINT_SPHERICAL] = {"spherical", WORDS("A", "B", "at"), WORDS(NULL)},
     [JOINT_UNIVERSAL] = {"universal", WORDS("A", "B", "at", "axis", "axis2"), WORDS(NULL)},
+    [JOINT_PLANAR] = {"planar", WORDS("A", "B", "at", "axis", "axis2"), WORDS(NULL)},
     [JOINT_FIXED] = {"fixed", WORDS("A", "B", "at"), WORDS("at")}};
 
 static value as_fixed(reader *reader, value v, const char *what) {
@@ -45,7 +46,7 @@ static triple as_triple(reader *reader, value v, const char *what) {
   return (triple){{v.items[0], v.items[1], v.items[2]}};
 }
 
-static triple as_fixed_triple(reader *reader, value v, const char *what) {
+triple as_fixed_triple(reader *reader, value v, const char *what) {
   triple made = as_triple(reader, as_fixed(reader, v, what), what);
   for (int i = 0; i < 3; i++)
     reader->mechanism->has_discrete_geometry |= graph_depends(reader->graph, made.at[i], ON(VAR_DISCRETE));
@@ -76,6 +77,14 @@ static node nearly_equal(graph *graph, matrix3 a, matrix3 b, node margin) {
   return expr_not(graph, expr_less(graph, expr_mul(graph, margin, margin), squares));
 }
 
+/* The condition that no principal value is larger than the sum of the other two. */
+node inertia_is_of_a_solid(graph *graph, matrix3 inertia) {
+  matrix3 negated;
+  for (int i = 0; i < 3; i++) negated.rows[i] = triple_neg(graph, inertia.rows[i]);
+  node bound = expr_scale(graph, (1 + inertia_allowance) / 2, matrix3_trace(graph, inertia));
+  return matrix3_is_semidefinite(graph, negated, bound);
+}
+
 /* Reads one value, three, or a matrix, and requires that a real body could have this inertia. */
 static matrix3 read_inertia(reader *reader, value given, const label *owner) {
   graph *graph = reader->graph;
@@ -91,16 +100,13 @@ static matrix3 read_inertia(reader *reader, value given, const label *owner) {
           "is not symmetric");
   require(reader, matrix3_is_semidefinite(graph, inertia, margin), given.place, "inertia", owner,
           "is impossible: a principal value is negative");
-  matrix3 negated;
-  for (int i = 0; i < 3; i++) negated.rows[i] = triple_neg(graph, inertia.rows[i]);
-  require(reader, matrix3_is_semidefinite(graph, negated, expr_scale(graph, (1 + inertia_allowance) / 2, trace)),
-          given.place, "inertia", owner,
+  require(reader, inertia_is_of_a_solid(graph, inertia), given.place, "inertia", owner,
           "is impossible: one principal value is larger than the sum of the other two; "
           "if it is rounded, give 4 significant digits or more");
   return inertia;
 }
 
-static matrix3 read_axes(reader *reader, value given, const label *owner) {
+matrix3 read_axes(reader *reader, value given, const label *owner) {
   graph *graph = reader->graph;
   matrix3 axes = as_matrix(reader, as_fixed(reader, given, "`axes`"), "`axes` is a 3 by 3 matrix");
   matrix3 products = matrix3_product(graph, matrix3_transpose(axes), axes);
@@ -110,20 +116,25 @@ static matrix3 read_axes(reader *reader, value given, const label *owner) {
   return axes;
 }
 
-static void declare_member(reader *reader, int owner, const char *member, statement_kind kind, place place, value v) {
+int declare_member(reader *reader, int owner, const char *member, statement_kind kind, place place, value v) {
   int name = name_of(reader, string_format(reader->scratch, "%s.%s", name_text(reader, owner), member));
   symbol_declare(reader, name, kind, place, v);
+  return name;
+}
+
+value value_of_matrix3(reader *reader, matrix3 a) {
+  value made = value_new(reader, 2, 3, 3);
+  for (int i = 0; i < 9; i++) made.items[i] = a.rows[i / 3].at[i % 3];
+  return made;
 }
 
 static void declare_body_members(reader *reader, int name, int index, place place) {
   body body = body_at(reader->mechanism, index);
   symbol_declare(reader, name, SAY_BODY, place, value_group(reader, name))->body_index = index;
-  value rotation = value_new(reader, 2, 3, 3);
-  for (int i = 0; i < 9; i++) rotation.items[i] = body.rotation.rows[i / 3].at[i % 3];
   const node attitude[] = {body.attitude.w, body.attitude.v.at[0], body.attitude.v.at[1], body.attitude.v.at[2]};
   declare_member(reader, name, "pos", SAY_BODY, place, value_vector(reader, body.position.at, 3));
   declare_member(reader, name, "omega", SAY_BODY, place, value_vector(reader, body.omega.at, 3));
-  declare_member(reader, name, "R", SAY_BODY, place, rotation);
+  declare_member(reader, name, "R", SAY_BODY, place, value_of_matrix3(reader, body.rotation));
   declare_member(reader, name, "quat", SAY_BODY, place, value_vector(reader, attitude, 4));
   declare_member(reader, name, "rpy", SAY_BODY, place, value_vector(reader, body.rpy.at, 3));
 }
@@ -145,13 +156,21 @@ static int as_body(reader *reader, value v) {
   return found->body_index;
 }
 
-static label part_label(reader *reader, int name, place place) {
+label part_label(reader *reader, int name, place place) {
   reader_spend(reader, WORK_OF_A_PART + 4L * (long)strlen(name_text(reader, name)));
   return entry_label(reader, name, value_scalar(reader, NODE_ZERO), 0, place);
 }
 
-void declare_body(reader *reader, const statement *statement) {
+int declare_planned_body(reader *reader, int name, const body_plan *plan) {
   mechanism *mechanism = reader->mechanism;
+  int index = body_add(mechanism, plan);
+  declare_body_members(reader, name, index, plan->label.place);
+  for (int k = mechanism->derived_values.count - BODY_DERIVED_VALUES; k < mechanism->derived_values.count; k++)
+    map_set(&reader->derived_values, mechanism->derived_values.items[k].value, k);
+  return index;
+}
+
+void declare_body(reader *reader, const statement *statement) {
   graph *graph = reader->graph;
   const value **given = match_arguments(reader, statement, &of_body);
   int name = symbol_member_name(reader, statement);
@@ -164,9 +183,7 @@ void declare_body(reader *reader, const statement *statement) {
   plan.inertia = read_inertia(reader, *given[1], &plan.label);
   if (given[2]) plan.centre = as_fixed_triple(reader, *given[2], "`at`");
   if (given[3]) plan.axes = read_axes(reader, *given[3], &plan.label);
-  declare_body_members(reader, name, body_add(mechanism, &plan), statement->place);
-  for (int k = mechanism->derived_values.count - BODY_DERIVED_VALUES; k < mechanism->derived_values.count; k++)
-    map_set(&reader->derived_values, mechanism->derived_values.items[k].value, k);
+  declare_planned_body(reader, name, &plan);
 }
 
 static joint_kind read_kind(reader *reader, const statement *statement) {
@@ -175,7 +192,7 @@ static joint_kind read_kind(reader *reader, const statement *statement) {
   for (int kind = 0; kind < COUNT_OF(of_joint); kind++)
     if (strcmp(of_joint[kind].name, word) == 0) return (joint_kind)kind;
   reader_refuse(reader, call->place,
-                "a joint is revolute, prismatic, cylindrical, spherical, universal or fixed\n"
+                "a joint is revolute, prismatic, cylindrical, spherical, universal, planar or fixed\n"
                 "as in: joint hinge = revolute(ground, arm, at = [0, 0, 0], axis = [0, 1, 0])");
 }
 
@@ -202,7 +219,7 @@ static joint_plan read_joint(reader *reader, const statement *statement, int *na
   plan.at = given[2] ? as_fixed_triple(reader, *given[2], "`at`") : second.centre;
   if (plan.kind == JOINT_SPHERICAL || plan.kind == JOINT_FIXED) return plan;
   plan.axis = read_axis(reader, *given[3], "axis", &plan.label);
-  if (plan.kind != JOINT_UNIVERSAL) return plan;
+  if (plan.kind != JOINT_UNIVERSAL && plan.kind != JOINT_PLANAR) return plan;
   plan.axis2 = read_axis(reader, *given[4], "axis2", &plan.label);
   triple first = triple_unit(graph, plan.axis);
   node sine = triple_length(graph, triple_cross(graph, first, triple_unit(graph, plan.axis2)));
@@ -211,18 +228,24 @@ static joint_plan read_joint(reader *reader, const statement *statement, int *na
   return plan;
 }
 
-void declare_joint(reader *reader, const statement *statement) {
+int declare_planned_joint(reader *reader, int name, const joint_plan *plan) {
   mechanism *mechanism = reader->mechanism;
+  place place = plan->label.place;
+  int index = joint_add(mechanism, plan);
+  const joint *made = &mechanism->joints.items[index];
+  for (int i = made->first; i < made->first + made->freedoms; i++)
+    symbol_declare(reader, name_of(reader, mechanism->coordinates.items[i].label.name), SAY_JOINT, place,
+                   value_scalar(reader, graph_variable(reader->graph, VAR_COORDINATE, i)));
+  declare_member(reader, name, "force", SAY_JOINT, place, value_vector(reader, made->force.at, 3));
+  declare_member(reader, name, "torque", SAY_JOINT, place, value_vector(reader, made->torque.at, 3));
+  return index;
+}
+
+void declare_joint(reader *reader, const statement *statement) {
   int name = NO_NAME;
   joint_plan plan = read_joint(reader, statement, &name);
   symbol_declare(reader, name, SAY_JOINT, statement->place, value_group(reader, name));
-  int index = joint_add(mechanism, &plan);
-  const joint *made = &mechanism->joints.items[index];
-  for (int i = made->first; i < made->first + made->freedoms; i++)
-    symbol_declare(reader, name_of(reader, mechanism->coordinates.items[i].label.name), SAY_JOINT, statement->place,
-                   value_scalar(reader, graph_variable(reader->graph, VAR_COORDINATE, i)));
-  declare_member(reader, name, "force", SAY_JOINT, statement->place, value_vector(reader, made->force.at, 3));
-  declare_member(reader, name, "torque", SAY_JOINT, statement->place, value_vector(reader, made->torque.at, 3));
+  declare_planned_joint(reader, name, &plan);
 }
 
 void set_gravity(reader *reader, value given) {

@@ -4,7 +4,7 @@
 #include "lang/reader.h"
 #include "mech/bodies.h"
 
-static void add_contact(mechanism *mechanism, contact made) {
+void add_contact(mechanism *mechanism, contact made) {
   for (int j = made.row; j < made.row + made.rows; j++)
     mechanism->constraints.items[j].holds = made.kind == CONTACT_WHILE ? ROW_WHILE : ROW_BY_FORCE;
   PUSH(mechanism->pool, mechanism->contacts, made);

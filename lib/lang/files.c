@@ -1,4 +1,5 @@
 /* Finds and reads the files that a model names. */
+#include "base/limits.h"
 #include "base/text.h"
 #include "lang/reader.h"
 #include <dirent.h>
@@ -56,4 +57,13 @@ const char *read_file(pool *pool, const char *path, long limit, place place) {
   cdae_status status = trap_run(trap, read_text, &reading);
   if (status) fail_at(trap, status, place, "%s", trap->error.message);
   return reading.text;
+}
+
+source read_source(reader *reader, const char *path, place place) {
+  pool *lasting = reader->mechanism->pool;
+  const char *slash = strrchr(path, '/');
+  return (source){.name = string_format(lasting, "%s", path),
+                  .text = read_file(lasting, path, LIMIT_MODEL_BYTES, place),
+                  .folder = string_copy(lasting, path, slash ? slash - path + 1 : 0),
+                  .from = place};
 }

@@ -88,11 +88,7 @@ static const source *open_new(reader *reader, const statement *include) {
                                  .folder = "",
                                  .from = place,
                                  .is_standard = true});
-  const char *slash = strrchr(path, '/');
-  return keep(reader, (source){.name = string_format(lasting, "%s", path),
-                               .text = read_file(lasting, path, LIMIT_MODEL_BYTES, place),
-                               .folder = string_copy(lasting, path, slash ? slash - path + 1 : 0),
-                               .from = place});
+  return keep(reader, read_source(reader, path, place));
 }
 
 bool include_next(reader *reader, statement_list *running, int at) {

@@ -25,11 +25,9 @@ int use_part(reader *reader, statement_list *running, int at);
 passage *passage_enter(reader *reader, statement_list *running, int resume); /* leaves `running` empty */
 int passage_leave(reader *reader, statement_list *running);
 
-/* For a built-in part. Declares the name of the `use` at `at`, and makes `text` run next, from statement 0, with its
- * names under that one. The text sees only its own and the predefined names. Its strings must last as long as the
- * mechanism. Evaluate the use's arguments before this, and hand them on with `use_argument` after it. */
-void use_text(reader *reader, statement_list *running, int at, source text);
-void use_argument(reader *reader, int name, place place, value given);
+/* For a built-in part, after its arguments are evaluated. Declares the name of the `use` at `at`, and enters it with no
+ * statements. Returns the file as that use sees it; its strings must last as long as the mechanism. */
+const source *use_file(reader *reader, statement_list *running, int at, source file);
 
 /* include.c. If the statement is an `include` of a new file, or a block that holds one, makes that file run next and
  * then the statement again. */

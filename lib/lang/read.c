@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "lang/parts.h"
 #include "mech/bodies.h"
+#include "urdf/urdf.h"
 
 static const double default_duration = 10;
 
@@ -141,10 +142,16 @@ void read_recipe(scope *scope, const recipe *recipe) {
   program program = {.reader = &reader};
   int_list open = {0};
   for (int i = 0; i < recipe->texts.count; i++) {
-    parser parser = parser_start(reader.pool, &scope->names, &recipe->texts.items[i]);
+    const source *text = &recipe->texts.items[i];
+    scope->folder = text->folder;
+    if (urdf_is_text(text->text)) {
+      fresh_scratch(&reader, (place){text, 0});
+      declare_whole_robot(&reader, text);
+      continue;
+    }
+    parser parser = parser_start(reader.pool, &scope->names, text);
     parse_statements(&parser, &program.statements, &open);
-    scope->folder = parser.source->folder;
-    include_note(&reader, parser.source);
+    include_note(&reader, text);
   }
   refuse_open_blocks(reader.pool, &program.statements, &open);
   for (int i = 0; i < recipe->assignments.count; i++) {
@@ -152,10 +159,12 @@ void read_recipe(scope *scope, const recipe *recipe) {
     PUSH(reader.pool, reader.assignments, parse_alone(&parser, SAY_START));
   }
   run(&program);
+  weigh_idle_joints(&reader);
   for (int i = 0; i < reader.assignments.count; i++) {
     fresh_scratch(&reader, reader.assignments.items[i].place);
     apply_assignment(&reader, &reader.assignments.items[i]);
   }
+  start_mimics(&reader);
   refuse_still_primes(&reader);
   check_joint_diffs(&reader);
   if (reader.gravity_place.source && made->bodies.count == 0)

@@ -5,6 +5,7 @@
 #include "expr/derive.h"
 #include "lang/read.h"
 #include "lang/syntax.h"
+#include "mech/bodies.h"
 
 typedef enum {
   VALUE_ARRAY,
@@ -65,6 +66,8 @@ typedef struct {
   LIST(place) still_primes;            /* of each: its place, until it has met something that moves */
   LIST(struct joint_diff) joint_diffs;
   bool in_when, takes_noise; /* of the statement that is being run */
+  LIST(struct mimic) mimics;
+  LIST(struct idle_joint) idle_joints;
   triple gravity;
   place gravity_place; /* of the last `gravity` statement, if there is one */
   bool posed;          /* whether a start may have moved the bodies from the pose as built */
@@ -150,12 +153,14 @@ const value **match_arguments(reader *reader, const statement *statement, const 
 const char *string_path(reader *reader, value string);                /* after its folder; in the scratch pool */
 const char *find_file(reader *reader, const char *path, place place); /* as it is spelt on the disk; likewise */
 const char *read_file(pool *pool, const char *path, long limit, place place);
+source read_source(reader *reader, const char *path, place place); /* which lasts as long as the mechanism */
 
 /* Adds constraint rows under the statement's name, or else under `system.STEM` and the next number, and declares that
  * name for their multipliers. Returns it. */
 int add_rows(reader *reader, const statement *statement, value rows, const char *stem, int *unnamed);
 
 /* contacts.c */
+void add_contact(mechanism *mechanism, contact made); /* after its rows */
 void add_constraint(reader *reader, const statement *statement);
 void add_friction(reader *reader, const statement *statement);
 
@@ -172,6 +177,20 @@ void declare_body(reader *reader, const statement *statement);
 void declare_joint(reader *reader, const statement *statement);
 void set_gravity(reader *reader, value given);
 value ground_value(reader *reader);
+label part_label(reader *reader, int name, place place); /* of a body or a joint */
+int declare_member(reader *reader, int owner, const char *member, statement_kind kind, place place, value v);
+int declare_planned_body(reader *reader, int name, const body_plan *plan);
+int declare_planned_joint(reader *reader, int name, const joint_plan *plan); /* its members, and not its name */
+triple as_fixed_triple(reader *reader, value v, const char *what);
+matrix3 read_axes(reader *reader, value given, const label *owner);
+value value_of_matrix3(reader *reader, matrix3 a);
+node inertia_is_of_a_solid(graph *graph, matrix3 inertia);
+
+/* robot/ */
+void use_robot(reader *reader, statement_list *running, int at); /* use NAME = urdf(...) */
+void declare_whole_robot(reader *reader, const source *source);  /* a URDF text as the model */
+void weigh_idle_joints(reader *reader);                          /* after the statements */
+void start_mimics(reader *reader);                               /* after the assignments too */
 
 /* diff.c */
 value value_diff(reader *reader, value f, value by);

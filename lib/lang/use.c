@@ -85,16 +85,12 @@ static void prefix_names(reader *reader, statement_list *running) {
     if (declares(each)) each->name = name_in_use(reader, each->name, each->place);
 }
 
-void use_text(reader *reader, statement_list *running, int at, source text) {
-  pool *own = enter_use(reader, running, at)->pool;
-  parser parser = parser_start(own, &reader->scope->names, source_in_use(reader, text));
-  int_list open = {0};
-  parse_statements(&parser, running, &open);
-  refuse_open_blocks(own, running, &open);
-  prefix_names(reader, running);
+const source *use_file(reader *reader, statement_list *running, int at, source file) {
+  enter_use(reader, running, at);
+  return source_in_use(reader, file);
 }
 
-void use_argument(reader *reader, int name, place place, value given) {
+static void use_argument(reader *reader, int name, place place, value given) {
   refuse_reserved(reader, name, place);
   symbol_declare(reader, name_in_use(reader, name, place), SAY_LET, place, given)->is_argument = true;
 }
@@ -131,6 +127,7 @@ static _Noreturn void refuse_unknown_part(reader *reader, const instruction *cal
   for (int name = 0; name < reader->scope->symbols.count; name++)
     if (symbol_find(reader, name) && symbol_find(reader, name)->kind == SAY_PART)
       suggest(&near, strrchr(name_text(reader, name), ' ') + 1);
+  suggest(&near, "urdf");
   const char *file = standard_file_of(reader, near.wanted);
   reader_refuse(reader, call->place, "there is no part `%s`%s", near.wanted,
                 file        ? string_format(reader->scratch, "\nthe standard library has it: include \"cdae/%s\"", file)
@@ -142,7 +139,11 @@ int use_part(reader *reader, statement_list *running, int at) {
   const statement *use = &running->items[at];
   const instruction *call = call_of(use);
   const symbol *found = symbol_seen(reader, name_of_part(reader, call->name), call->place);
-  if (!found) refuse_unknown_part(reader, call); /* built-in parts go before this, through use_text */
+  if (!found && strcmp(name_text(reader, call->name), "urdf") == 0) {
+    use_robot(reader, running, at);
+    return 0;
+  }
+  if (!found) refuse_unknown_part(reader, call);
   part part = reader->parts.items[found->body_index];
   signature signature = signature_of(reader, part.statements);
   const value **given = match_arguments(reader, use, &signature);

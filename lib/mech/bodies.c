@@ -87,13 +87,15 @@ int body_add(mechanism *mechanism, const body_plan *plan) {
                .mass = plan->mass,
                .inertia = plan->inertia,
                .axes = plan->axes,
-               .centre = plan->centre};
+               .centre = plan->centre,
+               .is_base = plan->is_base};
   for (int i = 0; i < 3; i++)
     mechanism_add_coordinate(mechanism, &made.label, members[i], ROLE_CENTRE, plan->centre.at[i]);
   for (int i = 3; i < BODY_COORDINATES; i++)
     mechanism_add_coordinate(mechanism, &made.label, members[i], ROLE_ATTITUDE, i == 3 ? NODE_ONE : NODE_ZERO);
   node per_mass = expr_unary(graph, OP_INVERSE, plan->mass);
-  made.extent = expr_unary(graph, OP_SQRT, expr_mul(graph, per_mass, matrix3_trace(graph, plan->inertia)));
+  node trace = expr_max(graph, matrix3_trace(graph, plan->inertia), NODE_ZERO); /* a robot's file may hold any */
+  made.extent = expr_unary(graph, OP_SQRT, expr_mul(graph, per_mass, trace));
   made.position = triple_of_variables(graph, VAR_COORDINATE, made.first);
   made.attitude = quaternion_of_variables(graph, VAR_COORDINATE, made.first + 3);
   made.rotation = quaternion_matrix(graph, made.attitude);

@@ -16,6 +16,7 @@ typedef struct {
   node mass;
   matrix3 inertia, axes; /* the inertia is in the frame of the axes */
   triple centre;
+  bool is_base;
 } body_plan;
 
 typedef struct {

@@ -19,6 +19,10 @@ enum { MOST_ROWS = 6 }; /* one for each freedom of a body, but a spherical joint
 /* The radius of the ball that shows a joint, as a share of its distance from the farther body's centre. */
 static const double ball_share = 0.05;
 
+static bool slides(joint_kind kind) {
+  return kind == JOINT_PRISMATIC || kind == JOINT_CYLINDRICAL || kind == JOINT_PLANAR;
+}
+
 static void add_row(const joining *joining, node value) {
   joining->mechanism->constraints.items[joining->next[0]++].value = value;
 }
@@ -45,14 +49,19 @@ static void hold_attitude(const joining *joining) {
 }
 
 /* With d the separation of the two points in A's frame, and b either direction across the axis, adds the rows
- *   d.b = 0, twice;   d.axis = slide. */
+ *   d.b = 0, twice;   d.axis = slide.
+ * A planar joint has the other way round: d.b is a slide, twice, and d.axis = 0. */
 static void allow_slide(const joining *joining) {
   graph *graph = joining->graph;
   triple offset = triple_sub(graph, joining->on_b, joining->a.position);
   triple seen = matrix3_apply(graph, matrix3_transpose(joining->a.rotation), offset);
   triple separation = triple_sub(graph, seen, triple_sub(graph, joining->joint->at, joining->a.centre));
-  for (int i = 0; i < 2; i++) add_row(joining, triple_dot(graph, separation, joining->across[i]));
-  node slide = next_freedom(joining);
+  bool is_planar = joining->joint->kind == JOINT_PLANAR;
+  for (int i = 0; i < 2; i++) {
+    node across = triple_dot(graph, separation, is_planar ? joining->joint->axes[i] : joining->across[i]);
+    add_row(joining, expr_sub(graph, across, is_planar ? next_freedom(joining) : NODE_ZERO));
+  }
+  node slide = is_planar ? NODE_ZERO : next_freedom(joining);
   add_row(joining, expr_sub(graph, triple_dot(graph, separation, joining->axis), slide));
 }
 
@@ -144,8 +153,7 @@ static void sketch_joint(const joining *joining) {
     node radius = expr_scale(graph, ball_share, triple_length(graph, triple_sub(graph, joint->at, body->centre)));
     ball.numbers[DRAWING_SECOND] = expr_max(graph, ball.numbers[DRAWING_SECOND], radius);
   }
-  if (joint->kind == JOINT_PRISMATIC || joint->kind == JOINT_CYLINDRICAL)
-    sketch_line(joining->mechanism, joining->on_a, joining->on_b);
+  if (slides(joint->kind)) sketch_line(joining->mechanism, joining->on_a, joining->on_b);
   PUSH(joining->mechanism->pool, joining->mechanism->sketch, ball);
 }
 
@@ -172,18 +180,19 @@ static void write_rows(mechanism *mechanism, joint *joint, int seen_from, adjoin
   joining.next = (int[]){joint->row, joint->first};
   joining.turn = quaternion_between(graph, joining.a.attitude, joining.b.attitude);
   if (kind != JOINT_SPHERICAL && kind != JOINT_FIXED) {
-    joining.axis = triple_unit(graph, joint->axes[0]);
+    joining.axis = triple_unit(graph, joint->axes[kind == JOINT_PLANAR ? 2 : 0]);
     triple_complete(graph, joining.axis, joining.across);
   }
   if (kind == JOINT_REVOLUTE || kind == JOINT_CYLINDRICAL) allow_turn(&joining);
   if (kind == JOINT_PRISMATIC || kind == JOINT_FIXED) hold_attitude(&joining);
   if (kind == JOINT_UNIVERSAL) allow_two_turns(&joining);
-  (kind == JOINT_PRISMATIC || kind == JOINT_CYLINDRICAL ? allow_slide : hold_point)(&joining);
+  (slides(kind) ? allow_slide : hold_point)(&joining);
+  if (kind == JOINT_PLANAR) allow_turn(&joining);
   find_reaction(&joining, by_position, joint);
 }
 
 int joint_point_axis(const joint *joint, int row) {
-  return joint->kind == JOINT_PRISMATIC || joint->kind == JOINT_CYLINDRICAL ? -1 : row - (joint->row + joint->rows - 3);
+  return slides(joint->kind) ? -1 : row - (joint->row + joint->rows - 3);
 }
 
 void joints_write_rows(mechanism *mechanism, const bool *chosen, const int *seen_from) {
@@ -195,11 +204,21 @@ void joints_write_rows(mechanism *mechanism, const bool *chosen, const int *seen
   pool_free(scratch);
 }
 
+static void set_axes(graph *graph, const joint_plan *plan, triple axes[3]) {
+  axes[0] = plan->axis;
+  axes[1] = plan->kind == JOINT_UNIVERSAL ? plan->axis2 : plan->axis;
+  if (plan->kind != JOINT_PLANAR) return;
+  axes[2] = triple_unit(graph, plan->axis);
+  axes[1] = triple_unit(graph, triple_cross(graph, plan->axis, plan->axis2));
+  axes[0] = triple_cross(graph, axes[1], axes[2]);
+}
+
 int joint_add(mechanism *mechanism, const joint_plan *plan) {
-  static const char *const members[][3] = {[JOINT_REVOLUTE] = {"angle"},
+  static const char *const members[][4] = {[JOINT_REVOLUTE] = {"angle"},
                                            [JOINT_PRISMATIC] = {"slide"},
                                            [JOINT_CYLINDRICAL] = {"angle", "slide"},
                                            [JOINT_UNIVERSAL] = {"angle", "angle2"},
+                                           [JOINT_PLANAR] = {"slide", "slide2", "angle"},
                                            [JOINT_FIXED] = {NULL}};
   int index = mechanism->joints.count;
   joint made = {.label = plan->label,
@@ -207,15 +226,15 @@ int joint_add(mechanism *mechanism, const joint_plan *plan) {
                 .a = plan->a,
                 .b = plan->b,
                 .at = plan->at,
-                .axes = {plan->axis, plan->axis2},
                 .first = mechanism->coordinates.count,
                 .row = mechanism->constraints.count,
                 .rows = plan->kind == JOINT_SPHERICAL ? 3 : MOST_ROWS,
                 .force = mechanism_add_found(mechanism, (found_value){FOUND_IS_FORCE, .owner = index})};
+  set_axes(mechanism->graph, plan, made.axes);
   if (plan->kind != JOINT_SPHERICAL)
     made.torque = mechanism_add_found(mechanism, (found_value){FOUND_IS_TORQUE, .owner = index});
   for (const char *const *member = members[plan->kind]; *member; member++, made.freedoms++)
-    mechanism_add_coordinate(mechanism, &made.label, *member, strcmp(*member, "slide") ? ROLE_ANGLE : ROLE_SLIDE,
+    mechanism_add_coordinate(mechanism, &made.label, *member, strstr(*member, "angle") ? ROLE_ANGLE : ROLE_SLIDE,
                              NODE_ZERO);
   for (int j = 0; j < made.rows; j++) mechanism_add_inner_row(mechanism, &made.label);
   extend_body(mechanism, plan->a, plan->at);

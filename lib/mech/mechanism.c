@@ -55,5 +55,6 @@ void mechanism_map_views(mechanism *mechanism, node_mapper map, void *context) {
   UNSHARE(mechanism->pool, mechanism->outputs);
   for (int i = 0; i < mechanism->outputs.count; i++) map_node(&mechanism->outputs.items[i].value, map, context);
   map_drawings(mechanism->pool, &mechanism->drawings, map, context);
+  map_drawings(mechanism->pool, &mechanism->visuals, map, context);
   map_drawings(mechanism->pool, &mechanism->sketch, map, context);
 }

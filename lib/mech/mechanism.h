@@ -115,6 +115,7 @@ typedef struct {
   triple position, omega, alpha, rpy;
   quaternion attitude;
   matrix3 rotation;
+  bool is_base; /* of a robot that floats: it stays where it is built, as a body that has a start does */
 } body;
 
 /* An expression of the coordinates or the rates that can be given a start too. Each body has six: the three
@@ -131,6 +132,7 @@ typedef enum {
   JOINT_CYLINDRICAL,
   JOINT_SPHERICAL,
   JOINT_UNIVERSAL,
+  JOINT_PLANAR,
   JOINT_FIXED
 } joint_kind;
 
@@ -140,7 +142,7 @@ typedef struct {
   int a, b;            /* bodies, or GROUND */
   int first, freedoms; /* its angles and slides, among the coordinates */
   int row, rows;
-  triple at, axes[2]; /* as built */
+  triple at, axes[3]; /* as built; an axis for each freedom */
   triple force, torque;
 } joint;
 
@@ -186,6 +188,7 @@ typedef struct {
   LIST(reset) resets;
   LIST(label) draws; /* the uses of noise() */
   LIST(output) outputs;
+  LIST(output) readouts; /* can be asked for as outputs can, but are not among the usual columns */
   LIST(body) bodies;
   LIST(derived_value) derived_values;
   LIST(joint) joints;
@@ -197,6 +200,7 @@ typedef struct {
   node_list kinetic, potential, dissipation; /* terms */
   loads on_positions, on_velocities;
   drawing_list drawings;
+  drawing_list visuals;          /* of robots, shown beside any others */
   drawing_list sketch;           /* of the bodies and joints, for a model with no `draw` */
   drawing_list points;           /* traces of the vectors that may be positions, for a model with no bodies either */
   LIST(const char *) data_files; /* the paths that tables were read from */

@@ -15,7 +15,7 @@ typedef struct {
 } twist;
 
 static triple centre_of(const mechanism *mechanism, const joint *joint) {
-  body holder = body_at(mechanism, joint->a);
+  body holder = body_at(mechanism, joint->kind == JOINT_PLANAR ? joint->b : joint->a); /* its turn follows its slides */
   return body_point(mechanism->graph, &holder, joint->at);
 }
 
@@ -28,7 +28,7 @@ static void add_screws(pool *pool, joint_motion *self, int member) {
   for (int i = 0; i < joint->freedoms; i++) {
     bool second = joint->kind == JOINT_UNIVERSAL && i;
     matrix3 rotation = body_at(mechanism, second ? joint->b : joint->a).rotation;
-    triple axis = matrix3_apply(mechanism->graph, rotation, triple_unit(mechanism->graph, joint->axes[second]));
+    triple axis = matrix3_apply(mechanism->graph, rotation, triple_unit(mechanism->graph, joint->axes[i]));
     bool turns = mechanism->coordinates.items[joint->first + i].role == ROLE_ANGLE;
     PUSH(pool, self->screws, (screw){member, joint->first + i, turns, axis, .origin = origin});
   }

@@ -207,11 +207,11 @@ rewriter *model_make_live(cdae_model *model, pool *scratch) {
     refuse_results(model, model->samples[i], &mechanism->inputs.items[i].label);
     rewrite(live, graph_variable(graph, VAR_INPUT, i));
   }
-  const drawing_list *shown = mechanism->drawings.count ? &mechanism->drawings
-                              : mechanism->sketch.count ? &mechanism->sketch
-                                                        : &mechanism->points;
-  for (int i = 0; i < shown->count; i++) {
-    drawing each = shown->items[i];
+  const drawing_list *shown = mechanism->drawings.count                             ? &mechanism->drawings
+                              : mechanism->sketch.count || mechanism->visuals.count ? &mechanism->sketch
+                                                                                    : &mechanism->points;
+  for (int i = 0; i < shown->count + mechanism->visuals.count; i++) {
+    drawing each = i < shown->count ? shown->items[i] : mechanism->visuals.items[i - shown->count];
     for (int k = 0; k < DRAWING_NUMBERS; k++) each.numbers[k] = rewrite(live, each.numbers[k]);
     PUSH(model->pool, model->drawings, each);
   }

@@ -108,7 +108,7 @@ struct cdae_model {
   node *slips; /* of each row: the force of friction that slips, which `live.force` holds too; else 0 */
   node *when_conditions, *reset_values;
   bool *reshapes;        /* of each discrete value: whether M, a constraint or a period follows it */
-  drawing_list drawings; /* the mechanism's drawings, else its sketch, else its points */
+  drawing_list drawings; /* the mechanism's drawings, else its sketch, else its points; and its visuals */
   LIST(mode_switch) switches;
   table_read_list table_reads;
 

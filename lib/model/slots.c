@@ -195,6 +195,8 @@ void model_make_slots(cdae_model *model, pool *scratch) {
     add_member(&filler, mechanism->parameters.items[i].label.name, graph_variable(graph, VAR_PARAMETER, i), -1);
   add_group(&filler, CDAE_PARAMETERS);
   for (int b = 0; b < mechanism->bodies.count; b++) add_derived_values(&filler, BODY_DERIVED_VALUES * b, 0);
+  for (const output *each = mechanism->readouts.items; each < END_OF(mechanism->readouts); each++)
+    add_slot(&filler, each->label.name, 0, each->value, -1);
   model->groups[CDAE_SLOTS] = (slot_range){0, model->slots.count};
   list_candidates(model);
 }

@@ -19,7 +19,7 @@ add_custom_target(
           "${CMAKE_CURRENT_LIST_DIR}/install_docs.cmake"
   VERBATIM)
 install(DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/docs/" TYPE DOC)
-install(DIRECTORY "${PROJECT_SOURCE_DIR}/examples" TYPE DOC FILES_MATCHING PATTERN "*.c")
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/examples" TYPE DOC FILES_MATCHING PATTERN "*.c" PATTERN "*.cdae" PATTERN "*.urdf")
 install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" TYPE DOC)
 
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/cdae")
@@ -73,7 +73,7 @@ if(CDAE_IS_TOP)
   set(CPACK_DEBIAN_PACKAGE_SECTION science)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gcc | c-compiler") # for the native engine
-  set(CPACK_DEBIAN_CDAE_PACKAGE_SUGGESTS "gfortran, libsundials-dev, liblapacke-dev, libsuitesparse-dev, libutf8proc-dev") # to link libcdae.a
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gcc | c-compiler, libassimp5") # for the native engine, and for meshes
+  set(CPACK_DEBIAN_CDAE_PACKAGE_SUGGESTS "gfortran, libsundials-dev, liblapacke-dev, libsuitesparse-dev, libutf8proc-dev, libexpat1-dev") # to link libcdae.a
   include(CPack)
 endif()

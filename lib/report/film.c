@@ -1,5 +1,7 @@
 #include "report/film.h"
 
+#include "base/text.h"
+#include "report/mesh/page_meshes.h"
 #include "report/scenery.h"
 #include "solve/sim.h"
 
@@ -91,17 +93,23 @@ void film_take(film *film, double t) {
   film->times.items[film->times.count++] = t;
 }
 
-static void write_shapes(json *json, const film *film) {
-  static const char *const kinds[] = {[SHAPE_LINE] = "line",     [SHAPE_BALL] = "ball",   [SHAPE_BOX] = "box",
-                                      [SHAPE_SPRING] = "spring", [SHAPE_ARROW] = "arrow", [SHAPE_TRACE] = "trace"};
+static void write_shapes(json *json, const film *film, const int *meshes) {
+  static const char *const kinds[] = {
+      [SHAPE_LINE] = "line",   [SHAPE_BALL] = "ball",   [SHAPE_BOX] = "box",           [SHAPE_SPRING] = "spring",
+      [SHAPE_ARROW] = "arrow", [SHAPE_TRACE] = "trace", [SHAPE_CYLINDER] = "cylinder", [SHAPE_MESH] = "mesh"};
   json_open(json, "shapes", '[');
   for (int i = 0; i < film->shapes.count; i++) {
     const drawing *each = &film->shapes.items[i];
+    if (meshes[i] == MESH_HIDDEN) continue;
+    bool turns = each->shape == SHAPE_BOX || each->shape == SHAPE_CYLINDER || each->shape == SHAPE_MESH;
     double channels[DRAWING_NUMBERS];
     for (int k = 0; k < DRAWING_NUMBERS; k++) channels[k] = each->numbers[k];
     json_open(json, NULL, '{');
     json_string(json, "kind", kinds[each->shape]);
-    json_numbers(json, "channels", channels, each->shape == SHAPE_BOX ? DRAWING_NUMBERS : DRAWING_ROTATION);
+    json_numbers(json, "channels", channels, turns ? DRAWING_NUMBERS : DRAWING_ROTATION);
+    if (meshes[i] != MESH_NONE) json_number(json, "mesh", meshes[i]);
+    if (each->look && each->look->colour >= 0)
+      json_string(json, "colour", string_format(film->pool, "#%06x", (unsigned)each->look->colour));
     json_close(json, '}');
   }
   json_close(json, ']');
@@ -112,7 +120,7 @@ static void write_shapes(json *json, const film *film) {
   json_close(json, ']');
 }
 
-static void write_film(page *page, const film *film, const char *title) {
+static void write_film(page *page, const film *film, const char *title, const int *meshes) {
   bool flat = true;
   for (int i = 0; i < film->shapes.count; i++) flat &= film->shapes.items[i].flat;
   if (!flat) page->libraries |= PAGE_3D;
@@ -124,13 +132,14 @@ static void write_film(page *page, const film *film, const char *title) {
   json_bool(&json, "flat", flat);
   json_number(&json, "times", times);
   json_number(&json, "frames", frames);
-  write_shapes(&json, film);
+  write_shapes(&json, film, meshes);
   page_json_close(page, &json);
 }
 
 void page_films(page *page, film *const *films, const char *const *titles, int count) {
   fputs("<section class=\"player\" aria-label=\"Animation\">\n", page->out);
+  const int *meshes = page_meshes(page, &films[0]->shapes);
   for (int i = 0; i < count; i++)
-    if (films[i]->times.count) write_film(page, films[i], titles ? titles[i] : "");
+    if (films[i]->times.count) write_film(page, films[i], titles ? titles[i] : "", meshes);
   fputs("<noscript>The animation needs JavaScript.</noscript>\n</section>\n", page->out);
 }

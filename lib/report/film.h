@@ -13,7 +13,8 @@ film *film_new(pool *pool, cdae_sim *sim);
  * spaced frames, and the last. */
 void film_take(film *film, double t);
 
-/* One player. With several films it offers a choice, by their titles; with one, `titles` may be NULL. */
+/* One player, for films of one model. With several it offers a choice, by their titles; with one, `titles` may be NULL.
+ */
 void page_films(page *page, film *const *films, const char *const *titles, int count);
 
 #endif

@@ -105,6 +105,7 @@ static void write_math_styles(page *page) {
 /* Lists the licences of the libraries that go in, and names those that cannot. */
 static const char *write_licences(page *page) {
   text lacking = {.pool = page->pool};
+  if (page->lacking) text_add(&lacking, page->lacking);
   for (int i = 0; i < COUNT_OF(libraries); i++) {
     if (!(page->libraries & libraries[i].library)) continue;
     const char *licence = file_text(page_libraries, libraries[i].licence);

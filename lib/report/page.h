@@ -11,13 +11,14 @@ typedef enum { PAGE_MATH = 1, PAGE_PLOTS = 2, PAGE_3D = 4 } page_library;
 typedef struct {
   pool *pool;
   FILE *out;
-  unsigned libraries; /* that the parts so far need */
-  int blocks;         /* of numbers, so far */
+  unsigned libraries;  /* that the parts so far need */
+  int blocks;          /* of numbers, so far */
+  const char *lacking; /* a warning of what a part could not show, or NULL */
 } page;
 
 page page_open(pool *pool, FILE *out, const char *title, const char *subtitle); /* the subtitle may be NULL */
 
-/* Ends with the command line and the licences. Returns NULL, or a warning that says which package this build lacks. */
+/* Ends with the command line and the licences. Returns NULL, or a warning of what the page lacks. */
 const char *page_close(page *page, int word_count, char *const *words);
 
 void page_heading(page *page, const char *text);

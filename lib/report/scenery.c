@@ -64,7 +64,7 @@ static drawing_list find_points(pool *pool, const cdae_model *model) {
   const bool *is_angle = find_angles(pool, model);
   drawing_list found = {0}, points = {0};
   for (int i = 0; i < mechanism->points.count; i++)
-    if (!mechanism->sketch.count ||
+    if (!mechanism->bodies.count ||
         graph_is_variable(model->graph, mechanism->points.items[i].numbers[0], VAR_COORDINATE))
       PUSH(pool, found, mechanism->points.items[i]);
   add_named_points(pool, model, &found);
@@ -132,8 +132,8 @@ static bool is_distance(graph *graph, const drawing_list *points, node constrain
 drawing_list scenery_of(pool *pool, const cdae_model *model, graph *graph) {
   const mechanism *mechanism = model->mechanism;
   drawing_list shapes = {0}, balls = {0};
-  for (int i = 0; (mechanism->drawings.count || mechanism->sketch.count) && i < model->drawings.count; i++)
-    PUSH(pool, shapes, model->drawings.items[i]);
+  bool has_shapes = mechanism->drawings.count || mechanism->sketch.count || mechanism->visuals.count;
+  for (int i = 0; has_shapes && i < model->drawings.count; i++) PUSH(pool, shapes, model->drawings.items[i]);
   if (mechanism->drawings.count || model->reduction) return shapes;
 
   drawing_list points = find_points(pool, model);

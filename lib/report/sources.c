@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "lang/token.h"
 #include "model/model.h"
+#include "urdf/urdf.h"
 
 /* With the quotation marks that a word processor makes. */
 static bool is_quote(int code) { return code == '"' || (code >= 0x201C && code <= 0x201E); }
@@ -26,6 +27,7 @@ static const char *next_string(const char **at, int *length) {
 }
 
 static void add_paths(const char *text, const char *folder, names *paths) {
+  if (urdf_is_text(text)) return;
   int length = 0;
   for (const char *written = NULL; (written = next_string(&text, &length));) {
     const char *path = string_format(paths->pool, "%s%.*s", *written != '/' && folder ? folder : "", length, written);
@@ -51,6 +53,10 @@ const char *model_bare_text(pool *owner, const cdae_model *model) {
   text bare = {.pool = owner};
   for (int i = 0; model_text(model, i); i++) {
     const source *each = model_text(model, i);
+    if (urdf_is_text(each->text)) {
+      text_add(&bare, each->text);
+      continue;
+    }
     pool *scratch = pool_child(owner);
     bool ended = true;
     for (const token *at = tokenize(scratch, &(names){.pool = scratch}, each); at->kind != TOKEN_END; at++) {

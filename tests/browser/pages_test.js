@@ -113,6 +113,21 @@ const tests = {
       .some(legend => legend.offsetWidth && legend.textContent.startsWith("x'"))`));
   },
 
+  async "a robot's mesh is drawn, at its scale"(tab) {
+    fs.writeFileSync(`${folder}/tip.obj`, "v 1 0 0\nv 0 1 0\nv 0 0 1\nv 0 0 0\nf 1 2 3\nf 1 4 2\nf 2 4 3\nf 3 4 1\n");
+    /** @param {string} scale */
+    const pictureOf = async scale => {
+      await tab.open(makePage(["run", "-", "--until", "0"], `<robot><link name="a">
+        <visual><geometry><mesh filename="tip.obj" scale="${scale}"/></geometry></visual>
+        <visual><geometry><cylinder radius="3" length="0.1"/></geometry></visual>
+        <visual><origin xyz="0 0 2"/><geometry><sphere radius="0.1"/></geometry></visual></link></robot>`));
+      return tab.picture(".stage");
+    };
+    const plain = await pictureOf("1 1 1");
+    if (await tab.evaluate("document.body.textContent.includes('without Assimp')")) return;
+    assert(plain === await pictureOf("1 1 1") && plain !== await pictureOf("-1 1 1"));
+  },
+
   async "a phone in the dark needs no sideways scrolling, and keys work"(tab) {
     await tab.open(makePage(["run", "pendulum"]), { width: 360, height: 740, scheme: "dark" });
     assert.strictEqual(await tab.evaluate("document.documentElement.scrollWidth"), 360);

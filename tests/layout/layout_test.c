@@ -3,7 +3,7 @@
 
 TestSuite(layout, .timeout = 60);
 
-#define BELOW_STUDY "base|expr|mech|lang|kernel|linear|model|solve"
+#define BELOW_STUDY "base|expr|mech|urdf|lang|kernel|linear|model|solve"
 
 /* Lists the includes, in these rooms, that match `wanted` and not `allowed`. */
 static const char *includes(const char *rooms, const char *wanted, const char *allowed) {
@@ -19,7 +19,8 @@ Test(layout, includes_run_one_way) {
   static const char *const allowed[][2] = {{"base", "base"},
                                            {"expr", "base|expr"},
                                            {"mech", "base|expr|mech"},
-                                           {"lang", "base|expr|mech|lang"},
+                                           {"urdf", "base|urdf"},
+                                           {"lang", "base|expr|mech|urdf|lang"},
                                            {"kernel", "base|expr|kernel"},
                                            {"linear", "base|linear"},
                                            {"model", "base|expr|mech|lang|kernel|model"},
@@ -54,11 +55,13 @@ static const char *public_calls(const char *rooms) {
 
 Test(layout, no_room_calls_up_into_the_api) {
   if (shell("command -v nm").status) cr_skip_test("there is no nm");
-  cr_expect_str_eq(public_calls("base expr mech lang kernel linear model solve study"), "");
+  cr_expect_str_eq(public_calls("base expr mech urdf lang kernel linear model solve study"), "");
   cr_expect_str_neq(public_calls("api"), "");
 }
 
 Test(layout, each_dependency_stays_in_its_room) {
+  cr_expect_str_eq(includes(". --exclude-dir=urdf", "<expat", "nothing"), "");
+  cr_expect_str_eq(includes(". --exclude-dir=mesh", "<assimp", "nothing"), "");
   cr_expect_str_eq(includes(". --exclude-dir=solve", "<(sun|ida|nvector)", "nothing"), "");
   cr_expect_str_eq(
       includes(". --exclude-dir=linear --exclude=late_lapack.c", "<(lapack|klu|amd|suitesparse)", "nothing"), "");

@@ -48,7 +48,7 @@ static void grow(search *self) {
 }
 
 static bool has_start(const mechanism *mechanism, int index) {
-  bool given = false;
+  bool given = mechanism->bodies.items[index].is_base;
   const coordinate *own = mechanism->coordinates.items + mechanism->bodies.items[index].first;
   for (int i = 0; i < BODY_COORDINATES; i++) given |= own[i].position.given || own[i].rate.given;
   for (int i = 0; i < BODY_DERIVED_VALUES; i++)
@@ -135,7 +135,7 @@ static int add_joint_links(search *self, int index, int link) {
   bool forward = joint->b == index;
   for (int step = 0; step < joint->freedoms; step++) {
     int k = forward ? step : joint->freedoms - 1 - step;
-    triple axis = triple_unit(graph, triple_import(self->geometry, joint->axes[joint->kind == JOINT_UNIVERSAL && k]));
+    triple axis = triple_unit(graph, triple_import(self->geometry, joint->axes[k]));
     bool turns = self->mechanism->coordinates.items[joint->first + k].role == ROLE_ANGLE;
     link = add_link(self, turns ? LINK_TURN : LINK_SLIDE, link, joint->first + k, at,
                     forward ? axis : triple_neg(graph, axis));

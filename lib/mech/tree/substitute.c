@@ -155,6 +155,7 @@ mechanism *substitution_mechanism(pool *pool, substitution *moving, substitution
                       .draws = source->draws,
                       .outputs = source->outputs,
                       .drawings = source->drawings,
+                      .visuals = source->visuals,
                       .sketch = source->sketch,
                       .measured = source->measured,
                       .constant_reads = source->constant_reads,

@@ -1,18 +1,24 @@
 /* A film's numbers as shapes at any time, in a frame where the whole motion fits the unit ball. */
-/* global readBlock, indexAt, clamp, seriesColour */
+/* global readBlock, readJson, indexAt, clamp, seriesColour */
 /* exported Clip, Vector, springPath, boxCorners */
 "use strict";
 
 /** @typedef {number[]} Point */
-/** @typedef {{kind: string, channels: number[]}} ShapeData */
+/** @typedef {{kind: string, channels: number[], colour?: string, mesh?: number}} ShapeData */
+/**
+ * The box round a mesh, and the numbers of its blocks.
+ * @typedef {{centre: Point, sides: Point, positions: number, corners: number, colours: number}} MeshData
+ */
 /**
  * `times` and `frames` are the numbers of blocks.
  * @typedef {{title: string, flat: boolean, times: number, frames: number, shapes: ShapeData[], gauges: string[]}}
  *   FilmData
  */
 /**
- * `b` is a second point, or a box's sides. `axes` are a box's. `path` is a trace so far.
- * @typedef {{kind: string, colour: string, a: Point, b: Point, radius: number, axes: Point[], path: Point[]}} Shape
+ * `b` is a second point, or a box's sides. `axes` are a box's. A cylinder and a mesh have those of the box round them.
+ * `path` is a trace so far.
+ * @typedef {{kind: string, colour: string, a: Point, b: Point, radius: number, axes: Point[], path: Point[],
+ *   mesh?: MeshData}} Shape
  */
 
 const Vector = {
@@ -64,6 +70,8 @@ class Clip {
     this.data = data;
     this.times = new Float64Array(readBlock(data.times));
     this.frames = new Float32Array(readBlock(data.frames));
+    /** @type {MeshData[]} */
+    this.meshes = Array.from(document.querySelectorAll(".mesh"), readJson);
     this.width = this.frames.length / this.times.length;
     this.start = this.times[0];
     this.end = this.times[this.times.length - 1];
@@ -120,7 +128,7 @@ class Clip {
       for (const shape of this.shapesOf(this.frame(Math.min(index, this.times.length - 1)), 0)) {
         const ends = ["line", "spring", "arrow"].includes(shape.kind) ? [shape.a, shape.b] : [shape.a];
         ends.forEach(point => grow(bare, point, 0));
-        (shape.kind === "box" ? boxCorners(shape) : ends).forEach(point => grow(now, point, shape.radius));
+        (shape.axes.length ? boxCorners(shape) : ends).forEach(point => grow(now, point, shape.radius));
       }
       [now.low, now.high].forEach(point => grow(all, point, 0));
       if (now.low[0] < Infinity) widest = Math.max(widest, Math.hypot(...Vector.add(now.high, now.low, -1)) / 2);
@@ -139,15 +147,19 @@ class Clip {
     return this.data.shapes.map((shape, index) => {
       const { kind, channels } = shape, a = this.point(shape, 0, values);
       const second = [3, 4, 5].map(i => values[channels[i]] / this.size);
-      const own = { line: "link", spring: "c2", ball: "c0", box: "solid", arrow: "c7" }[kind];
-      return {
-        kind, a,
-        colour: own || seriesColour([1, 3, 4, 5, 6][traces++ % 5]),
-        b: kind === "box" ? second : kind === "arrow" ? Vector.add(a, second) : this.point(shape, 3, values),
+      const turns = channels.length > 6, mesh = this.meshes[shape.mesh ?? -1];
+      const own = turns ? "solid" : { line: "link", spring: "c2", ball: "c0", arrow: "c7" }[kind];
+      const made = {
+        kind, a, mesh,
+        colour: shape.colour || own || seriesColour([1, 3, 4, 5, 6][traces++ % 5]),
+        b: turns ? second : kind === "arrow" ? Vector.add(a, second) : this.point(shape, 3, values),
         radius: kind === "ball" ? Math.abs(second[0]) : 0,
-        axes: kind === "box" ? [0, 1, 2].map(i => Vector.unit([6, 9, 12].map(row => values[channels[row + i]]))) : [],
+        axes: turns ? [0, 1, 2].map(i => Vector.unit([6, 9, 12].map(row => values[channels[row + i]]))) : [],
         path: kind === "trace" && passed ? [...this.paths[index].slice(0, passed), a] : [],
       };
+      if (!mesh) return made;
+      return { ...made, a: made.axes.reduce((sum, axis, i) => Vector.add(sum, axis, second[i] * mesh.centre[i]), a),
+        b: second.map((scale, i) => scale * mesh.sides[i]) };
     });
   }
 

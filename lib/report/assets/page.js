@@ -34,8 +34,9 @@ function readBlock(number) {
   return bytes.buffer;
 }
 
-/** @param {string} name of a variable in page.css */
+/** @param {string} name of a variable in page.css, or #RRGGBB */
 function colour(name) {
+  if (name.startsWith("#")) return name;
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 }
 

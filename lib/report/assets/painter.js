@@ -77,7 +77,7 @@ class Painter {
     if (shape.kind === "trace") this.stroke(shape.path, 1.25);
     if (shape.kind === "spring") this.stroke(springPath(shape, toEye, 3.5 * thickness, 4), width / 2);
     if (shape.kind === "arrow") this.arrow(shape, width);
-    if (shape.kind === "box") this.box(shape);
+    if (shape.axes.length) this.box(shape);
     if (shape.kind === "ball") {
       this.disc(...this.project(shape.a), shape.radius ? Math.max(shape.radius * scale, 0.75 * width) : 1.75 * width);
       this.use("panel");

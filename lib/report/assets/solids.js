@@ -1,5 +1,5 @@
 /* Draws a solid model with three.js. */
-/* global Vector, springPath, colour */
+/* global Vector, springPath, colour, readBlock */
 /* exported Solids */
 "use strict";
 
@@ -24,13 +24,14 @@ class Solids {
     this.scene.add(this.lamp, new THREE.AmbientLight(0xffffff, 0.6));
     const detail = view.clip.data.shapes.length > 200 ? 8 : 32;
     /**
-     * Each is one unit long along y.
+     * Each is one unit long along y, but a cylinder along z. Meshes join them as they are met.
      * @type {Record<string, any>}
      */
     this.forms = {
       ball: new THREE.SphereBufferGeometry(1, detail, detail * 0.75),
       box: new THREE.BoxBufferGeometry(1, 1, 1),
       rod: new THREE.CylinderBufferGeometry(1, 1, 1, detail / 2),
+      cylinder: new THREE.CylinderBufferGeometry(0.5, 0.5, 1, detail).rotateX(Math.PI / 2),
       cone: new THREE.ConeBufferGeometry(1, 1, detail / 2),
     };
     /**
@@ -40,13 +41,34 @@ class Solids {
     this.stocks = new Map();
   }
 
+  /**
+   * The name of its form, which fills a box of side 1.
+   * @param {MeshData} mesh
+   */
+  formOf(mesh) {
+    const name = `mesh${mesh.positions}`;
+    if (this.forms[name]) return name;
+    const form = this.forms[name] = new THREE.BufferGeometry(), colours = new Uint8Array(readBlock(mesh.colours));
+    const positions = Float32Array.from(new Int16Array(readBlock(mesh.positions)), value => value / 65534);
+    form.setAttribute("position", new THREE.BufferAttribute(positions, 3));
+    form.setIndex(new THREE.BufferAttribute(new Uint16Array(readBlock(mesh.corners)), 1));
+    if (colours.length) form.setAttribute("color", new THREE.BufferAttribute(colours, 3, true));
+    return name;
+  }
+
+  /** @param {any} solid a form; one with no normals is a mesh */
+  static materialFor(solid) {
+    if (!solid) return new THREE.LineBasicMaterial();
+    return new THREE.MeshPhongMaterial(solid.attributes.normal ? {} : { flatShading: true, side: THREE.DoubleSide,
+      vertexColors: solid.attributes.color ? THREE.VertexColors : THREE.NoColors });
+  }
+
   /** @param {string} form one of `forms`, or "Line" or "LineSegments" @param {string} name of a colour */
   take(form, name) {
     const key = `${form} ${name}`, solid = this.forms[form];
-    const stock = this.stocks.get(key) ||
-      { objects: [], used: 0, material: solid ? new THREE.MeshPhongMaterial() : new THREE.LineBasicMaterial() };
+    const stock = this.stocks.get(key) || { objects: [], used: 0, material: Solids.materialFor(solid) };
     this.stocks.set(key, stock);
-    if (!stock.used) stock.material.color.set(colour(name));
+    if (!stock.used && !stock.material.vertexColors) stock.material.color.set(colour(name));
     if (stock.used === stock.objects.length) {
       const made = new THREE[solid ? "Mesh" : form](solid || new THREE.BufferGeometry(), stock.material);
       made.matrixAutoUpdate = made.frustumCulled = false;
@@ -89,7 +111,9 @@ class Solids {
     const { kind, a, b, colour: name } = shape, { thickness } = this.view.clip;
     if (kind === "line") this.span("rod", name, a, b, thickness);
     if (kind === "trace") this.thread("Line", name, shape.path);
-    if (kind === "box")
+    if (shape.mesh)
+      this.place(this.formOf(shape.mesh), name, a, shape.axes.map((axis, i) => Vector.times(axis, b[i] || thickness)));
+    if (kind === "box" || kind === "cylinder")
       this.place(kind, name, a, shape.axes.map((axis, i) => Vector.times(axis, Math.abs(b[i]) || thickness)));
     if (kind === "ball")
       this.place(kind, name, a, [0, 1, 2].map(i => Vector.times(Vector.axis(i), shape.radius || 3 * thickness)));

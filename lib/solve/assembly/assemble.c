@@ -91,7 +91,7 @@ static void rank_bodies(continuation *path, const bool *grounded) {
   const workspace *ws = path->ws;
   for (int b = 0; b < ws->model->mechanism->bodies.count; b++) {
     tier *own[BODY_COORDINATES + 3];
-    bool named = false;
+    bool named = ws->model->mechanism->bodies.items[b].is_base;
     for (int i = 0; i < COUNT_OF(own); i++) {
       int first = ws->model->mechanism->bodies.items[b].first;
       own[i] = path->tiers + (i < BODY_COORDINATES ? first + i : ws->n + 3 * b + i - BODY_COORDINATES);

@@ -88,17 +88,16 @@ static bool is_plain(request request, const workspace *ws) {
   }
   bool is_first = request.assembly->is_first;
   bool stays_as_built = is_first && !positions && !rates; /* so that every loop is closed */
-  for (int j = 0; j < source->m; j++)
-    stays_as_built &= source->mechanism->constraints.items[j].inner || ws->active[tree->row_places[j]] == 0;
-  if ((tree->m - ws->inactive > tree->balls && !stays_as_built) || (tree->balls && positions && !is_first))
-    return false;
+  for (int i = 0; i < source->mechanism->joints.count; i++)
+    if (tree->is_cut[i] && !stays_as_built) return false;
+  if (tree->balls && positions && !is_first) return false;
   for (int b = 0; b < source->mechanism->bodies.count; b++) {
     body_names own = named_of_body(request, b);
     bool placed = own.centre || own.quaternion || own.angles;
     bool moved = own.velocity || own.omega;
+    bool gives_way = !source->mechanism->bodies.items[b].is_base && ((positions && !placed) || (rates && !moved));
     if (tree->bodies[b].joint != FLOATING ? placed || moved
-                                          : own.quaternion || (placed && !is_first) || (positions && !placed) ||
-                                                (rates && !moved) || (moved && !is_first))
+                                          : own.quaternion || ((placed || moved) && !is_first) || gives_way)
       return false;
   }
   return true;
@@ -138,12 +137,23 @@ static void assemble_plainly(tree_start *self, request request) {
   COPY(y + model->first_state, self->y + source->first_state, source->state_count);
 }
 
+/* Whether the model's own constraints hold exactly, as those of mimic joints do at their guesses. */
+static bool meets_constraints(workspace *ws) {
+  if (ws->m == ws->model->reduction->tree->balls) return true;
+  workspace_classify(ws, false);
+  workspace_constraints(ws);
+  bool met = true;
+  for (int j = 0; j < ws->m; j++)
+    met &= ws->model->mechanism->constraints.items[j].inner || (ws->violation[j] == 0 && ws->violation_rate[j] == 0);
+  return met;
+}
+
 void tree_start_assemble(tree_start *self, const assembly *assembly) {
   request request = {self->ws->model->source, assembly};
   workspace_open_contacts(self->ws);
   if (is_plain(request, self->ws)) {
     assemble_plainly(self, request);
-    if (!walls_are_broken(self->ws, false) && !walls_are_broken(self->ws, true)) return;
+    if (meets_constraints(self->ws) && !walls_are_broken(self->ws, false) && !walls_are_broken(self->ws, true)) return;
   }
   workspace *ws = absolute_workspace(self);
   assemble(self->assembler, assembly);

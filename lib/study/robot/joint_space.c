@@ -4,10 +4,11 @@
 #include "base/text.h"
 #include "expr/build.h"
 
+/* The forces of one-sided constraints and of friction count as applied ones. */
 static void refuse_constraints(trap *trap, const mechanism *source) {
   for (int j = 0; j < source->constraints.count; j++) {
     const constraint *row = &source->constraints.items[j];
-    if (!row->inner)
+    if (!row->inner && row->holds != ROW_BY_FORCE)
       fail_at(trap, CDAE_ERROR_MODEL, row->label.place,
               "joint-space dynamics need a model with no constraint, and this one has `%s`\n"
               "`cdae inverse` and cdae_sim_actuator give the forces for any model",
