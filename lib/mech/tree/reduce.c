@@ -8,6 +8,10 @@
  * compiler takes longer than most runs. */
 enum { MOST_COUPLINGS = 500, MOST_WRITTEN_COORDINATES = 120 };
 
+/* A robot with mimic joints cannot be looped, so it is written out for as long as that beats the absolute formulation.
+ */
+enum { MOST_COUPLINGS_WITH_ROWS = 2000, MOST_COORDINATES_WITH_ROWS = 250 };
+
 typedef struct {
   pool *pool, *scratch;
   graph *graph;
@@ -225,6 +229,19 @@ static const int *loop_bases(const reducer *self) {
   return bases;
 }
 
+/* Whether the only rows but those of balls are the model's own, and read no body. */
+static bool has_rows_on_joints(pool *scratch, const mechanism *text, const tree *tree) {
+  node_list rows = {0};
+  for (const constraint *row = text->constraints.items; row < END_OF(text->constraints); row++)
+    if (!row->inner) PUSH(scratch, rows, row->value);
+  walk walk = {.pool = scratch, .mask = ON(VAR_COORDINATE) | ON(VAR_RATE)};
+  walk_from(&walk, text->graph, rows.items, rows.count);
+  bool only = rows.count > 0 && tree->m == tree->balls + rows.count;
+  for (const node *n = walk.order.items; n < END_OF(walk.order); n++)
+    only &= graph_op(text->graph, *n) != OP_VARIABLE || !text->coordinates.items[graph_at(text->graph, *n).b].body_name;
+  return only;
+}
+
 reduction *reduce_to_tree(pool *owner, pool *scratch, const mechanism *source) {
   if (source->has_discrete_geometry) return NULL; /* where a link changes, the bodies keep their own momentum */
   reduction *made = NEW(owner, reduction, 1);
@@ -235,6 +252,8 @@ reduction *reduce_to_tree(pool *owner, pool *scratch, const mechanism *source) {
   self.moving = substitution_new(scratch, self.text, self.graph);
   tree *tree = made->tree = tree_span(owner, source, &self.moving->importer);
   made->is_looped = tree->couplings > MOST_COUPLINGS || tree->n > MOST_WRITTEN_COORDINATES;
+  if (made->is_looped && has_rows_on_joints(scratch, self.text, tree))
+    made->is_looped = tree->couplings > MOST_COUPLINGS_WITH_ROWS || tree->n > MOST_COORDINATES_WITH_ROWS;
   if (tree->links.count == 0 || (made->is_looped && tree->m > tree->balls)) return NULL;
   substitution_use(self.moving, tree, false);
   self.coasting = kinematics_new(scratch, self.graph, tree, false);

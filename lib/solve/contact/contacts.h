@@ -43,6 +43,10 @@ void contacts_weigh(contacts *self);
 void contacts_guard(contacts *self, double *arguments);
 double contacts_tolerance(const contacts *self, int index);
 
+/* Whether all are open and far from y, if each coordinate stays within its `reach` of y. Ask the first before. */
+bool contacts_may_be_clear(const contacts *self);
+bool contacts_are_clear(contacts *self, double t, const double *y, const double *reach);
+
 bool contacts_bear_loads(const contacts *self); /* whether any guard reads a force */
 const label *
 contacts_loaded_slip(const contacts *self); /* a friction that slips under a limit from the results; or NULL */

@@ -85,6 +85,7 @@ struct contacts {
   bool is_disturbed; /* something has moved the mechanism since the last restart */
   bool is_decided;   /* in this restart */
   bool is_start, any_closed, any_slips, any_steers;
+  bool are_flat;   /* see clear.c */
   bool has_shares; /* the problem holds the loads of the present state */
   int last_changed;
 };
@@ -117,6 +118,9 @@ void contacts_log(contacts *self, int index, const char *kind, double impulse);
 bool contacts_is_borne(const contacts *self, int index,
                        bool by_members); /* false if a friction has nothing to press it */
 void contacts_refuse_negative_limit(const contacts *self, int index, double limit);
+
+/* clear.c */
+bool contacts_are_flat(const contacts *self);
 
 /* islands.c: sorts the members into islands, and makes room for their problem. */
 void problem_arrange(contacts *self);

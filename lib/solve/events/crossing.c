@@ -11,6 +11,7 @@ enum { MOST_HALVINGS = 3000 };            /* in one step; an argument that is on
 static const double misfit_margin = 20;   /* the parabola is trusted to so many times what it misses the samples by */
 static const double flat_share = 1e-3;    /* of its tolerance: an argument that bends by less is a straight line */
 static const double finest_share = 1e-12; /* of the step */
+static const double reach_margin = 3;     /* over the speeds that were seen, for those between the samples */
 static const double shares[SAMPLES] = {0, 0.2281, 0.5, 0.8090, 1}; /* uneven, so that no period fits them */
 
 struct crossing {
@@ -18,7 +19,7 @@ struct crossing {
   stepper *stepper;
   int count, width_of_row; /* switches; those and the features */
   double *samples;         /* SAMPLES rows of arguments */
-  double *y;
+  double *y, *reach;
   double width; /* to try next; it only doubles, since a stretch of many periods may look smooth by chance */
 };
 
@@ -32,6 +33,7 @@ crossing *crossing_new(pool *pool, modes *modes) {
                      workspace_argument_count(ws),
                      NEW(pool, double, (long)SAMPLES *workspace_argument_count(ws)),
                      NEW(pool, double, ws->size),
+                     NEW(pool, double, ws->first_state),
                      INFINITY};
   return made;
 }
@@ -138,6 +140,29 @@ static int sample(crossing *crossing, double from, double to, double *times) {
          crossing->width_of_row);
   }
   return changed;
+}
+
+/* Sets how far each coordinate may have been from its end, in the step that began at `from`. */
+static void find_reach(crossing *crossing, stepper *stepper, double from) {
+  dynamics *dynamics = crossing->modes->flow->dynamics;
+  double *reach = crossing->reach, *rates = reach + dynamics->nq;
+  if (stepper->top_speeds) {
+    stepper->top_speeds(stepper, reach);
+  } else {
+    dynamics_coordinate_rates(dynamics, stepper->y, reach);
+    stepper->interpolate(stepper, from + shares[1] * (stepper->t - from), crossing->y);
+    dynamics_coordinate_rates(dynamics, crossing->y, rates);
+    for (int i = 0; i < dynamics->nq; i++)
+      reach[i] = fabs(reach[i]) + fabs(rates[i]) + fabs(stepper->y[i] - crossing->y[i]) / (stepper->t - from);
+  }
+  for (int i = 0; i < dynamics->nq; i++) reach[i] *= reach_margin * (stepper->t - from);
+}
+
+bool crossing_is_far(crossing *crossing, stepper *stepper, double from) {
+  contacts *contacts = crossing->modes->contacts;
+  if (!contacts_may_be_clear(contacts) || !(stepper->t > from)) return false;
+  find_reach(crossing, stepper, from);
+  return contacts_are_clear(contacts, stepper->t, stepper->y, crossing->reach);
 }
 
 double crossing_find(crossing *crossing, stepper *stepper, double from, double to) {

@@ -14,4 +14,7 @@ void crossing_forget(crossing *crossing); /* all of an earlier run */
 /* The first time in (from, to] at which a switch has changed, or INFINITY. */
 double crossing_find(crossing *crossing, stepper *stepper, double from, double to);
 
+/* Whether the whole last step, which began at `from`, has surely closed no contact. */
+bool crossing_is_far(crossing *crossing, stepper *stepper, double from);
+
 #endif

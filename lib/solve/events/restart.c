@@ -88,8 +88,8 @@ event events_within(events *events, stepper *stepper, double from, event end) {
     events->fence = smaller(missed.high, events->fence);
     pieces = hidden_pieces(events->hidden);
   }
-  bool watched =
-      flow->has_state_switches || events->contacts || (flow->ws->callbacks.count && flow->ws->model->switches.count);
+  bool watched = flow->has_state_switches || (flow->ws->callbacks.count && flow->ws->model->switches.count) ||
+                 (events->contacts && !crossing_is_far(events->crossing, stepper, from));
   double crossed = watched ? find_crossing(events, stepper, from, end.t, pieces) : INFINITY;
   return crossed < end.t || (crossed == end.t && end.kind == EVENT_NONE) ? (event){EVENT_SWITCH, crossed} : end;
 }

@@ -153,6 +153,14 @@ static void interpolate(stepper *stepper, double t, double *y) {
   dop853_interpolate(size, (t - self->start_t) / self->h, self->start, self->terms, y);
 }
 
+WIDE_VECTORS static void top_speeds(stepper *stepper, double *speeds) {
+  const adaptive *self = (adaptive *)stepper;
+  long size = self->flow->ws->size, count = self->flow->dynamics->nq;
+  ZERO(speeds, count);
+  for (const double *slope = self->k; slope <= self->k + DOP853_STAGES * size; slope += size)
+    for (long i = 0; i < count; i++) speeds[i] = larger(fabs(slope[i]), speeds[i]);
+}
+
 stepper *rk_adaptive_new(pool *pool, flow *flow) {
   long size = flow->ws->size;
   adaptive *made = NEW(pool, adaptive, 1);
@@ -160,7 +168,8 @@ stepper *rk_adaptive_new(pool *pool, flow *flow) {
                                  .projected = true,
                                  .restart = restart,
                                  .step = step,
-                                 .interpolate = interpolate},
+                                 .interpolate = interpolate,
+                                 .top_speeds = top_speeds},
                      .flow = flow,
                      .start = NEW(pool, double, size),
                      .trial = NEW(pool, double, size),

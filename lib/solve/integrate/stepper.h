@@ -17,6 +17,9 @@ struct stepper {
   bool (*step)(stepper *self, double limit);                 /* ends at `limit` exactly, or before it */
   void (*interpolate)(stepper *self, double t, double *y);   /* within the last step */
   void (*results)(stepper *self, double t, double *results); /* as the plan's; NULL where the plan gives them */
+
+  /* Optional: the largest size of each coordinate's rate that the last step has met, where that is quick to tell. */
+  void (*top_speeds)(stepper *self, double *speeds);
 };
 
 stepper *ida_new(pool *pool, flow *flow);
