@@ -241,7 +241,8 @@ CDAE_API cdae_linear *cdae_linearize(const cdae_point *point, const char *coordi
  * "sampled_eigenvalues" or "sampled_period"; NULL if there is none of that name. `rows` and `columns` may be NULL. */
 CDAE_API const double *cdae_linear_matrix(const cdae_linear *linear, const char *name, int *rows, int *columns);
 
-/* An entry of the list "coordinates", "states", "inputs", "outputs" or "warnings"; NULL after the last. */
+/* An entry of the list "coordinates", "states", "inputs", "outputs", "contacts" (that are held) or "warnings"; NULL
+ * after the last. */
 CDAE_API const char *cdae_linear_text(const cdae_linear *linear, const char *list, int index);
 CDAE_API void cdae_linear_free(cdae_linear *linear);
 

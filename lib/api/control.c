@@ -73,11 +73,11 @@ const double *cdae_linear_matrix(const cdae_linear *linear, const char *name, in
 }
 
 const char *cdae_linear_text(const cdae_linear *linear, const char *list, int index) {
-  static const char *const names[] = {"coordinates", "states", "inputs", "outputs", "warnings"};
+  static const char *const names[] = {"coordinates", "states", "inputs", "outputs", "contacts", "warnings"};
   int which = index_among(list, names, COUNT_OF(names));
   if (!linear || which < 0) return NULL;
-  const string_list *lists[] = {&linear->coordinates, &linear->states, &linear->inputs, &linear->outputs,
-                                &linear->warnings};
+  const string_list *lists[] = {&linear->coordinates, &linear->states,   &linear->inputs,
+                                &linear->outputs,     &linear->contacts, &linear->warnings};
   return entry_of(lists[which], index);
 }
 

@@ -50,8 +50,9 @@ static void lay_out_variables(cdae_model *model) {
                            [VAR_HELD] = model->held.count,
                            [VAR_DISCRETE] = mechanism->discretes.count,
                            [VAR_DRAW] = mechanism->draws.count,
-                           /* studies use the first, and one for each switch */
-                           [VAR_WORK] = 2 * model->n + model->m + mechanism->joints.count + 1 + model->switches.count};
+                           /* studies use the first, one for each switch, and those of the contacts */
+                           [VAR_WORK] = 2 * model->n + model->m + mechanism->joints.count + 1 + model->switches.count +
+                                        (mechanism->contacts.count ? WORK_OF_CONTACT_ROW * model->m : 0)};
   for (int kind = 0; kind < VAR_KINDS; kind++) model->layout.start[kind + 1] = model->layout.start[kind] + counts[kind];
 }
 

@@ -75,6 +75,8 @@ typedef struct {
   int count;
 } held_blocks;
 
+enum { WORK_OF_CONTACT_ROW = 4 }; /* variables of the kind VAR_WORK; see study/control/gauge.h */
+
 struct cdae_model {
   trap trap; /* only while it is built */
   pool *pool;

@@ -70,7 +70,7 @@ static void write_modes(json *json, const linear_report *report) {
 }
 
 void linear_write_json(const linear_report *report, FILE *out) {
-  static const char *const lists[] = {"coordinates", "states", "inputs", "outputs"};
+  static const char *const lists[] = {"coordinates", "states", "inputs", "outputs", "contacts"};
   static const char *const matrices[] = {"A", "B", "C", "D", "mass", "damping", "stiffness", "forcing", "eigenvalues"};
   json json = {.out = out};
   json_open(&json, NULL, '{');

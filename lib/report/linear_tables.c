@@ -133,6 +133,21 @@ static linear_table point_table(const linear_report *report) {
   return table;
 }
 
+static linear_table contact_table(const linear_report *report) {
+  const mechanism *mechanism = report->point->model->mechanism;
+  linear_table table = {.title = "Contacts (what is not listed is open)", .columns = 2};
+  add_cell(report->pool, &table, "");
+  add_cell(report->pool, &table, "mode");
+  for (int i = 0; i < mechanism->contacts.count; i++) {
+    contact_mode mode = report->point->contacts[i];
+    if (!mode.is_held && !mode.slips) continue;
+    add_cell(report->pool, &table, mechanism->contacts.items[i].label.name);
+    add_cell(report->pool, &table, mode.slips ? "slips" : "held");
+  }
+  if (table.cells.count > 2 * MOST_ROWS) table = (linear_table){.title = "Contacts", .columns = 2};
+  return table;
+}
+
 static void add_matrix(pool *pool, linear_table_list *tables, const char *title, matrix values, string_list rows,
                        string_list columns) {
   if (!values.values || values.rows == 0 || values.columns == 0) return;
@@ -155,6 +170,7 @@ linear_table_list linear_tables(const linear_report *report) {
   linear_table_list tables = {0};
   PUSH(pool, tables, mode_table(report));
   PUSH(pool, tables, point_table(report));
+  PUSH(pool, tables, contact_table(report));
   add_matrix(pool, &tables, "A, in x' = A x + B u", linear->A, linear->states, linear->states);
   add_matrix(pool, &tables, "B", linear->B, linear->states, linear->inputs);
   add_matrix(pool, &tables, "C, in y = C x + D u", linear->C, linear->outputs, linear->states);

@@ -1,16 +1,16 @@
 /* The equations of equilibrium (the statics), with v = 0 and a = 0 at a fixed time:
  *   force + G^T z = 0     C = 0     the states' rates = 0     u = its law, unless it is free     each track
- * The force of a dry friction is one more unknown, within its bounds. */
+ * The force of a dry friction is one more unknown, within its bounds. supports.h has the laws of contacts. */
 #include "base/text.h"
 #include "expr/build.h"
-#include "study/control/equilibrium_search.h"
 #include "study/control/point.h"
+#include "study/control/supports.h"
 
 /* Where there is no equilibrium, constraints and laws are made `firmer`, so that the other rows take the blame. The
  * message lists the rows whose error is at least `blamed_share` of the worst. */
 static const double firmer = 1e3, blamed_share = 0.05;
 static const double notable_rate = 1e-9; /* of its terms: a smaller rate at the equilibrium is rounding */
-enum { MOST_BLAMED = 6, MOST_WARNINGS = 10, MOST_LAW_PASSES = 8 };
+enum { MOST_BLAMED = 6, MOST_WARNINGS = 10, MOST_LAW_PASSES = 8, MOST_CONDITION_PASSES = 8 };
 
 typedef struct {
   pool *pool;
@@ -21,9 +21,10 @@ typedef struct {
   asked_list asked;
   const bool *kept; /* the independent constraints at the start, if that is known */
   bool *free_inputs;
-  int_list free_parameters;
+  int_list free_parameters, free_discretes;
   bool *counters; /* of (states, motions): it only counts something up, so it need not stand still */
   friction_list frictions;
+  supports *supports;
   rewriter *stuck, *instant;
   node_list rows;
   string_list complaints;    /* what a miss of each row means */
@@ -45,9 +46,11 @@ static void read_free_names(statics *statics, const char *list) {
       statics->free_inputs[input_of_slot(model, slot)] = true;
     else if (parameter_of_slot(model, slot) >= 0)
       PUSH(statics->pool, statics->free_parameters, parameter_of_slot(model, slot));
+    else if (model_start_index(model, slot) >= model->first_discrete)
+      PUSH(statics->pool, statics->free_discretes, model_start_index(model, slot) - model->first_discrete);
     else
-      fail(pool_trap(statics->pool), CDAE_ERROR_USAGE, "`%s` cannot be free: only inputs and parameters can",
-           model->slots.items[slot].name);
+      fail(pool_trap(statics->pool), CDAE_ERROR_USAGE,
+           "`%s` cannot be free: only inputs and parameters can, and discrete values", model->slots.items[slot].name);
   }
 }
 
@@ -111,8 +114,10 @@ static void add_mechanics(statics *statics) {
                           each->body_name ? each->body_name : each->label.name));
   }
   for (int j = 0; j < ws->m; j++) {
-    add_unknown(statics, VAR_MULTIPLIER, j, !statics->kept || statics->kept[j] ? IS_MULTIPLIER : IS_SPARE_MULTIPLIER);
-    add_row(statics, statics->model->written.violation[j],
+    bool is_contact = mechanism->constraints.items[j].holds != ROW_ALWAYS;
+    bool is_spare = !is_contact && statics->kept && !statics->kept[j];
+    add_unknown(statics, VAR_MULTIPLIER, j, is_spare ? IS_SPARE_MULTIPLIER : IS_MULTIPLIER);
+    add_row(statics, is_contact ? supports_constraint(statics->supports, j) : statics->model->written.violation[j],
             string_format(pool, "the constraint `%s` is not met", mechanism->constraints.items[j].label.name));
   }
   for (int k = 0; k < statics->asked.count; k++) {
@@ -120,6 +125,21 @@ static void add_mechanics(statics *statics) {
     add_row(statics, each.value,
             *each.entry ? string_format(pool, "entry %s of `%s` is not met", each.entry, each.text)
                         : string_format(pool, "`%s` is not met", each.text));
+  }
+}
+
+static void add_contacts(statics *statics) {
+  static const char *const complaints[] = {[CONTACT_WHILE] = "would have to hold while its condition does not",
+                                           [CONTACT_ONE_SIDED] = "would have to give way, pull, or act across a gap",
+                                           [CONTACT_FRICTION] = "would have to pass its limit"};
+  for (int i = 0; i < statics->model->mechanism->contacts.count; i++) {
+    const contact *own = &statics->model->mechanism->contacts.items[i];
+    node_list rows = {0};
+    supports_add_rows(statics->supports, statics->pool, i, statics->rows.count, &rows);
+    for (int k = 0; k < rows.count; k++)
+      add_row(statics, rows.items[k], string_format(statics->pool, "`%s` %s", own->label.name, complaints[own->kind]));
+    for (int k = 0; k < own->rows && own->kind == CONTACT_FRICTION; k++)
+      statics->kinds.items[statics->ws->n + own->row + k] = IS_FRICTION;
   }
 }
 
@@ -194,6 +214,8 @@ static void add_parameters(statics *statics) {
     ws->settings[blocks->pinned_value + i] = ws->parameters[i];
     add_unknown(statics, VAR_SETTING, blocks->pinned_value + i, IS_PARAMETER);
   }
+  for (int k = 0; k < statics->free_discretes.count; k++)
+    add_unknown(statics, VAR_DISCRETE, statics->free_discretes.items[k], IS_PARAMETER);
   workspace_settings_changed(ws);
 }
 
@@ -247,7 +269,8 @@ static void warn_of_doubts(statics *statics) {
   residuals_measure(doubts, pool, ws->x, statics->point->units, sizes);
   bool *off = NEW(pool, bool, rows.count);
   for (int i = 0; i < rows.count; i++) off[i] = fabs(doubts->misses[i]) > notable_rate * sizes[i];
-  for (int j = 0; j < ws->m; j++) off[j] |= off[ws->m + j];
+  const bool *idle = point_idle_rows(statics->point, pool);
+  for (int j = 0; j < ws->m; j++) off[j] = !idle[j] && (off[j] || off[ws->m + j]);
   const char *moving = model_row_names(ws->model, pool, off);
   if (*moving)
     warn(statics, string_format(pool,
@@ -288,8 +311,32 @@ static bool solve(const statics *statics, equilibrium_search *out, const double 
                               .kinds = kinds,
                               .state_units = statics->point->units,
                               .is_natural = is_natural,
-                              .limited = statics->has_limits ? statics->ws->work : NULL};
+                              .limited = statics->has_limits ? statics->ws->work : NULL,
+                              .supports = statics->supports};
   return equilibrium_find(out, near);
+}
+
+/* The conditions of contacts are fixed during a search. Where they differ at its end, it begins again with those. */
+static void find_rest(const statics *statics, const double *near, const bool *is_natural) {
+  workspace *ws = statics->ws;
+  int size = statics->model->layout.start[VAR_KINDS];
+  const double *start = CLONE(statics->pool, double, ws->x, size);
+  for (int pass = 1;; pass++) {
+    equilibrium_search search;
+    bool found = solve(statics, &search, near, is_natural, statics->idle);
+    if (!found && statics->idle.count) {
+      COPY(ws->x, start, size);
+      found = solve(statics, &search, near, is_natural, (int_list){0});
+    }
+    const contact *changed = statics->supports ? supports_follow_conditions(statics->supports) : NULL;
+    if (!changed && !found) refuse(statics, &search);
+    if (!changed) return;
+    if (pass == MOST_CONDITION_PASSES)
+      fail_at(pool_trap(statics->pool), CDAE_ERROR_SOLVER, changed->label.place,
+              "there is no equilibrium near the start: with `%s` or without it, its condition ends as the opposite",
+              changed->label.name);
+    COPY(ws->x, start, size);
+  }
 }
 
 static void warn_of_tracked_tables(const statics *statics, const mechanism *asked) {
@@ -319,7 +366,9 @@ void point_at_rest(cdae_point *point, cdae_sim *sim, void *argument) {
   statics.instant = instant_rewriter(pool, ws);
   for (int i = 0; statics.free_parameters.count && i < model->mechanism->parameters.count; i++)
     map_set(&statics.instant->done, graph_variable(ws->graph, VAR_PARAMETER, i), model->parameters[i]);
+  statics.supports = supports_new(pool, gauge_new(pool, ws, statics.stuck, statics.instant), point->units);
   add_mechanics(&statics);
+  add_contacts(&statics);
   statics.first_law = statics.rows.count;
   add_inputs(&statics);
   statics.first_rate = statics.rows.count;
@@ -327,20 +376,23 @@ void point_at_rest(cdae_point *point, cdae_sim *sim, void *argument) {
   add_parameters(&statics);
   for (int k = 0; k < statics.frictions.count; k++) add_unknown(&statics, VAR_WORK, FIRST_SHARE + k, IS_SHARE);
 
-  equilibrium_search search;
-  const double *start = CLONE(pool, double, ws->x, model->layout.start[VAR_KINDS]);
-  if (!solve(&statics, &search, near, is_natural, statics.idle)) {
-    if (statics.idle.count) COPY(ws->x, start, model->layout.start[VAR_KINDS]);
-    if (!statics.idle.count || !solve(&statics, &search, near, is_natural, (int_list){0})) refuse(&statics, &search);
-  }
+  if (statics.supports) supports_follow_conditions(statics.supports); /* with the inputs' values */
+  find_rest(&statics, near, is_natural);
   kernel_run(workspace_kernel(ws, pool, model->parameters, model->mechanism->parameters.count, false), ws->x,
              ws->parameters);
   workspace_settings_changed(ws);
-  warn_of_doubts(&statics);
-  warn_of_tracked_tables(&statics, scope->mechanism);
+  const double *enabled = statics.supports ? supports_finish(statics.supports, pool) : NULL;
   COPY(point->x, ws->x, model->layout.start[VAR_WORK]);
   for (int k = 0; k < statics.frictions.count; k++) statics.frictions.items[k].share = ws->work[FIRST_SHARE + k];
   point->stuck = friction_stuck(point->pool, ws, point->units, &statics.frictions);
+  for (int k = 0; k < statics.frictions.count; k++) ws->work[FIRST_SHARE + k] = statics.frictions.items[k].share;
+  point_find_contacts(point, enabled);
+  warn_of_doubts(&statics);
+  warn_of_tracked_tables(&statics, scope->mechanism);
+  const char *whens = point_whens(point, pool, false);
+  if (whens)
+    warn(&statics,
+         string_format(pool, "this rest point leaves out %s, so discrete values are held as they are", whens));
   point_fill_slots(point, pool);
   pool_free(pool);
 }

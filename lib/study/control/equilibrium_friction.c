@@ -35,7 +35,7 @@ static int hold_excesses(equilibrium_search *search, double *within, bool only_f
 /* Half the squared distance grows with share j at the rate of the multipliers times its column. */
 static bool release_one(equilibrium_search *search) {
   const residuals *residuals = search->residuals;
-  const double *multipliers = equilibrium_multipliers(search);
+  const double *multipliers = equilibrium_multipliers(search); /* after equilibrium_distance */
   if (!multipliers) return false;
   pool *scratch = pool_child(search->pool);
   double *gains = NEW(scratch, double, search->count);

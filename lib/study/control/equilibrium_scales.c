@@ -1,6 +1,6 @@
 /* The scales of the search for an equilibrium. Its unknowns are lengths, angles, forces and whatever a state is, so
  * each needs a unit and each row a size, for a result that does not depend on the user's units. */
-#include "study/control/equilibrium_search.h"
+#include "study/control/supports.h"
 
 /* Of the force that a spring could give over its coordinate's unit. It sets the scale only where no force acts. */
 static const double idle_force_share = 1e-9;
@@ -59,6 +59,7 @@ static void find_other_units(equilibrium_search *search) {
 
 void equilibrium_evaluate(equilibrium_search *search, bool measure) {
   residuals *residuals = search->residuals;
+  if (search->supports) supports_set_rows(search->supports, measure);
   residuals_evaluate(residuals, search->ws->x);
   if (measure) residuals_measure(residuals, search->pool, search->ws->x, search->state_units, search->magnitudes);
   if (!tip_watch_is_near(search->tips)) return;
@@ -84,6 +85,10 @@ double equilibrium_rescale(equilibrium_search *search) {
   raise_sizes(search);
   find_other_units(search);
   raise_sizes(search);
+  if (search->supports) {
+    supports_take_scales(search);
+    equilibrium_evaluate(search, false);
+  }
   double worst = 0;
   for (int i = 0; i < residuals->count; i++) {
     if (!(sizes[i] > 0)) sizes[i] = 1;

@@ -1,6 +1,7 @@
 #include "study/control/equilibrium_search.h"
 
 #include "base/random.h"
+#include "study/control/supports.h"
 
 static const double force_freedom = 30; /* forces enter linearly, so a step may change them by this many more units */
 static const double follower_freedom = 1e3; /* likewise, in a slide, for the unknowns that only follow */
@@ -12,12 +13,13 @@ static const double polished = 1e-15;      /* an error that new scales cannot im
 static const double yield = 0.1;           /* of its unit: how far the largest force moves its coordinate in give_way */
 static const double scatter_growth = 0.25; /* in units: how much farther out each attempt begins */
 static const double same_distance = 1e-9;  /* as a share */
+static const double nearly_root = 1e-6;    /* an error at which it is plain which contacts are closed */
 
 enum { ATTEMPTS = 33, ATTEMPTS_IF_LARGE = 5, LARGE = 150 /* unknowns */ };
 enum { TOO_LARGE_TO_SCATTER = 500 }; /* among so many unknowns, a random point is never nearer */
 enum { MOST_CLOSING_STEPS = 6, MOST_RESCALINGS = 6, MOST_WALKING_STEPS = 16, YIELDING_STEPS = 12 };
 enum { MULTIPLIERS = ON(IS_MULTIPLIER) | ON(IS_SPARE_MULTIPLIER) };
-enum { FORCES = MULTIPLIERS | ON(IS_INPUT) | ON(IS_FREE_INPUT) | ON(IS_SHARE) };
+enum { FORCES = MULTIPLIERS | ON(IS_INPUT) | ON(IS_FREE_INPUT) | ON(IS_SHARE) | ON(IS_FRICTION) };
 
 static void evaluate(void *user) {
   equilibrium_search *search = user;
@@ -137,6 +139,26 @@ static void set_distance(equilibrium_search *search, unsigned measured, unsigned
   for (int j = 0; j < search->count; j++) search->nearest->metric[j] = (measured & ON(search->kinds[j])) != 0;
 }
 
+static void slide(equilibrium_search *search) {
+  if (search->supports)
+    supports_slide(search);
+  else
+    nearest_slide(search->nearest);
+}
+
+/* Where a contact touches with no load its equation has a kink, and a descent is slow. So the last digits are found
+ * with the contacts held. */
+static double close_contacts(equilibrium_search *search, double error) {
+  if (!search->supports || !(error <= nearly_root)) return error;
+  supports_hold(search, error);
+  error = find_root(search);
+  return larger(supports_excess(search->supports), error);
+}
+
+static void free_contacts(equilibrium_search *search) {
+  if (search->supports) search->supports->phase = SUPPORTS_SEEK;
+}
+
 /* The local search. A saturated law has no slope to follow, so the first descent may ignore the limits. */
 static double search_from_here(equilibrium_search *search, bool limited_at_once) {
   if (search->limited) *search->limited = limited_at_once;
@@ -147,7 +169,8 @@ static double search_from_here(equilibrium_search *search, bool limited_at_once)
     *search->limited = 1;
     error = find_root(search);
   }
-  if (error <= NEAREST_TOLERANCE) nearest_slide(search->nearest);
+  error = close_contacts(search, error);
+  if (error <= NEAREST_TOLERANCE) slide(search);
   return error;
 }
 
@@ -174,7 +197,7 @@ static void scatter(equilibrium_search *search, int attempt, double radius) {
   for (int j = 0; j < search->count; j++) {
     double width = search->units[j] * scatter_growth * (2 + attempt);
     if (radius > 0) width = search->kinds[j] == IS_STATE ? smaller(radius, width / scatter_growth) : 0;
-    if (ON(search->kinds[j]) & (MULTIPLIERS | ON(IS_INPUT) | ON(IS_SHARE) | ON(IS_HELD_SHARE))) width = 0;
+    if (ON(search->kinds[j]) & ((FORCES & ~ON(IS_FREE_INPUT)) | ON(IS_HELD_SHARE))) width = 0;
     search->change[j] = (attempt % 2 ? -width : width) * random_signed(&random);
   }
   move_along_constraints(search);
@@ -185,6 +208,7 @@ static double retry(void *user, int attempt, double radius) {
   equilibrium_search *search = user;
   int scattered = attempt - 1;
   search->moves_spares = scattered % 8 >= 6;
+  free_contacts(search);
   nearest_load(search->nearest, search->origin);
   if (attempt == 0)
     give_way(search);
@@ -256,7 +280,6 @@ double equilibrium_distance(equilibrium_search *search) {
 }
 
 const double *equilibrium_multipliers(equilibrium_search *search) {
-  set_distance(search, ON(IS_STATE), ALL_KINDS);
   equilibrium_rescale(search);
   prepare(search);
   return nearest_tangent(search->nearest, NULL) ? search->nearest->multipliers : NULL;
@@ -265,6 +288,7 @@ const double *equilibrium_multipliers(equilibrium_search *search) {
 bool equilibrium_find_root(equilibrium_search *search) {
   nearest *nearest = search->nearest;
   search->moves_spares = false;
+  free_contacts(search);
   set_distance(search, ON(IS_STATE), ALL_KINDS);
   /* The search begins at the pose nearest to the guess, so no root is nearer than that. */
   double near_enough =
@@ -272,17 +296,22 @@ bool equilibrium_find_root(equilibrium_search *search) {
   int rival = -1;
   double error = search_from_here(search, false);
   error = nearest_multistart(nearest, error, search->count > LARGE ? ATTEMPTS_IF_LARGE : ATTEMPTS, near_enough, &rival);
+  free_contacts(search);
   equilibrium_rescale(search);
   if (!(error <= NEAREST_TOLERANCE)) return false;
+  if (search->supports) supports_hold(search, 0);
   /* What the equations leave open is made least too: the friction, then the free inputs and parameters, and then the
    * multipliers. */
   set_distance(search, ON(IS_SHARE), FORCES | ON(IS_PARAMETER));
-  nearest_slide(nearest);
-  set_distance(search, ON(IS_FREE_INPUT) | ON(IS_PARAMETER), (FORCES & ~ON(IS_SHARE)) | ON(IS_PARAMETER));
-  nearest_slide(nearest);
+  slide(search);
+  unsigned moving = (FORCES & ~ON(IS_SHARE)) | ON(IS_PARAMETER);
+  set_distance(search, ON(IS_FRICTION), moving);
+  slide(search);
+  set_distance(search, ON(IS_FREE_INPUT) | ON(IS_PARAMETER), moving & ~ON(IS_FRICTION));
+  slide(search);
   search->moves_spares = true;
-  set_distance(search, MULTIPLIERS, MULTIPLIERS);
-  nearest_slide(nearest);
+  set_distance(search, MULTIPLIERS | ON(IS_FRICTION), MULTIPLIERS | ON(IS_FRICTION));
+  slide(search);
   clear_rounding(search);
   return true;
 }

@@ -15,6 +15,7 @@ typedef enum {
   IS_INPUT,
   IS_FREE_INPUT,
   IS_SHARE,
+  IS_FRICTION, /* the force of a `friction` */
   IS_PARAMETER,
   IS_HELD_SHARE
 } unknown_kind;
@@ -27,8 +28,9 @@ typedef struct {
   residuals *residuals;
   unknown_kind *kinds;
   const double *state_units;
-  const bool *is_natural; /* of each coordinate: whether the equations bend within its unit */
-  double *limited;        /* a variable: while it is 0, the laws ignore their limits. NULL if they have none */
+  const bool *is_natural;    /* of each coordinate: whether the equations bend within its unit */
+  double *limited;           /* a variable: while it is 0, the laws ignore their limits. NULL if they have none */
+  struct supports *supports; /* NULL if there is no contact */
 
   nearest *nearest;
   tip_watch *tips;
@@ -49,7 +51,8 @@ bool equilibrium_find(equilibrium_search *search, const double *guess);
 bool equilibrium_find_root(equilibrium_search *search);
 bool equilibrium_find_within_bounds(equilibrium_search *search);
 
-/* At a root: its distance from the guess, and the multipliers of the scaled rows in making that least, or NULL. */
+/* At a root: its distance from the guess; and the multipliers of the scaled rows in making the distance that was last
+ * chosen least, or NULL. */
 double equilibrium_distance(equilibrium_search *search);
 const double *equilibrium_multipliers(equilibrium_search *search);
 

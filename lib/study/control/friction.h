@@ -31,8 +31,9 @@ friction_list friction_at_rest(pool *pool, workspace *ws, const double *units);
  * without that from the accelerations and the multipliers. */
 friction_list friction_stuck(pool *pool, workspace *ws, const double *units, const friction_list *known);
 
-/* For each, the distance slipped, to first order in the coordinates; or 0 if the slip is the rate of no such distance.
+/* For each slip, the distance slipped, to first order in the coordinates; or 0 if the slip is the rate of no such
+ * distance.
  */
-node *friction_distances(pool *pool, workspace *ws, const double *units, friction_list frictions);
+node *slip_distances(pool *pool, workspace *ws, const double *units, const node *slips, int count);
 
 #endif

@@ -161,27 +161,31 @@ friction_list friction_stuck(pool *owner, workspace *ws, const double *units, co
 }
 
 /* With g = J q' + ..., the change of g is the rate of J dq if nothing but the rates changes g, and J stands still. */
-node *friction_distances(pool *pool, workspace *ws, const double *units, friction_list frictions) {
-  node *made = NEW(pool, node, frictions.count);
-  if (frictions.count == 0) return made;
-  survey survey = survey_of(pool, ws, units, frictions, false);
-  const residuals *residuals = survey.residuals;
+node *slip_distances(pool *pool, workspace *ws, const double *units, const node *slips, int count) {
+  node *made = NEW(pool, node, count);
+  if (count == 0) return made;
+  int_list columns = {0};
+  places_append(pool, &columns, ws->model, VAR_COORDINATE, 0, ws->size);
+  node_list rows = {rewrite_all(instant_rewriter(pool, ws), pool, slips, count), count, 0};
+  residuals *residuals = residuals_new(pool, ws, rows, columns, false);
+  double *magnitudes = NEW(pool, double, residuals->roots.count);
+  residuals_measure(residuals, pool, ws->x, units, magnitudes);
+  residuals_evaluate(residuals, ws->x);
   bool moves = false;
   for (int i = ws->n; i < 2 * ws->n; i++) moves |= fabs(ws->y[i]) > no_slip * units[i];
-  bool *has_none = NEW(pool, bool, frictions.count);
+  bool *has_none = NEW(pool, bool, count);
   for (int e = 0; e < residuals->pattern.count; e++) {
-    int k = residuals->pattern.items[e].row - ws->n;
+    int k = residuals->pattern.items[e].row;
     int i = residuals->pattern.items[e].column - ws->n;
-    if (k < 0 || k >= frictions.count) continue;
     if (i < 0 || i >= ws->n) {
-      has_none[k] |= fabs(residuals->entries[e]) > no_slip * survey.magnitudes[residuals->count + e];
+      has_none[k] |= fabs(residuals->entries[e]) > no_slip * magnitudes[residuals->count + e];
       continue;
     }
     has_none[k] |= moves && graph_depends(ws->graph, residuals->roots.items[residuals->count + e], ON_MOVING);
     made[k] = expr_add(ws->graph, made[k],
                        expr_scale(ws->graph, residuals->entries[e], graph_variable(ws->graph, VAR_COORDINATE, i)));
   }
-  for (int k = 0; k < frictions.count; k++)
+  for (int k = 0; k < count; k++)
     if (has_none[k]) made[k] = NODE_ZERO;
   return made;
 }

@@ -49,7 +49,7 @@ static void warn_of_friction(const linearizer *linearizer) {
 
 static void share_redundant_multipliers(linearizer *linearizer) {
   const residuals *residuals = linearizer->residuals;
-  if (linearizer->own_kept == linearizer->ws->m) return;
+  if (linearizer->own_kept == linearizer->held_rows) return;
   for (int row = linearizer->outputs.first; row < linearizer->outputs.first + linearizer->outputs.count; row++) {
     if (!graph_depends(linearizer->ws->graph, residuals->roots.items[row], ON(VAR_MULTIPLIER))) continue;
     linearizer_share_multipliers(linearizer);
@@ -154,6 +154,8 @@ static void linearize(void *argument) {
     if (!goes_on) *out = other;
   }
   pool *scratch = pool_child(out->pool);
+  linear_note_contacts(out, request->point, scratch);
+  linear_note_whens(out, request->point, scratch);
   linear_find_modes(out, scratch);
   pool_free(scratch);
 }

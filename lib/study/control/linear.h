@@ -12,6 +12,7 @@ struct cdae_linear {
   pool *pool;
   const cdae_model *model;
   string_list coordinates, states, inputs, outputs, warnings;
+  string_list contacts; /* that are held */
   matrix A, B, C, D, mass, damping, stiffness, forcing;
   matrix eigenvalues, eigenvectors; /* by rising size, as matrix_eigen gives them */
   matrix lift;                      /* from its states to the model's: q, v, states */
@@ -51,6 +52,7 @@ typedef enum { CHART_ANGLES, CHART_FROM_GROUND, CHART_FROM_BODY } chart_kind;
 typedef struct {
   pool *pool;
   cdae_linear *out;
+  const cdae_point *point;
   workspace *ws;
   residuals *residuals;
   double *magnitudes;
@@ -61,6 +63,10 @@ typedef struct {
   bool is_chosen_by_caller;
   friction_list stuck;  /* each has a row after the constraints', and a column after the inputs */
   const bool *has_kink; /* of each row */
+
+  int held_rows;       /* of the model's own */
+  int_list slipping;   /* the rows of frictions that slip, */
+  row_block slip_laws; /* and what gives their multipliers */
 
   int_list sampled;         /* the inputs whose laws feed back by samples */
   row_block samples, holds; /* those laws; and what stands for all `laws` between samples */
@@ -93,6 +99,12 @@ int column_of(const linearizer *linearizer, variable_kind kind); /* the first */
 
 /* Appends the rows of a block that `chosen` lists, or all for NULL. */
 void take_rows(pool *pool, int_list *rows, row_block block, const int_list *chosen);
+
+/* linear_contacts.c. The first changes the model's C, C' and C'' to what the linear model holds. */
+void linearizer_hold_contacts(linearizer *linearizer, node *violations, node *rates, node *accelerations);
+node_list linearizer_slip_laws(linearizer *linearizer);
+void linear_note_contacts(cdae_linear *out, const cdae_point *point, pool *scratch);
+void linear_note_whens(cdae_linear *out, const cdae_point *point, pool *scratch);
 
 /* linear_chart.c: chooses the kept rows and the independent candidates. */
 void chart_choose(linearizer *linearizer);

@@ -34,11 +34,18 @@ static void add_constraints(collector *collector) {
   tangent *in_time = tangent_in_time(pool, ws->graph, true);
   for (int k = 0; k < linearizer->stuck.count; k++)
     slip_rates[k] = tangent_of(in_time, slips[k] = friction_slip(ws->graph, linearizer->stuck.items[k]));
-  add_constraint_rows(collector, &linearizer->violations, ws->model->written.violation,
-                      friction_distances(pool, ws, linearizer->out->units, linearizer->stuck));
-  add_constraint_rows(collector, &linearizer->violation_rates, ws->model->written.violation_rate, slips);
-  add_constraint_rows(collector, &linearizer->constraint_accelerations, written_constraint_accelerations(pool, ws),
-                      slip_rates);
+  node *violations = CLONE(pool, node, ws->model->written.violation, ws->m);
+  node *rates = CLONE(pool, node, ws->model->written.violation_rate, ws->m);
+  node *accelerations = written_constraint_accelerations(pool, ws);
+  linearizer_hold_contacts(linearizer, violations, rates, accelerations);
+  add_constraint_rows(collector, &linearizer->violations, violations,
+                      slip_distances(pool, ws, linearizer->out->units, slips, linearizer->stuck.count));
+  add_constraint_rows(collector, &linearizer->violation_rates, rates, slips);
+  add_constraint_rows(collector, &linearizer->constraint_accelerations, accelerations, slip_rates);
+  node_list laws = linearizer_slip_laws(linearizer);
+  for (int k = 0; k < laws.count; k++)
+    add_row(collector, &linearizer->slip_laws, laws.items[k],
+            ws->model->mechanism->constraints.items[linearizer->slipping.items[k]].label.name);
 }
 
 static void add_dynamics(collector *collector, bool closed_loop) {
@@ -136,6 +143,7 @@ static void find_slopes(linearizer *linearizer, node_list rows) {
 void linearizer_derive(linearizer *linearizer, const linear_request *request, chart_kind chart) {
   pool *pool = linearizer->pool;
   workspace *ws = linearizer->ws = point_workspace(pool, request->point);
+  linearizer->point = request->point;
   linearizer->stuck = request->point->stuck;
   collector collector = {linearizer, friction_rewriter(pool, ws, linearizer->stuck), instant_rewriter(pool, ws), {0}};
   add_constraints(&collector);

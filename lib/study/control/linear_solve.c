@@ -40,10 +40,11 @@ static matrix slopes_of(const linearizer *linearizer, int_list rows, int_list co
 
 /* Finds the variations of `columns` that keep the rows. The last `seeds` rows change by 1, each in its own variation.
  */
-static void solve_for(linearizer *linearizer, int_list rows, int_list columns, int first_seed, int seeds) {
+static void solve_for(linearizer *linearizer, int_list rows, int_list columns, matrix slopes, int first_seed,
+                      int seeds) {
   matrix right = linearizer_changes(linearizer, rows);
   for (int k = 0; k < seeds; k++) matrix_row(right, rows.count - seeds + k)[first_seed + k] -= 1;
-  if (!matrix_solve(linearizer->pool, slopes_of(linearizer, rows, columns), right))
+  if (!matrix_solve(linearizer->pool, slopes, right))
     fail(pool_trap(linearizer->pool), CDAE_ERROR_SOLVER,
          "the equations are singular at this point, so there is no linear model");
   for (int i = 0; i < columns.count; i++)
@@ -67,8 +68,9 @@ static void solve_kinematics(linearizer *linearizer, bool rates) {
   take_rows(linearizer->pool, &rows, rates ? linearizer->violation_rates : linearizer->violations,
             rates ? &linearizer->kept_violation_rates : &linearizer->kept_violations);
   take_rows(linearizer->pool, &rows, rates ? linearizer->candidate_rates : linearizer->candidates, independent);
-  solve_for(linearizer, rows, columns_from(linearizer, rates ? VAR_RATE : VAR_COORDINATE, linearizer->ws->n),
-            rates ? linearizer->coordinates.count : 0, independent->count);
+  int_list columns = columns_from(linearizer, rates ? VAR_RATE : VAR_COORDINATE, linearizer->ws->n);
+  solve_for(linearizer, rows, columns, slopes_of(linearizer, rows, columns), rates ? linearizer->coordinates.count : 0,
+            independent->count);
 }
 
 /* T^T M T, where T takes the independent rates to all. Refuses a motion that has no inertia. */
@@ -103,27 +105,10 @@ static matrix reduced_mass(const linearizer *linearizer) {
   return mass;
 }
 
-static void solve_dynamics(linearizer *linearizer, row_block laws, int state_count) {
-  pool *pool = linearizer->pool;
-  int_list rows = {0};
-  take_rows(pool, &rows, linearizer->imbalances, NULL);
-  take_rows(pool, &rows, linearizer->constraint_accelerations, &linearizer->kept_violation_rates);
-  take_rows(pool, &rows, linearizer->state_rates, NULL);
-  take_rows(pool, &rows, laws, NULL);
-  int_list columns = columns_from(linearizer, VAR_ACCELERATION, linearizer->ws->n + linearizer->state_rates.count);
-  for (int k = 0; k < linearizer->kept_violation_rates.count; k++) {
-    int j = linearizer->kept_violation_rates.items[k];
-    int m = linearizer->ws->m;
-    PUSH(pool, columns,
-         j < m ? column_of(linearizer, VAR_MULTIPLIER) + j : column_of(linearizer, VAR_INPUT) + laws.count + j - m);
-  }
-  take_rows(pool, &columns, (row_block){column_of(linearizer, VAR_INPUT), linearizer->laws.count}, NULL);
-  solve_for(linearizer, rows, columns, state_count, linearizer->laws.count);
-}
-
-/* Of the changes of redundant multipliers that apply the same force, takes the one with the least sum of squares:
- * G (G^T G)^+ G^T dz, by way of the kept rows K:  dz_all = P (P^T P)^-1 dz_kept,  P = G K^T (K K^T)^-1. */
-void linearizer_share_multipliers(linearizer *linearizer) {
+/* Of the changes of redundant multipliers that apply the same force, the one with the least sum of squares is
+ * G (G^T G)^+ G^T dz. By way of the kept rows K, that is P (P^T P)^-1 dz_kept, with P = G K^T (K K^T)^-1. Returns the
+ * factor of dz_kept, which has no values if it cannot be found. */
+static matrix sharing_of(const linearizer *linearizer) {
   pool *pool = linearizer->pool;
   const int_list *kept = &(int_list){linearizer->kept_violation_rates.items, linearizer->own_kept, 0};
   int_list rates = columns_from(linearizer, VAR_RATE, linearizer->ws->n);
@@ -133,14 +118,56 @@ void linearizer_share_multipliers(linearizer *linearizer) {
   take_rows(pool, &kept_rows, linearizer->violation_rates, kept);
   matrix K = slopes_of(linearizer, kept_rows, rates);
   matrix across = matrix_product(pool, 1, K, matrix_transpose(pool, slopes_of(linearizer, all_rows, rates)));
-  matrix changes = matrix_new(pool, kept->count, linearizer->variations.columns);
+  bool found = matrix_solve(pool, matrix_product(pool, 1, K, matrix_transpose(pool, K)), across) &&
+               matrix_solve(pool, matrix_product(pool, 1, across, matrix_transpose(pool, across)), across);
+  return found ? matrix_transpose(pool, across) : (matrix){0};
+}
+
+/* The limit of a friction that slips may read redundant multipliers, so each kept one stands for its shared change. */
+static void share_slopes(const linearizer *linearizer, int_list rows, matrix slopes, int first_kept) {
+  if (linearizer->slipping.count == 0 || linearizer->own_kept == linearizer->held_rows) return;
+  matrix sharing = sharing_of(linearizer);
+  if (!sharing.values) return;
+  matrix all = slopes_of(linearizer, rows, columns_from(linearizer, VAR_MULTIPLIER, linearizer->ws->m));
+  matrix shared = matrix_product(linearizer->pool, 1, all, sharing);
+  for (int i = 0; i < rows.count; i++) COPY(matrix_row(slopes, i) + first_kept, matrix_row(shared, i), shared.columns);
+}
+
+static void solve_dynamics(linearizer *linearizer, row_block laws, int state_count) {
+  pool *pool = linearizer->pool;
+  int_list rows = {0};
+  take_rows(pool, &rows, linearizer->imbalances, NULL);
+  take_rows(pool, &rows, linearizer->constraint_accelerations, &linearizer->kept_violation_rates);
+  take_rows(pool, &rows, linearizer->state_rates, NULL);
+  take_rows(pool, &rows, linearizer->slip_laws, NULL);
+  take_rows(pool, &rows, laws, NULL);
+  int_list columns = columns_from(linearizer, VAR_ACCELERATION, linearizer->ws->n + linearizer->state_rates.count);
+  int first_kept = columns.count;
+  for (int k = 0; k < linearizer->kept_violation_rates.count; k++) {
+    int j = linearizer->kept_violation_rates.items[k];
+    int m = linearizer->ws->m;
+    PUSH(pool, columns,
+         j < m ? column_of(linearizer, VAR_MULTIPLIER) + j : column_of(linearizer, VAR_INPUT) + laws.count + j - m);
+  }
+  take_rows(pool, &columns, (row_block){column_of(linearizer, VAR_INPUT), linearizer->laws.count}, NULL);
+  take_rows(pool, &columns, (row_block){column_of(linearizer, VAR_MULTIPLIER), 0}, &linearizer->slipping);
+  matrix slopes = slopes_of(linearizer, rows, columns);
+  share_slopes(linearizer, rows, slopes, first_kept);
+  solve_for(linearizer, rows, columns, slopes, state_count, linearizer->laws.count);
+}
+
+void linearizer_share_multipliers(linearizer *linearizer) {
+  const int *kept = linearizer->kept_violation_rates.items;
+  matrix sharing = sharing_of(linearizer);
+  if (!sharing.values) return;
+  matrix changes = matrix_new(linearizer->pool, linearizer->own_kept, linearizer->variations.columns);
+  long width = changes.columns;
   double *dz = matrix_row(linearizer->variations, column_of(linearizer, VAR_MULTIPLIER));
-  for (int k = 0; k < kept->count; k++)
-    COPY(matrix_row(changes, k), dz + (long)kept->items[k] * changes.columns, changes.columns);
-  if (!matrix_solve(pool, matrix_product(pool, 1, K, matrix_transpose(pool, K)), across)) return;
-  matrix P = matrix_transpose(pool, across);
-  if (matrix_solve(pool, matrix_product(pool, 1, across, P), changes))
-    COPY(dz, matrix_product(pool, 1, P, changes).values, (long)all_rows.count * changes.columns);
+  for (int k = 0; k < changes.rows; k++) COPY(matrix_row(changes, k), dz + kept[k] * width, width);
+  matrix shared = matrix_product(linearizer->pool, 1, sharing, changes);
+  for (const int *j = linearizer->slipping.items; j < END_OF(linearizer->slipping); j++)
+    COPY(matrix_row(shared, *j), dz + *j * width, width);
+  COPY(dz, shared.values, shared.rows * width);
 }
 
 /* The rows of A and B, side by side. */

@@ -17,7 +17,6 @@ static void use_absolute(cdae_sim *sim, void *unused) {
 
 static void fill_point(void *argument) {
   const filling *call = argument;
-  model_refuse_events(sim_model(call->sim), &call->point->trap, false, "an operating point");
   cdae_point *point = call->point;
   if (sim_call(call->sim, use_absolute, NULL)) fail_with(&point->trap, sim_error(call->sim));
   point->model = sim_model(call->sim);
@@ -51,6 +50,7 @@ void point_at_present(cdae_point *point, cdae_sim *sim, void *unused) {
   point->units = CLONE(point->pool, double, state_units(scratch, ws, NULL), point->model->size);
   COPY(ws->x, point->x, point->model->layout.start[VAR_SETTING]);
   point->stuck = friction_stuck(point->pool, ws, point->units, NULL);
+  point_find_contacts(point, sim_state(sim)->blocks[BLOCK_CLOSED]);
   pool_free(scratch);
 }
 
@@ -113,6 +113,7 @@ void point_fill_slots(cdae_point *point, pool *pool) {
   kernel_run(workspace_kernel(ws, pool, roots, model->slots.count, false), ws->x, point->slots);
   point_warn_of_tables(point, table_watch_new(pool, ws, model->mechanism, model->table_reads, true));
   workspace_add_terms(ws);
+  for (int i = 0; i < model->mechanism->contacts.count; i++) workspace_close(ws, i, point->contacts[i].is_held);
   workspace_constraints(ws);
   point->slots[model->drift_slot] = largest_size(ws->violation, ws->m);
   point->slots[model->drift_slot + 1] = largest_size(ws->violation_rate, ws->m);

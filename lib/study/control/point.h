@@ -8,6 +8,11 @@
 #include "study/control/friction.h"
 #include <cdae/cdae.h>
 
+/* A contact that neither is held nor slips is open. On an edge, the least push to one side would change its mode. */
+typedef struct {
+  bool is_held, slips, is_on_edge;
+} contact_mode;
+
 struct cdae_point {
   trap trap;
   pool *pool;
@@ -16,6 +21,7 @@ struct cdae_point {
   double *units; /* of each entry of the state; never 0 */
   double *slots;
   friction_list stuck;
+  contact_mode *contacts;
   string_list warnings;
 };
 
@@ -32,6 +38,13 @@ void point_at_rest(cdae_point *point, cdae_sim *sim, void *trim); /* equilibrium
 
 void point_warn_of_tables(cdae_point *point, table_watch *tables); /* which may be NULL */
 void point_fill_slots(cdae_point *point, pool *scratch);           /* from its variables */
+
+/* point_contacts.c. `enabled` is of each contact, and is read for the `while` equations. */
+void point_find_contacts(cdae_point *point, const double *enabled);
+bool *point_idle_rows(const cdae_point *point, pool *pool); /* of each row: whether its contact is not held */
+
+/* Names the `when` blocks that set something, for a message; NULL if there is none. */
+const char *point_whens(const cdae_point *point, pool *pool, bool only_clocks);
 
 /* A workspace of its own at the point, with the modes of that instant. */
 workspace *point_workspace(pool *pool, const cdae_point *point);
