@@ -178,3 +178,20 @@ Test(parts, uses_out_of_order_keep_their_own_values) {
   cr_expect_eq(cdae_model_size(s.model, "a[1].m'"), 2);
   simulation_end(s);
 }
+
+Test(parts, events_and_contacts_belong_to_each_use) {
+  simulation s =
+      simulation_of("part ball(height)\ncoord y = height\nkinetic y'^2/2\npotential 2*y\n"
+                    "constraint floor: y >= 0 bounce 1\ndiscrete tops = 0\ndiscrete drawn = 0\n"
+                    "when y' < 0 and t > 0.1\nlet more = tops + 1\nset tops = more\nset drawn = noise()\nend\nend\n"
+                    "use b[2] = ball(4)\nuse b[1] = ball(1)",
+                    "");
+  advance_to(s, 5.5);
+  cr_expect_eq(value_of(s, "b[1].tops"), 3); /* at 0.1, and at each top */
+  cr_expect_eq(value_of(s, "b[2].tops"), 2);
+  cr_expect_neq(value_of(s, "b[1].drawn"), value_of(s, "b[2].drawn"));
+  EXPECT_NEAR(value_of(s, "b[2].y"), 4 - 1.5 * 1.5, 1e-6);
+  set_value(s, "b[1].tops", 7);
+  cr_expect_eq(value_of(s, "b[1].tops"), 7);
+  simulation_end(s);
+}
