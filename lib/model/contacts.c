@@ -30,12 +30,15 @@ static void slip_direction(const cdae_model *model, int index, node limit, node 
   node least = expr_mul(graph, held(model, model->held.creep + index), limit);
   node added = expr_sub(graph, expr_max(graph, expr_abs(graph, along), least), along);
   node square = NODE_ZERO, slips = NODE_ZERO;
+  for (int k = 0; k < own->rows; k++) slips = expr_add(graph, slips, expr_mul(graph, heading[k], heading[k]));
+  /* `slips` goes inside the norm. While the contact sticks, u is rounding, and 1/|u| would pass for a narrow feature.
+   */
   for (int k = 0; k < own->rows; k++) {
-    out[k] = expr_add(graph, model->live.violation_rate[own->row + k], expr_mul(graph, added, heading[k]));
+    node along_row = expr_add(graph, model->live.violation_rate[own->row + k], expr_mul(graph, added, heading[k]));
+    out[k] = expr_mul(graph, slips, along_row);
     square = expr_add(graph, square, expr_mul(graph, out[k], out[k]));
-    slips = expr_add(graph, slips, expr_mul(graph, heading[k], heading[k]));
   }
-  node scale = expr_mul(graph, slips, expr_unary(graph, OP_INVERSE, expr_unary(graph, OP_NORM, square)));
+  node scale = expr_unary(graph, OP_INVERSE, expr_unary(graph, OP_NORM, square));
   for (int k = 0; k < own->rows; k++) out[k] = expr_mul(graph, out[k], scale);
 }
 
