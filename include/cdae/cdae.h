@@ -120,7 +120,7 @@ CDAE_API void cdae_sim_monitor(cdae_sim *sim, cdae_monitor monitor, void *user);
 typedef struct {
   double t;
   const char *kind; /* "when", "tick", "impact", "close", "open", "stick" or "slip" */
-  const char *name; /* of the constraint or the friction; NULL for a `when` */
+  const char *name; /* of the constraint or the friction; for a `when`, of the use that it is in, or NULL */
   const char *file;
   int line;
   double impulse; /* with the sign of the multiplier; its length, for friction on a vector */

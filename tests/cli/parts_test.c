@@ -54,3 +54,9 @@ Test(with_parts, a_sweep_resumes_only_with_the_same_parts) {
   done = shell("echo 'param more = 1' >>sub/inner.csv; %s --runs 4 --resume", sweep);
   EXPECT_CONTAINS(done.err, "the model has changed");
 }
+
+Test(with_parts, an_event_is_named_after_its_use) {
+  outcome done = shell("cdae run '" CDAE_SOURCE "/tests/cases/standard/digital_pid.cdae' --until 0.1 --every 1 --json");
+  EXPECT_CONTAINS(done.out, "\"free\"");
+  EXPECT_CONTAINS(done.out, "\"stuck\"");
+}

@@ -195,7 +195,9 @@ fired whens_fire(whens *self) {
     own->hovered = own->has_fired && modes_hovered(self->modes);
     self->last_fired = &each->label;
     draws_advance(self->state, self->ws, own->draws);
-    log_event(self->modes->flow->log, (cdae_event){.t = self->state->t, .kind = own->has_fired ? "when" : "tick"},
+    log_event(self->modes->flow->log,
+              (cdae_event){
+                  .t = self->state->t, .kind = own->has_fired ? "when" : "tick", .name = each->label.place.source->use},
               each->label.place, &own->line);
   }
   return out;
