@@ -42,13 +42,21 @@ static void add_norm_row(pool *pool, graph *graph, int row, int first, equations
 static void convert_rows(pool *owner, pool *scratch, graph *graph, const tree *tree, const entry_list *rows,
                          equations *out) {
   node *row = NEW(scratch, node, out->n);
+  bool *of_ball = NEW(scratch, bool, out->n);
+  for (int j = 0; j < out->m; j++)
+    for (int i = 0; i < 4 && tree->balls_of_rows[j] != DROPPED; i++) of_ball[tree->balls_of_rows[j] + i] = true;
   for (int j = 0, k = 0; j < out->m; j++) {
     if (tree->balls_of_rows[j] != DROPPED) {
       add_norm_row(owner, graph, j, tree->balls_of_rows[j], out);
       continue;
     }
+    int end = k;
+    bool reads_ball = false;
+    for (; end < rows->count && rows->items[end].row == j; end++) reads_ball |= of_ball[rows->items[end].column];
+    for (; k < end && !reads_ball; k++) PUSH(owner, out->jacobian, rows->items[k]);
+    if (!reads_ball) continue;
     ZERO(row, out->n);
-    for (; k < rows->count && rows->items[k].row == j; k++) row[rows->items[k].column] = rows->items[k].value;
+    for (; k < end; k++) row[rows->items[k].column] = rows->items[k].value;
     forces_on_rates(graph, tree, row);
     for (int i = 0; i < out->n; i++)
       if (row[i] != NODE_ZERO) PUSH(owner, out->jacobian, (entry){j, i, row[i]});

@@ -56,11 +56,32 @@ static node *added_masses(const reducer *self) {
   return made;
 }
 
-/* A loop over the links knows no rows, no impulses, no gravity that changes, and no reactions until the step is done.
+/* Whether each of the model's own rows is a stop: a limit or a constant friction on one angle or slide. */
+static bool has_only_stops(const reducer *self) {
+  const mechanism *text = self->text;
+  int *counts = NEW(self->scratch, int, self->own.m);
+  for (const entry *each = self->own.jacobian.items; each < END_OF(self->own.jacobian); each++)
+    counts[each->row] +=
+        text->coordinates.items[each->column].role >= ROLE_ANGLE && graph_is_constant(text->graph, each->value) ? 1 : 2;
+  int stops = 0;
+  for (const contact *each = text->contacts.items; each < END_OF(text->contacts); each++) {
+    const node parts[] = {each->condition, each->limit, each->static_limit};
+    bool is_stop = each->kind != CONTACT_WHILE && each->rows == 1 && counts[each->row] == 1 &&
+                   !graph_depends(text->graph, self->own.violation[each->row], ON_CHANGING & ~ON(VAR_COORDINATE)) &&
+                   !graph_depends(text->graph, self->own.violation_rate[each->row], ON_CHANGING & ~ON(VAR_RATE));
+    for (int i = 0; i < COUNT_OF(parts); i++) is_stop &= !graph_depends(text->graph, parts[i], ON_RESULTS);
+    stops += is_stop;
+  }
+  return self->made->tree->m == self->made->tree->balls + stops;
+}
+
+/* A loop over the links knows no other rows, no other impulses, no gravity that changes, and no reactions until the
+ * step is done.
  */
 static bool can_loop(const reducer *self) {
   const mechanism *text = self->text;
-  bool can = self->made->tree->added_mass && !graph_depends(text->graph, text->stop, ON(VAR_FOUND));
+  bool can =
+      self->made->tree->added_mass && has_only_stops(self) && !graph_depends(text->graph, text->stop, ON(VAR_FOUND));
   for (int i = 0; i < 3; i++) can &= !graph_depends(text->graph, text->gravity.at[i], ON_CHANGING);
   for (int i = 0; i < text->states.count; i++)
     can &= !graph_depends(text->graph, text->states.items[i].rate, ON(VAR_FOUND));
@@ -141,6 +162,22 @@ static void add_row(const reducer *self, int row, row_terms terms, equations *ou
   out->bias[place] = terms.bias;
 }
 
+/* A row that reads no body is the same in the tree. Returns whether this is one. */
+static bool add_unchanged_row(const reducer *self, int row, int first, int end, equations *out) {
+  const tree *tree = self->made->tree;
+  const entry *g = self->own.jacobian.items;
+  if (self->text->constraints.items[row].inner) return false;
+  for (int k = first; k < end; k++)
+    if (self->text->coordinates.items[g[k].column].body_name) return false;
+  int place = tree->row_places[row];
+  for (int k = first; k < end; k++)
+    PUSH(self->pool, out->jacobian, (entry){place, tree->coordinate_places[g[k].column], taken(self, g[k].value)});
+  out->violation[place] = taken(self, self->own.violation[row]);
+  out->violation_rate[place] = taken(self, self->own.violation_rate[row]);
+  out->bias[place] = taken(self, self->own.bias[row]);
+  return true;
+}
+
 static void reduce_rows(const reducer *self, equations *out) {
   out->violation = NEW(self->pool, node, out->m);
   out->violation_rate = NEW(self->pool, node, out->m);
@@ -151,6 +188,7 @@ static void reduce_rows(const reducer *self, equations *out) {
     while (end < g->count && g->items[end].row == j) end++;
     if (index + 1 < self->text->joints.count && joints[index + 1].row == j) index++;
     if (self->made->tree->row_places[j] == DROPPED || self->text->constraints.items[j].is_norm) continue;
+    if (add_unchanged_row(self, j, first, end, out)) continue;
     int axis = self->text->constraints.items[j].inner ? joint_point_axis(&joints[index], j) : -1;
     pool *scratch = pool_child(self->scratch);
     add_row(self, j, axis >= 0 ? point_row(self, scratch, index, axis) : any_row(self, scratch, j, first, end), out);
@@ -236,7 +274,7 @@ static bool has_rows_on_joints(pool *scratch, const mechanism *text, const tree 
     if (!row->inner) PUSH(scratch, rows, row->value);
   walk walk = {.pool = scratch, .mask = ON(VAR_COORDINATE) | ON(VAR_RATE)};
   walk_from(&walk, text->graph, rows.items, rows.count);
-  bool only = rows.count > 0 && tree->m == tree->balls + rows.count;
+  bool only = tree->m == tree->balls + rows.count;
   for (const node *n = walk.order.items; n < END_OF(walk.order); n++)
     only &= graph_op(text->graph, *n) != OP_VARIABLE || !text->coordinates.items[graph_at(text->graph, *n).b].body_name;
   return only;
@@ -251,10 +289,9 @@ reduction *reduce_to_tree(pool *owner, pool *scratch, const mechanism *source) {
   self.text->graph = graph_copy(scratch, source->graph);
   self.moving = substitution_new(scratch, self.text, self.graph);
   tree *tree = made->tree = tree_span(owner, source, &self.moving->importer);
-  made->is_looped = tree->couplings > MOST_COUPLINGS || tree->n > MOST_WRITTEN_COORDINATES;
-  if (made->is_looped && has_rows_on_joints(scratch, self.text, tree))
-    made->is_looped = tree->couplings > MOST_COUPLINGS_WITH_ROWS || tree->n > MOST_COORDINATES_WITH_ROWS;
-  if (tree->links.count == 0 || (made->is_looped && tree->m > tree->balls)) return NULL;
+  bool is_large = tree->couplings > MOST_COUPLINGS || tree->n > MOST_WRITTEN_COORDINATES;
+  bool has_rows = tree->m > tree->balls;
+  if (tree->links.count == 0 || (is_large && has_rows && !has_rows_on_joints(scratch, self.text, tree))) return NULL;
   substitution_use(self.moving, tree, false);
   self.coasting = kinematics_new(scratch, self.graph, tree, false);
   UNSHARE(scratch, self.text->constraints);
@@ -262,7 +299,10 @@ reduction *reduce_to_tree(pool *owner, pool *scratch, const mechanism *source) {
   joints_write_rows(self.text, tree->is_cut, self.bases = loop_bases(&self));
   self.own = lagrange_derive(scratch, self.text);
   tree->added_mass = added_masses(&self);
-  if (made->is_looped && !can_loop(&self)) return NULL;
+  made->is_looped = is_large && can_loop(&self);
+  if (is_large && !made->is_looped &&
+      (!has_rows || tree->couplings > MOST_COUPLINGS_WITH_ROWS || tree->n > MOST_COORDINATES_WITH_ROWS))
+    return NULL;
 
   equations *out = &made->in_speeds;
   *out = (equations){.n = tree->n, .m = tree->m};

@@ -71,6 +71,7 @@ contacts *contacts_new(pool *pool, flow *flow, double *closed) {
   int *next = CLONE(scratch, int, made->row_starts, ws->m);
   for (int k = 0; k < jacobian->count; k++) made->row_entries[next[jacobian->items[k].row]++] = k;
   make_kernels(made, scratch);
+  made->bundles = bundles_new(made, scratch);
   made->are_flat = contacts_are_flat(made);
   flow->dynamics->contacts = made;
   return made;

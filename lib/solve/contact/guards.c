@@ -61,7 +61,7 @@ void contacts_weigh(contacts *self) {
                              : own->kind == CONTACT_FRICTION ? contacts_limit(self, i, true) - length_of(z, own->rows)
                                                              : own->side * *z;
   }
-  if (finite && dynamics->share) weigh_shares(self);
+  if (finite && dynamics->share) (dynamics->share == bundles_share ? bundles_weigh : weigh_shares)(self);
 }
 
 void contacts_guard(contacts *self, double *arguments) {
@@ -98,7 +98,8 @@ static void set_guard(contacts *self, int index) {
   double beyond = isfinite(state->seen) ? smaller(state->seen, 0) : 0;
   if (self->closed[index] != 0) {
     state->low = 2 * beyond - state->slack;
-    state->tolerance = state->slack * (self->dynamics->share ? shared_margin_tolerance : margin_tolerance);
+    bool has_kinks = self->dynamics->share && self->dynamics->share != bundles_share;
+    state->tolerance = state->slack * (has_kinks ? shared_margin_tolerance : margin_tolerance);
     return;
   }
   bool on_positions = model_is_holonomic(self->ws->model, self->written[index].row);

@@ -60,7 +60,7 @@ static void pose_impact(contacts *self) {
   double *x = ZERO(self->saddle->x, n + m);
   for (int i = 0; i < self->count; i++)
     if (self->states[i].is_closing) x[n + self->written[i].row] = -self->rates[self->written[i].row];
-  saddle_solve(self->saddle);
+  if (!self->dynamics->solve_open) saddle_solve(self->saddle); /* such dynamics have no equation that closes */
   ZERO(problem->base, self->dynamics->result_count);
   COPY(problem->base, x, n);
   for (int j = 0; j < m; j++) problem->base[self->dynamics->result_count - m + j] = -x[n + j];

@@ -58,6 +58,8 @@ typedef struct {
   int damped;             /* one of an island that has bounced less than asked; else -1 */
 } problem;
 
+typedef struct bundles bundles;
+
 struct contacts {
   pool *pool, *scratch;
   flow *flow;
@@ -80,6 +82,7 @@ struct contacts {
   bool limits_are_linear;
   saddle *saddle; /* of M and the plan's basis */
   problem problem;
+  bundles *bundles;
   double *work;
 
   bool is_disturbed; /* something has moved the mechanism since the last restart */
@@ -118,6 +121,12 @@ void contacts_log(contacts *self, int index, const char *kind, double impulse);
 bool contacts_is_borne(const contacts *self, int index,
                        bool by_members); /* false if a friction has nothing to press it */
 void contacts_refuse_negative_limit(const contacts *self, int index, double limit);
+
+/* bundles.c */
+bundles *bundles_new(const contacts *self, pool *scratch);
+bool bundles_arrange(contacts *self); /* for the modes that are decided; false unless they account for all redundancy */
+bool bundles_share(void *contacts);   /* as the dynamics' `share` */
+void bundles_weigh(contacts *self);   /* the margins of their contacts */
 
 /* clear.c */
 bool contacts_are_flat(const contacts *self);

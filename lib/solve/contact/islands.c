@@ -22,8 +22,7 @@ static const int *find_parts(const contacts *self, pool *scratch) {
     for (int at = self->slope_starts[2L * i]; at < self->slope_starts[2 * i + 2]; at++)
       PUSH(scratch, links, (position){own, self->slopes.items[at].column});
   }
-  for (const entry *each = live->mass.items; each < END_OF(live->mass); each++)
-    if (each->row != each->column) PUSH(scratch, links, (position){each->row, each->column});
+  pattern_append_couplings(scratch, &links, ws->model);
   for (const entry *each = live->jacobian.items; each < END_OF(live->jacobian); each++)
     if (is_used[each->row] || ws->active[each->row] != 0)
       PUSH(scratch, links, (position){first_row + each->row, each->column});

@@ -12,6 +12,7 @@ static const double energy_rounding = 1e-9; /* of the work of the impulses */
 enum { MOST_ROUNDS = 60, BOUNCE_HALVINGS = 40 };
 
 bool problem_factor(contacts *self) {
+  if (self->dynamics->solve_open) return self->dynamics->accelerate(self->dynamics);
   return saddle_factor_rows(self->saddle, self->dynamics->plan.weights, self->dynamics->plan.basis, false);
 }
 
@@ -30,7 +31,10 @@ static void respond(contacts *self, const double *forces) {
   double *z = problem->results + dynamics->result_count - m;
   for (int k = 0; k < problem->rows.count; k++)
     if (forces[k] != 0) add_row(self, problem->rows.items[k], forces[k], x);
-  saddle_solve(self->saddle);
+  if (dynamics->solve_open)
+    dynamics->solve_open(dynamics, x);
+  else
+    saddle_solve(self->saddle);
   ZERO(problem->results, dynamics->result_count);
   COPY(problem->results, x, n);
   for (int j = 0; j < m; j++) z[j] = -x[n + j];

@@ -1,5 +1,7 @@
 #include "solve/dynamics/coupling.h"
 
+#include "solve/dynamics/saddle.h"
+
 enum { ON_FOUND = ON(VAR_ACCELERATION) | ON(VAR_STATE_RATE) | ON(VAR_MOTION_ACCELERATION) | ON(VAR_MULTIPLIER) };
 
 /* Adds (entry, column) for each result or mode under `root` that is of a kind in `mask`. */
@@ -38,14 +40,7 @@ static int *find_parts(pool *owner, pool *pool, const coupling *self, workspace 
   const cdae_model *model = ws->model;
   pattern links = {0};
   walk walk = {.pool = pool, .mask = ON_FOUND};
-  for (const entry *each = model->live.mass.items; each < END_OF(model->live.mass); each++)
-    PUSH(pool, links, (position){each->row, each->column});
-  const tree *looped = model_is_looped(model) ? model->reduction->tree : NULL; /* its M lists only the diagonal */
-  for (int i = 0; looped && i < looped->links.count; i++) {
-    const tree_link *link = &looped->links.items[i];
-    if (link->parent != GROUND)
-      PUSH(pool, links, (position){link->coordinate, looped->links.items[link->parent].coordinate});
-  }
+  pattern_append_couplings(pool, &links, model);
   for (const entry *each = model->live.jacobian.items; each < END_OF(model->live.jacobian); each++)
     PUSH(pool, links, (position){self->result_count - ws->m + each->row, each->column});
   for (int i = 0; i < model->state_count; i++) add_variables(self, ws, &walk, model->state_rates[i], ws->n + i, &links);

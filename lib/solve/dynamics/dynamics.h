@@ -49,6 +49,9 @@ struct dynamics {
    */
   void (*solve_stiff)(dynamics *self, double *added, double *x);
 
+  /* Likewise optional: x = M^-1 x, with every contact open, as at the last `accelerate`. */
+  void (*solve_open)(dynamics *self, double *x);
+
   /* Replaces z by the least multipliers that apply the same force, but leaves those of contacts. */
   void (*least_multipliers)(dynamics *self);
 

@@ -5,6 +5,7 @@
 #include "base/wide.h"
 #include "linear/bsr.h"
 #include "solve/dynamics/dae.h"
+#include "solve/dynamics/newton_lu.h"
 
 enum { MANY_ENTRIES = 10000 };    /* from here, a solve waits for memory */
 enum { SMALL_STATE = 32 };        /* up to here, one full matrix is faster than a product and a solve */
@@ -40,7 +41,7 @@ struct newton {
   double *w;                /* the right side, and then the solution */
   double *stiffness;        /* h|D| + h^2|K| of each coordinate, and then h|d(rate)/ds| of each state */
   double per_h;             /* 1/h of the last setup; 0 in a tiny step */
-  lu *lu;
+  newton_lu *lu;
   bsr_matrix *response; /* if the state is small: from `known` to w without z */
   double *response_entries;
   bool has_response; /* for the last setup */
@@ -94,11 +95,8 @@ newton *newton_new(pool *owner, flow *flow) {
                    .probes = NEW(owner, double, 3L * ws->size),
                    .stiffness = NEW(owner, double, ws->size - ws->n)};
   made->jacobian = workspace_kernel(ws, owner, place_entries(owner, scratch, made, &entries).items, count, true);
-  const reduction *reduction = ws->model->reduction; /* massless joint coordinates pivot off the diagonal */
-  bool jointed = ws->model->source->mechanism->joints.count > 1 && !(reduction && ws->m == reduction->tree->balls);
-  made->lu = jointed ? lu_new_off_diagonal(owner, made->size, &made->pattern)
-                     : lu_new(owner, made->size, &made->pattern, true);
-  if (!jointed && ws->size <= SMALL_STATE) {
+  made->lu = newton_lu_new(owner, ws, made->size, &made->pattern);
+  if (!newton_lu_is_jointed(ws, ws->m) && ws->size <= SMALL_STATE) {
     made->response = bsr_new_full(owner, ws->size - ws->n, ws->size);
     made->response_entries = NEW(owner, double, (long)(ws->size - ws->n) * ws->size);
   }
@@ -169,9 +167,9 @@ bool newton_setup(newton *newton, double h) {
   bool is_tiny = h * dynamics->scales->rate < tiny_step && newton->stiffest < tiny_stiffness;
   newton->per_h = is_tiny ? 0 : 1 / h;
   if (dynamics_projects(dynamics)) weigh_projection(newton, h);
-  if (!may_flush(newton)) return lu_factor(newton->lu, newton->scaled);
+  if (!may_flush(newton)) return newton_lu_factor(newton->lu, newton->scaled);
   unsigned mode = subnormals_flush();
-  bool factored = lu_factor(newton->lu, newton->scaled);
+  bool factored = newton_lu_factor(newton->lu, newton->scaled);
   subnormals_restore(mode);
   return factored;
 }
@@ -222,7 +220,7 @@ WIDE_VECTORS static double solve(newton *newton, double h, const double *restric
     solve_by_dynamics(newton, d);
   } else {
     bsr_multiply(newton->has_response ? newton->response : newton->right_side, known, w);
-    if (!newton->has_response) lu_solve(newton->lu, w);
+    if (!newton->has_response) newton_lu_solve(newton->lu, w);
   }
   const double *weights = newton->flow->scales->inverse_tolerance;
   double squares[4] = {0};
@@ -286,7 +284,7 @@ double newton_stiffness(newton *newton) {
 
 static void use_singles(newton *newton, bool single) {
   bsr_use_singles(newton->right_side, single);
-  lu_use_singles(newton->lu, single);
+  lu_use_singles(newton->lu->present, single);
 }
 
 /* Reads a large matrix in single precision, which halves the wait for memory, if both precisions give the same step.
@@ -314,7 +312,7 @@ static void find_response(newton *newton) {
     unit[column] = 1;
     bsr_multiply(newton->right_side, unit, newton->w);
     unit[column] = 0;
-    lu_solve(newton->lu, newton->w);
+    newton_lu_solve(newton->lu, newton->w);
     COPY(newton->response_entries + column * rows, newton->w, rows);
   }
   bsr_fill(newton->response, newton->response_entries);

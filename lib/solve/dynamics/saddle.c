@@ -6,6 +6,16 @@ void pattern_append(pool *pool, pattern *list, const entry_list *entries, int fi
     PUSH(pool, *list, (position){first_row + entries->items[k].row, entries->items[k].column});
 }
 
+void pattern_append_couplings(pool *pool, pattern *list, const cdae_model *model) {
+  pattern_append(pool, list, &model->live.mass, 0);
+  const tree *looped = model_is_looped(model) ? model->reduction->tree : NULL; /* its M lists only the diagonal */
+  for (int i = 0; looped && i < looped->links.count; i++) {
+    const tree_link *link = &looped->links.items[i];
+    if (link->parent != GROUND)
+      PUSH(pool, *list, (position){link->coordinate, looped->links.items[link->parent].coordinate});
+  }
+}
+
 pattern saddle_pattern(pool *pool, const workspace *ws, const entry_list *lower, const entry_list *jacobian) {
   pattern made = {0};
   for (int i = 0; i < ws->n + ws->m; i++) PUSH(pool, made, (position){i, i});

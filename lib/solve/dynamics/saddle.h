@@ -30,6 +30,9 @@ pattern saddle_pattern(pool *pool, const workspace *ws, const entry_list *lower,
 /* Appends the positions of the entries, which may be NULL, with their rows shifted by `first_row`. */
 void pattern_append(pool *pool, pattern *list, const entry_list *entries, int first_row);
 
+/* Appends pairs of coordinates, enough to connect all that act on each other through M. */
+void pattern_append_couplings(pool *pool, pattern *list, const cdae_model *model);
+
 /* The augmented mass matrix is M plus penalty * g g^T for each marked row g of G. This lists the terms that are added
  * to its lower triangle. Each is the setting `penalty`, times the entries a and b of G. */
 typedef struct {
