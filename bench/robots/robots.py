@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Writes the same robot as NAME.cdae, NAME.urdf and NAME.xml (MJCF), and its start as NAME.start.
 
-    robots.py FOLDER NAME...        NAME is arm7, humanoid30, humanoid40 or chainN; with an ending, only that file is written
+    robots.py FOLDER NAME...   NAME is arm7, humanoid30, humanoid40 or chainN; with an ending, only that is written
 
 Every link's frame lies at its joint, and is parallel to the world's in the pose as built. NAME.start has the lines
 "base x y z vx vy vz wx wy wz", "joint NAME angle rate" and "watch LINK x y z" (in the link's frame).

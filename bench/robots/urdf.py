@@ -57,7 +57,7 @@ def main() -> None:
     turns = [{title: measure(args, model) for title, model in models.items()} for _ in range(args.turns)]
     wanted = next(iter(turns[0].values()))[1]
     for title, (_, last) in turns[0].items():
-        times = map(min, zip(*(turn[title][0] for turn in turns)))
+        times = [min(turn[title][0][k] for turn in turns) for k in range(3)]
         miss = max(math.dist(last[i:i + 3], wanted[i:i + 3]) for i in range(0, len(last), 3))
         print(f"| {title} | " + " | ".join(f"{1000 * each:.3g}" for each in times) + f" | {miss:.1g} |")
 

@@ -74,6 +74,7 @@ void robot_choose_names(robot_import *robot) {
   namer self = {robot, .taken.pool = scratch};
   for (int i = 0; i < COUNT_OF(reserved) && !*robot->prefix; i++) take(&self, reserved[i], "");
   int count = robot->links.count;
+  RESERVE(scratch, self.owners, 2L * count);
   const urdf_link *links = robot->links.items;
   int *of_links = robot->link_names = NEW(scratch, int, count);
   int *of_joints = robot->joint_names = NEW(scratch, int, count);

@@ -147,7 +147,7 @@ class Clip {
     return this.data.shapes.map((shape, index) => {
       const { kind, channels } = shape, a = this.point(shape, 0, values);
       const second = [3, 4, 5].map(i => values[channels[i]] / this.size);
-      const turns = channels.length > 6, mesh = this.meshes[shape.mesh ?? -1];
+      const turns = channels.length > 6, mesh = this.meshes[Number(shape.mesh)];
       const own = turns ? "solid" : { line: "link", spring: "c2", ball: "c0", arrow: "c7" }[kind];
       const made = {
         kind, a, mesh,

@@ -68,7 +68,8 @@ mesh mesh_simplify(pool *pool, const triangle_list *triangles, int most_triangle
   grid grid = finest_grid(triangles, &made);
   for (;;) {
     int kept = 0;
-    for (int k = 0; k < triangles->count && kept <= most_triangles; k++) kept += stays(&grid, &triangles->items[k]);
+    for (const triangle *each = triangles->items; each < END_OF(*triangles) && kept <= most_triangles; each++)
+      kept += stays(&grid, each);
     if (kept <= most_triangles) break;
     grid.per_length *= coarsening;
   }
