@@ -22,7 +22,7 @@ typedef struct {
   const complementarity *problem;
   long size;
   double softness;
-  double *centre, *trial, *residual, *best, *turned, *jacobian;
+  double *centre, *trial, *residual, *best, *turned, *kept, *jacobian;
 } solver;
 
 static double dot(const double *a, const double *b, long count) {
@@ -105,12 +105,12 @@ static void find_scales(const solver *self) {
 }
 
 /* Returns the largest residual, as a share of its terms. */
-static double linearize(const solver *self) {
+static double measure(const solver *self) {
   const complementarity *problem = self->problem;
   double worst = 0;
   find_scales(self);
   for (const cone *each = problem->cones; each < problem->cones + problem->cone_count; each++) {
-    differentiate(self, each, project(self, each));
+    self->kept[each->first] = project(self, each);
     for (long i = each->first; i < each->first + each->size; i++)
       if (self->residual[i] != 0)
         worst = larger(fabs(self->residual[i]) * compliance(self, each) / problem->scale[i], worst);
@@ -118,22 +118,25 @@ static double linearize(const solver *self) {
   return all_finite(self->residual, problem->size) ? worst : INFINITY;
 }
 
-/* Leaves z as it was, unless it converges. */
+/* Leaves z as it was, unless it converges; it is then measured. */
 static bool newton(const solver *self) {
   const complementarity *problem = self->problem;
   double least = INFINITY;
   COPY(self->best, problem->z, self->size);
   for (int count = 0; count < MOST_NEWTON_STEPS; count++) {
-    double error = linearize(self);
+    double error = measure(self);
     if (error <= exact) return true;
     if (least <= rounded && error > stalled_ratio * least) break;
     if (error <= rounded) COPY(self->best, problem->z, self->size);
     least = smaller(error, least);
+    for (const cone *each = problem->cones; each < problem->cones + problem->cone_count; each++)
+      differentiate(self, each, self->kept[each->first]);
     if (isinf(error) || !dense_factor(self->size, self->jacobian, problem->pivots)) break;
     dense_substitute(self->size, self->jacobian, problem->pivots, self->residual, 1);
     for (long i = 0; i < self->size; i++) problem->z[i] -= self->residual[i];
   }
   COPY(problem->z, self->best, self->size);
+  if (least <= rounded) measure(self);
   return least <= rounded;
 }
 
@@ -154,15 +157,21 @@ static bool solve_soft(const solver *self) {
   return true;
 }
 
+static double root_of_compliance(const solver *self, long row) {
+  return sqrt(self->problem->W[row * self->size + row] + self->softness);
+}
+
 /* Returns the largest of softness (z - centre), as a share of its terms, and whether the data allow all of them. */
 static double give(const solver *self, bool *is_allowed) {
   const complementarity *problem = self->problem;
   double worst = 0;
   *is_allowed = true;
-  linearize(self);
+  double doubtful = 0; /* in the norm of W */
+  for (long i = 0; i < self->size; i++)
+    doubtful = larger(problem->doubt * fabs(problem->b[i]) / root_of_compliance(self, i), doubtful);
   for (long i = 0; i < self->size; i++) {
     double own = self->softness * fabs(problem->z[i] - self->centre[i]);
-    *is_allowed &= own <= problem->allowed[i];
+    *is_allowed &= own <= problem->allowed[i] + doubtful * root_of_compliance(self, i);
     if (own > 0) worst = larger(own / problem->scale[i], worst);
   }
   return worst;
@@ -183,7 +192,7 @@ static bool harden(solver *self, double largest) {
     COPY(self->centre, problem->z, self->size);
     if (solve_soft(self)) continue;
     COPY(problem->z, self->centre, self->size);
-    linearize(self);
+    measure(self);
     return is_allowed;
   }
   return false;
@@ -192,8 +201,16 @@ static bool harden(solver *self, double largest) {
 bool complementarity_solve(const complementarity *problem) {
   long size = problem->size;
   double *work = problem->work;
-  solver self = {problem,         size,           0, ZERO(work, size), work + size, work + 2 * size, work + 3 * size,
-                 work + 4 * size, work + 5 * size};
+  solver self = {problem,
+                 size,
+                 0,
+                 ZERO(work, size),
+                 work + size,
+                 work + 2 * size,
+                 work + 3 * size,
+                 work + 4 * size,
+                 work + 5 * size,
+                 work + 6 * size};
   double largest = 0;
   for (long i = 0; i < size; i++) largest = larger(problem->W[i * size + i], largest);
   if (largest == 0) largest = problem->mobility;
@@ -202,7 +219,7 @@ bool complementarity_solve(const complementarity *problem) {
   ZERO(problem->z, size);
   for (double share = 1;; share *= stage_ratio) {
     self.softness = larger(share, sharing_softness) * largest;
-    solve_soft(&self);
-    if (share <= sharing_softness) return harden(&self, largest) && linearize(&self) <= rounded;
+    if (!solve_soft(&self) && !(measure(&self) < INFINITY)) return false;
+    if (share <= sharing_softness) return harden(&self, largest) && measure(&self) <= rounded;
   }
 }

@@ -26,6 +26,7 @@ typedef struct {
   const double *W, *D; /* row by row; D may be NULL */
   const double *b, *heading;
   const double *allowed; /* of each row: a w that the data's own errors may leave, where no z removes it */
+  double doubt;          /* more of that, as a share of the largest b */
   double mobility;       /* the size that W would have, in case it is 0 */
   double *z;             /* a guess, and then the answer */
   double *w, *scale;     /* results; the second is the size of the terms that w is rounded against */
@@ -33,7 +34,7 @@ typedef struct {
   int *pivots;           /* one for each row */
 } complementarity;
 
-static inline long complementarity_room(long size) { return size * (size + 5); }
+static inline long complementarity_room(long size) { return size * (size + 6); }
 
 /* False if it finds no solution. It allocates nothing. */
 bool complementarity_solve(const complementarity *problem);

@@ -63,6 +63,7 @@ contacts *contacts_new(pool *pool, flow *flow, double *closed) {
                      .problem = {.base = NEW(pool, double, flow->dynamics->result_count),
                                  .results = NEW(pool, double, flow->dynamics->result_count)},
                      .work = NEW(pool, double, (long)ws->n + 2L * ws->m + 2L * count),
+                     .loads = NEW(pool, double, ws->m),
                      .last_changed = -1};
   made->rates = made->C + ws->m;
   made->G = made->rates + ws->m;

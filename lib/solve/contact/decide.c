@@ -7,8 +7,8 @@
 static const double clear_roundings = 16;
 static const double slack_margin =
     10; /* over what counts as no motion, so that a guard that fires changes its contact */
-static const double mismatch_tolerances = 100; /* by which the accelerations of redundant rows may disagree */
-static const double allowed_margin = 1e3;      /* over rounding, for contacts that wedge each other */
+
+static const double allowed_margin = 1e3; /* over rounding, for contacts that wedge each other */
 
 static bool is_at_rest(const contacts *self, int index) {
   const contact_state *state = &self->states[index];
@@ -51,7 +51,8 @@ static void pose_accelerations(contacts *self) {
       double mismatch = mismatch_tolerances * self->flow->options->rtol * (fabs(moved) + fabs(self->ws->bias[row]));
       bool is_held = dynamics->plan.independent[row] || (self->closed[*index] != 0 && fabs(now) <= mismatch);
       problem->before[state->place + k] = is_held ? 0 : now;
-      problem->given[state->place + k] = problem->base[dynamics->result_count - self->ws->m + row];
+      problem->z[state->place + k] = problem->given[state->place + k] =
+          problem->base[dynamics->result_count - self->ws->m + row];
       problem->allowed[state->place + k] = mismatch + allowed_margin * state->negligible;
       problem->heading[state->place + k] = state->law == LAW_SLIP ? self->rates[row] / state->speed : 0;
     }
@@ -110,7 +111,9 @@ static void set_heading(contacts *self, int index, const double *along, double s
 }
 
 /* The direction of slip settles in no less than this time. The error that it leaves goes as its square. */
-static double settling_time(const contacts *self) { return sqrt(self->flow->options->rtol) / self->flow->scales->rate; }
+static double settling_time(const contacts *self) {
+  return sqrt(self->flow->options->rtol) / self->flow->scales->slowest;
+}
 
 static void take_mode(contacts *self, const island *island, int index) {
   const problem *problem = &self->problem;
@@ -120,6 +123,7 @@ static void take_mode(contacts *self, const island *island, int index) {
   double response = problem_response(self, island, index);
   double least = larger(negligible_motion * problem->scale[state->place], state->negligible);
   bool is_friction = own->kind == CONTACT_FRICTION;
+  COPY(self->loads + own->row, z, own->rows);
   state->slack = slack_margin * least / larger(response > 0 ? response : state->mobility, DBL_MIN);
   bool stays = is_friction ? length_of(w, own->rows) <= least ||
                                  length_of(z, own->rows) < contacts_limit(self, index, state->is_static) - state->slack

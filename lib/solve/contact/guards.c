@@ -61,7 +61,9 @@ void contacts_weigh(contacts *self) {
                              : own->kind == CONTACT_FRICTION ? contacts_limit(self, i, true) - length_of(z, own->rows)
                                                              : own->side * *z;
   }
-  if (finite && dynamics->share) (dynamics->share == bundles_share ? bundles_weigh : weigh_shares)(self);
+  if (!finite || !dynamics->share) return;
+  COPY(self->loads, dynamics->z, ws->m);
+  (dynamics->share == bundles_share ? bundles_weigh : weigh_shares)(self);
 }
 
 void contacts_guard(contacts *self, double *arguments) {
@@ -105,9 +107,9 @@ static void set_guard(contacts *self, int index) {
   bool on_positions = model_is_holonomic(self->ws->model, self->written[index].row);
   state->tolerance = on_positions ? state->gap_tolerance : state->speed_tolerance;
   bool has_bounced = on_positions && state->speed > state->speed_tolerance;
-  state->low = state->seen > state->tolerance
-                   ? 0
-                   : beyond - (has_bounced ? state->gap_rounding : opening_share * state->tolerance);
+  state->clear = has_bounced ? state->gap_rounding : state->tolerance;
+  state->low =
+      state->seen > state->clear ? 0 : beyond - (has_bounced ? state->gap_rounding : opening_share * state->tolerance);
 }
 
 void contacts_finish(contacts *self) {
@@ -128,23 +130,38 @@ void contacts_finish(contacts *self) {
   self->is_decided = self->is_start = false;
 }
 
-void contacts_before_step(contacts *self, double t, const double *y) {
-  dynamics *dynamics = self->dynamics;
-  self->last_changed = -1;
+void contacts_tighten(contacts *self) {
   for (int i = 0; i < self->count; i++)
-    if (self->closed[i] == 0 && self->states[i].seen > self->states[i].tolerance) self->states[i].low = 0;
+    if (self->closed[i] == 0 && self->states[i].seen > self->states[i].clear) self->states[i].low = 0;
+}
+
+/* Turns the heading to the direction of slip. That changes no force, unless the friction creeps (model/contacts.c). It
+ * then waits for a turn of rtol^(1/4), since each jump costs the solver some steps. */
+static void steer(contacts *self, int index, double limit) {
+  const contact *own = &self->written[index];
+  const double *z = self->dynamics->z + own->row, *slip = self->ws->violation_rate + own->row;
+  double *heading = contacts_heading(self, index);
+  double along = 0, against = 0, force = length_of(z, own->rows), speed = length_of(slip, own->rows);
+  for (int k = 0; k < own->rows; k++) along += heading[k] * slip[k], against -= heading[k] * z[k];
+  bool creeps = along <= self->ws->held[self->ws->model->held.creep + index] * larger(limit, 0);
+  if (creeps && !(limit > 0 && against < force * (1 - sqrt(self->flow->options->rtol) / 2))) return;
+  for (int k = 0; k < own->rows; k++) heading[k] = creeps ? -z[k] / force : slip[k] / speed;
+}
+
+void contacts_before_step(contacts *self, double t, const double *y) {
+  self->last_changed = -1;
+
   if (!self->any_slips) return;
   workspace_load(self->ws, t, y);
   if (self->any_steers && !flow_evaluate(self->flow, t, y)) return;
+  if (self->any_steers) workspace_all_rows(self->ws);
   kernel_run(self->limit_kernel, self->ws->x, self->limits);
   for (int i = 0; i < self->count; i++) {
     if (!contacts_slips(self, i)) continue;
-    const contact *own = &self->written[i];
     double limit =
         self->live[i].is_loaded ? self->ws->held[self->ws->model->held.limit + i] : contacts_limit(self, i, false);
     contacts_refuse_negative_limit(self, i, limit);
     self->states[i].guess = limit;
-    double force = own->rows > 1 && limit > 0 ? length_of(dynamics->z + own->row, own->rows) : 0;
-    for (int k = 0; k < own->rows && force > 0; k++) contacts_heading(self, i)[k] = -dynamics->z[own->row + k] / force;
+    if (self->written[i].rows > 1) steer(self, i, limit);
   }
 }

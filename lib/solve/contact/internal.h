@@ -7,6 +7,7 @@
 #include "solve/contact/contacts.h"
 #include "solve/dynamics/saddle.h"
 
+static const double mismatch_tolerances = 100; /* by which the motions of redundant rows may disagree */
 static const double negligible_motion = 1e-12; /* of its terms: a smaller w is rounding */
 
 typedef struct {
@@ -24,6 +25,7 @@ typedef struct {
   /* Its guard. */
   double slack;     /* a force that is rounding */
   double low;       /* the guard fires below this */
+  double clear;     /* once the argument of an open one has been above this, `low` is 0 */
   double tolerance; /* of the guard */
   double margin;    /* while it is closed: the force that it has to spare */
   double seen;      /* while it is open: the guard's last argument */
@@ -83,6 +85,7 @@ struct contacts {
   saddle *saddle; /* of M and the plan's basis */
   problem problem;
   bundles *bundles;
+  double *loads; /* of each row: its force at the last restart, or where the guards last looked */
   double *work;
 
   bool is_disturbed; /* something has moved the mechanism since the last restart */
@@ -136,7 +139,7 @@ void problem_arrange(contacts *self);
 
 /* problem.c. These never fail the trap. */
 bool problem_factor(contacts *self); /* after contacts_read_rows */
-/* With `breaks`, a friction that slips at its static limit gets the sliding one. */
+/* It starts from the problem's z. With `breaks`, a friction that slips at its static limit gets the sliding one. */
 bool problem_solve(contacts *self, bool is_impact, bool breaks);
 double problem_response(const contacts *self, const island *island, int index); /* a member's largest entry of W */
 

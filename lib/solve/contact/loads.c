@@ -26,6 +26,7 @@ static bool solve_loads(contacts *self) {
                                             : LAW_PUSH;
       state->is_static = state->law != LAW_SLIP;
       COPY(problem->given + state->place, dynamics->z + own->row, own->rows);
+      COPY(problem->z + state->place, (each->is_redundant ? self->loads : dynamics->z) + own->row, own->rows);
       for (int i = 0; i < own->rows; i++) {
         problem->allowed[state->place + i] = state->slack * state->mobility;
         if (state->law == LAW_SLIP)

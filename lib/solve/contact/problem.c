@@ -128,6 +128,7 @@ static complementarity posed(const contacts *self, const island *island) {
                            problem->b + at,
                            problem->heading + at,
                            problem->allowed + at,
+                           mismatch_tolerances * self->flow->options->rtol,
                            mobility > 0 ? mobility : 1,
                            problem->z + at,
                            problem->w + at,
@@ -227,7 +228,7 @@ bool problem_solve(contacts *self, bool is_impact, bool breaks) {
   problem *problem = &self->problem;
   problem->damped = -1;
   problem->failed = problem->owners.count ? problem->owners.items[0] : 0;
-  COPY(problem->z, problem->given, problem->rows.count);
+
   for (int round = 0; round < MOST_ROUNDS + problem->owners.count; round++) {
     evaluate(self, is_impact);
     if (!all_finite(problem->results, self->dynamics->result_count)) return false;

@@ -6,7 +6,7 @@
 
 #include "model/features.h"
 
-enum { SAMPLES = 5 };
+enum { SAMPLES = 5, STEPS_TO_HALVE = 4 };
 enum { MOST_HALVINGS = 3000 };            /* in one step; an argument that is only noise would take them without end */
 static const double misfit_margin = 20;   /* the parabola is trusted to so many times what it misses the samples by */
 static const double flat_share = 1e-3;    /* of its tolerance: an argument that bends by less is a straight line */
@@ -121,11 +121,45 @@ static bool is_resolved(const crossing *crossing) {
   return true;
 }
 
-static double bisect(crossing *crossing, double good, double bad, double from) {
-  for (;;) {
-    double middle = good + (bad - good) / 2;
-    if (middle <= good || middle >= bad || bad - good <= DBL_EPSILON * (bad - from)) return bad;
-    *(observe(crossing, middle) ? &bad : &good) = middle;
+/* Where the first switch that has changed at `bad` would do so, were its argument straight: a share of the way from
+ * `good`. The weights scale the two distances from its bound. NaN if that does not tell. */
+static double false_position(const crossing *crossing, const double *good, const double *bad, const double *weights) {
+  double least = NAN;
+  for (int i = 0; i < crossing->count; i++) {
+    const switch_state *own = &crossing->modes->switches[i];
+    if (!(bad[i] < own->low || bad[i] > own->high) || !is_watched(crossing, i)) continue;
+    double bound = bad[i] < own->low ? own->low : own->high;
+    double before = weights[0] * fabs(good[i] - bound);
+    least = smaller(least, before / (before + weights[1] * fabs(bad[i] - bound)));
+  }
+  return least;
+}
+
+/* Narrows the time between samples k - 1 and k to rounding, by the Illinois method. Where a few of its steps do not
+ * halve that time, one of bisection follows. */
+static double locate(crossing *crossing, const double *times, int k, double from) {
+  double ends[2] = {times[k - 1], times[k]}, weights[2] = {1, 1};
+  double *arguments[2] = {crossing->samples + (k - 1L) * crossing->width_of_row,
+                          crossing->samples + (long)k * crossing->width_of_row};
+  double width = ends[1] - ends[0];
+  for (int count = 1, last = -1;; count++) {
+    double good = ends[0], bad = ends[1], middle = good + (bad - good) / 2;
+    double finest = DBL_EPSILON * (bad - from);
+    if (middle <= good || middle >= bad || bad - good <= finest) return bad;
+    double share = false_position(crossing, arguments[0], arguments[1], weights);
+    bool is_slow = count % STEPS_TO_HALVE == 0 && bad - good > width / 2;
+    if (count % STEPS_TO_HALVE == 0) width = bad - good;
+    double margin =
+        smaller(larger(finest, DBL_EPSILON * good), middle - good); /* so that it comes down on both sides */
+    double t =
+        is_slow || isnan(share) ? middle : larger(good + margin, smaller(good + share * (bad - good), bad - margin));
+    if (!(t > good && t < bad)) t = middle;
+    int side = observe(crossing, t);
+    ends[side] = t;
+    COPY(arguments[side], crossing->modes->flow->ws->arguments, crossing->count);
+    weights[side] = 1;
+    if (side == last) weights[!side] /= 2;
+    last = side;
   }
 }
 
@@ -180,7 +214,7 @@ double crossing_find(crossing *crossing, stepper *stepper, double from, double t
       crossing->width = (end - from) / 2;
       continue;
     }
-    if (changed) return bisect(crossing, times[changed - 1], times[changed], start);
+    if (changed) return locate(crossing, times, changed, start);
     modes_tighten(crossing->modes);
     COPY(crossing->samples, crossing->samples + (SAMPLES - 1L) * crossing->width_of_row, crossing->width_of_row);
     if (end < to || crossing->width < 2 * (end - from) || isinf(crossing->width)) crossing->width = 2 * (end - from);

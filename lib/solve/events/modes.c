@@ -110,13 +110,14 @@ static void classify(modes *modes) {
 
 /* A switch hovers if it is at its level again, and has not been a tolerance away since it was last there. It may be
  * following noise, so it gets slack. */
-static void find_hovering(modes *modes) {
+static void find_hovering(modes *modes, bool again) {
   const workspace *ws = modes->flow->ws;
   for (int i = 0; i < ws->model->switches.count; i++) {
     switch_state *state = &modes->switches[i];
     double off = fabs(state->argument - nearest_surface(ws, i, state->argument).level);
     bool near = !ws->model->switches.items[i].timed && off <= near_level * state->tolerance;
-    state->slack = near && state->excursion <= state->tolerance ? state->tolerance : 0;
+    state->slack = near && (again ? state->slack > 0 : state->excursion <= state->tolerance) ? state->tolerance : 0;
+    state->may_turn = near && again;
     if (near || !same_mode(modes->before[i], ws->modes[i])) state->excursion = 0;
   }
 }
@@ -176,7 +177,7 @@ static void find_ranges(modes *modes) {
   }
 }
 
-void modes_settle(modes *modes) {
+void modes_settle(modes *modes, bool again) {
   flow *flow = modes->flow;
   workspace *ws = flow->ws;
   int count = ws->model->switches.count;
@@ -189,7 +190,7 @@ void modes_settle(modes *modes) {
   classify(modes);
   if (flow->has_state_switches) {
     find_tolerances(modes);
-    find_hovering(modes);
+    find_hovering(modes, again);
     find_surfaces(modes, 0);
   }
   if (flow->surfaces.count && mark_nested(modes)) {
@@ -264,6 +265,7 @@ void modes_observe(modes *modes, double t, const double *y) {
 }
 
 void modes_tighten(modes *modes) {
+  if (modes->contacts) contacts_tighten(modes->contacts);
   const workspace *ws = modes->flow->ws;
   for (int i = 0; i < ws->model->switches.count; i++) {
     switch_state *state = &modes->switches[i];

@@ -21,6 +21,7 @@ typedef struct {
   double low, high; /* an argument between these has not switched */
   double slack;     /* that it gets because it hovers at its level, or rests there; else 0 */
   double excursion; /* how far the argument has been from its level, since it was last there */
+  bool may_turn;    /* it is at its level after an event, so it goes where it is heading */
   int depth;        /* within a restart: 1 if it is at its level, and 2 if it must be decided a second time */
 } switch_state;
 
@@ -46,8 +47,9 @@ static inline bool switch_is_decided(const switch_state *self) { return self->st
 modes *modes_new(pool *pool, flow *flow, contacts *contacts);
 void modes_forget(modes *modes); /* all of an earlier run */
 
-/* At the workspace's state, which it moves onto the surfaces that slide. */
-void modes_settle(modes *modes);
+/* At the workspace's state, which it moves onto the surfaces that slide. `again`: an event at this instant may have
+ * turned the motion round. */
+void modes_settle(modes *modes, bool again);
 bool modes_hovered(const modes *modes); /* whether a switch has then changed that had not left its level */
 void modes_watch_guards(modes *modes);  /* after the contacts are decided */
 bool modes_stop(modes *modes);          /* whether a `stop when` then holds */

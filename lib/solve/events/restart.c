@@ -32,6 +32,7 @@ events *events_new(pool *pool, state *state, flow *flow, assembler *assembler, e
 
 void events_rewind(events *events) {
   state_clear(events->state, BLOCK_DUE);
+  ZERO(events->sampler->planned, events->state->counts[BLOCK_DUE]);
   events->fence = INFINITY;
   if (events->hidden) hidden_forget(events->hidden);
   crossing_forget(events->crossing);

@@ -58,7 +58,7 @@ void sampler_take(sampler *sampler) {
   int count = sampler->state->counts[BLOCK_DUE];
   bool any = false;
   for (int i = 0; i < count; i++) {
-    if (periods[i] != sampler->planned[i] && !is_due(sampler, i))
+    if (sampler->planned[i] > 0 && periods[i] != sampler->planned[i] && !is_due(sampler, i))
       due[i] = ceil(t * (1 - INSTANT) / periods[i]) * periods[i];
     sampler->planned[i] = periods[i];
     any |= is_due(sampler, i);

@@ -118,7 +118,7 @@ static bool rests(const modes *modes, int k, double pull) {
 static double leaving_side(const modes *modes, int k, double pull, double pull_as_it_is) {
   const surface *each = &modes->flow->surfaces.items[k];
   const switch_state *state = state_of(modes, k);
-  if (state->argument != each->level && !switch_was_held(state) && state->slack == 0) return 0;
+  if (state->argument != each->level && !switch_was_held(state) && state->slack == 0 && !state->may_turn) return 0;
   if (can_slide(modes, k)) return 2 * each->share - 1;
   /* Exactly at its level, a switch has a mode of its own, in which it may stay: x > 0 is false at 0. */
   double slope = slope_of(modes->flow, k);

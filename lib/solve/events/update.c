@@ -139,7 +139,7 @@ bool events_update(events *events, bool keeps_momentum) {
   for (int rounds = 0;; self.pass++) {
     if (count) COPY(events->modes_before, ws->modes, count);
     sampler_take(events->sampler);
-    modes_settle(events->modes);
+    modes_settle(events->modes, has_events && self.pass > 0);
     COPY(events->state->y, ws->y, ws->size);
     if ((keeps_momentum || self.pass > 0) && keep_momentum(&self)) continue;
     /* A switch that follows the contacts may change their forces in turn. If it goes on doing so, the guards take over.

@@ -5,6 +5,10 @@
 
 static const double agreeing_share = 1e-12; /* two sets that differ by less are one value, written in two ways */
 
+/* A `when` that fires so many times in a row, each within this share of the time, is about to be lost in rounding. */
+static const double no_time = 1e-10;
+enum { MOST_HURRIED = 3 };
+
 static void find_result_readers(whens *self) {
   workspace *ws = self->ws;
   const cdae_model *model = ws->model;
@@ -59,6 +63,7 @@ void whens_rewind(whens *self) {
   for (int i = 0; i < self->count; i++) {
     self->state->blocks[BLOCK_CONDITIONS][i] = -1;
     self->states[i].has_fired = self->states[i].turned_back = false;
+    self->states[i].fired_at = self->states[i].hurried = 0;
   }
 }
 
@@ -99,6 +104,11 @@ static bool ticks(whens *self, int i) {
   return true;
 }
 
+static _Noreturn void refuse_pile(const whens *self, int i, const char *advice) {
+  fail_at(pool_trap(self->ws->pool), CDAE_ERROR_SOLVER, self->ws->model->mechanism->whens.items[i].label.place,
+          "at t = %.9g, this `when` fires ever faster, without end%s", self->state->t, advice);
+}
+
 static bool turns_true(whens *self, int i, bool before_contact) {
   when_state *own = &self->states[i];
   double *last = &self->state->blocks[BLOCK_CONDITIONS][i];
@@ -107,11 +117,14 @@ static bool turns_true(whens *self, int i, bool before_contact) {
   bool holds = before_contact ? held || self->at_level[i] > 0 : self->conditions[i] > 0;
   *last = holds;
   if (own->has_fired && !holds && own->hovered && own->turned_back)
-    fail_at(
-        pool_trap(self->ws->pool), CDAE_ERROR_SOLVER, self->ws->model->mechanism->whens.items[i].label.place,
-        "at t = %.9g, this `when` fires ever faster, without end\n"
-        "for a wall, write a one-sided constraint, whose bounces end in lasting contact: constraint y >= 0 bounce 0.5",
-        self->state->t);
+    refuse_pile(self, i,
+                "\nfor a wall, write a one-sided constraint, whose bounces end in lasting contact: constraint y >= 0 "
+                "bounce 0.5");
+  if (holds && !held && self->state->t > own->fired_at) {
+    own->hurried = self->state->t - own->fired_at < no_time * self->state->t ? own->hurried + 1 : 0;
+    own->fired_at = self->state->t;
+    if (own->hurried == MOST_HURRIED) refuse_pile(self, i, "");
+  }
   if (own->has_fired) own->turned_back = !holds;
   own->has_fired &= holds;
   return holds && !held;

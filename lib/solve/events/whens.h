@@ -11,6 +11,8 @@ typedef struct {
   bool has_fired;   /* by its condition, with no impact since */
   bool turned_back; /* the last time, its sets made its condition false again at once */
   bool hovered;     /* it has fired with no motion to speak of since the last time */
+  double fired_at;  /* the last time */
+  int hurried;      /* firings in a row with next to no time between */
   int line;
   int_list draws;
 } when_state;
