@@ -91,6 +91,7 @@ void model_make_contacts(cdae_model *model, pool *scratch, rewriter *live, rewri
 
 /* The argument is that of an open contact: its gap, or its slip along the heading. */
 void model_add_guards(cdae_model *model) {
+  model->first_guard = model->switches.count;
   for (int i = 0; i < model->mechanism->contacts.count; i++) {
     const contact *own = &model->mechanism->contacts.items[i];
     model->contacts[i].guard = own->kind == CONTACT_WHILE ? -1 : model->switches.count;

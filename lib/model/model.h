@@ -112,6 +112,7 @@ struct cdae_model {
   bool *reshapes;        /* of each discrete value: whether M, a constraint or a period follows it */
   drawing_list drawings; /* the mechanism's drawings, else its sketch, else its points; and its visuals */
   LIST(mode_switch) switches;
+  int first_guard; /* among those; the guards come last */
   table_read_list table_reads;
 
   layout layout;

@@ -93,6 +93,15 @@ static bool end_bounces(contacts *self) {
   return any;
 }
 
+/* Whether every member is on its way out, as after a bounce. They then need no problem solved. */
+static bool all_leave(contacts *self) {
+  problem *problem = &self->problem;
+  for (const int *index = problem->owners.items; index < END_OF(problem->owners); index++)
+    if (self->states[*index].law != LAW_FREE || self->closed[*index] != 0) return false;
+  COPY(problem->w, problem->before, problem->rows.count);
+  return !end_bounces(self);
+}
+
 static void solve(contacts *self) {
   problem *problem = &self->problem;
   bool factored = problem_factor(self);
@@ -150,14 +159,20 @@ static void take_mode(contacts *self, const island *island, int index) {
               state->law != LAW_SLIP && is_pressed ? -1 : 1);
 }
 
-/* The one-sided constraints come first, since a friction has a mode only where they bear it. */
-static void take_modes(contacts *self) {
+/* The one-sided constraints come first, since a friction has a mode only where they bear it. Returns whether the plan
+ * has changed. */
+static bool take_modes(contacts *self, bool *closes) {
   const problem *problem = &self->problem;
+  const double *before = COPY(self->work, self->closed, self->count);
   for (int frictions = 0; frictions < 2; frictions++)
     for (const island *each = problem->islands.items; each < END_OF(problem->islands); each++)
       for (int k = each->first_cone; k < each->first_cone + each->cone_count; k++)
         if ((self->written[problem->owners.items[k]].kind == CONTACT_FRICTION) == frictions)
           take_mode(self, each, problem->owners.items[k]);
+  bool changed = memcmp(before, self->closed, (size_t)self->count * sizeof *before) != 0;
+  for (int i = 0; i < self->count; i++) *closes |= self->closed[i] > before[i];
+  if (changed) self->dynamics->choose(self->dynamics, self->ws->m, false);
+  return changed;
 }
 
 /* What is no member has no force from now on, so the base must be found without it. Returns whether the plan has
@@ -186,13 +201,10 @@ bool contacts_decide(contacts *self) {
     COPY(problem->base, dynamics->results, dynamics->result_count);
     contacts_read_rows(self);
     pose_accelerations(self);
-    solve(self);
-    double *before = COPY(self->work, self->closed, self->count);
-    take_modes(self);
-    bool moved = memcmp(before, self->closed, (size_t)self->count * sizeof *before) != 0;
-    for (int i = 0; i < self->count; i++) closes |= self->closed[i] > before[i];
-    if (moved) dynamics->choose(dynamics, ws->m, false);
-    changed |= moved;
+    if (!all_leave(self)) {
+      solve(self);
+      changed |= take_modes(self, &closes);
+    }
   }
   if (closes) drift_remove(dynamics, true, self->work);
   contacts_arrange_loads(self);

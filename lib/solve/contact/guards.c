@@ -66,20 +66,24 @@ void contacts_weigh(contacts *self) {
   (dynamics->share == bundles_share ? bundles_weigh : weigh_shares)(self);
 }
 
+static void look(contacts *self, int index, const double *arguments) {
+  self->states[index].seen = self->closed[index] != 0 ? self->states[index].margin : arguments[self->live[index].guard];
+}
+
 void contacts_guard(contacts *self, double *arguments) {
-  for (int i = 0; i < self->count; i++) {
-    if (self->live[i].guard < 0) continue;
-    contact_state *state = &self->states[i];
-    double *argument = &arguments[self->live[i].guard];
-    state->seen = self->closed[i] != 0 ? state->margin : *argument;
-    *argument = is_watched(self, i) && !isnan(state->seen) ? state->seen - state->low : 1;
+  for (const int *index = self->shifted.items; index < END_OF(self->shifted); index++) {
+    const contact_state *state = &self->states[*index];
+    look(self, *index, arguments);
+    arguments[self->live[*index].guard] =
+        is_watched(self, *index) && !isnan(state->seen) ? state->seen - state->low : 1;
   }
 }
 
 static void observe(contacts *self) {
   contacts_weigh(self);
   workspace_switching(self->ws);
-  contacts_guard(self, self->ws->arguments);
+  for (int i = 0; i < self->count; i++)
+    if (self->live[i].guard >= 0) look(self, i, self->ws->arguments);
 }
 
 /* One that is open and touches is decided again too, since the forces may have changed. So are redundant ones, whose
@@ -116,11 +120,14 @@ void contacts_finish(contacts *self) {
   if (self->is_decided) {
     contacts_measure(self);
     observe(self);
+    self->shifted.count = 0;
   }
   for (int i = 0; i < self->count && self->is_decided; i++) {
     contact_state *state = &self->states[i];
     bool closed = self->closed[i] != 0, is_friction = self->written[i].kind == CONTACT_FRICTION;
     if (is_watched(self, i)) set_guard(self, i);
+    if (self->live[i].guard >= 0 && (closed || !is_watched(self, i) || state->low != 0))
+      PUSH(self->pool, self->shifted, i);
     if (closed != state->was_closed && !self->is_start && self->written[i].kind != CONTACT_WHILE &&
         (!is_friction || is_watched(self, i)))
       contacts_log(self, i, is_friction ? (closed ? "stick" : "slip") : (closed ? "close" : "open"), 0);
@@ -131,8 +138,9 @@ void contacts_finish(contacts *self) {
 }
 
 void contacts_tighten(contacts *self) {
-  for (int i = 0; i < self->count; i++)
-    if (self->closed[i] == 0 && self->states[i].seen > self->states[i].clear) self->states[i].low = 0;
+  for (const int *index = self->shifted.items; index < END_OF(self->shifted); index++)
+    if (self->closed[*index] == 0 && self->states[*index].seen > self->states[*index].clear)
+      self->states[*index].low = 0;
 }
 
 /* Turns the heading to the direction of slip. That changes no force, unless the friction creeps (model/contacts.c). It

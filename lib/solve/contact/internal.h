@@ -85,7 +85,8 @@ struct contacts {
   saddle *saddle; /* of M and the plan's basis */
   problem problem;
   bundles *bundles;
-  double *loads; /* of each row: its force at the last restart, or where the guards last looked */
+  int_list shifted; /* those whose guard is not simply their argument */
+  double *loads;    /* of each row: its force at the last restart, or where the guards last looked */
   double *work;
 
   bool is_disturbed; /* something has moved the mechanism since the last restart */

@@ -181,7 +181,7 @@ void modes_settle(modes *modes, bool again) {
   flow *flow = modes->flow;
   workspace *ws = flow->ws;
   int count = ws->model->switches.count;
-  if (count == 0 || ws->model->switches.items[0].is_guard) return; /* the guards come last */
+  if (ws->model->first_guard == 0) return;
   COPY(modes->before, ws->modes, count);
   flow->surfaces.count = 0;
   flow_adopt_surfaces(flow);
@@ -255,7 +255,7 @@ void modes_observe(modes *modes, double t, const double *y) {
   if (flow->surfaces.count && !flow->switches_use_results) flow_evaluate(flow, t, y);
   find_arguments(modes);
   if (modes->contacts) contacts_guard(modes->contacts, ws->arguments);
-  for (int i = 0; i < ws->model->switches.count; i++) {
+  for (int i = 0; i < ws->model->first_guard; i++) {
     switch_state *state = &modes->switches[i];
     double inside = smaller(ws->arguments[i] - state->low, state->high - ws->arguments[i]);
     state->excursion = larger(inside - switch_is_decided(state) * state->tolerance, state->excursion);
@@ -265,9 +265,9 @@ void modes_observe(modes *modes, double t, const double *y) {
 }
 
 void modes_tighten(modes *modes) {
-  if (modes->contacts) contacts_tighten(modes->contacts);
   const workspace *ws = modes->flow->ws;
-  for (int i = 0; i < ws->model->switches.count; i++) {
+  if (modes->contacts) contacts_tighten(modes->contacts);
+  for (int i = 0; i < ws->model->first_guard; i++) {
     switch_state *state = &modes->switches[i];
     if (state->status != SWITCH_SENT) continue;
     double low = 0;

@@ -123,7 +123,7 @@ static _Noreturn void refuse_pile(const events *events) {
 
 static bool modes_have_changed(const events *events) {
   const workspace *ws = events->flow->ws;
-  for (int i = 0; i < ws->model->switches.count; i++)
+  for (int i = 0; i < ws->model->first_guard; i++)
     if (!same_mode(events->modes_before[i], ws->modes[i])) return true;
   return false;
 }

@@ -52,6 +52,7 @@ int sim_on_plan(void *argument) {
 void sim_restart(cdae_sim *sim, event_kind cause) {
   sim->active = NULL;
   sim->restarted = sim->observed = sim->state->t;
+  sim->restart_steps = sim->log.counts.steps;
   sim->next = (event){EVENT_NONE, sim->state->t};
   if (cause == EVENT_FEATURE) sim->solver->remembers = false; /* its last step was too long */
   if (cause == EVENT_POOR_ROWS) sim->reselect_below = reselect_share * sim->singular->sigma;

@@ -61,11 +61,12 @@ struct cdae_sim {
 
   /* The solver may be ahead of the present time. But it never acts on an event, or reports a failure, before the
    * present time gets there, so all blocks of the state but t and y are the solver's too. */
-  stepper *active;  /* whose last step is being read; NULL just after a restart */
-  event next;       /* the motion is known up to its time, where it may call for a restart */
-  double restarted; /* the time of the last restart */
-  double observed;  /* the observers have been told of the motion up to here */
-  double horizon;   /* how far the caller means to go, if that is known */
+  stepper *active;    /* whose last step is being read; NULL just after a restart */
+  event next;         /* the motion is known up to its time, where it may call for a restart */
+  double restarted;   /* the time of the last restart */
+  long restart_steps; /* the steps before it */
+  double observed;    /* the observers have been told of the motion up to here */
+  double horizon;     /* how far the caller means to go, if that is known */
   double last_step;
   double least_sigma;    /* since sigma last rose; see singular.h */
   double reselect_below; /* the sigma at which other rows may serve better */

@@ -23,7 +23,8 @@ static const double many_stiff_steps = 2e4, hopeless_stiff_steps = 1e7;
 /* A failure is put down to a singular position if one lies within so many fixed steps, or if a crossing was refused
  * within this share of the model's own time. */
 static const double steps_to_singular = 3, recently = 0.01;
-enum { MOST_TRIAL_STEPS = 2000 }; /* so that the message comes at once */
+enum { STEPS_OF_A_BREAKAWAY = 10000 }; /* at most: the direction of a slip is stiff until it has gathered speed */
+enum { MOST_TRIAL_STEPS = 2000 };      /* so that the message comes at once */
 
 /* A redundant row drifts if it is off by a share of its size that the drift of the others cannot explain. A rate is
  * less accurate than a position, so it counts for less. */
@@ -91,7 +92,8 @@ static double mean_gain(milestone *last, double t, long more, long count) {
 }
 
 void watch_progress(cdae_sim *sim, long evaluations) {
-  if (sim->solver->stiff) watch_stiffness(sim);
+  bool may_pass = sim->events->contacts && sim->log.counts.steps - sim->restart_steps < STEPS_OF_A_BREAKAWAY;
+  if (sim->solver->stiff && (!may_pass || sim->options.step > 0)) watch_stiffness(sim);
   double mean = mean_gain(&sim->steps, sim->next.t, 1 + evaluations / EVALUATIONS_OF_A_STEP, STEPS_BETWEEN_MILESTONES);
   bool tiny = mean * sim->scales->rate < tiny_step && sim->options.step == 0;
   if (sim->horizon - sim->next.t > mean * (tiny ? hopeless_tiny_steps : hopeless_steps))
