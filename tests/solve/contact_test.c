@@ -239,8 +239,13 @@ Test(contact, every_form_follows_a_slack_rope_or_refuses) {
     advance_to(run, 2);
     EXPECT_NEAR(value_of(run, "system.energy"), -9.196875, 1e-3);
     simulation_end(run);
+    run = simulation_of(BLOCK "start p[1]' = 3\nforce -10*t on p[2]\nfriction 0.2*floor on p[1]'", options);
+    advance_to(run, 2);
+    EXPECT_NEAR(value_of(run, "p[1]"), 5.0 / 3, 1e-5);
+    simulation_end(run);
   }
-  simulation run = simulation_of(BLOCK "start p[1]' = 1\nfriction rub: 0.1*floor on p[1]'", "form=ggl");
+  simulation run =
+      simulation_of(BLOCK "start p[1]' = 1\nfriction rub: 0.1*floor on p[1]'\nconstraint p[2] >= 0", "form=ggl");
   EXPECT_FAILURE(run, 1, CDAE_ERROR_SOLVER, "`rub`");
   simulation_end(run);
 }

@@ -66,14 +66,14 @@ void contacts_weigh(contacts *self) {
   (dynamics->share == bundles_share ? bundles_weigh : weigh_shares)(self);
 }
 
-static void look(contacts *self, int index, const double *arguments) {
+static void note_argument(contacts *self, int index, const double *arguments) {
   self->states[index].seen = self->closed[index] != 0 ? self->states[index].margin : arguments[self->live[index].guard];
 }
 
 void contacts_guard(contacts *self, double *arguments) {
   for (const int *index = self->shifted.items; index < END_OF(self->shifted); index++) {
     const contact_state *state = &self->states[*index];
-    look(self, *index, arguments);
+    note_argument(self, *index, arguments);
     arguments[self->live[*index].guard] =
         is_watched(self, *index) && !isnan(state->seen) ? state->seen - state->low : 1;
   }
@@ -83,7 +83,7 @@ static void observe(contacts *self) {
   contacts_weigh(self);
   workspace_switching(self->ws);
   for (int i = 0; i < self->count; i++)
-    if (self->live[i].guard >= 0) look(self, i, self->ws->arguments);
+    if (self->live[i].guard >= 0) note_argument(self, i, self->ws->arguments);
 }
 
 /* One that is open and touches is decided again too, since the forces may have changed. So are redundant ones, whose

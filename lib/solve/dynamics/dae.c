@@ -8,6 +8,17 @@ static node if_kept(const workspace *ws, int row, node kept, node dropped) {
   return expr_if(ws->graph, workspace_setting(ws, ws->model->settings.kept + row), kept, dropped);
 }
 
+/* Here the multipliers are unknowns, so a limit of friction reads them itself. */
+static void put_in_limits(pool *pool, workspace *ws, node_list *rows) {
+  const cdae_model *model = ws->model;
+  if (model->mechanism->contacts.count == 0) return;
+  rewriter *loaded = rewriter_new(pool, ws->graph, ON(VAR_HELD));
+  for (int i = 0; i < model->mechanism->contacts.count; i++)
+    if (model->contacts[i].is_loaded)
+      map_set(&loaded->done, graph_variable(ws->graph, VAR_HELD, model->held.limit + i), model->contacts[i].limit);
+  for (int k = 0; k < rows->count; k++) rows->items[k] = rewrite(loaded, rows->items[k]);
+}
+
 node_list dae_balance(pool *pool, workspace *ws, form form) {
   const cdae_model *model = ws->model;
   graph *graph = ws->graph;
@@ -29,6 +40,7 @@ node_list dae_balance(pool *pool, workspace *ws, form form) {
     if (form == FORM_INDEX3 && model_is_holonomic(model, j)) held[j] = model->live.violation[j];
     PUSH(pool, rows, if_kept(ws, j, held[j], z[j]));
   }
+  put_in_limits(pool, ws, &rows);
   return rows;
 }
 

@@ -106,9 +106,10 @@ static void launch(cdae_sim *sim) {
          "default",
          sim->next.t, form_names[options->form]);
   const label *slipping = sim->dynamics->settle ? contacts_loaded_slip(sim->events->contacts) : NULL;
-  if (slipping && !form_is_index1(options->form))
+  if (slipping && sim->dynamics->plan.redundant && !form_is_index1(options->form))
     fail_at(&sim->trap, CDAE_ERROR_SOLVER, slipping->place,
-            "at t = %.9g, `%s` slips under a limit that reads the multipliers, which the form %s cannot follow\nuse a "
+            "at t = %.9g, `%s` slips under a limit that reads redundant multipliers, which the form %s cannot "
+            "follow\nuse a "
             "form of index 1, such as the default",
             sim->next.t, slipping->name, form_names[options->form]);
   if (!sim->solver) {
