@@ -20,6 +20,9 @@ void events_collect(event_list *list, pool *pool, cdae_sim *sim) {
   cdae_sim_events(sim, keep, list);
 }
 
+/* Results are shared, and a folder would give away the user's name. */
+static const char *path_last(const char *path) { return strrchr(path, '/') ? strrchr(path, '/') + 1 : path; }
+
 void events_write(json *json, const event_list *list) {
   json_open(json, "events", '[');
   for (const cdae_event *each = list->events.items; each < END_OF(list->events); each++) {
@@ -27,6 +30,7 @@ void events_write(json *json, const event_list *list) {
     json_number(json, "t", each->t);
     json_string(json, "kind", each->kind);
     if (each->name) json_string(json, "name", each->name);
+    json_string(json, "file", path_last(each->file));
     json_number(json, "line", each->line);
     json_number(json, "impulse", each->impulse);
     json_close(json, '}');

@@ -130,6 +130,7 @@ static const scenario scenarios[] = {
     {"a run", simulate, "tests/faults/long_chain.cdae", "g=9", "solver", "ida"},
     {"a run", simulate, "tests/faults/parted.cdae", "w[2].N=2", "solver", "rk"},
     {"a run", simulate, "tests/faults/imported.cdae", "r.b.mass=2", "solver", "rk"},
+    {"a restored run", restore, "tests/faults/striking.cdae", "g=9", "solver", "rk"},
     {"a restored run", restore, "tests/faults/hinged.cdae", "g=9", "solver", "rk"},
     {"a restored run", restore, "tests/faults/busy.cdae", "g=9", "solver", "rk"},
     {"a summary", summarize, "tests/faults/busy.cdae", "g=9", "solver", "rk"},

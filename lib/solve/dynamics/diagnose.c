@@ -139,7 +139,7 @@ static void blame_direction_at_rest(pool *pool, const scales *scales, const doub
         graph_depends(ws->graph, record.b, ON(VAR_RATE)) && values[record.b] <= at_rest * fastest_so_far)
       fail(pool_trap(pool), CDAE_ERROR_SOLVER,
            "at t = %.9g, a force has the direction of a velocity, v/norm(v), which has no value at rest\n"
-           "write v/sqrt(dot(v, v) + 1e-12)",
+           "for dry friction, which sticks, write: friction LIMIT on v",
            ws->x[0]);
   }
 }
