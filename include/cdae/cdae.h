@@ -151,6 +151,19 @@ typedef enum {
 /* For each column: its traits, and its start as given, or NaN if it has none. Either array may be NULL. */
 CDAE_API cdae_status cdae_sim_check(cdae_sim *sim, int *traits, double *given);
 
+/* ---- Sensitivities (docs/sensitivities.md) ---- */
+
+/* Chooses the values to differentiate by. Each slot is a parameter's, or else stands for its own start. A count of 0
+ * ends the derivatives. */
+CDAE_API cdae_status cdae_sim_differentiate(cdae_sim *sim, const int *slots, size_t count);
+
+/* For each of `count` slots from `slot` on, a row with its derivative by each chosen value, at the present time. */
+CDAE_API cdae_status cdae_sim_derivatives(cdae_sim *sim, int slot, double *values, size_t count);
+
+/* The slots of "L" or of "start(p')". Any name but a parameter or a start is an error. */
+CDAE_API cdae_status cdae_model_find_given(const cdae_model *model, const char *name, int *first, int *count,
+                                           cdae_error *error);
+
 /* ---- The equations as numbers ---- */
 
 /* M (n by n), b (n), C (m) and G (m by n) at the present state, where M q'' = b. Any of them may be NULL.

@@ -22,6 +22,7 @@ enum {
   LIMIT_GRAPH_VISITS = 250000000,  /* nodes visited by all derivatives together */
   LIMIT_MATRIX_ENTRIES = 10000000, /* nonzeros in one matrix of derivatives */
   LIMIT_TOUCHING_ROWS = 1500,      /* of contacts that act on each other at one time; the work goes as the cube */
+  LIMIT_DERIVATIVES = 10000000,    /* slots, times the values that a run is differentiated by */
   LIMIT_ROWS = 1000000000          /* of a result */
 };
 

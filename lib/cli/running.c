@@ -1,6 +1,7 @@
 #include "cli/running.h"
 
 #include "base/text.h"
+#include "cli/derivatives.h"
 #include "cli/progress.h"
 #include "cli/rows.h"
 #include "cli/session.h"
@@ -21,6 +22,8 @@ typedef struct {
   request *request;
   cdae_sim *sim;
   rows rows;
+  derivatives derivatives;
+  cdae_error failure; /* of those, in a row */
   views views;
   progress *progress;
   double until;
@@ -33,6 +36,10 @@ typedef struct {
 
 static int take_row(void *user, const double *row) {
   run *run = user;
+  if (derivatives_fill(&run->derivatives, &run->rows)) {
+    run->failure = *cdae_sim_error(run->sim);
+    return 1;
+  }
   if (run->rows_on_screen || cdae_sim_warning(run->sim, run->warnings)) progress_clear(run->progress);
   session_print_warnings(run->request, run->sim, &run->warnings);
   views_add(&run->views, row);
@@ -76,7 +83,8 @@ static bool write_summary(run *run) {
 
 static output_list open_outputs(request *request) {
   bool summarizes = flag_given(request, "--summary");
-  bool glances = isatty(STDOUT_FILENO) && !flag_given(request, "-o") && !summarizes;
+  bool glances =
+      isatty(STDOUT_FILENO) && !flag_given(request, "-o") && !summarizes && !flag_given(request, "--sensitivity");
   output_list outputs =
       outputs_open(request, FORMAT_CSV | FORMAT_JSON | FORMAT_HTML | FORMAT_SVG, glances ? FORMAT_TEXT : FORMAT_CSV);
   for (int i = 0; i < outputs.count; i++)
@@ -107,6 +115,7 @@ void run_and_report(request *request, const cdae_model *model) {
   output *stats = output_for_stats(request);
   if (every == 0) every = default_every(model, &outputs, run.until);
   run.rows = rows_start(request, model, slots, outputs);
+  run.derivatives = derivatives_start(request, model, run.sim, &run.rows);
   run.views = views_start(request, model, run.sim, slots, outputs);
   for (int i = 0; i < outputs.count; i++)
     run.rows_on_screen |= outputs.items[i]->format != FORMAT_TEXT && isatty(fileno(outputs.items[i]->stream));
@@ -122,6 +131,7 @@ void run_and_report(request *request, const cdae_model *model) {
   cdae_sim_events(run.sim, NULL, NULL);
   if (run.events.left_out)
     session_warn(request, string_format(request->pool, "%ld more events are not listed", run.events.left_out));
+  if (run.failure.status) fail_with(request->trap, &run.failure);
   if (run.rows.count) views_write(&run.views, run.status ? cdae_sim_error(run.sim)->message : NULL);
   if (run.status == CDAE_OK && flag_given(request, "--verify"))
     run.status = verify_and_tell(request, run.sim, run.until, every, &run.verification);

@@ -61,6 +61,8 @@ static node chain(graph *graph, node n, bool second, node change) {
   }
 }
 
+node expr_partial(graph *graph, node n, bool second) { return chain(graph, n, second, NODE_ONE); }
+
 tangent *tangent_new(pool *pool, graph *graph, unsigned mask) {
   tangent *made = NEW(pool, tangent, 1);
   *made = (tangent){.graph = graph, .done.pool = pool, .walk = {.pool = pool, .mask = mask, .skip = &made->done}};

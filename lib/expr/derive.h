@@ -21,6 +21,9 @@ tangent *tangent_in_time(pool *pool, graph *graph, bool with_accelerations);
 
 node tangent_of(tangent *tangent, node root);
 
+/* The derivative of one operation by its first operand, or by its second. */
+node expr_partial(graph *graph, node n, bool second);
+
 /* A sparse matrix of expressions. */
 typedef struct {
   int row, column;

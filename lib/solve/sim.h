@@ -103,6 +103,7 @@ bool sim_start_is_held(const cdae_sim *sim, int index);
 
 typedef struct {
   bool started, advanced, stopped, compiled;
+  int choices; /* of sim_differentiate */
   const run_log *log;
   double drift, rate_drift; /* the largest so far */
   double setup_seconds, solve_seconds;
@@ -129,6 +130,19 @@ double *state_units(pool *pool, workspace *ws, bool *is_natural);
 /* The solver's kernels for its present plan, as expressions in the graph of `ws`; dynamics/fuse.h lists their results.
  * A list is empty if its factorisation is too large. False if M needs pivoting, and so has no such kernel. */
 bool sim_fuse(cdae_sim *sim, pool *pool, workspace *ws, node_list *accelerations, node_list *projection);
+
+/* ---- Derivatives by parameters and starts; docs/sensitivities.md says what they mean ---- */
+
+/* Each slot is a parameter's, or else stands for its own start. A count of 0 ends the derivatives. They begin at the
+ * start, and anew wherever this is called, a state is restored, or anything but an input is set. A clone takes them. */
+void sim_differentiate(cdae_sim *sim, const int *slots, int count);
+
+/* At the present time: that of slot s by choice k is at [s * count + k]. They last until the next call of the sim. */
+const double *sim_derivatives(cdae_sim *sim);
+
+/* Appends the slots of a name as users type it, such as `L` or `start(p')`; and gives that name back. */
+void sensitivity_find(pool *pool, const cdae_model *model, const char *name, int_list *slots);
+const char *sensitivity_name(pool *pool, const cdae_model *model, int slot);
 
 /* ---- The equations as numbers; cdae.h describes them ---- */
 

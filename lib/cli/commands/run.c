@@ -1,3 +1,4 @@
+#include "cli/derivatives.h"
 #include "cli/running.h"
 #include "cli/session.h"
 
@@ -8,5 +9,5 @@ const command run_command = {
     "simulate a model, and write its motion",
     10,
     true,
-    {time_flags, accuracy_flags, solver_flags, column_flags, run_flags, model_flags, output_flags},
+    {time_flags, accuracy_flags, solver_flags, column_flags, sensitivity_flags, run_flags, model_flags, output_flags},
     run_model};

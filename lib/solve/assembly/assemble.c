@@ -1,7 +1,6 @@
 #include "solve/assembly/assemble.h"
 
 #include "base/text.h"
-#include "solve/assembly/continuation.h"
 #include "solve/assembly/start.h"
 #include "solve/assembly/walls.h"
 
@@ -17,6 +16,7 @@ struct assembler {
   bool *frozen;            /* of each coordinate: whether the start's search must leave it alone */
   double *saved;
   double *room; /* for the walls */
+  double *met;  /* the rows that were active for the positions, and then for the rates */
 };
 
 static bool *find_grounded(pool *pool, const mechanism *mechanism) {
@@ -38,7 +38,8 @@ assembler *assembler_new(pool *pool, workspace *ws, sizing *sizing, run_log *log
                       find_grounded(pool, ws->model->mechanism),
                       NEW(pool, bool, ws->n),
                       NEW(pool, double, ws->n),
-                      NEW(pool, double, ws->model->mechanism->contacts.count ? 2L * ws->first_state + ws->m : 0)};
+                      NEW(pool, double, ws->model->mechanism->contacts.count ? 2L * ws->first_state + ws->m : 0),
+                      NEW(pool, double, 2L * ws->m)};
   for (int rates = 0; rates < 2 && ws->model->mechanism->bodies.count; rates++)
     made->levels[rates] = continuation_new(pool, ws, rates);
   return made;
@@ -48,8 +49,13 @@ static bool is_plain(const workspace *ws, int i) {
   return ws->model->mechanism->coordinates.items[i].role == ROLE_PLAIN;
 }
 
-/* Where an unknown lies among the model's start values; -1 for the turn of a spherical joint. */
-static int start_index(const continuation *path, int unknown) {
+const continuation *assembler_level(const assembler *assembler, bool rates) { return assembler->levels[rates]; }
+const double *assembler_rows(const assembler *assembler, bool rates) {
+  return assembler->met + (rates ? assembler->ws->m : 0);
+}
+workspace *assembler_workspace(const assembler *assembler) { return assembler->ws; }
+
+int assembler_start_index(const continuation *path, int unknown) {
   const workspace *ws = path->ws;
   int extra = unknown - ws->n;
   if (extra < 0) return unknown + (path->rates ? ws->n : 0);
@@ -60,7 +66,7 @@ static int start_index(const continuation *path, int unknown) {
 static tier tier_of(const continuation *path, const assembly *assembly, int unknown) {
   const workspace *ws = path->ws;
   const mechanism *mechanism = ws->model->mechanism;
-  int index = start_index(path, unknown);
+  int index = assembler_start_index(path, unknown);
   if (index < 0) return TIER_JOINT;
   if (unknown < ws->n && is_plain(ws, unknown)) return assembly->held[index] ? TIER_FIXED : TIER_FREE;
   if (assembly->held[index]) return TIER_HELD;
@@ -109,7 +115,7 @@ static void set_targets(continuation *path, const assembly *assembly) {
   for (int i = 0; i < path->size; i++) {
     path->tiers[i] = tier_of(path, assembly, i);
     bool is_wanted = i < ws->n || path->tiers[i] <= TIER_GUESSED;
-    path->search->target[i] = is_wanted ? assembly->wanted[start_index(path, i)] : path->search->u[i];
+    path->search->target[i] = is_wanted ? assembly->wanted[assembler_start_index(path, i)] : path->search->u[i];
   }
   for (int j = 0; j < ws->m; j++) {
     const constraint *row = &ws->model->mechanism->constraints.items[j];
@@ -146,7 +152,7 @@ static void set_units(continuation *path) {
   double length = lever > 0 ? larger(lever / lever_range, smaller(1, lever_range * lever)) : 1;
   for (int i = 0; i < path->size; i++) {
     role role = i < ws->n ? ws->model->mechanism->coordinates.items[i].role : ROLE_ANGLE;
-    bool is_quaternion = role == ROLE_ATTITUDE || (!path->rates && start_index(path, i) < 0);
+    bool is_quaternion = role == ROLE_ATTITUDE || (!path->rates && assembler_start_index(path, i) < 0);
     double unit = is_quaternion ? 0.5 : role == ROLE_ANGLE ? 1 : length; /* a quaternion holds half angles */
     path->search->squares->units[i] = unit;
     path->search->longest[i] = !path->rates && (is_quaternion || role == ROLE_ANGLE) ? longest_turn * unit : 0;
@@ -160,7 +166,7 @@ static _Noreturn void refuse_held(const continuation *path, int unknown) {
   bool *pulling = NEW(scratch, bool, ws->m);
   double hardest = largest_size(path->search->multipliers, ws->m);
   for (int j = 0; j < ws->m; j++) pulling[j] = fabs(path->search->multipliers[j]) >= blamed_share * hardest;
-  const label *label = model_state_label(model, start_index(path, unknown));
+  const label *label = model_state_label(model, assembler_start_index(path, unknown));
   const char *prime = path->rates && unknown < ws->n ? "'" : "";
   fail_at(pool_trap(scratch), CDAE_ERROR_START, label->place,
           "the start%s cannot meet %s: `%s%s` is held at %.6g, and stays off by %.3g\n"
@@ -174,7 +180,7 @@ static void refuse_far_turns(const continuation *path) {
     if (path->search->longest[i] == 0 || path->tiers[i] > TIER_GUESSED ||
         fabs(path->search->target[i] - path->search->u[i]) <= MOST_RADIANS)
       continue;
-    const label *label = model_state_label(path->ws->model, start_index(path, i));
+    const label *label = model_state_label(path->ws->model, assembler_start_index(path, i));
     fail_at(pool_trap(path->ws->pool), CDAE_ERROR_LIMIT, label->place,
             "turning `%s` to %g passes the limit of %d radians", label->name, path->search->target[i], MOST_RADIANS);
   }
@@ -227,6 +233,7 @@ typedef struct {
 static void assemble_one_level(void *argument) {
   const level *level = argument;
   assembler *assembler = level->assembler;
+  COPY(assembler->met + (level->rates ? assembler->ws->m : 0), assembler->ws->active, assembler->ws->m);
   if (assembler->levels[level->rates])
     assemble_level(assembler, assembler->levels[level->rates], level->assembly);
   else if (!level->assembly->joints_only)

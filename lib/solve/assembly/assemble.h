@@ -4,6 +4,7 @@
 #define CDAE_SOLVE_ASSEMBLE_H
 
 #include "model/sizing.h"
+#include "solve/assembly/continuation.h"
 #include "solve/log.h"
 
 typedef struct assembler assembler;
@@ -23,5 +24,13 @@ void assemble(assembler *assembler, const assembly *assembly);
 
 /* Moves the workspace's own q or v onto the constraints, with nothing held. It fails likewise. */
 void assemble_nearest(assembler *assembler, bool positions, bool rates);
+
+/* The problem as the last assembly has left it: that of the positions or the rates, or NULL if there are no bodies. */
+const continuation *assembler_level(const assembler *assembler, bool rates);
+const double *assembler_rows(const assembler *assembler, bool rates); /* 1 for each that it has met, walls too */
+workspace *assembler_workspace(const assembler *assembler);
+
+/* Where an unknown lies among the model's start values; -1 for the turn of a spherical joint. */
+int assembler_start_index(const continuation *path, int unknown);
 
 #endif

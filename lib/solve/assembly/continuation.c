@@ -163,6 +163,8 @@ continuation *continuation_new(pool *owner, workspace *ws, bool rates) {
   continuation *made = NEW(owner, continuation, 1);
   *made = (continuation){.ws = ws, .rates = rates, .extras = extras, .size = ws->n + extras};
   made->search = nearest_new(owner, &method, made, ws->m + extras, made->size, jacobian);
+  made->values = CLONE(owner, node, roots.items, extras);
+  made->rows = CLONE(owner, node, rows, extras);
   made->tiers = NEW(owner, tier, made->size);
   made->ignored = NEW(owner, bool, ws->m + extras);
   made->kernel = workspace_kernel(ws, owner, roots.items, roots.count, false);

@@ -30,6 +30,7 @@ typedef struct {
   tier *tiers;   /* of each unknown */
   bool *ignored; /* of each row */
 
+  node *values, *rows; /* of the extras */
   kernel *kernel;
   double *terms; /* the kernel's results: the value of each extra in the state, its row, and those rows' entries */
   double *residuals, *jacobian;

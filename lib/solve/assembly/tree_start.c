@@ -6,7 +6,8 @@ struct tree_start {
   workspace *ws;
   const options *options;
   run_log *log;
-  double *y; /* of the source */
+  double *y;      /* of the source */
+  bool was_plain; /* the last assembly */
 
   /* The absolute formulation, once it is needed. */
   scales *scales;
@@ -148,13 +149,24 @@ static bool meets_constraints(workspace *ws) {
   return met;
 }
 
+bool tree_start_was_plain(const tree_start *self) { return self->was_plain; }
+
+assembler *tree_start_absolute_assembler(tree_start *self, const assembly *assembly) {
+  if (self->was_plain) {
+    absolute_workspace(self);
+    assemble(self->assembler, assembly);
+  }
+  return self->assembler;
+}
+
 void tree_start_assemble(tree_start *self, const assembly *assembly) {
   request request = {self->ws->model->source, assembly};
   workspace_open_contacts(self->ws);
-  if (is_plain(request, self->ws)) {
-    assemble_plainly(self, request);
-    if (meets_constraints(self->ws) && !walls_are_broken(self->ws, false) && !walls_are_broken(self->ws, true)) return;
-  }
+  self->was_plain = is_plain(request, self->ws);
+  if (self->was_plain) assemble_plainly(self, request);
+  self->was_plain = self->was_plain && meets_constraints(self->ws) && !walls_are_broken(self->ws, false) &&
+                    !walls_are_broken(self->ws, true);
+  if (self->was_plain) return;
   workspace *ws = absolute_workspace(self);
   assemble(self->assembler, assembly);
   pose_from_source(self->ws->model, ws->y, self->ws->y);

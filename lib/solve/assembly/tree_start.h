@@ -13,6 +13,11 @@ tree_start *tree_start_new(pool *pool, workspace *ws, const options *options, ru
 /* As `assemble`; the assembly's arrays are in the source's coordinates. */
 void tree_start_assemble(tree_start *self, const assembly *assembly);
 
+/* Whether the last assembly needed only the tree. And just after it, an assembler of the absolute formulation that has
+ * made it too. */
+bool tree_start_was_plain(const tree_start *self);
+assembler *tree_start_absolute_assembler(tree_start *self, const assembly *assembly);
+
 /* The scales of the absolute formulation, whose workspace is at the state that the tree's has. */
 const scales *tree_start_absolute_scales(tree_start *self);
 

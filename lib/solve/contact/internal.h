@@ -1,4 +1,4 @@
-/* The inside of the contacts, for the files of this folder. */
+/* The inside of the contacts, for the files of this folder, and for their derivatives in sensitivity/. */
 #ifndef CDAE_SOLVE_CONTACT_INTERNAL_H
 #define CDAE_SOLVE_CONTACT_INTERNAL_H
 
@@ -9,6 +9,10 @@
 
 static const double mismatch_tolerances = 100; /* by which the motions of redundant rows may disagree */
 static const double negligible_motion = 1e-12; /* of its terms: a smaller w is rounding */
+
+/* An impulse is the limit of ever larger forces over ever shorter times. So is its limit of friction: L(s z)/s, for a
+ * large s. That leaves mu N as it is, and nothing of a constant. */
+static const double impulse_scale = 0x1p100;
 
 typedef struct {
   /* What contacts_measure finds. Gaps and speeds are positive where a one-sided constraint opens. */
@@ -146,5 +150,6 @@ double problem_response(const contacts *self, const island *island, int index); 
 
 /* loads.c */
 void contacts_arrange_loads(contacts *self); /* for the modes that are decided */
+bool contacts_solve_loads(contacts *self);   /* that problem, at the dynamics' results */
 
 #endif

@@ -9,7 +9,7 @@ static double *held_limits(const contacts *self) { return self->ws->held + self-
 
 /* From the dynamics' results. In an island that is not redundant, a closed contact holds whatever that takes, so that
  * the motion goes on smoothly beyond its guard. */
-static bool solve_loads(contacts *self) {
+bool contacts_solve_loads(contacts *self) {
   problem *problem = &self->problem;
   const dynamics *dynamics = self->dynamics;
   COPY(problem->base, dynamics->results, dynamics->result_count);
@@ -40,7 +40,7 @@ static bool solve_loads(contacts *self) {
 static bool share(void *contacts) {
   struct contacts *self = contacts;
   int m = self->ws->m;
-  if (!solve_loads(self)) return false;
+  if (!contacts_solve_loads(self)) return false;
   COPY(self->dynamics->z, self->problem.results + self->dynamics->result_count - m, m);
   return true;
 }
@@ -87,7 +87,7 @@ static bool settle(void *contacts) {
     if (count == SECANT_STEPS) break;
     if (step_limits(self, count == 0)) return true;
   }
-  if (!solve_loads(self)) return false;
+  if (!contacts_solve_loads(self)) return false;
   for (const int *index = problem->owners.items; index < END_OF(problem->owners); index++)
     hold_limit(self, *index, contacts_limit(self, *index, false));
   return dynamics_accelerate_once(dynamics);

@@ -2,9 +2,6 @@
  * constraints. The limits of friction are made linear in z, again and again if they are not so (Josephy's method). */
 #include "solve/contact/internal.h"
 
-/* An impulse is the limit of ever larger forces over ever shorter times. So is its limit of friction: L(s z)/s, for a
- * large s. That leaves mu N as it is, and nothing of a constant. */
-static const double impulse_scale = 0x1p100;
 static const double null_response = 1e-14; /* of its mobility: the lasting constraints hold such a row already */
 static const double settled_limit = 1e-13; /* of the forces: the linear limit agrees with the true one */
 

@@ -24,7 +24,8 @@ struct dynamics {
 
   /* Optional: kernels that do all of `accelerate`, and one Newton step of `project`. */
   kernel *acceleration_kernel, *projection_kernel;
-  double *rounding; /* of each row of C and then C': what is left after a projection that has converged */
+  const node *acceleration_nodes; /* the results of the first, in the workspace's graph */
+  double *rounding;               /* of each row of C and then C': what is left after a projection that has converged */
 
   /* Optional, and set by solve/contact. `settle` takes the place of dynamics_accelerate while a friction slips whose
    * limit reads the results. `share` spreads z over redundant contacts. */

@@ -56,6 +56,7 @@ void flow_adopt_surfaces(flow *flow); /* after they have changed */
 /* Gives every surface its low mode, but those of one colour their high mode. Followers and twins follow. */
 enum { ALL_LOW = -1, ALL_AT_LEVEL = -2 };
 void flow_set_sides(flow *flow, int colour);
+void flow_set_mode(flow *flow, int index, double mode); /* likewise, for one surface */
 double flow_twin_mode(const flow *flow, int index);
 
 bool flow_find_pulls(flow *flow, double *pulls); /* at the present modes */
@@ -68,6 +69,9 @@ void flow_hold(flow *flow, double h);
 
 /* Gives the workspace's state those impulses: each switch acts for the time s[k], as flow_sense last found it. */
 void flow_push(flow *flow, const double *s);
+
+/* Adds factor * (changes s) to the first `count` results, or to the rates that they are the derivatives of. */
+void flow_add_changes(const flow *flow, const double *s, double factor, double *out, int count);
 
 bool flow_evaluate_slowly(flow *flow, bool failed);
 

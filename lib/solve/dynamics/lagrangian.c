@@ -22,6 +22,7 @@ typedef struct fused {
   bool feeds_back, projects;
   engine_choice engine;
   kernel *accelerations, *projection;
+  node *acceleration_nodes;
 } fused;
 
 static bool serves(const dynamics *dynamics, const fused *fused) {
@@ -53,6 +54,7 @@ static fused *fuse(lagrangian *self, pool *scratch) {
   if (plan->definite && !(self->rates_use_z && plan->redundant))
     roots = fuse_dynamics(scratch, ws, plan, made->feeds_back);
   if (roots.count) made->accelerations = workspace_kernel(ws, own, roots.items, roots.count, true);
+  if (roots.count) made->acceleration_nodes = CLONE(own, node, roots.items, roots.count);
   roots = made->projects ? fuse_projection(scratch, ws, plan) : (node_list){0};
   if (!roots.count) return made;
   tape *projection = tape_build(own, ws->graph, &ws->model->layout, roots.items, roots.count);
@@ -72,6 +74,7 @@ static void find_kernels(lagrangian *self, pool *scratch) {
   found->next = self->fused;
   self->fused = found;
   dynamics->acceleration_kernel = found->accelerations;
+  dynamics->acceleration_nodes = found->acceleration_nodes;
   dynamics->projection_kernel = found->projection;
   if (!found->accelerations || (found->projects && !found->projection) || dynamics->plan.redundant)
     pivoted_prepare(self);

@@ -337,3 +337,11 @@ double newton_solve(newton *newton, double h, const double *slope, double *d) {
   subnormals_restore(mode);
   return stiff_part;
 }
+
+void newton_solve_for(newton *newton, double h, double *r, double *d) {
+  workspace *ws = newton->flow->ws;
+  ZERO(ws->y + ws->n, ws->n);
+  ZERO(newton->flow->dynamics->results, ws->size - ws->n);
+  for (int i = 0; i < ws->size; i++) r[i] = -r[i];
+  newton_solve(newton, h, r, d);
+}

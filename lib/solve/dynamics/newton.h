@@ -35,4 +35,7 @@ bool newton_is_probed(const newton *newton);
  * the stiff terms. Returns the stiff part of d, in tolerances: how far d is from what it would be with no D and K. */
 double newton_solve(newton *newton, double h, const double *slope, double *d);
 
+/* Finds d for this r. It overwrites r, the workspace's rates and the dynamics' results. */
+void newton_solve_for(newton *newton, double h, double *r, double *d);
+
 #endif

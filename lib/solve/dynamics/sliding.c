@@ -70,6 +70,11 @@ void flow_set_sides(flow *flow, int colour) {
   update_followers(flow);
 }
 
+void flow_set_mode(flow *flow, int index, double mode) {
+  flow->ws->modes[index] = mode;
+  update_followers(flow);
+}
+
 static bool read_pulls(flow *flow, double *pulls) {
   dynamics_publish(flow->dynamics);
   kernel_run(flow->controls, flow->ws->x, flow->control_values);
@@ -104,8 +109,7 @@ bool flow_sense(flow *flow) {
   return finite;
 }
 
-/* Adds factor * (changes s) to the first `count` results, or to the rates that they are the derivatives of. */
-static void add_changes(const flow *flow, const double *s, double factor, double *out, int count) {
+void flow_add_changes(const flow *flow, const double *s, double factor, double *out, int count) {
   const coupling *coupling = flow->coupling;
   for (long at = 0; at < (long)coupling->colour_count * coupling->result_count; at += coupling->result_count)
     for (int i = 0; i < count; i++)
@@ -134,11 +138,11 @@ static bool mix_results(flow *flow) {
   lu_solve(coupling->lu, shares);
   for (int k = 0; k < count; k++) flow->surfaces.items[k].share = shares[k] += flow->surfaces.items[k].centre;
   COPY(flow->dynamics->results, flow->changes.items + (long)coupling->colour_count * results, results);
-  add_changes(flow, shares, 1, flow->dynamics->results, results);
+  flow_add_changes(flow, shares, 1, flow->dynamics->results, results);
   /* The forces cancel only to their rounding, which would move a stuck block. One step of refinement removes that. */
   if (!flow->is_nested && read_pulls(flow, shares)) {
     lu_solve(coupling->lu, shares);
-    add_changes(flow, shares, -1, flow->dynamics->results, results);
+    flow_add_changes(flow, shares, -1, flow->dynamics->results, results);
   }
   return all_finite(flow->dynamics->results, results);
 }
@@ -152,7 +156,7 @@ bool flow_slide(flow *flow) {
 }
 
 void flow_push(flow *flow, const double *s) {
-  add_changes(flow, s, 1, flow->ws->y + flow->dynamics->nq, flow->ws->size - flow->dynamics->nq);
+  flow_add_changes(flow, s, 1, flow->ws->y + flow->dynamics->nq, flow->ws->size - flow->dynamics->nq);
 }
 
 /* Acting for a time s, the switches change the rates by changes s, and what is one derivative below each control by
@@ -175,8 +179,8 @@ void flow_hold(flow *flow, double h) {
     }
     lu_solve(flow->coupling->lu, misses);
     if (!all_finite(misses, flow->surfaces.count)) return;
-    if (pass == 0) add_changes(flow, misses, -1, ws->y + nq, ws->size - nq);
-    add_changes(flow, misses, pass ? -1 : -h, ws->y, nq);
+    if (pass == 0) flow_add_changes(flow, misses, -1, ws->y + nq, ws->size - nq);
+    flow_add_changes(flow, misses, pass ? -1 : -h, ws->y, nq);
   }
 }
 
@@ -185,11 +189,9 @@ void flow_mix(flow *flow, kernel *kernel, double *out, double *spare, int count)
   kernel_run(kernel, ws->x, out);
   if (flow->surfaces.count) COPY(spare, out, count);
   for (const surface *each = flow->surfaces.items; each < END_OF(flow->surfaces); each++) {
-    ws->modes[each->index] = each->high;
-    update_followers(flow);
+    flow_set_mode(flow, each->index, each->high);
     kernel_run(kernel, ws->x, spare + count);
-    ws->modes[each->index] = each->low;
-    update_followers(flow);
+    flow_set_mode(flow, each->index, each->low);
     for (int i = 0; i < count; i++) out[i] += each->share * (spare[count + i] - spare[i]);
   }
 }

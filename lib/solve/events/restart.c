@@ -25,6 +25,7 @@ events *events_new(pool *pool, state *state, flow *flow, assembler *assembler, e
                    .rates_before = NEW(pool, double, state->counts[BLOCK_RATES]),
                    .work = NEW(pool, double, flow->dynamics->nv + flow->ws->m),
                    .modes_before = NEW(pool, double, state->counts[BLOCK_MODES])};
+  made->sampler->follower = &made->follower;
   made->crossing = crossing_new(pool, made->modes);
   made->whens = whens_new(pool, made->modes, state, host.periods + state->counts[BLOCK_DUE]);
   return made;
@@ -109,9 +110,10 @@ bool events_must_project(events *events) {
   return events->loose || !form_is_index1(form);
 }
 
-bool events_restart(events *events, event_kind cause) {
+bool events_restart(events *events, event_kind cause, restart_follower follower) {
   flow *flow = events->flow;
   state *state = events->state;
+  events->follower = follower;
   workspace_load(flow->ws, state->t, state->y);
   bool changed = events_project_and_plan(events, cause);
   changed |= events_update(events, cause < EVENT_INPUT);

@@ -56,8 +56,9 @@ typedef struct events {
   hidden *hidden;
   double fence; /* no step may pass this time, since a narrow feature lies just before it */
   events_host host;
-  whens *whens;       /* NULL if the model has none */
-  contacts *contacts; /* likewise */
+  restart_follower follower; /* of the present restart */
+  whens *whens;              /* NULL if the model has none */
+  contacts *contacts;        /* likewise */
   double *work;
   double *modes_before, *rates_before;
   bool loose;   /* the state may be off the constraints */
@@ -90,6 +91,6 @@ bool *events_dependent_rows(events *events, pool *scratch);
 bool events_must_project(events *events);
 
 /* Makes the state fit to go on from, or fails by name. Returns whether it chose other rows or gave an impulse. */
-bool events_restart(events *events, event_kind cause);
+bool events_restart(events *events, event_kind cause, restart_follower follower);
 
 #endif

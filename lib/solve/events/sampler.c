@@ -11,7 +11,8 @@ sampler *sampler_new(pool *pool, workspace *ws, state *state, const double *peri
                     NEW(pool, double, count),
                     NULL,
                     INFINITY,
-                    NEW(pool, int_list, count)};
+                    NEW(pool, int_list, count),
+                    .taken = NEW(pool, bool, count)};
   for (int i = 0; i < count; i++) made->draws[i] = draws_under(pool, ws, &ws->model->samples[i], 1);
   for (int i = 0; i < count && !made->kernel; i++)
     if (ws->model->mechanism->inputs.items[i].period != NO_NODE)
@@ -61,9 +62,10 @@ void sampler_take(sampler *sampler) {
     if (sampler->planned[i] > 0 && periods[i] != sampler->planned[i] && !is_due(sampler, i))
       due[i] = ceil(t * (1 - INSTANT) / periods[i]) * periods[i];
     sampler->planned[i] = periods[i];
-    any |= is_due(sampler, i);
+    any |= sampler->taken[i] = is_due(sampler, i);
   }
   if (any) evaluate_laws(sampler);
+  if (any) follower_tell(sampler->follower, RESTART_SAMPLED);
   sampler->soonest = INFINITY;
   for (int i = 0; i < count; i++) {
     if (is_due(sampler, i)) {

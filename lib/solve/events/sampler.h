@@ -2,6 +2,7 @@
 #ifndef CDAE_SOLVE_SAMPLER_H
 #define CDAE_SOLVE_SAMPLER_H
 
+#include "solve/events/follower.h"
 #include "solve/state.h"
 
 typedef struct {
@@ -10,9 +11,11 @@ typedef struct {
   const double *periods; /* of each input; 0 if it has none */
   double *planned;       /* the periods that the due times follow */
   double *values;
-  kernel *kernel;  /* NULL if no input is sampled */
-  double soonest;  /* of the due times, after sampler_take */
-  int_list *draws; /* that each law uses */
+  kernel *kernel;                   /* NULL if no input is sampled */
+  double soonest;                   /* of the due times, after sampler_take */
+  int_list *draws;                  /* that each law uses */
+  bool *taken;                      /* of each input: whether it is being sampled */
+  const restart_follower *follower; /* set by the caller */
 } sampler;
 
 sampler *sampler_new(pool *pool, workspace *ws, state *state, const double *periods);

@@ -36,7 +36,9 @@ static bool keep_momentum(instant *self) {
     contacts_release(events->contacts, false);
     plan_rows_again(self);
   }
-  if (!impulse_apply(events_scratch(events), flow, events->modes_before)) return false;
+  bool struck = impulse_apply(events_scratch(events), flow, events->modes_before);
+  follower_tell(&events->follower, RESTART_SWITCHED);
+  if (!struck) return false;
   if (self->impulses++ == 2 * flow->ws->model->switches.count + SPARE_IMPULSES)
     impulse_refuse_cycle(flow, events->modes_before);
   return self->changed = true;
@@ -64,6 +66,7 @@ static void follow_resets(void *argument) {
     workspace_classify(ws, false);
     events_plan(events, true);
     if (!requests) impulse_keep_momentum(events_scratch(events), events->flow, events->rates_before);
+    if (!requests) follower_tell(&events->follower, RESTART_RESHAPED);
     COPY(events->state->y, ws->y, ws->size);
   }
 }
@@ -74,7 +77,7 @@ static bool fire(instant *self, bool before_contact) {
   if (!events->whens || !whens_find_due(events->whens, before_contact)) return false;
   if (events->state->stale >= STAGE_ASSEMBLY)
     state_clear(events->state, BLOCK_REQUESTS); /* the caller's, which are met */
-  resetting resetting = {events, whens_fire(events->whens)};
+  resetting resetting = {events, whens_fire(events->whens, &events->follower)};
   self->is_decided = false;
   if (!resetting.fired.reshapes && !resetting.fired.positions && !resetting.fired.rates) return true;
   cdae_status status = trap_run(trap, follow_resets, &resetting);
@@ -94,7 +97,10 @@ static bool fire(instant *self, bool before_contact) {
 static bool settle_contacts(instant *self) {
   events *events = self->events;
   if (events->whens) whens_note_impact(events->whens);
-  if (contacts_strike(events->contacts)) return true;
+  if (contacts_strike(events->contacts)) {
+    follower_tell(&events->follower, RESTART_IMPACT);
+    return true;
+  }
   self->changed |= contacts_decide(events->contacts);
   return self->is_decided = true;
 }
@@ -141,6 +147,7 @@ bool events_update(events *events, bool keeps_momentum) {
     sampler_take(events->sampler);
     modes_settle(events->modes, has_events && self.pass > 0);
     COPY(events->state->y, ws->y, ws->size);
+    follower_tell(&events->follower, RESTART_DECIDED);
     if ((keeps_momentum || self.pass > 0) && keep_momentum(&self)) continue;
     /* A switch that follows the contacts may change their forces in turn. If it goes on doing so, the guards take over.
      */

@@ -187,11 +187,12 @@ static void evaluate_values(whens *self) {
   flow_set_sides(flow, ALL_LOW);
 }
 
-fired whens_fire(whens *self) {
+fired whens_fire(whens *self, const restart_follower *follower) {
   const cdae_model *model = self->ws->model;
   const mechanism *mechanism = model->mechanism;
   fired out = {0};
   evaluate_values(self);
+  follower_tell(follower, RESTART_FIRING);
   for (int k = 0; k < mechanism->resets.count; k++)
     self->setters[model_reset_index(model, &mechanism->resets.items[k])] = 0;
   for (int i = 0; i < self->count; i++) {

@@ -2,6 +2,7 @@
 #ifndef CDAE_SOLVE_WHENS_H
 #define CDAE_SOLVE_WHENS_H
 
+#include "solve/events/follower.h"
 #include "solve/events/modes.h"
 #include "solve/state.h"
 
@@ -44,7 +45,7 @@ typedef struct {
   bool reshapes, positions, rates;
 } fired;
 
-fired whens_fire(whens *self);
+fired whens_fire(whens *self, const restart_follower *follower);
 void whens_note_impact(whens *self); /* or the end of the instant: what changes from here on is not their doing */
 
 #endif

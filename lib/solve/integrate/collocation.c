@@ -41,9 +41,7 @@ static void add_rises(const collocation *self, const double *weights, double fac
 }
 
 /* Lagrange's weights, and their derivatives by the product rule. */
-void collocation_at(const collocation *self, double t, bool derivative, double *out) {
-  double s = (t - self->start_t) / self->h;
-  double weights[NODES];
+void collocation_weights(double s, bool derivative, double *weights) {
   for (int j = 1; j <= NODES; j++) {
     double value = 1;
     double slope = 0;
@@ -54,6 +52,11 @@ void collocation_at(const collocation *self, double t, bool derivative, double *
     }
     weights[j - 1] = derivative ? slope : value;
   }
+}
+
+void collocation_at(const collocation *self, double t, bool derivative, double *out) {
+  double weights[NODES];
+  collocation_weights((t - self->start_t) / self->h, derivative, weights);
   add_rises(self, weights, derivative ? 1 / self->h : 1, out);
   for (int k = 0; k < self->corrector->size && !derivative; k++) out[k] += self->start[k];
 }

@@ -38,4 +38,7 @@ void collocation_follow(collocation *self, stepper *last, double from, double t)
 /* p, or p' if `derivative`, for all the corrector's unknowns, within the last step. */
 void collocation_at(const collocation *self, double t, bool derivative, double *out);
 
+/* The weight of each node's rise in p, or in h p', at s times h from the start. */
+void collocation_weights(double s, bool derivative, double *weights);
+
 #endif

@@ -56,7 +56,9 @@ void sim_restart(cdae_sim *sim, event_kind cause) {
   sim->next = (event){EVENT_NONE, sim->state->t};
   if (cause == EVENT_FEATURE) sim->solver->remembers = false; /* its last step was too long */
   if (cause == EVENT_POOR_ROWS) sim->reselect_below = reselect_share * sim->singular->sigma;
-  if (events_restart(sim->events, cause)) forget_sigma(sim);
+  if (sim_has_derivatives(sim) ? sensitivity_restart(sim->sensitivity, cause)
+                               : events_restart(sim->events, cause, (restart_follower){0}))
+    forget_sigma(sim);
 }
 
 void sim_state_at(cdae_sim *sim, double t, double *y) {
@@ -133,6 +135,7 @@ static stepper *integrate(cdae_sim *sim, double from, double limit) {
   double sooner = constrained ? singular_limit(sim->singular) : INFINITY;
   if (sim->options.step == 0) sooner = smaller(sooner, from + modes_longest_step(sim->events->modes, from));
   if (sim->options.max_step > 0) sooner = smaller(sooner, from + sim->options.max_step);
+  if (sim_has_derivatives(sim)) sooner = smaller(sooner, sim_derivatives_limit(sim, from));
   if (sim->solver->step(sim->solver, sooner > from * (1 + shortest_cut) ? smaller(sooner, limit) : limit))
     return sim->solver;
   if (events_end_here(sim->events, from, sim->solver->y)) return NULL;
@@ -193,6 +196,7 @@ static void tell_events(cdae_sim *sim) {
 /* The present moves to the next event, and the simulation restarts there. */
 static void act_on_event(cdae_sim *sim) {
   event event = sim->next;
+  sim_follow(sim, event.kind == EVENT_INSTANT ? sim->observed : event.t, true);
   sim_state_at(sim, event.kind == EVENT_INSTANT ? sim->observed : event.t, sim->state->y);
   sim->state->t = event.t;
   sim->log.counts.events +=
@@ -221,6 +225,7 @@ static void travel(void *argument) {
     }
     if (sim->log.counts.steps % STEPS_BETWEEN_MONITORS == 0) sim_poll(sim, sim->next.t);
     if (sim->singular->sigma > far_from_singular) sim->reselect_below = reselect_share;
+    if (sim->sensitivity) sim_follow(sim, sim->next.t, false);
     if (!sim->active) launch(sim);
     long evaluations = sim->log.counts.residuals;
     sim->next = take_step(sim);
@@ -236,6 +241,8 @@ static void travel(void *argument) {
   }
   tell_observers(sim, smaller(t, sim->next.t));
 }
+
+static void follow_to_present(void *sim) { sim_follow(sim, sim_time(sim), true); }
 
 void sim_advance(cdae_sim *sim, double t) {
   double from = sim_time(sim);
@@ -257,6 +264,10 @@ void sim_advance(cdae_sim *sim, double t) {
   state->t = !status && !sim->events->stopped ? t : larger(smaller(reached, t), from);
   sim->row_is_current = false;
   sim_state_at(sim, state->t, state->y);
+  if (sim->sensitivity && !status)
+    status = trap_run(&sim->trap, follow_to_present, sim);
+  else if (sim->sensitivity)
+    trap_try(&sim->trap, follow_to_present, sim);
   sim->solve_seconds += clock_seconds() - started;
   if (status == CDAE_CANCELLED) fail_with(&sim->trap, &sim->trap.error); /* the run may go on later */
   if (status) sim->failure = sim->trap.error;

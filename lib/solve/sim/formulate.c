@@ -7,7 +7,7 @@ static const cdae_model *choose_formulation(cdae_sim *sim) {
   const options *options = &sim->options;
   const cdae_model *in_tree = model_in_tree(sim->model);
   bool serves = in_tree && !options->absolute && !sim->left_tree && options->form == FORM_BAUMGARTE_PROJECTED &&
-                !options->keep_start &&
+                !options->keep_start && (!sim->choices.count || sensitivity_serves_tree(in_tree)) &&
                 (options->solver == SOLVER_RK || !in_tree->reduction->is_looped || in_tree->has_local_forces);
   return serves ? in_tree : model_absolute(sim->model, &sim->trap);
 }
@@ -19,6 +19,8 @@ static void make_parts(cdae_sim *sim, const cdae_model *model) {
   pool *own = sim->parts = pool_child(sim->pool);
   workspace *ws = sim->ws = workspace_new(own, model);
   sim->model = model;
+  sim->sensitivity_pool = NULL;
+  sim->sensitivity = NULL;
   workspace_add_terms(ws);
   sim->state = state_new(own, model, ws);
   sim->undo = state_new(own, model, NULL);

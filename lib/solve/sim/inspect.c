@@ -10,6 +10,7 @@ sim_status sim_inspect(const cdae_sim *sim) {
                       .advanced = sim->advanced,
                       .stopped = started && sim->events->stopped,
                       .compiled = started && sim->ws->engine.compiled && sim->options.engine != ENGINE_INTERPRET,
+                      .choices = sim->choices.count,
                       .log = &sim->log,
                       .drift = larger(sim->earlier_drift[0], sim->log.counts.drift),
                       .rate_drift = larger(sim->earlier_drift[1], sim->log.counts.rate_drift),

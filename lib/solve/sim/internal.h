@@ -6,6 +6,7 @@
 #include "solve/dynamics/dae.h"
 #include "solve/events/restart.h"
 #include "solve/integrate/singular.h"
+#include "solve/sensitivity/sensitivity.h"
 #include "solve/sim.h"
 #include "solve/sim/given.h"
 
@@ -31,6 +32,7 @@ struct cdae_sim {
   bool advanced;           /* since the last reset */
   long streams;            /* the run of a sweep whose noise it draws; else 0 */
   sim_observer listener;   /* the caller's on_event */
+  int_list choices;        /* the slots that the run is differentiated by */
   double setup_seconds, solve_seconds;
 
   /* The parts, which sim_equip makes when they are first needed. Until then, `state` is NULL. */
@@ -51,6 +53,8 @@ struct cdae_sim {
   double *spare;       /* room for the values of one start */
   bool *held;
   double *requests; /* room for that block */
+  pool *sensitivity_pool;
+  sensitivity *sensitivity; /* NULL until the derivatives begin */
 
   /* What depends on the options, and lies in option_pool. Each is NULL until it is needed. */
   pool *option_pool;
@@ -88,9 +92,10 @@ void sim_drop_option_pool(cdae_sim *sim);
 static inline bool sim_started(const cdae_sim *sim) { return sim->state && sim->state->stale < STAGE_START; }
 
 /* settle.c: moves the state as little as it can. With `requests`, those of the state are held. */
-void sim_assemble(void *sim, bool requests);
+void sim_assemble(void *sim, bool requests); /* for an event */
 
 /* set.c */
+void sim_invalidate(cdae_sim *sim, stage stage);
 void sim_mark_laws(cdae_sim *sim); /* as held inputs, since a callback writes its values there */
 
 /* advance.c */
@@ -101,6 +106,13 @@ void sim_state_at(cdae_sim *sim, double t, double *y); /* within the last step *
 
 /* The accelerations, the states' rates and the least multipliers at such a state, in the workspace's variables. */
 void sim_results_at(cdae_sim *sim, double t, const double *y);
+
+/* differentiate.c. These do nothing unless there are choices. */
+void sim_check_derivatives(cdae_sim *sim);                                        /* that nothing stands in their way */
+void sim_follow_assembly(cdae_sim *sim, const assembly *assembly, bool by_event); /* just after it */
+void sim_follow(cdae_sim *sim, double t, bool is_present);      /* within the last step; see sensitivity_reach */
+double sim_derivatives_limit(const cdae_sim *sim, double from); /* where the next step should end, if they are known */
+static inline bool sim_has_derivatives(const cdae_sim *sim) { return sim->sensitivity && sim->sensitivity->is_known; }
 
 /* tables.c */
 void tables_check(cdae_sim *sim);                                 /* at the workspace's variables */

@@ -4,7 +4,7 @@
 
 /* Call it before a change. Until the first advance, any change means a new start. After that, it keeps for an undo the
  * blocks that this stage may alter. */
-static void invalidate(cdae_sim *sim, stage stage) {
+void sim_invalidate(cdae_sim *sim, stage stage) {
   sim->row_is_current = false;
   if (!sim->advanced) stage = STAGE_START;
   if (stage > sim->state->stale) sim->state->stale = stage;
@@ -20,7 +20,7 @@ void sim_set_options(cdae_sim *sim, const options *options) {
   if (sim->state && options->seed != sim->options.seed) draws_seed(sim->state, options->seed, sim->streams);
   sim->options = *options;
   sim->may_reformulate = true;
-  if (sim->state) invalidate(sim, STAGE_PLAN);
+  if (sim->state) sim_invalidate(sim, STAGE_PLAN);
   sim_drop_option_pool(sim);
 }
 
@@ -86,6 +86,7 @@ static bool is_set_already(const cdae_sim *sim, target target, double value) {
   if (!sim->active || !sim->advanced || sim->failure.status || sim->ws->callbacks.count) return false;
   bool is_held = target.block == BLOCK_HELD_INPUTS && !(sim->events->sampler->periods[target.index] > 0);
   if (!is_held && target.block != BLOCK_SET_PARAMETERS && target.block != BLOCK_DISCRETES) return false;
+  if (!is_held && sim->choices.count) return false; /* the derivatives begin anew */
   double old = state_get(sim->state, target.block, target.index);
   return old == value && signbit(old) == signbit(value);
 }
@@ -100,8 +101,8 @@ void sim_write(cdae_sim *sim, slot_range slots, const double *values) {
     if (sim->advanced && target.block == BLOCK_SET_PARAMETERS && sim->model->reduction &&
         sim->model->shapes_tree[target.index])
       sim_leave_tree(sim);
-    bool reshapes = target.block == BLOCK_DISCRETES && sim->model->reshapes[target.index];
-    invalidate(sim, reshapes ? STAGE_ASSEMBLY : block_kinds[target.block].stage);
+    bool assembles = target.block == BLOCK_DISCRETES && (sim->model->reshapes[target.index] || sim->choices.count);
+    sim_invalidate(sim, assembles ? STAGE_ASSEMBLY : block_kinds[target.block].stage);
     if (target.block == BLOCK_HELD_INPUTS) {
       drop_callback(sim, target.index);
       sampler_repeat(sim->events->sampler, target.index, values != NULL);
@@ -139,7 +140,7 @@ void sim_reset(cdae_sim *sim) {
   log_clear(&sim->log);
   ZERO(sim->earlier_drift, 2);
   if (!sim->state) return;
-  invalidate(sim, STAGE_START);
+  sim_invalidate(sim, STAGE_START);
   sim->undo->stale = STAGE_NONE;
   sim->state->t = 0;
   state_clear(sim->state, BLOCK_HELD_INPUTS);

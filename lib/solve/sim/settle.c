@@ -34,12 +34,13 @@ bool sim_start_is_held(const cdae_sim *sim, int index) {
 }
 
 /* Leaves the result in the state. */
-static void assemble_state(cdae_sim *sim, const assembly *assembly) {
+static void assemble_state(cdae_sim *sim, const assembly *assembly, bool by_event) {
   if (sim->tree_start)
     tree_start_assemble(sim->tree_start, assembly);
   else
     assemble(sim->assembler, assembly);
   COPY(sim->state->y, sim->ws->y, sim->model->size);
+  sim_follow_assembly(sim, assembly, by_event);
 }
 
 static void assemble_start(cdae_sim *sim) {
@@ -66,12 +67,11 @@ static void assemble_start(cdae_sim *sim) {
   }
   for (const sim_observer *each = &sim->observers; each; each = each->next)
     if (each->on_start) each->on_start(each->user);
-  assemble_state(sim, &(assembly){sim->given->as_built, sim->spare, sim->held, true, sim->options.keep_start});
+  assemble_state(sim, &(assembly){sim->given->as_built, sim->spare, sim->held, true, sim->options.keep_start}, false);
   sim->events->loose = sim->options.keep_start;
 }
 
-void sim_assemble(void *argument, bool requests) {
-  cdae_sim *sim = argument;
+static void assemble_present(cdae_sim *sim, bool requests, bool by_event) {
   state *state = sim->state;
   const cdae_model *source = sim->model->source;
   const double *present = COPY(sim->source_state->y, workspace_source_y(sim->ws, state->y), source->size);
@@ -81,8 +81,10 @@ void sim_assemble(void *argument, bool requests) {
     sim->spare[i] = sim->held[i] ? request : i < source->size ? present[i] : 0;
   }
   workspace_load(sim->ws, state->t, sim->tree_start ? state->y : sim->spare);
-  assemble_state(sim, &(assembly){present, sim->spare, sim->held, false, false});
+  assemble_state(sim, &(assembly){present, sim->spare, sim->held, false, false}, by_event);
 }
+
+void sim_assemble(void *sim, bool requests) { assemble_present(sim, requests, true); }
 
 static bool any_request(const cdae_sim *sim, int first, int end) {
   for (int i = first; i < end; i++)
@@ -107,13 +109,13 @@ static void act_on_sets(cdae_sim *sim) {
   if (!requests || (new_parameters && !moved && model->m)) {
     COPY(sim->events->rates_before, state->blocks[BLOCK_RATES], state->counts[BLOCK_RATES]);
     if (sim->events->contacts) contacts_release(sim->events->contacts, false);
-    sim_assemble(sim, false);
+    assemble_present(sim, false, false);
     sim_restart(sim, EVENT_PARAMETER);
   }
   if (!requests) return;
   COPY(state->blocks[BLOCK_REQUESTS], kept, 2L * model->start_count);
   if (sim->events->contacts) contacts_release(sim->events->contacts, true);
-  sim_assemble(sim, true);
+  assemble_present(sim, true, false);
   scales_forget_peaks(sim->scales, sim->tree_start ? NULL : sim->held); /* the new motion may be far smaller */
   sim_restart(sim, EVENT_STATE);
 }
@@ -149,6 +151,7 @@ static _Noreturn void roll_back(cdae_sim *sim, const state *old, unsigned blocks
   sim->state->stale = stale > STAGE_PLAN ? stale : STAGE_PLAN;
   sim->active = NULL;
   sim->log.events.count = 0;
+  if (sim->sensitivity) sim->sensitivity->is_known = false;
   given_evaluate(sim->given);
   fail_with(&sim->trap, &failure);
 }
@@ -189,6 +192,7 @@ void sim_settle(cdae_sim *sim) {
   if (sim->state && sim->state->stale == STAGE_NONE) return;
   options_check(&sim->trap, &sim->options);
   sim_equip(sim);
+  sim_check_derivatives(sim);
   sim->row_is_current = false;
   stage kept = sim->undo->stale;
   sim->undo->stale = STAGE_NONE;
@@ -253,6 +257,7 @@ static void put_back(void *argument) {
   options_check(&sim->trap, &sim->options);
   if (sim->tree_start) refuse_unless_in_tree(sim, restoring->saved->y);
   state->stale = STAGE_PLAN;
+  if (sim->sensitivity) sim->sensitivity->is_known = false;
   redo_stages(sim);
   workspace_load(sim->ws, state->t, state->y);
   workspace_constraints(sim->ws);
@@ -274,6 +279,7 @@ static void restore(void *argument) {
   sim->state->stale = sim->undo->stale = STAGE_NONE;
   sim->failure.status = CDAE_OK;
   sim->advanced = true;
+  if (sim->choices.count) sim_invalidate(sim, STAGE_ASSEMBLY); /* where the derivatives begin */
 }
 
 /* A state that has drifted off the joints, or is of another model, is for the absolute formulation to judge. */

@@ -58,6 +58,8 @@ void sim_drop_option_pool(cdae_sim *sim) {
 
 static void take_over(cdae_sim *clone, void *argument) {
   const cdae_sim *original = argument;
+  sim_differentiate(clone, original->choices.items, original->choices.count);
+  if (!original->state) return;
   sim_equip(clone);
   state_copy(clone->state, original->state, blocks_from_caller());
   for (int i = 0; i < original->ws->callbacks.count; i++) {
@@ -77,7 +79,7 @@ cdae_sim *sim_clone(pool *pool, const cdae_sim *original) {
   clone->options = original->options;
   clone->streams = original->streams;
   sim_monitor(clone, original->observers.on_progress, original->observers.user);
-  if (original->state && sim_call(clone, take_over, (void *)original)) fail_with(pool_trap(pool), &clone->error);
+  if (sim_call(clone, take_over, (void *)original)) fail_with(pool_trap(pool), &clone->error);
   return clone;
 }
 
