@@ -21,7 +21,11 @@ def write_models(folder: Path, name: str) -> dict[str, Path]:
     rest = [line.replace("start ", "start r.").replace("point(", "point(r.")
             for line in written if not line.startswith(("body", "joint"))]
     base = f"floating = 1, at = {list(made.links[0].origin)}" if made.base_rates else "floating = 0"
+    joints = [f"{link.name}_j" for link in made.links if link.axis]
+    motors = [f"input {each}_u = 0 within -1e6, 1e6\nforce {each}_u on {each}.angle\n"
+              f"param {each}_d = 0\ndissipation {each}_d/2*{each}.angle'^2" for each in joints]
     texts = {"`body` and `joint`": written,
+             "The same, with bounded efforts and damping": written + motors,
              "URDF, `limits = 0`": [f'use r = urdf("{name}.urdf", {base}, limits = 0)', *rest],
              "URDF": [f'use r = urdf("{name}.urdf", {base})', *rest]}
     paths = {title: folder / f"{name}_{k}.cdae" for k, title in enumerate(texts)}

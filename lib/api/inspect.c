@@ -36,7 +36,8 @@ double cdae_sim_stat(const cdae_sim *sim, const char *name) {
                {"constraints", model->m - model->hidden},
                {"rows", model->m},
                {"rank", rank - model->hidden},
-               {"redundant", model->m - rank},
+               {"open", status.started ? (double)status.open : NAN},
+               {"redundant", model->m - status.open - rank},
                {"dof", model->n - rank},
                {"index", differential_index(model)}};
   for (int i = 0; i < COUNT_OF(stats); i++)

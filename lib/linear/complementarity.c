@@ -22,7 +22,7 @@ typedef struct {
   const complementarity *problem;
   long size;
   double softness;
-  double *centre, *trial, *residual, *best, *turned, *kept, *jacobian;
+  double *centre, *trial, *residual, *best, *turned, *kept, *shares /* of the softness */, *jacobian;
 } solver;
 
 static double dot(const double *a, const double *b, long count) {
@@ -36,12 +36,18 @@ double complementarity_limit(const complementarity *problem, const cone *cone) {
   return cone->offset + (problem->D ? dot(problem->D + cone->first * size, problem->z, size) : 0);
 }
 
-/* 1/r: the cone's own response. */
-static double compliance(const solver *self, const cone *cone) {
+static double softness_of(const solver *self, long row) { return self->shares[row] * self->softness; }
+
+static double response(const solver *self, const cone *cone) {
   double most = 0;
   for (long i = cone->first; i < cone->first + cone->size; i++)
     most = larger(self->problem->W[i * self->size + i], most);
-  return most + self->softness;
+  return most;
+}
+
+/* 1/r */
+static double compliance(const solver *self, const cone *cone) {
+  return response(self, cone) + softness_of(self, cone->first);
 }
 
 /* Sets the cone's rows of `trial` to z - r w, and of `residual` to z - P(trial). Returns the share of the trial that
@@ -52,7 +58,7 @@ static double project(const solver *self, const cone *cone) {
   double own = compliance(self, cone);
   for (long i = first; i < end; i++) {
     problem->w[i] = problem->b[i] + dot(problem->W + i * self->size, problem->z, self->size);
-    self->residual[i] = (problem->w[i] + self->softness * (problem->z[i] - self->centre[i])) / own;
+    self->residual[i] = (problem->w[i] + softness_of(self, i) * (problem->z[i] - self->centre[i])) / own;
     self->trial[i] = problem->z[i] - self->residual[i];
   }
   double limit = cone->law >= LAW_STICK ? complementarity_limit(problem, cone) : 0;
@@ -77,7 +83,7 @@ static void differentiate(const solver *self, const cone *cone, double kept) {
     double of_limit = problem->D && cone->law >= LAW_STICK ? problem->D[first * size + j] : 0;
     double outward = 0;
     for (long i = first; i < end; i++) {
-      column[i] = (problem->W[i * size + j] + (i == j) * self->softness) / own;
+      column[i] = (problem->W[i * size + j] + (i == j) * softness_of(self, i)) / own;
       self->turned[i] = (i == j) - column[i];
       if (on_circle) outward += self->turned[i] * self->trial[i] / length;
     }
@@ -95,7 +101,7 @@ static void find_scales(const solver *self) {
   for (const cone *each = problem->cones; each < problem->cones + problem->cone_count; each++) {
     double own = sqrt(compliance(self, each));
     for (long i = each->first; i < each->first + each->size; i++) {
-      double terms = fabs(problem->b[i]) + self->softness * fabs(problem->z[i]);
+      double terms = fabs(problem->b[i]) + softness_of(self, i) * fabs(problem->z[i]);
       for (long j = 0; j < self->size; j++) terms += fabs(problem->W[i * self->size + j] * problem->z[j]);
       if (each->law != LAW_FREE) most = larger(terms / own, most);
       problem->scale[i] = own;
@@ -158,7 +164,7 @@ static bool solve_soft(const solver *self) {
 }
 
 static double root_of_compliance(const solver *self, long row) {
-  return sqrt(self->problem->W[row * self->size + row] + self->softness);
+  return sqrt(self->problem->W[row * self->size + row] + softness_of(self, row));
 }
 
 /* Returns the largest of softness (z - centre), as a share of its terms, and whether the data allow all of them. */
@@ -170,7 +176,7 @@ static double give(const solver *self, bool *is_allowed) {
   for (long i = 0; i < self->size; i++)
     doubtful = larger(problem->doubt * fabs(problem->b[i]) / root_of_compliance(self, i), doubtful);
   for (long i = 0; i < self->size; i++) {
-    double own = self->softness * fabs(problem->z[i] - self->centre[i]);
+    double own = softness_of(self, i) * fabs(problem->z[i] - self->centre[i]);
     *is_allowed &= own <= problem->allowed[i] + doubtful * root_of_compliance(self, i);
     if (own > 0) worst = larger(own / problem->scale[i], worst);
   }
@@ -185,7 +191,8 @@ static bool harden(solver *self, double largest) {
     bool is_allowed = false;
     if (give(self, &is_allowed) <= exact) return true;
     double now = 0;
-    for (long i = 0; i < self->size; i++) now = larger(self->softness * fabs(problem->z[i] - self->centre[i]), now);
+    for (long i = 0; i < self->size; i++)
+      now = larger(softness_of(self, i) * fabs(problem->z[i] - self->centre[i]), now);
     if (is_allowed && now > stalled_ratio * last) return true;
     if (now > slow_ratio * last) self->softness = larger(hardening * self->softness, least_softness * largest);
     last = now;
@@ -198,28 +205,47 @@ static bool harden(solver *self, double largest) {
   return false;
 }
 
+static bool solve(solver *self, double largest) {
+  ZERO(self->centre, self->size);
+  self->softness = sharing_softness * largest;
+  if (newton(self)) return harden(self, largest);
+  ZERO(self->problem->z, self->size);
+  for (double share = 1;; share *= stage_ratio) {
+    self->softness = larger(share, sharing_softness) * largest;
+    if (!solve_soft(self) && !(measure(self) < INFINITY)) return false;
+    if (share <= sharing_softness) return harden(self, largest) && measure(self) <= rounded;
+  }
+}
+
+/* One softness for all gives the least z. But a torso's entry of W may be 1e-12 of a finger's, and then cannot be made
+ * hard. So a second try makes each cone soft by its own entry. */
 bool complementarity_solve(const complementarity *problem) {
   long size = problem->size;
   double *work = problem->work;
   solver self = {problem,
                  size,
                  0,
-                 ZERO(work, size),
+                 work,
                  work + size,
                  work + 2 * size,
                  work + 3 * size,
                  work + 4 * size,
                  work + 5 * size,
-                 work + 6 * size};
+                 work + 6 * size,
+                 work + 7 * size};
   double largest = 0;
-  for (long i = 0; i < size; i++) largest = larger(problem->W[i * size + i], largest);
-  if (largest == 0) largest = problem->mobility;
-  self.softness = sharing_softness * largest;
-  if (newton(&self)) return harden(&self, largest);
-  ZERO(problem->z, size);
-  for (double share = 1;; share *= stage_ratio) {
-    self.softness = larger(share, sharing_softness) * largest;
-    if (!solve_soft(&self) && !(measure(&self) < INFINITY)) return false;
-    if (share <= sharing_softness) return harden(&self, largest) && measure(&self) <= rounded;
+  for (long i = 0; i < size; i++) {
+    largest = larger(problem->W[i * size + i], largest);
+    self.shares[i] = 1;
   }
+  if (largest == 0) largest = problem->mobility;
+  if (solve(&self, largest)) return true;
+  bool is_uneven = false;
+  for (const cone *each = problem->cones; each < problem->cones + problem->cone_count; each++) {
+    double share = response(&self, each) / largest;
+    is_uneven |= share > 0 && share < sharing_softness;
+    for (int i = 0; i < each->size && share > 0; i++) self.shares[each->first + i] = share;
+  }
+  ZERO(problem->z, size);
+  return is_uneven && solve(&self, largest);
 }

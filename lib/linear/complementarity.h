@@ -34,7 +34,7 @@ typedef struct {
   int *pivots;           /* one for each row */
 } complementarity;
 
-static inline long complementarity_room(long size) { return size * (size + 6); }
+static inline long complementarity_room(long size) { return size * (size + 7); }
 
 /* False if it finds no solution. It allocates nothing. */
 bool complementarity_solve(const complementarity *problem);

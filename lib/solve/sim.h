@@ -110,6 +110,7 @@ typedef struct {
   /* Of the last plan; NULL or NaN before there is one. */
   const bool *independent; /* of each row */
   const double *typical;   /* size of each entry of y */
+  int open;                /* rows of contacts that are not enforced */
   double rank, natural_rate, alpha, beta;
   double sigma; /* at the last row: 1 far from a singular position, and 0 at one */
 } sim_status;

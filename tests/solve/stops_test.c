@@ -84,3 +84,16 @@ Test(stops, a_large_tree_agrees_with_the_absolute_formulation) {
     }
   }
 }
+
+/* A bead of 1e-14 kg rides on a block of 1 kg, and both rest on their limits. */
+Test(stops, a_heavy_body_rests_beside_a_very_light_one) {
+  WITH_BOTH_SOLVERS(run,
+                    "coord x = 0\ncoord y = 0\nkinetic x'^2/2 + 1e-14*(x' + y')^2/2\npotential 10*(x + 1e-14*(x + y))\n"
+                    "constraint a: x >= 0\nconstraint b: y >= 0",
+                    "") {
+    advance_to(run, 1);
+    EXPECT_NEAR(value_of(run, "a"), 10, 1e-9);
+    EXPECT_NEAR(value_of(run, "x"), 0, 1e-12);
+    EXPECT_NEAR(value_of(run, "y"), 0, 1e-12);
+  }
+}

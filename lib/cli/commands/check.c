@@ -67,7 +67,8 @@ static void print_start(FILE *out, const findings *found) {
 static void print_text(FILE *out, const findings *found) {
   const cdae_model *model = found->model;
   fprintf(out, "coordinates         %d\n", stat_of(found, "coordinates"));
-  fprintf(out, "constraints         %d, of rank %d\n", stat_of(found, "constraints"), stat_of(found, "rank"));
+  fprintf(out, "constraints         %d, of rank %d%s\n", stat_of(found, "constraints"), stat_of(found, "rank"),
+          stat_of(found, "open") ? string_format(found->pool, "; %d open at the start", stat_of(found, "open")) : "");
   fprintf(out, "degrees of freedom  %d\n", stat_of(found, "dof"));
   fprintf(out, "states %d, inputs %d, outputs %d, parameters %d\n", cdae_model_count(model, CDAE_STATES),
           cdae_model_count(model, CDAE_INPUTS), cdae_model_count(model, CDAE_OUTPUTS),
@@ -82,14 +83,15 @@ static void print_text(FILE *out, const findings *found) {
   if (*holonomic || *nonholonomic)
     fprintf(out, "  the start meets them to %.2g on the coordinates, and %.2g on the rates\n",
             cdae_sim_stat(found->sim, "drift"), cdae_sim_stat(found->sim, "rate_drift"));
+  const char *arbitrary = constraints_with(found, CDAE_ARBITRARY, CDAE_ARBITRARY);
   if (stat_of(found, "redundant"))
     fprintf(out, "\nRedundant: %d among %s.\n", stat_of(found, "redundant"),
-            constraints_with(found, CDAE_ARBITRARY, CDAE_ARBITRARY));
+            *arbitrary ? arbitrary : "the contacts that are closed");
   print_start(out, found);
 }
 
 static void print_json(FILE *out, const findings *found) {
-  static const char *const keys[] = {"coordinates", "constraints", "rank", "redundant", "dof", "index"};
+  static const char *const keys[] = {"coordinates", "constraints", "rank", "open", "redundant", "dof", "index"};
   json json = {.out = out};
   int end = cdae_model_first(found->model, CDAE_INPUTS);
   json_open(&json, NULL, '{');

@@ -30,5 +30,6 @@ bool contacts_are_clear(contacts *self, double t, const double *y, const double 
     if (ws->enabled[i] != 0 && !(nearest > self->states[i].tolerance)) return false;
     self->states[i].seen = gap;
   }
+  contacts_tighten(self);
   return true;
 }

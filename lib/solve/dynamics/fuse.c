@@ -150,7 +150,9 @@ static bool has_plain_loads(const workspace *ws, const node *forces) {
   bool plain = true;
   for (int i = 0; i < 3; i++)
     plain &= !graph_depends(ws->graph, ws->model->reduction->frames.gravity.at[i], ON_CHANGING);
-  for (int i = 0; i < ws->n; i++) plain &= !graph_depends(ws->graph, forces[i], ON(VAR_MODE));
+  bool has_twins = false;
+  for (int i = 0; i < ws->model->switches.count; i++) has_twins |= ws->model->switches.items[i].is_twin;
+  for (int i = 0; i < ws->n && has_twins; i++) plain &= !graph_depends(ws->graph, forces[i], ON(VAR_MODE));
   return plain;
 }
 

@@ -19,6 +19,7 @@ sim_status sim_inspect(const cdae_sim *sim) {
                       .independent = planned ? sim->dynamics->plan.independent : NULL,
                       .typical = planned ? sim->scales->typical : NULL,
                       .rank = planned ? (double)sim->dynamics->plan.rank : NAN,
+                      .open = planned ? sim->ws->inactive : 0,
                       .sigma = started ? singular_sigma(sim->singular, false) : NAN,
                       .natural_rate = planned ? sim->scales->rate : NAN,
                       .alpha = planned ? settings[sim->model->settings.alpha] : NAN,
