@@ -98,8 +98,14 @@ static void solve(cdae_sim *sim, void *argument) {
   sim_share(sim, actuation->ws);
   if (actuator->version != actuation->ws->engine.version) actuation_calibrate(actuation);
   actuator->version = actuation->ws->engine.version;
-  if (!actuation_solve(actuation, request->wanted, 1e-7)) {
+  if (!actuation_solve_with_contacts(actuation, request->wanted, 1e-7)) {
     lu_check_memory(actuation->squares->lu);
+    if (actuation->blamed)
+      fail(sim_trap(sim), CDAE_ERROR_SOLVER, "at t = %.9g, %s within the law of `%s`\n%s", sim_time(sim),
+           actuator->complaint, actuation->blamed->label.name,
+           actuation->blamed->static_limit != actuation->blamed->limit
+               ? "a friction with a `static` limit breaks away with a jump, so an actuator does not start it slipping"
+               : "the wanted motion may go into a stop, or need a force that the contact cannot give");
     fail(sim_trap(sim), CDAE_ERROR_SOLVER,
          "at t = %.9g, %s\nthe constraints may forbid it, the inputs may be too few, or the pose may be singular",
          sim_time(sim), actuator->complaint);

@@ -109,6 +109,7 @@ typedef struct {
   double setup_seconds, solve_seconds;
   /* Of the last plan; NULL or NaN before there is one. */
   const bool *independent; /* of each row */
+  const bool *basis;       /* the same, were no one-sided constraint or friction closed */
   const double *typical;   /* size of each entry of y */
   int open;                /* rows of contacts that are not enforced */
   double rank, natural_rate, alpha, beta;
@@ -116,6 +117,8 @@ typedef struct {
 } sim_status;
 
 sim_status sim_inspect(const cdae_sim *sim);
+
+bool sim_contact_is_closed(const cdae_sim *sim, int index); /* at what it last loaded, so also inside a law */
 
 /* The largest |C| and |C'| at the ends of the steps since the last call, or since the start. */
 void sim_take_drift(cdae_sim *sim, double *drift, double *rate_drift);

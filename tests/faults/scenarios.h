@@ -138,6 +138,7 @@ static const scenario scenarios[] = {
     {"a sampled loop", close_loop, "tests/faults/looped.cdae", "g=2", "solver", "ida"},
     {"a track", follow, "tests/faults/tracked.cdae", "g=2", "solver", "ida"},
     {"an actuator", actuate, "tests/faults/tracked.cdae", "g=2", "solver", "ida"},
+    {"a linearisation", linearize, "tests/faults/resting.cdae", "g=2", "solver", "ida"},
     {"a robot", invert, "tests/faults/hinged.cdae", "g=9", "solver", "ida"},
     {"the drift", measure, "models/pendulum.cdae", "m=2", "form", "index2"},
     {"the equations", formulate, "models/pendulum.cdae", "m=2", "solver", "ida"},

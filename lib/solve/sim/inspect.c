@@ -17,6 +17,7 @@ sim_status sim_inspect(const cdae_sim *sim) {
                       .setup_seconds = sim->setup_seconds,
                       .solve_seconds = sim->solve_seconds,
                       .independent = planned ? sim->dynamics->plan.independent : NULL,
+                      .basis = planned ? sim->dynamics->plan.basis : NULL,
                       .typical = planned ? sim->scales->typical : NULL,
                       .rank = planned ? (double)sim->dynamics->plan.rank : NAN,
                       .open = planned ? sim->ws->inactive : 0,
@@ -25,6 +26,8 @@ sim_status sim_inspect(const cdae_sim *sim) {
                       .alpha = planned ? settings[sim->model->settings.alpha] : NAN,
                       .beta = planned ? settings[sim->model->settings.beta] : NAN};
 }
+
+bool sim_contact_is_closed(const cdae_sim *sim, int index) { return workspace_is_closed(sim->ws, index); }
 
 void sim_take_drift(cdae_sim *sim, double *drift, double *rate_drift) {
   statistics *counts = &sim->log.counts;

@@ -72,6 +72,7 @@ actuation *actuation_new(pool *owner, const cdae_sim *sim, actuation_task task) 
   node_list rows = {0};
   nodes_append(scratch, &rows, written_imbalance(scratch, ws, task.pushing_rows), ws->n);
   nodes_append(scratch, &rows, written_constraint_accelerations(scratch, ws), ws->m);
+  actuation_add_contacts(ws, scratch, &rows);
   nodes_append(scratch, &rows, task.targets.items, task.targets.count);
   rows.items = rewrite_all(closing, scratch, rows.items, rows.count);
   int_list unknowns = {0};
@@ -96,7 +97,9 @@ actuation *actuation_new(pool *owner, const cdae_sim *sim, actuation_task task) 
                       .magnitudes = NEW(owner, double, residuals->roots.count),
                       .step = NEW(owner, double, unknowns.count),
                       .pull = NEW(owner, double, unknowns.count),
-                      .is_affine = is_affine(residuals)};
+                      .is_affine = is_affine(residuals),
+                      .gauge = gauge_new(owner, ws, closing, NULL),
+                      .directions = NEW(owner, double, ws->m)};
   squares_analyse(made->squares);
   pool_free(scratch);
   return made;
@@ -153,6 +156,10 @@ void actuation_calibrate(actuation *actuation) {
   squares *squares = actuation->squares;
   int n = actuation->ws->n;
   begin(actuation);
+  if (actuation->gauge) {
+    actuation_expose_contacts(actuation);
+    gauge_measure(actuation->gauge, actuation->pool, status.typical);
+  }
   residuals_measure(actuation->residuals, actuation->pool, actuation->ws->x, status.typical, actuation->magnitudes);
   ZERO(squares->sizes, squares->rows);
   ZERO(squares->units, squares->columns);
@@ -211,7 +218,7 @@ static void move(actuation *actuation, double share, const double *wanted) {
 }
 
 /* Newton's method. An affine system is factored once, and the later steps only refine. */
-bool actuation_solve(actuation *actuation, const double *wanted, double tolerance) {
+bool actuation_solve_in_modes(actuation *actuation, const double *wanted, double tolerance) {
   residuals *residuals = actuation->residuals;
   squares *squares = actuation->squares;
   const int *places = residuals->unknowns.items;
@@ -236,4 +243,9 @@ bool actuation_solve(actuation *actuation, const double *wanted, double toleranc
   for (int k = 0; k < actuation->task.inputs.count; k++)
     actuation->inputs[k] = actuation->ws->x[places[first_input(actuation) + k]] + 0.0;
   return miss <= tolerance;
+}
+
+bool actuation_solve(actuation *actuation, const double *wanted, double tolerance) {
+  if (actuation->gauge) actuation_follow_contacts(actuation);
+  return actuation_solve_in_modes(actuation, wanted, tolerance);
 }

@@ -6,7 +6,7 @@
 
 #include "linear/squares.h"
 #include "solve/sim.h"
-#include "study/control/residuals.h"
+#include "study/control/gauge.h"
 
 typedef struct {
   int_list inputs;   /* that are solved for */
@@ -27,6 +27,10 @@ typedef struct {
   double *magnitudes, *step, *pull;
   bool is_affine; /* in the unknowns */
   int worst_row;  /* after a solve that failed */
+
+  gauge *gauge;          /* NULL if there is no contact */
+  double *directions;    /* of slip, for each row */
+  const contact *blamed; /* after a solve that failed: one whose mode had to change, or NULL */
 } actuation;
 
 actuation *actuation_new(pool *pool, const cdae_sim *sim, actuation_task task);
@@ -34,11 +38,20 @@ actuation *actuation_new(pool *pool, const cdae_sim *sim, actuation_task task);
 /* Finds the scales of its rows and unknowns at a sim's variables. */
 void actuation_calibrate(actuation *actuation);
 
-/* Never fails the trap. False if the equations miss by more than `tolerance` of their terms. */
+/* These never fail the trap. False if the equations miss by more than `tolerance` of their terms. The first is for a
+ * motion that is fixed, so the sim knows what slips, and no other contact needs a force. In the second, a contact that
+ * rests takes the mode that the wanted values call for. */
 bool actuation_solve(actuation *actuation, const double *wanted, double tolerance);
+bool actuation_solve_with_contacts(actuation *actuation, const double *wanted, double tolerance);
 
 /* Puts the inputs' laws, the states' rates and the frozen switches into written expressions, as the model does for its
  * live ones. The solved inputs stay variables. */
 rewriter *closing_rewriter(pool *pool, workspace *ws, int_list solved);
+
+/* The rest is for actuation.c and actuation_contacts.c. */
+bool actuation_solve_in_modes(actuation *actuation, const double *wanted, double tolerance);
+void actuation_add_contacts(workspace *ws, pool *pool, node_list *rows); /* after the imbalances and C'' */
+void actuation_expose_contacts(actuation *actuation); /* switches all their equations on, to be measured */
+void actuation_follow_contacts(actuation *actuation); /* takes the sim's modes */
 
 #endif

@@ -39,8 +39,13 @@ static void add_tracks(cdae_model *model, string_list tracks, inversion *made) {
   read_recipe(model->scope, &(recipe){.texts = {texts->items + texts->count - tracks.count, tracks.count, 0}});
   int count = mechanism->constraints.count;
   made->track_rows = count - first;
-  bool shrinks =
-      made->track_rows > made->inputs.count || count > mechanism->coordinates.count || mechanism->motions.count > 0;
+  for (int j = first; j < count; j++)
+    if (mechanism->constraints.items[j].holds != ROW_ALWAYS)
+      fail_at(pool_trap(model->pool), CDAE_ERROR_USAGE, mechanism->constraints.items[j].label.place,
+              "a track is an equation that always holds");
+  for (int j = 0; j < count; j++) made->firm_rows += mechanism->constraints.items[j].holds != ROW_BY_FORCE;
+  bool shrinks = made->track_rows > made->inputs.count || made->firm_rows > mechanism->coordinates.count ||
+                 mechanism->motions.count > 0;
   for (constraint *row = mechanism->constraints.items + first; row < mechanism->constraints.items + count; row++) {
     const char *track = row->label.place.source->text + strlen("constraint ");
     const char *entry = row->label.name + strcspn(row->label.name, "[");
@@ -74,7 +79,6 @@ cdae_model *inverse_build(pool *scratch, const cdae_model *model, const char *tr
   editing editing = {.tracks = tracks_of(scratch, tracks)};
   if (editing.tracks.count == 0)
     fail(trap, CDAE_ERROR_USAGE, "inverse dynamics needs a motion to follow: a track, such as `x = sin(t)`");
-  model_refuse_events(model, trap, false, "inverse dynamics");
   editing.inputs = inputs_named(scratch, model, free_names);
   cdae_error error;
   cdae_model *made = model_build(&model->recipe, &(model_edit){model, edit, &editing}, &error);

@@ -11,6 +11,7 @@ typedef struct {
   int_list inputs;  /* the free ones */
   node_list limits; /* their lows, and then their highs, as the original model has them */
   int track_rows;   /* the last of the constraints */
+  int firm_rows;    /* all but those of one-sided constraints and frictions */
 } inversion;
 
 cdae_model *inverse_build(pool *scratch, const cdae_model *model, const char *tracks, const char *free_names);

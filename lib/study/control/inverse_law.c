@@ -48,6 +48,21 @@ static void give_input(void *user, double t, const double *q, const double *v, c
   follower->turn = (follower->turn + 1) % follower->inversion->inputs.count;
 }
 
+/* Advice on the one-sided constraints and frictions that are closed; "" if there are none. */
+static const char *closed_contacts(const follower *follower, pool *pool) {
+  const mechanism *mechanism = follower->model->mechanism;
+  bool *closed = NEW(pool, bool, follower->model->m);
+  for (int i = 0; i < mechanism->contacts.count; i++)
+    closed[mechanism->contacts.items[i].row] =
+        mechanism->contacts.items[i].kind != CONTACT_WHILE && sim_contact_is_closed(follower->sim, i);
+  const char *names = model_row_names(follower->model, pool, closed);
+  return *names
+             ? string_format(pool,
+                             "\ninverse dynamics cannot lean on %s; for a contact that always holds, write an equation",
+                             names)
+             : "";
+}
+
 static _Noreturn void refuse_to_follow(const follower *follower, double t) {
   workspace *ws = follower->actuation->ws;
   const cdae_model *model = ws->model;
@@ -61,10 +76,10 @@ static _Noreturn void refuse_to_follow(const follower *follower, double t) {
   for (int i = 0; i < ws->n; i++) lacking[i] = !(fabs(misses[i]) / squares->sizes[i] < blamed_share * worst);
   fail(pool_trap(scratch), CDAE_ERROR_SOLVER,
        "at t = %.9g, %s cannot follow the tracks: the motion needs a force on %s that no free input gives\n"
-       "each degree of freedom needs an input that acts on it%s",
+       "each degree of freedom needs an input that acts on it%s%s",
        t, input_names(scratch, model, follower->inversion->inputs),
        model_coordinate_names(ws->model, scratch, lacking, ""),
-       model->mechanism->states.count ? " at once, and not through a `state`" : "");
+       model->mechanism->states.count ? " at once, and not through a `state`" : "", closed_contacts(follower, scratch));
 }
 
 static void check_limits(follower *follower, double t) {
@@ -137,16 +152,23 @@ static void begin_run(void *user) {
   ZERO(follower->warned, follower->inversion->inputs.count);
 }
 
+/* A contact may open at any time, so it does not count. */
+static void check_freedoms(const follower *follower, double t) {
+  sim_status status = sim_inspect(follower->sim);
+  int left = follower->model->n;
+  for (int j = 0; j < follower->model->m; j++) left -= status.basis[j];
+  if (left > 0)
+    fail(sim_trap(follower->sim), CDAE_ERROR_USAGE,
+         "at t = %.9g, the tracks leave %d degree%s of freedom open, so they do not fix the motion\n"
+         "add a track for each, unless this pose is singular; to drive only a part of a model, run it with a "
+         "constraint%s",
+         t, left, left == 1 ? "" : "s", closed_contacts(follower, workspace_scratch(follower->actuation->ws)));
+}
+
 static void audit_plan(void *user, double t) {
   follower *follower = user;
   check_laws(follower);
-  int left = follower->model->n - (int)sim_inspect(follower->sim).rank;
-  if (left > 0)
-    fail(
-        sim_trap(follower->sim), CDAE_ERROR_USAGE,
-        "at t = %.9g, the tracks leave %d degree%s of freedom open, so they do not fix the motion\n"
-        "add a track for each, unless this pose is singular; to drive only a part of a model, run it with a constraint",
-        t, left, left == 1 ? "" : "s");
+  check_freedoms(follower, t);
   actuation_calibrate(follower->actuation);
   follower->calibrated = true;
   solve(follower);
@@ -155,10 +177,10 @@ static void audit_plan(void *user, double t) {
 }
 
 static void audit_stretch(void *user, double from, double to, bool continues) {
-  (void)continues;
   follower *follower = user;
   int count = follower->inversion->inputs.count;
   check_laws(follower);
+  if (!continues && follower->actuation->gauge) check_freedoms(follower, from);
   int parts = sim_options(follower->sim)->solver == SOLVER_IDA ? 1 : PARTS_OF_LONG_STEP;
   COPY(follower->now, inputs_at(follower, from, from), count);
   for (int part = 1; part <= parts; part++) {
@@ -179,7 +201,8 @@ void inverse_attach(cdae_sim *sim) {
   int count = inversion->inputs.count;
   actuation_task task = {.inputs = inversion->inputs,
                          .pushing_rows = model->m - inversion->track_rows,
-                         .has_spare_inputs = count > inversion->track_rows || (count > 1 && model->m > model->n)};
+                         .has_spare_inputs =
+                             count > inversion->track_rows || (count > 1 && inversion->firm_rows > model->n)};
   actuation *actuation = actuation_new(own, sim, task);
   pool *scratch = workspace_scratch(actuation->ws);
   rewriter *closing = closing_rewriter(scratch, actuation->ws, inversion->inputs);
