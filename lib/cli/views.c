@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "cli/progress.h"
 #include "cli/session.h"
-#include "report/figure/figure.h"
+#include "report/marks.h"
 
 enum { SUMMARY_LINES = 30, CHOSEN_SUMMARY_LINES = 200, FIGURE_COLUMNS = 600 };
 
@@ -16,14 +16,15 @@ static family_list figure_families(family_list families, bool chosen) {
   return families;
 }
 
-views views_start(request *request, const cdae_model *model, cdae_sim *sim, int_list slots, output_list outputs) {
+views views_start(request *request, const cdae_model *model, cdae_sim *sim, int_list slots, output_list outputs,
+                  const event_list *events) {
   pool *pool = request->pool;
-  views made = {.request = request, .sim = sim, .outputs = outputs};
+  views made = {.request = request, .sim = sim, .outputs = outputs, .events = events};
   bool chosen = flag_given(request, "--columns");
   favour favour = chosen ? FAVOUR_ALL : flag_given(request, "--track") ? FAVOUR_INPUTS : FAVOUR_MOTION;
   unsigned formats = 0;
   for (int i = 0; i < outputs.count; i++) formats |= outputs.items[i]->format;
-  if (formats & FORMAT_HTML) made.page = run_page_new(pool, sim, families_of(pool, model, slots, favour));
+  if (formats & FORMAT_HTML) made.page = run_page_new(pool, sim, families_of(pool, model, slots, favour), events);
   if (formats & FORMAT_SVG)
     made.figure =
         record_new(pool, model, figure_families(families_of(pool, model, slots, favour), chosen), FIGURE_COLUMNS);
@@ -39,7 +40,7 @@ void views_add(views *views, const double *row) {
   if (views->summary) record_add(views->summary, row);
 }
 
-static void write_figure(pool *pool, FILE *out, const record *record, const char *failure) {
+static void write_figure(pool *pool, FILE *out, const record *record, const event_list *events, const char *failure) {
   int width = record->slots.count;
   const char **names = NEW(pool, const char *, width);
   for (int i = 0; i < width; i++) names[i] = cdae_model_name(record->model, record->slots.items[i]);
@@ -47,6 +48,7 @@ static void write_figure(pool *pool, FILE *out, const record *record, const char
   figure_table *table = figure_table_new(figure, names, width);
   double_list rows = envelope_rows(&record->envelope, pool);
   for (int at = 0; at < rows.count; at += width) figure_table_add(table, rows.items + at);
+  marks_add_to_figure(pool, figure, events);
   if (record->left_out) figure_note(figure, string_format(pool, "%d more columns are left out.", record->left_out));
   if (failure)
     figure_note(figure, string_format(pool, "The run did not finish; it ends at t = %g.", record->envelope.last[0]));
@@ -68,7 +70,8 @@ void views_write(const views *views, const char *failure) {
   const request *request = views->request;
   for (int i = 0; i < views->outputs.count; i++) {
     const output *output = views->outputs.items[i];
-    if (output->format == FORMAT_SVG) write_figure(request->pool, output->stream, views->figure, failure);
+    if (output->format == FORMAT_SVG)
+      write_figure(request->pool, output->stream, views->figure, views->events, failure);
     if (output->format == FORMAT_TEXT) write_summary(views, output->stream);
     if (output->format != FORMAT_HTML) continue;
     const char *lacking =

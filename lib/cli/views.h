@@ -9,11 +9,13 @@ typedef struct {
   request *request;
   cdae_sim *sim;
   output_list outputs;
+  const event_list *events;
   run_page *page; /* each of these is NULL where no output needs it */
   record *figure, *summary;
 } views;
 
-views views_start(request *request, const cdae_model *model, cdae_sim *sim, int_list slots, output_list outputs);
+views views_start(request *request, const cdae_model *model, cdae_sim *sim, int_list slots, output_list outputs,
+                  const event_list *events);
 void views_add(views *views, const double *row); /* from the sim's row callback */
 
 /* `failure` is why the run ended early, or NULL. */

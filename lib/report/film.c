@@ -1,6 +1,7 @@
 #include "report/film.h"
 
 #include "base/text.h"
+#include "report/arrows.h"
 #include "report/mesh/page_meshes.h"
 #include "report/scenery.h"
 #include "solve/sim.h"
@@ -12,6 +13,8 @@ struct film {
   cdae_sim *sim;
   drawing_list shapes; /* their numbers are indices of channels */
   node_list channels;  /* the distinct expressions; the first coordinates where there is no shape */
+  arrows *arrows;      /* their numbers follow the channels */
+  int width;           /* of a frame */
   workspace *ws;
   kernel *kernel;
   double *values;
@@ -60,19 +63,21 @@ film *film_new(pool *pool, cdae_sim *sim) {
   film *made = NEW(pool, film, 1);
   *made = (film){.pool = pool, .sim = sim, .ws = workspace_new(pool, sim_model(sim)), .stride = 1};
   made->shapes = scenery_of(pool, sim_model(sim), made->ws->graph);
+  made->arrows = arrows_new(pool, made->ws, made->shapes);
   choose_channels(made);
+  made->width = made->channels.count + ARROW_NUMBERS * made->arrows->contacts.count;
   made->kernel = workspace_kernel(made->ws, pool, made->channels.items, made->channels.count, false);
-  made->values = NEW(pool, double, made->channels.count);
-  int fit = MOST_NUMBERS / (made->channels.count + 2) / 2 * 2;
+  made->values = NEW(pool, double, made->width);
+  int fit = MOST_NUMBERS / (made->width + 2) / 2 * 2;
   made->most_frames = fit > MOST_FRAMES ? MOST_FRAMES : fit < FEWEST_FRAMES ? FEWEST_FRAMES : fit;
   /* Allocates everything now, since film_take runs inside a callback and must not fail. */
-  RESERVE(pool, made->frames, (long)made->most_frames * made->channels.count + 1);
+  RESERVE(pool, made->frames, (long)made->most_frames * made->width + 1);
   RESERVE(pool, made->times, made->most_frames);
   return made;
 }
 
 static void keep_every_other(film *film) {
-  int width = film->channels.count;
+  int width = film->width;
   film->times.count /= 2;
   film->stride *= 2;
   for (int i = 0; i < film->times.count; i++) {
@@ -87,9 +92,9 @@ void film_take(film *film, double t) {
   film->last_is_extra = film->taken++ % film->stride != 0;
   sim_share(film->sim, film->ws);
   kernel_run(film->kernel, film->ws->x, film->values);
-  float *frame = film->frames.items + film->times.count * film->channels.count;
-  for (int i = 0; i < film->channels.count; i++)
-    frame[i] = fabs(film->values[i]) <= FLT_MAX ? (float)film->values[i] : NAN;
+  arrows_read(film->arrows, film->values + film->channels.count);
+  float *frame = film->frames.items + film->times.count * film->width;
+  for (int i = 0; i < film->width; i++) frame[i] = fabs(film->values[i]) <= FLT_MAX ? (float)film->values[i] : NAN;
   film->times.items[film->times.count++] = t;
 }
 
@@ -114,6 +119,10 @@ static void write_shapes(json *json, const film *film, const int *meshes) {
   }
   json_close(json, ']');
   const cdae_model *model = sim_model(film->sim);
+  json_open(json, "forces", '[');
+  for (const int *i = film->arrows->contacts.items; i < END_OF(film->arrows->contacts); i++)
+    json_string(json, NULL, model->mechanism->contacts.items[*i].kind == CONTACT_FRICTION ? "friction" : "normal");
+  json_close(json, ']');
   json_open(json, "gauges", '[');
   for (int i = 0; !film->shapes.count && i < film->channels.count; i++)
     json_string(json, NULL, model_state_label(model, gauged(model, i))->name);
@@ -126,7 +135,7 @@ static void write_film(page *page, const film *film, const char *title, const in
   if (!flat) page->libraries |= PAGE_3D;
   size_t count = (size_t)film->times.count;
   int times = page_block(page, film->times.items, count * sizeof(double));
-  int frames = page_block(page, film->frames.items, count * (size_t)film->channels.count * sizeof(float));
+  int frames = page_block(page, film->frames.items, count * (size_t)film->width * sizeof(float));
   json json = page_json_open(page, "film");
   json_string(&json, "title", title);
   json_bool(&json, "flat", flat);

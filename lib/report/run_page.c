@@ -2,13 +2,14 @@
 #include "report/sources.h"
 
 #include "base/text.h"
+#include "report/marks.h"
 #include "solve/sim.h"
 
 enum { MOST_COLUMNS = 600, MOST_TEXT_BYTES = 200000 };
 
 static const char energy_name[] = "system.energy", drift_name[] = "system.drift";
 
-run_page *run_page_new(pool *pool, cdae_sim *sim, family_list families) {
+run_page *run_page_new(pool *pool, cdae_sim *sim, family_list families, const event_list *events) {
   const cdae_model *model = sim_model(sim)->source;
   family_list all = {0};
   for (int i = 0; i < families.count; i++)
@@ -19,7 +20,7 @@ run_page *run_page_new(pool *pool, cdae_sim *sim, family_list families) {
   PUSH(pool, all, (family){.name = drift_name, .shown = model->m > 0});
   for (int i = 0; i < 2; i++) PUSH(pool, LAST(all).slots, model->drift_slot + i);
   run_page *made = NEW(pool, run_page, 1);
-  *made = (run_page){pool, sim, record_new(pool, model, all, MOST_COLUMNS), film_new(pool, sim)};
+  *made = (run_page){pool, sim, record_new(pool, model, all, MOST_COLUMNS), film_new(pool, sim), events};
   return made;
 }
 
@@ -44,7 +45,7 @@ static void write_family(json *json, const record *record, const family *family,
   json_close(json, '}');
 }
 
-static void write_plots(page *page, const record *record) {
+static void write_plots(page *page, const record *record, const event_list *events) {
   text note = {.pool = page->pool};
   if (record->envelope.stretch > 2)
     text_format(&note, "Of each %ld rows, the plots keep the lowest and the highest value. ", record->envelope.stretch);
@@ -66,6 +67,7 @@ static void write_plots(page *page, const record *record) {
   }
   json_close(&json, ']');
   page_json_close(page, &json);
+  marks_write(page, events);
   fputs("</section>\n", page->out);
 }
 
@@ -104,6 +106,28 @@ static void write_statistics(page *page, const cdae_sim *sim) {
   for (int i = 0; cdae_sim_warning(sim, i); i++) page_warning(page, cdae_sim_warning(sim, i));
 }
 
+typedef struct {
+  pool *pool;
+  const cdae_model *model;
+  typeset_list lines;
+} typesetting;
+
+static void typeset(void *argument) {
+  typesetting *job = argument;
+  job->lines = typeset_model(job->pool, job->model);
+}
+
+/* A model whose equations cannot be printed still gets its page. */
+static void write_equations(page *page, const cdae_model *model) {
+  trap *trap = pool_trap(page->pool);
+  typesetting job = {page->pool, model, {0}};
+  cdae_status status = trap_run(trap, typeset, &job);
+  if (status == CDAE_ERROR_USAGE) return;
+  if (status) fail_with(trap, &trap->error);
+  page_heading(page, "Equations");
+  page_equations(page, job.lines);
+}
+
 static void write_text(page *page, const cdae_model *model) {
   const recipe *recipe = &model->recipe;
   page_heading(page, "Model");
@@ -136,11 +160,10 @@ const char *run_page_write(const run_page *run, FILE *out, const char *title, co
                                       cdae_sim_warning(run->sim, 1) ? "\nMore warnings are under Solver, below." : ""));
   fputs("<div class=\"split\">\n", out);
   page_films(&page, &run->film, NULL, 1);
-  write_plots(&page, run->record);
+  write_plots(&page, run->record, run->events);
   fputs("</div>\n", out);
   write_statistics(&page, run->sim);
-  page_heading(&page, "Equations");
-  page_equations(&page, typeset_model(run->pool, model));
+  write_equations(&page, model);
   write_text(&page, model);
   return page_close(&page, word_count, words);
 }

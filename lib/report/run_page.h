@@ -2,6 +2,7 @@
 #ifndef CDAE_REPORT_RUN_PAGE_H
 #define CDAE_REPORT_RUN_PAGE_H
 
+#include "report/events.h"
 #include "report/film.h"
 #include "report/record.h"
 
@@ -10,10 +11,11 @@ typedef struct {
   cdae_sim *sim;
   record *record;
   film *film;
+  const event_list *events;
 } run_page;
 
 /* Energy and drift join the families. */
-run_page *run_page_new(pool *pool, cdae_sim *sim, family_list families);
+run_page *run_page_new(pool *pool, cdae_sim *sim, family_list families, const event_list *events);
 void run_page_add(run_page *run, const double *slots); /* from the sim's row callback */
 
 /* `failure` is why the run ended early, or NULL. Returns what page_close does. */

@@ -129,6 +129,14 @@ static bool is_distance(graph *graph, const drawing_list *points, node constrain
   return false;
 }
 
+drawing_list scenery_points(pool *pool, const cdae_model *source) {
+  drawing_list points = find_points(pool, source), kept = {0};
+  drawing line;
+  for (int i = 0; i < points.count; i++)
+    if (!is_link(source->graph, &points, &points.items[i], &line)) PUSH(pool, kept, points.items[i]);
+  return kept;
+}
+
 drawing_list scenery_of(pool *pool, const cdae_model *model, graph *graph) {
   const mechanism *mechanism = model->mechanism;
   drawing_list shapes = {0}, balls = {0};

@@ -9,4 +9,7 @@
  * `graph` is a copy of the model's, and may grow. */
 drawing_list scenery_of(pool *pool, const cdae_model *model, graph *graph);
 
+/* The vectors of a source that seem to be positions, whatever it draws. */
+drawing_list scenery_points(pool *pool, const cdae_model *source);
+
 #endif

@@ -128,6 +128,24 @@ const tests = {
     assert(plain === await pictureOf("1 1 1") && plain !== await pictureOf("-1 1 1"));
   },
 
+  async "events are told, and a contact's force is drawn once it acts"(tab) {
+    /* The ball lands at t = 1 with a speed of 2, and stays. */
+    const model = "coord p[2] = [0, 1]\nkinetic dot(p', p')/2\npotential 2*p[2]\nconstraint floor: p[2] >= 0\n" +
+      "discrete n = 0\nwhen every 0.3\nset n = n + 1\nend\nduration 2\n";
+    const redPixels = () => tab.evaluate(`new Promise(done => requestAnimationFrame(() => {
+      const canvas = document.querySelector(".stage");
+      const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+      done(data.filter((red, i) => i % 4 === 0 && red === 0xc6 && data[i + 1] === 0x2f).length);
+    }))`);
+    await tab.open(makePage(["run", "-"], model));
+    assert.strictEqual(await redPixels(), 0);
+    assert.match(await textOf(tab, ".told"), /t = 1: floor: impact, impulse 2;/);
+    await tab.press(".plots .controls + .controls button + button");
+    assertNear(await numberOf(tab, ".plots .hint"), 1, 1e-3);
+    await tab.press("[type=range]", 0.9);
+    assert(await redPixels() > 50);
+  },
+
   async "a phone in the dark needs no sideways scrolling, and keys work"(tab) {
     await tab.open(makePage(["run", "pendulum"]), { width: 360, height: 740, scheme: "dark" });
     assert.strictEqual(await tab.evaluate("document.documentElement.scrollWidth"), 360);

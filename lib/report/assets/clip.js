@@ -10,9 +10,9 @@
  * @typedef {{centre: Point, sides: Point, positions: number, corners: number, colours: number}} MeshData
  */
 /**
- * `times` and `frames` are the numbers of blocks.
- * @typedef {{title: string, flat: boolean, times: number, frames: number, shapes: ShapeData[], gauges: string[]}}
- *   FilmData
+ * `times` and `frames` are the numbers of blocks. A frame ends with a point and a vector for each of the `forces`.
+ * @typedef {{title: string, flat: boolean, times: number, frames: number, shapes: ShapeData[], gauges: string[],
+ *   forces: string[]}} FilmData
  */
 /**
  * `b` is a second point, or a box's sides. `axes` are a box's. A cylinder and a mesh have those of the box round them.
@@ -80,7 +80,9 @@ class Clip {
     this.thickness = 0.012 / Math.max(1, Math.sqrt(data.shapes.length / 60)); /* the radius of a line */
     /** @type {Point[][]} */
     this.paths = [];
-    this.ranges = Array.from(this.frame(0), (_, channel) => this.rangeOf(channel));
+    this.firstForce = this.width - 6 * data.forces.length;
+    this.ranges = Array.from({ length: this.firstForce }, (_, channel) => this.rangeOf(channel));
+    this.fullForce = this.findFullForce();
 
     const { low, high, depths, widest } = this.measure();
     const half = Math.hypot(...Vector.add(high, low, -1)) / 2;
@@ -91,6 +93,7 @@ class Clip {
     this.normal = data.flat ? 2 : depths.map(depth => depth < 1e-6 * this.size).lastIndexOf(true);
     /** How much closer to look, for a small mechanism that travels far. */
     this.closeUp = widest > 0 && widest < 0.25 * this.size ? 0.4 * this.size / widest : 1;
+    this.forceLength = 0.35 / this.closeUp; /* of a whole arrow */
     if (widest > 0) this.thickness *= Math.min(1.5 * widest / this.size, 1);
     this.paths = data.shapes.map(shape => shape.kind !== "trace" ? [] :
       Array.from(this.times, (_, index) => this.point(shape, 0, this.frame(index))));
@@ -109,6 +112,33 @@ class Clip {
       if (this.frames[at] > high) high = this.frames[at];
     }
     return [low, high];
+  }
+
+  /** The force that gets a whole arrow. One frame in 20 may pass it, so that a spike does not shrink the others. */
+  findFullForce() {
+    const peaks = this.times.map((_, index) => this.data.forces.reduce((most, __, k) => {
+      const at = index * this.width + this.firstForce + 6 * k + 3;
+      return Math.max(most, Math.hypot(...this.frames.subarray(at, at + 3)) || 0);
+    }, 0)).filter(peak => peak > 0).sort();
+    return peaks[Math.floor(0.95 * peaks.length)] || 0;
+  }
+
+  /**
+   * In a solid picture an arrow ends at its point, where its body does not hide it.
+   * @param {number} t @returns {Shape[]}
+   */
+  forcesAt(t) {
+    const values = this.fullForce ? this.valuesAt(t) : [];
+    return this.data.forces.flatMap((kind, k) => {
+      const at = this.firstForce + 6 * k, force = [3, 4, 5].map(i => values[at + i]);
+      const share = Math.hypot(...force) / this.fullForce;
+      if (!(share > 1e-3)) return [];
+      const point = this.point({ kind, channels: [at, at + 1, at + 2] }, 0, values);
+      const along = Vector.times(Vector.unit(force), this.forceLength * Math.min(share, 2));
+      const a = this.data.flat ? point : Vector.add(point, along, -1);
+      return [{ kind: "arrow", colour: kind === "friction" ? "c5" : "c7", a, b: Vector.add(a, along), radius: 0,
+        axes: [], path: [] }];
+    });
   }
 
   /** The box round all shapes at all times; the same of their bare points; and the largest radius at one time. */

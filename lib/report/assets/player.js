@@ -26,14 +26,17 @@ class Stage {
   hint() {
     const { flat, gauges } = this.clip.data;
     if (gauges.length) return "The model has no points to show. Add draw statements, such as: draw ball([x, y], 0.1)";
-    return `Drag to ${flat ? "move" : "orbit"}; scroll or pinch to zoom. Grid spacing ${brief(this.grid.spacing, 1)}.`;
+    const { fullForce, forceLength, size } = this.clip, { spacing } = this.grid;
+    const forces = fullForce ? " Contact forces are red and friction is yellow; an arrow of one spacing is a force of " +
+      `${brief(fullForce * spacing / size / forceLength, 2)}.` : "";
+    return `Drag to ${flat ? "move" : "orbit"}; scroll or pinch to zoom. Grid spacing ${brief(spacing, 1)}.${forces}`;
   }
 
   /** @param {number} t */
   draw(t) {
     const shapes = this.clip.shapesAt(t);
     this.view.track(shapes);
-    this.renderer.draw(shapes, this.grid.lines, t);
+    this.renderer.draw([...shapes, ...this.clip.forcesAt(t)], this.grid.lines, t);
   }
 
   remove() {

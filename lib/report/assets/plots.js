@@ -1,5 +1,5 @@
 /* Plots of columns against time, by dygraphs. They share one time window, and the player's cursor. */
-/* global add, addButton, readJson, readBlock, colour, seriesColour, clamp, indexAt, brief, onTheme */
+/* global add, addButton, readJson, readBlock, colour, seriesColour, clamp, indexAt, brief, onTheme, Marks */
 /* exported Plots */
 "use strict";
 
@@ -67,6 +67,7 @@ class Panel {
       axes: { x: { axisLabelFormatter }, y: { axisLabelFormatter, axisLabelWidth: 56, pixelsPerLabel: 15 } },
       /* No touch gestures, so that a finger scrolls the page. */
       interactionModel: { mousedown, willDestroyContextMyself, dblclick: () => plots.zoom(Infinity) },
+      underlayCallback: plots.marks && plots.marks.draw.bind(plots.marks),
       clickCallback: () => plots.seek(plots.hovered),
       drawCallback: (/** @type {any} */ graph, /** @type {boolean} */ first) =>
         first || plots.setWindow(graph.xAxisRange()),
@@ -108,6 +109,8 @@ class Plots {
     addButton(row, "Zoom out", () => this.zoom(2));
     addButton(row, "Whole run", () => this.zoom(Infinity));
     this.clock = add(row, "span", { className: "hint" });
+    const events = section.querySelector(".events");
+    this.marks = events && new Marks(section, events, this);
     const chooser = add(section, "details");
     add(chooser, "summary", { textContent: "Columns" });
     const choices = add(chooser, "div", { className: "choices" });
@@ -135,6 +138,7 @@ class Plots {
   }
 
   mark() {
+    if (this.marks) this.marks.tell(Number.isNaN(this.hovered) ? this.t : this.hovered);
     for (const panel of this.panels.filter(each => !each.element.hidden))
       this.clock.textContent = `${this.caption} t = ${brief(panel.mark(this.t, this.hovered), 6)}`;
   }

@@ -22,6 +22,10 @@ panel *figure_panel(figure *figure, panel_style style) {
 
 void figure_note(figure *figure, const char *note) { PUSH(figure->pool, figure->notes, note); }
 
+void figure_mark(figure *figure, double x, const char *title) {
+  PUSH(figure->pool, figure->marks, (figure_instant){x, title});
+}
+
 series *panel_series(panel *panel, series_kind kind, const char *name) {
   series *made = NEW(panel->pool, series, 1);
   *made = (series){.panel = panel, .kind = kind, .name = name, .color = panel->series.count};

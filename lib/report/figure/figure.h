@@ -28,7 +28,8 @@ typedef enum { SERIES_LINE, SERIES_MARKED_LINE, SERIES_CROSSES, SERIES_BAND } se
 
 figure *figure_new(pool *pool, const char *title); /* the title may be NULL */
 panel *figure_panel(figure *figure, panel_style style);
-void figure_note(figure *figure, const char *note); /* a line of small print at the foot */
+void figure_note(figure *figure, const char *note);            /* a line of small print at the foot */
+void figure_mark(figure *figure, double x, const char *title); /* an instant, in every panel; by rising x */
 
 /* A NULL name keeps a series out of the legend. Series take the colours in turn, unless they are given one. */
 series *panel_series(panel *panel, series_kind kind, const char *name);

@@ -30,11 +30,17 @@ struct panel {
   LIST(series *) series;
 };
 
+typedef struct {
+  double x;
+  const char *title;
+} figure_instant;
+
 struct figure {
   pool *pool;
   const char *title;
   LIST(panel *) panels;
   LIST(const char *) notes;
+  LIST(figure_instant) marks;
 };
 
 /* The points to draw, in the order in which they came. A long line is thinned, and keeps every peak. */

@@ -163,6 +163,21 @@ static void draw_axes(const canvas *canvas, const panel_style *style, bool x_lab
   if (style->x_label) put_text(canvas, (LEFT + RIGHT) / 2.0, foot + 34, "text-anchor=\"middle\"", style->x_label);
 }
 
+/* A short stroke with a title for each. While they are few, a line goes on through the panel. */
+static void draw_marks(const canvas *canvas, const figure *figure) {
+  enum { MOST_LINES = 40 };
+  for (const figure_instant *each = figure->marks.items; canvas->out && each < END_OF(figure->marks); each++) {
+    double x = x_of(canvas, each->x);
+    if (!(x >= LEFT && x <= RIGHT)) continue;
+    put(canvas, "<g class=\"mark\" stroke=\"currentColor\"><title>");
+    figure_escape(canvas->out, each->title);
+    put(canvas, "</title><path stroke-opacity=\"0.7\" d=\"M%.1f %.1fv6\"/>", x, canvas->top);
+    if (figure->marks.count <= MOST_LINES)
+      put(canvas, "<path stroke-opacity=\"0.2\" d=\"M%.1f %.1fV%.1f\"/>", x, canvas->top, canvas->foot);
+    put(canvas, "</g>\n");
+  }
+}
+
 static bool shares_x_with_next(const figure *figure, int index) {
   if (index < 0 || index + 1 >= figure->panels.count) return false;
   const panel_style *a = &figure->panels.items[index]->style, *b = &figure->panels.items[index + 1]->style;
@@ -197,6 +212,7 @@ static void draw_panel(canvas *canvas, const figure *figure, int index) {
   canvas->foot = canvas->top + height;
   bool x_labelled = !shares_x_with_next(figure, index);
   draw_axes(canvas, &panel->style, x_labelled);
+  draw_marks(canvas, figure);
   for (int i = 0; canvas->out && i < panel->series.count; i++) draw_series(canvas, panel->series.items[i]);
   canvas->top = canvas->foot + (x_labelled ? 46 : 12);
 }
