@@ -122,6 +122,12 @@ Test(resting, a_table_falls_onto_its_legs_and_none_pulls) {
   }
 }
 
+Test(resting, a_tilted_table_lands_flat_from_any_height) {
+  char text[sizeof table + 100];
+  (void)snprintf(text, sizeof text, "%sstart top.pos = [1, 0, 9]\nstart top.rpy = [0.1, 0.15, 0]", table);
+  expect_rest(text, "top.pos[3]", 1, "leg[1]", 35);
+}
+
 /* A run shares the load by another method, the complementarity problem of its accelerations. */
 Test(resting, a_pushed_table_shares_its_friction_as_in_a_run) {
   simulation run = simulation_of(table, "");

@@ -47,6 +47,6 @@ class Marks {
     const others = all.reduce((sum, event) => sum + event.others, all.length - told.length);
     const parts = told.map(({ label, impulse }) => impulse ? `${label}, impulse ${brief(impulse, 6)}` : label);
     this.line.textContent =
-      `Nearest event, at t = ${brief(nearest, 8)}: ${parts.join("; ")}${others ? `; and ${others} more` : ""}`;
+      `Nearest event, at t = ${brief(nearest, 6)}: ${parts.join("; ")}${others ? `; and ${others} more` : ""}`;
   }
 }

@@ -137,6 +137,8 @@ static bool restore(void *user, double share) {
 static void set_distance(equilibrium_search *search, unsigned measured, unsigned moving) {
   search->moving = moving;
   for (int j = 0; j < search->count; j++) search->nearest->metric[j] = (measured & ON(search->kinds[j])) != 0;
+  for (int i = 0; search->supports && i < search->ws->n; i++)
+    if (search->supports->falls[i]) search->nearest->metric[i] = 0;
 }
 
 static void slide(equilibrium_search *search) {

@@ -12,6 +12,23 @@ static const double least_load = 1e-9; /* of a force's unit: nothing acts on a c
 
 static double *coefficients(const supports *self, int row) { return self->ws->work + contact_work(self->ws, row, 0); }
 
+static bool *find_falling(pool *pool, workspace *ws) {
+  const cdae_model *model = ws->model;
+  double *forces = NEW(pool, double, model->n);
+  kernel_run(workspace_kernel(ws, pool, model->written.force, model->n, false), ws->x, forces);
+  bool *falls = NEW(pool, bool, model->n);
+  bool *is_tied = NEW(pool, bool, model->n);
+  for (const entry *each = model->written.jacobian.items; each < END_OF(model->written.jacobian); each++) {
+    is_tied[each->column] |= model->mechanism->constraints.items[each->row].holds != ROW_BY_FORCE;
+    falls[each->column] |= model_is_holonomic(model, each->row);
+  }
+  for (int i = 0; i < model->n; i++)
+    falls[i] &= !is_tied[i] && forces[i] != 0 &&
+                !graph_depends(model->graph, model->written.force[i],
+                               ON(VAR_COORDINATE) | ON(VAR_STATE) | ON(VAR_MOTION) | ON(VAR_INPUT));
+  return falls;
+}
+
 supports *supports_new(pool *pool, gauge *gauge, const double *units) {
   if (!gauge) return NULL;
   workspace *ws = gauge->residuals->ws;
@@ -22,7 +39,8 @@ supports *supports_new(pool *pool, gauge *gauge, const double *units) {
                      .items = NEW(pool, support, count),
                      .count = count,
                      .gauge = gauge,
-                     .directions = NEW(pool, double, ws->m)};
+                     .directions = NEW(pool, double, ws->m),
+                     .falls = find_falling(pool, ws)};
   for (int i = 0; i < count; i++) made->items[i] = (support){.gap_size = 1, .force_unit = 1, .load = 1};
   gauge_measure(gauge, pool, units);
   supports_follow_conditions(made);

@@ -27,6 +27,9 @@ typedef struct supports {
   int count;
   gauge *gauge;
   double *directions; /* of each row: that of a friction's force at its limit */
+  /* Of each coordinate: a steady force drives it, and only walls can stop it. How far it falls is no part of the
+   * distance, or a box from high up would come to rest on a corner. */
+  bool *falls;
   enum { SUPPORTS_SEEK, SUPPORTS_HOLD } phase;
 } supports;
 
