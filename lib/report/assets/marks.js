@@ -16,8 +16,8 @@ class Marks {
     });
     this.times = this.events.map(event => event.t);
     const row = add(section, "div", { className: "controls" });
-    addButton(row, "Previous event", () => plots.seek(this.times.filter(t => t < plots.t).pop() ?? NaN));
-    addButton(row, "Next event", () => plots.seek(this.times.find(t => t > plots.t) ?? NaN));
+    addButton(row, "Previous event", () => plots.seek(Number(this.times.filter(t => t < plots.t).pop())));
+    addButton(row, "Next event", () => plots.seek(Number(this.times.find(t => t > plots.t))));
     this.line = add(section, "p", { className: "hint told" });
   }
 

@@ -27,8 +27,8 @@ class Stage {
     const { flat, gauges } = this.clip.data;
     if (gauges.length) return "The model has no points to show. Add draw statements, such as: draw ball([x, y], 0.1)";
     const { fullForce, forceLength, size } = this.clip, { spacing } = this.grid;
-    const forces = fullForce ? " Contact forces are red and friction is yellow; an arrow of one spacing is a force of " +
-      `${brief(fullForce * spacing / size / forceLength, 2)}.` : "";
+    const forces = fullForce ? " Contact forces are red and friction is yellow; an arrow of one spacing " +
+      `is a force of ${brief(fullForce * spacing / size / forceLength, 2)}.` : "";
     return `Drag to ${flat ? "move" : "orbit"}; scroll or pinch to zoom. Grid spacing ${brief(spacing, 1)}.${forces}`;
   }
 

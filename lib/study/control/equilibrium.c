@@ -101,6 +101,17 @@ static void add_unknown(statics *statics, variable_kind kind, int index, unknown
   PUSH(statics->pool, statics->kinds, sort);
 }
 
+static const unknown_kind *multiplier_kinds(const statics *statics) {
+  const mechanism *mechanism = statics->model->mechanism;
+  unknown_kind *kinds = NEW(statics->pool, unknown_kind, statics->ws->m);
+  for (int j = 0; j < statics->ws->m; j++)
+    kinds[j] = !statics->kept || statics->kept[j] ? IS_MULTIPLIER : IS_SPARE_MULTIPLIER;
+  for (const contact *own = mechanism->contacts.items; own < END_OF(mechanism->contacts); own++)
+    for (int k = 0; k < own->rows; k++)
+      kinds[own->row + k] = own->kind == CONTACT_FRICTION ? IS_FRICTION : IS_MULTIPLIER;
+  return kinds;
+}
+
 static void add_mechanics(statics *statics) {
   workspace *ws = statics->ws;
   const mechanism *mechanism = statics->model->mechanism;
@@ -113,10 +124,10 @@ static void add_mechanics(statics *statics) {
             string_format(pool, "the %s on `%s` do not balance", each->role == ROLE_ATTITUDE ? "torques" : "forces",
                           each->body_name ? each->body_name : each->label.name));
   }
+  const unknown_kind *kinds = multiplier_kinds(statics);
   for (int j = 0; j < ws->m; j++) {
     bool is_contact = mechanism->constraints.items[j].holds != ROW_ALWAYS;
-    bool is_spare = !is_contact && statics->kept && !statics->kept[j];
-    add_unknown(statics, VAR_MULTIPLIER, j, is_spare ? IS_SPARE_MULTIPLIER : IS_MULTIPLIER);
+    add_unknown(statics, VAR_MULTIPLIER, j, kinds[j]);
     add_row(statics, is_contact ? supports_constraint(statics->supports, j) : statics->model->written.violation[j],
             string_format(pool, "the constraint `%s` is not met", mechanism->constraints.items[j].label.name));
   }
@@ -138,8 +149,6 @@ static void add_contacts(statics *statics) {
     supports_add_rows(statics->supports, statics->pool, i, statics->rows.count, &rows);
     for (int k = 0; k < rows.count; k++)
       add_row(statics, rows.items[k], string_format(statics->pool, "`%s` %s", own->label.name, complaints[own->kind]));
-    for (int k = 0; k < own->rows && own->kind == CONTACT_FRICTION; k++)
-      statics->kinds.items[statics->ws->n + own->row + k] = IS_FRICTION;
   }
 }
 
