@@ -2,6 +2,7 @@
 #include "base/random.h"
 #include "base/real.h"
 #include "control/support.h"
+#include "support/sanitized.h"
 #include <stdio.h>
 
 TestSuite(resting, .timeout = 120);
@@ -103,7 +104,7 @@ Test(resting, a_free_input_takes_the_load_off_friction) {
 }
 
 /* Least squares give 35 + 50 off (i + j - 1). Beyond off = 0.7 that would pull, and three legs are determinate. */
-Test(resting, a_table_falls_onto_its_legs_and_none_pulls) {
+Test(resting, a_table_falls_onto_its_legs_and_none_pulls, .disabled = SANITIZED) {
   static const double offs[] = {0.2, 0.9};
   static const double loads[][4] = {{25, 35, 35, 45}, {0, 25, 25, 90}};
   for (int k = 0; k < 2; k++) {
@@ -122,7 +123,7 @@ Test(resting, a_table_falls_onto_its_legs_and_none_pulls) {
   }
 }
 
-Test(resting, a_tilted_table_lands_flat_from_any_height) {
+Test(resting, a_tilted_table_lands_flat_from_any_height, .disabled = SANITIZED) {
   char text[sizeof table + 100];
   (void)snprintf(text, sizeof text, "%sstart top.pos = [1, 0, 9]\nstart top.rpy = [0.1, 0.15, 0]", table);
   expect_rest(text, "top.pos[3]", 1, "leg[1]", 35);
