@@ -253,7 +253,9 @@ static expression read_to_end(parser *parser, bool ends_with_bracket) {
     } else if (binary_operator(parser, &action, &precedence)) {
       release(parser, precedence + (precedence == POWER || precedence == COMPARE));
       if (precedence == COMPARE && parser->pending.count && LAST(parser->pending).precedence == COMPARE)
-        parser_refuse(parser, parser->at, "comparisons do not chain\nwrite a < x and x < b");
+        parser_refuse(
+            parser, parser->at,
+            "comparisons do not chain\nwrite a < x and x < b; as constraints, give each side a line of its own");
       hold(parser, action, precedence);
       parser->at++;
       complete = false;

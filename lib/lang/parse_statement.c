@@ -141,6 +141,8 @@ static void read_friction(parser *parser, statement *out) {
   read_label(parser, out);
   read_force(parser, out);
   if (accept_word(parser, "static")) out->static_limit = parse_expression(parser);
+  if (parser_sees_word(parser, "while"))
+    parser_refuse(parser, parser->at, "friction has no `while`\nswitch its limit instead: if(COND, LIMIT, 0)");
 }
 
 /* `every` may also be the model's own name, as in `when every > 1`. */

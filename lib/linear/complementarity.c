@@ -11,7 +11,7 @@
 
 /* Softness, as a share of W's largest entry. Rounding shifts the load between redundant contacts by its own size over
  * the first. The second is as hard as W can be factored. */
-static const double sharing_softness = 1e-6, least_softness = 1e-12;
+static const double sharing_softness = 1e-6, least_softness = 1e-13;
 static const double stage_ratio = 0.2;                   /* so that Newton's method stays near its path */
 static const double slow_ratio = 1e-3, hardening = 1e-2; /* a proximal step that gains less makes the next one harder */
 static const double stalled_ratio = 0.5;
@@ -183,6 +183,15 @@ static double give(const solver *self, bool *is_allowed) {
   return worst;
 }
 
+/* Whether the last proximal step only pressed redundant contacts against each other. One that moves a heavy body
+ * through a light one gains as little, but it does get there. */
+static bool moves_nothing(const solver *self, double largest) {
+  double *step = self->turned, work = 0;
+  for (long i = 0; i < self->size; i++) step[i] = self->problem->z[i] - self->centre[i];
+  for (long i = 0; i < self->size; i++) work += step[i] * dot(self->problem->W + i * self->size, step, self->size);
+  return work <= rounded * largest * dot(step, step, self->size);
+}
+
 /* Without a solution, z grows as 1/softness, and so do the terms. So it is the change in z that tells of a stall. */
 static bool harden(solver *self, double largest) {
   const complementarity *problem = self->problem;
@@ -193,7 +202,7 @@ static bool harden(solver *self, double largest) {
     double now = 0;
     for (long i = 0; i < self->size; i++)
       now = larger(softness_of(self, i) * fabs(problem->z[i] - self->centre[i]), now);
-    if (is_allowed && now > stalled_ratio * last) return true;
+    if (is_allowed && now > stalled_ratio * last && moves_nothing(self, largest)) return true;
     if (now > slow_ratio * last) self->softness = larger(hardening * self->softness, least_softness * largest);
     last = now;
     COPY(self->centre, problem->z, self->size);

@@ -220,6 +220,72 @@ Test(contact, a_heavy_block_rests_on_a_light_one_in_any_units) {
   }
 }
 
+Test(contact, a_blow_passes_through_a_heavy_block_and_a_light_shim) {
+  WITH_BOTH_SOLVERS(run, "coord y[3] = [0, 1, 3]\nkinetic (1e-5*y[1]'^2 + 1e5*y[2]'^2 + y[3]'^2)/2\npotential 10*dot([1e-5, 1e5, 1], y)\n"
+                    "constraint y[1] >= 0\nconstraint y[2] >= y[1] + 1\nconstraint y[3] >= y[2] + 1 bounce 0.5", "") {
+    advance_to(run, 1.5 * sqrt(0.2));
+    EXPECT_NEAR(value_of(run, "y[3]"), 2.25, 1e-6);
+  }
+}
+
+/* Galperin's billiard: with a mass ratio of 100^3 its impacts keep the energy, though some are a thousandth apart. */
+Test(contact, a_loose_tolerance_joins_no_impacts) {
+  WITH_BOTH_SOLVERS(run, "coord a = 1\ncoord b = 2\nstart b' = -1\nkinetic a'^2/2 + 1e6*b'^2/2\nconstraint a >= 0 bounce 1\nconstraint b >= a bounce 1", "tol=1e-3") {
+    advance_to(run, 1e4);
+    EXPECT_NEAR(value_of(run, "system.energy"), 5e5, 1e-3);
+  }
+}
+
+Test(contact, a_long_step_hides_no_wall_that_shakes) {
+  WITH_BOTH_SOLVERS(run, "coord y = 1.5\nstart y' = -0.1\nkinetic y'^2/2\nconstraint y >= sin(3000*t)\nstop when y' > 0", "") {
+    advance_to(run, 6);
+    EXPECT_NEAR(cdae_sim_time(run.sim), 5 + M_PI / 3000, M_PI / 3000); /* within a period of coming into reach */
+  }
+}
+
+Test(contact, a_kink_in_a_wall_strikes_what_rests_on_it) {
+  WITH_BOTH_SOLVERS(run, "coord y = 0\nkinetic y'^2/2\npotential 2*y\nconstraint y >= max(0, t - 1) bounce 1", "") {
+    advance_to(run, 1.5);
+    EXPECT_NEAR(value_of(run, "y"), 0.75, 1e-7);
+  }
+}
+
+Test(contact, a_stop_sees_a_touch) {
+  WITH_BOTH_SOLVERS(run, "coord y = 1\nkinetic y'^2/2\npotential 2*y\nconstraint y >= 0 bounce 0.5\nstop when y <= 0", "") {
+    advance_to(run, 9);
+    EXPECT_NEAR(cdae_sim_time(run.sim), 1, 1e-7);
+  }
+}
+
+/* Under 2 exp(-s^2) the speed peaks at s = sqrt(log 2), as far after the top as the breakaway came before it. */
+Test(contact, a_narrow_pulse_breaks_a_friction_away_and_a_fading_limit_fails_in_time) {
+  WITH_BOTH_SOLVERS(run, "coord x = 0\nkinetic x'^2/2\nforce 2*exp(-((t - 5)/0.01)^2) on x\nfriction 1 on x'", "") {
+    double s = sqrt(log(2));
+    advance_to(run, 5 + 0.01 * s);
+    EXPECT_NEAR(value_of(run, "x'"), 0.02 * (sqrt(M_PI) * erf(s) - s), 1e-9);
+  }
+  WITH_BOTH_SOLVERS(run, "coord x = 0\nkinetic x'^2/2\nforce 0.5 on x\nfriction 1 - t on x'", "") {
+    EXPECT_FAILURE(run, 2, CDAE_ERROR_SOLVER, "must be at least 0");
+    EXPECT_NEAR(cdae_sim_time(run.sim), 1, 1e-6);
+  }
+}
+
+/* The load circles beyond where one leg at a time must lift: by statics, the other three then carry it. */
+Test(contact, every_form_shares_a_moving_load_among_four_legs) {
+  static const char *const forms[] = {"form=index3", "form=index1", "form=baumgarte solver=rk", "form=ggl", "solver=rk"};
+  for (size_t i = 0; i < sizeof forms / sizeof *forms; i++) {
+    simulation run = simulation_of("coord q[3] = 0\nkinetic dot(q', q')/2\npotential 4*dot([1, 0.9*sin(t), 0.9*sin(t)], q)\n"
+                                   "constraint leg: q[1] + [1, 1, -1, -1]*q[2] + [1, -1, 1, -1]*q[3] >= 0", forms[i]);
+    advance_to(run, M_PI / 2);
+    EXPECT_NEAR(value_of(run, "leg[1]"), 3.6, 1e-6);
+    EXPECT_NEAR(value_of(run, "leg[4]"), 0, 1e-6);
+    advance_to(run, M_PI);
+    EXPECT_NEAR(value_of(run, "leg[4]"), 1, 1e-6);
+    cr_expect_lt(cdae_sim_stat(run.sim, "steps"), 500, "%s", forms[i]);
+    simulation_end(run);
+  }
+}
+
 Test(contact, a_wall_that_is_far_away_costs_no_accuracy) {
   WITH_BOTH_SOLVERS(run, "coord x = 1e-3\nkinetic x'^2/2\npotential x^2/2\nconstraint x <= 1e12", "") {
     advance_to(run, 10);

@@ -85,6 +85,13 @@ Test(events, events_that_pile_up_fail_with_their_line) {
   }
 }
 
+Test(events, a_set_that_stops_the_motion_at_the_level_fires_once) {
+  WITH_BOTH_SOLVERS(run, FALLING "discrete n\nwhen y < 0\nset y' = 0\nset n = n + 1\nend", "") {
+    advance_to(run, 2);
+    EXPECT_NEAR(value_of(run, "n"), 1, 0);
+  }
+}
+
 Test(events, a_motion_that_dies_out_is_no_pile) {
   WITH_BOTH_SOLVERS(
       run,

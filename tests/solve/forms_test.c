@@ -107,3 +107,13 @@ Test(forms, a_stiffness_that_fades_freezes_nothing_in_those_of_higher_index) {
   for (int k = FIRST_OF_HIGHER_INDEX; k < FORMS; k++)
     for (int i = 0; i < 18; i++) expect_no_freezing(forms[k], stiff[i % 3], i % 2 ? "0.01" : "100", 1.003 + i * 0.2);
 }
+
+Test(forms, a_motion_that_the_constraints_decide_is_followed_after_a_restart) {
+  static const char *const forms[] = {"form=index3", "form=index2", "form=ggl"};
+  for (size_t i = 0; i < sizeof forms / sizeof *forms; i++) {
+    simulation run = simulation_of("coord a = 0\nkinetic a'^2\nconstraint a = sin(t)\nforce step(t - 1) on a", forms[i]);
+    advance_to(run, 6);
+    EXPECT_NEAR(value_of(run, "a"), sin(6), 1e-6);
+    simulation_end(run);
+  }
+}

@@ -41,7 +41,7 @@ static void set_options(request *request, cdae_sweep *sweep, const flag *flags) 
 }
 
 static void set_variations(request *request, cdae_sweep *sweep) {
-  if (!flag_given(request, "--vary"))
+  if (!flag_given(request, "--vary") && !flag_given(request, "--runs"))
     fail(request->trap, CDAE_ERROR_USAGE, "a sweep needs something to vary, such as --vary m=20%% or --vary m=1,2,5");
   const char *each = NULL;
   for (int i = 0; (each = flag_at(request, "--vary", i)); i++) {

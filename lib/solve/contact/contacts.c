@@ -5,8 +5,6 @@
 static const double gap_roundings = 4 * DBL_EPSILON; /* of the terms of a gap */
 static const double noise_share = 0.1; /* of the noise in a rate, over the model's time: below that no force tells */
 static const double drift_margin = 2;  /* over the drift so far, in a form that does not project */
-static const double negative_slacks = 1e3; /* a limit further below 0 is no rounding */
-
 /* Where the entries of each row start, if they were sorted by row. */
 static int *starts_by_row(pool *pool, const entry_list *entries, int rows) {
   int *starts = NEW(pool, int, rows + 1);
@@ -111,10 +109,16 @@ static void measure_one(contacts *self, int index) {
     state->mobility += size * size / self->dynamics->plan.weights[i];
     state->negligible += noise_share * size * scales->noise[ws->n + i] * scales->rate;
   }
-  state->gap_tolerance += state->gap_rounding;
+  state->gap_error = state->gap_tolerance + state->gap_rounding;
+  state->speed_error = state->speed_tolerance;
+  double share = smaller(loosest_touch / self->flow->options->rtol, 1);
+  state->gap_tolerance = share * state->gap_tolerance + state->gap_rounding;
+  state->speed_tolerance *= share;
   if (form_projects(self->flow->options->form) || !state->was_closed) return;
   state->gap_tolerance += drift_margin * self->flow->log->counts.drift;
   state->speed_tolerance += drift_margin * self->flow->log->counts.rate_drift;
+  state->gap_error = larger(state->gap_tolerance, state->gap_error);
+  state->speed_error = larger(state->speed_tolerance, state->speed_error);
 }
 
 void contacts_measure(contacts *self) {
@@ -153,8 +157,11 @@ void contacts_refuse_negative_limit(const contacts *self, int index, double limi
   if (limit >= -negative_slacks * self->states[index].slack) return;
   fail_at(pool_trap(self->pool), CDAE_ERROR_SOLVER, label->place,
           "at t = %.9g, the limit of the friction `%s` is %.3g, and must be at least 0\n"
-          "a multiplier has a sign, and is negative for `<=`; write abs(...) or norm(...) for its size",
-          self->ws->x[0], label->name, limit);
+          "%s",
+          self->ws->x[0], label->name, limit,
+          self->live[index].is_loaded
+              ? "a multiplier has a sign, and is negative for `<=`; write abs(...) or norm(...) for its size"
+              : "write max(..., 0)");
 }
 
 void contacts_begin(contacts *self) {
@@ -182,9 +189,11 @@ void contacts_adopt(contacts *self) {
 }
 
 void contacts_release(contacts *self, bool by_hand) {
+  workspace_all_rows(self->ws);
   for (int i = 0; i < self->count; i++) {
     if (self->written[i].kind != CONTACT_WHILE) contacts_close(self, i, false);
     self->states[i].may_bounce |= by_hand;
+    self->states[i].arrival = self->ws->violation_rate[self->written[i].row];
   }
   self->dynamics->settle = self->dynamics->share = NULL;
   self->is_disturbed = true;

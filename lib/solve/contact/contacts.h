@@ -20,7 +20,7 @@ void contacts_begin(contacts *self);
 void contacts_adopt(contacts *self); /* takes the modes from the block; the caller makes a plan */
 
 /* Opens the one-sided constraints and the frictions, before something else moves the mechanism. The caller makes a
- * plan. Unless `by_hand`, one that was closed does not bounce. */
+ * plan. Unless `by_hand`, one that was closed does not bounce from that. */
 void contacts_release(contacts *self, bool by_hand);
 
 /* Acts on the conditions that have changed, or only on those that have ceased to hold. Returns whether there were any.

@@ -8,26 +8,42 @@ static const double clear_roundings = 16;
 static const double slack_margin =
     10; /* over what counts as no motion, so that a guard that fires changes its contact */
 
+/* A load whose rounding is so far above the noise in the scales has grown since they were found, while nothing moved.
+ */
+static const double outgrown_ratio = 1e6;
 static const double allowed_margin = 1e3; /* over rounding, for contacts that wedge each other */
 
-static bool is_at_rest(const contacts *self, int index) {
-  const contact_state *state = &self->states[index];
+static bool has_stopped(const contacts *self, int index) {
   const contact *own = &self->written[index];
-  if (state->speed <= state->speed_tolerance) return true;
-  if (own->kind != CONTACT_FRICTION || !contacts_slips(self, index)) return false;
   double along = 0;
   for (int k = 0; k < own->rows; k++) along += contacts_heading(self, index)[k] * self->rates[own->row + k];
-  double creeping = self->ws->held[self->ws->model->held.creep + index] * contacts_limit(self, index, false);
-  return along <= 0 && state->speed <= state->speed_tolerance + creeping;
+  return contacts_slips(self, index) && along <= 0;
+}
+
+/* Frictions on one body stop together, so as one does, those that only creep are at rest too. */
+static bool is_at_rest(const contacts *self, int index, bool any_stops) {
+  const contact_state *state = &self->states[index];
+  bool may_creep = any_stops && self->written[index].rows > 1;
+  double creeping =
+      may_creep ? self->ws->held[self->ws->model->held.creep + index] * contacts_limit(self, index, false) : 0;
+  return state->speed <= state->speed_tolerance + larger(creeping, 0);
+}
+
+/* A slip along one direction that has just passed 0 is at rest, however loosely that was located. */
+static bool has_overshot(const contacts *self, int index) {
+  return self->written[index].rows == 1 && has_stopped(self, index) &&
+         self->states[index].speed <= self->states[index].speed_error;
 }
 
 /* A friction that is not at rest slips along its slip. A contact that touches but leaves is only watched. */
 static void choose_members(contacts *self) {
+  bool any_stops = false;
+  for (int i = 0; i < self->count; i++) any_stops |= has_stopped(self, i);
   for (int i = 0; i < self->count; i++) {
     contact_state *state = &self->states[i];
     state->is_member =
         self->written[i].kind == CONTACT_ONE_SIDED && self->ws->enabled[i] != 0 && state->gap <= state->gap_tolerance;
-    state->law = is_at_rest(self, i) ? LAW_PUSH : LAW_FREE;
+    state->law = is_at_rest(self, i, any_stops) || has_overshot(self, i) ? LAW_PUSH : LAW_FREE;
     state->is_static = false;
   }
   for (int i = 0; i < self->count; i++) {
@@ -64,7 +80,9 @@ static _Noreturn void refuse_jam(const contacts *self) {
   const label *blamed = &self->written[problem->failed].label;
   for (const island *each = problem->islands.items; each < END_OF(problem->islands); each++) {
     const int *owners = problem->owners.items + each->first_cone;
-    for (int k = 0; k < each->cone_count && owners[0] == problem->failed; k++)
+    int place = self->states[problem->failed].place - each->first;
+    bool can_move = place >= 0 && place < each->size && problem_response(self, each, problem->failed) > 0;
+    for (int k = 0; k < each->cone_count && can_move; k++)
       if (self->live[owners[k]].is_loaded)
         fail_at(pool_trap(self->pool), CDAE_ERROR_SOLVER, self->written[owners[k]].label.place,
                 "at t = %.9g, the friction `%s` allows no motion: it jams, as in Painlevé's paradox\n"
@@ -119,9 +137,11 @@ static void set_heading(contacts *self, int index, const double *along, double s
   for (int k = 0; k < rows; k++) contacts_heading(self, index)[k] = sign * along[k] / length;
 }
 
-/* The direction of slip settles in no less than this time. The error that it leaves goes as its square. */
+/* The direction of slip settles in no less than this time. The error that it leaves goes as its square. A fixed step
+ * is stable only if it is at least half of that. */
 static double settling_time(const contacts *self) {
-  return sqrt(self->flow->options->rtol) / self->flow->scales->slowest;
+  const options *options = self->flow->options;
+  return larger(sqrt(smaller(options->rtol, loosest_touch)) / self->flow->scales->slowest, options->step / 2);
 }
 
 static void take_mode(contacts *self, const island *island, int index) {
@@ -133,6 +153,7 @@ static void take_mode(contacts *self, const island *island, int index) {
   double least = larger(negligible_motion * problem->scale[state->place], state->negligible);
   bool is_friction = own->kind == CONTACT_FRICTION;
   COPY(self->loads + own->row, z, own->rows);
+  self->has_outgrown |= least > outgrown_ratio * state->negligible;
   state->slack = slack_margin * least / larger(response > 0 ? response : state->mobility, DBL_MIN);
   bool stays = is_friction ? length_of(w, own->rows) <= least ||
                                  length_of(z, own->rows) < contacts_limit(self, index, state->is_static) - state->slack
@@ -170,7 +191,13 @@ static bool take_modes(contacts *self, bool *closes) {
         if ((self->written[problem->owners.items[k]].kind == CONTACT_FRICTION) == frictions)
           take_mode(self, each, problem->owners.items[k]);
   bool changed = memcmp(before, self->closed, (size_t)self->count * sizeof *before) != 0;
-  for (int i = 0; i < self->count; i++) *closes |= self->closed[i] > before[i];
+  for (int i = 0; i < self->count; i++) {
+    *closes |= self->closed[i] > before[i];
+    /* A new row passes rounding from one coordinate to another, which the scales must know. */
+    self->has_outgrown |= self->closed[i] > before[i] && !self->dynamics->has_closed[self->written[i].row];
+  }
+  if (changed && self->has_outgrown) scales_update(self->flow->scales);
+  self->has_outgrown = false;
   if (changed) self->dynamics->choose(self->dynamics, self->ws->m, false);
   return changed;
 }

@@ -23,8 +23,8 @@ static bool has_drifted(const contacts *self, int index) {
   const contact_state *state = &self->states[index];
   for (int j = own->row; j < own->row + own->rows; j++)
     if (!self->dynamics->plan.independent[j] &&
-        (fabs(self->C[j]) > fabs(state->gap) + drifted_tolerances * state->gap_tolerance ||
-         fabs(self->rates[j]) > drifted_tolerances * state->speed_tolerance))
+        (fabs(self->C[j]) > fabs(state->gap) + drifted_tolerances * state->gap_error ||
+         fabs(self->rates[j]) > drifted_tolerances * state->speed_error))
       return true;
   return false;
 }
@@ -48,16 +48,19 @@ static void weigh_shares(contacts *self) {
 void contacts_weigh(contacts *self) {
   workspace *ws = self->ws;
   dynamics *dynamics = self->dynamics;
-  if (!self->any_closed) return;
-  bool finite = flow_evaluate(self->flow, ws->x[0], ws->y);
-  if (finite) dynamics_least_multipliers(dynamics);
+  if (!self->any_closed && !self->any_fades) return;
+  bool needs_results = self->any_closed || dynamics->settle;
+  bool finite = !needs_results || flow_evaluate(self->flow, ws->x[0], ws->y);
+  if (finite && needs_results) dynamics_least_multipliers(dynamics);
   finite &= !dynamics->share || self->has_shares;
   dynamics_publish(dynamics);
   kernel_run(self->limit_kernel, ws->x, self->limits);
   for (int i = 0; i < self->count; i++) {
     const contact *own = &self->written[i];
     const double *z = dynamics->z + own->row;
-    self->states[i].margin = !finite                         ? -INFINITY
+    self->states[i].margin = !finite ? -INFINITY
+                             : self->closed[i] == 0
+                                 ? contacts_limit(self, i, false) + 2 * negative_slacks * self->states[i].slack
                              : own->kind == CONTACT_FRICTION ? contacts_limit(self, i, true) - length_of(z, own->rows)
                                                              : own->side * *z;
   }
@@ -67,7 +70,10 @@ void contacts_weigh(contacts *self) {
 }
 
 static void note_argument(contacts *self, int index, const double *arguments) {
-  self->states[index].seen = self->closed[index] != 0 ? self->states[index].margin : arguments[self->live[index].guard];
+  contact_state *state = &self->states[index];
+  state->seen = self->closed[index] != 0 ? state->margin : arguments[self->live[index].guard];
+  if (self->any_fades && state->margin < 0 && isfinite(state->margin) && contacts_slips(self, index))
+    state->seen = -INFINITY;
 }
 
 void contacts_guard(contacts *self, double *arguments) {
@@ -112,8 +118,10 @@ static void set_guard(contacts *self, int index) {
   state->tolerance = on_positions ? state->gap_tolerance : state->speed_tolerance;
   bool has_bounced = on_positions && state->speed > state->speed_tolerance;
   state->clear = has_bounced ? state->gap_rounding : state->tolerance;
-  state->low =
-      state->seen > state->clear ? 0 : beyond - (has_bounced ? state->gap_rounding : opening_share * state->tolerance);
+  state->low = state->seen > state->clear
+                   ? 0
+                   : beyond - (has_bounced ? state->gap_rounding
+                                           : opening_share * (on_positions ? state->gap_error : state->speed_error));
 }
 
 void contacts_finish(contacts *self) {
@@ -126,13 +134,15 @@ void contacts_finish(contacts *self) {
     contact_state *state = &self->states[i];
     bool closed = self->closed[i] != 0, is_friction = self->written[i].kind == CONTACT_FRICTION;
     if (is_watched(self, i)) set_guard(self, i);
-    if (self->live[i].guard >= 0 && (closed || !is_watched(self, i) || state->low != 0))
+    if (self->live[i].guard >= 0 &&
+        (closed || !is_watched(self, i) || state->low != 0 || (is_friction && self->any_fades)))
       PUSH(self->pool, self->shifted, i);
     if (closed != state->was_closed && !self->is_start && self->written[i].kind != CONTACT_WHILE &&
         (!is_friction || is_watched(self, i)))
       contacts_log(self, i, is_friction ? (closed ? "stick" : "slip") : (closed ? "close" : "open"), 0);
     state->was_closed = closed;
     state->may_bounce = !closed;
+    state->arrival = 0;
   }
   self->is_decided = self->is_start = false;
 }
@@ -159,16 +169,14 @@ static void steer(contacts *self, int index, double limit) {
 void contacts_before_step(contacts *self, double t, const double *y) {
   self->last_changed = -1;
 
-  if (!self->any_slips) return;
-  workspace_load(self->ws, t, y);
-  if (self->any_steers && !flow_evaluate(self->flow, t, y)) return;
-  if (self->any_steers) workspace_all_rows(self->ws);
+  if (!self->any_steers || !flow_evaluate(self->flow, t, y)) return;
+  workspace_all_rows(self->ws);
   kernel_run(self->limit_kernel, self->ws->x, self->limits);
   for (int i = 0; i < self->count; i++) {
     if (!contacts_slips(self, i)) continue;
     double limit =
         self->live[i].is_loaded ? self->ws->held[self->ws->model->held.limit + i] : contacts_limit(self, i, false);
-    contacts_refuse_negative_limit(self, i, limit);
+
     self->states[i].guess = limit;
     if (self->written[i].rows > 1) steer(self, i, limit);
   }

@@ -9,7 +9,7 @@
 static const double met_tolerances = 30, met_share = 1e-9;
 
 static double allowed_miss(const contacts *self, int index) {
-  return met_tolerances * self->states[index].gap_tolerance +
+  return met_tolerances * self->states[index].gap_error +
          met_share * self->flow->scales->violation[self->written[index].row];
 }
 
@@ -77,8 +77,8 @@ static void pose_impact(contacts *self) {
           self->rates[own->row + k] + contacts_row_times(self, own->row + k, problem->base);
       problem->allowed[state->place + k] = state->speed_tolerance / 2;
     }
-    if (state->may_bounce && fabs(state->speed) > state->speed_tolerance)
-      problem->rebound[state->place] = self->bounces[*index] * self->rates[own->row];
+    double arrival = state->may_bounce ? self->rates[own->row] : state->arrival;
+    if (fabs(arrival) > state->speed_tolerance) problem->rebound[state->place] = self->bounces[*index] * arrival;
   }
 }
 
@@ -99,6 +99,7 @@ static void log_impulses(contacts *self) {
         contacts_limit(self, i, false) * state->mobility < -state->speed_tolerance)
       contacts_refuse_negative_limit(self, i, contacts_limit(self, i, false));
     state->is_closing = false;
+    state->arrival = 0;
   }
 }
 

@@ -8,6 +8,9 @@
 #include "solve/dynamics/saddle.h"
 
 static const double mismatch_tolerances = 100; /* by which the motions of redundant rows may disagree */
+/* What touches shares an impact, which changes the whole motion. So a looser tolerance makes no more contacts touch. */
+static const double loosest_touch = 1e-8;
+static const double negative_slacks = 1e3;     /* a limit further below 0 is no rounding */
 static const double negligible_motion = 1e-12; /* of its terms: a smaller w is rounding */
 
 /* An impulse is the limit of ever larger forces over ever shorter times. So is its limit of friction: L(s z)/s, for a
@@ -17,7 +20,8 @@ static const double impulse_scale = 0x1p100;
 typedef struct {
   /* What contacts_measure finds. Gaps and speeds are positive where a one-sided constraint opens. */
   double gap, speed;
-  double gap_tolerance, speed_tolerance, gap_rounding;
+  double gap_tolerance, speed_tolerance;       /* within these it touches, and rests */
+  double gap_error, speed_error, gap_rounding; /* that a step may leave */
   double mobility;   /* its acceleration for a unit of force, were nothing else to hold the mechanism */
   double negligible; /* an acceleration that is rounding */
 
@@ -31,12 +35,13 @@ typedef struct {
   double low;       /* the guard fires below this */
   double clear;     /* once the argument of an open one has been above this, `low` is 0 */
   double tolerance; /* of the guard */
-  double margin;    /* while it is closed: the force that it has to spare */
+  double margin;    /* while it is closed: the force that it has to spare; while it slips: its limit */
   double seen;      /* while it is open: the guard's last argument */
 
   double guess;    /* of its limit */
   bool was_closed; /* after the last restart */
   bool may_bounce; /* in this restart */
+  double arrival;  /* the speed that it bounces by if it may not, since it was closed: what a kink has given it */
   bool is_closing; /* its condition has just come true */
   int line;        /* 0 until it is needed */
 } contact_state;
@@ -60,7 +65,7 @@ typedef struct {
   double *given, *before, *rebound, *allowed, *heading; /* of each row; the caller fills these */
   double *z, *w, *scale, *b;
   double *base, *results; /* the dynamics' results, at the given forces and at z */
-  int failed;             /* the first contact of an island that has no solution */
+  int failed;             /* a contact of an island that has no solution */
   int damped;             /* one of an island that has bounced less than asked; else -1 */
 } problem;
 
@@ -94,8 +99,10 @@ struct contacts {
   double *work;
 
   bool is_disturbed; /* something has moved the mechanism since the last restart */
+  bool has_outgrown; /* the loads have, their scales */
   bool is_decided;   /* in this restart */
-  bool is_start, any_closed, any_slips, any_steers;
+  bool is_start, any_closed, any_steers;
+  bool any_fades;  /* a friction slips under a limit that changes, and so may turn negative */
   bool are_flat;   /* see clear.c */
   bool has_shares; /* the problem holds the loads of the present state */
   int last_changed;

@@ -96,14 +96,14 @@ static bool settle(void *contacts) {
 void contacts_arrange_loads(contacts *self) {
   dynamics *dynamics = self->dynamics;
   bool settles = false;
-  self->any_closed = self->any_slips = self->any_steers = false;
+  self->any_closed = self->any_fades = self->any_steers = false;
   for (int i = 0; i < self->count; i++) {
     bool closed = self->written[i].kind != CONTACT_WHILE && self->closed[i] != 0;
     bool slips = contacts_slips(self, i);
     self->states[i].is_member = closed || (slips && self->live[i].is_loaded);
     settles |= slips && self->live[i].is_loaded;
     self->any_closed |= closed;
-    self->any_slips |= slips;
+    self->any_fades |= slips && graph_depends(self->ws->graph, self->live[i].limit, ON_VARYING);
     self->any_steers |= slips && (self->written[i].rows > 1 || self->live[i].is_loaded);
   }
   dynamics->settle = settles ? settle : NULL;

@@ -221,6 +221,18 @@ static bool limits_differ(contacts *self) {
   return differs;
 }
 
+/* Where there is no solution, the force on the wall that is driven in grows without bound. */
+static int hardest_pressed(const contacts *self, const island *island) {
+  const int *owners = self->problem.owners.items + island->first_cone;
+  int found = owners[0];
+  double most = 0;
+  for (int k = 0; k < island->cone_count; k++) {
+    double force = fabs(self->problem.z[self->states[owners[k]].place]);
+    if (self->states[owners[k]].law == LAW_PUSH && !(force <= most)) found = owners[k], most = force;
+  }
+  return found;
+}
+
 bool problem_solve(contacts *self, bool is_impact, bool breaks) {
   problem *problem = &self->problem;
   problem->damped = -1;
@@ -236,7 +248,7 @@ bool problem_solve(contacts *self, bool is_impact, bool breaks) {
       bool holds = false;
       pose_cones(self, each, &holds);
       if (holds || solve_island(self, each)) continue;
-      problem->failed = problem->owners.items[each->first_cone];
+      problem->failed = hardest_pressed(self, each);
       return false;
     }
   }

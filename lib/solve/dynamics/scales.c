@@ -160,7 +160,7 @@ static double mechanical_rate(const scales *scales, bool goes_on) {
   double balanced = 0;
   for (int i = 0; i < ws->n; i++) {
     double size =
-        scales->natural[i] > 0 ? scales->natural[i] : larger(fabs(ws->y[i]), finite_or_zero(scales->spans[i]));
+        scales->natural[i] > 0 ? scales->natural[i] : larger(larger(fabs(ws->y[i]), scales->peak[i]), finite_or_zero(scales->spans[i]));
     if (size == 0) continue;
     double speed = ws->y[ws->n + i];
     inertia += scales->mass[i] * size * size;

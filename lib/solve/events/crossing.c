@@ -8,6 +8,7 @@
 
 enum { SAMPLES = 5, STEPS_TO_HALVE = 4 };
 enum { MOST_HALVINGS = 3000 };            /* in one step; an argument that is only noise would take them without end */
+enum { MOST_PIECES = 100000 };            /* in one step; the solver then restarts, so that a caller can cancel */
 static const double misfit_margin = 20;   /* the parabola is trusted to so many times what it misses the samples by */
 static const double flat_share = 1e-3;    /* of its tolerance: an argument that bends by less is a straight line */
 static const double finest_share = 1e-12; /* of the step */
@@ -121,6 +122,15 @@ static bool is_resolved(const crossing *crossing) {
   return true;
 }
 
+/* A sine is never noise, so it is followed however many halvings that takes. */
+static bool hides_waves(const crossing *crossing) {
+  for (int i = crossing->count; i < crossing->width_of_row; i++) {
+    op op = crossing->modes->flow->ws->features.items[i - crossing->count];
+    if (op_is_periodic(op) && !is_tame(op, course_of(crossing, i))) return true;
+  }
+  return false;
+}
+
 /* Where the first switch that has changed at `bad` would do so, were its argument straight: a share of the way from
  * `good`. The weights scale the two distances from its bound. NaN if that does not tell. */
 static double false_position(const crossing *crossing, const double *good, const double *bad, const double *weights) {
@@ -205,12 +215,12 @@ double crossing_find(crossing *crossing, stepper *stepper, double from, double t
   crossing->stepper = stepper;
   observe(crossing, from);
   COPY(crossing->samples, crossing->modes->flow->ws->arguments, crossing->width_of_row);
-  int halvings = 0;
+  int halvings = 0, pieces = 0;
   while (from < to) {
     double times[SAMPLES];
     double end = smaller(from + larger(crossing->width, finest), to);
     int changed = sample(crossing, from, end, times);
-    if (!is_resolved(crossing) && end - from > finest && halvings++ < MOST_HALVINGS) {
+    if (!is_resolved(crossing) && end - from > finest && (hides_waves(crossing) || halvings++ < MOST_HALVINGS)) {
       crossing->width = (end - from) / 2;
       continue;
     }
@@ -219,6 +229,7 @@ double crossing_find(crossing *crossing, stepper *stepper, double from, double t
     COPY(crossing->samples, crossing->samples + (SAMPLES - 1L) * crossing->width_of_row, crossing->width_of_row);
     if (end < to || crossing->width < 2 * (end - from) || isinf(crossing->width)) crossing->width = 2 * (end - from);
     from = end;
+    if (++pieces == MOST_PIECES && from < to) return from;
   }
   return INFINITY;
 }

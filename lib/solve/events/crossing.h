@@ -11,7 +11,8 @@ crossing *crossing_new(pool *pool, modes *modes);
 
 void crossing_forget(crossing *crossing); /* all of an earlier run */
 
-/* The first time in (from, to] at which a switch has changed, or INFINITY. */
+/* The first time in (from, to] at which a switch has changed, or up to which none has after a long search; else
+ * INFINITY. */
 double crossing_find(crossing *crossing, stepper *stepper, double from, double to);
 
 /* Whether the whole last step, which began at `from`, has surely closed no contact. */

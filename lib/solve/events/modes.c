@@ -214,6 +214,19 @@ bool modes_hovered(const modes *modes) {
   return false;
 }
 
+void modes_run_at_level(modes *modes, bool exactly, kernel *kernel, double *out) {
+  workspace *ws = modes->flow->ws;
+  double *saved = COPY(modes->flow->saved_modes, ws->modes, ws->model->first_guard);
+  workspace_switching(ws);
+  for (int i = 0; i < ws->model->first_guard; i++) {
+    const mode_switch *each = &ws->model->switches.items[i];
+    double reach = exactly ? 0 : near_level * modes->switches[i].tolerance;
+    if (each->op == OP_SIGN && (exactly || !each->timed) && fabs(ws->arguments[i]) <= reach) ws->modes[i] = 0;
+  }
+  kernel_run(kernel, ws->x, out);
+  COPY(ws->modes, saved, ws->model->first_guard);
+}
+
 void modes_watch_guards(modes *modes) {
   const cdae_model *model = modes->flow->ws->model;
   for (int i = 0; i < model->mechanism->contacts.count; i++)

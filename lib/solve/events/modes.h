@@ -50,6 +50,10 @@ void modes_forget(modes *modes); /* all of an earlier run */
 /* At the workspace's state, which it moves onto the surfaces that slide. `again`: an event at this instant may have
  * turned the motion round. */
 void modes_settle(modes *modes, bool again);
+/* Runs a kernel with the mode 0 for each sign whose argument is at its level, exactly or within its tolerance, in place
+ * of the side to which it is heading. */
+void modes_run_at_level(modes *modes, bool exactly, kernel *kernel, double *out);
+
 bool modes_hovered(const modes *modes); /* whether a switch has then changed that had not left its level */
 void modes_watch_guards(modes *modes);  /* after the contacts are decided */
 bool modes_stop(modes *modes);          /* whether a `stop when` then holds */

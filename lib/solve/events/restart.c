@@ -115,11 +115,12 @@ bool events_restart(events *events, event_kind cause, restart_follower follower)
   state *state = events->state;
   events->follower = follower;
   workspace_load(flow->ws, state->t, state->y);
+  events->stopped = cause == EVENT_DEAD_END;
   bool changed = events_project_and_plan(events, cause);
   changed |= events_update(events, cause < EVENT_INPUT);
   impulse_refuse_corners(flow);
   if (flow->scales->guessed) scales_update(flow->scales);
-  events->stopped = cause == EVENT_DEAD_END || (flow->ws->model->stop != NODE_ZERO && modes_stop(events->modes));
+  events->stopped |= (flow->ws->model->stop != NODE_ZERO && modes_stop(events->modes));
   timing_restart(events->timing, state->t, false);
   if (events->hidden) hidden_restart(events->hidden);
   if (events->fence <= just_after(state->t)) events->fence = INFINITY;

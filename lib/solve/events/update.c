@@ -110,7 +110,11 @@ static bool act(instant *self, bool is_natural) {
   events *events = self->events;
   contacts *contacts = events->contacts;
   bool is_due = contacts && !self->is_decided && contacts_are_due(contacts);
-  if (is_due && is_natural && self->pass == 0 && fire(self, true)) return true;
+  workspace *ws = events->flow->ws;
+  bool is_touch = is_due && is_natural && self->pass == 0;
+  if (is_touch && ws->model->stop != NODE_ZERO) modes_run_at_level(events->modes, false, ws->switching, ws->arguments);
+  events->stopped |= is_touch && ws->model->stop != NODE_ZERO && *ws->stop > 0;
+  if (is_touch && fire(self, true)) return true;
   if (is_due) return settle_contacts(self);
   if (fire(self, false)) return true;
   if (!contacts || !contacts_follow_conditions(contacts, false)) return false;

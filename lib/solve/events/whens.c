@@ -43,7 +43,7 @@ whens *whens_new(pool *pool, modes *modes, state *state, const double *periods) 
                   .conditions = NEW(pool, double, count),
                   .at_level = NEW(pool, double, count),
                   .values = NEW(pool, double, mechanism->resets.count),
-                  .saved_modes = NEW(pool, double, model->switches.count),
+
                   .setters = NEW(pool, int, model->source->start_count),
                   .soonest = INFINITY};
   for (int i = 0; i < count; i++) {
@@ -67,29 +67,13 @@ void whens_rewind(whens *self) {
   }
 }
 
-/* A switch whose argument is at its level, exactly or within its tolerance, gets the mode 0 in place of the side to
- * which it is heading. */
-static void evaluate_at_level(whens *self, bool exactly) {
-  workspace *ws = self->ws;
-  int count = ws->model->switches.count;
-  COPY(self->saved_modes, ws->modes, count);
-  workspace_switching(ws);
-  for (int i = 0; i < count; i++) {
-    const mode_switch *each = &ws->model->switches.items[i];
-    double reach = exactly ? 0 : near_level * self->modes->switches[i].tolerance;
-    if (each->op == OP_SIGN && (exactly || !each->timed) && fabs(ws->arguments[i]) <= reach) ws->modes[i] = 0;
-  }
-  kernel_run(self->condition_kernel, ws->x, self->at_level);
-  COPY(ws->modes, self->saved_modes, count);
-}
-
 static void evaluate_conditions(whens *self, bool before_contact) {
   bool is_start = false;
   for (int i = 0; i < self->count; i++)
     is_start |= self->periods[i] == 0 && self->state->blocks[BLOCK_CONDITIONS][i] < 0;
   flow_set_sides(self->modes->flow, ALL_AT_LEVEL);
   kernel_run(self->condition_kernel, self->ws->x, self->conditions);
-  if (is_start || before_contact) evaluate_at_level(self, is_start);
+  if (is_start || before_contact) modes_run_at_level(self->modes, is_start, self->condition_kernel, self->at_level);
   flow_set_sides(self->modes->flow, ALL_LOW);
 }
 

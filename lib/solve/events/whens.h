@@ -27,7 +27,7 @@ typedef struct {
   when_state *states;
   kernel *condition_kernel, *value_kernel; /* the first is NULL if all are clocks */
   bool values_read_results;
-  double *conditions, *at_level, *values, *saved_modes;
+  double *conditions, *at_level, *values;
   int *setters;   /* for each start value: the reset that sets it now, plus 1 */
   double soonest; /* of the ticks, after whens_find_due */
   const label *last_fired;

@@ -93,7 +93,15 @@ static double estimate_error(collocation *self) {
   add_rises(self, slope_weights[0], 1 / self->h, self->slopes);
   double stiff_part =
       corrector_change(self->corrector, self->start_t, 1 / self->h, self->start, self->slopes, false, self->change);
-  return isnan(stiff_part) ? NAN : corrector_norm(self->corrector, self->change);
+  double error = isnan(stiff_part) ? NAN : corrector_norm(self->corrector, self->change);
+  if (!self->corrector->dae || isnan(error)) return error;
+  /* The start is on the constraints, so it shows no error in what those decide. That lies between the nodes. */
+  double between = self->start_t + self->h / 2;
+  collocation_at(self, between, false, self->point);
+  collocation_at(self, between, true, self->slopes);
+  if (isnan(corrector_change(self->corrector, between, 1 / self->h, self->point, self->slopes, false, self->change)))
+    return NAN;
+  return larger(corrector_norm(self->corrector, self->change), error);
 }
 
 void collocation_follow(collocation *self, stepper *last, double from, double t) {

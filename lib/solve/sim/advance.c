@@ -72,7 +72,8 @@ void sim_state_at(cdae_sim *sim, double t, double *y) {
 }
 
 void sim_results_at(cdae_sim *sim, double t, const double *y) {
-  bool given = sim->active && sim->active->results;
+  /* A form's own multipliers are not in its error test, so they might pull where the guards have seen a push. */
+  bool given = sim->active && sim->active->results && (sim->active != sim->solver || !sim->events->contacts);
   bool finite = given || flow_evaluate(sim->flow, t, y);
   sim->log.counts.residuals -= !given; /* reading a row is no work of the solver's */
   if (given) {

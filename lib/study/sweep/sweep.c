@@ -72,7 +72,7 @@ void sweep_option(cdae_sweep *sweep, const char *name, const char *value) {
 static long count_runs(const cdae_sweep *sweep) {
   trap *trap = sim_trap(sweep->nominal);
   double points = 1;
-  bool is_random = false;
+  bool is_random = sim_model(sweep->nominal)->mechanism->draws.count && (sweep->draws || !sweep->variations.count);
   for (int i = 0; i < sweep->variations.count; i++) {
     long count = sweep->variations.items[i].count;
     is_random |= count == 0;
@@ -152,7 +152,8 @@ static void prepare_lanes(cdae_sweep *sweep) {
 void sweep_prepare(cdae_sweep *sweep) {
   if (sweep->runs) return;
   trap *trap = sim_trap(sweep->nominal);
-  if (sweep->variations.count == 0) fail(trap, CDAE_ERROR_USAGE, "a sweep needs something to vary");
+  if (sweep->variations.count == 0 && !sim_model(sweep->nominal)->mechanism->draws.count)
+    fail(trap, CDAE_ERROR_USAGE, "a sweep needs something to vary");
   options_check(trap, sim_options(sweep->nominal));
   long runs = count_runs(sweep);
   sweep_changed(sweep);
