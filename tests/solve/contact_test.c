@@ -221,8 +221,11 @@ Test(contact, a_heavy_block_rests_on_a_light_one_in_any_units) {
 }
 
 Test(contact, a_blow_passes_through_a_heavy_block_and_a_light_shim) {
-  WITH_BOTH_SOLVERS(run, "coord y[3] = [0, 1, 3]\nkinetic (1e-5*y[1]'^2 + 1e5*y[2]'^2 + y[3]'^2)/2\npotential 10*dot([1e-5, 1e5, 1], y)\n"
-                    "constraint y[1] >= 0\nconstraint y[2] >= y[1] + 1\nconstraint y[3] >= y[2] + 1 bounce 0.5", "") {
+  WITH_BOTH_SOLVERS(
+      run,
+      "coord y[3] = [0, 1, 3]\nkinetic (1e-5*y[1]'^2 + 1e5*y[2]'^2 + y[3]'^2)/2\npotential 10*dot([1e-5, 1e5, 1], y)\n"
+      "constraint y[1] >= 0\nconstraint y[2] >= y[1] + 1\nconstraint y[3] >= y[2] + 1 bounce 0.5",
+      "") {
     advance_to(run, 1.5 * sqrt(0.2));
     EXPECT_NEAR(value_of(run, "y[3]"), 2.25, 1e-6);
   }
@@ -230,14 +233,28 @@ Test(contact, a_blow_passes_through_a_heavy_block_and_a_light_shim) {
 
 /* Galperin's billiard: with a mass ratio of 100^3 its impacts keep the energy, though some are a thousandth apart. */
 Test(contact, a_loose_tolerance_joins_no_impacts) {
-  WITH_BOTH_SOLVERS(run, "coord a = 1\ncoord b = 2\nstart b' = -1\nkinetic a'^2/2 + 1e6*b'^2/2\nconstraint a >= 0 bounce 1\nconstraint b >= a bounce 1", "tol=1e-3") {
+  WITH_BOTH_SOLVERS(run,
+                    "coord a = 1\ncoord b = 2\nstart b' = -1\nkinetic a'^2/2 + 1e6*b'^2/2\nconstraint a >= 0 bounce "
+                    "1\nconstraint b >= a bounce 1",
+                    "tol=1e-3") {
     advance_to(run, 1e4);
     EXPECT_NEAR(value_of(run, "system.energy"), 5e5, 1e-3);
   }
 }
 
+Test(contact, play_stays_open_however_far_the_parts_have_gone) {
+  WITH_BOTH_SOLVERS(run,
+                    "coord a = 1e5\ncoord b = 1e5\nstart a' = 1000\nstart b' = 1000.01\nkinetic a'^2 + b'^2\n"
+                    "constraint b - a <= 1e-3 bounce 1\nconstraint b - a >= -1e-3 bounce 1\noutput play = b - a",
+                    "tol=1e-5") {
+    advance_to(run, 20.25);
+    EXPECT_NEAR(value_of(run, "play"), -5e-4, 1e-6);
+  }
+}
+
 Test(contact, a_long_step_hides_no_wall_that_shakes) {
-  WITH_BOTH_SOLVERS(run, "coord y = 1.5\nstart y' = -0.1\nkinetic y'^2/2\nconstraint y >= sin(3000*t)\nstop when y' > 0", "") {
+  WITH_BOTH_SOLVERS(
+      run, "coord y = 1.5\nstart y' = -0.1\nkinetic y'^2/2\nconstraint y >= sin(3000*t)\nstop when y' > 0", "") {
     advance_to(run, 6);
     EXPECT_NEAR(cdae_sim_time(run.sim), 5 + M_PI / 3000, M_PI / 3000); /* within a period of coming into reach */
   }
@@ -251,7 +268,8 @@ Test(contact, a_kink_in_a_wall_strikes_what_rests_on_it) {
 }
 
 Test(contact, a_stop_sees_a_touch) {
-  WITH_BOTH_SOLVERS(run, "coord y = 1\nkinetic y'^2/2\npotential 2*y\nconstraint y >= 0 bounce 0.5\nstop when y <= 0", "") {
+  WITH_BOTH_SOLVERS(run, "coord y = 1\nkinetic y'^2/2\npotential 2*y\nconstraint y >= 0 bounce 0.5\nstop when y <= 0",
+                    "") {
     advance_to(run, 9);
     EXPECT_NEAR(cdae_sim_time(run.sim), 1, 1e-7);
   }
@@ -272,10 +290,13 @@ Test(contact, a_narrow_pulse_breaks_a_friction_away_and_a_fading_limit_fails_in_
 
 /* The load circles beyond where one leg at a time must lift: by statics, the other three then carry it. */
 Test(contact, every_form_shares_a_moving_load_among_four_legs) {
-  static const char *const forms[] = {"form=index3", "form=index1", "form=baumgarte solver=rk", "form=ggl", "solver=rk"};
+  static const char *const forms[] = {"form=index3", "form=index1", "form=baumgarte solver=rk", "form=ggl",
+                                      "solver=rk"};
   for (size_t i = 0; i < sizeof forms / sizeof *forms; i++) {
-    simulation run = simulation_of("coord q[3] = 0\nkinetic dot(q', q')/2\npotential 4*dot([1, 0.9*sin(t), 0.9*sin(t)], q)\n"
-                                   "constraint leg: q[1] + [1, 1, -1, -1]*q[2] + [1, -1, 1, -1]*q[3] >= 0", forms[i]);
+    simulation run =
+        simulation_of("coord q[3] = 0\nkinetic dot(q', q')/2\npotential 4*dot([1, 0.9*sin(t), 0.9*sin(t)], q)\n"
+                      "constraint leg: q[1] + [1, 1, -1, -1]*q[2] + [1, -1, 1, -1]*q[3] >= 0",
+                      forms[i]);
     advance_to(run, M_PI / 2);
     EXPECT_NEAR(value_of(run, "leg[1]"), 3.6, 1e-6);
     EXPECT_NEAR(value_of(run, "leg[4]"), 0, 1e-6);
@@ -306,8 +327,9 @@ Test(contact, every_form_follows_a_slack_rope_or_refuses) {
     EXPECT_NEAR(value_of(run, "system.energy"), -9.196875, 1e-3);
     simulation_end(run);
     run = simulation_of(BLOCK "start p[1]' = 3\nforce -10*t on p[2]\nfriction 0.2*floor on p[1]'", options);
-    advance_to(run, 2);
-    EXPECT_NEAR(value_of(run, "p[1]"), 5.0 / 3, 1e-5);
+    if (i == 0) EXPECT_FAILURE(run, 2, CDAE_ERROR_SOLVER, "cannot follow");
+    if (i > 0) advance_to(run, 2);
+    EXPECT_NEAR(value_of(run, "p[1]"), i ? 5.0 / 3 : 0, 1e-5);
     simulation_end(run);
   }
   simulation run =

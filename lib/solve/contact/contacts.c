@@ -2,6 +2,9 @@
 #include "expr/derive.h"
 #include "solve/contact/internal.h"
 
+/* An open contact touches, and rests, within this share of its coordinates and rates, whatever the tolerance. What
+ * touches shares an impact, and the play of two gears is far smaller than the angles that they have turned through. */
+static const double touch_share = 1e-12;
 static const double gap_roundings = 4 * DBL_EPSILON; /* of the terms of a gap */
 static const double noise_share = 0.1; /* of the noise in a rate, over the model's time: below that no force tells */
 static const double drift_margin = 2;  /* over the drift so far, in a form that does not project */
@@ -111,7 +114,7 @@ static void measure_one(contacts *self, int index) {
   }
   state->gap_error = state->gap_tolerance + state->gap_rounding;
   state->speed_error = state->speed_tolerance;
-  double share = smaller(loosest_touch / self->flow->options->rtol, 1);
+  double share = self->closed[index] != 0 ? 1 : smaller(touch_share / self->flow->options->rtol, 1);
   state->gap_tolerance = share * state->gap_tolerance + state->gap_rounding;
   state->speed_tolerance *= share;
   if (form_projects(self->flow->options->form) || !state->was_closed) return;
@@ -187,6 +190,8 @@ void contacts_adopt(contacts *self) {
   self->dynamics->settle = self->dynamics->share = NULL;
   self->is_disturbed = true;
 }
+
+bool contacts_are_disturbed(const contacts *self) { return self->is_disturbed; }
 
 void contacts_release(contacts *self, bool by_hand) {
   workspace_all_rows(self->ws);

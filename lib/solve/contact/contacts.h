@@ -27,6 +27,7 @@ void contacts_release(contacts *self, bool by_hand);
  */
 bool contacts_follow_conditions(contacts *self, bool only_ending);
 
+bool contacts_are_disturbed(const contacts *self);        /* by a release, since they were last decided */
 bool contacts_are_due(contacts *self);                    /* whether an impact or a mode must be decided */
 bool contacts_strike(contacts *self);                     /* applies an impact, if there is one */
 bool contacts_decide(contacts *self);                     /* the modes; returns whether the active rows have changed */
@@ -43,6 +44,7 @@ void contacts_weigh(contacts *self);
 void contacts_guard(contacts *self, double *arguments);
 void contacts_tighten(contacts *self); /* after contacts_guard: takes back the slack of those that are clear */
 double contacts_tolerance(const contacts *self, int index);
+double contacts_rounding(const contacts *self, int index);
 
 /* Whether all are open and far from y, if each coordinate stays within its `reach` of y. Ask the first before. */
 bool contacts_may_be_clear(const contacts *self);

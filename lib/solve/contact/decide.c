@@ -11,7 +11,8 @@ static const double slack_margin =
 /* A load whose rounding is so far above the noise in the scales has grown since they were found, while nothing moved.
  */
 static const double outgrown_ratio = 1e6;
-static const double allowed_margin = 1e3; /* over rounding, for contacts that wedge each other */
+static const double loosest_settling = 1e-8; /* a looser tolerance would let a body creep where it should stick */
+static const double allowed_margin = 1e3;    /* over rounding, for contacts that wedge each other */
 
 static bool has_stopped(const contacts *self, int index) {
   const contact *own = &self->written[index];
@@ -141,7 +142,7 @@ static void set_heading(contacts *self, int index, const double *along, double s
  * is stable only if it is at least half of that. */
 static double settling_time(const contacts *self) {
   const options *options = self->flow->options;
-  return larger(sqrt(smaller(options->rtol, loosest_touch)) / self->flow->scales->slowest, options->step / 2);
+  return larger(sqrt(smaller(options->rtol, loosest_settling)) / self->flow->scales->slowest, options->step / 2);
 }
 
 static void take_mode(contacts *self, const island *island, int index) {

@@ -2,9 +2,6 @@
  * is watched by its margin: the force with which it pushes, or what is left of its static limit. */
 #include "solve/contact/internal.h"
 
-/* A contact that has just opened leaves so slowly that the error of a step may take it back. It may go this share of
- * its tolerance beyond, until it has been a whole tolerance clear. */
-static const double opening_share = 0.01;
 static const double drifted_tolerances = 30; /* of a redundant row: it is redundant no longer */
 /* Tolerances of a margin, in slacks. Shared loads have kinks, which are not worth following to rounding. */
 static const double margin_tolerance = 1e3, shared_margin_tolerance = 1e8;
@@ -17,6 +14,11 @@ static bool is_watched(const contacts *self, int index) {
 bool contacts_bear_loads(const contacts *self) { return self->any_closed; }
 
 double contacts_tolerance(const contacts *self, int index) { return self->states[index].tolerance; }
+
+double contacts_rounding(const contacts *self, int index) {
+  if (self->closed[index] != 0) return self->states[index].slack / 2;
+  return model_is_holonomic(self->ws->model, self->written[index].row) ? self->states[index].gap_rounding / 2 : 0;
+}
 
 static bool has_drifted(const contacts *self, int index) {
   const contact *own = &self->written[index];
@@ -104,7 +106,8 @@ bool contacts_are_due(contacts *self) {
   return false;
 }
 
-/* Each guard starts beyond where its argument is, so that the motion always gets on. */
+/* Each guard starts beyond where its argument is, so that the motion always gets on. A contact that has just opened
+ * leaves slowly, so it may go a tolerance beyond, until it has been as far clear. */
 static void set_guard(contacts *self, int index) {
   contact_state *state = &self->states[index];
   double beyond = isfinite(state->seen) ? smaller(state->seen, 0) : 0;
@@ -118,10 +121,7 @@ static void set_guard(contacts *self, int index) {
   state->tolerance = on_positions ? state->gap_tolerance : state->speed_tolerance;
   bool has_bounced = on_positions && state->speed > state->speed_tolerance;
   state->clear = has_bounced ? state->gap_rounding : state->tolerance;
-  state->low = state->seen > state->clear
-                   ? 0
-                   : beyond - (has_bounced ? state->gap_rounding
-                                           : opening_share * (on_positions ? state->gap_error : state->speed_error));
+  state->low = state->seen > state->clear ? 0 : beyond - (has_bounced ? state->gap_rounding : state->tolerance);
 }
 
 void contacts_finish(contacts *self) {

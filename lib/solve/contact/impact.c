@@ -8,6 +8,8 @@
 /* A constraint is met if it is off by so many tolerances, or by the share of its size that a start may miss it by. */
 static const double met_tolerances = 30, met_share = 1e-9;
 
+static const double listed_tolerances = 1e4; /* a slower impact is the error of a step, and no event */
+
 static double allowed_miss(const contacts *self, int index) {
   return met_tolerances * self->states[index].gap_error +
          met_share * self->flow->scales->violation[self->written[index].row];
@@ -93,7 +95,8 @@ static void log_impulses(contacts *self) {
     const contact *own = &self->written[i];
     contact_state *state = &self->states[i];
     double impulse = own->rows > 1 ? length_of(impulses + own->row, own->rows) : impulses[own->row];
-    if (state->is_closing || fabs(impulse) * responses[i] > state->speed_tolerance)
+    if (state->is_closing ||
+        fabs(impulse) * responses[i] > smaller(listed_tolerances * state->speed_tolerance, state->speed_error))
       contacts_log(self, i, state->is_closing ? "close" : "impact", impulse);
     if (own->kind == CONTACT_FRICTION && state->is_member &&
         contacts_limit(self, i, false) * state->mobility < -state->speed_tolerance)

@@ -8,8 +8,6 @@
 #include "solve/dynamics/saddle.h"
 
 static const double mismatch_tolerances = 100; /* by which the motions of redundant rows may disagree */
-/* What touches shares an impact, which changes the whole motion. So a looser tolerance makes no more contacts touch. */
-static const double loosest_touch = 1e-8;
 static const double negative_slacks = 1e3;     /* a limit further below 0 is no rounding */
 static const double negligible_motion = 1e-12; /* of its terms: a smaller w is rounding */
 

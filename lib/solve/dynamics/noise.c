@@ -9,7 +9,7 @@ static const double least_noise = 1e-36;
  */
 static const double first_look = 1e-12;
 
-static const double negligible_noise = 1e-6; /* beside what a constraint hands on */
+static const double negligible_noise = 1e-6; /* beside what a constraint hands on, unless the form lets that drift */
 
 enum { MOST_PASSES = 8 }; /* each takes the noise one state further along a chain, such as a filter of high order */
 
@@ -19,6 +19,7 @@ enum { MOST_PASSES = 8 }; /* each takes the noise one state further along a chai
 static void share_noise(const scales *scales, int first, int end, double *noise) {
   const entry *g = scales->ws->model->live.jacobian.items;
   const double *values = scales->ws->jacobian;
+  bool drifts = form_is_index1(scales->options->form) && !form_projects(scales->options->form);
   double miss = 0;
   double mobility = 0;
   for (int k = first; k < end; k++) {
@@ -27,7 +28,7 @@ static void share_noise(const scales *scales, int first, int end, double *noise)
   }
   for (int k = first; k < end; k++) {
     double shared = finite_or_zero(fabs(values[k]) / scales->mass[g[k].column] * miss / mobility);
-    if (noise[g[k].column] < negligible_noise * shared) noise[g[k].column] = shared;
+    if (noise[g[k].column] < (drifts ? 1 : negligible_noise) * shared) noise[g[k].column] = shared;
   }
 }
 

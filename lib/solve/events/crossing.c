@@ -145,6 +145,16 @@ static double false_position(const crossing *crossing, const double *good, const
   return least;
 }
 
+/* Whether all that has changed are guards of contacts, by no more than their rounding. */
+static bool is_just_across(const crossing *crossing, const double *arguments) {
+  for (int i = 0; i < crossing->count; i++) {
+    const switch_state *own = &crossing->modes->switches[i];
+    double beyond = i < crossing->modes->flow->ws->model->first_guard ? 0 : own->rounding;
+    if (!(arguments[i] >= own->low - beyond && arguments[i] <= own->high) && is_watched(crossing, i)) return false;
+  }
+  return true;
+}
+
 /* Narrows the time between samples k - 1 and k to rounding, by the Illinois method. Where a few of its steps do not
  * halve that time, one of bisection follows. */
 static double locate(crossing *crossing, const double *times, int k, double from) {
@@ -167,6 +177,7 @@ static double locate(crossing *crossing, const double *times, int k, double from
     int side = observe(crossing, t);
     ends[side] = t;
     COPY(arguments[side], crossing->modes->flow->ws->arguments, crossing->count);
+    if (side && crossing->modes->contacts && is_just_across(crossing, arguments[1])) return t;
     weights[side] = 1;
     if (side == last) weights[!side] /= 2;
     last = side;

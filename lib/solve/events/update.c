@@ -96,7 +96,7 @@ static bool fire(instant *self, bool before_contact) {
 
 static bool settle_contacts(instant *self) {
   events *events = self->events;
-  if (events->whens) whens_note_impact(events->whens);
+  if (events->whens) whens_let_go(events->whens, !contacts_are_disturbed(events->contacts));
   if (contacts_strike(events->contacts)) {
     follower_tell(&events->follower, RESTART_IMPACT);
     return true;
@@ -127,8 +127,10 @@ static _Noreturn void refuse_pile(const events *events) {
   fail_at(pool_trap(events->pool), CDAE_ERROR_SOLVER,
           actor ? actor->place : events->flow->ws->model->mechanism->contacts.items->label.place,
           "at t = %.9g, events set each other off without end, and this is one of them\n"
-          "give a condition some hysteresis, or test it on a clock (`when every`)",
-          events->state->t);
+          "%s",
+          events->state->t,
+          events->whens ? "give a condition some hysteresis, or test it on a clock (`when every`)"
+                        : "a `while` may undo its own condition, or a part with no play may bounce between two walls");
 }
 
 static bool modes_have_changed(const events *events) {
@@ -159,7 +161,7 @@ bool events_update(events *events, bool keeps_momentum) {
     if (!has_events || !act(&self, keeps_momentum)) break;
     if (self.pass == most) refuse_pile(events);
   }
-  if (events->whens) whens_note_impact(events->whens);
+  if (events->whens) whens_let_go(events->whens, false);
   if (events->contacts) contacts_finish(events->contacts);
   if (events->contacts) modes_watch_guards(events->modes);
   return self.changed;

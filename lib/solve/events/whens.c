@@ -123,8 +123,11 @@ bool whens_find_due(whens *self, bool before_contact) {
   return any;
 }
 
-void whens_note_impact(whens *self) {
-  for (int i = 0; i < self->count; i++) self->states[i].has_fired = false;
+void whens_let_go(whens *self, bool for_contact) {
+  for (int i = 0; i < self->count; i++) {
+    self->states[i].has_fired = false;
+    if (for_contact) self->states[i].hurried = 0;
+  }
 }
 
 static void check_reset(whens *self, int k, int index) {

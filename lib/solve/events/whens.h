@@ -46,6 +46,8 @@ typedef struct {
 } fired;
 
 fired whens_fire(whens *self, const restart_follower *follower);
-void whens_note_impact(whens *self); /* or the end of the instant: what changes from here on is not their doing */
+
+/* What changes from here on is not their doing. One that only follows impacts may come as fast as those do. */
+void whens_let_go(whens *self, bool for_contact);
 
 #endif

@@ -109,12 +109,12 @@ static void launch(cdae_sim *sim) {
          "default",
          sim->next.t, form_names[options->form]);
   const label *slipping = sim->dynamics->settle ? contacts_loaded_slip(sim->events->contacts) : NULL;
-  if (slipping && sim->dynamics->plan.redundant && !form_is_index1(options->form))
+  if (slipping && (options->form == FORM_INDEX3 || (sim->dynamics->plan.redundant && !form_is_index1(options->form))))
     fail_at(&sim->trap, CDAE_ERROR_SOLVER, slipping->place,
-            "at t = %.9g, `%s` slips under a limit that reads redundant multipliers, which the form %s cannot "
+            "at t = %.9g, `%s` slips under a limit that reads %smultipliers, which the form %s cannot "
             "follow\nuse a "
             "form of index 1, such as the default",
-            sim->next.t, slipping->name, form_names[options->form]);
+            sim->next.t, slipping->name, sim->dynamics->plan.redundant ? "redundant " : "", form_names[options->form]);
   if (!sim->solver) {
     double started = clock_seconds();
     pool *own = sim_option_pool(sim);
