@@ -3,7 +3,8 @@
 #include "solve/contact/internal.h"
 #include "solve/dynamics/drift.h"
 
-/* Bounces end once the next would not clear the wall by so many roundings. */
+/* Bounces end once the next would not clear the wall by so many roundings, and one more for each so far: those add up,
+ * and could feed a small bounce for ever. */
 static const double clear_roundings = 16;
 static const double slack_margin =
     10; /* over what counts as no motion, so that a guard that fires changes its contact */
@@ -104,7 +105,8 @@ static bool end_bounces(contacts *self) {
     double pull = -self->written[*index].side * problem->w[state->place];
     if (state->law != LAW_FREE || !(pull > 0) || !model_is_holonomic(self->ws->model, self->written[*index].row))
       continue;
-    if (smaller(state->gap, 0) + state->speed * state->speed / (2 * pull) > clear_roundings * state->gap_rounding)
+    if (smaller(state->gap, 0) + state->speed * state->speed / (2 * pull) >
+        (clear_roundings + state->bounces) * state->gap_rounding)
       continue;
     state->law = LAW_PUSH;
     any = true;

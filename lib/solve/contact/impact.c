@@ -102,6 +102,7 @@ static void log_impulses(contacts *self) {
         contacts_limit(self, i, false) * state->mobility < -state->speed_tolerance)
       contacts_refuse_negative_limit(self, i, contacts_limit(self, i, false));
     state->is_closing = false;
+    state->bounces += impulse != 0;
     state->arrival = 0;
   }
 }

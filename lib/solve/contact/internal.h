@@ -40,6 +40,7 @@ typedef struct {
   bool was_closed; /* after the last restart */
   bool may_bounce; /* in this restart */
   double arrival;  /* the speed that it bounces by if it may not, since it was closed: what a kink has given it */
+  double bounces;  /* impacts since all was last started afresh */
   bool is_closing; /* its condition has just come true */
   int line;        /* 0 until it is needed */
 } contact_state;
