@@ -271,6 +271,40 @@ CDAE_API cdae_status cdae_actuator_solve(cdae_actuator *actuator, const double *
                                          double *inputs, size_t input_count);
 CDAE_API void cdae_actuator_free(cdae_actuator *actuator);
 
+/* ---- Optimal motions and designs (docs/optimize.md) ---- */
+
+/* A problem belongs to one thread at a time, and its model must outlive it. Ipopt is loaded by the first solve. */
+typedef struct cdae_problem cdae_problem;
+
+CDAE_API cdae_problem *cdae_problem_new(const cdae_model *model, cdae_error *error);
+CDAE_API void cdae_problem_free(cdae_problem *problem);
+CDAE_API const cdae_error *cdae_problem_error(const cdae_problem *problem); /* of the last call that failed */
+
+/* "minimize", "until", "accuracy", or an option of the sim that checks the answer; NULL gives the default back.
+ * "final", "always", "free" and "bounds" add to their lists, and NULL empties one. Each text is as for the command's
+ * flag. */
+CDAE_API cdae_status cdae_problem_set(cdae_problem *problem, const char *name, const char *text);
+
+/* Is called in each iteration, to show the stats or to cancel. It must not solve a problem. NULL removes it. */
+CDAE_API void cdae_problem_monitor(cdae_problem *problem, int (*monitor)(void *user), void *user);
+
+/* Finds a local optimum. CDAE_ERROR_SOLVER says why there is none, and names the conditions that conflict. */
+CDAE_API cdae_status cdae_problem_solve(cdae_problem *problem);
+
+/* "cost", "until", "violation", "meshes", "intervals", "iterations", "seconds" or "ipopt_seconds"; else NaN. */
+CDAE_API double cdae_problem_stat(const cdae_problem *problem, const char *name);
+
+/* The answer, or NULL if there is none: a model whose laws, parameters and starts are those found, and the sim of it
+ * that has checked them. Both belong to the problem, and last until its next solve. The model has more slots than the
+ * first one, so find them by name. */
+CDAE_API const cdae_model *cdae_problem_model(const cdae_problem *problem);
+CDAE_API cdae_sim *cdae_problem_sim(cdae_problem *problem);
+CDAE_API const char *cdae_problem_name(const cdae_problem *problem,
+                                       int index); /* of what is free; NULL after the last */
+
+/* As cdae_sim_run, from the answer's start to its end. With `every` 0, `table` can replay the inputs from the rows. */
+CDAE_API cdae_status cdae_problem_run(cdae_problem *problem, double every, cdae_row_callback row, void *user);
+
 /* ---- Robots: the dynamics of a tree in joint space (docs/robots.md) ----
  * M(q) a + bias(q, v) = forces. q has nq entries, and v, a and the forces have nv: a free body or a spherical joint has
  * a quaternion in q, and an angular velocity in the body's own axes in v. */

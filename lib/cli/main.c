@@ -43,7 +43,9 @@ static void dispatch(pool *pool, void *argument) {
   const command_line *line = argument;
   const char *first = line->words[1];
   bool wants_help = asks_for_help(first) || strcmp(first, "help") == 0;
-  for (int i = 2; i < line->count; i++) wants_help |= asks_for_help(line->words[i]);
+  for (int i = 2; i < line->count; i++) /* a cost may be minus a height */
+    wants_help |=
+        asks_for_help(line->words[i]) && (line->words[i][1] == '-' || strcmp(line->words[i - 1], "--minimize") != 0);
   if (strcmp(first, "--version") == 0) {
     printf("cdae %s\n", cdae_version());
   } else if (wants_help) {

@@ -13,7 +13,8 @@ enum { SECONDS_TO_END = 5 };
 static const int stop_signals[] = {SIGINT, SIGTERM};
 
 struct progress {
-  bool enabled, visible;
+  bool enabled;
+  int shown; /* characters */
   double started, due, until;
   struct sigaction before[COUNT_OF(stop_signals)];
 };
@@ -93,14 +94,24 @@ bool progress_show(progress *progress, double share) {
   if (progress->enabled && now >= progress->due) {
     draw(fmin(fmax(share, 0), 1), now - progress->started);
     progress->due = now + SECONDS_BETWEEN_BARS;
-    progress->visible = true;
+    progress->shown = cell_count(terminal_of(stderr)) + WORDS_WIDTH;
+  }
+  return progress_interrupted();
+}
+
+bool progress_say(progress *progress, const char *line) {
+  double now = progress->enabled ? clock_seconds() : 0;
+  if (progress->enabled && now >= progress->due) {
+    progress->shown = (int)fmin(fmax((double)strlen(line), progress->shown), terminal_of(stderr).width - 1);
+    fprintf(stderr, "\r%-*.*s\r", progress->shown, progress->shown, line);
+    progress->due = now + SECONDS_BETWEEN_BARS;
   }
   return progress_interrupted();
 }
 
 void progress_clear(progress *progress) {
-  if (progress->visible) fprintf(stderr, "\r%*s\r", cell_count(terminal_of(stderr)) + WORDS_WIDTH, "");
-  progress->visible = false;
+  if (progress->shown) fprintf(stderr, "\r%*s\r", progress->shown, "");
+  progress->shown = 0;
 }
 
 static int watch(void *user, double t) {

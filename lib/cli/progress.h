@@ -13,7 +13,8 @@ progress *progress_start(request *request);
 
 /* `share` runs from 0 to 1. Returns whether the user has asked to stop. For one thread at a time. */
 bool progress_show(progress *progress, double share);
-bool progress_interrupted(void); /* for any thread */
+bool progress_say(progress *progress, const char *line); /* the same with a line of ASCII, for work of unknown length */
+bool progress_interrupted(void);                         /* for any thread */
 
 /* Shows the progress of a sim towards `until`, and cancels it when the user asks to stop. */
 void progress_watch(progress *progress, cdae_sim *sim, double until);

@@ -16,15 +16,19 @@ static family_list figure_families(family_list families, bool chosen) {
   return families;
 }
 
-views views_start(request *request, const cdae_model *model, cdae_sim *sim, int_list slots, output_list outputs,
-                  const event_list *events) {
+static views start(request *request, const cdae_model *model, cdae_sim *sim, int_list slots, output_list outputs,
+                   const event_list *events, const optimum_report *optimum) {
   pool *pool = request->pool;
   views made = {.request = request, .sim = sim, .outputs = outputs, .events = events};
   bool chosen = flag_given(request, "--columns");
-  favour favour = chosen ? FAVOUR_ALL : flag_given(request, "--track") ? FAVOUR_INPUTS : FAVOUR_MOTION;
+  favour favour = chosen ? FAVOUR_ALL : optimum || flag_given(request, "--track") ? FAVOUR_INPUTS : FAVOUR_MOTION;
   unsigned formats = 0;
   for (int i = 0; i < outputs.count; i++) formats |= outputs.items[i]->format;
-  if (formats & FORMAT_HTML) made.page = run_page_new(pool, sim, families_of(pool, model, slots, favour), events);
+  if (formats & FORMAT_HTML) {
+    family_list families = families_of(pool, model, slots, favour);
+    made.page = run_page_new(pool, sim, optimum ? optimum_families(pool, optimum, families) : families, events);
+    if (optimum) optimum_introduce(made.page, optimum);
+  }
   if (formats & FORMAT_SVG)
     made.figure =
         record_new(pool, model, figure_families(families_of(pool, model, slots, favour), chosen), FIGURE_COLUMNS);
@@ -32,6 +36,16 @@ views views_start(request *request, const cdae_model *model, cdae_sim *sim, int_
     made.summary =
         record_new(pool, model, families_of(pool, model, slots, favour), chosen ? CHOSEN_SUMMARY_LINES : SUMMARY_LINES);
   return made;
+}
+
+views views_start(request *request, const cdae_model *model, cdae_sim *sim, int_list slots, output_list outputs,
+                  const event_list *events) {
+  return start(request, model, sim, slots, outputs, events, NULL);
+}
+
+views views_start_optimum(request *request, const cdae_model *model, cdae_sim *sim, int_list slots, output_list outputs,
+                          const optimum_report *optimum) {
+  return start(request, model, sim, slots, outputs, NEW(request->pool, event_list, 1), optimum);
 }
 
 void views_add(views *views, const double *row) {

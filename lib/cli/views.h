@@ -3,7 +3,7 @@
 #define CDAE_CLI_VIEWS_H
 
 #include "cli/output.h"
-#include "report/run_page.h"
+#include "report/optimum.h"
 
 typedef struct {
   request *request;
@@ -16,6 +16,11 @@ typedef struct {
 
 views views_start(request *request, const cdae_model *model, cdae_sim *sim, int_list slots, output_list outputs,
                   const event_list *events);
+
+/* The same for the run of an answer, whose page states it and draws its bounds. */
+views views_start_optimum(request *request, const cdae_model *model, cdae_sim *sim, int_list slots, output_list outputs,
+                          const optimum_report *optimum);
+
 void views_add(views *views, const double *row); /* from the sim's row callback */
 
 /* `failure` is why the run ended early, or NULL. */

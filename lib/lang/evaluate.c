@@ -9,8 +9,8 @@ typedef struct frame {
   place call;
 } frame;
 
-static const builtin *const builtin_lists[] = {scalar_builtins, matrix_builtins, table_builtins, body_builtins,
-                                               event_builtins};
+static const builtin *const builtin_lists[] = {scalar_builtins, matrix_builtins, table_builtins,
+                                               body_builtins,   event_builtins,  goal_builtins};
 
 const builtin *builtin_find(const char *name) {
   for (int i = 0; i < COUNT_OF(builtin_lists); i++)

@@ -124,8 +124,7 @@ scope *scope_copy(pool *pool, const scope *original, graph *graph) {
   return made;
 }
 
-/* The caller frees its pool. */
-static reader reader_start(scope *scope) {
+reader reader_start(scope *scope) {
   pool *pool = pool_child(scope->mechanism->pool);
   graph *graph = scope->mechanism->graph;
   reader made = {.pool = pool, .scope = scope, .mechanism = scope->mechanism, .graph = graph};

@@ -46,4 +46,7 @@ typedef LIST(asked_entry) asked_list;
 /* The entries of some expressions, or of A - B for equations A = B. `name` is their file in messages. */
 asked_list read_expressions(scope *scope, const char *name, const char *const *texts, int count, bool are_equations);
 
+/* The value of a fitted column at x. */
+node table_curve_at(graph *graph, const measured_column *curve, bool repeats, node x);
+
 #endif

@@ -71,7 +71,11 @@ typedef struct {
   triple gravity;
   place gravity_place; /* of the last `gravity` statement, if there is one */
   bool posed;          /* whether a start may have moved the bodies from the pose as built */
+  bool reads_goal;     /* of an optimisation, where `integral` may appear */
 } reader;
+
+/* read.c */
+reader reader_start(scope *scope); /* the caller frees its pool */
 
 /* symbol.c */
 _Noreturn void reader_refuse(const reader *reader, place place, const char *format, ...) PRINTF_LIKE(3, 4);
@@ -122,7 +126,8 @@ typedef struct builtin {
 } builtin;
 
 /* Each list ends with a NULL name. */
-extern const builtin scalar_builtins[], matrix_builtins[], table_builtins[], body_builtins[], event_builtins[];
+extern const builtin scalar_builtins[], matrix_builtins[], table_builtins[], body_builtins[], event_builtins[],
+    goal_builtins[];
 
 /* evaluate.c */
 const builtin *builtin_find(const char *name);

@@ -139,7 +139,7 @@ static node looked_up(graph *graph, int start, node piece) {
   return expr_unary(graph, OP_LOOKUP, expr_add(graph, piece, graph_constant(graph, start)));
 }
 
-static node curve_at(graph *graph, const measured_column *curve, bool repeats, node x) {
+node table_curve_at(graph *graph, const measured_column *curve, bool repeats, node x) {
   if (repeats) {
     node period = graph_constant(graph, curve->period);
     node turns = expr_div(graph, expr_sub(graph, x, graph_constant(graph, graph->data.items[curve->origins])), period);
@@ -221,7 +221,7 @@ static value interpolate(reader *reader, const builtin *self, const value *argum
   }
   value made = value_like(reader, x);
   for (int i = 0; i < value_count(x); i++)
-    value_set(&made, i, curve_at(reader->graph, &curve, self->variant == FIT_PERIODIC, value_at(x, i)));
+    value_set(&made, i, table_curve_at(reader->graph, &curve, self->variant == FIT_PERIODIC, value_at(x, i)));
   return made;
 }
 

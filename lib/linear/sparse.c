@@ -32,6 +32,14 @@ compressed sparse_compress(pool *owner, int size, const pattern *pattern) {
   return made;
 }
 
+int *sparse_merge(pool *pool, int size, const pattern *all, pattern *merged) {
+  compressed found = sparse_compress(pool, size, all);
+  for (int column = 0; column < size; column++)
+    for (int k = found.start[column]; k < found.start[column + 1]; k++)
+      PUSH(pool, *merged, (position){found.rows[k], column});
+  return found.index;
+}
+
 static int root_of(int *parent, int vertex) {
   while (parent[vertex] != vertex) vertex = parent[vertex] = parent[parent[vertex]];
   return vertex;

@@ -18,6 +18,9 @@ typedef struct {
 
 compressed sparse_compress(pool *pool, int size, const pattern *pattern);
 
+/* Appends each position once to `merged`, which is empty, and returns where each entry of `all` went. */
+int *sparse_merge(pool *pool, int size, const pattern *all, pattern *merged);
+
 /* Labels each of `size` vertices with a vertex of its connected part. Entries that reach beyond `size` are ignored. */
 int *sparse_components(pool *pool, int size, const pattern *pattern);
 

@@ -106,11 +106,12 @@ static void build(void *argument) {
   model->handles = shelf_new(model->pool);
   model->recipe = recipe_copy(model->pool, order->recipe);
   if (order->edit) {
-    const cdae_model *original = model_absolute(order->edit->original, &model->trap);
+    const cdae_model *original = order->edit->original->source;
+    if (!order->edit->keeps_joints) original = model_absolute(original, &model->trap);
+    int nodes = original->formulations ? original->graph->nodes.count : original->read_nodes;
     atomic_fetch_add(original->other_owners, 1);
     pool_defer(model->pool, release, (void *)original->source);
-    model->scope =
-        scope_copy(model->pool, original->scope, graph_copy_first(model->pool, original->graph, original->read_nodes));
+    model->scope = scope_copy(model->pool, original->scope, graph_copy_first(model->pool, original->graph, nodes));
     order->edit->apply(model, order->edit->user);
   } else {
     model->scope = scope_new(model->pool);
@@ -122,7 +123,7 @@ static void build(void *argument) {
   model_count(model);
   pool *scratch = pool_child(model->pool);
   model_make_slots(model, scratch);
-  if (model->mechanism->joints.count && !order->edit)
+  if (model->mechanism->joints.count && (!order->edit || order->edit->keeps_joints))
     model_formulate(model);
   else
     model_write_out(model, scratch);

@@ -139,6 +139,7 @@ typedef struct {
   const cdae_model *original;
   void (*apply)(cdae_model *model, void *user);
   void *user;
+  bool keeps_joints; /* so that the new model has its formulations too; else its bodies are written out */
 } model_edit;
 
 /* Reads the recipe, or with an edit only keeps it. The original and the new model may be freed in either order. */

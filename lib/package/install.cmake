@@ -73,7 +73,7 @@ if(CDAE_IS_TOP)
   set(CPACK_DEBIAN_PACKAGE_SECTION science)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gcc | c-compiler, libassimp5") # for the native engine, and for meshes
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gcc | c-compiler, libassimp5, coinor-libipopt1v5") # for the native engine, meshes and optimize
   set(CPACK_DEBIAN_CDAE_PACKAGE_SUGGESTS "gfortran, libsundials-dev, liblapacke-dev, libsuitesparse-dev, libutf8proc-dev, libexpat1-dev") # to link libcdae.a
   include(CPack)
 endif()

@@ -4,7 +4,7 @@
 
 enum { SHOWN_AT_FIRST = 4, MOST_SHOWN = 12 };
 
-static const char *without_indices(pool *pool, const char *name) {
+const char *families_name_of(pool *pool, const char *name) {
   char *made = NEW(pool, char, (long)strlen(name) + 1), *end = made;
   for (bool inside = false; *name; name++) {
     inside |= *name == '[';
@@ -47,7 +47,7 @@ family_list families_of(pool *pool, const cdae_model *model, int_list slots, fav
   RESERVE(pool, families, 1);
   names known = {.pool = pool};
   for (int i = 1; i < slots.count; i++) {
-    const char *name = without_indices(pool, cdae_model_name(model, slots.items[i]));
+    const char *name = families_name_of(pool, cdae_model_name(model, slots.items[i]));
     int at = names_add(&known, name, (int)strlen(name));
     if (at == families.count) PUSH(pool, families, (family){.name = name});
     PUSH(pool, families.items[at].slots, slots.items[i]);

@@ -7,12 +7,16 @@
 typedef struct {
   const char *name; /* with no indices: "P'" for P[2][3]' */
   int_list slots;
-  bool shown; /* at first */
+  bool shown;                /* at first */
+  const char *const *labels; /* of the slots; NULL for their names */
+  const bool *bounds;        /* whether each is drawn as a bound; NULL if none is */
 } family;
 
 typedef LIST(family) family_list;
 
 typedef enum { FAVOUR_MOTION, FAVOUR_INPUTS, FAVOUR_ALL } favour;
+
+const char *families_name_of(pool *pool, const char *name); /* without its indices */
 
 /* Of the slots after the first, which is t. */
 family_list families_of(pool *pool, const cdae_model *model, int_list slots, favour favour);

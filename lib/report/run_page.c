@@ -20,7 +20,7 @@ run_page *run_page_new(pool *pool, cdae_sim *sim, family_list families, const ev
   PUSH(pool, all, (family){.name = drift_name, .shown = model->m > 0});
   for (int i = 0; i < 2; i++) PUSH(pool, LAST(all).slots, model->drift_slot + i);
   run_page *made = NEW(pool, run_page, 1);
-  *made = (run_page){pool, sim, record_new(pool, model, all, MOST_COLUMNS), film_new(pool, sim), events};
+  *made = (run_page){pool, sim, record_new(pool, model, all, MOST_COLUMNS), film_new(pool, sim), .events = events};
   return made;
 }
 
@@ -37,7 +37,9 @@ static void write_family(json *json, const record *record, const family *family,
   json_open(json, "series", '[');
   for (int i = 0; i < family->slots.count; i++) {
     json_open(json, NULL, '{');
-    json_string(json, "label", change ? change : cdae_model_name(record->model, family->slots.items[i]));
+    const char *name = family->labels ? family->labels[i] : cdae_model_name(record->model, family->slots.items[i]);
+    json_string(json, "label", change ? change : name);
+    if (family->bounds && family->bounds[i]) json_bool(json, "bound", true);
     json_number(json, "column", column + i);
     json_close(json, '}');
   }
@@ -151,7 +153,7 @@ static const char *summary_of(pool *pool, const char *text) {
 
 const char *run_page_write(const run_page *run, FILE *out, const char *title, const char *failure, int word_count,
                            char *const *words) {
-  const cdae_model *model = sim_model(run->sim);
+  const cdae_model *model = run->written ? run->written : sim_model(run->sim);
   const source *first = &model->recipe.texts.items[0];
   page page = page_open(run->pool, out, title, summary_of(run->pool, first->text));
   if (failure) page_warning(&page, string_format(run->pool, "The run did not finish: %s", failure));
@@ -162,6 +164,7 @@ const char *run_page_write(const run_page *run, FILE *out, const char *title, co
   page_films(&page, &run->film, NULL, 1);
   write_plots(&page, run->record, run->events);
   fputs("</div>\n", out);
+  if (run->add_results) run->add_results(&page, run->user);
   write_statistics(&page, run->sim);
   write_equations(&page, model);
   write_text(&page, model);

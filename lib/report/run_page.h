@@ -4,6 +4,7 @@
 
 #include "report/events.h"
 #include "report/film.h"
+#include "report/page.h"
 #include "report/record.h"
 
 typedef struct {
@@ -12,6 +13,9 @@ typedef struct {
   record *record;
   film *film;
   const event_list *events;
+  const cdae_model *written; /* whose equations and text are shown: the sim's, unless a study has derived that */
+  void (*add_results)(page *page, const void *user); /* optional: a study's own, after the plots */
+  const void *user;
 } run_page;
 
 /* Energy and drift join the families. */

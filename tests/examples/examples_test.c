@@ -72,3 +72,13 @@ Test(examples, the_arm_reaches_its_goal_and_holds_its_load) {
   cr_expect_lt(number_after(out, "goal by", 0), 1e-5);
   EXPECT_NEAR(number_after(out, "torques of", 1), 4 * 9.81 * (-0.5 - knee_x) / 2, 2e-3);
 }
+
+/* At full force one way and then the other, the centre of mass needs 2 sqrt(3 * 15/60) s; calming the swing adds to
+ * that. */
+Test(examples, the_best_move_is_bang_bang_and_symmetric) {
+  const char *out = output_of("best_move");
+  double until = number_after(out, "at rest after", 0);
+  cr_expect(until > sqrt(3) && until < 2 * sqrt(3), "%s", out);
+  EXPECT_NEAR(number_after(out, "from t", 4), until / 2, 2e-4);
+  EXPECT_NEAR(number_after(out, "from t", 5), 60, 0);
+}

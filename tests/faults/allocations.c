@@ -2,6 +2,7 @@
  * Without --all, an even sample of them is tried. */
 #include "failing_malloc.h"
 #include "scenarios.h"
+#include "study/optimize/ipopt.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -25,6 +26,19 @@ int __wrap_SUNContext_Create(SUNComm comm, SUNContext *context) { // NOLINT(bugp
   last_refused = last;
   requests = count;
   return status;
+}
+
+/* Nor do MUMPS and the Fortran library, which Ipopt calls. */
+nlp_outcome __real_ipopt_solve(pool *pool, nlp *program);  // NOLINT(bugprone-reserved-identifier)
+nlp_outcome __wrap_ipopt_solve(pool *pool, nlp *program) { // NOLINT(bugprone-reserved-identifier)
+  if (refuses()) fail(pool_trap(pool), CDAE_ERROR_MEMORY, "out of memory");
+  long last = last_refused;
+  long count = requests;
+  last_refused = -1;
+  nlp_outcome outcome = __real_ipopt_solve(pool, program);
+  last_refused = last;
+  requests = count;
+  return outcome;
 }
 
 typedef struct {

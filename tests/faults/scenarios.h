@@ -119,6 +119,27 @@ static bool invert(const cdae_model *model, cdae_sim *sim, cdae_error *error, do
   return done;
 }
 
+static bool improve(const cdae_model *model, cdae_sim *sim, cdae_error *error, double *result) {
+  (void)sim;
+  static const char *const settings[][2] = {{"minimize", "integral(u^2) + abs(g)"},
+                                            {"free", "u, g"},
+                                            {"bounds", "g=1:2"},
+                                            {"until", "1"},
+                                            {"final", "[p[2], p[2]'] = [0.3, 0]"},
+                                            {"always", "abs(rod) <= 9"},
+                                            {"accuracy", "1e-2"},
+                                            {"engine", "interpret"}};
+  cdae_problem *problem = cdae_problem_new(model, error);
+  bool done = problem != NULL;
+  for (size_t i = 0; i < sizeof settings / sizeof *settings && done; i++)
+    done = !cdae_problem_set(problem, settings[i][0], settings[i][1]);
+  done = done && !cdae_problem_solve(problem) && !cdae_problem_run(problem, 0.5, NULL, NULL);
+  if (problem && !done) *error = *cdae_problem_error(problem);
+  if (done) *result = cdae_problem_stat(problem, "cost");
+  cdae_problem_free(problem);
+  return done;
+}
+
 static const scenario scenarios[] = {
     {"a run", simulate, "tests/faults/busy.cdae", "g=9", "solver", "ida"},
     {"a run", simulate, "tests/faults/busy.cdae", "g=9", "solver", "rk"},
@@ -140,6 +161,7 @@ static const scenario scenarios[] = {
     {"an actuator", actuate, "tests/faults/tracked.cdae", "g=2", "solver", "ida"},
     {"a linearisation", linearize, "tests/faults/resting.cdae", "g=2", "solver", "ida"},
     {"a robot", invert, "tests/faults/hinged.cdae", "g=9", "solver", "ida"},
+    {"an optimum", improve, "tests/faults/steered.cdae", "g=2", "solver", "rk"},
     {"the drift", measure, "models/pendulum.cdae", "m=2", "form", "index2"},
     {"the equations", formulate, "models/pendulum.cdae", "m=2", "solver", "ida"},
 };

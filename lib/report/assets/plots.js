@@ -3,7 +3,7 @@
 /* exported Plots */
 "use strict";
 
-/** @typedef {{label: string, column: number}} Series */
+/** @typedef {{label: string, column: number, bound?: boolean}} Series */
 /** @typedef {{title: string, shown: boolean, fromStart: boolean, series: Series[]}} Family */
 
 const SERIES_AT_FIRST = 8;
@@ -59,6 +59,8 @@ class Panel {
     return {
       ...this.colours(),
       labels: ["t", ...family.series.map((_, index) => String(index))], /* dygraphs would read names as markup */
+      series: Object.fromEntries(family.series.map((series, index) =>
+        [index, series.bound ? { strokePattern: Dygraph.DASHED_LINE, strokeWidth: 1 } : {}])),
       visibility: family.series.map((_, index) => index < SERIES_AT_FIRST),
       strokeWidth: this.turns() > 500 ? 1 : 1.5, /* a wide line that zigzags is slow to draw */
       legend: "never", highlightCircleSize: 0, yRangePad: 6, rightGap: 14,

@@ -81,7 +81,7 @@ cdae_model *inverse_build(pool *scratch, const cdae_model *model, const char *tr
     fail(trap, CDAE_ERROR_USAGE, "inverse dynamics needs a motion to follow: a track, such as `x = sin(t)`");
   editing.inputs = inputs_named(scratch, model, free_names);
   cdae_error error;
-  cdae_model *made = model_build(&model->recipe, &(model_edit){model, edit, &editing}, &error);
+  cdae_model *made = model_build(&model->recipe, &(model_edit){model, edit, .user = &editing}, &error);
   if (!made) fail_with(trap, &error);
   return made;
 }
