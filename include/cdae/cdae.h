@@ -145,7 +145,11 @@ CDAE_API const char *cdae_sim_setting(const cdae_sim *sim,
 typedef enum {
   CDAE_HELD = 1,         /* a coordinate or a rate that was not a guess */
   CDAE_NONHOLONOMIC = 2, /* the multiplier of a constraint on rates */
-  CDAE_ARBITRARY = 4     /* a multiplier that redundant constraints leave undetermined */
+  CDAE_ARBITRARY = 4,    /* a multiplier that redundant constraints leave undetermined */
+  CDAE_CONDITIONAL = 8,  /* the multiplier of an equation that holds `while` a condition does */
+  CDAE_ONE_SIDED = 16,   /* that of a one-sided constraint */
+  CDAE_FRICTION = 32,    /* the force of a friction */
+  CDAE_CLOSED = 64       /* one of those three, whose constraint is in force now; a friction then sticks */
 } cdae_trait;
 
 /* For each column: its traits, and its start as given, or NaN if it has none. Either array may be NULL. */

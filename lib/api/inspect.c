@@ -38,6 +38,7 @@ double cdae_sim_stat(const cdae_sim *sim, const char *name) {
                {"rank", rank - model->hidden},
                {"open", status.started ? (double)status.open : NAN},
                {"redundant", model->m - status.open - rank},
+               {"whens", model->mechanism->whens.count},
                {"dof", model->n - rank},
                {"index", differential_index(model)}};
   for (int i = 0; i < COUNT_OF(stats); i++)
@@ -58,9 +59,26 @@ typedef struct {
   double *given;
 } check_request;
 
+/* For each of the source's rows. */
+static int *contact_traits(cdae_sim *sim, pool *pool) {
+  static const int kinds[] = {
+      [CONTACT_WHILE] = CDAE_CONDITIONAL, [CONTACT_ONE_SIDED] = CDAE_ONE_SIDED, [CONTACT_FRICTION] = CDAE_FRICTION};
+  const mechanism *mechanism = sim_model(sim)->source->mechanism;
+  const double *closed = sim_state(sim)->blocks[BLOCK_CLOSED];
+  int *traits = NEW(pool, int, mechanism->constraints.count);
+  for (int i = 0; i < mechanism->contacts.count; i++) {
+    const contact *each = &mechanism->contacts.items[i];
+    for (int k = 0; k < each->rows; k++) traits[each->row + k] = kinds[each->kind] | (closed[i] != 0 ? CDAE_CLOSED : 0);
+  }
+  return traits;
+}
+
 static void check(cdae_sim *sim, void *argument) {
   const check_request *request = argument;
   const cdae_model *model = sim_model(sim)->source;
+  sim_settle(sim);
+  pool *scratch = pool_child(sim_pool(sim));
+  const int *of_contacts = contact_traits(sim, scratch);
   bool *arbitrary = sim_dependent_rows(sim);
   for (int i = 0; i < model->mechanism->joints.count && arbitrary; i++) { /* a joint's first row stands for it */
     const joint *each = &model->mechanism->joints.items[i];
@@ -73,11 +91,12 @@ static void check(cdae_sim *sim, void *argument) {
     if (slot >= multipliers.first && slot < multipliers.first + multipliers.count) {
       int row = model->slot_sources.items[slot];
       traits = (!model_is_holonomic(model, row) ? CDAE_NONHOLONOMIC : 0) |
-               (arbitrary && arbitrary[row] ? CDAE_ARBITRARY : 0);
+               (arbitrary && arbitrary[row] ? CDAE_ARBITRARY : 0) | of_contacts[row];
     }
     if (request->traits) request->traits[slot] = traits;
     if (request->given) request->given[slot] = index < 0 ? NAN : sim_given_start(sim, index);
   }
+  pool_free(scratch);
 }
 
 cdae_status cdae_sim_check(cdae_sim *sim, int *traits, double *given) {

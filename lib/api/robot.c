@@ -38,7 +38,8 @@ static void take_values(cdae_sim *sim, void *argument) {
   const sync_request *request = argument;
   cdae_robot *robot = request->robot;
   const cdae_model *model = robot->model;
-  if (request->q || request->v || (robot->reads & (ON(VAR_STATE) | ON(VAR_MOTION) | ON(VAR_INPUT)))) {
+  if (request->q || request->v ||
+      (robot->reads & (ON(VAR_STATE) | ON(VAR_MOTION) | ON(VAR_INPUT) | ON(VAR_DISCRETE)))) {
     const double *y = sim_state(sim)->y;
     COPY(variables(robot, VAR_WORK), y, model->first_state);
     COPY(variables(robot, VAR_STATE), y + model->first_state, model->state_count);
@@ -51,6 +52,8 @@ static void take_values(cdae_sim *sim, void *argument) {
   size_t bytes = (size_t)model->mechanism->parameters.count * sizeof(double);
   robot->engine.version += memcmp(variables(robot, VAR_PARAMETER), parameters, bytes) != 0;
   memcpy(variables(robot, VAR_PARAMETER), parameters, bytes);
+  COPY(variables(robot, VAR_DISCRETE), sim_variables(sim) + sim_model(sim)->layout.start[VAR_DISCRETE],
+       model->mechanism->discretes.count);
 }
 
 static void synchronize(void *argument) {

@@ -89,6 +89,18 @@ static void write_matrix(json *document, const sheet *sheet, speller *speller, s
   }
 }
 
+/* Two blocks may set the same thing, so the targets cannot be the keys of an object. */
+static void write_sets(json *json, const section *sets, speller *speller) {
+  json_open(json, section_styles[SECTION_SETS].key, '[');
+  for (const sheet_entry *each = sets->entries.items; each < END_OF(sets->entries); each++) {
+    json_open(json, NULL, '{');
+    json_string(json, "target", spell(speller, each->left, false));
+    json_string(json, "value", spell(speller, each->value, false));
+    json_close(json, '}');
+  }
+  json_close(json, ']');
+}
+
 static void write_section(json *json, const sheet *sheet, speller *speller, section_id id) {
   const section *section = &sheet->sections[id];
   section_style style = section_styles[id];
@@ -124,9 +136,13 @@ void equations_write_json(pool *pool, FILE *out, const sheet *sheet, dialect dia
   if (sheet->form == FORM_GGL)
     write_symbols(&json, "second_multipliers", speller, &sheet->symbols[VAR_SECOND_MULTIPLIER]);
 
-  for (section_id id = 0; id < SECTIONS; id++)
-    if (id != SECTION_MOTION && (sheet->sections[id].present || section_styles[id].kind == ARRAY_NAMED))
+  for (section_id id = 0; id < SECTIONS; id++) {
+    bool is_shown = sheet->sections[id].present || (id < SECTION_CONDITION && section_styles[id].kind == ARRAY_NAMED);
+    if (is_shown && id == SECTION_SETS)
+      write_sets(&json, &sheet->sections[id], speller);
+    else if (is_shown && id != SECTION_MOTION)
       write_section(&json, sheet, speller, id);
+  }
   if (sheet->sections[SECTION_MASS].present) {
     json_open(&json, "warnings", '[');
     for (int i = 0; i < sheet->warnings.count; i++) json_string(&json, NULL, sheet->warnings.items[i]);

@@ -75,6 +75,13 @@ static void write_help(const program *program) {
     for (int k = 0; k < all.count; k++) text_add_listed(&list, identifier(program, all.items[k]), k, all.count);
     if (all.count) fprintf(program->out, "%s%s: %s\n", margin, vectors[i].name, list.items);
   }
+  const section *sections = program->sheet->sections;
+  if (sections[SECTION_SIDE].present)
+    fprintf(program->out, "%sA contact's row has C = 0 only while it is closed; see condition, side and friction.\n",
+            margin);
+  if (sections[SECTION_DISCRETE].present || sections[SECTION_NOISE].present)
+    fprintf(program->out, "%sDiscrete values have their starts, and noise is 0, unless `parameters` gives them.\n",
+            margin);
   fprintf(program->out, "%sAn argument that is left out%s is zero, but inputs then follow their laws.\n", margin,
           program->python ? "" : " or empty");
   fprintf(program->out, "%s`parameters` is a %s of those to change, by the names below.\n%s", margin,
@@ -110,7 +117,7 @@ static void write_definition(program *program, section_id id, const sheet_entry 
   const char *name = program->speller->names[entry->left];
   const char *value = expression(program, entry->value);
   const char *chosen = element(program, "inputs", entry->row);
-  if (id == SECTION_PARAMETERS)
+  if (id >= SECTION_PARAMETERS)
     write_parameter(program, name, value);
   else if (id == SECTION_RATES)
     statement(program, "%s = %s", name, value);
@@ -120,9 +127,11 @@ static void write_definition(program *program, section_id id, const sheet_entry 
     fprintf(program->out, "  if isempty(inputs), %s = %s; else, %s = %s; end\n", name, value, name, chosen);
 }
 
-/* Parameters, inputs and the rates of states, each after those that it uses. */
+/* Parameters, inputs and the rates of states, each after those that it uses. Discrete values and noise are given as
+ * parameters are. */
 static void write_definitions(program *program) {
-  static const section_id defined[] = {SECTION_PARAMETERS, SECTION_INPUTS, SECTION_RATES};
+  static const section_id defined[] = {SECTION_PARAMETERS, SECTION_INPUTS, SECTION_RATES, SECTION_DISCRETE,
+                                       SECTION_NOISE};
   const sheet *sheet = program->sheet;
   node_list variables = {0};
   node_map places = {.pool = program->pool};

@@ -48,8 +48,9 @@ static const char *form_caption(const layout_job *job) {
   const cdae_model *model = job->sheet->model;
   bool on_rates = false;
   for (int j = 0; j < model->m; j++) on_rates |= !model_is_holonomic(model, j);
-  return string_format(job->pool, "The form %s is M q'' = b with R = 0, where %s%s", form_names[job->sheet->form],
-                       meanings[job->sheet->form], on_rates ? "; a constraint on rates counts as its own C'" : "");
+  return string_format(job->pool, "The form %s is M q'' = b with R = 0, where %s%s%s", form_names[job->sheet->form],
+                       meanings[job->sheet->form], on_rates ? "; a constraint on rates counts as its own C'" : "",
+                       model->mechanism->contacts.count ? "; a contact's row counts only while it is closed" : "");
 }
 
 static const char *caption_of(const layout_job *job, section_id id, bool whole) {
@@ -58,6 +59,8 @@ static const char *caption_of(const layout_job *job, section_id id, bool whole) 
   if (!style.caption) return NULL;
   const char *caption =
       id == SECTION_M && job->sheet->joints ? "The mass matrix of M v' + bias = forces" : style.caption;
+  if (id == SECTION_C && job->sheet->sections[SECTION_SIDE].present)
+    caption = "Constraints, C = 0 unless a law below says otherwise";
   if (id >= SECTION_M && id <= SECTION_G) {
     long count = job->sheet->sections[id].operations;
     caption = string_format(job->pool, "%s (%ld operation%s)", caption, count, count == 1 ? "" : "s");
@@ -89,9 +92,11 @@ static const char *left_side(const layout_job *job, section_id id, const sheet_e
   section_style style = section_styles[id];
   if (style.kind == ARRAY_NAMED)
     return string_format(job->pool, "%s%s",
-                         job->latex || id > SECTION_LET ? ""
-                         : id == SECTION_LET            ? "let "
-                                                        : "param ",
+                         job->latex               ? ""
+                         : id == SECTION_DISCRETE ? "discrete "
+                         : id == SECTION_LET      ? "let "
+                         : id == SECTION_SHIFTS   ? "param "
+                                                  : "",
                          spell(job->speller, entry->left, false));
   const char *symbol = job->latex ? latex_symbol(job, id, entry->row) : style.key;
   if (style.kind == ARRAY_SCALAR || (job->latex && strchr(style.latex, '#'))) return symbol;
@@ -160,7 +165,7 @@ static void add_section(layout_job *job, section_id id) {
  * type to tell the two apart. */
 static void add_namesakes(layout_job *job) {
   LIST(const char *) found = {0};
-  for (section_id id = 0; id < SECTIONS; id++)
+  for (section_id id = 0; id < SECTION_CONDITION; id++)
     if (job->sheet->sections[id].rows && section_styles[id].kind != ARRAY_NAMED &&
         is_taken(job->sheet, section_styles[id].key))
       PUSH(job->pool, found, section_styles[id].key);
@@ -178,9 +183,12 @@ typeset_list equations_lines(pool *pool, const sheet *sheet, dialect dialect, in
   add_unknowns(&job, "Coordinates", "q", VAR_COORDINATE);
   if (sheet->joints) add_unknowns(&job, "Speeds", "v", VAR_RATE);
   add_unknowns(&job, "Multipliers", "z", VAR_MULTIPLIER);
+  add_unknowns(&job, "Noise, standard normals that are drawn anew at each sample", "n", VAR_DRAW);
   if (!job.latex) add_namesakes(&job);
 
-  for (section_id id = job.latex ? SECTION_LET : SECTION_SHIFTS; id < SECTION_PARAMETERS; id++) add_section(&job, id);
+  add_section(&job, SECTION_DISCRETE);
+  for (section_id id = job.latex ? SECTION_LET : SECTION_SHIFTS; id < SECTION_CONDITION; id++) add_section(&job, id);
+  equations_add_laws(pool, &job.lines, sheet, job.speller, most);
   return job.lines;
 }
 
@@ -196,7 +204,9 @@ typeset_list typeset_model(pool *owner, const cdae_model *model) {
     typeset_line line = all.items[i];
     size_t length = line.latex ? strlen(line.latex) : 0;
     if (length > LONGEST_LINE || bytes + length > MOST_BYTES) {
-      line.latex = string_format(scratch, "%.*s = \\dots", (int)(strstr(line.latex, " = ") - line.latex), line.latex);
+      const char *sign = strstr(line.latex, " = ");
+      bool has_name = sign && sign - line.latex < LONGEST_LINE; /* a law or a condition may have none */
+      line.latex = has_name ? string_format(scratch, "%.*s = \\dots", (int)(sign - line.latex), line.latex) : "\\dots";
       length = 0;
     }
     is_cut |= length == 0;

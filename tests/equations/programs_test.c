@@ -207,6 +207,10 @@ Test(programs, latex_compiles) {
                          all.items[i].name, i % 2 ? "ggl" : "baumgarte --steps");
     cr_assert_eq(done.status, 0, "%s", done.err);
   }
+  cr_assert_eq(shell("cdae equations '" CDAE_SOURCE "/tests/equations/eventful.cdae' --format latex | "
+                     "sed '1,/begin{document}/d;$d' >> all.tex")
+                   .status,
+               0);
   outcome done =
       shell("tail -n 1 one.tex >> all.tex && pdflatex -draftmode -halt-on-error -interaction=nonstopmode all.tex");
   cr_expect_eq(done.status, 0, "%s", done.out);

@@ -164,6 +164,7 @@ static const scenario scenarios[] = {
     {"an optimum", improve, "tests/faults/steered.cdae", "g=2", "solver", "rk"},
     {"the drift", measure, "models/pendulum.cdae", "m=2", "form", "index2"},
     {"the equations", formulate, "models/pendulum.cdae", "m=2", "solver", "ida"},
+    {"the equations", formulate, "tests/faults/striking.cdae", "g=9", "solver", "ida"},
 };
 
 static cdae_model *build(const scenario *scenario, cdae_error *error) {

@@ -4,7 +4,8 @@
 #include "report/stats.h"
 #include <math.h>
 
-enum { MOST_LINES = 60 };
+enum { MOST_LINES = 60, CONTACT = CDAE_CONDITIONAL | CDAE_ONE_SIDED | CDAE_FRICTION };
+enum { OPEN = 1 << 30 }; /* a trait of this command's own: a contact that is not closed */
 
 typedef struct {
   pool *pool;
@@ -15,6 +16,17 @@ typedef struct {
 } findings;
 
 static int stat_of(const findings *found, const char *name) { return (int)cdae_sim_stat(found->sim, name); }
+
+static bool has_contacts(const findings *found) {
+  for (int slot = 0; slot < cdae_model_count(found->model, CDAE_COLUMNS); slot++)
+    if (found->traits[slot] & CONTACT) return true;
+  return false;
+}
+
+static bool is_discrete(const findings *found, int slot) {
+  int index = slot - cdae_model_first(found->model, CDAE_DISCRETES);
+  return index >= 0 && index < cdae_model_count(found->model, CDAE_DISCRETES);
+}
 
 /* Where the member starts in the name of a joint's reaction; else NULL. */
 static const char *reaction_member(const char *name) {
@@ -58,10 +70,42 @@ static void print_start(FILE *out, const findings *found) {
       fprintf(out, "%16s %16.9g  %s\n", "", found->row[slot] + 0.0, reaction_member(name) ? "reaction" : "multiplier");
     else
       fprintf(out, "%16.9g %16.9g  %s%s\n", found->given[slot], found->row[slot] + 0.0,
-              found->traits[slot] & CDAE_HELD ? "held" : "guess",
+              is_discrete(found, slot)          ? "discrete"
+              : found->traits[slot] & CDAE_HELD ? "held"
+                                                : "guess",
               moved == 0 ? "" : string_format(found->pool, ", moved by %.3g", moved));
   }
   if (end - 1 > MOST_LINES) fprintf(out, "  and %d more; --json has them all\n", end - 1 - MOST_LINES);
+}
+
+static const struct {
+  int trait;
+  const char *key, *title, *states[2]; /* open, and closed */
+} contact_kinds[] = {{CDAE_CONDITIONAL, "while", "`while` constraints", {"open", "closed"}},
+                     {CDAE_ONE_SIDED, "one-sided", "one-sided constraints", {"open", "closed"}},
+                     {CDAE_FRICTION, "friction", "frictions", {"slipping or unloaded", "stuck"}}};
+
+static void print_contacts(FILE *out, const findings *found) {
+  fputs("\nContacts at the start\n", out);
+  for (int kind = 0; kind < COUNT_OF(contact_kinds); kind++)
+    for (int closed = 1; closed >= 0; closed--) {
+      const char *names =
+          constraints_with(found, CONTACT | CDAE_CLOSED, contact_kinds[kind].trait | closed * CDAE_CLOSED);
+      if (*names) fprintf(out, "  %s, %s: %s\n", contact_kinds[kind].title, contact_kinds[kind].states[closed], names);
+    }
+}
+
+static void write_contacts(json *json, const findings *found) {
+  json_open(json, "contacts", '{');
+  for (int slot = 0; slot < cdae_model_count(found->model, CDAE_COLUMNS); slot++)
+    for (int kind = 0; kind < COUNT_OF(contact_kinds); kind++) {
+      if (!(found->traits[slot] & contact_kinds[kind].trait)) continue;
+      json_open(json, cdae_model_name(found->model, slot), '{');
+      json_string(json, "kind", contact_kinds[kind].key);
+      json_bool(json, "closed", found->traits[slot] & CDAE_CLOSED);
+      json_close(json, '}');
+    }
+  json_close(json, '}');
 }
 
 static void print_text(FILE *out, const findings *found) {
@@ -69,13 +113,18 @@ static void print_text(FILE *out, const findings *found) {
   fprintf(out, "coordinates         %d\n", stat_of(found, "coordinates"));
   fprintf(out, "constraints         %d, of rank %d%s\n", stat_of(found, "constraints"), stat_of(found, "rank"),
           stat_of(found, "open") ? string_format(found->pool, "; %d open at the start", stat_of(found, "open")) : "");
-  fprintf(out, "degrees of freedom  %d\n", stat_of(found, "dof"));
+  fprintf(out, "degrees of freedom  %d%s\n", stat_of(found, "dof"), has_contacts(found) ? " at the start" : "");
   fprintf(out, "states %d, inputs %d, outputs %d, parameters %d\n", cdae_model_count(model, CDAE_STATES),
           cdae_model_count(model, CDAE_INPUTS), cdae_model_count(model, CDAE_OUTPUTS),
           cdae_model_count(model, CDAE_PARAMETERS));
-  fprintf(out, "\nIndex %d: %s.\n", stat_of(found, "index"), index_reason(stat_of(found, "index")));
-  const char *holonomic = constraints_with(found, CDAE_NONHOLONOMIC, 0);
-  const char *nonholonomic = constraints_with(found, CDAE_NONHOLONOMIC, CDAE_NONHOLONOMIC);
+  if (cdae_model_count(model, CDAE_DISCRETES) || stat_of(found, "whens"))
+    fprintf(out, "discrete values %d, `when` blocks %d\n", cdae_model_count(model, CDAE_DISCRETES),
+            stat_of(found, "whens"));
+  fprintf(out, "\nIndex %d%s: %s.\n", stat_of(found, "index"), has_contacts(found) ? ", were all contacts closed" : "",
+          index_reason(stat_of(found, "index")));
+  if (has_contacts(found)) print_contacts(out, found);
+  const char *holonomic = constraints_with(found, CDAE_NONHOLONOMIC | OPEN, 0);
+  const char *nonholonomic = constraints_with(found, CDAE_NONHOLONOMIC | OPEN, CDAE_NONHOLONOMIC);
   if (*holonomic || *nonholonomic) fputs("\nConsistency conditions\n", out);
   if (*holonomic)
     fprintf(out, "  %s: C = 0 on the coordinates, C' = 0 on the rates; C'' = 0 gives the multipliers\n", holonomic);
@@ -100,6 +149,7 @@ static void print_json(FILE *out, const findings *found) {
   for (int slot = 1; slot < end; slot++)
     if (found->traits[slot] & CDAE_ARBITRARY) json_string(&json, NULL, cdae_model_name(found->model, slot));
   json_close(&json, ']');
+  if (has_contacts(found)) write_contacts(&json, found);
   json_open(&json, "start", '{');
   for (int slot = 1; slot < end; slot++) {
     json_open(&json, cdae_model_name(found->model, slot), '{');
@@ -126,6 +176,8 @@ static void check_model(request *request) {
   output_list outputs = outputs_open(request, FORMAT_TEXT | FORMAT_JSON, FORMAT_TEXT);
   session_check(request, sim, cdae_sim_option(sim, "engine", "interpret"));
   session_check(request, sim, cdae_sim_check(sim, found.traits, found.given));
+  for (int slot = 0; slot < count; slot++)
+    if ((found.traits[slot] & CONTACT) && !(found.traits[slot] & CDAE_CLOSED)) found.traits[slot] |= OPEN;
   session_check(request, sim, cdae_sim_read(sim, 0, found.row, (size_t)count));
   session_print_warnings(request, sim, &(int){0});
   for (int i = 0; i < outputs.count; i++)

@@ -70,6 +70,7 @@ static void lay_out(joint_space *self) {
                            [VAR_ACCELERATION] = self->nv,
                            [VAR_INPUT] = text->inputs.count,
                            [VAR_PARAMETER] = text->parameters.count,
+                           [VAR_DISCRETE] = text->discretes.count,
                            [VAR_WORK] = self->model->first_state};
   for (int kind = 0; kind < VAR_KINDS; kind++) self->layout.start[kind + 1] = self->layout.start[kind] + counts[kind];
 }

@@ -41,7 +41,19 @@ const section_style section_styles[SECTIONS] = {
     [SECTION_FORCING] = {"forcing", "Forcing, with a column for each input", "\\mathbf{F}^{0}", ARRAY_MATRIX},
     [SECTION_IMBALANCE] = {"imbalance", "The force at the start, which is 0 at an equilibrium", "\\mathbf{b}^{0}",
                            ARRAY_VECTOR},
-    [SECTION_PARAMETERS] = {"parameters", "Parameters", NULL, ARRAY_NAMED}};
+    [SECTION_CONDITION] = {"condition", NULL, NULL, ARRAY_VECTOR},
+    [SECTION_SIDE] = {"side", NULL, NULL, ARRAY_VECTOR},
+    [SECTION_BOUNCE] = {"bounce", NULL, NULL, ARRAY_VECTOR},
+    [SECTION_FRICTION] = {"friction", NULL, NULL, ARRAY_VECTOR},
+    [SECTION_LIMIT] = {"limit", NULL, NULL, ARRAY_VECTOR},
+    [SECTION_STATIC_LIMIT] = {"static_limit", NULL, NULL, ARRAY_VECTOR},
+    [SECTION_WHEN] = {"when", NULL, NULL, ARRAY_VECTOR},
+    [SECTION_PERIOD] = {"period", NULL, NULL, ARRAY_VECTOR},
+    [SECTION_SETS] = {"sets", NULL, NULL, ARRAY_NAMED},
+    [SECTION_SET_BLOCK] = {"set_block", NULL, NULL, ARRAY_VECTOR},
+    [SECTION_PARAMETERS] = {"parameters", "Parameters", NULL, ARRAY_NAMED},
+    [SECTION_DISCRETE] = {"discrete", "Discrete values, at the start", NULL, ARRAY_NAMED},
+    [SECTION_NOISE] = {"noise", NULL, NULL, ARRAY_NAMED}};
 
 void sheet_add_formula(sheet *sheet, section_id id, sheet_entry entry) {
   section *section = &sheet->sections[id];
@@ -145,6 +157,8 @@ static void add_steps(sheet *sheet) {
 static node definition_of(const mechanism *mechanism, graph *graph, variable_kind kind, int i) {
   switch (kind) {
   case VAR_PARAMETER: return mechanism->parameters.items[i].value;
+  case VAR_DISCRETE: return mechanism->discretes.items[i].start;
+  case VAR_DRAW: return NODE_ZERO; /* its mean */
   case VAR_STATE_RATE: return mechanism->states.items[i].rate;
   case VAR_MOTION_ACCELERATION: return mechanism->motions.items[i].rate;
   case VAR_OUTPUT: return mechanism->outputs.items[i].value;
@@ -207,6 +221,7 @@ static void add_sections(sheet *sheet, sheet_options options) {
   if (options.steps) add_steps(sheet);
   if (options.form) sheet_add_form(sheet);
   add_definitions(sheet, SECTION_OUTPUTS, VAR_OUTPUT);
+  sheet_add_events(sheet);
   add_motion(sheet);
 }
 
@@ -215,7 +230,7 @@ static void add_sections(sheet *sheet, sheet_options options) {
 sheet *sheet_new(pool *pool, const cdae_model *model, sheet_options options) {
   if (options.joint_space && (options.form || options.steps || options.linear))
     fail(pool_trap(pool), CDAE_ERROR_USAGE, "the equations in joint space have no form, steps or linear sections");
-  model_refuse_events(model, pool_trap(pool), true, "`equations`");
+  if (options.linear) model_refuse_events(model, pool_trap(pool), false, "the linear equations in symbols");
   joint_space *joints = options.joint_space ? joint_space_new(pool, model, options.points) : NULL;
   model = joints ? joints->model : model_absolute(model, pool_trap(pool));
   sheet *made = NEW(pool, sheet, 1);
@@ -236,6 +251,8 @@ sheet *sheet_new(pool *pool, const cdae_model *model, sheet_options options) {
   made->simplifier->context = made;
   sheet_make_symbols(made);
   add_definitions(made, SECTION_PARAMETERS, VAR_PARAMETER);
+  if (model->mechanism->discretes.count) add_definitions(made, SECTION_DISCRETE, VAR_DISCRETE);
+  if (model->mechanism->draws.count) add_definitions(made, SECTION_NOISE, VAR_DRAW);
   add_definitions(made, SECTION_INPUTS, VAR_INPUT);
   if (joints)
     sheet_add_joint_space(made);

@@ -40,7 +40,19 @@ typedef enum {
   SECTION_STIFFNESS,
   SECTION_FORCING,
   SECTION_IMBALANCE,
+  SECTION_CONDITION, /* from here on, only JSON, the programs and C show a section as it is */
+  SECTION_SIDE,
+  SECTION_BOUNCE,
+  SECTION_FRICTION,
+  SECTION_LIMIT,
+  SECTION_STATIC_LIMIT,
+  SECTION_WHEN,
+  SECTION_PERIOD,
+  SECTION_SETS,
+  SECTION_SET_BLOCK,
   SECTION_PARAMETERS,
+  SECTION_DISCRETE,
+  SECTION_NOISE,
   SECTIONS
 } section_id;
 
@@ -90,6 +102,7 @@ typedef struct {
 #define VAR_SHIFT VAR_MODE
 #define VAR_GAIN VAR_SETTING
 #define VAR_SECOND_MULTIPLIER VAR_WORK
+#define VAR_DERIVED VAR_FOUND
 
 typedef struct sheet {
   pool *pool;
@@ -100,9 +113,10 @@ typedef struct sheet {
   form form;                      /* FORM_COUNT if none was asked for */
   symbol_list symbols[VAR_KINDS]; /* in the order of the model's columns */
   section sections[SECTIONS];
-  node_map definitions; /* of the parameters, the inputs, and the rates of states and motions */
-  const char *prefix;   /* of the named parts, which no name of the model has */
-  node_map shifts;      /* from a derivative of measured data to the shift that it is taken by */
+  node_map
+      definitions; /* of the parameters, the discrete values' starts, the inputs, and the rates of states and motions */
+  const char *prefix; /* of the named parts, which no name of the model has */
+  node_map shifts;    /* from a derivative of measured data to the shift that it is taken by */
   LIST(const char *) warnings;
   joint_space *joints; /* if the sheet is in joint space; the graph is then that one's */
 } sheet;
@@ -123,6 +137,7 @@ void sheet_add_symbol(sheet *sheet, variable_kind kind, int index, const char *n
 void sheet_add(sheet *sheet, section_id id, int row, int column, node value);
 void sheet_add_formula(sheet *sheet, section_id id, sheet_entry entry);
 void sheet_add_matrix(sheet *sheet, section_id id, int rows, int columns, const entry_list *entries);
+void sheet_add_events(sheet *sheet);
 void sheet_add_form(sheet *sheet);
 void sheet_add_joint_space(sheet *sheet);
 void sheet_add_linear(sheet *sheet);

@@ -11,11 +11,13 @@ static const double same_slope = 1e-6; /* likewise, between a slope's formula an
 static workspace *at_start(pool *pool, sheet *sheet, rewriter *start) {
   const cdae_model *model = sheet->model;
   const int *first = model->layout.start;
-  rewriter *defined = rewriter_new(
-      pool, sheet->graph, ON(VAR_PARAMETER) | ON(VAR_INPUT) | ON(VAR_STATE_RATE) | ON(VAR_MOTION_ACCELERATION));
+  rewriter *defined = rewriter_new(pool, sheet->graph,
+                                   ON(VAR_PARAMETER) | ON(VAR_DISCRETE) | ON(VAR_INPUT) | ON(VAR_STATE_RATE) |
+                                       ON(VAR_MOTION_ACCELERATION));
   defined->definitions = sheet->definitions;
-  node *values = NEW(pool, node, first[VAR_SETTING]);
-  const variable_kind kinds[] = {VAR_COORDINATE, VAR_RATE, VAR_STATE, VAR_MOTION, VAR_INPUT, VAR_PARAMETER};
+  node *values = NEW(pool, node, first[VAR_DRAW]);
+  const variable_kind kinds[] = {VAR_COORDINATE, VAR_RATE,      VAR_STATE,   VAR_MOTION,
+                                 VAR_INPUT,      VAR_PARAMETER, VAR_DISCRETE};
   for (int k = 0; k < COUNT_OF(kinds); k++)
     for (int i = 0; i < layout_count(&model->layout, kinds[k]); i++)
       values[first[kinds[k]] + i] =
@@ -24,7 +26,7 @@ static workspace *at_start(pool *pool, sheet *sheet, rewriter *start) {
   ws->graph = graph_copy(pool, sheet->graph);
   double *numbers = NEW(pool, double, ws->graph->nodes.count);
   graph_evaluate(ws->graph, &model->layout, ws->x, numbers);
-  for (int place = 1; place < first[VAR_SETTING]; place++) ws->x[place] = numbers[values[place]];
+  for (int place = 1; place < first[VAR_DRAW]; place++) ws->x[place] = numbers[values[place]];
   return ws;
 }
 
@@ -34,6 +36,8 @@ void sheet_check_start(sheet *sheet, rewriter *start, const node *force) {
   const cdae_model *model = sheet->model;
   pool *scratch = pool_child(sheet->pool);
   workspace *ws = at_start(scratch, sheet, start);
+  if (model->mechanism->whens.count)
+    warn(sheet, "the linear equations hold between events, and leave out what the `when` blocks do");
   node_list rows = {0};
   nodes_append(scratch, &rows, force, model->n);
   int_list unknowns = {0};

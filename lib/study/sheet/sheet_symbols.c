@@ -3,7 +3,7 @@
 
 void sheet_add_symbol(sheet *sheet, variable_kind kind, int index, const char *name) {
   node variable = graph_variable(sheet->graph, kind, index);
-  formula symbol = formula_symbol(sheet->algebra, variable, !(ON(kind) & ON_FIXED));
+  formula symbol = formula_symbol(sheet->algebra, variable, !(ON(kind) & (ON_FIXED | ON(VAR_DISCRETE))));
   PUSH(sheet->pool, sheet->symbols[kind], (sheet_symbol){name, variable, symbol});
 }
 
@@ -12,6 +12,7 @@ static const label *label_of(const mechanism *mechanism, variable_kind kind, int
   case VAR_STATE: return &mechanism->states.items[i].label;
   case VAR_MOTION: return &mechanism->motions.items[i].label;
   case VAR_MULTIPLIER: return &mechanism->constraints.items[i].label;
+  case VAR_DISCRETE: return &mechanism->discretes.items[i].label;
   case VAR_INPUT: return &mechanism->inputs.items[i].label;
   case VAR_OUTPUT: return &mechanism->outputs.items[i].label;
   case VAR_COORDINATE: return &mechanism->coordinates.items[i].label;
@@ -113,7 +114,11 @@ void sheet_make_symbols(sheet *sheet) {
   add_group(sheet, VAR_MOTION, mechanism->motions.count, CDAE_STATES);
   sheet_add_symbol(sheet, VAR_TIME, 0, "t");
   add_group(sheet, VAR_INPUT, mechanism->inputs.count, CDAE_INPUTS);
+  const char *noise = mechanism->draws.count ? free_name(sheet, "noise", "_w", true) : NULL;
+  for (int i = 0; i < mechanism->draws.count; i++)
+    sheet_add_symbol(sheet, VAR_DRAW, i, string_format(sheet->pool, "%s%d", noise, i + 1));
   add_form_symbols(sheet);
+  add_group(sheet, VAR_DISCRETE, mechanism->discretes.count, CDAE_DISCRETES);
   add_group(sheet, VAR_PARAMETER, mechanism->parameters.count, CDAE_PARAMETERS);
   if (!sheet->joints) add_group(sheet, VAR_OUTPUT, mechanism->outputs.count, CDAE_OUTPUTS);
   sheet->prefix = free_name(sheet, "w", "w", true);
