@@ -1,53 +1,8 @@
 /* Exported code is compiled and run. It must match the library's fixed-step solver, and closed forms where they exist.
  */
-#include "support/shell.h"
-#include "support/simulate.h"
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include "export/support.h"
 
 TestSuite(export, .timeout = 120);
-
-#define STRICT "-std=c99 -Wall -Wextra -pedantic -Wconversion -Wshadow -Werror"
-enum {
-  OK,
-  STOPPED,
-  BAD_VALUE,
-  NOT_FINITE,
-  OFF_CONSTRAINTS,
-  SINGULAR,
-  TOO_MANY_EVENTS,
-  NOT_ASSEMBLED,
-  MOST_VALUES = 200
-};
-
-typedef struct {
-  int status, count;
-  double values[MOST_VALUES]; /* t, q, v, states, multipliers, inputs, outputs */
-} row;
-
-static row read_row(outcome done) {
-  row made = {.status = done.status};
-  for (const char *at = done.out; at && *at && made.count < MOST_VALUES; at = strchr(at + 1, ','))
-    made.values[made.count++] = strtod(at + (*at == ','), NULL);
-  return made;
-}
-
-static void export(const char *text) {
-  if (strchr(text, '\n')) scratch_write("model.cdae", text);
-  outcome done =
-      shell("cdae export %s -o out --name m && cc " STRICT " -c out/m.c", strchr(text, '\n') ? "model.cdae" : text);
-  cr_assert_eq(done.status, 0, "%s", done.err);
-}
-
-/* `before` and `each` are C statements; see driver.c.in. */
-static row drive(double h, int steps, const char *before, const char *each) {
-  outcome done = shell("cc -Iout -DH=%.17g -DSTEPS=%d '-DBEFORE=%s' '-DEACH=%s' -x c '" CDAE_SOURCE
-                       "/tests/export/driver.c.in' -x none m.o -lm -o driver",
-                       h, steps, before, each);
-  cr_assert_eq(done.status, 0, "%s", done.err);
-  return read_row(shell("./driver"));
-}
 
 static void expect_as_library(const row *found, const char *arguments, double h, int steps) {
   row wanted = read_row(shell("cdae run %s --solver rk --step %.17g --until %.17g --every 1e3 --engine interpret | "

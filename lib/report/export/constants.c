@@ -28,30 +28,36 @@ void export_numbers(text *out, const char *declaration, const double *values, in
   text_add(out, "};\n");
 }
 
+void export_enum(text *out, const export_constant *constants, int count) {
+  text_add(out, "enum {\n");
+  for (const export_constant *each = constants; each < constants + count; each++) {
+    text_format(out, "  %s = %d,", each->name, each->value);
+    if (each->meaning) text_format(out, " /* %s */", each->meaning);
+    text_add(out, "\n");
+  }
+  text_add(out, "};\n\n");
+}
+
 static void add_places(text *out, const cdae_model *model) {
   const int *start = model->layout.start;
   int timed = 0;
   bool uses_solved = false;
   bool in_constraints = false;
-  for (int i = 0; i < model->switches.count; i++) {
+  for (int i = 0; i < model->first_guard; i++) {
     timed += model->switches.items[i].timed;
     in_constraints |= model->switches.items[i].structural;
     uses_solved |= graph_depends(model->graph, model->switches.items[i].argument, ON_RESULTS);
   }
-  const struct {
-    const char *name;
-    int value;
-    const char *meaning;
-  } places[] = {
+  const export_constant places[] = {
       {"N", model->n, "coordinates"},
       {"SIZE", model->size, "of y"},
-      {"STARTS", model->start_count, "values that may be given; more than SIZE where there are bodies"},
+      {"STARTS", model->first_discrete, "values that may be given; more than SIZE where there are bodies"},
       {"ROWS", model->m, "of the constraints"},
       {"PARAMS", model->groups[CDAE_PARAMETERS].count, NULL},
       {"INPUTS", model->groups[CDAE_INPUTS].count, NULL},
       {"MULTIPLIERS", model->groups[CDAE_MULTIPLIERS].count, "that are shown"},
       {"OUTPUTS", model->groups[CDAE_OUTPUTS].count, NULL},
-      {"SWITCHES", model->switches.count, NULL},
+      {"SWITCHES", model->first_guard, NULL},
       {"TIMED_SWITCHES", timed, "those that depend on time alone"},
       {"SWITCHES_USE_SOLVED", uses_solved, NULL},
       {"SWITCHES_IN_CONSTRAINTS", in_constraints, NULL},
@@ -70,13 +76,7 @@ static void add_places(text *out, const cdae_model *model) {
       {"X_SAMPLE", start[VAR_HELD] + model->held.sample, NULL},
       {"X_JUST_AFTER", start[VAR_HELD] + model->held.just_after, "the time, a rounding later"},
   };
-  text_add(out, "enum {\n");
-  for (int i = 0; i < COUNT_OF(places); i++) {
-    text_format(out, "  %s = %d,", places[i].name, places[i].value);
-    if (places[i].meaning) text_format(out, " /* %s */", places[i].meaning);
-    text_add(out, "\n");
-  }
-  text_add(out, "};\n\n");
+  export_enum(out, places, COUNT_OF(places));
 }
 
 static void add_flags(text *out, const cdae_sim *sim, const workspace *ws) {
@@ -94,13 +94,13 @@ static void add_flags(text *out, const cdae_sim *sim, const workspace *ws) {
   export_numbers(out, "static const char is_timed", flags, model->switches.count);
 }
 
-static void add_start(text *out, const cdae_sim *sim, const workspace *ws) {
+static void add_start(text *out, const cdae_sim *sim, const workspace *ws, const double *start) {
   const cdae_model *model = ws->model;
   double *values = NEW(out->pool, double, model->start_count);
   export_numbers(out, "static const double start_param", ws->parameters, model->mechanism->parameters.count);
-  export_numbers(out, "static const double start_found", ws->y, ws->size);
+  export_numbers(out, "static const double start_found", start, ws->size);
   for (int i = 0; i < model->start_count; i++) values[i] = sim_given_start(sim, i);
-  export_numbers(out, "static const double start_given", values, model->start_count);
+  export_numbers(out, "static const double start_given", values, model->first_discrete);
   for (int i = 0; i < model->n; i++) values[i] = 1;
   for (int j = 0; j < model->mechanism->joints.count; j++) {
     const joint *each = &model->mechanism->joints.items[j];
@@ -109,16 +109,18 @@ static void add_start(text *out, const cdae_sim *sim, const workspace *ws) {
   export_numbers(out, "static const double reluctance", values, model->n);
 }
 
-const char *export_constants(pool *pool, const cdae_sim *sim, const workspace *ws) {
+const char *export_constants(pool *pool, const cdae_sim *sim, const workspace *ws, const double *start,
+                             const event_parts *events) {
   const setting_blocks *blocks = &ws->model->settings;
   text out = {.pool = pool};
   add_places(&out, ws->model);
   add_flags(&out, sim, ws);
-  add_start(&out, sim, ws);
+  add_start(&out, sim, ws, start);
   export_numbers(&out, "static const double start_weight", ws->settings + blocks->weight, ws->n);
   export_numbers(&out, "static const double start_penalty", ws->settings + blocks->penalty, ws->m);
   export_numbers(&out, "static const double start_gain",
                  (double[]){ws->settings[blocks->alpha], ws->settings[blocks->beta]}, 2);
   export_numbers(&out, "static const double typical", sim_inspect(sim).typical, ws->size);
+  if (events) export_event_constants(&out, sim, events);
   return text_string(&out);
 }

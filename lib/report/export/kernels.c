@@ -60,7 +60,8 @@ static node_list list_of(node *nodes, int count) { return (node_list){nodes, cou
 
 static node_list start_roots(const writer *writer) {
   node_list roots = {0};
-  for (int i = 0; i < writer->model->start_count; i++) PUSH(writer->pool, roots, model_start(writer->model, i).value);
+  for (int i = 0; i < writer->model->first_discrete; i++)
+    PUSH(writer->pool, roots, model_start(writer->model, i).value);
   return roots;
 }
 
@@ -94,20 +95,21 @@ static node_list mass_roots(const writer *writer) {
 }
 
 /* A switch on time alone takes the mode that it has just after the instant. */
-static node_list switch_roots(const writer *writer) {
+static node_list switch_roots(const writer *writer, const cdae_sim *sim) {
   const cdae_model *model = writer->model;
   graph *graph = writer->ws->graph;
   rewriter *later = rewriter_new(writer->pool, graph, ON(VAR_TIME));
   node just_after = graph_variable(graph, VAR_HELD, model->held.just_after);
   map_set(&later->done, graph_variable(graph, VAR_TIME, 0), just_after);
   node_list roots = {0};
-  for (int i = 0; i < model->switches.count; i++) {
+  for (int i = 0; i < model->first_guard; i++) {
     const mode_switch *each = &model->switches.items[i];
     node argument = each->timed ? rewrite(later, each->argument) : each->argument;
     node second = each->op == OP_SEGMENT ? graph_constant(graph, each->table) : argument;
     PUSH(writer->pool, roots, graph_intern(graph, each->op, argument, second));
   }
   PUSH(writer->pool, roots, model->stop);
+  if (model->mechanism->contacts.count) export_levels(writer->pool, sim, writer->ws, &roots);
   return roots;
 }
 
@@ -121,8 +123,24 @@ static node_list report_roots(const writer *writer) {
   return roots;
 }
 
-static void add_solvers(writer *writer, cdae_sim *sim) {
+/* M may owe its rank to a `while` constraint that is closed at the start. */
+static void refuse_undetermined(const writer *writer, node_list dynamics) {
   workspace *ws = writer->ws;
+  double *x = CLONE(writer->pool, double, ws->x, ws->model->layout.start[VAR_KINDS]);
+  ZERO(x + (ws->settings - ws->x) + ws->model->settings.kept, ws->m);
+  double *values = NEW(writer->pool, double, ws->graph->nodes.count);
+  graph_evaluate(ws->graph, &ws->model->layout, x, values);
+  for (int i = 0; i < ws->n; i++)
+    if (!isfinite(values[dynamics.items[i]]))
+      fail_at(pool_trap(writer->pool), CDAE_ERROR_MODEL, model_state_label(ws->model, i)->place,
+              "cannot export this model: nothing determines the motion of `%s` while its contacts are open\n"
+              "give it a mass",
+              model_state_label(ws->model, i)->name);
+}
+
+static void add_solvers(writer *writer, cdae_sim *sim) {
+  workspace *ws = NEW(writer->pool, workspace, 1);
+  export_lasting(writer->pool, writer->ws, ws);
   node_list dynamics = {0};
   node_list projection = {0};
   if (!sim_fuse(sim, writer->pool, ws, &dynamics, &projection))
@@ -131,13 +149,61 @@ static void add_solvers(writer *writer, cdae_sim *sim) {
   if ((ws->size && !dynamics.count) || (ws->m && !projection.count))
     fail(pool_trap(writer->pool), CDAE_ERROR_LIMIT,
          "cannot export a model this large: the factorisation of its %d coordinates is too long to write out", ws->n);
+  if (ws->model->mechanism->contacts.count) refuse_undetermined(writer, dynamics);
   if (ws->m) projection.count = ws->first_state;
   add_kernel(writer, "dynamics", "The accelerations, the states' rates, the multipliers, and a pivot for each row.",
              dynamics, true);
   add_kernel(writer, "projection", "q and v after one Newton step towards the constraints.", projection, true);
 }
 
-void export_kernels(text *functions, text *registers, cdae_sim *sim, workspace *ws, const char *prefix) {
+/* In this kernel only the loads count as changing. So its preparation is the factorisation at one state, and each call
+ * is a substitution. */
+static void add_response(writer *writer, cdae_sim *sim, bool is_needed) {
+  const int *start = writer->model->layout.start;
+  graph *graph = writer->ws->graph;
+  node_list roots = {0}, unused = {0};
+  workspace loaded;
+  export_under_loads(writer->pool, writer->ws, &loaded);
+  if (is_needed) sim_fuse(sim, writer->pool, &loaded, &roots, &unused);
+  if (is_needed) roots.count -= loaded.m; /* the pivots */
+  rewriter *fixed = rewriter_new(writer->pool, graph, ON_ANYTHING);
+  for (variable_kind kind = VAR_TIME; kind < VAR_WORK; kind++)
+    for (int i = 0; i < layout_count(&writer->model->layout, kind); i++)
+      map_set(&fixed->done, graph_variable(graph, kind, i), graph_variable(graph, VAR_SETTING, start[kind] + i));
+  layout places = {.start = {[VAR_SETTING + 1] = start[VAR_WORK], [VAR_WORK + 1] = loaded.n + loaded.m}};
+  const node *staged = rewrite_all(fixed, writer->pool, roots.items, roots.count);
+  const tape *tape = tape_build(writer->pool, graph, &places, staged, roots.count);
+  write_kernel(writer->functions, "response", "What loads x do to the results, at the state that was prepared.", tape,
+               true);
+  text_format(writer->registers, "  double response[%d];\n", fixed_registers(tape));
+}
+
+static void add_events(writer *writer, cdae_sim *sim, const event_parts *events) {
+  const cdae_model *model = writer->model;
+  const mechanism *mechanism = model->mechanism;
+  node_list starts = {0}, periods = {0}, misses = {0};
+  for (int i = 0; i < mechanism->discretes.count; i++) PUSH(writer->pool, starts, mechanism->discretes.items[i].start);
+  for (int i = 0; i < mechanism->whens.count; i++) PUSH(writer->pool, periods, mechanism->whens.items[i].period);
+  for (int j = 0; j < model->m && events->responds; j++)
+    PUSH(writer->pool, misses,
+         mechanism->constraints.items[j].holds == ROW_ALWAYS ? model->live.violation_rate[j] : NODE_ZERO);
+  add_kernel(writer, "discrete_starts", "The start of each discrete value.", starts, false);
+  add_kernel(writer, "periods", "The period of each `when`, or 0.", periods, false);
+  add_kernel(writer, "conditions", "The condition of each `when`, that of each contact, and each contact's bounce.",
+             events->conditions, true);
+  add_kernel(writer, "sets", "The value of each `set`.", list_of(model->reset_values, mechanism->resets.count), true);
+  add_kernel(writer, "contact_rows", "Each contact's gap, each one's speed, each one's bias, and the entries of G.",
+             events->rows, true);
+  add_kernel(writer, "limits", "The sliding and the static limit of each contact, and their slopes by the results.",
+             events->limits, true);
+  add_kernel(writer, "state_rates", "The states' rates, if they read the contacts' forces.",
+             list_of(model->state_rates, events->rates_use_results ? model->state_count : 0), true);
+  add_kernel(writer, "misses", "C' of each lasting row.", misses, false);
+  add_response(writer, sim, events->responds);
+}
+
+void export_kernels(text *functions, text *registers, cdae_sim *sim, workspace *ws, const event_parts *events,
+                    const char *prefix) {
   const cdae_model *model = ws->model;
   pool *pool = functions->pool;
   writer writer = {functions, registers, {.pool = pool}, pool, ws, model};
@@ -156,11 +222,12 @@ void export_kernels(text *functions, text *registers, cdae_sim *sim, workspace *
   add_kernel(&writer, "masses", "The diagonal of the mass matrix, where it serves as a weight.", mass_roots(&writer),
              false);
   add_solvers(&writer, sim);
-  add_kernel(&writer, "switches", "The mode that each switch asks for, and whether to stop.", switch_roots(&writer),
-             true);
+  add_kernel(&writer, "switches", "The mode that each switch asks for, and whether to stop.",
+             switch_roots(&writer, sim), true);
   add_kernel(&writer, "samples", "The next sample of each sampled input.",
              list_of(model->samples, model->mechanism->inputs.count), true);
   add_kernel(&writer, "report", "The inputs, the multipliers and the outputs.", report_roots(&writer), true);
+  if (events) add_events(&writer, sim, events);
   text_format(functions, "static void prepare(struct %s_work *w) {\n  (void)data, (void)count_knots;\n%s}\n", prefix,
               text_string(&writer.preparation));
 }

@@ -76,12 +76,12 @@ static void add_index(namer *namer, const char *array, const char *name, int ind
   text_format(&namer->out, "  %s = %d, /* %s */\n", text_string(&made), index, name);
 }
 
-/* The names are those of the group's slots; for the coordinates and the states, those of y from `first` on. */
+/* The names are those of the group's slots; for what has a start, those of the starts from `first` on. */
 static void add_array(namer *namer, const cdae_model *model, const char *array, const char *size, cdae_group group,
                       const char *indexed) {
-  bool of_state = group == CDAE_COORDINATES || group == CDAE_STATES;
-  int first = group == CDAE_STATES ? model->first_state : 0;
-  int count = !of_state ? model->groups[group].count : group == CDAE_STATES ? model->state_count : model->n;
+  bool of_state = group == CDAE_COORDINATES || group == CDAE_STATES || group == CDAE_DISCRETES;
+  int first = group == CDAE_STATES ? model->first_state : group == CDAE_DISCRETES ? model->first_discrete : 0;
+  int count = model->groups[group].count;
   text_format(&namer->out, "/* Indices into %s, and how many there are. */\nenum {\n", indexed);
   for (int i = 0; i < count; i++)
     add_index(namer, array,
@@ -97,6 +97,7 @@ const char *export_names(pool *pool, const cdae_model *model, const char *prefix
   add_array(&namer, model, "input", "INPUTS", CDAE_INPUTS, "input and applied");
   add_array(&namer, model, "q", "COORDINATES", CDAE_COORDINATES, "q, v and acceleration");
   add_array(&namer, model, "state", "STATES", CDAE_STATES, "state");
+  if (export_has_events(model)) add_array(&namer, model, "discrete", "DISCRETES", CDAE_DISCRETES, "discrete");
   add_array(&namer, model, "multiplier", "MULTIPLIERS", CDAE_MULTIPLIERS, "multiplier");
   add_array(&namer, model, "output", "OUTPUTS", CDAE_OUTPUTS, "output");
   return string_copy(pool, namer.out.items, namer.out.count - 1);

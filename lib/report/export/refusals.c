@@ -1,4 +1,4 @@
-/* What the exported solver cannot follow: it has fixed pivots, gives no impulses, and does not slide.
+/* What the exported solver cannot follow: it has fixed pivots, and a switch neither gives an impulse nor slides.
  *
  * A switch on the state can slide only if a force jumps there, and any switch needs an impulse only if C or C' does.
  * No rule on expressions tells a jump from a kink (the derivative of max(x, 0)^2 holds a step), so each switch is
@@ -27,8 +27,8 @@ typedef struct {
   uint64_t random;
 } probe;
 
-/* Draws the two ends of a line. Some lines replace the parameters that are 0, and some the inputs' laws, since either
- * could hide a jump. */
+/* Draws the two ends of a line. Some lines replace the parameters that are 0 and the discrete values, and some the
+ * inputs' laws, since any of those could hide a jump. */
 static void choose_line(probe *probe, int line) {
   const cdae_model *model = probe->ws->model;
   const int *start = model->layout.start;
@@ -37,6 +37,8 @@ static void choose_line(probe *probe, int line) {
   COPY(x, probe->origin, probe->variables);
   for (int i = start[VAR_PARAMETER]; i < start[VAR_SETTING] && line % 2; i++)
     if (x[i] == 0) x[i] = fabs(random_signed(&probe->random));
+  for (int i = start[VAR_DISCRETE]; i < start[VAR_DRAW] && line % 2; i++)
+    x[i] = line % 4 == 1 ? 1 - fabs(x[i]) : x[i] + width * random_signed(&probe->random);
   for (int i = 0; i < model->mechanism->inputs.count; i++) {
     double *held = x + start[VAR_HELD];
     held[model->held.replaced + i] = line % 3 == 2;
@@ -95,8 +97,8 @@ static _Noreturn void refuse_jump(const probe *probe, int term) {
     fail(pool_trap(ws->pool), CDAE_ERROR_MODEL, "cannot export this model: its energy %s", cause);
   const label *label = model_state_label(ws->model, term < ws->n ? term : ws->n + term);
   fail_at(pool_trap(ws->pool), CDAE_ERROR_MODEL, label->place,
-          "cannot export a switch that may slide or stick, as dry friction does: the %s `%s` %s\nmake it continuous, "
-          "as with tanh(v/0.001) for sign(v), or put it in an input that is sampled with `every`",
+          "cannot export a switch that may slide or stick, as dry friction does: the %s `%s` %s\nwrite it as "
+          "`friction`, make it continuous, or put it in an input that is sampled with `every`",
           term < ws->n ? "force on" : "rate of", label->name, cause);
 }
 
@@ -119,7 +121,7 @@ static void cross(probe *probe, int index) {
 
 static void refuse_jumps(pool *pool, cdae_sim *sim, workspace *ws) {
   const cdae_model *model = ws->model;
-  int count = model->switches.count;
+  int count = model->first_guard;
   probe probe = {.typical = sim_inspect(sim).typical,
                  .duration = sim_duration(sim),
                  .ws = ws,
@@ -164,14 +166,38 @@ static void refuse_switching_mass(pool *pool, const cdae_model *model) {
   }
 }
 
+/* The equations in force at the start that the plan leaves out. */
+static int count_spare(cdae_sim *sim, const cdae_model *model) {
+  const mechanism *mechanism = model->mechanism;
+  const double *closed = sim_state(sim)->blocks[BLOCK_CLOSED];
+  const bool *independent = sim_inspect(sim).independent;
+  int count = 0;
+  for (int j = 0; j < model->m; j++) count += mechanism->constraints.items[j].holds == ROW_ALWAYS && !independent[j];
+  for (int i = 0; i < mechanism->contacts.count; i++) {
+    const contact *each = &mechanism->contacts.items[i];
+    count += each->kind == CONTACT_WHILE && closed[i] != 0 && !independent[each->row];
+  }
+  return count;
+}
+
+/* At the start, a contact has taken the place of a lasting row that it nearly repeats. */
+static void refuse_displaced(pool *pool, const cdae_sim *sim, const cdae_model *model) {
+  for (int j = 0; j < model->m; j++) {
+    const constraint *row = &model->mechanism->constraints.items[j];
+    if (row->holds == ROW_ALWAYS && !sim_inspect(sim).independent[j])
+      fail_at(pool_trap(pool), CDAE_ERROR_MODEL, row->label.place,
+              "cannot export a start at which `%s` is nearly singular", row->label.name);
+  }
+}
+
 void export_refuse_features(pool *pool, cdae_sim *sim, workspace *ws) {
-  model_refuse_events(ws->model, pool_trap(pool), true, "`export`");
   const bool *dependent = sim_dependent_rows(sim);
   if (dependent)
     fail(pool_trap(pool), CDAE_ERROR_MODEL,
          "cannot export redundant constraints: %s depend on each other\nremove %d of their rows; in a planar loop of "
          "bodies, make one joint spherical and its neighbour universal",
-         model_row_names(ws->model, pool, dependent), ws->m - (int)sim_inspect(sim).rank);
+         model_row_names(ws->model, pool, dependent), count_spare(sim, ws->model));
+  refuse_displaced(pool, sim, ws->model);
   refuse_switching_mass(pool, ws->model);
-  if (ws->model->switches.count) refuse_jumps(pool, sim, ws);
+  if (ws->model->first_guard) refuse_jumps(pool, sim, ws);
 }

@@ -4,7 +4,9 @@
 joint_space *export_joint_space(pool *pool, const cdae_model *model, const char *points) {
   const cdae_model *in_tree = model_in_tree(model);
   const tree *tree = in_tree ? in_tree->reduction->tree : NULL;
-  bool fits = tree && tree->m == tree->balls && tree->n - tree->balls <= MOST_WRITTEN_SPEEDS;
+  int by_force = 0; /* rows whose forces count as applied ones */
+  for (int j = 0; j < model->m; j++) by_force += model->mechanism->constraints.items[j].holds == ROW_BY_FORCE;
+  bool fits = tree && tree->m == tree->balls + by_force && tree->n - tree->balls <= MOST_WRITTEN_SPEEDS;
   joint_space *space = fits || points ? joint_space_new(pool, model, points) : NULL;
   if (space && space->nv == 0)
     fail(pool_trap(pool), CDAE_ERROR_MODEL, "cannot export a point of a model in which nothing can move");
@@ -27,6 +29,7 @@ static void add_places(text *out, const joint_space *space) {
     places[i] =
         model_find(space->model, mechanism->inputs.items[i].label.name).first - space->model->groups[CDAE_INPUTS].first;
   export_numbers(out, "static const int applied_at", places, mechanism->inputs.count);
+  if (export_has_events(space->model)) text_format(out, "enum { JOINT_DISCRETE = %d };\n", start[VAR_DISCRETE]);
   text_add(out, "\n");
 }
 
