@@ -11,15 +11,38 @@ enum { VECTOR = 4, MOST_VECTORS = 4 }; /* doubles in a quad; quads of one sum th
  * chain would need its length squared in coefficients. */
 enum { TERMS_OF_OVERHEAD = 3, MOST_TERMS = 12 };
 
+double *changes_room(pool *pool, long count) {
+  double *room = NEW(pool, double, count + VECTOR);
+  return room + -(uintptr_t)room % sizeof(quad) / sizeof *room;
+}
+
 changes *changes_new(pool *pool, const layout *layout, int directions) {
   long width = (directions + VECTOR - 1L) / VECTOR * VECTOR;
   long count = layout->start[VAR_KINDS];
-  changes made = {*layout, width, NEW(pool, bool, count), NEW(pool, double, count *width)};
+  changes made = {*layout, width, NEW(pool, bool, count), changes_room(pool, count * width)};
   return CLONE(pool, changes, &made, 1);
 }
 
 void changes_allow(changes *changes, variable_kind kind, int first, int count) {
   for (int i = first; i < first + count; i++) changes->varies[changes->layout.start[kind] + i] = true;
+}
+
+/* A gate passes no change from its condition, and expr_binary never leaves one with the value 1. */
+node differential_freeze(graph *graph, node n) {
+  return graph_is_constant(graph, n) ? n : graph_intern(graph, OP_GATE, n, NODE_ONE);
+}
+
+static void thaw(pool *pool, graph *graph, node_list roots) {
+  rewriter *thawed = rewriter_new(pool, graph, ON_ANYTHING);
+  walk walk = {.pool = pool, .mask = ON_ANYTHING};
+  walk_from(&walk, graph, roots.items, roots.count);
+  bool any = false;
+  for (const node *n = walk.order.items; n < END_OF(walk.order); n++) {
+    if (graph_op(graph, *n) != OP_GATE || graph_at(graph, *n).b != NODE_ONE) continue;
+    map_set(&thawed->done, *n, rewrite(thawed, graph_at(graph, *n).a));
+    any = true;
+  }
+  for (int i = 0; i < roots.count && any; i++) roots.items[i] = rewrite(thawed, roots.items[i]);
 }
 
 typedef struct {
@@ -64,14 +87,19 @@ static sum sum_of(const builder *self, node n) {
   return place == NO_NODE ? (sum){0} : self->sums[place];
 }
 
-/* Adds a term to the sum that begins at `first` and ends the list. */
+/* Adds a term to the sum that begins at `first` and ends the list. What is found last comes last, so that the
+ * processor can begin without it. */
 static void add_term(builder *self, int first, term added) {
   for (term *each = self->terms.items + first; each < END_OF(self->terms); each++) {
     if (each->source != added.source) continue;
     each->coefficient = expr_add(self->graph, each->coefficient, added.coefficient);
     return;
   }
-  if (added.coefficient != NODE_ZERO) PUSH(self->pool, self->terms, added);
+  if (added.coefficient == NODE_ZERO) return;
+  PUSH(self->pool, self->terms, added);
+  term *place = &LAST(self->terms);
+  for (; place > self->terms.items + first && place[-1].source > added.source; place--) *place = place[-1];
+  *place = added;
 }
 
 static node partial(graph *graph, node n, int side) {
@@ -134,17 +162,18 @@ differential *differential_new(pool *owner, engine *engine, graph *graph, const 
                    {.pool = scratch},
                    NEW(scratch, sum, walk.order.count),
                    .uses = NEW(scratch, int, walk.order.count)};
-  RESERVE(scratch, built.terms, 1);
+  PUSH(scratch, built.terms, (term){0, NODE_ZERO}); /* for a root that does not change, since no sum may be empty */
   count_uses(&built, walk.order, roots, count);
   eliminate(&built, walk.order);
   differential *made = NEW(owner, differential, 1);
   *made = (differential){.count = count, .width = changes->width, .inner_count = built.program.count};
-  made->inner = NEW(owner, double, made->inner_count * made->width);
+  made->inner = changes_room(owner, made->inner_count * made->width);
   made->ends = NEW(owner, int, made->inner_count + count);
   node_list results = {0};
   RESERVE(scratch, results, 1);
   for (int i = 0; i < count; i++) {
-    PUSH(scratch, built.program, sum_of(&built, roots[i]));
+    sum own = sum_of(&built, roots[i]);
+    PUSH(scratch, built.program, own.count ? own : (sum){0, 1});
     PUSH(scratch, results, roots[i]);
   }
   LIST(const double *) sources = {0};
@@ -157,6 +186,7 @@ differential *differential_new(pool *owner, engine *engine, graph *graph, const 
     }
     made->ends[i] = sources.count;
   }
+  thaw(scratch, graph, results);
   made->sources = sources.items;
   made->values = NEW(owner, double, results.count);
   made->kernel =
@@ -165,19 +195,24 @@ differential *differential_new(pool *owner, engine *engine, graph *graph, const 
   return made;
 }
 
-/* The directions from `at` on, in so many vectors. Returns 0 if all results are finite, and else NaN. */
-ALWAYS_INLINE double run_vectors(const differential *self, long at, int vectors, double *out) {
-  const double *coefficients = self->values + self->count;
+typedef int64_t quad_bits __attribute__((vector_size(sizeof(quad))));
+
+/* The directions from `at` on, in so many vectors. Returns whether all results are finite, as all_finite does. */
+ALWAYS_INLINE bool run_vectors(const differential *self, const double *coefficients, long at, int vectors,
+                               double *out) {
   const double *const *sources = self->sources;
   const int *end = self->ends;
   long width = self->width;
   long k = 0;
-  quad spoilt = {0};
+  quad_bits spoilt = {0};
+#pragma GCC unroll 2
   for (int of_roots = 0; of_roots < 2; of_roots++) {
     double *row = (of_roots ? out : self->inner) + at;
     for (int left = of_roots ? self->count : self->inner_count; left; left--, row += width) {
-      quad sums[MOST_VECTORS] = {{0}};
-      for (long last = *end++; k < last; k++) {
+      quad sums[MOST_VECTORS];
+#pragma GCC unroll 4
+      for (int v = 0; v < vectors; v++) sums[v] = coefficients[k] * ((const quad *)(sources[k] + at))[v];
+      for (long last = *end++; ++k < last;) {
         const quad *source = (const quad *)(sources[k] + at);
 #pragma GCC unroll 4
         for (int v = 0; v < vectors; v++) sums[v] += coefficients[k] * source[v];
@@ -185,27 +220,29 @@ ALWAYS_INLINE double run_vectors(const differential *self, long at, int vectors,
 #pragma GCC unroll 4
       for (int v = 0; v < vectors; v++) {
         ((quad *)row)[v] = sums[v];
-        if (of_roots) spoilt += sums[v] * 0;
+        if (of_roots) spoilt |= (quad_bits)(sums[v] * 0);
       }
     }
   }
-  return spoilt[0] + spoilt[1] + spoilt[2] + spoilt[3];
+  return (uint64_t)(spoilt[0] | spoilt[1] | spoilt[2] | spoilt[3]) << 1 == 0;
 }
 
-WIDE_VECTORS static bool run_quickly(const differential *self, double *out) {
-  double spoilt = 0;
-  long at = 0;
-  for (; self->width - at > 3L * VECTOR; at += (long)MOST_VECTORS * VECTOR)
-    spoilt += run_vectors(self, at, MOST_VECTORS, out);
-  if (self->width - at == 3L * VECTOR) spoilt += run_vectors(self, at, 3, out);
-  if (self->width - at == 2L * VECTOR) spoilt += run_vectors(self, at, 2, out);
-  if (self->width - at == VECTOR) spoilt += run_vectors(self, at, 1, out);
-  return spoilt == 0;
+WIDE_VECTORS static bool run_quickly(const differential *self, const double *coefficients, double *out) {
+  switch (self->width / VECTOR) { /* from a constant place, each row needs no sum for its address */
+  case 1: return run_vectors(self, coefficients, 0, 1, out);
+  case 2: return run_vectors(self, coefficients, 0, 2, out);
+  case 3: return run_vectors(self, coefficients, 0, 3, out);
+  default: break;
+  }
+  enum { MOST = MOST_VECTORS * VECTOR };
+  bool finite = true;
+  for (long at = 0; at < self->width; at += MOST) /* the last may overlap the one before */
+    finite &= run_vectors(self, coefficients, at + MOST < self->width ? at : self->width - MOST, MOST_VECTORS, out);
+  return finite;
 }
 
 /* A branch that is not taken may be NaN, and a root has an infinite slope at 0 that need not matter. */
-static bool run_carefully(const differential *self, double *out) {
-  const double *coefficients = self->values + self->count;
+static bool run_carefully(const differential *self, const double *coefficients, double *out) {
   bool finite = true;
   for (long i = 0, k = 0; i < self->inner_count + self->count; i++) {
     double *row = i < self->inner_count ? self->inner + i * self->width : out + (i - self->inner_count) * self->width;
@@ -217,7 +254,11 @@ static bool run_carefully(const differential *self, double *out) {
   return finite;
 }
 
+bool differential_apply(const differential *self, const double *values, double *out) {
+  return run_quickly(self, values + self->count, out) || run_carefully(self, values + self->count, out);
+}
+
 bool differential_run(differential *self, const double *x, double *out) {
   kernel_run(self->kernel, x, self->values);
-  return run_quickly(self, out) || run_carefully(self, out);
+  return differential_apply(self, self->values, out);
 }

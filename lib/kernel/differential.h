@@ -18,6 +18,9 @@ typedef struct {
 
 changes *changes_new(pool *pool, const layout *layout, int directions);
 
+/* Zeroed room for so many numbers in rows, placed so that no vector lies across two lines of the cache. */
+double *changes_room(pool *pool, long count);
+
 static inline double *changes_of(const changes *changes, variable_kind kind, int index) {
   return changes->rows + (changes->layout.start[kind] + index) * changes->width;
 }
@@ -34,6 +37,9 @@ typedef struct {
   const double **sources; /* of each term: its row */
 } differential;
 
+/* An expression with the value of n, which a differential takes as a constant. It costs nothing there. */
+node differential_freeze(graph *graph, node n);
+
 /* It adds to the graph. `hot` is as for kernel_new. */
 differential *differential_new(pool *pool, engine *engine, graph *graph, const changes *changes, const node *roots,
                                int count, bool hot);
@@ -41,5 +47,8 @@ differential *differential_new(pool *pool, engine *engine, graph *graph, const c
 /* Fills a row of `out` for each root, at the variables x, and returns whether all are finite. A term with a factor of 0
  * counts as 0, even if the other is not finite. `out` must not overlap a row that it reads. Never fails. */
 bool differential_run(differential *self, const double *x, double *out);
+
+/* The same from what its kernel has given, here or elsewhere. */
+bool differential_apply(const differential *self, const double *values, double *out);
 
 #endif

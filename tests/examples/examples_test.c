@@ -82,3 +82,10 @@ Test(examples, the_best_move_is_bang_bang_and_symmetric) {
   EXPECT_NEAR(number_after(out, "from t", 4), until / 2, 2e-4);
   EXPECT_NEAR(number_after(out, "from t", 5), 60, 0);
 }
+
+/* Only an exact derivative converges so fast. */
+Test(examples, newtons_method_finds_the_cup_in_a_few_throws) {
+  const char *out = output_of("aim");
+  cr_expect_lt(fabs(number_after(out, "throw 4,", 1)), 1e-2 * fabs(number_after(out, "throw 3,", 1)));
+  cr_expect_null(strstr(out, "throw 6,"), "%s", out);
+}

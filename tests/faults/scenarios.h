@@ -27,6 +27,12 @@ static bool simulate(const cdae_model *model, cdae_sim *sim, cdae_error *error, 
          passes(sim, cdae_sim_get(sim, "system.energy", result, 1), error);
 }
 
+static bool differentiate(const cdae_model *model, cdae_sim *sim, cdae_error *error, double *result) {
+  int slot = cdae_model_find(model, "g");
+  return passes(sim, cdae_sim_differentiate(sim, &slot, 1), error) && passes(sim, cdae_sim_advance(sim, 0.03), error) &&
+         passes(sim, cdae_sim_derivatives(sim, cdae_model_find(model, "system.energy"), result, 1), error);
+}
+
 static bool summarize(const cdae_model *model, cdae_sim *sim, cdae_error *error, double *result) {
   int slots[] = {cdae_model_find(model, "result"), cdae_model_first(model, CDAE_MULTIPLIERS),
                  cdae_model_first(model, CDAE_OUTPUTS)};
@@ -154,6 +160,8 @@ static const scenario scenarios[] = {
     {"a restored run", restore, "tests/faults/striking.cdae", "g=9", "solver", "rk"},
     {"a restored run", restore, "tests/faults/hinged.cdae", "g=9", "solver", "rk"},
     {"a restored run", restore, "tests/faults/busy.cdae", "g=9", "solver", "rk"},
+    {"derivatives", differentiate, "tests/faults/busy.cdae", "g=9", "solver", "rk"},
+    {"derivatives", differentiate, "tests/faults/striking.cdae", "g=9", "solver", "rk"},
     {"a summary", summarize, "tests/faults/busy.cdae", "g=9", "solver", "rk"},
     {"a linearisation", linearize, "models/pendulum.cdae", "m=2", "solver", "ida"},
     {"a sampled loop", close_loop, "tests/faults/looped.cdae", "g=2", "solver", "ida"},

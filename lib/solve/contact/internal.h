@@ -101,9 +101,10 @@ struct contacts {
   bool has_outgrown; /* the loads have, their scales */
   bool is_decided;   /* in this restart */
   bool is_start, any_closed, any_steers;
-  bool any_fades;  /* a friction slips under a limit that changes, and so may turn negative */
-  bool are_flat;   /* see clear.c */
-  bool has_shares; /* the problem holds the loads of the present state */
+  bool any_fades;         /* a friction slips under a limit that changes, and so may turn negative */
+  bool are_flat;          /* see clear.c */
+  bool has_shares;        /* the problem holds the loads of the present state */
+  bool is_differentiated; /* so the loads must come from the problem, and not in closed form */
   int last_changed;
 };
 

@@ -108,7 +108,7 @@ void contacts_arrange_loads(contacts *self) {
   }
   dynamics->settle = settles ? settle : NULL;
   dynamics->share = dynamics->plan.redundant > dynamics->plan.spare ? share : NULL;
-  if (dynamics->share && !settles && bundles_arrange(self))
+  if (dynamics->share && !settles && !self->is_differentiated && bundles_arrange(self))
     dynamics->share = bundles_share;
   else if (dynamics->settle || dynamics->share)
     problem_arrange(self);

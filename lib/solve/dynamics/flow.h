@@ -16,6 +16,15 @@ typedef struct {
   double centre; /* the share at the last restart. It decides between two surfaces that hold the same freedom. */
 } surface;
 
+/* A kernel that gives the accelerations and more. DOP853 runs it in place of the dynamics' own, and keeps what it gives
+ * at each stage, so that those who follow the step need not find that again. */
+typedef struct {
+  kernel *kernel; /* or NULL */
+  double *values; /* all its results, stage by stage from the second */
+  int count;      /* of stages, in the last attempt */
+  double t, h;    /* of that */
+} stage_record;
+
 typedef struct {
   pool *pool;
   workspace *ws;
@@ -45,6 +54,7 @@ typedef struct {
   bool factored;        /* whether the coupling's `lu` holds that response */
   double *saved_modes;
 
+  stage_record record;
   double bad_t, *bad_y; /* where the field was last not finite */
 } flow;
 

@@ -97,8 +97,9 @@ static void add_pivots_of_penalties(pool *pool, const workspace *ws, const entry
   }
 }
 
-/* Solves [M G^T; G 0] [a; -z] = [force; -feedback] by a sparse factor. Returns a, z and the pivots, or NULL. */
-static node *by_factor(pool *pool, workspace *ws, terms terms, const plan *plan, bool feeds_back) {
+/* Solves [M G^T; G 0] [a; -z] = [forces; -feedback] by a sparse factor. Returns a, z and the pivots, or NULL. */
+static node *by_factor(pool *pool, workspace *ws, terms terms, const plan *plan, const node *forces,
+                       const node *feedback) {
   const cdae_model *model = ws->model;
   graph *graph = ws->graph;
   int n = ws->n;
@@ -124,10 +125,9 @@ static node *by_factor(pool *pool, workspace *ws, terms terms, const plan *plan,
   factored matrix = factor_saddle(pool, ws, terms, &lower, kept);
   if (!matrix.plan) return NULL;
 
-  const node *feedback = fuse_feedback(pool, ws, feeds_back);
   node *b = NEW(pool, node, n + 2 * ws->m);
   node *known = NEW(pool, node, ws->m); /* parts of z */
-  COPY(b, share_phases(pool, graph, forces_of(pool, ws, terms), n), n);
+  COPY(b, forces, n);
   for (int j = 0; j < ws->m; j++) {
     if (kept[j]) b[n + j] = expr_neg(graph, row_gated(ws, terms, j, feedback[j]));
     if (carried[j] >= 0) known[j] = expr_neg(graph, expr_div(graph, b[g[carried[j]].column], g[carried[j]].value));
@@ -192,7 +192,8 @@ node_list fuse_dynamics(pool *pool, workspace *ws, const plan *plan, bool feeds_
   int n = ws->n;
   node_list out = {0};
   terms terms = terms_of(pool, ws, plan);
-  node *x = by_factor(pool, ws, terms, plan, feeds_back);
+  const node *feedback = fuse_feedback(pool, ws, feeds_back);
+  node *x = by_factor(pool, ws, terms, plan, share_phases(pool, graph, forces_of(pool, ws, terms), n), feedback);
   node *other = by_recursion(pool, ws, terms, plan);
   if (other && (!x || operations(pool, graph, other, n) < operations(pool, graph, x, n))) x = other;
   if (!x) return out;
@@ -206,4 +207,8 @@ node_list fuse_dynamics(pool *pool, workspace *ws, const plan *plan, bool feeds_
   nodes_append(pool, &out, rewrite_all(solved, pool, model->state_rates, model->state_count), model->state_count);
   nodes_append(pool, &out, x + n, 2 * ws->m);
   return out;
+}
+
+node *fuse_response(pool *pool, workspace *ws, const plan *plan, const node *forces, const node *feedback) {
+  return by_factor(pool, ws, terms_of(pool, ws, plan), plan, forces, feedback);
 }

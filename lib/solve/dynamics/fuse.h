@@ -12,6 +12,9 @@ node *fuse_feedback(pool *pool, workspace *ws, bool feeds_back);
  * has z = 0, or the force of its friction. Empty if the factorisation is too large. */
 node_list fuse_dynamics(pool *pool, workspace *ws, const plan *plan, bool feeds_back);
 
+/* The accelerations and z under other forces and another feedback, by the same factor. Not for a tree. */
+node *fuse_response(pool *pool, workspace *ws, const plan *plan, const node *forces, const node *feedback);
+
 /* q and v after one Newton step each towards C = 0 and C' = 0, in the metric of the weights; then C and C' there.
  * Empty if the factorisation is too large. */
 node_list fuse_projection(pool *pool, workspace *ws, const plan *plan);

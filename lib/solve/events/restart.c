@@ -114,6 +114,7 @@ bool events_restart(events *events, event_kind cause, restart_follower follower)
   flow *flow = events->flow;
   state *state = events->state;
   events->follower = follower;
+  flow->record.kernel = NULL; /* it was for the old plan */
   workspace_load(flow->ws, state->t, state->y);
   events->stopped = cause == EVENT_DEAD_END;
   bool changed = events_project_and_plan(events, cause);

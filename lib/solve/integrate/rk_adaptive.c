@@ -17,7 +17,15 @@ ALWAYS_INLINE bool stage_slope(stages stages, double t, const double *y, double 
   if (!stages.direct) return slope_of(stages.flow, t, y, slope);
   workspace *ws = stages.flow->ws;
   workspace_load(ws, t, y);
-  kernel_run(stages.direct, ws->x, slope + stages.flow->dynamics->nq);
+  stage_record *record = &stages.flow->record;
+  long nq = stages.flow->dynamics->nq;
+  if (record->kernel) {
+    double *values = record->values + (long)record->count++ * record->kernel->tape->result_count;
+    kernel_run(record->kernel, ws->x, values);
+    wide_copy(slope + nq, values, ws->size - nq);
+  } else {
+    kernel_run(stages.direct, ws->x, slope + nq);
+  }
   dynamics_coordinate_rates(stages.flow->dynamics, y, slope);
   return true;
 }
@@ -71,6 +79,7 @@ WIDE_VECTORS static double error_of_step(adaptive *self, kernel *direct, double 
   flow *flow = self->flow;
   workspace *ws = flow->ws;
   long size = ws->size;
+  flow->record.count = 0, flow->record.t = self->stepper.t, flow->record.h = h;
   if (direct) flow->log->counts.residuals += DOP853_STAGES - 1;
   if (!dop853_step((stages){flow, direct}, size, self->stepper.t, h, self->stepper.y, self->k, ws->y, self->trial) ||
       !all_finite(self->k + size, UNWEIGHTED_STAGES * ws->size))

@@ -170,15 +170,15 @@ static void separate(saltation *self, const guard *one, const guard *leader) {
     slope_with(self, one, which, self->slope + which * size);
   double *jump = self->slope + REVERT_GROUP * size; /* if the group comes last */
   double *gap = self->slope + REVERT_BOTH * size;   /* from that to the jump if it comes first */
-  rows_add(jump, -1, self->slope, size);
-  rows_add(gap, -1, self->slope + REVERT_OTHERS * size, size);
-  if (leader->is_plain) rows_add(gap, -1, jump, size);
+  add_scaled(jump, -1, self->slope, size);
+  add_scaled(gap, -1, self->slope + REVERT_OTHERS * size, size);
+  if (leader->is_plain) add_scaled(gap, -1, jump, size);
   int direction = matters_to_y(self, gap, one, leader);
   if (direction < 0 && !leader->is_plain) direction = matters_to_y(self, jump, one, leader);
   if (direction >= 0) refuse_order(self, direction);
   for (long i = 0; i < size; i++) {
-    rows_add(tangent->y + i * tangent->width, jump[i], delays_of(self, one), tangent->count);
-    rows_add(tangent->y + i * tangent->width, -jump[i], delays_of(self, leader), tangent->count);
+    add_scaled(tangent->y + i * tangent->width, jump[i], delays_of(self, one), tangent->count);
+    add_scaled(tangent->y + i * tangent->width, -jump[i], delays_of(self, leader), tangent->count);
   }
 }
 
@@ -221,7 +221,7 @@ void saltation_add_jumps(saltation *self) {
     double *row = tangent->changes->rows + *each * tangent->width;
     int leader = map_get(leaders, self->parts[*each]);
     if (leader != NO_NODE && row[tangent->count] != 0)
-      rows_add(row, row[tangent->count], delays_of(self, &self->guards.items[leader]), tangent->count);
+      add_scaled(row, row[tangent->count], delays_of(self, &self->guards.items[leader]), tangent->count);
   }
   for (int k = 0; k < self->guards.count; k++) map_set(leaders, self->guards.items[k].part, NO_NODE);
 }

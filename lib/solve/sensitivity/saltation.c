@@ -79,9 +79,9 @@ static void add_motions(saltation *self, double *rows, int first, int count, dou
   const state *state = self->events->state;
   if (!flow_slope(tangent->flow, state->t, state->y, self->slope)) saltation_refuse_infinite(self);
   for (long i = 0; i < tangent->ws->size; i++)
-    rows_add(rows + i * tangent->width + first, sign * self->slope[i], shares, count);
-  rows_add(changes_of(tangent->changes, VAR_HELD, tangent->ws->model->held.just_after) + first, sign, shares, count);
-  rows_add(changes_of(tangent->changes, VAR_TIME, 0) + first, sign, shares, count);
+    add_scaled(rows + i * tangent->width + first, sign * self->slope[i], shares, count);
+  add_scaled(changes_of(tangent->changes, VAR_HELD, tangent->ws->model->held.just_after) + first, sign, shares, count);
+  add_scaled(changes_of(tangent->changes, VAR_TIME, 0) + first, sign, shares, count);
 }
 
 static void add_motion(saltation *self, double sign) {
@@ -164,7 +164,7 @@ static void add_guard(saltation *self, guard added, double factor, const double 
   pool *pool = self->tangent->pool;
   long width = self->tangent->width;
   RESERVE(pool, self->delays, (self->guards.count + 1) * width);
-  rows_add(ZERO(self->delays.items + self->guards.count * width, width), factor, row, self->tangent->count);
+  add_scaled(ZERO(self->delays.items + self->guards.count * width, width), factor, row, self->tangent->count);
   PUSH(pool, self->guards, added);
 }
 

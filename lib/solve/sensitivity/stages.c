@@ -110,10 +110,10 @@ static double *weigh_after(saltation *self) {
   long rows = ws->m * tangent->width;
   double *after = self->room + positions + 2 * rows;
   differential_run(self->balance, ws->x, after);
-  rows_add(COPY(tangent->spare, after, positions + rows), -1, self->room, positions);
+  add_scaled(COPY(tangent->spare, after, positions + rows), -1, self->room, positions);
   tangent_solve(tangent, tangent->spare);
   ZERO(tangent->results, tangent->flow->dynamics->result_count * tangent->width);
-  rows_add(tangent->results, -1, tangent->spare, positions);
+  add_scaled(tangent->results, -1, tangent->spare, positions);
   COPY(tangent->z, tangent->spare + positions, rows);
   return after;
 }
@@ -128,7 +128,7 @@ static void follow_impulse(saltation *self, const double *rates, const double *m
   for (int i = 0; i < ws->n; i++) gain[i] = ws->momentum[i] - self->balance->values[i];
   COPY(ws->z, tangent_solve_one(tangent, gain) + ws->n, ws->m);
   weigh_after(self);
-  rows_add(tangent->y + ws->n * tangent->width, 1, tangent->results, ws->n * tangent->width);
+  add_scaled(tangent->y + ws->n * tangent->width, 1, tangent->results, ws->n * tangent->width);
   self->has_reshaped = true;
 }
 
@@ -147,14 +147,14 @@ static void follow_impact(saltation *self) {
   for (int i = 0; i < mechanism->contacts.count; i++) {
     long row = mechanism->contacts.items[i].row;
     if (tangent_contacts_bounces(tangent->contacts, i))
-      rows_add(rates + row * width, 1, self->room + (ws->n + ws->m + row) * width, width);
+      add_scaled(rates + row * width, 1, self->room + (ws->n + ws->m + row) * width, width);
   }
   double *after = COPY(self->slope, ws->y + ws->n, ws->n);
   COPY(ws->y + ws->n, before, ws->n);
   bool finite = tangent_contacts_strike(tangent->contacts, rates);
   COPY(ws->y + ws->n, after, ws->n);
   if (!finite) saltation_refuse_infinite(self);
-  rows_add(tangent->y + ws->n * width, 1, tangent->results, ws->n * width);
+  add_scaled(tangent->y + ws->n * width, 1, tangent->results, ws->n * width);
 }
 
 void saltation_follow(saltation *self, restart_stage stage) {

@@ -1,48 +1,9 @@
-/* With w = W z + b, the forces z and the motions w of a cone's rows change as its branch says:
- *   free      dz = 0
- *   held      dw = 0
- *   slipping  dz = e dL, with e along z; in an impact, z also turns against dw
- *   full      a stuck friction at its limit, which redundant others relieve: dz = e dL along e, and held across it.
- * Where held rows are redundant, their least forces are those of equal springs on a small motion: z = G u. So the held
- * part of dz is dG u + G du. The motion is u = M^-1 G^T eta, and the rows that are picked as independent have an eta.
- */
-#include "solve/sensitivity/tangent_contacts.h"
-
-#include "linear/dense.h"
-#include "solve/contact/internal.h"
-
-static const double null_force = 1e-10;    /* of an island's largest: what counts as no force, or as none to spare */
-static const double null_response = 1e-10; /* of an island's largest entry of W: a smaller pivot is redundant */
+#include "solve/sensitivity/tangent_islands.h"
 
 /* A bounce is too slow to be told from its neighbours if it rises by fewer than this many tolerances, squared; but not
  * if it has this share of the natural speed. */
 static const double rising_tolerances = 30, clear_speed_share = 0.03;
 static const double guard_tolerances = 10;
-
-typedef enum { FREE, HELD, SLIPPING, FULL } branch;
-typedef enum { OF_LOADS, OF_RESPONSE, OF_IMPACT } problem_kind;
-
-struct tangent_contacts {
-  pool *pool;
-  tangent_flow *tangent;
-  contacts *contacts;
-  differential *limits;
-
-  /* Of each contact. */
-  branch *branches;
-  bool *is_shared;    /* it lies in a redundant island */
-  double *softness;   /* of a full or slipping one: its force across e, for a unit of G u or of -w */
-  double *limit_rows; /* the sliding limit's and the static one's, with the results as constants */
-
-  /* Of each constraint row. */
-  double *along;                      /* e */
-  bool *is_picked;                    /* by its place among the members */
-  double *motions, *springs, *forces; /* rows of w, of G u at a constant eta, and of the answer */
-  double *eta, *nulls;
-
-  double_list work;
-  int_list pivots;
-};
 
 tangent_contacts *tangent_contacts_new(pool *pool, tangent_flow *tangent, contacts *contacts) {
   long m = tangent->ws->m;
@@ -66,134 +27,21 @@ tangent_contacts *tangent_contacts_new(pool *pool, tangent_flow *tangent, contac
                            .forces = NEW(pool, double, m *width),
                            .eta = NEW(pool, double, m),
                            .nulls = NEW(pool, double, m)};
+  contacts->is_differentiated = true;
   return CLONE(pool, tangent_contacts, &made, 1);
-}
-
-static void classify(tangent_contacts *self, const island *island, int index, problem_kind kind) {
-  const contacts *contacts = self->contacts;
-  const contact *own = &contacts->written[index];
-  const contact_state *state = &contacts->states[index];
-  const double *z = contacts->problem.z + state->place;
-  const double *w = contacts->problem.w + state->place;
-  double least = null_force * largest_size(contacts->problem.z + island->first, island->size);
-  double force = length_of(z, own->rows);
-  double speed = length_of(w, own->rows);
-  double limit = contacts_limit(contacts, index, state->is_static);
-  branch found = state->law == LAW_HOLD || force > least ? HELD : FREE;
-  if (state->law == LAW_STICK && limit > least) found = force >= limit - least ? FULL : HELD;
-  if (state->law == LAW_SLIP || (state->law == LAW_STICK && kind == OF_IMPACT && speed > state->speed_tolerance))
-    found = SLIPPING;
-  self->branches[index] = found;
-  self->is_shared[index] = kind == OF_LOADS && island->is_redundant && state->law != LAW_SLIP;
-  self->softness[index] = found != SLIPPING ? 1 : kind == OF_IMPACT ? force / speed : 0;
-  for (int k = 0; k < own->rows; k++)
-    self->along[own->row + k] = state->law == LAW_SLIP ? -contacts->problem.heading[state->place + k]
-                                : found == SLIPPING    ? -w[k] / speed
-                                : force > 0            ? z[k] / force
-                                                       : 0;
-}
-
-/* Two square matrices of an island, row by row: H projects onto what is held, and A across e where it slips. */
-static void find_projectors(const tangent_contacts *self, const island *island, double *H, double *A) {
-  const contacts *contacts = self->contacts;
-  long size = island->size;
-  ZERO(H, size * size);
-  ZERO(A, size * size);
-  for (int k = island->first_cone; k < island->first_cone + island->cone_count; k++) {
-    int index = contacts->problem.owners.items[k];
-    const double *e = self->along + contacts->written[index].row;
-    branch own = self->branches[index];
-    double *block = (own == SLIPPING ? A : H) + (contacts->states[index].place - island->first) * (size + 1);
-    for (long i = 0, rows = contacts->written[index].rows; i < rows && own != FREE; i++)
-      for (long j = 0; j < rows; j++) block[i * size + j] = (i == j) - (own == HELD ? 0 : e[i] * e[j]);
-  }
-}
-
-static double *multiply(long size, const double *a, const double *b, double *product) {
-  ZERO(product, size * size);
-  for (long i = 0; i < size; i++)
-    for (long k = 0; k < size; k++)
-      if (a[i * size + k] != 0) rows_add(product + i * size, a[i * size + k], b + k * size, size);
-  return product;
-}
-
-/* The matrices of an island, in the work. W is over its largest entry, `unit`. */
-typedef struct {
-  long size;
-  double unit;
-  double *H, *A, *W, *HW, *HWH, *rest;
-} matrices;
-
-static matrices find_matrices(tangent_contacts *self, const island *island) {
-  long size = island->size;
-  long square = size * size;
-  RESERVE(self->pool, self->work, 10 * square + 2 * size * self->tangent->width);
-  RESERVE(self->pool, self->pivots, 2 * size);
-  double *at = self->work.items;
-  const double *W = self->contacts->problem.W.items + island->matrix;
-  matrices made = {size,
-                   larger(largest_size(W, (int)square), DBL_MIN),
-                   at,
-                   at + square,
-                   at + 2 * square,
-                   at + 3 * square,
-                   at + 4 * square,
-                   at + 5 * square};
-  find_projectors(self, island, made.H, made.A);
-  for (long i = 0; i < square; i++) made.W[i] = W[i] / made.unit;
-  multiply(size, multiply(size, made.H, made.W, made.HW), made.H, made.HWH);
-  return made;
-}
-
-/* Picks the independent held rows, and finds their eta. Returns whether any held row is redundant. */
-static bool find_springs(tangent_contacts *self, const island *island) {
-  const contacts *contacts = self->contacts;
-  const problem *problem = &contacts->problem;
-  matrices own = find_matrices(self, island);
-  long size = own.size;
-  bool *is_picked = ZERO(self->is_picked + island->first, size);
-  int rank = dense_pick_columns(COPY(own.rest, own.HWH, size * size), size, (int)size, null_response, (int)size,
-                                self->pivots.items);
-  for (int k = 0; k < rank; k++) is_picked[self->pivots.items[k]] = true;
-  double held = 0;
-  double *eta = ZERO(own.rest + size * size, size);
-  for (long i = 0; i < size; i++) {
-    held += own.H[i * size + i];
-    for (long j = 0; j < size; j++) {
-      own.rest[j * size + i] = is_picked[i] && is_picked[j] ? own.HWH[i * size + j] : i == j;
-      eta[i] += is_picked[i] ? own.H[i * size + j] * problem->z[island->first + j] : 0;
-    }
-  }
-  if (rank > held - 0.5 || !dense_factor(size, own.rest, self->pivots.items)) return false;
-  dense_substitute(size, own.rest, self->pivots.items, eta, 1);
-  double *stretches = ZERO(own.rest, size);
-  for (long i = 0; i < size; i++)
-    for (long j = 0; j < size; j++) {
-      self->eta[problem->rows.items[island->first + i]] += own.H[i * size + j] * eta[j] / own.unit;
-      stretches[i] += own.HW[j * size + i] * eta[j];
-    }
-  for (int k = island->first_cone; k < island->first_cone + island->cone_count; k++) {
-    int index = problem->owners.items[k];
-    int place = contacts->states[index].place;
-    double force = length_of(problem->z + place, contacts->written[index].rows);
-    if (self->branches[index] == FULL)
-      self->softness[index] =
-          force / larger(length_of(stretches + place - island->first, contacts->written[index].rows), force);
-  }
-  return true;
 }
 
 /* x += G^T forces, and out += G x, for rows of this width. */
 static void add_pushes(const contacts *contacts, const double *forces, long width, double *x) {
   const entry_list *entries = &contacts->ws->model->live.jacobian;
   for (int k = 0; k < entries->count; k++)
-    rows_add(x + entries->items[k].column * width, contacts->G[k], forces + entries->items[k].row * width, width);
+    add_scaled(x + entries->items[k].column * width, contacts->G[k], forces + entries->items[k].row * width, width);
 }
 
 static void add_motions(const contacts *contacts, const double *x, long width, double *out) {
   const entry_list *entries = &contacts->ws->model->live.jacobian;
   for (int k = 0; k < entries->count; k++)
-    rows_add(out + entries->items[k].row * width, contacts->G[k], x + entries->items[k].column * width, width);
+    add_scaled(out + entries->items[k].row * width, contacts->G[k], x + entries->items[k].column * width, width);
 }
 
 /* Adds to the results, and to the motions, what the force in the first n spare rows does on the lasting constraints. */
@@ -203,8 +51,8 @@ static void respond(tangent_contacts *self) {
   long rows = tangent->ws->m * tangent->width;
   ZERO(tangent->spare + positions, rows);
   tangent_solve(tangent, tangent->spare);
-  rows_add(tangent->results, 1, tangent->spare, positions);
-  rows_add(tangent->z, -1, tangent->spare + positions, rows);
+  add_scaled(tangent->results, 1, tangent->spare, positions);
+  add_scaled(tangent->z, -1, tangent->spare + positions, rows);
   add_motions(self->contacts, tangent->spare, tangent->width, self->motions);
 }
 
@@ -220,7 +68,7 @@ static bool turn(tangent_contacts *self) {
   COPY(self->springs, tangent->spare + positions, rows);
   respond(self);
   ZERO(tangent->spare, positions + rows);
-  rows_add(tangent->spare + positions, -1, self->springs, rows);
+  add_scaled(tangent->spare + positions, -1, self->springs, rows);
   tangent_solve(tangent, tangent->spare);
   add_motions(self->contacts, tangent->spare, tangent->width, self->springs);
   return true;
@@ -232,65 +80,9 @@ static void add_loads(tangent_contacts *self) {
   long width = self->tangent->width;
   for (int k = 0; k < contacts->slopes.count; k++) {
     entry each = contacts->slopes.items[k];
-    rows_add(self->limit_rows + each.row * width, contacts->slope_values[k],
-             self->tangent->results + each.column * width, width);
+    add_scaled(self->limit_rows + each.row * width, contacts->slope_values[k],
+               self->tangent->results + each.column * width, width);
   }
-}
-
-/* Two equations for row i of a cone, in the answer c and the change of eta; `system` and `sides` lie column by column:
- *   c - s H W H eta - e D c + s A W c = s H (G u) + e dL - s A w - (dz so far, unless it slips)
- *   H W c = -H w, if the row is picked; else eta = 0. */
-static void pose_row(const tangent_contacts *self, const island *island, const matrices *own, int index, long i,
-                     double *system, double *sides) {
-  const contacts *contacts = self->contacts;
-  const problem *problem = &contacts->problem;
-  const int *rows = problem->rows.items + island->first;
-  const contact_state *state = &contacts->states[index];
-  const bool *is_picked = self->is_picked + island->first;
-  long size = own->size, width = self->tangent->width;
-  double soft = self->softness[index];
-  double e = self->branches[index] >= SLIPPING ? self->along[rows[i]] : 0;
-  const double *D =
-      problem->has_limits ? problem->D.items + island->matrix + (state->place - island->first) * size : NULL;
-  for (long j = 0; j < size; j++) {
-    double turned = 0;
-    for (long k = 0; k < size && self->branches[index] == SLIPPING; k++)
-      turned += own->A[i * size + k] * own->W[k * size + j];
-    system[j * 2 * size + i] = (i == j) - (D ? e * D[j] : 0) + soft * own->unit * turned;
-    system[(size + j) * 2 * size + i] = is_picked[j] ? -soft * own->HWH[i * size + j] : 0;
-    system[j * 2 * size + size + i] = is_picked[i] ? own->HW[i * size + j] : 0;
-    system[(size + j) * 2 * size + size + i] = !is_picked[i] && i == j;
-  }
-  for (long d = 0; d < width; d++) {
-    double *side = sides + d * 2 * size;
-    side[i] = e * self->limit_rows[(2L * index + state->is_static) * width + d];
-    if (self->branches[index] != SLIPPING) side[i] -= self->tangent->z[rows[i] * width + d];
-    side[size + i] = 0;
-    for (long j = 0; j < size; j++) {
-      double motion = self->motions[rows[j] * width + d];
-      side[i] += soft * (own->H[i * size + j] * self->springs[rows[j] * width + d] - own->A[i * size + j] * motion);
-      if (is_picked[i]) side[size + i] -= own->H[i * size + j] * motion / own->unit;
-    }
-  }
-}
-
-static bool solve_island(tangent_contacts *self, const island *island) {
-  const contacts *contacts = self->contacts;
-  const problem *problem = &contacts->problem;
-  matrices own = find_matrices(self, island);
-  long size = own.size, width = self->tangent->width;
-  double *sides = own.rest + 4 * size * size;
-  for (int k = island->first_cone; k < island->first_cone + island->cone_count; k++) {
-    int index = problem->owners.items[k];
-    for (int i = 0; i < contacts->written[index].rows; i++)
-      pose_row(self, island, &own, index, contacts->states[index].place - island->first + i, own.rest, sides);
-  }
-  if (!dense_factor(2 * size, own.rest, self->pivots.items)) return false;
-  dense_substitute(2 * size, own.rest, self->pivots.items, sides, width);
-  for (long i = 0; i < size; i++)
-    for (long d = 0; d < width; d++)
-      self->forces[problem->rows.items[island->first + i] * width + d] = sides[d * 2 * size + i];
-  return true;
 }
 
 /* The caller has filled the motions, the nulls and the limits' rows. */
@@ -302,20 +94,17 @@ static bool answer(tangent_contacts *self, problem_kind kind) {
   bool turns = kind == OF_LOADS && dynamics->plan.redundant;
   ZERO(self->eta, tangent->ws->m);
   ZERO(self->springs, rows);
-  for (const island *each = problem->islands.items; each < END_OF(problem->islands); each++) {
-    for (int k = each->first_cone; k < each->first_cone + each->cone_count; k++)
-      classify(self, each, problem->owners.items[k], kind);
-    turns |= find_springs(self, each) && kind != OF_RESPONSE;
-  }
+  for (const island *each = problem->islands.items; each < END_OF(problem->islands); each++)
+    turns |= tangent_island_prepare(self, each, kind) && kind != OF_RESPONSE;
   if (!tangent_factor(tangent, dynamics->plan.basis) || (turns && !turn(self))) return false;
   if (problem->has_limits && !tangent_least_lasting(tangent)) return false;
   add_loads(self);
   ZERO(self->forces, rows);
   for (const island *each = problem->islands.items; each < END_OF(problem->islands); each++)
-    if (!solve_island(self, each)) return false;
+    if (!tangent_island_solve(self, each)) return false;
   add_pushes(self->contacts, self->forces, tangent->width, ZERO(tangent->spare, tangent->ws->n * tangent->width));
   respond(self);
-  rows_add(tangent->z, 1, self->forces, rows);
+  add_scaled(tangent->z, 1, self->forces, rows);
   return all_finite(tangent->results, (int)(dynamics->result_count * tangent->width));
 }
 
@@ -325,7 +114,7 @@ bool tangent_contacts_load(tangent_contacts *self) {
   int m = tangent->ws->m;
   if (!contacts_solve_loads(self->contacts)) return false;
   const double *shared = self->contacts->problem.results + dynamics->result_count - m;
-  rows_add(COPY(self->nulls, shared, m), -1, dynamics->z, m);
+  add_scaled(COPY(self->nulls, shared, m), -1, dynamics->z, m);
   COPY(dynamics->z, shared, m);
   dynamics_publish(dynamics);
   differential_run(self->limits, tangent->ws->x, self->limit_rows);
@@ -398,9 +187,9 @@ static void guard_margin(tangent_contacts *self, int index, contact_guard *guard
   for (long k = 0; k < own->rows; k++) {
     double inward = !is_friction ? own->side : force > 0 ? -z[k] / force : 0;
     if (is_relieved)
-      rows_add(guard->row, -inward / state->mobility, self->motions + (own->row + k) * width, width);
+      add_scaled(guard->row, -inward / state->mobility, self->motions + (own->row + k) * width, width);
     else
-      rows_add(guard->row, inward, tangent->z + (own->row + k) * width, width);
+      add_scaled(guard->row, inward, tangent->z + (own->row + k) * width, width);
   }
 }
 
@@ -417,8 +206,9 @@ bool tangent_contacts_guard(tangent_contacts *self, int index, contact_guard *gu
   double rtol = flow->options->rtol;
   guard->strikes = on_positions;
   guard->stops = own->kind == CONTACT_FRICTION;
-  guard->near = on_positions ? state->gap_tolerance : guard_tolerances * state->speed_tolerance;
-  guard->least_rate = guard->near * flow->scales->rate *
-                      (on_positions ? smaller(rising_tolerances / sqrt(rtol), clear_speed_share / rtol) : 1);
+  guard->near = on_positions ? state->gap_tolerance : guard_tolerances * state->speed_error;
+  guard->least_rate = flow->scales->rate * (on_positions ? state->gap_error * smaller(rising_tolerances / sqrt(rtol),
+                                                                                      clear_speed_share / rtol)
+                                                         : guard->near);
   return own->kind == CONTACT_FRICTION ? contacts_slips(contacts, index) : flow->ws->enabled[index] != 0;
 }

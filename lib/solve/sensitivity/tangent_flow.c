@@ -1,18 +1,7 @@
 #include "solve/sensitivity/tangent_flow.h"
 
-#include "expr/build.h"
 #include "solve/dynamics/fuse.h"
 #include "solve/sensitivity/tangent_contacts.h"
-
-enum { MOST_KEPT = 8 }; /* as many as the dynamics keep */
-
-typedef struct fused_tangent {
-  struct fused_tangent *next;
-  pool *pool;
-  node *roots;
-  engine_choice engine;
-  differential *differential;
-} fused_tangent;
 
 tangent_flow *tangent_flow_new(pool *pool, flow *flow, changes *changes, int count, const char *const *names) {
   workspace *ws = flow->ws;
@@ -48,35 +37,6 @@ differential *tangent_explicit_differential(tangent_flow *self, node_list roots)
       differential_new(self->pool, &self->ws->engine, self->ws->graph, &others, roots.items, roots.count, false);
   pool_free(scratch);
   return made;
-}
-
-void tangent_flow_adopt_plan(tangent_flow *self) {
-  const dynamics *dynamics = self->flow->dynamics;
-  workspace *ws = self->ws;
-  const node *roots = dynamics->acceleration_nodes;
-  self->fused = NULL;
-  if (!dynamics->acceleration_kernel) return;
-  fused_tangent **link = &self->kept;
-  bool serves = false;
-  for (int count = 1; *link; link = &(*link)->next, count++) {
-    serves = (*link)->engine == dynamics->options->engine &&
-             memcmp((*link)->roots, roots, (size_t)dynamics->result_count * sizeof *roots) == 0;
-    if (serves || count == MOST_KEPT) break;
-  }
-  fused_tangent *old = *link;
-  fused_tangent *found = old;
-  if (!serves) {
-    pool *own = pool_child(self->pool);
-    found = NEW(own, fused_tangent, 1);
-    *found = (fused_tangent){
-        NULL, own, CLONE(own, node, roots, dynamics->result_count), dynamics->options->engine,
-        differential_new(own, &ws->engine, ws->graph, self->changes, roots, dynamics->result_count, true)};
-  }
-  if (old) *link = old->next;
-  if (old && !serves) pool_free(old->pool);
-  found->next = self->kept;
-  self->kept = found;
-  self->fused = found->differential;
 }
 
 bool tangent_factor(tangent_flow *self, const bool *kept) {
@@ -128,13 +88,13 @@ static bool accelerate_by_solving(tangent_flow *self) {
   if (!self->imbalance) make_imbalance(self);
   if (!dynamics_accelerate_once(dynamics) || !tangent_factor(self, dynamics->plan.independent)) return false;
   dynamics_publish(dynamics);
-  if (self->contacts) rows_add(ws->z, -1, ws->slips, ws->m);
+  if (self->contacts) add_scaled(ws->z, -1, ws->slips, ws->m);
   if (!differential_run(self->imbalance, ws->x, self->spare)) return false;
   dynamics_publish(dynamics);
   tangent_solve(self, self->spare);
-  rows_add(ZERO(self->results, dynamics->result_count * width), -1, self->spare, ws->n * width);
+  add_scaled(ZERO(self->results, dynamics->result_count * width), -1, self->spare, ws->n * width);
   COPY(self->z, self->spare + ws->n * width, ws->m * width);
-  rows_add(self->z, 1, self->spare + (ws->n + ws->m) * width, ws->m * width);
+  add_scaled(self->z, 1, self->spare + (ws->n + ws->m) * width, ws->m * width);
   return all_finite(self->results, (int)(dynamics->result_count * width));
 }
 
@@ -197,12 +157,12 @@ static void mix_sides(tangent_flow *self, long side_size) {
   const double *low = self->sides.items + coupling->colour_count * side_size;
   double *shares = ZERO(self->shares.items, flow->surfaces.count * width);
   for (int k = 0; k < flow->surfaces.count; k++)
-    rows_add(shares + k * width, -1, low + (results + surfaces[k].index) * width, width);
+    add_scaled(shares + k * width, -1, low + (results + surfaces[k].index) * width, width);
   for (const position *at = coupling->pattern.items; at < END_OF(coupling->pattern); at++) {
     long pull = (results + surfaces[at->row].index) * width;
     const double *high = self->sides.items + coupling->colours[at->column] * side_size;
-    rows_add(shares + at->row * width, -surfaces[at->column].share, high + pull, width);
-    rows_add(shares + at->row * width, surfaces[at->column].share, low + pull, width);
+    add_scaled(shares + at->row * width, -surfaces[at->column].share, high + pull, width);
+    add_scaled(shares + at->row * width, surfaces[at->column].share, low + pull, width);
   }
   for (int d = 0; d < width; d++) {
     lu_solve(coupling->lu, tangent_take(self, shares, flow->surfaces.count, d, self->column));
@@ -212,9 +172,10 @@ static void mix_sides(tangent_flow *self, long side_size) {
     for (long i = 0; i < results; i++) {
       int k = coupling->owners[colour * results + i];
       if (k < 0) continue;
-      rows_add(self->results + i * width, surfaces[k].share, self->sides.items + colour * side_size + i * width, width);
-      rows_add(self->results + i * width, -surfaces[k].share, low + i * width, width);
-      rows_add(self->results + i * width, flow->changes.items[colour * results + i], shares + k * width, width);
+      add_scaled(self->results + i * width, surfaces[k].share, self->sides.items + colour * side_size + i * width,
+                 width);
+      add_scaled(self->results + i * width, -surfaces[k].share, low + i * width, width);
+      add_scaled(self->results + i * width, flow->changes.items[colour * results + i], shares + k * width, width);
     }
 }
 
@@ -237,7 +198,7 @@ static bool slide(tangent_flow *self) {
     for (int k = 0; k < flow->surfaces.count; k++) {
       int twin = flow->value_twins[flow->surfaces.items[k].index];
       if (twin)
-        rows_add(ZERO(changes_of(self->changes, VAR_MODE, twin), width), 2, self->shares.items + k * width, width);
+        add_scaled(ZERO(changes_of(self->changes, VAR_MODE, twin), width), 2, self->shares.items + k * width, width);
     }
   }
   COPY(dynamics->results, mixed, dynamics->result_count);
@@ -289,10 +250,10 @@ void tangent_mix(tangent_flow *self, differential *differential, double *out) {
     flow_set_mode(flow, each->index, each->high);
     differential_run(differential, self->ws->x, high);
     flow_set_mode(flow, each->index, each->low);
-    rows_add(high, -1, low, size);
-    rows_add(out, each->share, high, size);
+    add_scaled(high, -1, low, size);
+    add_scaled(out, each->share, high, size);
     for (long i = 0; i < differential->count; i++)
       if (differential->values[i] != low_values[i])
-        rows_add(out + i * width, differential->values[i] - low_values[i], self->shares.items + k * width, width);
+        add_scaled(out + i * width, differential->values[i] - low_values[i], self->shares.items + k * width, width);
   }
 }

@@ -56,7 +56,7 @@ static inline double *tangent_take(const tangent_flow *self, const double *rows,
 static inline void tangent_put(const tangent_flow *self, double *rows, int count, int direction, const double *from) {
   for (long i = 0; i < count; i++) rows[i * self->width + direction] = from[i];
 }
-static inline void rows_add(double *to, double factor, const double *from, long count) {
+static inline void add_scaled(double *to, double factor, const double *from, long count) {
   for (long i = 0; i < count; i++) to[i] += factor * from[i];
 }
 

@@ -29,7 +29,7 @@ bool tangent_least_lasting(tangent_flow *self) {
   if (!dynamics->plan.spare) return true;
   long width = self->width;
   dynamics->least_multipliers(dynamics);
-  rows_add(ws->z, -1, dynamics->z, ws->m);
+  add_scaled(ws->z, -1, dynamics->z, ws->m);
   if (!tangent_factor(self, dynamics->plan.basis)) return false;
   ZERO(self->column, ws->n);
   COPY(self->column + ws->n, dynamics->z, ws->m);
@@ -41,14 +41,14 @@ bool tangent_least_lasting(tangent_flow *self) {
     if (ws->active[j] == 0) ZERO(turned + j * width, width);
   ZERO(solved, ws->m * width);
   tangent_solve(self, self->spare);
-  rows_add(self->z, 1, solved, ws->m * width);
-  rows_add(self->z, -1, turned, ws->m * width);
+  add_scaled(self->z, 1, solved, ws->m * width);
+  add_scaled(self->z, -1, turned, ws->m * width);
   for (int d = 0; d < width; d++) {
     if (largest_size(tangent_take(self, self->z, ws->m, d, dynamics->z), ws->m) == 0) continue;
     dynamics->least_multipliers(dynamics);
     tangent_put(self, self->z, ws->m, d, dynamics->z);
   }
-  rows_add(self->z, 1, turned, ws->m * width);
+  add_scaled(self->z, 1, turned, ws->m * width);
   COPY(dynamics->z, ws->z, ws->m);
   return finite;
 }
@@ -146,10 +146,10 @@ void tangent_close(tangent_flow *self) {
     COPY(misses, misses + rates * rows, rows);
     ZERO(self->spare, positions);
     tangent_solve(self, self->spare);
-    rows_add(ZERO(self->results, dynamics->result_count * self->width), -1, self->spare, positions);
+    add_scaled(ZERO(self->results, dynamics->result_count * self->width), -1, self->spare, positions);
     COPY(self->z, misses, rows);
     if (dynamics->settle && !tangent_contacts_respond(self->contacts)) return;
-    rows_add(self->y + rates * positions, 1, self->results, positions);
+    add_scaled(self->y + rates * positions, 1, self->results, positions);
   }
 }
 

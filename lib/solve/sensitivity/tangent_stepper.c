@@ -3,8 +3,17 @@
 #include "solve/dynamics/tolerance.h"
 #include "solve/integrate/hermite.h"
 
+ALWAYS_INLINE bool stage_slope(tangent_stepper *self, double t, const double *rows, double *out) {
+  if (self->next_stage < 0) return tangent_stepper_slope(self, t, rows, out);
+  const differential *fused = self->tangent->fused;
+  long positions = self->tangent->ws->n * fused->width;
+  wide_copy(out, rows + positions, positions);
+  return differential_apply(fused, self->stages.items + (long)self->next_stage++ * fused->kernel->tape->result_count,
+                            out + positions);
+}
+
 #define RK_CONTEXT tangent_stepper *
-#define RK_SLOPE tangent_stepper_slope
+#define RK_SLOPE stage_slope
 #include "solve/integrate/dop853_steps.h"
 
 /* Beside `ida`, collocation takes over after so many attempts within one of its steps. It first keeps on for a few
@@ -28,13 +37,14 @@ tangent_stepper *tangent_stepper_new(pool *pool, tangent_flow *tangent) {
   tangent_stepper made = {.tangent = tangent,
                           .size = size,
                           .state = NEW(pool, double, ws->size),
-                          .now = NEW(pool, double, size),
-                          .start = NEW(pool, double, size),
-                          .trial = NEW(pool, double, size),
-                          .k = NEW(pool, double, DOP853_DENSE_STAGES *size + ws->m * tangent->width),
-                          .terms = NEW(pool, double, 7 * size),
-                          .peaks = NEW(pool, double, size),
-                          .inverse_tolerance = NEW(pool, double, size),
+                          .present = NEW(pool, double, ws->size),
+                          .now = changes_room(pool, size),
+                          .start = changes_room(pool, size),
+                          .trial = changes_room(pool, size),
+                          .k = changes_room(pool, DOP853_DENSE_STAGES * size + ws->m * tangent->width),
+                          .terms = changes_room(pool, 7 * size),
+                          .peaks = changes_room(pool, size),
+                          .inverse_tolerance = changes_room(pool, size),
                           .ends = NEW(pool, double, 2 * tangent->flow->dynamics->result_count * tangent->width)};
   return CLONE(pool, tangent_stepper, &made, 1);
 }
@@ -48,9 +58,17 @@ void tangent_stepper_forget(tangent_stepper *self) {
   self->patience = LEAST_PATIENCE;
 }
 
+/* The ends of the motion's step need no interpolant. */
+static void find_state(tangent_stepper *self, double t) {
+  if (t == self->t || t == self->motion->t)
+    COPY(self->state, t == self->t ? self->present : self->motion->y, self->tangent->ws->size);
+  else
+    self->motion->interpolate(self->motion, t, self->state);
+}
+
 /* Loads the state at t, on the constraints. */
 static void load_projected(tangent_stepper *self, double t) {
-  self->motion->interpolate(self->motion, t, self->state);
+  find_state(self, t);
   flow_project(self->tangent->flow, t, self->state);
   workspace_load(self->tangent->ws, t, self->state);
 }
@@ -63,7 +81,7 @@ bool tangent_stepper_slope(tangent_stepper *self, double t, const double *rows, 
     load_projected(self, t);
     tangent_project(tangent, 0, NULL);
   } else {
-    self->motion->interpolate(self->motion, t, self->state);
+    find_state(self, t);
   }
   return tangent_slope(tangent, t, self->state, out);
 }
@@ -121,21 +139,34 @@ double tangent_stepper_restart(tangent_stepper *self, double t, const double *y,
   COPY(self->now, self->tangent->y, self->size);
   raise_peaks(self, self->now);
   workspace_load(self->tangent->ws, t, y);
+  kernel *kernel = self->tangent->fused ? self->tangent->fused->kernel : NULL;
+  if (kernel) RESERVE(self->tangent->pool, self->stages, (long)DOP853_STAGES * kernel->tape->result_count);
+  self->tangent->flow->record = (stage_record){kernel, .values = self->stages.items};
+  COPY(self->present, y, self->tangent->ws->size);
   self->t = self->start_t = t;
   self->method = BY_DOP853;
   self->attempts = 0;
+  self->next_stage = -1;
   self->has_slope = self->has_trend = false;
   return keep_on_constraints(self, self->tangent->flow->options->rtol, direction);
 }
 
-WIDE_VECTORS static double attempt_dop853(tangent_stepper *self, double h) {
+/* On the very step that the motion took, its own stages serve: the method is then DOP853 on both together. */
+WIDE_VECTORS static double attempt_dop853(tangent_stepper *self, double end) {
+  const stage_record *record = &self->tangent->flow->record;
+  double h = end - self->t;
   if (!self->has_slope && !tangent_stepper_slope(self, self->t, self->now, self->k)) return INFINITY;
   self->has_slope = true;
-  if (!dop853_step(self, self->size, self->t, h, self->now, self->k, self->tangent->y, self->trial)) return INFINITY;
+  bool is_same =
+      record->count == DOP853_STAGES - 1 && record->t == self->t && record->h == h && self->amplification == 0;
+  self->next_stage = is_same ? 0 : -1;
+  bool finite = dop853_step(self, self->size, self->t, h, self->now, self->k, self->tangent->y, self->trial);
+  self->next_stage = -1;
+  if (!finite) return INFINITY;
   weigh(self, self->trial);
   double error = dop853_error(self->size, h, self->k, self->inverse_tolerance);
   if (!(error <= 1)) return error <= DBL_MAX ? error : INFINITY;
-  return tangent_stepper_slope(self, self->t + h, self->trial, self->k + DOP853_STAGES * self->size) ? error : INFINITY;
+  return tangent_stepper_slope(self, end, self->trial, self->k + DOP853_STAGES * self->size) ? error : INFINITY;
 }
 
 static void accept(tangent_stepper *self, tangent_method method, double end) {
@@ -143,6 +174,8 @@ static void accept(tangent_stepper *self, tangent_method method, double end) {
   self->start = self->now;
   self->now = self->trial;
   self->trial = spare;
+  find_state(self, end);
+  COPY(self->present, self->state, self->tangent->ws->size);
   self->method = method;
   self->start_t = self->t;
   self->h = end - self->t;
@@ -187,7 +220,7 @@ static void step(tangent_stepper *self, known_motion motion) {
         self->attempts > MOST_ATTEMPTS || !(end > self->t))
       give_up(self);
     bool is_stiff = self->stiff_steps > 0;
-    double error = (is_stiff ? tangent_stiff_attempt : attempt_dop853)(self, end - self->t);
+    double error = is_stiff ? tangent_stiff_attempt(self, end - self->t) : attempt_dop853(self, end);
     step_size_update(&self->control, error <= 1, is_retry, end - self->t, planned, error);
     if (error > 1) continue;
     accept(self, is_stiff ? BY_COLLOCATION : BY_DOP853, end);
@@ -219,7 +252,7 @@ static void cross(tangent_stepper *self) {
   double h = self->motion->t - self->t;
   for (int stage = 0; stage < 5; stage++) {
     double *rows = stage ? COPY(self->trial, self->now, self->size) : self->now;
-    for (int k = 0; k < stage; k++) rows_add(rows, h * a[stage][k], self->k + k * self->size, self->size);
+    for (int k = 0; k < stage; k++) add_scaled(rows, h * a[stage][k], self->k + k * self->size, self->size);
     int direction = 0;
     double missed =
         bridge_stage(self, self->t + h * smaller(stage / 3.0, 1), rows, self->k + stage * self->size, &direction);

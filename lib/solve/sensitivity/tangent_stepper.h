@@ -13,9 +13,11 @@ typedef enum { BY_DOP853, BY_COLLOCATION, BY_BRIDGE } tangent_method;
 
 typedef struct {
   tangent_flow *tangent;
-  long size;       /* of the rows of y */
-  stepper *motion; /* whose last step it follows */
-  double *state;   /* room for y */
+  long size;               /* of the rows of y */
+  stepper *motion;         /* whose last step it follows */
+  double *present, *state; /* y at t; and room for another */
+  double_list stages;      /* for the flow's record */
+  int next_stage;          /* in that, while an attempt takes the same step; else -1 */
   double t, start_t, h;
   double *now, *start, *trial; /* rows at t, at start_t, and at the end of an attempt */
   double *k, *terms;           /* the stages and the interpolant, as the last step's method has them */

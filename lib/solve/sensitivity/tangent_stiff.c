@@ -11,7 +11,7 @@ static const double most_reach = 2.5; /* of the last step's polynomial as a gues
 enum { RISES = 0, SLOPES = NODES, CARRIED = 2 * NODES, POINT, CHANGE };
 
 static void add_rises(long size, const double *rises, const double *weights, double factor, double *out) {
-  for (int j = 0; j < NODES; j++) rows_add(out, factor * weights[j], rises + j * size, size);
+  for (int j = 0; j < NODES; j++) add_scaled(out, factor * weights[j], rises + j * size, size);
 }
 
 void tangent_stiff_interpolate(const tangent_stepper *self, double t, double *out) {
@@ -33,7 +33,7 @@ static bool find_change(tangent_stepper *self, double t, double h, const double 
   int size = tangent->ws->size;
   double *change = self->k + CHANGE * self->size;
   if (!tangent_stepper_slope(self, t, rows, change)) return false;
-  rows_add(change, -1, slope, self->size);
+  add_scaled(change, -1, slope, self->size);
   for (int d = 0; d < tangent->count; d++) {
     newton_solve_for(self->newton, h, tangent_take(tangent, change, size, d, tangent->column), self->state);
     tangent_put(tangent, change, size, d, self->state);
@@ -59,8 +59,8 @@ static double sweep(tangent_stepper *self, double h) {
     double *rise = self->k + (RISES + i) * size;
     for (long k = 0; k < size; k++) point[k] = self->now[k] + (rise[k] + carried[k]);
     if (!find_change(self, self->t + (i + 1) * h, h, point, slopes + i * size)) return NAN;
-    rows_add(carried, 1, self->k + CHANGE * size, size);
-    rows_add(rise, 1, carried, size);
+    add_scaled(carried, 1, self->k + CHANGE * size, size);
+    add_scaled(rise, 1, carried, size);
     if (i == 0) tangent_stepper_weigh(self, point);
     double change = norm(self, carried);
     if (!isfinite(change)) return NAN;
@@ -73,7 +73,7 @@ static void guess(tangent_stepper *self, double h) {
   ZERO(self->k, NODES * self->size);
   for (int i = 0; i < NODES && self->has_trend && NODES * h <= most_reach * self->h; i++) {
     tangent_stiff_interpolate(self, self->t + (i + 1) * h, self->k + i * self->size);
-    rows_add(self->k + i * self->size, -1, self->now, self->size);
+    add_scaled(self->k + i * self->size, -1, self->now, self->size);
   }
 }
 
@@ -98,7 +98,7 @@ double tangent_stiff_attempt(tangent_stepper *self, double length) {
     if (isnan(change) || count == MOST_SWEEPS || (count > NODES && change > last)) return INFINITY;
     last = change;
   }
-  rows_add(COPY(self->trial, self->now, size), 1, self->k + (NODES - 1) * size, size);
+  add_scaled(COPY(self->trial, self->now, size), 1, self->k + (NODES - 1) * size, size);
   find_slope(self, 0, h, self->k + SLOPES * size);
   if (!find_change(self, self->t, h, self->now, self->k + SLOPES * size)) return INFINITY;
   tangent_stepper_weigh(self, self->trial);

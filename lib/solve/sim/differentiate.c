@@ -53,6 +53,7 @@ void sensitivity_find(pool *pool, const cdae_model *model, const char *name, int
 }
 
 static void drop_sensitivity(cdae_sim *sim) {
+  if (sim->sensitivity) sim->flow->record = (stage_record){0};
   pool_free(sim->sensitivity_pool);
   sim->sensitivity_pool = NULL;
   sim->sensitivity = NULL;

@@ -39,8 +39,8 @@ static void assemble_state(cdae_sim *sim, const assembly *assembly, bool by_even
     tree_start_assemble(sim->tree_start, assembly);
   else
     assemble(sim->assembler, assembly);
+  sim_follow_assembly(sim, assembly, by_event); /* while the state is still the one that it began from */
   COPY(sim->state->y, sim->ws->y, sim->model->size);
-  sim_follow_assembly(sim, assembly, by_event);
 }
 
 static void assemble_start(cdae_sim *sim) {
