@@ -5,7 +5,7 @@
 
 Each side is timed from its model to its answer, in CPU time, with its libraries already loaded. Each gets the fastest
 of its settings that reaches the accuracy: ours is --accuracy, and the peer's are its mesh, its degree and its kind of
-graph."""
+graph. Errors of both signs may cancel by chance, so the next finer setting must reach the accuracy too."""
 import math
 import os
 import subprocess
@@ -48,21 +48,22 @@ def peer(name: str, intervals: int, degree: int, expands: bool, count: int) -> t
 def compare(name: str) -> None:
     reference = ours(name, 1e-7, 1)[0]
     own = [(*ours(name, accuracy, repeats(name) + 1), accuracy) for accuracy in (1e-2, 1e-3, 1e-4, 1e-5, 1e-6)]
-    others = []
+    others: dict[float, list[tuple[float, str]]] = {target: [] for target in TARGETS[name]}
     for degree in DEGREES[name]:
-        left = list(TARGETS[name])
+        left, trials = list(TARGETS[name]), []
         for intervals in (each for each in MESHES if left and each * degree >= 8):
             cost, seconds = peer(name, intervals, degree, False, 1)
-            if not abs(cost / reference - 1) <= left[0]:
-                continue
-            left = [target for target in left if abs(cost / reference - 1) > target]
-            for expands in (False, True) if repeats(name) > 1 else ():
-                seconds = min(seconds, peer(name, intervals, degree, expands, repeats(name))[1])
-            others.append((cost, seconds, f"{intervals} of degree {degree}"))
+            trials.append((abs(cost / reference - 1), intervals, seconds))
+            print(f"{name}: degree {degree}: error, intervals, seconds: {trials[-1]}", file=sys.stderr, flush=True)
+            while left and len(trials) > 1 and all(error <= left[0] for error, _, _ in trials[-2:]):
+                _, coarser, seconds = trials[-2]
+                for expands in (False, True) if repeats(name) > 1 else ():
+                    seconds = min(seconds, peer(name, coarser, degree, expands, repeats(name))[1])
+                others[left.pop(0)].append((seconds, f"{coarser} of degree {degree}"))
     for target in TARGETS[name]:
-        mine = min((seconds, accuracy) for cost, seconds, accuracy in own if abs(cost / reference - 1) <= target)
-        theirs = min(((seconds, mesh) for cost, seconds, mesh in others if abs(cost / reference - 1) <= target),
-                     default=(math.nan, "no mesh gets there"))
+        mine = min((seconds, accuracy) for k, (_, seconds, accuracy) in enumerate(own)
+                   if all(abs(cost / reference - 1) <= target for cost, _, _ in own[k:k + 2]))
+        theirs = min(others[target], default=(math.nan, "no mesh gets there"))
         print(f"| `{name}` | {target:.0e} | {1e3 * mine[0]:.1f} ms, with --accuracy {mine[1]:.0e} | "
               f"{1e3 * theirs[0]:.1f} ms, on {theirs[1]} | {theirs[0] / mine[0]:.1f} |", flush=True)
     print(f"  by default: {1e3 * own[-1][1]:.1f} ms, and an error of {abs(own[-1][0] / reference - 1):.0e}", flush=True)
@@ -71,7 +72,7 @@ def compare(name: str) -> None:
 def scaling() -> None:
     """A longer run of a driven oscillator needs more intervals."""
     print("intervals, and microseconds for each in an iteration:")
-    for until in (30, 300, 3000):
+    for until in (30, 300, 1000):
         words = ["build/bench/optimize", "bench/optimize/driven.cdae", "2", f"until={until}",
                  "minimize=integral((x - sin(t))^2 + u^2)"]
         _, seconds, intervals, work = subprocess.run(words, check=True, capture_output=True, text=True).stdout.split()

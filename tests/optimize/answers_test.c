@@ -69,6 +69,14 @@ Test(answers, costs_of_other_shapes) {
               1e-6);
 }
 
+/* The start is on the wave, so u = -100 sin(10 t) costs nothing. The size of the cost must not grow with the duration.
+ */
+Test(answers, a_fast_wave_in_the_cost) {
+  double cost = cost_of(
+      attempt_of(MASS "start x' = 10\n", "minimize integral((x - sin(10*t))^2 + 1e-4*(u + 100*x)^2); until 20"));
+  EXPECT_NEAR(cost, 0, 1e-6);
+}
+
 Test(answers, vectors_and_lengths) {
   EXPECT_NEAR(cost_of(attempt_of(PLANE, "minimize t; until 1:10; final p = [2, 4]; final p' = 0; always norm(u) <= 5")),
               2, 2e-6);

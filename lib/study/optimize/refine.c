@@ -10,7 +10,9 @@ static const double method_order = 8, gain_order = 7, bound_order = 4, kink_orde
 static const double residual_power = 1.6;   /* the residual between the points has order 5, and the method 8 */
 static const double coarse_residual = 1e-2; /* of a term's size: beyond it, no estimate means much */
 static const double wide_allowance = 30;    /* accuracies; see allowance() */
-static const double margin_factor = 1.5;    /* times the overshoot that was seen */
+static const double unresolved = 0.3;    /* likewise: the interval does not follow the motion, whatever the run says */
+static const double by_chance = 1e-2;    /* of a tolerance: a run that is nearer than this is not so by luck */
+static const double margin_factor = 1.5; /* times the overshoot that was seen */
 static const double few_tolerances =
     5; /* so small an overshoot gets a margin, even where no point feels the bound yet */
 static const double widest_margin = 1e-3; /* of a condition's size; a wider one might close a narrow way */
@@ -91,6 +93,9 @@ static void judge_run(const planner *self) {
     double residual = residual_of(self, k, w);
     sum += errors[k] = course_length(course, k) * pow(residual + DBL_EPSILON, self->kinked[k] ? 1 : residual_power);
     if (!check) ask_for(self, k, residual / pow(coarse_residual, 2), POINTS);
+    if (residual < unresolved) continue;
+    self->verdict->is_coarse = true;
+    self->pieces[k] = MOST_PIECES;
   }
   if (*miss > 1)
     share_out(self, errors, sum * aim * (self->how->lags ? aim : 1) / smaller(*miss, pow(MOST_PIECES, method_order)),
@@ -302,7 +307,8 @@ course *refine(pool *owner, const refinement *how, verdict *verdict) {
   judge_inputs(&self);
   if (how->check && how->check->is_finished) judge_bounds(&self);
   course *next = NULL;
-  if (!how->check || verdict->is_blunt || larger(larger(verdict->run, verdict->gain), verdict->between) > 1)
+  if (!how->check || verdict->is_blunt || (verdict->is_coarse && verdict->run > by_chance) ||
+      larger(larger(verdict->run, verdict->gain), verdict->between) > 1)
     next = course_on(owner, old, cut(&self, jumps));
   for (int i = 0; next && i < jumps.count; i++) sharpen(next, &jumps.items[i]);
   for (int k = 0; next && k < next->count; k++) {

@@ -11,6 +11,7 @@ typedef struct verdict {
   double gain;    /* what finer inputs and smaller margins would save */
   int worst;      /* the condition that misses most, or NO_OWNER */
   bool is_blunt;  /* some jump of an input is smeared, or has not been free to move */
+  bool is_coarse; /* some interval is too long to follow the motion at all */
 } verdict;
 
 typedef struct {

@@ -190,7 +190,8 @@ static nlp_outcome pursue(search *self) {
     if (!next) return NLP_SOLVED;
     if (next->count > LIMIT_MESH_INTERVALS) break;
     if (slack > 1) self->how.miss_weight = smaller(weight_growth * self->how.miss_weight, heaviest);
-    idle = self->verdict.run > 1 && slack <= 1 && !(self->verdict.run < run / 2) ? idle + 1 : 0;
+    idle = self->verdict.run > 1 && !self->verdict.is_coarse && slack <= 1 && !(self->verdict.run < run / 2) ? idle + 1
+                                                                                                             : 0;
     run = self->verdict.run;
     if (idle) { /* it may be these that an unstable motion amplifies */
       if (!self->stage->problem->question->has_tolerance)

@@ -33,7 +33,6 @@ static void measure_state(const survey *self, pool *pool) {
   }
   for (int i = 0; i < at->n + at->states; i++)
     units[at->at_results + i] = larger(self->peaks[at->at_results + i], units[AT_Y + at->n + i] / until);
-  units[AT_T] = until;
   for (int i = at->at_parameters; i < at->count; i++) units[i] = fabs(self->points[i]);
 }
 
@@ -48,7 +47,17 @@ static double *largest_slopes(const survey *self, pool *pool, const smooth *func
   return largest;
 }
 
-static void size_terms(smooth *function, const double *slopes, const double *units) {
+/* A wave in time changes by its slope over a short while, and not over the whole run. Only a free end time moves far.
+ */
+static void set_time_unit(const survey *self, const smooth *function) {
+  const stage_set *stage = self->stage;
+  bool moves = function == &stage->last && stage->until[0] < stage->until[1];
+  self->units[AT_T] = course_until(self->course) / (moves ? 1 : self->course->count);
+}
+
+static void size_terms(const survey *self, smooth *function, const double *slopes) {
+  const double *units = self->units;
+  set_time_unit(self, function);
   for (int r = 0; r < function->terms.count; r++) function->terms.items[r].size = 0;
   for (int k = 0; k < function->jacobian.count; k++) {
     entry each = function->jacobian.items[k];
@@ -63,7 +72,7 @@ static void infer_units(const survey *self, pool *pool, smooth *function, const 
   double *found = NEW(pool, double, stage->at.count);
   for (bool is_growing = true; is_growing;) {
     is_growing = false;
-    size_terms(function, slopes, self->units);
+    size_terms(self, function, slopes);
     for (int k = 0; k < function->jacobian.count; k++) {
       entry each = function->jacobian.items[k];
       const smooth_term *term = &function->terms.items[each.row];
@@ -85,6 +94,7 @@ static void infer_units(const survey *self, pool *pool, smooth *function, const 
 /* How much the cost changes, by its first or its second derivative, when one unknown changes by its size. */
 static double cost_change(const survey *self, const smooth *function, const double *w) {
   double change = 0;
+  set_time_unit(self, function);
   const double *slopes = smooth_run(function, 1, w);
   for (int k = 0; k < function->jacobian.count; k++) {
     entry each = function->jacobian.items[k];
@@ -131,7 +141,7 @@ void units_measure(stage_set *stage, const course *course, units *out) {
   int conditions = stage->problem->conditions.count;
   ZERO(out->conditions, conditions);
   for (int f = 0; f < COUNT_OF(functions); f++) {
-    size_terms(functions[f], slopes[f], self.units);
+    size_terms(&self, functions[f], slopes[f]);
     for (smooth_term *each = functions[f]->terms.items; each < END_OF(functions[f]->terms); each++) {
       if (!(each->size > 0)) each->size = 1;
       if (each->owner != NO_OWNER && each->owner < conditions &&
@@ -140,5 +150,6 @@ void units_measure(stage_set *stage, const course *course, units *out) {
     }
   }
   out->cost = measure_cost(&self);
+  self.units[AT_T] = course_until(course);
   pool_free(scratch);
 }
