@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
 """Times a thrown humanoid of 40 joints from a URDF file, beside the same robot written with `body` and `joint`.
 
-"First row" is the CPU time of all of `cdae run --until 0`. "Solve" is solve_seconds of --stats for 1 s, with compiled
-kernels from a warm cache. Each is the best of the turns. All take the same tolerance, and "miss" is the largest
-distance of the hands, feet and head from those of the first model, at the end. The limits are too wide to be met.
+"First row" is the CPU time of all of `cdae run --until 0`. The motion is chaotic, so the solvers' cost is per
+evaluation of the equations: the CPU time that a run of 10 s takes more than one of 1 s, over the evaluations that it
+takes more. Kernels are compiled, from a warm cache, and each time is the best of the turns. "Miss" is the largest
+distance of the limbs' ends from those of the first model, at 1 s. The limits are too wide to be met.
 """
 import argparse
 import json
@@ -34,36 +35,38 @@ def write_models(folder: Path, name: str) -> dict[str, Path]:
     return paths
 
 
-def solve(args: argparse.Namespace, model: Path, solver: str) -> tuple[float, list[float]]:
+def run(args: argparse.Namespace, model: Path, solver: str, until: int) -> tuple[float, int, list[float]]:
+    """The CPU time, the evaluations and the last row."""
     rows, report = args.work / "urdf.csv", args.work / "urdf.json"
-    process_time(args.cdae, "run", model, "--solver", solver, "--tol", "1e-9", "--engine", "native", "--every", "1",
-                 "--columns", "watched", "--quiet", "-o", rows, "--stats", report, CDAE_CACHE=str(args.work / "cache"))
+    engine = ["--tol", "1e-9", "--engine", "native", "--every", until, "--columns", "watched"] if until else []
+    seconds = process_time(args.cdae, "run", model, "--solver", solver, "--until", until, *engine, "--quiet",
+                           "-o", rows, "--stats", report, CDAE_CACHE=str(args.work / "cache"))
     last = list(map(float, rows.read_text().splitlines()[-1].split(",")[1:]))
-    return json.loads(report.read_text())["solve_seconds"], last
-
-
-def measure(args: argparse.Namespace, model: Path) -> tuple[list[float], list[float]]:
-    first_row = process_time(args.cdae, "run", model, "--until", "0", "--quiet", "-o", args.work / "urdf.csv")
-    rk, ida = (solve(args, model, solver) for solver in ("rk", "ida"))
-    return [first_row, rk[0], ida[0]], rk[1] + ida[1]
+    return seconds, json.loads(report.read_text())["residuals"], last
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--cdae", type=Path, default=Path("build/cdae"))
     parser.add_argument("--work", type=Path, default=WORK)
-    parser.add_argument("--turns", type=int, default=15)
+    parser.add_argument("--turns", type=int, default=5)
     parser.add_argument("--robot", default="humanoid40")
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
-    print("| Model | First row, ms | `rk`, ms | `ida`, ms | Miss |\n|---|---|---|---|---|")
     models = write_models(args.work, args.robot)
-    turns = [{title: measure(args, model) for title, model in models.items()} for _ in range(args.turns)]
-    wanted = next(iter(turns[0].values()))[1]
-    for title, (_, last) in turns[0].items():
-        times = [min(turn[title][0][k] for turn in turns) for k in range(3)]
-        miss = max(math.dist(last[i:i + 3], wanted[i:i + 3]) for i in range(0, len(last), 3))
-        print(f"| {title} | " + " | ".join(f"{1000 * each:.3g}" for each in times) + f" | {miss:.1g} |")
+    kinds = [("ida", 0), ("rk", 1), ("rk", 10), ("ida", 1), ("ida", 10)]
+    turns = [{(title, *kind): run(args, model, *kind) for kind in kinds for title, model in models.items()}
+             for _ in range(args.turns)]
+    best = {key: min(turn[key] for turn in turns) for key in turns[0]}
+    print("| Model | First row, ms | `rk`, µs | `ida`, µs | Miss |\n|---|---|---|---|---|")
+    for title in models:
+        figures, miss = [1e3 * best[title, "ida", 0][0]], 0.0
+        for solver in ("rk", "ida"):
+            short, long = best[title, solver, 1], best[title, solver, 10]
+            figures.append(1e6 * (long[0] - short[0]) / (long[1] - short[1]))
+            last, wanted = short[2], best[next(iter(models)), solver, 1][2]
+            miss = max(miss, *(math.dist(last[i:i + 3], wanted[i:i + 3]) for i in range(0, len(last), 3)))
+        print(f"| {title} | " + " | ".join(f"{each:.3g}" for each in figures) + f" | {miss:.1g} |")
 
 
 if __name__ == "__main__":

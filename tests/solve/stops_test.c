@@ -1,5 +1,6 @@
 /* Limits and friction on single joints: the quick ways that they have must agree with the general ones. */
 #include "support/both_solvers.h"
+#include "support/sanitized.h"
 #include <stdio.h>
 
 TestSuite(stops, .timeout = 120);
@@ -59,7 +60,7 @@ Test(stops, geared_stops_let_go_together) {
 }
 
 /* A chain of 33 links is large enough to be looped. Its first four joints have stops. */
-Test(stops, a_large_tree_agrees_with_the_absolute_formulation) {
+Test(stops, a_large_tree_agrees_with_the_absolute_formulation, .disabled = SANITIZED) {
   static const char *const names[] = {"b[33].pos[3]", "j[2].torque[2]", "hi[1]", "f[1]", "j[4].angle'"};
   static const char *const options[] = {"solver=rk formulation=absolute", "solver=rk", "solver=ida"};
   for (int floats = 0; floats < 2; floats++) {

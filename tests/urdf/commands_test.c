@@ -20,7 +20,7 @@ Test(commands, each_takes_the_file) {
                                       "run p.urdf -o p.html --until 0.1",
                                       "inverse p.urdf --track 'j.angle = sin(t)/2' --until 0.1"};
   scratch_write("p.urdf", ROBOT(FRAME("a") BALL_AT("b", "0 0 -1")
-                                    JOINT("j", "continuous", "a", "b", "<limit lower='-1' upper='1' effort='50'/>")));
+                                    JOINT("j", "revolute", "a", "b", "<limit lower='-1' upper='1' effort='50'/>")));
   for (int i = 0; i < COUNT_OF(lines); i++) {
     outcome done = shell("cdae %s", lines[i]);
     cr_expect_eq(done.status, 0, "%s: %s", lines[i], done.err);
