@@ -113,8 +113,10 @@ def solve(name: str, intervals: int, degree: int, expands: bool) -> float:
     low[-1, problem.ends] = high[-1, problem.ends] = np.array(problem.target)[problem.ends]
     limits = np.full(inputs.numel(), problem.limit)
     program = {"x": ca.veccat(states, inputs, until), "f": cost, "g": ca.veccat(defects, bounds)}
+    # With thousands of active bounds, the barrier that Ipopt's usual tolerance leaves adds 1e-5 to the cost.
+    options = {**OPTIONS, "tol": 1e-10, "mu_strategy": "adaptive"} if is_free else OPTIONS
     solver = ca.nlpsol("solver", "ipopt", program,
-                       {"print_time": False, "calc_lam_p": False, "no_nlp_grad": True, "ipopt": OPTIONS})
+                       {"print_time": False, "calc_lam_p": False, "no_nlp_grad": True, "ipopt": options})
     found = solver(x0=np.r_[guess.ravel(), 0 * limits, first_until],
                    lbx=np.r_[low.ravel(), -limits, problem.until[0]], ubx=np.r_[high.ravel(), limits, problem.until[1]],
                    lbg=np.r_[np.zeros(defects.numel()), np.full(bounds.numel(), problem.path[0])],
