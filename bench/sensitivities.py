@@ -46,7 +46,7 @@ def error_at(tol: float, is_adjoint: bool, exact: tuple[float, ...]) -> float:
         found = gradient(tol, is_adjoint)(NOMINAL).full().ravel()
     except RuntimeError:
         return float("inf")
-    return float(max(abs(a - b) for a, b in zip(found, exact)) / max(map(abs, exact)))
+    return float(max(abs(a - b) for a, b in zip(found, exact)) / max(abs(b) for b in exact))
 
 
 def seconds(is_adjoint: bool, exact: tuple[float, ...], error: float) -> float:

@@ -122,7 +122,7 @@ static double *row_of(const tangent_start *self, const level *level, int unknown
 
 static int rank_of(const tangent_start *self, const level *level, const assembly *assembly, int unknown) {
   const workspace *ws = self->ws;
-  if (unknown < ws->n && ws->model->mechanism->coordinates.items[unknown].role == ROLE_PLAIN)
+  if (!level->path || (unknown < ws->n && ws->model->mechanism->coordinates.items[unknown].role == ROLE_PLAIN))
     return assembly->held[unknown + (level->rates ? ws->n : 0)] ? RANK_FIXED : RANK_PLAIN;
   tier own = level->path->tiers[unknown];
   return own <= TIER_HELD ? RANK_FIXED : own > TIER_BODY ? RANK_FOLLOWS : (int)own;
@@ -137,10 +137,10 @@ static void pose_problem(tangent_start *self, level *level, const start_changes 
     int index = path ? assembler_start_index(path, i) : i + (level->rates ? ws->n : 0);
     level->ranks[i] = rank_of(self, level, request->assembly, i);
     level->squares->units[i] = path && level->ranks[i] != RANK_PLAIN ? path->search->squares->units[i] : 1;
-    if (i >= ws->n) self->x[level->places[i]] = path->search->u[i];
+    if (path && i >= ws->n) self->x[level->places[i]] = path->search->u[i];
     level->misses[i] = (path ? path->search->target[i] : request->assembly->wanted[index]) - self->x[level->places[i]];
     double *target = level->targets + i * width;
-    bool is_ignored = i >= ws->n && path->ignored[ws->m + i - ws->n];
+    bool is_ignored = path && i >= ws->n && path->ignored[ws->m + i - ws->n];
     bool stays = request->from && i >= ws->n && level->ranks[i] != RANK_FIXED;
     if (!stays) ZERO(target, width);
     if (!stays && index >= 0) COPY(target, request->wanted + index * width, width);
@@ -166,7 +166,7 @@ static void scale_rows(const tangent_start *self, const level *level) {
         larger(share * fabs(level->entries[k]) * squares->units[each.column], squares->sizes[each.row]);
   }
   for (int j = 0; j < squares->rows; j++)
-    if (squares->sizes[j] == 0 || (j < ws->m ? level->active[j] == 0 : level->path->ignored[j]))
+    if (squares->sizes[j] == 0 || (j < ws->m ? level->active[j] == 0 : level->path && level->path->ignored[j]))
       squares->sizes[j] = INFINITY;
 }
 
