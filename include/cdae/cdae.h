@@ -249,10 +249,23 @@ CDAE_API const double *cdae_point_slots(const cdae_point *point);
 CDAE_API const char *cdae_point_warning(const cdae_point *point, int index); /* NULL after the last */
 CDAE_API void cdae_point_free(cdae_point *point);
 
+/* Follows one branch of rest points from the sim's start, as the parameter or input `name` goes through `values`. Each
+ * point lasts for its call, and anything but 0 cancels. `stable` is 1 unless a mode grows. A fold ends it with
+ * CDAE_ERROR_SOLVER. The sim does not change. */
+typedef int (*cdae_branch_callback)(void *user, double value, const cdae_point *point, int stable);
+CDAE_API cdae_status cdae_sim_branch(cdae_sim *sim, const char *name, const double *values, size_t count,
+                                     const char *tracks, const char *free_names, cdae_branch_callback take, void *user);
+
 /* `coordinates` lists the independent ones, as expressions; NULL lets the library choose. The inputs' laws are cut,
  * unless `closed_loop`. The model must outlive the result; the point need not. */
 CDAE_API cdae_linear *cdae_linearize(const cdae_point *point, const char *coordinates, int closed_loop,
                                      cdae_error *error);
+
+/* The same for the lowest `count` modes alone, of a model of any size. It has no matrix but the last four below. */
+CDAE_API cdae_linear *cdae_linearize_modes(const cdae_point *point, int count, int closed_loop, cdae_error *error);
+
+/* Makes A and B those of x[k + 1] = A x[k] + B u[k], with the inputs held for each `period`. Once at most. */
+CDAE_API cdae_status cdae_linear_sample(cdae_linear *linear, double period, cdae_error *error);
 
 /* "A", "B", "C", "D", "mass", "damping", "stiffness", "forcing", "eigenvalues", "eigenvectors",
  * "sampled_eigenvalues" or "sampled_period"; NULL if there is none of that name. `rows` and `columns` may be NULL. */

@@ -1,4 +1,5 @@
 /* Operating points, linear models and inverse dynamics: checks of the arguments. */
+#include "study/control/branch.h"
 #include "study/control/inverse.h"
 #include "study/control/linear.h"
 
@@ -11,7 +12,26 @@ static bool is_usable(const cdae_model *model, const char *what, cdae_error *err
 
 cdae_point *cdae_point_equilibrium(cdae_sim *sim, const char *tracks, const char *free_names, cdae_error *error) {
   if (!is_usable(sim ? sim_model(sim) : NULL, "sim", error)) return NULL;
-  return point_new(sim, point_at_rest, &(trim){tracks, free_names}, error);
+  return point_new(sim, point_at_rest, &(trim){.tracks = tracks, .free_names = free_names}, error);
+}
+
+typedef struct {
+  const cdae_sim *sim;
+  branch_request request;
+} branch_call;
+
+static void follow_branch(pool *scratch, void *argument) {
+  const branch_call *call = argument;
+  if (!call->request.name || !call->request.take || (call->request.count && !call->request.values))
+    fail(pool_trap(scratch), CDAE_ERROR_USAGE, "a branch needs a name, values and a callback, not NULL");
+  branch_follow(scratch, call->sim, &call->request);
+}
+
+cdae_status cdae_sim_branch(cdae_sim *sim, const char *name, const double *values, size_t count, const char *tracks,
+                            const char *free_names, cdae_branch_callback take, void *user) {
+  if (!sim || !is_usable(sim_model(sim), "sim", sim_error(sim))) return CDAE_ERROR_USAGE;
+  return pool_run(follow_branch, &(branch_call){sim, {name, values, count, tracks, free_names, take, user}},
+                  sim_error(sim));
 }
 
 cdae_point *cdae_point_present(cdae_sim *sim, cdae_error *error) {
@@ -30,7 +50,28 @@ void cdae_point_free(cdae_point *point) { handle_free(point); }
 
 cdae_linear *cdae_linearize(const cdae_point *point, const char *coordinates, int closed_loop, cdae_error *error) {
   if (!is_usable(point ? point->model : NULL, "point", error)) return NULL;
-  return linear_new(point, coordinates, closed_loop != 0, error);
+  return linear_new(point, coordinates, closed_loop != 0, 0, error);
+}
+
+cdae_linear *cdae_linearize_modes(const cdae_point *point, int count, int closed_loop, cdae_error *error) {
+  if (!is_usable(point ? point->model : NULL, "point", error)) return NULL;
+  if (count < 1) error_set(error, CDAE_ERROR_USAGE, "the count of modes must be at least 1, not %d", count);
+  return count < 1 ? NULL : linear_new(point, NULL, closed_loop != 0, count, error);
+}
+
+typedef struct {
+  cdae_linear *linear;
+  double period;
+} sample_call;
+
+static void sample(pool *scratch, void *argument) {
+  const sample_call *call = argument;
+  linear_discretize(call->linear, scratch, call->period);
+}
+
+cdae_status cdae_linear_sample(cdae_linear *linear, double period, cdae_error *error) {
+  if (!is_usable(linear ? linear->model : NULL, "linear model", error)) return CDAE_ERROR_USAGE;
+  return pool_run(sample, &(sample_call){linear, period}, error);
 }
 
 static int index_among(const char *name, const char *const *names, int count) {

@@ -1,5 +1,6 @@
 /* Simulations: checks of the arguments, and the trap around each call. */
 #include "solve/sim.h"
+#include "study/control/point.h"
 
 cdae_sim *cdae_sim_new(const cdae_model *model, cdae_error *error) {
   if (!model) error_set(error, CDAE_ERROR_USAGE, "the model is NULL");
@@ -79,7 +80,7 @@ cdae_status cdae_sim_read(cdae_sim *sim, int slot, double *values, size_t count)
 static void set_option(cdae_sim *sim, void *argument) {
   const access *access = argument;
   if (!access->name) fail(sim_trap(sim), CDAE_ERROR_USAGE, "the name is NULL");
-  sim_option(sim, access->name, access->text);
+  study_sim_option(sim, access->name, access->text);
 }
 
 cdae_status cdae_sim_option(cdae_sim *sim, const char *name, const char *value) {

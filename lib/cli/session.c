@@ -20,6 +20,7 @@ const flag accuracy_flags[] = {
 const flag solver_flags[] = {
     {"--rtol", "X", "the relative tolerance alone"},
     {"--atol", "X", "an absolute tolerance, in the model's units"},
+    {"--at", "POINT", "where a run begins: start (default), or equilibrium: at rest, nearest to the start"},
     {"--keep-start", NULL, "leave the start as given, even off the constraints"},
     {"--solver", "S", "ida (default), or rk: explicit, and faster where the model is not stiff"},
     {"--step", "H", "a fixed step, for rk"},

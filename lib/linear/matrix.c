@@ -106,6 +106,19 @@ int matrix_pick_row(matrix a, int first, int count, double share, double toleran
   return picked;
 }
 
+/* Gram and Schmidt's method, twice. */
+bool matrix_orthonormalise_row(matrix a, int row, double least) {
+  double *own = matrix_row(a, row);
+  double before = sqrt(row_square(a, row));
+  for (int pass = 0; pass < 2; pass++)
+    for (int i = 0; i < row; i++)
+      add_multiple(own, -dot(own, matrix_row(a, i), a.columns), matrix_row(a, i), a.columns);
+  double length = sqrt(row_square(a, row));
+  if (!(length > least * before)) return false;
+  for (int j = 0; j < a.columns; j++) own[j] /= length;
+  return true;
+}
+
 /* LAPACK keeps the vectors of a conjugate pair as their real part and their imaginary part. */
 static void unpack_vector(matrix packed, int k, double imaginary, double *out) {
   const double *real = matrix_row(packed, imaginary < 0 ? k - 1 : k);

@@ -26,6 +26,10 @@ bool matrix_solve(pool *pool, matrix a, matrix b);
  * `tolerance`, and removes its direction from all rows. Returns it, or -1. */
 int matrix_pick_row(matrix a, int first, int count, double share, double tolerance);
 
+/* Takes the directions of the rows above, which are orthonormal, out of a row, and scales it to length 1. False if no
+ * more than `least` of its length is left. */
+bool matrix_orthonormalise_row(matrix a, int row, double least);
+
 /* Row k of `values` is an eigenvalue as (re, im), and row k of `vectors` its vector, in such pairs. False if the
  * iteration does not converge. */
 bool matrix_eigen(pool *pool, matrix a, matrix *values, matrix *vectors);

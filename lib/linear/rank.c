@@ -3,6 +3,7 @@
  * in the span of the accepted ones. */
 #include "linear/rank.h"
 
+#include "base/random.h"
 #include "linear/dense.h"
 #include "linear/ldl.h"
 #include "linear/lu.h"
@@ -110,6 +111,32 @@ int rank_select(pool *owner, const sparse_matrix *matrix, double tolerance, int 
   rank += decide(scratch, &doubts, n, tolerance, most - rank, kept);
   pool_free(scratch);
   return rank;
+}
+
+/* Projects random vectors. The second pass removes the rounding that making them orthonormal has magnified. */
+matrix rank_null_space(pool *owner, const sparse_matrix *rows) {
+  int n = rows->columns;
+  matrix basis = matrix_new(owner, n - rows->rows, n);
+  pool *scratch = pool_child(owner);
+  pattern entries = {0};
+  const double *values = saddle(scratch, rows, 0, true, &entries);
+  lu *solver = lu_new(scratch, n + rows->rows, &entries, false);
+  bool found = lu_factor(solver, values);
+  lu_check_memory(solver);
+  double *work = NEW(scratch, double, n + rows->rows);
+  uint64_t random = 1;
+  for (int k = 0; k < basis.rows && found; k++) {
+    for (int i = 0; i < n; i++) matrix_row(basis, k)[i] = random_signed(&random);
+    for (int pass = 0; pass < 2 && found; pass++) {
+      COPY(work, matrix_row(basis, k), n);
+      ZERO(work + n, rows->rows);
+      lu_solve(solver, work);
+      COPY(matrix_row(basis, k), work, n);
+      found = matrix_orthonormalise_row(basis, k, 0);
+    }
+  }
+  pool_free(scratch);
+  return found ? basis : (matrix){0};
 }
 
 /* Inverse iteration with A A^T + resolution^2 I, which converges to the combinations of rows that are nearest to zero.

@@ -20,6 +20,7 @@ struct film {
   double *values;
   LIST(float) frames;
   double_list times;
+  const char *clock; /* what the times are, or NULL for t */
   int most_frames;
   long taken, stride;
   bool last_is_extra; /* the last frame is off the even spacing, and the next one replaces it */
@@ -86,17 +87,30 @@ static void keep_every_other(film *film) {
   }
 }
 
-void film_take(film *film, double t) {
+static void add_frame(film *film, double t) {
   film->times.count -= film->last_is_extra;
   if (film->times.count == film->most_frames) keep_every_other(film);
   film->last_is_extra = film->taken++ % film->stride != 0;
-  sim_share(film->sim, film->ws);
   kernel_run(film->kernel, film->ws->x, film->values);
   arrows_read(film->arrows, film->values + film->channels.count);
   float *frame = film->frames.items + film->times.count * film->width;
   for (int i = 0; i < film->width; i++) frame[i] = fabs(film->values[i]) <= FLT_MAX ? (float)film->values[i] : NAN;
   film->times.items[film->times.count++] = t;
 }
+
+void film_take(film *film, double t) {
+  sim_share(film->sim, film->ws);
+  add_frame(film, t);
+}
+
+void film_take_at(film *film, double t, const double *variables) {
+  COPY(film->ws->x, variables, film->ws->model->layout.start[VAR_WORK]);
+  workspace_settings_changed(film->ws);
+  workspace_classify(film->ws, false);
+  add_frame(film, t);
+}
+
+void film_name_clock(film *film, const char *name) { film->clock = name; }
 
 static void write_shapes(json *json, const film *film, const int *meshes) {
   static const char *const kinds[] = {
@@ -138,6 +152,7 @@ static void write_film(page *page, const film *film, const char *title, const in
   int frames = page_block(page, film->frames.items, count * (size_t)film->width * sizeof(float));
   json json = page_json_open(page, "film");
   json_string(&json, "title", title);
+  json_string(&json, "clock", film->clock ? film->clock : "t");
   json_bool(&json, "flat", flat);
   json_number(&json, "times", times);
   json_number(&json, "frames", frames);

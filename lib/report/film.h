@@ -12,6 +12,8 @@ film *film_new(pool *pool, cdae_sim *sim);
 /* Adds a frame, to be shown at the time t, from what the sim last loaded (see sim_variables). A long film keeps evenly
  * spaced frames, and the last. */
 void film_take(film *film, double t);
+void film_take_at(film *film, double t, const double *variables); /* in the layout of the sim's model */
+void film_name_clock(film *film, const char *name);               /* where the times are of something else than t */
 
 /* One player, for films of one model. With several it offers a choice, by their titles; with one, `titles` may be NULL.
  */

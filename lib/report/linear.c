@@ -48,8 +48,8 @@ static void write_matrix(json *json, const cdae_linear *linear, const char *name
 }
 
 static void write_modes(json *json, const linear_report *report) {
-  int size = 0;
-  const double *vectors = cdae_linear_matrix(report->linear, "eigenvectors", &size, NULL);
+  int size = report->linear->states.count;
+  const double *vectors = report->linear->eigenvectors.values;
   linear_mode_list modes = linear_modes(report);
   double *part = NEW(report->pool, double, size);
   json_open(json, "modes", '[');
@@ -80,6 +80,7 @@ void linear_write_json(const linear_report *report, FILE *out) {
     json_close(&json, ']');
   }
   for (int i = 0; i < COUNT_OF(matrices); i++) write_matrix(&json, report->linear, matrices[i]);
+  json_number(&json, "dt", report->linear->period > 0 ? report->linear->period : NAN);
   write_modes(&json, report);
   const double *period = cdae_linear_matrix(report->linear, "sampled_period", NULL, NULL);
   json_number(&json, "sampled_period", period ? *period : NAN);

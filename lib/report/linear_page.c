@@ -16,7 +16,7 @@ static figure *pole_figure(const linear_report *report, const char *title) {
   linear_mode_list modes = linear_modes(report);
   for (int k = 0; k < modes.count; k++) {
     linear_mode mode = modes.items[k];
-    double re = linear_mode_is_neutral(mode) ? 0 : mode.re;
+    double re = mode.is_neutral ? 0 : mode.re;
     series_add(poles, re, mode.is_zero ? 0 : mode.im);
     if (!mode.is_zero && mode.im > 0) series_add(poles, re, -mode.im);
   }
@@ -35,7 +35,7 @@ static const char *mode_title(pool *pool, linear_mode mode, int number) {
     return string_format(pool, "Mode %d: %s at a rate of %.4g", number, mode.re > 0 ? "grows" : "decays",
                          mode.frequency);
   return string_format(pool, "Mode %d: %.4g Hz, damping ratio %.3g", number, mode.hertz,
-                       linear_mode_is_neutral(mode) ? 0 : mode.damping_ratio);
+                       mode.is_neutral ? 0 : mode.damping_ratio);
 }
 
 /* Modes with the eigenvalue 0 come last, so that the page opens on a vibration or a decay and not on a free drift. */

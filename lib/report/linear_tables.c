@@ -9,21 +9,18 @@ static const double prints_alike = 1e-4;
 
 linear_mode_list linear_modes(const linear_report *report) {
   matrix values = report->linear->eigenvalues;
-  const double *last = values.rows ? matrix_row(values, values.rows - 1) : (double[]){0, 0};
-  double rounding = 1e-7 * hypot(last[0], last[1]); /* about the root of a double's, as for a double eigenvalue */
   linear_mode_list modes = {0};
   for (int k = 0; k < values.rows; k++) {
     linear_mode mode = {.index = k, .re = matrix_row(values, k)[0], .im = matrix_row(values, k)[1]};
     mode.frequency = hypot(mode.re, mode.im);
     mode.hertz = mode.frequency / (2 * M_PI);
-    mode.is_zero = mode.frequency <= smaller(rounding, 1e-5) || mode.frequency == 0;
+    mode.is_zero = linear_is_zero(report->linear, k);
+    mode.is_neutral = linear_is_neutral(report->linear, k);
     mode.damping_ratio = mode.is_zero ? NAN : -mode.re / mode.frequency + 0.0;
     if (mode.im >= 0 || mode.is_zero) PUSH(report->pool, modes, mode);
   }
   return modes;
 }
-
-bool linear_mode_is_neutral(linear_mode mode) { return mode.is_zero || fabs(mode.damping_ratio) < 1e-9; }
 
 static const char *sampled_verdict(const linear_report *report) {
   const cdae_linear *linear = report->linear;
@@ -36,16 +33,14 @@ static const char *sampled_verdict(const linear_report *report) {
 
 static const char *continuous_verdict(const linear_report *report) {
   linear_mode_list modes = linear_modes(report);
-  double growth = 0;
+  double growth = report->linear->growth;
   bool neutral = false;
-  for (int k = 0; k < modes.count; k++) {
-    neutral |= linear_mode_is_neutral(modes.items[k]);
-    if (!linear_mode_is_neutral(modes.items[k])) growth = larger(growth, modes.items[k].re);
-  }
+  for (int k = 0; k < modes.count; k++) neutral |= modes.items[k].is_neutral;
   if (modes.count == 0) return "Nothing is free to move.";
   if (growth > 0)
     return string_format(report->pool, "Unstable: a small disturbance doubles in a time of %.3g.", log(2) / growth);
   if (report->linear->is_blurred) return "Undecided: the slowest modes cannot be told from rounding, and may grow.";
+  if (report->linear->is_partial) return "None of these modes grows exponentially; faster ones are not judged.";
   double fastest = modes.items[modes.count - 1].frequency;
   if (modes.items[0].is_zero && fastest > 0)
     return string_format(report->pool,
@@ -102,15 +97,14 @@ static linear_table mode_table(const linear_report *report) {
   for (int j = 0; j < table.columns; j++) add_cell(pool, &table, head[j]);
   for (int k = 0; k < modes.count && k < MOST_MODES; k++) {
     linear_mode mode = modes.items[k];
-    double re = linear_mode_is_neutral(mode) ? 0 : mode.re;
+    double re = mode.is_neutral ? 0 : mode.re;
     add_cell(pool, &table, string_format(pool, "%d", k + 1));
     add_cell(pool, &table,
              mode.im == 0 || mode.is_zero ? string_format(pool, "%.6g", re)
                                           : string_format(pool, "%.6g ± %.6gi", re, mode.im));
     add_cell(pool, &table, string_format(pool, "%.6g", mode.is_zero ? 0 : mode.frequency));
     add_cell(pool, &table, string_format(pool, "%.6g", mode.is_zero ? 0 : mode.hertz));
-    add_cell(pool, &table,
-             mode.is_zero ? "" : string_format(pool, "%.4g", linear_mode_is_neutral(mode) ? 0 : mode.damping_ratio));
+    add_cell(pool, &table, mode.is_zero ? "" : string_format(pool, "%.4g", mode.is_neutral ? 0 : mode.damping_ratio));
     add_cell(pool, &table, shape_of(report, mode));
   }
   return table;
@@ -171,7 +165,11 @@ linear_table_list linear_tables(const linear_report *report) {
   PUSH(pool, tables, mode_table(report));
   PUSH(pool, tables, point_table(report));
   PUSH(pool, tables, contact_table(report));
-  add_matrix(pool, &tables, "A, in x' = A x + B u", linear->A, linear->states, linear->states);
+  add_matrix(pool, &tables,
+             linear->period > 0
+                 ? string_format(pool, "A, in x[k+1] = A x[k] + B u[k], with a period of %g", linear->period)
+                 : "A, in x' = A x + B u",
+             linear->A, linear->states, linear->states);
   add_matrix(pool, &tables, "B", linear->B, linear->states, linear->inputs);
   add_matrix(pool, &tables, "C, in y = C x + D u", linear->C, linear->outputs, linear->states);
   add_matrix(pool, &tables, "D", linear->D, linear->outputs, linear->inputs);

@@ -11,11 +11,11 @@ typedef struct {
   double frequency, hertz; /* |eigenvalue|, in radians and in cycles a unit of time */
   double damping_ratio;    /* NaN for an eigenvalue of 0 */
   bool is_zero;            /* to the rounding of a repeated eigenvalue */
+  bool is_neutral;         /* it neither grows nor decays */
 } linear_mode;
 typedef LIST(linear_mode) linear_mode_list;
 
 linear_mode_list linear_modes(const linear_report *report);
-bool linear_mode_is_neutral(linear_mode mode);           /* it neither grows nor decays, to rounding */
 const char *linear_verdict(const linear_report *report); /* a sentence on stability */
 
 /* Cells row by row, the head first. A table too large to read has no rows. */

@@ -31,6 +31,8 @@ typedef struct options {
   double max_step; /* 0: none */
   engine_choice engine;
   uint64_t seed; /* of noise() */
+  /* A study's, for a start at rest; else NULL. It writes the state, in the source's coordinates. */
+  void (*find_rest)(cdae_sim *sim, pool *scratch, double *y);
 } options;
 
 options options_default(void);

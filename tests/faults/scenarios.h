@@ -86,6 +86,27 @@ static bool follow(const cdae_model *model, cdae_sim *sim, cdae_error *error, do
   return done;
 }
 
+static int take_point(void *result, double value, const cdae_point *point, int stable) {
+  *(double *)result = value + stable + cdae_point_slots(point)[1];
+  return 0;
+}
+
+static bool follow_branch(const cdae_model *model, cdae_sim *sim, cdae_error *error, double *result) {
+  (void)model;
+  return passes(sim, cdae_sim_branch(sim, "g", (double[]){2, 2}, 2, "a' = 1", NULL, take_point, result), error);
+}
+
+static bool find_modes(const cdae_model *model, cdae_sim *sim, cdae_error *error, double *result) {
+  (void)model;
+  cdae_point *point = cdae_point_equilibrium(sim, NULL, NULL, error);
+  cdae_linear *linear = point ? cdae_linearize_modes(point, 1, 0, error) : NULL;
+  if (linear) *result = cdae_linear_matrix(linear, "eigenvalues", NULL, NULL)[1];
+  bool done = linear != NULL;
+  cdae_linear_free(linear);
+  cdae_point_free(point);
+  return done;
+}
+
 static bool actuate(const cdae_model *model, cdae_sim *sim, cdae_error *error, double *result) {
   (void)model;
   cdae_actuator *motor = cdae_sim_actuator(sim, "x''", NULL);
@@ -168,6 +189,9 @@ static const scenario scenarios[] = {
     {"a track", follow, "tests/faults/tracked.cdae", "g=2", "solver", "ida"},
     {"an actuator", actuate, "tests/faults/tracked.cdae", "g=2", "solver", "ida"},
     {"a linearisation", linearize, "tests/faults/resting.cdae", "g=2", "solver", "ida"},
+    {"a run from rest", simulate, "tests/faults/sprung.cdae", "N=1", "at", "equilibrium"},
+    {"a branch", follow_branch, "tests/faults/sprung.cdae", "N=1", "solver", "ida"},
+    {"the lowest modes", find_modes, "tests/faults/sprung.cdae", "N=41", "solver", "ida"},
     {"a robot", invert, "tests/faults/hinged.cdae", "g=9", "solver", "ida"},
     {"an optimum", improve, "tests/faults/steered.cdae", "g=2", "solver", "rk"},
     {"the drift", measure, "models/pendulum.cdae", "m=2", "form", "index2"},

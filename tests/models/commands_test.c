@@ -103,6 +103,7 @@ Test(commands, inverse) {
                           {"delta_pick_place", NULL, "--track 'p = [0.1*cos(t), 0.1*sin(t), -0.5]'"},
                           {"cart_pendulum|crane|crane_move|swing_up|dumbbell|puck_rotor", "the tracks leave",
                            "--track 'x = sin(t)'"},
+                          {"double_wishbone", "the tracks leave", "--track 'travel = 0'"},
                           {"cart_rod|satellite", "the tracks leave", "--track 'θ = sin(t)'"},
                           {"delta_robot_full", "the tracks leave", "--track 'angle = wanted'"}, /* its rods can spin */
                           {"hovering_mass.*", "the tracks leave", "--track 'p1 = [sin(t), 0, 10]'"},

@@ -1,8 +1,12 @@
 #include "base/text.h"
+#include "cli/along.h"
 #include "cli/rows.h"
 #include "cli/session.h"
 #include "cli/tracking.h"
 #include <unistd.h>
+
+static const flag along_flags[] = {
+    {"--along", "NAME=LO:HI:COUNT", "follow one branch of rest points as a parameter or an input changes"}, {0}};
 
 /* A free parameter is a result, so it joins the columns. */
 static int_list shown_slots(request *request, const cdae_model *model) {
@@ -36,6 +40,10 @@ static void write_warnings(json *json, void *user) {
 static void find_equilibrium(request *request) {
   const cdae_model *model = session_model(request);
   int_list slots = shown_slots(request, model);
+  if (flag_given(request, "--along")) {
+    along_report(request, model, slots);
+    return;
+  }
   bool glances = isatty(STDOUT_FILENO) && !flag_given(request, "-o");
   output_list outputs = outputs_open(request, FORMAT_CSV | FORMAT_JSON, glances ? FORMAT_TEXT : FORMAT_CSV);
   const cdae_point *point = session_equilibrium(request, session_sim(request, model));
@@ -47,9 +55,6 @@ static void find_equilibrium(request *request) {
   outputs_commit(request, &outputs);
 }
 
-const command equilibrium_command = {"equilibrium",
-                                     "find the rest point nearest the start, or the inputs that hold a pose",
-                                     60,
-                                     true,
-                                     {track_flags, column_flags, model_flags, output_flags},
-                                     find_equilibrium};
+const command equilibrium_command = {
+    "equilibrium", "find the rest point nearest the start, or the inputs that hold a pose", 60,
+    true,          {track_flags, along_flags, column_flags, model_flags, output_flags},     find_equilibrium};

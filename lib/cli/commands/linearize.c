@@ -3,11 +3,15 @@
 #include "cli/session.h"
 #include "cli/tracking.h"
 #include "report/linear.h"
+#include <limits.h>
+#include <math.h>
 
 static const flag linear_flags[] = {
     {"--at", "POINT", "equilibrium (default), or start: also for a steady motion"},
     {"--coordinates", "NAMES", "the independent coordinates, or expressions for them (default: the first that serve)"},
     {"--closed-loop", NULL, "keep the inputs' laws, and judge them as sampled; B is then for what is added to them"},
+    {"--sample", "DT", "give A and B in discrete time, with the inputs held for this long"},
+    {"--modes", "K", "give only the lowest K modes, and no matrices; for a model of any size"},
     {0}};
 
 static void free_linear(void *linear) { cdae_linear_free(linear); }
@@ -21,6 +25,17 @@ static bool is_at_start(const request *request) {
     fail(request->trap, CDAE_ERROR_USAGE,
          "--track and --free choose an equilibrium, so they do not go with --at start");
   return true;
+}
+
+/* 0 for all. */
+static int mode_count(const request *request) {
+  double count = flag_number(request, "--modes", 0, 1, true);
+  if (count != floor(count) || count > INT_MAX / 4)
+    fail(request->trap, CDAE_ERROR_USAGE, "--modes takes a whole number, not `%s`", flag_value(request, "--modes"));
+  if (count > 0 && (flag_given(request, "--sample") || flag_given(request, "--coordinates")))
+    fail(request->trap, CDAE_ERROR_USAGE,
+         "--modes gives no matrices, so it does not go with --sample or --coordinates");
+  return (int)count;
 }
 
 static void write_output(request *request, const linear_report *report, const output *output) {
@@ -38,15 +53,19 @@ static void write_output(request *request, const linear_report *report, const ou
 static void linearize(request *request) {
   bool at_start = is_at_start(request);
   bool closed_loop = flag_given(request, "--closed-loop");
+  int modes = mode_count(request);
+  double period = flag_number(request, "--sample", 0, 0, false);
   const cdae_model *model = session_model(request);
-  linear_refuse_if_large(model, request->trap);
+  if (!modes) linear_refuse_if_large(model, request->trap);
   output_list outputs = outputs_open(request, FORMAT_CSV | FORMAT_JSON | FORMAT_HTML | FORMAT_SVG, FORMAT_TEXT);
   cdae_sim *sim = session_sim(request, model);
   const cdae_point *point = at_start ? session_present(request, sim) : session_equilibrium(request, sim);
   cdae_error error;
-  cdae_linear *linear = cdae_linearize(point, flag_value(request, "--coordinates"), closed_loop, &error);
+  cdae_linear *linear = modes ? cdae_linearize_modes(point, modes, closed_loop, &error)
+                              : cdae_linearize(point, flag_value(request, "--coordinates"), closed_loop, &error);
   if (!linear) fail_with(request->trap, &error);
   pool_defer(request->pool, free_linear, linear);
+  if (period > 0 && cdae_linear_sample(linear, period, &error)) fail_with(request->trap, &error);
   for (int i = 0; cdae_linear_text(linear, "warnings", i); i++)
     session_warn(request, cdae_linear_text(linear, "warnings", i));
   const char *loop = cdae_model_count(model, CDAE_INPUTS) == 0 ? ""

@@ -152,7 +152,7 @@ class Player {
     this.lastTick = now;
     this.stage.draw(this.t);
     this.scrubber.valueAsNumber = SCRUBBER_STEPS * (this.t - start) / (end - start) || 0;
-    this.clock.value = `t = ${brief(this.t, 4)}`;
+    this.clock.value = `${this.stage.clip.data.clock} = ${brief(this.t, 4)}`;
     this.scrubber.setAttribute("aria-valuetext", this.clock.value);
     for (const follower of this.followers) follower(this.t);
   }

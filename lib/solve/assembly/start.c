@@ -22,6 +22,7 @@ static const double close_guess = 1e-7; /* of the size: a descent that short is 
 static const double flat_ratio = 0.1, flat_curvature = 0.3;
 static const double scatter_growth = 0.25; /* in spans: how much farther out each attempt begins */
 static const double blamed_share = 1e-3;   /* of the worst error: a message names the rows above it */
+enum { MOST_SMOOTH_STEPS = 100 };
 enum { ATTEMPTS = 24, ATTEMPTS_IF_LARGE = 3, LARGE = 200 /* coordinates */ };
 
 struct start_search {
@@ -174,6 +175,40 @@ static bool find_multipliers(start_search *start) {
   return nearest_tangent(start->search, NULL);
 }
 
+/* A descent takes the shortest step, which in a long cable grows any kink. These steps are short in a Sobolev norm,
+ * whose matrix is the constraints' curvature, as if all were in tension. So neighbours move alike, and the shape stays
+ * smooth. Returns the error; if the constraints are still not met, nothing has moved. */
+static double meet_smoothly(start_search *start) {
+  nearest *search = start->search;
+  int n = start->ws->n;
+  COPY(search->best, search->u, n);
+  nearest_load(search, search->target);
+  find_multipliers(start);
+  const pattern *lower = &search->curved->curvature;
+  double error = INFINITY;
+  for (int count = 0; count < MOST_SMOOTH_STEPS && !(error <= NEAREST_TOLERANCE); count++) {
+    scale_rows(start);
+    for (int j = 0; j < start->ws->m; j++) search->multipliers[j] = 1;
+    double *curvature = find_curvature(start);
+    double bend = largest_size(curvature, lower->count); /* one over the shortest radius */
+    double trace = 0;
+    for (int k = 0; k < lower->count; k++) trace += lower->items[k].row == lower->items[k].column ? curvature[k] : 0;
+    if (!(bend > 0)) break;
+    for (int k = 0; k < lower->count; k++) curvature[k] *= copysign((double)n * n, trace) / bend;
+    if (!nearest_factor(search, curvature, search->method->least_damping / n)) break;
+    squares_solve(search->curved, search->residuals, NULL, search->step);
+    double length = squares_length(search->squares, search->residuals);
+    nearest_move(search, 1);
+    for (double share = 1;
+         share > search->method->least_share && !(squares_length(search->squares, search->residuals) < length);
+         share /= 2)
+      nearest_move(search, -share / 2);
+    error = measure_error(start);
+  }
+  if (!(error <= NEAREST_TOLERANCE)) nearest_load(search, search->best);
+  return measure_error(start);
+}
+
 static void slide(start_search *start) {
   double size = largest_size(start->search->u, start->ws->n);
   if (nearest_distance(start->search) >= close_guess * size && find_multipliers(start)) nearest_slide(start->search);
@@ -261,6 +296,7 @@ static double search_nearest(start_search *start, bool warns) {
   int n = start->ws->n;
   double error = meet_constraints(start);
   if (start->rates || largest_size(search->squares->weights, n) == 0) return error;
+  if (error > ALLOWED_ERROR) error = meet_smoothly(start);
   bool is_flat = search->first_ratio < flat_ratio;
   bool is_close = nearest_distance(search) < close_guess * largest_size(search->target, n);
   if (error <= NEAREST_TOLERANCE) slide(start);

@@ -182,10 +182,8 @@ static bool only_copies(const sensitivity *self) {
   return copies;
 }
 
-void sensitivity_begin(sensitivity *self, const assembly *assembly) {
-  tangent_flow *tangent = self->tangent;
-  changes *changes = tangent->changes;
-  tree_start *tree = self->events->tree_start;
+static void seed(sensitivity *self, const assembly *assembly) {
+  changes *changes = self->tangent->changes;
   self->is_known = false;
   ZERO(changes->rows, changes->layout.start[VAR_KINDS] * changes->width);
   ZERO(self->present, self->stepper->size);
@@ -193,6 +191,25 @@ void sensitivity_begin(sensitivity *self, const assembly *assembly) {
   seed_starts(self, assembly);
   find_sizes(self, assembly);
   tangent_stepper_forget(self->stepper);
+}
+
+void sensitivity_begin_at_rest(sensitivity *self, const assembly *assembly, const double *slopes) {
+  long size = self->tangent->ws->model->source->size;
+  seed(self, assembly);
+  for (long i = 0; i < size; i++)
+    for (int d = 0; d < self->tangent->count; d++) self->wanted[i * self->tangent->width + d] = slopes[d * size + i];
+  if (self->events->tree_start)
+    take_to_tree(self, assembly->wanted, self->wanted);
+  else
+    COPY(self->present, self->wanted, self->stepper->size);
+  self->is_known = true;
+}
+
+void sensitivity_begin(sensitivity *self, const assembly *assembly) {
+  tangent_flow *tangent = self->tangent;
+  changes *changes = tangent->changes;
+  tree_start *tree = self->events->tree_start;
+  seed(self, assembly);
   if (tree && only_copies(self)) {
     take_to_tree(self, assembly->wanted, self->wanted);
   } else {

@@ -32,6 +32,8 @@ sensitivity *sensitivity_new(pool *pool, events *events, const int *slots, const
 
 /* After an assembly. The derivatives begin at the state that it has found; or, if a `when` has called for it, go on. */
 void sensitivity_begin(sensitivity *self, const assembly *assembly);
+/* For a start at rest: `slopes` has the derivatives of y, in the source's coordinates, for each direction in turn. */
+void sensitivity_begin_at_rest(sensitivity *self, const assembly *assembly, const double *slopes);
 void sensitivity_reassemble(sensitivity *self, const assembly *assembly);
 
 /* events_restart, at the present state. */

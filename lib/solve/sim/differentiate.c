@@ -4,6 +4,9 @@
 #include "solve/sim/internal.h"
 
 static const double approach_share = 0.6; /* of the way to a singular position, in one step */
+/* A rest point is found to rounding, so central differences over this share of a value keep about ten digits. */
+static const double rest_change = 1e-5;
+static const double most_bend = 0.05, rest_rounding = 1e-11; /* of such a difference; and of the state */
 
 static bool is_parameter(const cdae_model *model, int slot) {
   slot_range parameters = model->groups[CDAE_PARAMETERS];
@@ -90,6 +93,52 @@ void sim_check_derivatives(cdae_sim *sim) {
          sim->model->mechanism->inputs.items[each->first].label.name);
 }
 
+typedef struct {
+  int slot;
+  double value;
+  pool *scratch;
+  double *y;
+} rest_trial;
+
+static void find_other_rest(cdae_sim *clone, void *argument) {
+  const rest_trial *trial = argument;
+  sim_write(clone, (slot_range){trial->slot, 1}, &trial->value);
+  clone->options.find_rest(clone, pool_child(trial->scratch), trial->y);
+}
+
+/* The derivatives of the rest point y, for each choice in turn. The search is repeated, so they follow its choice among
+ * contacts and free motions too. */
+static const double *rest_slopes(cdae_sim *sim, const double *y) {
+  const cdae_model *model = sim->model->source;
+  long size = model->size;
+  pool *scratch = sim_renew_rest_pool(sim);
+  double *slopes = NEW(scratch, double, size *(sim->choices.count + 1));
+  for (int d = 0; d < sim->choices.count; d++) {
+    int slot = sim->choices.items[d];
+    double value = is_parameter(model, slot) ? sim->ws->parameters[slot - model->groups[CDAE_PARAMETERS].first]
+                                             : sim_given_start(sim, model_start_index(model, slot));
+    double change = rest_change * (value != 0 ? fabs(value) : 1);
+    double *sides = slopes + d * size;
+    pool *own = pool_child(scratch);
+    for (int side = 0; side < 2; side++) {
+      cdae_sim *clone = sim_clone(own, sim);
+      rest_trial trial = {slot, side ? value - change : value + change, sim_pool(clone), sides + side * size};
+      if (sim_call(clone, find_other_rest, &trial)) fail_with(&sim->trap, sim_error(clone));
+    }
+    pool_free(own);
+    double bend = 0;
+    for (long i = 0; i < size; i++) {
+      bend = larger(bend, fabs(sides[i] + sides[size + i] - 2 * y[i]));
+      sides[i] = (sides[i] - sides[size + i]) / (2 * change);
+    }
+    if (!(bend <= most_bend * change * largest_size(sides, model->size) + rest_rounding * largest_size(y, model->size) +
+                      rest_change * change))
+      fail(&sim->trap, CDAE_ERROR_START, "there is no derivative by `%s`: the rest point has a jump or a kink there",
+           sensitivity_name(scratch, model, slot));
+  }
+  return slopes;
+}
+
 void sim_follow_assembly(cdae_sim *sim, const assembly *assembly, bool by_event) {
   if (!sim->choices.count) return;
   if (by_event && !sim->events->follower.follow) return; /* they are lost */
@@ -101,7 +150,10 @@ void sim_follow_assembly(cdae_sim *sim, const assembly *assembly, bool by_event)
     for (int d = 0; d < sim->choices.count; d++) names[d] = sensitivity_name(own, sim->model, sim->choices.items[d]);
     sim->sensitivity = sensitivity_new(own, sim->events, sim->choices.items, names, sim->choices.count);
   }
-  (by_event ? sensitivity_reassemble : sensitivity_begin)(sim->sensitivity, assembly);
+  if (!by_event && sim->options.find_rest && !sim->advanced)
+    sensitivity_begin_at_rest(sim->sensitivity, assembly, rest_slopes(sim, assembly->wanted));
+  else
+    (by_event ? sensitivity_reassemble : sensitivity_begin)(sim->sensitivity, assembly);
 }
 
 void sim_follow(cdae_sim *sim, double t, bool is_present) {

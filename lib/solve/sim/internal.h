@@ -52,6 +52,7 @@ struct cdae_sim {
   table_watch *tables; /* NULL if the model reads none */
   double *spare;       /* room for the values of one start */
   bool *held;
+  pool *rest_pool;  /* scratch for a start at rest */
   double *requests; /* room for that block */
   pool *sensitivity_pool;
   sensitivity *sensitivity; /* NULL until the derivatives begin */
@@ -93,6 +94,8 @@ static inline bool sim_started(const cdae_sim *sim) { return sim->state && sim->
 
 /* settle.c: moves the state as little as it can. With `requests`, those of the state are held. */
 void sim_assemble(void *sim, bool requests); /* for an event */
+
+pool *sim_renew_rest_pool(cdae_sim *sim);
 
 /* set.c */
 void sim_invalidate(cdae_sim *sim, stage stage);

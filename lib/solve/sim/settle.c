@@ -43,6 +43,23 @@ static void assemble_state(cdae_sim *sim, const assembly *assembly, bool by_even
   COPY(sim->state->y, sim->ws->y, sim->model->size);
 }
 
+pool *sim_renew_rest_pool(cdae_sim *sim) {
+  pool_free(sim->rest_pool);
+  sim->rest_pool = NULL;
+  return sim->rest_pool = pool_child(sim->pool);
+}
+
+/* The rest point takes the place of every start value, and holds none. */
+static void begin_at_rest(cdae_sim *sim) {
+  const cdae_model *model = sim->model->source;
+  sim->options.find_rest(sim, sim_renew_rest_pool(sim), sim->spare);
+  sim_renew_rest_pool(sim);
+  ZERO(sim->held, model->start_count);
+  COPY(sim->source_state->y, sim->spare, model->size);
+  if (sim->tree_start) pose_from_source(sim->model, sim->spare, sim->state->y);
+  workspace_load(sim->ws, 0, sim->tree_start ? sim->state->y : sim->spare);
+}
+
 static void assemble_start(cdae_sim *sim) {
   const cdae_model *model = sim->model->source;
   log_clear(&sim->log);
@@ -57,6 +74,7 @@ static void assemble_start(cdae_sim *sim) {
       fail_at(&sim->trap, CDAE_ERROR_MODEL, label->place, "the start of `%s%s` is not a finite number", label->name,
               i >= model->n && i < model->first_state ? "'" : "");
   }
+  if (sim->options.find_rest) begin_at_rest(sim);
   sim->ws->x[0] = 0;
   sim_rewind(sim);
   draws_seed(sim->state, sim->options.seed, sim->streams);
@@ -67,7 +85,11 @@ static void assemble_start(cdae_sim *sim) {
   }
   for (const sim_observer *each = &sim->observers; each; each = each->next)
     if (each->on_start) each->on_start(each->user);
-  assemble_state(sim, &(assembly){sim->given->as_built, sim->spare, sim->held, true, sim->options.keep_start}, false);
+  bool is_first = !sim->options.find_rest;
+  assemble_state(sim,
+                 &(assembly){is_first ? sim->given->as_built : sim->source_state->y, sim->spare, sim->held, is_first,
+                             sim->options.keep_start},
+                 false);
   sim->events->loose = sim->options.keep_start;
 }
 

@@ -4,12 +4,16 @@
 #include "base/text.h"
 #include "expr/build.h"
 #include "study/control/point.h"
+#include "study/control/steady.h"
 #include "study/control/supports.h"
 
 /* Where there is no equilibrium, constraints and laws are made `firmer`, so that the other rows take the blame. The
  * message lists the rows whose error is at least `blamed_share` of the worst. */
 static const double firmer = 1e3, blamed_share = 0.05;
 static const double notable_rate = 1e-9; /* of its terms: a smaller rate at the equilibrium is rounding */
+static const double kept_share = 0.25;   /* of a move along a steady motion: a search from there may undo no more */
+static const char steady_hint[] = "in a steady motion, every input is constant, and so is the rate of every joint and "
+                                  "plain coordinate; what goes round needs an angle";
 enum { MOST_BLAMED = 6, MOST_WARNINGS = 10, MOST_LAW_PASSES = 8, MOST_CONDITION_PASSES = 8 };
 
 typedef struct {
@@ -26,13 +30,12 @@ typedef struct {
   friction_list frictions;
   supports *supports;
   rewriter *stuck, *instant;
-  node_list rows;
-  string_list complaints;    /* what a miss of each row means */
+  static_equations all;
   int first_law, first_rate; /* among the rows */
-  int_list unknowns;
-  LIST(unknown_kind) kinds;
-  int_list idle; /* the unknown states and motions whose rates depend only on inputs and parameters */
+  int_list idle;             /* the unknown states and motions whose rates depend only on inputs and parameters */
   bool has_limits;
+  bool is_steady;  /* a track asks for a motion */
+  bool stays_near; /* it goes on from an earlier point */
 } statics;
 
 static void read_free_names(statics *statics, const char *list) {
@@ -81,10 +84,52 @@ static double *begin_at_sim(statics *statics, cdae_sim *sim) {
   for (int i = 0; i < model->n && !sim_inspect(sim).advanced && !model->mechanism->bodies.count; i++)
     guess[i] = sim_given_start(sim, i);
   const int *start = model->layout.start;
-  ZERO(point->x + start[VAR_RATE], model->n);
   for (int i = 1; i < model->mechanism->motions.count; i += 2) point->x[start[VAR_MOTION] + i] = 0;
   ZERO(point->x + start[VAR_ACCELERATION], start[VAR_PARAMETER] - start[VAR_ACCELERATION]);
   return guess;
+}
+
+/* The same for the next point of a branch. Parameters that are defined by the one that changes follow it. */
+static double *begin_at_point(statics *statics, const trim *trim) {
+  cdae_point *point = statics->point;
+  const cdae_model *model = point->model;
+  pool *scratch = pool_child(statics->pool);
+  workspace *ws = point_workspace(scratch, trim->from);
+  int input = input_of_slot(model, trim->slot);
+  if (input >= 0) {
+    ws->held[model->held.replacement + input] = ws->x[model->layout.start[VAR_INPUT] + input] = trim->value;
+  } else {
+    ws->settings[model->settings.pinned_value + parameter_of_slot(model, trim->slot)] = trim->value;
+    workspace_settings_changed(ws);
+    kernel_run(workspace_kernel(ws, scratch, model->parameters, model->mechanism->parameters.count, false), ws->x,
+               ws->parameters);
+  }
+  COPY(point->x, ws->x, model->layout.start[VAR_WORK]);
+  pool_free(scratch);
+  statics->kept = trim->from->kept;
+  statics->stays_near = true;
+  return CLONE(statics->pool, double, point->x + 1, model->size);
+}
+
+/* Gives the workspace its rates, and the point its units. Returns which of those are natural. */
+static const bool *set_in_motion(statics *statics, const cdae_point *from) {
+  workspace *ws = statics->ws;
+  cdae_point *point = statics->point;
+  statics->is_steady = steady_is_asked(statics->pool, ws, statics->asked);
+  if (statics->is_steady) {
+    model_refuse_events(point->model, pool_trap(statics->pool), false, "a steady motion");
+    steady_guess_rates(statics->pool, ws, statics->asked);
+  } else {
+    ZERO(ws->y + ws->n, ws->n);
+    ZERO(ws->slopes, ws->n);
+  }
+  workspace_classify(ws, false);
+  const double *before = CLONE(statics->pool, double, ws->x, point->model->layout.start[VAR_PARAMETER]);
+  bool *is_natural = NEW(statics->pool, bool, ws->n);
+  point->units = CLONE(point->pool, double, state_units(statics->pool, ws, is_natural), ws->size);
+  if (from) COPY(ws->x, before, point->model->layout.start[VAR_PARAMETER]);
+  for (int i = 0; from && i < ws->size; i++) point->units[i] = larger(point->units[i], from->units[i]);
+  return is_natural;
 }
 
 static node as_solved(const statics *statics, node written) {
@@ -92,13 +137,13 @@ static node as_solved(const statics *statics, node written) {
 }
 
 static void add_row(statics *statics, node row, const char *complaint) {
-  PUSH(statics->pool, statics->rows, as_solved(statics, row));
-  PUSH(statics->pool, statics->complaints, complaint);
+  PUSH(statics->pool, statics->all.rows, as_solved(statics, row));
+  PUSH(statics->pool, statics->all.complaints, complaint);
 }
 
 static void add_unknown(statics *statics, variable_kind kind, int index, unknown_kind sort) {
-  places_append(statics->pool, &statics->unknowns, statics->model, kind, index, 1);
-  PUSH(statics->pool, statics->kinds, sort);
+  places_append(statics->pool, &statics->all.unknowns, statics->model, kind, index, 1);
+  PUSH(statics->pool, statics->all.kinds, sort);
 }
 
 static const unknown_kind *multiplier_kinds(const statics *statics) {
@@ -146,7 +191,7 @@ static void add_contacts(statics *statics) {
   for (int i = 0; i < statics->model->mechanism->contacts.count; i++) {
     const contact *own = &statics->model->mechanism->contacts.items[i];
     node_list rows = {0};
-    supports_add_rows(statics->supports, statics->pool, i, statics->rows.count, &rows);
+    supports_add_rows(statics->supports, statics->pool, i, statics->all.rows.count, &rows);
     for (int k = 0; k < rows.count; k++)
       add_row(statics, rows.items[k], string_format(statics->pool, "`%s` %s", own->label.name, complaints[own->kind]));
   }
@@ -173,7 +218,7 @@ static void add_inputs(statics *statics) {
   }
   kernel *kernel = workspace_kernel(ws, statics->pool, laws, count, false);
   double *values = NEW(statics->pool, double, count);
-  for (int pass = 0; pass < count && pass < MOST_LAW_PASSES; pass++) {
+  for (int pass = 0; pass < count && pass < MOST_LAW_PASSES && !statics->stays_near; pass++) {
     kernel_run(kernel, ws->x, values);
     for (int i = 0; i < count; i++)
       ws->x[statics->model->layout.start[VAR_INPUT] + i] = isfinite(values[i]) ? values[i] : 0;
@@ -196,7 +241,7 @@ static void add_states(statics *statics) {
   bool *used = NEW(statics->pool, bool, model->state_count);
   node *rates = NEW(statics->pool, node, model->state_count);
   for (int i = 0; i < model->state_count; i++) rates[i] = written_state_rate(model, i);
-  mark_used_states(statics, statics->rows.items, statics->rows.count, used);
+  mark_used_states(statics, statics->all.rows.items, statics->all.rows.count, used);
   mark_used_states(statics, rates, model->state_count, used);
   statics->counters = NEW(statics->pool, bool, model->state_count);
   for (int i = 0; i < model->state_count; i++) {
@@ -205,7 +250,7 @@ static void add_states(statics *statics) {
     int changing = i + (i >= states);
     if (model->n > 0 && !graph_depends(statics->ws->graph, rates[changing],
                                        ON(VAR_COORDINATE) | ON(VAR_STATE) | ON(VAR_MOTION) | ON(VAR_MULTIPLIER)))
-      PUSH(statics->pool, statics->idle, statics->unknowns.count);
+      PUSH(statics->pool, statics->idle, statics->all.unknowns.count);
     add_unknown(statics, VAR_STATE, i, IS_STATE); /* the motions follow the states */
     add_row(statics, rates[changing],
             string_format(statics->pool, "`%s` keeps changing",
@@ -231,21 +276,22 @@ static void add_parameters(statics *statics) {
 static _Noreturn void refuse(const statics *statics, equilibrium_search *search) {
   const double *misses = search->residuals->misses;
   double *sizes = search->nearest->squares->sizes;
-  int count = statics->rows.count;
+  int count = statics->all.rows.count;
   for (int i = statics->ws->n; i < count; i++)
     if (i < statics->ws->n + statics->ws->m || (i >= statics->first_law && i < statics->first_rate)) sizes[i] /= firmer;
-  equilibrium_descend(search, ALL_KINDS);
+  if (!statics->stays_near) equilibrium_descend(search, ALL_KINDS);
   double worst = 0;
   for (int i = 0; i < count; i++) worst = isfinite(misses[i]) ? larger(worst, fabs(misses[i]) / sizes[i]) : INFINITY;
   text list = {.pool = statics->pool};
   for (int i = 0, listed = 0; i < count && listed < MOST_BLAMED; i++)
     if (!(fabs(misses[i]) / sizes[i] < blamed_share * worst) &&
-        !strstr(text_string(&list), statics->complaints.items[i]) && ++listed)
-      text_format(&list, "\n  %s (%s)", statics->complaints.items[i],
+        !strstr(text_string(&list), statics->all.complaints.items[i]) && ++listed)
+      text_format(&list, "\n  %s (%s)", statics->all.complaints.items[i],
                   isfinite(misses[i]) ? string_format(statics->pool, "off by %.3g", fabs(misses[i])) : "not finite");
-  fail(pool_trap(statics->pool), CDAE_ERROR_SOLVER, "there is no equilibrium near the start; at best,%s\n%s",
-       text_string(&list),
-       statics->tracks.count
+  fail(pool_trap(statics->pool), CDAE_ERROR_SOLVER, "there is no %s near the start; at best,%s\n%s",
+       statics->is_steady ? "steady motion" : "equilibrium", text_string(&list),
+       statics->is_steady ? steady_hint
+       : statics->tracks.count
            ? "a track may be out of reach, or the free inputs and parameters may be unable to hold it; at rest, all "
              "rates are 0"
            : "try another start, let a track find the inputs that hold a pose, or linearize at the start instead");
@@ -279,7 +325,7 @@ static void warn_of_doubts(statics *statics) {
   bool *off = NEW(pool, bool, rows.count);
   for (int i = 0; i < rows.count; i++) off[i] = fabs(doubts->misses[i]) > notable_rate * sizes[i];
   const bool *idle = point_idle_rows(statics->point, pool);
-  for (int j = 0; j < ws->m; j++) off[j] = !idle[j] && (off[j] || off[ws->m + j]);
+  for (int j = 0; j < ws->m; j++) off[j] = !statics->is_steady && !idle[j] && (off[j] || off[ws->m + j]);
   const char *moving = model_row_names(ws->model, pool, off);
   if (*moving)
     warn(statics, string_format(pool,
@@ -305,28 +351,30 @@ static bool solve(const statics *statics, equilibrium_search *out, const double 
                   int_list held) {
   pool *pool = statics->pool;
   int_list unknowns = {0};
-  unknown_kind *kinds = NEW(pool, unknown_kind, statics->unknowns.count);
-  for (int j = 0, next = 0; j < statics->unknowns.count; j++) {
+  unknown_kind *kinds = NEW(pool, unknown_kind, statics->all.unknowns.count);
+  for (int j = 0, next = 0; j < statics->all.unknowns.count; j++) {
     if (next < held.count && held.items[next] == j) {
       next++;
       continue;
     }
-    kinds[unknowns.count] = statics->kinds.items[j];
-    PUSH(pool, unknowns, statics->unknowns.items[j]);
+    kinds[unknowns.count] = statics->all.kinds.items[j];
+    PUSH(pool, unknowns, statics->all.unknowns.items[j]);
   }
   *out = (equilibrium_search){.pool = pool,
                               .ws = statics->ws,
-                              .residuals = residuals_new(pool, statics->ws, statics->rows, unknowns, false),
+                              .residuals = residuals_new(pool, statics->ws, statics->all.rows, unknowns, false),
                               .kinds = kinds,
                               .state_units = statics->point->units,
                               .is_natural = is_natural,
                               .limited = statics->has_limits ? statics->ws->work : NULL,
-                              .supports = statics->supports};
+                              .supports = statics->supports,
+                              .tracks = statics->asked.count,
+                              .stays_near = statics->stays_near};
   return equilibrium_find(out, near);
 }
 
 /* The conditions of contacts are fixed during a search. Where they differ at its end, it begins again with those. */
-static void find_rest(const statics *statics, const double *near, const bool *is_natural) {
+static void find_rest(statics *statics, const double *near, const bool *is_natural) {
   workspace *ws = statics->ws;
   int size = statics->model->layout.start[VAR_KINDS];
   const double *start = CLONE(statics->pool, double, ws->x, size);
@@ -339,6 +387,9 @@ static void find_rest(const statics *statics, const double *near, const bool *is
     }
     const contact *changed = statics->supports ? supports_follow_conditions(statics->supports) : NULL;
     if (!changed && !found) refuse(statics, &search);
+    if (!changed && search.passed_stable)
+      warn(statics, "the nearest rest point is unstable; a stable one lies farther from the start, and a better guess "
+                    "leads to it");
     if (!changed) return;
     if (pass == MOST_CONDITION_PASSES)
       fail_at(pool_trap(statics->pool), CDAE_ERROR_SOLVER, changed->label.place,
@@ -346,6 +397,32 @@ static void find_rest(const statics *statics, const double *near, const bool *is
               changed->label.name);
     COPY(ws->x, start, size);
   }
+}
+
+/* The equations hold for an instant where a load that comes round is at its peak. From a little further on, a search
+ * would then lead back. */
+static void check_that_motion_lasts(statics *statics, const bool *is_natural) {
+  workspace *ws = statics->ws;
+  const double *units = statics->point->units;
+  int size = statics->model->layout.start[VAR_KINDS];
+  const double *found = CLONE(statics->pool, double, ws->x, size);
+  steady_move_on(ws, units);
+  const double *moved = CLONE(statics->pool, double, ws->y, ws->size);
+  equilibrium_search search;
+  statics->stays_near = true;
+  bool lasts = solve(statics, &search, moved, is_natural, (int_list){0});
+  double move = 0;
+  double undone = 0;
+  for (int i = 0; i < ws->n; i++) {
+    move = larger(move, fabs(moved[i] - found[1 + i]) / units[i]);
+    undone = larger(undone, fabs(ws->y[i] - moved[i]) / units[i]);
+  }
+  if (!lasts || undone > kept_share * move)
+    fail(pool_trap(statics->pool), CDAE_ERROR_SOLVER,
+         "there is no steady motion near the start: the loads change as it goes on\n%s; `inverse` follows any motion",
+         steady_hint);
+  COPY(ws->x, found, size);
+  workspace_settings_changed(ws);
 }
 
 static void warn_of_tracked_tables(const statics *statics, const mechanism *asked) {
@@ -364,13 +441,15 @@ void point_at_rest(cdae_point *point, cdae_sim *sim, void *argument) {
   statics statics = {.pool = pool, .point = point, .tracks = tracks_of(pool, trim->tracks)};
   read_free_names(&statics, trim->free_names);
   const cdae_model *model = statics.model = point->model;
-  const double *near = begin_at_sim(&statics, sim);
+  if (trim->slot && input_of_slot(model, trim->slot) >= 0)
+    statics.free_inputs[input_of_slot(model, trim->slot)] = false;
+  const double *near = trim->from ? begin_at_point(&statics, trim) : begin_at_sim(&statics, sim);
+  if (statics.kept) point->kept = CLONE(point->pool, bool, statics.kept, model->m);
   workspace *ws = statics.ws = point_workspace(pool, point);
   scope *scope = scope_copy(pool, model->scope, ws->graph);
   statics.asked = read_expressions(scope, "<track>", statics.tracks.items, statics.tracks.count, true);
-  bool *is_natural = NEW(pool, bool, ws->n);
-  point->units = CLONE(point->pool, double, state_units(pool, ws, is_natural), ws->size);
-  statics.frictions = friction_at_rest(pool, ws, point->units);
+  const bool *is_natural = set_in_motion(&statics, trim->from);
+  if (!statics.is_steady) statics.frictions = friction_at_rest(pool, ws, point->units);
   statics.stuck = friction_rewriter(pool, ws, statics.frictions);
   statics.instant = instant_rewriter(pool, ws);
   for (int i = 0; statics.free_parameters.count && i < model->mechanism->parameters.count; i++)
@@ -378,22 +457,24 @@ void point_at_rest(cdae_point *point, cdae_sim *sim, void *argument) {
   statics.supports = supports_new(pool, gauge_new(pool, ws, statics.stuck, statics.instant), point->units);
   add_mechanics(&statics);
   add_contacts(&statics);
-  statics.first_law = statics.rows.count;
+  statics.first_law = statics.all.rows.count;
   add_inputs(&statics);
-  statics.first_rate = statics.rows.count;
+  statics.first_rate = statics.all.rows.count;
   add_states(&statics);
   add_parameters(&statics);
   for (int k = 0; k < statics.frictions.count; k++) add_unknown(&statics, VAR_WORK, FIRST_SHARE + k, IS_SHARE);
+  if (statics.is_steady) steady_extend(pool, ws, statics.instant, &statics.all);
 
   if (statics.supports) supports_follow_conditions(statics.supports); /* with the inputs' values */
   find_rest(&statics, near, is_natural);
+  if (statics.is_steady) check_that_motion_lasts(&statics, is_natural);
   kernel_run(workspace_kernel(ws, pool, model->parameters, model->mechanism->parameters.count, false), ws->x,
              ws->parameters);
   workspace_settings_changed(ws);
   const double *enabled = statics.supports ? supports_finish(statics.supports, pool) : NULL;
   COPY(point->x, ws->x, model->layout.start[VAR_WORK]);
   for (int k = 0; k < statics.frictions.count; k++) statics.frictions.items[k].share = ws->work[FIRST_SHARE + k];
-  point->stuck = friction_stuck(point->pool, ws, point->units, &statics.frictions);
+  point->stuck = friction_stuck(point->pool, ws, point->units, statics.is_steady ? NULL : &statics.frictions);
   for (int k = 0; k < statics.frictions.count; k++) ws->work[FIRST_SHARE + k] = statics.frictions.items[k].share;
   point_find_contacts(point, enabled);
   warn_of_doubts(&statics);

@@ -16,8 +16,7 @@ static void raise_sizes(equilibrium_search *search) {
   }
 }
 
-/* The largest work that an acting force does over its coordinate's unit. */
-static double load_energy(const equilibrium_search *search) {
+double equilibrium_load_energy(const equilibrium_search *search) {
   const residuals *residuals = search->residuals;
   const double *sizes = search->nearest->squares->sizes;
   int n = search->ws->n;
@@ -33,7 +32,7 @@ static double load_energy(const equilibrium_search *search) {
 }
 
 /* Gives a unit to each unknown that has none yet. One that acts as a force gets the value that does the work of
- * load_energy. Any other gets the value that changes some row by that row's size. */
+ * the loads. Any other gets the value that changes some row by that row's size. */
 static void find_other_units(equilibrium_search *search) {
   const residuals *residuals = search->residuals;
   const nearest *nearest = search->nearest;
@@ -48,13 +47,31 @@ static void find_other_units(equilibrium_search *search) {
     if (sizes[i] > 0) effect[j] = larger(effect[j], entry / sizes[i]);
     if (i < search->ws->n) work[j] = larger(work[j], entry * search->units[i]);
   }
-  double energy = load_energy(search);
+  double energy = equilibrium_load_energy(search);
   for (int j = 0; j < search->count; j++) {
     if (search->units[j] > 0) continue;
     double unit = work[j] > 0 && energy > 0 ? energy / work[j] : effect[j] > 0 ? 1 / effect[j] : 1;
     search->units[j] = larger(unit, larger(fabs(nearest->u[j]), fabs(nearest->target[j])));
   }
   pool_free(scratch);
+}
+
+/* In a steady motion, a rate, an acceleration, a jerk and a multiplier's rate each have the unit of what they are the
+ * derivative of, times powers of the speed. Many of them are 0, so their values would give no scale. */
+static void find_units_of_motion(equilibrium_search *search) {
+  const workspace *ws = search->ws;
+  const int *start = ws->model->layout.start;
+  double speed = 0;
+  for (int i = 0; i < ws->n; i++) speed = larger(speed, fabs(ws->y[ws->n + i]) / search->state_units[i]);
+  for (int j = 0; j < search->count && speed > 0; j++) {
+    int place = search->residuals->unknowns.items[j];
+    int work = place - start[VAR_WORK] - FIRST_SHARE - ws->model->switches.count;
+    if (place >= start[VAR_RATE] && place < start[VAR_STATE])
+      search->units[j] = speed * search->units[place - start[VAR_RATE]];
+    if (search->kinds[j] != IS_ACCELERATION) continue;
+    search->units[j] = work < 0 ? speed * speed * search->units[place - start[VAR_ACCELERATION]]
+                                : pow(speed, work < ws->n ? 3 : 1) * search->units[work];
+  }
 }
 
 void equilibrium_evaluate(equilibrium_search *search, bool measure) {
@@ -82,8 +99,10 @@ double equilibrium_rescale(equilibrium_search *search) {
     if (search->kinds[j] == IS_STATE)
       search->units[j] = larger(search->state_units[place - 1], j < ws->n ? 0 : fabs(ws->x[place]));
   }
+  find_units_of_motion(search);
   raise_sizes(search);
   find_other_units(search);
+  find_units_of_motion(search); /* now that the multipliers have theirs */
   raise_sizes(search);
   if (search->supports) {
     supports_take_scales(search);

@@ -15,11 +15,11 @@ static const double scatter_growth = 0.25; /* in units: how much farther out eac
 static const double same_distance = 1e-9;  /* as a share */
 static const double nearly_root = 1e-6;    /* an error at which it is plain which contacts are closed */
 
-enum { ATTEMPTS = 33, ATTEMPTS_IF_LARGE = 5, LARGE = 150 /* unknowns */ };
-enum { TOO_LARGE_TO_SCATTER = 500 }; /* among so many unknowns, a random point is never nearer */
+/* The attempts, in their order. Among more than LARGE unknowns or FEW_FREEDOMS, a random point is no better a guess
+ * than the user's. */
+enum { BY_CONTINUATION, BY_DESCENT, BY_DESCENT_FROM_ORIGIN, BY_GIVING_WAY, BY_SCATTER };
+enum { SCATTERS = 32, SCATTERS_IF_LARGE = 4, LARGE = 150, FEW_FREEDOMS = 6 };
 enum { MOST_CLOSING_STEPS = 6, MOST_RESCALINGS = 6, MOST_WALKING_STEPS = 16, YIELDING_STEPS = 12 };
-enum { MULTIPLIERS = ON(IS_MULTIPLIER) | ON(IS_SPARE_MULTIPLIER) };
-enum { FORCES = MULTIPLIERS | ON(IS_INPUT) | ON(IS_FREE_INPUT) | ON(IS_SHARE) | ON(IS_FRICTION) };
 
 static void evaluate(void *user) {
   equilibrium_search *search = user;
@@ -205,14 +205,26 @@ static void scatter(equilibrium_search *search, int attempt, double radius) {
   move_along_constraints(search);
 }
 
-/* The attempts take turns: every second pair keeps the limits from the start, and every fourth moves the spares. */
+static double follow_path(equilibrium_search *search, int attempt) {
+  const nearest *nearest = search->nearest;
+  bool is_guess = memcmp(search->origin, nearest->target, (size_t)search->ws->n * sizeof(double)) == 0;
+  if (attempt == BY_DESCENT_FROM_ORIGIN && is_guess) return INFINITY;
+  if (search->limited) *search->limited = 1;
+  bool arrives =
+      attempt == BY_CONTINUATION ? equilibrium_continue(search) : equilibrium_relax(search, attempt == BY_DESCENT);
+  return arrives ? search_from_here(search, true) : INFINITY;
+}
+
+/* The scattered attempts take turns: every second pair keeps the limits from the start, and every fourth moves the
+ * spares. */
 static double retry(void *user, int attempt, double radius) {
   equilibrium_search *search = user;
-  int scattered = attempt - 1;
+  int scattered = attempt - BY_SCATTER;
   search->moves_spares = scattered % 8 >= 6;
   free_contacts(search);
+  if (attempt < BY_GIVING_WAY) return search->skips_paths ? INFINITY : follow_path(search, attempt);
   nearest_load(search->nearest, search->origin);
-  if (attempt == 0)
+  if (attempt == BY_GIVING_WAY)
     give_way(search);
   else
     scatter(search, scattered, radius);
@@ -287,17 +299,61 @@ const double *equilibrium_multipliers(equilibrium_search *search) {
   return nearest_tangent(search->nearest, NULL) ? search->nearest->multipliers : NULL;
 }
 
-bool equilibrium_find_root(equilibrium_search *search) {
+static double search_from_origin(equilibrium_search *search) {
+  free_contacts(search);
+  nearest_load(search->nearest, search->origin);
+  return search_from_here(search, search->stays_near);
+}
+
+/* A large model follows the paths first, and takes the first root at which its energy is least, unless an earlier one
+ * is nearer. Returns the error. */
+static double search_large(equilibrium_search *search, double near_enough) {
   nearest *nearest = search->nearest;
+  double error = INFINITY;
+  double distance = INFINITY;
+  for (int attempt = 0; attempt < (search->stays_near ? BY_DESCENT : BY_GIVING_WAY); attempt++) {
+    double found = follow_path(search, attempt);
+    if (!(found <= NEAREST_TOLERANCE)) continue;
+    if (nearest_distance(nearest) < distance) {
+      COPY(nearest->best, nearest->u, search->count);
+      error = found;
+      distance = nearest_distance(nearest);
+    } else {
+      search->passed_stable = nearest_distance(nearest) > (1 + method.tie) * distance;
+    }
+    if (attempt > BY_CONTINUATION || search->stays_near || distance <= near_enough || equilibrium_is_least(search))
+      break;
+  }
+  if (isfinite(error)) nearest_load(nearest, nearest->best);
+  return error;
+}
+
+/* Returns the error. Contacts and dry friction have kinks, across which a path is slow. */
+static double search_everywhere(equilibrium_search *search) {
+  enum { TOO_LARGE_TO_COMPARE = 500 }; /* unknowns, with kinks: the first root is taken */
+  /* The search begins at the pose nearest to the guess, so no root is nearer than that. */
+  double near_enough = nearest_distance(search->nearest) * (1 + same_distance);
+  bool is_large = search->count > LARGE;
+  bool is_smooth = !search->supports;
+  for (int j = 0; j < search->count; j++)
+    is_smooth &= search->kinds[j] != IS_SHARE && search->kinds[j] != IS_HELD_SHARE;
+  bool takes_paths = is_smooth && (is_large || search->ws->n - search->ws->m > FEW_FREEDOMS);
+  double error = takes_paths ? search_large(search, near_enough) : INFINITY;
+  if (error <= NEAREST_TOLERANCE) return error;
+  error = search_from_origin(search);
+  if (search->stays_near) return error;
+  search->skips_paths = takes_paths;
+  for (int j = 0; j < search->count; j++) is_large |= search->kinds[j] == IS_ACCELERATION; /* as slow to search */
+  int rival = -1;
+  return nearest_multistart(search->nearest, error, BY_SCATTER + (is_large ? SCATTERS_IF_LARGE : SCATTERS),
+                            search->count > TOO_LARGE_TO_COMPARE ? INFINITY : near_enough, &rival);
+}
+
+bool equilibrium_find_root(equilibrium_search *search) {
   search->moves_spares = false;
   free_contacts(search);
   set_distance(search, ON(IS_STATE), ALL_KINDS);
-  /* The search begins at the pose nearest to the guess, so no root is nearer than that. */
-  double near_enough =
-      search->count > TOO_LARGE_TO_SCATTER ? INFINITY : nearest_distance(nearest) * (1 + same_distance);
-  int rival = -1;
-  double error = search_from_here(search, false);
-  error = nearest_multistart(nearest, error, search->count > LARGE ? ATTEMPTS_IF_LARGE : ATTEMPTS, near_enough, &rival);
+  double error = search_everywhere(search);
   free_contacts(search);
   equilibrium_rescale(search);
   if (!(error <= NEAREST_TOLERANCE)) return false;
@@ -312,7 +368,7 @@ bool equilibrium_find_root(equilibrium_search *search) {
   set_distance(search, ON(IS_FREE_INPUT) | ON(IS_PARAMETER), moving & ~ON(IS_FRICTION));
   slide(search);
   search->moves_spares = true;
-  set_distance(search, MULTIPLIERS | ON(IS_FRICTION), MULTIPLIERS | ON(IS_FRICTION));
+  set_distance(search, MULTIPLIERS | ON(IS_FRICTION), MULTIPLIERS | ON(IS_FRICTION) | ON(IS_ACCELERATION));
   slide(search);
   clear_rounding(search);
   return true;

@@ -15,11 +15,14 @@ typedef enum {
   IS_INPUT,
   IS_FREE_INPUT,
   IS_SHARE,
-  IS_FRICTION, /* the force of a `friction` */
+  IS_FRICTION,     /* the force of a `friction` */
+  IS_ACCELERATION, /* in a steady motion; or a jerk, or a multiplier's rate */
   IS_PARAMETER,
   IS_HELD_SHARE
 } unknown_kind;
 enum { ALL_KINDS = ON(IS_PARAMETER + 1) - 1 };
+enum { MULTIPLIERS = ON(IS_MULTIPLIER) | ON(IS_SPARE_MULTIPLIER) };
+enum { FORCES = MULTIPLIERS | ON(IS_INPUT) | ON(IS_FREE_INPUT) | ON(IS_SHARE) | ON(IS_FRICTION) | ON(IS_ACCELERATION) };
 
 /* The first n unknowns are the coordinates. The first n rows are the forces on them, and the next m the constraints. */
 typedef struct {
@@ -31,6 +34,8 @@ typedef struct {
   const bool *is_natural;    /* of each coordinate: whether the equations bend within its unit */
   double *limited;           /* a variable: while it is 0, the laws ignore their limits. NULL if they have none */
   struct supports *supports; /* NULL if there is no contact */
+  int tracks;                /* rows, which follow the constraints */
+  bool stays_near;           /* it follows a branch, so it looks for no root but the one beside its origin */
 
   nearest *nearest;
   tip_watch *tips;
@@ -39,6 +44,8 @@ typedef struct {
   double *origin, *change;    /* where the search began; and room for a step */
   unsigned moving;            /* the kinds that the present slide may move */
   bool moves_spares;
+  bool passed_stable; /* the root is unstable, and a stable one lies farther off */
+  bool skips_paths;   /* they have been tried */
 } equilibrium_search;
 
 static inline bool is_force(unknown_kind kind) { return kind != IS_STATE && kind != IS_PARAMETER; }
@@ -50,6 +57,12 @@ bool equilibrium_find(equilibrium_search *search, const double *guess);
 /* The same from the present unknowns, with any shares; and in equilibrium_friction.c, with shares between -1 and 1. */
 bool equilibrium_find_root(equilibrium_search *search);
 bool equilibrium_find_within_bounds(equilibrium_search *search);
+
+/* equilibrium_path.c. The first two go from the guess, or else from the origin, and return whether they end near a
+ * root. The third tells whether the energy is least at a root. */
+bool equilibrium_continue(equilibrium_search *search);
+bool equilibrium_relax(equilibrium_search *search, bool from_guess);
+bool equilibrium_is_least(equilibrium_search *search);
 
 /* At a root: its distance from the guess; and the multipliers of the scaled rows in making the distance that was last
  * chosen least, or NULL. */
@@ -65,5 +78,8 @@ void equilibrium_evaluate(equilibrium_search *search, bool measure);
 /* Finds the units and the rows' sizes at the present unknowns. Returns the error: the largest residual, as a share of
  * its row's size. */
 double equilibrium_rescale(equilibrium_search *search);
+
+/* The largest work that an acting force does over its coordinate's unit. */
+double equilibrium_load_energy(const equilibrium_search *search);
 
 #endif

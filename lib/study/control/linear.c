@@ -2,9 +2,12 @@
 #include "study/control/linear.h"
 
 #include "base/text.h"
+#include "study/control/linear_sparse.h"
 
-enum { MOST_UNKNOWNS = 4000 };            /* coordinates, constraints and states together: the matrices are dense */
-enum { MOST_OUTPUT_ENTRIES = 100000000 }; /* about as many as A may have */
+enum { MOST_UNKNOWNS = 4000 };             /* freedoms and states together: the matrices are dense */
+static const double most_variations = 4e7; /* the model's coordinates and constraints, times those */
+enum { FEW_FREEDOMS = 40 };                /* with no more, all modes are found as quickly as the lowest */
+enum { MOST_OUTPUT_ENTRIES = 100000000 };  /* about as many as A may have */
 
 void linear_warn(cdae_linear *out, const char *warning) {
   PUSH(out->pool, out->warnings, string_format(out->pool, "%s", warning));
@@ -103,23 +106,34 @@ static void write_second_order(cdae_linear *out, pool *scratch, matrix mass) {
   out->forcing = matrix_product(out->pool, 1, mass, matrix_block(scratch, out->B, count, count, 0, out->B.columns));
 }
 
-void linear_check_size(const cdae_model *model, trap *trap) {
-  if (model->n + model->m + model->state_count > MOST_UNKNOWNS)
+static bool can_be_dense(const cdae_model *model, int freedoms) {
+  double count = freedoms + model->state_count;
+  return count <= MOST_UNKNOWNS && count * (model->n + model->m) <= most_variations;
+}
+
+void linear_check_freedoms(const cdae_model *model, int freedoms, trap *trap) {
+  if (!can_be_dense(model, freedoms))
     fail(trap, CDAE_ERROR_LIMIT,
-         "a linear model has dense matrices, and %d coordinates, constraints and states pass the limit of %d",
-         model->n + model->m + model->state_count, MOST_UNKNOWNS);
+         "a linear model has dense matrices, and %d freedoms and states pass the limit of %d\n"
+         "--modes gives the lowest modes of a model at rest, of any size",
+         freedoms + model->state_count, (int)smaller(MOST_UNKNOWNS, most_variations / (model->n + model->m)));
+}
+
+void linear_check_size(const cdae_model *model, trap *trap) {
+  linear_check_freedoms(model, model->n - model->m, trap);
   int inputs = model->mechanism->inputs.count;
   if (inputs > MOST_UNKNOWNS)
     fail(trap, CDAE_ERROR_LIMIT, "a linear model has dense matrices, and %d inputs pass the limit of %d", inputs,
          MOST_UNKNOWNS);
-  if ((long)model->mechanism->outputs.count * (model->size + inputs) > MOST_OUTPUT_ENTRIES)
+  if ((long)model->mechanism->outputs.count * (model->size - 2 * (model->m < model->n ? model->m : model->n) + inputs) >
+      MOST_OUTPUT_ENTRIES)
     fail(trap, CDAE_ERROR_LIMIT,
          "a linear model has dense matrices, and with %d outputs C and D pass the limit of %d entries",
          model->mechanism->outputs.count, MOST_OUTPUT_ENTRIES);
 }
 
 /* Fills `out` with all but the modes. Returns whether another chart might do better. */
-static bool linearize_in(cdae_linear *out, const linear_request *request, chart_kind chart) {
+static bool linearize_in(cdae_linear *out, const linear_request *request, chart_kind chart, bool *only_rolls) {
   linearizer linearizer = {.pool = pool_child(out->pool), .out = out};
   linearizer_derive(&linearizer, request, chart);
   warn_of_kinks(&linearizer);
@@ -133,36 +147,81 @@ static bool linearize_in(cdae_linear *out, const linear_request *request, chart_
   linearizer_clear_spin_rounding(&linearizer);
   if (linearizer.rates.count == linearizer.coordinates.count) write_second_order(out, linearizer.pool, mass);
   bool has_choice = !request->coordinates && linearizer_has_spin(&linearizer);
+  *only_rolls = !has_choice || linearizer_only_rolls(&linearizer);
   bool is_steady = linearizer_check_steadiness(&linearizer);
   pool_free(linearizer.pool);
   return has_choice && !is_steady;
 }
 
-/* Takes the first chart in which the motion is steady, or else the first of all. */
+static int count_attitude_angles(const cdae_linear *linear) {
+  int count = 0;
+  for (int i = 0; i < linear->coordinates.count; i++) count += strstr(linear->coordinates.items[i], ".rpy[") != NULL;
+  return count;
+}
+
+/* Takes the first chart in which the motion is steady, or else the angles. Roll comes first among a body's angles, so
+ * under a spin about x the other two are seen from the ground. Under any other spin they go round with it, and so are
+ * the last choice. */
+static void linearize_in_best_chart(cdae_linear *out, const linear_request *request) {
+  const cdae_linear blank = *out;
+  bool only_rolls = true;
+  bool goes_on = linearize_in(out, request, CHART_ANGLES, &only_rolls);
+  goes_on |= !only_rolls && count_attitude_angles(out) > 1;
+  for (chart_kind chart = CHART_FROM_GROUND; goes_on && chart <= CHART_FROM_BODY; chart++) {
+    cdae_linear other = blank;
+    goes_on = linearize_in(&other, request, chart, &only_rolls);
+    if (!goes_on) *out = other;
+  }
+}
+
+/* False if the model is better reduced, and all its modes found. */
+static bool find_lowest(cdae_linear *out, const linear_request *request) {
+  const cdae_model *model = out->model;
+  int freedoms = model->n - model->m + model->state_count;
+  if (freedoms <= FEW_FREEDOMS || (request->modes > freedoms / 8 && can_be_dense(model, model->n - model->m)))
+    return false;
+  cdae_linear made = *out;
+  linearizer linearizer = {.pool = pool_child(out->pool), .out = &made};
+  linearizer_derive(&linearizer, request, CHART_NONE);
+  bool is_at_rest = linearizer_is_at_rest(&linearizer);
+  bool found = is_at_rest && linearizer_find_lowest(&linearizer, request->modes);
+  if (!found && !can_be_dense(model, model->n - model->m))
+    fail(&out->trap, is_at_rest ? CDAE_ERROR_SOLVER : CDAE_ERROR_LIMIT, "%s",
+         is_at_rest ? "the lowest modes do not converge: many may lie very close together, or a motion has no inertia"
+                    : "the lowest modes of so large a model are found only at rest, and with no sampled law");
+  if (found) {
+    warn_of_kinks(&linearizer);
+    warn_of_friction(&linearizer);
+    linearizer_check_steadiness(&linearizer);
+    *out = made;
+  }
+  pool_free(linearizer.pool);
+  return found;
+}
+
 static void linearize(void *argument) {
   const linear_request *request = argument;
   cdae_linear *out = request->out;
   const cdae_model *model = out->model;
-  linear_check_size(model, &out->trap);
   out->x = CLONE(out->pool, double, request->point->x, model->layout.start[VAR_KINDS]);
   out->units = CLONE(out->pool, double, request->point->units, model->size);
-  const cdae_linear blank = *out;
-  bool goes_on = linearize_in(out, request, CHART_ANGLES);
-  for (chart_kind chart = CHART_FROM_GROUND; goes_on && chart <= CHART_FROM_BODY; chart++) {
-    cdae_linear other = blank;
-    goes_on = linearize_in(&other, request, chart);
-    if (!goes_on) *out = other;
+  bool is_sparse = request->modes && find_lowest(out, request);
+  if (!is_sparse) {
+    linear_check_size(model, &out->trap);
+    linearize_in_best_chart(out, request);
   }
   pool *scratch = pool_child(out->pool);
   linear_note_contacts(out, request->point, scratch);
   linear_note_whens(out, request->point, scratch);
-  linear_find_modes(out, scratch);
+  if (!is_sparse) linear_find_modes(out, scratch);
+  if (request->modes) linear_keep_modes(out, request->modes);
   pool_free(scratch);
 }
 
-cdae_linear *linear_new(const cdae_point *point, const char *coordinates, bool closed_loop, cdae_error *error) {
+cdae_linear *linear_new(const cdae_point *point, const char *coordinates, bool closed_loop, int modes,
+                        cdae_error *error) {
   cdae_linear *made = handle_new(sizeof *made, error);
   if (!made) return NULL;
   made->model = point->model;
-  return handle_fill(made, linearize, &(linear_request){made, point, coordinates, closed_loop}, error);
+  return handle_fill(made, linearize, &(linear_request){made, point, coordinates, closed_loop, modes}, error);
 }

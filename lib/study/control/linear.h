@@ -15,12 +15,15 @@ struct cdae_linear {
   string_list contacts; /* that are held */
   matrix A, B, C, D, mass, damping, stiffness, forcing;
   matrix eigenvalues, eigenvectors; /* by rising size, as matrix_eigen gives them */
-  matrix lift;                      /* from its states to the model's: q, v, states */
+  matrix lift;                      /* from its states to the model's: q, v, states; none if they are the same */
+  double period;                    /* of A and B, if they are of discrete time; else 0 */
   double *x, *units;                /* as in the point */
 
   /* What the verdict on stability must know besides the eigenvalues. */
   const char *doubt; /* why they do not decide it, or NULL */
   bool is_blurred;   /* the slowest modes cannot be told from rounding */
+  double growth;     /* the rate of the fastest mode that grows, or 0 */
+  bool is_partial;   /* there are modes beyond the eigenvalues given */
   bool is_one_sided; /* the dynamics have a kink at the point */
 
   /* A closed loop with sampled laws: the time in which its samples repeat, and the eigenvalues of its map over that
@@ -29,10 +32,24 @@ struct cdae_linear {
   double sampled_growth; /* the rate of its least stable mode; 0 if that is neutral */
 };
 
-cdae_linear *linear_new(const cdae_point *point, const char *coordinates, bool closed_loop, cdae_error *error);
+/* With a count of `modes`, it gives only the lowest, and no matrix. */
+cdae_linear *linear_new(const cdae_point *point, const char *coordinates, bool closed_loop, int modes,
+                        cdae_error *error);
+
+void linear_discretize(cdae_linear *linear, pool *scratch, double period); /* fails the scratch's trap */
+
+/* Whether no mode of the closed loop grows. `doubt` gets why that is in doubt, in the point's pool, or NULL. */
+bool linear_is_stable(cdae_point *point, const char **doubt);
+
+/* Of eigenvalue k: whether it is 0 but for rounding; and whether it neither grows nor decays. */
+bool linear_is_zero(const cdae_linear *linear, int k);
+bool linear_is_neutral(const cdae_linear *linear, int k);
 
 /* Refuses a model that is too large. A caller may ask before it spends time on the point. */
 void linear_check_size(const cdae_model *model, trap *trap);
+
+enum { LINEAR_SMALL = 100 }; /* up to so many coordinates, dense factorisations are as fast as sparse ones */
+void linear_check_freedoms(const cdae_model *model, int freedoms, trap *trap);
 
 /* The rest is for this room. Rows are expressions; columns are all variables from the coordinates to the inputs. */
 typedef struct {
@@ -44,10 +61,12 @@ typedef struct {
   const cdae_point *point;
   const char *coordinates;
   bool closed_loop;
+  int modes;
 } linear_request;
 
-/* What stands for the attitude of a spinning body: its angles, or its turn as seen from the ground or from itself. */
-typedef enum { CHART_ANGLES, CHART_FROM_GROUND, CHART_FROM_BODY } chart_kind;
+/* What stands for the attitude of a spinning body: its angles, or its turn as seen from the ground or from itself.
+ * The lowest modes need no independent coordinates at all. */
+typedef enum { CHART_ANGLES, CHART_FROM_GROUND, CHART_FROM_BODY, CHART_NONE } chart_kind;
 
 typedef struct {
   pool *pool;
@@ -84,6 +103,7 @@ typedef LIST(slot) slot_list;
 slot_list chosen_candidates(const linearizer *linearizer, const char *list);
 slot_list usual_candidates(const linearizer *linearizer, chart_kind chart);
 bool linearizer_has_spin(const linearizer *linearizer);
+bool linearizer_only_rolls(const linearizer *linearizer); /* every body that spins does so about x */
 
 /* linear_rows.c: fills all from the workspace to the blocks of rows. */
 void linearizer_derive(linearizer *linearizer, const linear_request *request, chart_kind chart);
@@ -95,7 +115,8 @@ const bool *linearizer_evaluate(linearizer *linearizer);
 matrix linearizer_solve(linearizer *linearizer, row_block laws, matrix *mass);
 matrix linearizer_changes(const linearizer *linearizer, int_list rows); /* under the variations */
 void linearizer_share_multipliers(linearizer *linearizer);
-int column_of(const linearizer *linearizer, variable_kind kind); /* the first */
+int column_of(const linearizer *linearizer, variable_kind kind);                /* the first */
+void linearizer_force_columns(const linearizer *linearizer, int_list *columns); /* appends multipliers and inputs */
 
 /* Appends the rows of a block that `chosen` lists, or all for NULL. */
 void take_rows(pool *pool, int_list *rows, row_block block, const int_list *chosen);
@@ -108,6 +129,7 @@ void linear_note_whens(cdae_linear *out, const cdae_point *point, pool *scratch)
 
 /* linear_chart.c: chooses the kept rows and the independent candidates. */
 void chart_choose(linearizer *linearizer);
+int_list chart_independent_rows(const linearizer *linearizer, row_block constraints, int first_column);
 
 /* Refuses a row with a slope that is not finite. */
 void linearizer_check_row(const linearizer *linearizer, int row);
@@ -121,6 +143,8 @@ void linearizer_sample(linearizer *linearizer);
 
 /* linear_modes.c */
 void linear_find_modes(cdae_linear *linear, pool *scratch);
+void linear_take_modes(cdae_linear *linear, pool *scratch, matrix values, matrix vectors); /* in any order */
+void linear_keep_modes(cdae_linear *linear, int count);
 
 /* Loads into the sim a pose on the constraints: the point, moved along eigenvector k at a phase in radians. */
 void linear_pose(const cdae_linear *linear, cdae_sim *sim, int k, double phase);

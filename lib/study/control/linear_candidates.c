@@ -5,6 +5,7 @@
 
 static const double near_pole = 0.01;  /* radians from a pitch of 90 degrees, where roll and yaw lose their meaning */
 static const double least_spin = 1e-3; /* of the rate's unit: a slower body counts as still */
+static const double off_axis = 1e-12;  /* what rounding takes off the cosine of an angle of 0 */
 
 slot_list chosen_candidates(const linearizer *linearizer, const char *list) {
   const cdae_model *model = linearizer->out->model;
@@ -43,6 +44,18 @@ bool linearizer_has_spin(const linearizer *linearizer) {
   for (int b = 0; b < mechanism->bodies.count; b++)
     if (spins(linearizer, &mechanism->bodies.items[b])) return true;
   return false;
+}
+
+bool linearizer_only_rolls(const linearizer *linearizer) {
+  const workspace *ws = linearizer->ws;
+  for (const body *body = ws->model->mechanism->bodies.items; body < END_OF(ws->model->mechanism->bodies); body++) {
+    const double *q = ws->y + body->first + 3;
+    const double *v = q + ws->n;
+    if (!spins(linearizer, body)) continue;
+    double about_x = q[0] * v[1] - q[1] * v[0] + q[2] * v[3] - q[3] * v[2]; /* half of omega[1] */
+    if (fabs(about_x) < (1 - off_axis) * hypot(hypot(v[0], v[1]), hypot(v[2], v[3]))) return false;
+  }
+  return true;
 }
 
 static quaternion quaternion_at(graph *graph, const double *q) {

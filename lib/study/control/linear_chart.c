@@ -1,5 +1,6 @@
 /* Chooses independent coordinates and rates: those whose gradients, with the constraints', span all changes. */
 #include "base/text.h"
+#include "linear/rank.h"
 #include "study/control/linear.h"
 
 /* An earlier candidate goes before a later one, unless it adds less than this share of what the best one does. */
@@ -16,32 +17,80 @@ void linearizer_check_row(const linearizer *linearizer, int row) {
            linearizer->row_names.items[row]);
 }
 
-/* A row's gradient by n columns, free of units and 1 long; or 0, if it is rounding or not finite. */
-static void fill_gradient(const linearizer *linearizer, int row, int first_column, double *out) {
+/* Appends a row's gradient by n columns, free of units and 1 long; or nothing, if it is rounding or not finite. */
+static void add_gradient(const linearizer *linearizer, int row, int first_column, sparse_matrix *out,
+                         double_list *values) {
   const residuals *residuals = linearizer->residuals;
-  int n = linearizer->ws->n;
+  int first = values->count;
   double length = 0;
   double terms = 0;
   for (int k = linearizer->row_starts[row]; k < linearizer->row_starts[row + 1]; k++) {
     int i = residuals->pattern.items[k].column - first_column;
-    if (i < 0 || i >= n) continue;
-    out[i] = residuals->entries[k] * linearizer->out->units[i];
-    length = hypot(length, out[i]);
+    if (i < 0 || i >= out->columns) continue;
+    PUSH(linearizer->pool, out->pattern, (position){out->rows, i});
+    PUSH(linearizer->pool, *values, residuals->entries[k] * linearizer->out->units[i]);
+    length = hypot(length, LAST(*values));
     terms = hypot(terms, linearizer->magnitudes[residuals->count + k] * linearizer->out->units[i]);
   }
-  for (int i = 0; i < n; i++) out[i] = length > noise_share * terms && isfinite(length) ? out[i] / length : 0;
+  if (!(length > noise_share * terms && isfinite(length))) out->pattern.count = values->count = first;
+  for (int k = first; k < values->count; k++) values->items[k] /= length;
+  out->values = values->items;
+  out->rows++;
+}
+
+static sparse_matrix gradients_of(const linearizer *linearizer, row_block block, const int_list *chosen,
+                                  int first_column) {
+  sparse_matrix made = {.columns = linearizer->ws->n};
+  double_list values = {0};
+  for (int k = 0; k < (chosen ? chosen->count : block.count); k++)
+    add_gradient(linearizer, block.first + (chosen ? chosen->items[k] : k), first_column, &made, &values);
+  return made;
+}
+
+int_list chart_independent_rows(const linearizer *linearizer, row_block constraints, int first_column) {
+  for (int j = 0; j < constraints.count; j++) linearizer_check_row(linearizer, constraints.first + j);
+  sparse_matrix rows = gradients_of(linearizer, constraints, NULL, first_column);
+  bool *is_kept = NEW(linearizer->pool, bool, rows.rows);
+  rank_select(linearizer->pool, &rows, rank_tolerance, rows.columns, is_kept);
+  int_list kept = {0};
+  for (int j = 0; j < rows.rows; j++)
+    if (is_kept[j]) PUSH(linearizer->pool, kept, j);
+  return kept;
+}
+
+/* The gradients in a basis of the motions that the model's own constraints allow. Lengths and angles are as they would
+ * be with those constraints taken out, but the rows are only as long as there are freedoms. */
+static matrix within_constraints(const linearizer *linearizer, row_block constraints, const sparse_matrix *all,
+                                 int first_column, int_list *kept) {
+  pool *pool = linearizer->pool;
+  *kept = chart_independent_rows(linearizer, (row_block){constraints.first, linearizer->ws->m}, first_column);
+  linear_check_freedoms(linearizer->out->model, all->columns - kept->count, pool_trap(pool));
+  sparse_matrix own = gradients_of(linearizer, constraints, kept, first_column);
+  matrix basis = rank_null_space(pool, &own);
+  if (!basis.values)
+    fail(pool_trap(pool), CDAE_ERROR_SOLVER, "the equations are singular at this point, so there is no linear model");
+  matrix rows = matrix_new(pool, all->rows, basis.rows);
+  for (int k = 0; k < all->pattern.count; k++) {
+    position each = all->pattern.items[k];
+    for (int j = 0; j < basis.rows && each.row >= linearizer->ws->m; j++)
+      matrix_row(rows, each.row)[j] += all->values[k] * matrix_row(basis, j)[each.column];
+  }
+  return rows;
 }
 
 /* The constraints' gradients and then those of `others`, with the independent constraints already taken out. */
 static matrix beyond_constraints(const linearizer *linearizer, row_block constraints, int_list others, int first_column,
                                  int_list *kept) {
-  matrix rows = matrix_new(linearizer->pool, constraints.count + others.count, linearizer->ws->n);
-  for (int j = 0; j < constraints.count; j++) {
-    linearizer_check_row(linearizer, constraints.first + j);
-    fill_gradient(linearizer, constraints.first + j, first_column, matrix_row(rows, j));
-  }
-  for (int k = 0; k < others.count; k++)
-    fill_gradient(linearizer, others.items[k], first_column, matrix_row(rows, constraints.count + k));
+  int_list listed = {0};
+  take_rows(linearizer->pool, &listed, constraints, NULL);
+  for (int j = 0; j < listed.count; j++) linearizer_check_row(linearizer, listed.items[j]);
+  take_rows(linearizer->pool, &listed, (row_block){0}, &others);
+  sparse_matrix all = gradients_of(linearizer, (row_block){0}, &listed, first_column);
+  bool is_large = all.columns > LINEAR_SMALL && linearizer->ws->m > 0;
+  matrix rows = is_large ? within_constraints(linearizer, constraints, &all, first_column, kept)
+                         : matrix_new(linearizer->pool, all.rows, all.columns);
+  for (int k = 0; k < all.pattern.count && !is_large; k++)
+    matrix_row(rows, all.pattern.items[k].row)[all.pattern.items[k].column] = all.values[k];
   int firm = linearizer->ws->m; /* the model's own go first, and frictions at their limit last */
   while (firm < constraints.count && !friction_is_at_limit(linearizer->stuck.items[firm - linearizer->ws->m])) firm++;
   const int ends[] = {linearizer->ws->m, firm, constraints.count};

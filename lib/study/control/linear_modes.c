@@ -28,6 +28,10 @@ static const double opposite = 0.1; /* two eigenvalues whose sum is below this s
  */
 static const double surely_null = 4e-15, likely_regular = 1e-13, surely_regular = 1e-10;
 
+/* An eigenvalue counts as 0 below about the root of rounding, as for a double one, unless that is a notable rate. */
+static const double zero_share = 1e-7, largest_zero = 1e-5;
+static const double no_damping = 1e-9; /* a smaller damping ratio is rounding */
+
 /* By size, then by real part. Conjugates stay together, the upper one first. */
 static int by_size(const void *left, const void *right) {
   const pole *a = left;
@@ -166,13 +170,14 @@ static void make_real(matrix A, double s, double *vector, bool is_second) {
 /* Any mixture of the vectors of a repeated eigenvalue is one too, so those that keep the coordinates apart are given.
  * An eigenvalue of 0 may have fewer vectors than its count, and they are then repeated. */
 static void unmix(cdae_linear *linear, const pole *poles, pool *scratch) {
-  long size = linear->A.rows;
+  long size = linear->states.count;
+  int total = linear->eigenvalues.rows;
   bool *done = NEW(scratch, bool, size);
   int *members = NEW(scratch, int, size);
-  double complex *vectors = NEW(scratch, double complex, size *size);
-  for (int first = 0; first < size; first++) {
+  double complex *vectors = NEW(scratch, double complex, total *size);
+  for (int first = 0; first < total; first++) {
     long count = 0;
-    for (int k = first; k < size; k++) {
+    for (int k = first; k < total; k++) {
       if (done[k] ||
           hypot(poles[k].re - poles[first].re, poles[k].im - poles[first].im) > same_eigenvalue * poles[first].size)
         continue;
@@ -190,6 +195,59 @@ static void unmix(cdae_linear *linear, const pole *poles, pool *scratch) {
   }
 }
 
+bool linear_is_zero(const cdae_linear *linear, int k) {
+  const double *last = matrix_row(linear->eigenvalues, linear->eigenvalues.rows - 1);
+  const double *own = matrix_row(linear->eigenvalues, k);
+  return hypot(own[0], own[1]) <= smaller(zero_share * hypot(last[0], last[1]), largest_zero);
+}
+
+bool linear_is_neutral(const cdae_linear *linear, int k) {
+  const double *own = matrix_row(linear->eigenvalues, k);
+  return linear_is_zero(linear, k) || fabs(own[0]) < no_damping * hypot(own[0], own[1]);
+}
+
+static void store_modes(cdae_linear *linear, pool *scratch, pole *poles, matrix vectors) {
+  int size = linear->states.count;
+  sort_poles(poles, vectors.rows);
+  linear->eigenvalues = matrix_new(linear->pool, vectors.rows, 2);
+  linear->eigenvectors = matrix_new(linear->pool, vectors.rows, 2 * size);
+  for (int k = 0; k < vectors.rows; k++) {
+    matrix_row(linear->eigenvalues, k)[0] = poles[k].re;
+    matrix_row(linear->eigenvalues, k)[1] = poles[k].im;
+    COPY(matrix_row(linear->eigenvectors, k), matrix_row(vectors, poles[k].index), 2 * size);
+    normalise(matrix_row(linear->eigenvectors, k), size, linear->coordinates.count);
+  }
+  unmix(linear, poles, scratch);
+}
+
+static void find_growth(cdae_linear *linear) {
+  for (int k = 0; k < linear->eigenvalues.rows; k++)
+    if (!linear_is_neutral(linear, k)) linear->growth = larger(linear->growth, matrix_row(linear->eigenvalues, k)[0]);
+}
+
+void linear_take_modes(cdae_linear *linear, pool *scratch, matrix values, matrix vectors) {
+  pole *poles = NEW(scratch, pole, values.rows);
+  for (int k = 0; k < values.rows; k++) {
+    int from = k; /* the upper of a pair goes first */
+    if (matrix_row(values, k)[1] != 0) from += matrix_row(values, k)[1] < 0 ? 1 : -1;
+    poles[k] = pole_of(matrix_row(values, from), k);
+    for (int j = 1; j < vectors.columns && from != k; j += 2) matrix_row(vectors, k)[j] *= -1;
+  }
+  store_modes(linear, scratch, poles, vectors);
+  linear->is_partial = true;
+}
+
+void linear_keep_modes(cdae_linear *linear, int count) {
+  int kept = 0;
+  for (int modes = 0; kept < linear->eigenvalues.rows && modes < count; modes++)
+    kept += matrix_row(linear->eigenvalues, kept)[1] > 0 && !linear_is_zero(linear, kept) ? 2 : 1;
+  linear->is_partial |= kept < linear->eigenvalues.rows;
+  linear->eigenvalues.rows = linear->eigenvectors.rows = kept;
+  find_growth(linear);
+  linear->A = linear->B = linear->C = linear->D = (matrix){0};
+  linear->mass = linear->damping = linear->stiffness = linear->forcing = (matrix){0};
+}
+
 void linear_find_modes(cdae_linear *linear, pool *scratch) {
   int size = linear->A.rows;
   matrix values;
@@ -205,16 +263,8 @@ void linear_find_modes(cdae_linear *linear, pool *scratch) {
   sort_poles(poles, size);
   clear_zeros(poles, linear, scratch);
   clear_light_modes(poles, linear, vectors);
-  sort_poles(poles, size);
-  linear->eigenvalues = matrix_new(linear->pool, size, 2);
-  linear->eigenvectors = matrix_new(linear->pool, size, 2 * size);
-  for (int k = 0; k < size; k++) {
-    matrix_row(linear->eigenvalues, k)[0] = poles[k].re;
-    matrix_row(linear->eigenvalues, k)[1] = poles[k].im;
-    COPY(matrix_row(linear->eigenvectors, k), matrix_row(vectors, poles[k].index), 2 * size);
-    normalise(matrix_row(linear->eigenvectors, k), size, linear->coordinates.count);
-  }
-  unmix(linear, poles, scratch);
+  store_modes(linear, scratch, poles, vectors);
+  find_growth(linear);
 }
 
 typedef struct {
@@ -237,8 +287,8 @@ static void move_along_mode(cdae_sim *sim, void *argument) {
   double *changes = NEW(request->scratch, double, model->size);
   double largest[2] = {0, 0}; /* among the coordinates, and among all */
   for (int i = 0; i < model->size; i++) {
-    double re = 0;
-    double im = 0;
+    double re = linear->lift.values ? 0 : vector[2L * i];
+    double im = linear->lift.values ? 0 : vector[2L * i + 1];
     for (long j = 0; j < linear->lift.columns; j++) {
       re += matrix_row(linear->lift, i)[j] * vector[2 * j];
       im += matrix_row(linear->lift, i)[j] * vector[2 * j + 1];

@@ -151,8 +151,9 @@ void linearizer_derive(linearizer *linearizer, const linear_request *request, ch
   if (request->closed_loop) add_sampling(&collector);
   add_outputs(&collector);
   linearizer->is_chosen_by_caller = request->coordinates != NULL;
-  slot_list candidates =
-      request->coordinates ? chosen_candidates(linearizer, request->coordinates) : usual_candidates(linearizer, chart);
+  slot_list candidates = chart == CHART_NONE    ? (slot_list){0}
+                         : request->coordinates ? chosen_candidates(linearizer, request->coordinates)
+                                                : usual_candidates(linearizer, chart);
   add_candidates(&collector, candidates.items, candidates.count);
   find_slopes(linearizer, collector.rows);
 }

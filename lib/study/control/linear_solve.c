@@ -2,6 +2,8 @@
  *   1. the constraints and the independent coordinates give dq;
  *   2. their rates give dv;
  *   3. the dynamics, with G^T z differentiated too, give da, dz, the states' rates and du. */
+#include "linear/lu.h"
+#include "linear/rank.h"
 #include "study/control/linear.h"
 
 static const double no_inertia = 1e-13; /* of its terms: a smaller pivot of the reduced mass is rounding */
@@ -24,27 +26,58 @@ matrix linearizer_changes(const linearizer *linearizer, int_list rows) {
   return made;
 }
 
-static matrix slopes_of(const linearizer *linearizer, int_list rows, int_list columns) {
+static sparse_matrix sparse_slopes_of(const linearizer *linearizer, int_list rows, int_list columns) {
   const residuals *residuals = linearizer->residuals;
   int *places = NEW(linearizer->pool, int, residuals->unknowns.count); /* plus 1 */
   for (int j = 0; j < columns.count; j++) places[columns.items[j]] = j + 1;
-  matrix made = matrix_new(linearizer->pool, rows.count, columns.count);
+  sparse_matrix made = {.rows = rows.count, .columns = columns.count};
+  double_list values = {0};
   for (int i = 0; i < rows.count; i++) {
     for (int k = linearizer->row_starts[rows.items[i]]; k < linearizer->row_starts[rows.items[i] + 1]; k++) {
       int place = places[residuals->pattern.items[k].column];
-      if (place) matrix_row(made, i)[place - 1] = residuals->entries[k];
+      if (!place || residuals->entries[k] == 0) continue;
+      PUSH(linearizer->pool, made.pattern, (position){i, place - 1});
+      PUSH(linearizer->pool, values, residuals->entries[k]);
     }
   }
+  made.values = values.items;
   return made;
 }
 
+static matrix slopes_of(const linearizer *linearizer, int_list rows, int_list columns) {
+  sparse_matrix sparse = sparse_slopes_of(linearizer, rows, columns);
+  matrix made = matrix_new(linearizer->pool, rows.count, columns.count);
+  for (int k = 0; k < sparse.pattern.count; k++)
+    matrix_row(made, sparse.pattern.items[k].row)[sparse.pattern.items[k].column] = sparse.values[k];
+  return made;
+}
+
+/* As matrix_solve. */
+static bool solve_sparsely(pool *owner, const sparse_matrix *left, matrix right) {
+  pool *scratch = pool_child(owner);
+  lu *solver = lu_new_off_diagonal(scratch, left->rows, &left->pattern);
+  bool solved = lu_factor(solver, left->values);
+  lu_check_memory(solver);
+  double *column = NEW(scratch, double, right.rows);
+  for (int j = 0; j < right.columns && solved; j++) {
+    for (int i = 0; i < right.rows; i++) column[i] = matrix_row(right, i)[j];
+    lu_solve(solver, column);
+    for (int i = 0; i < right.rows; i++) matrix_row(right, i)[j] = column[i];
+  }
+  pool_free(scratch);
+  return solved;
+}
+
 /* Finds the variations of `columns` that keep the rows. The last `seeds` rows change by 1, each in its own variation.
- */
+ * `slopes` has no values unless they differ from the rows' own. */
 static void solve_for(linearizer *linearizer, int_list rows, int_list columns, matrix slopes, int first_seed,
                       int seeds) {
   matrix right = linearizer_changes(linearizer, rows);
   for (int k = 0; k < seeds; k++) matrix_row(right, rows.count - seeds + k)[first_seed + k] -= 1;
-  if (!matrix_solve(linearizer->pool, slopes, right))
+  if (!slopes.values && linearizer->ws->n <= LINEAR_SMALL) slopes = slopes_of(linearizer, rows, columns);
+  sparse_matrix sparse = slopes.values ? (sparse_matrix){0} : sparse_slopes_of(linearizer, rows, columns);
+  if (!(slopes.values ? matrix_solve(linearizer->pool, slopes, right)
+                      : solve_sparsely(linearizer->pool, &sparse, right)))
     fail(pool_trap(linearizer->pool), CDAE_ERROR_SOLVER,
          "the equations are singular at this point, so there is no linear model");
   for (int i = 0; i < columns.count; i++)
@@ -69,8 +102,7 @@ static void solve_kinematics(linearizer *linearizer, bool rates) {
             rates ? &linearizer->kept_violation_rates : &linearizer->kept_violations);
   take_rows(linearizer->pool, &rows, rates ? linearizer->candidate_rates : linearizer->candidates, independent);
   int_list columns = columns_from(linearizer, rates ? VAR_RATE : VAR_COORDINATE, linearizer->ws->n);
-  solve_for(linearizer, rows, columns, slopes_of(linearizer, rows, columns), rates ? linearizer->coordinates.count : 0,
-            independent->count);
+  solve_for(linearizer, rows, columns, (matrix){0}, rates ? linearizer->coordinates.count : 0, independent->count);
 }
 
 /* T^T M T, where T takes the independent rates to all. Refuses a motion that has no inertia. */
@@ -80,13 +112,20 @@ static matrix reduced_mass(const linearizer *linearizer) {
   int count = linearizer->rates.count;
   int_list rows = {0};
   take_rows(pool, &rows, linearizer->imbalances, NULL);
-  matrix whole = slopes_of(linearizer, rows, columns_from(linearizer, VAR_ACCELERATION, n));
+  sparse_matrix whole = sparse_slopes_of(linearizer, rows, columns_from(linearizer, VAR_ACCELERATION, n));
   matrix spread = matrix_block(pool, linearizer->variations, n, n, linearizer->coordinates.count, count);
-  matrix mass = matrix_product(pool, 1, matrix_transpose(pool, spread), matrix_product(pool, 1, whole, spread));
+  matrix momenta = matrix_new(pool, n, count);
+  double *diagonal = NEW(pool, double, n);
+  for (int e = 0; e < whole.pattern.count; e++) {
+    position each = whole.pattern.items[e];
+    if (each.row == each.column) diagonal[each.row] = whole.values[e];
+    for (int k = 0; k < count; k++)
+      matrix_row(momenta, each.row)[k] += whole.values[e] * matrix_row(spread, each.column)[k];
+  }
+  matrix mass = matrix_product(pool, 1, matrix_transpose(pool, spread), momenta);
   double *roots = NEW(pool, double, count);
   for (int k = 0; k < count; k++)
-    for (int i = 0; i < n; i++)
-      roots[k] = hypot(roots[k], matrix_row(spread, i)[k] * sqrt(fabs(matrix_row(whole, i)[i])));
+    for (int i = 0; i < n; i++) roots[k] = hypot(roots[k], matrix_row(spread, i)[k] * sqrt(fabs(diagonal[i])));
   matrix plain = matrix_new(pool, count, count);
   for (int k = 0; k < count; k++) {
     for (int j = 0; j <= k; j++) {
@@ -124,13 +163,28 @@ static matrix sharing_of(const linearizer *linearizer) {
 }
 
 /* The limit of a friction that slips may read redundant multipliers, so each kept one stands for its shared change. */
-static void share_slopes(const linearizer *linearizer, int_list rows, matrix slopes, int first_kept) {
-  if (linearizer->slipping.count == 0 || linearizer->own_kept == linearizer->held_rows) return;
+static matrix shared_slopes(const linearizer *linearizer, int_list rows, int_list columns, int first_kept) {
+  if (linearizer->slipping.count == 0 || linearizer->own_kept == linearizer->held_rows) return (matrix){0};
   matrix sharing = sharing_of(linearizer);
-  if (!sharing.values) return;
+  if (!sharing.values) return (matrix){0};
+  matrix slopes = slopes_of(linearizer, rows, columns);
   matrix all = slopes_of(linearizer, rows, columns_from(linearizer, VAR_MULTIPLIER, linearizer->ws->m));
   matrix shared = matrix_product(linearizer->pool, 1, all, sharing);
   for (int i = 0; i < rows.count; i++) COPY(matrix_row(slopes, i) + first_kept, matrix_row(shared, i), shared.columns);
+  return slopes;
+}
+
+void linearizer_force_columns(const linearizer *linearizer, int_list *columns) {
+  pool *pool = linearizer->pool;
+  int inputs = linearizer->laws.count;
+  for (int k = 0; k < linearizer->kept_violation_rates.count; k++) {
+    int j = linearizer->kept_violation_rates.items[k];
+    int m = linearizer->ws->m;
+    PUSH(pool, *columns,
+         j < m ? column_of(linearizer, VAR_MULTIPLIER) + j : column_of(linearizer, VAR_INPUT) + inputs + j - m);
+  }
+  take_rows(pool, columns, (row_block){column_of(linearizer, VAR_INPUT), inputs}, NULL);
+  take_rows(pool, columns, (row_block){column_of(linearizer, VAR_MULTIPLIER), 0}, &linearizer->slipping);
 }
 
 static void solve_dynamics(linearizer *linearizer, row_block laws, int state_count) {
@@ -143,16 +197,8 @@ static void solve_dynamics(linearizer *linearizer, row_block laws, int state_cou
   take_rows(pool, &rows, laws, NULL);
   int_list columns = columns_from(linearizer, VAR_ACCELERATION, linearizer->ws->n + linearizer->state_rates.count);
   int first_kept = columns.count;
-  for (int k = 0; k < linearizer->kept_violation_rates.count; k++) {
-    int j = linearizer->kept_violation_rates.items[k];
-    int m = linearizer->ws->m;
-    PUSH(pool, columns,
-         j < m ? column_of(linearizer, VAR_MULTIPLIER) + j : column_of(linearizer, VAR_INPUT) + laws.count + j - m);
-  }
-  take_rows(pool, &columns, (row_block){column_of(linearizer, VAR_INPUT), linearizer->laws.count}, NULL);
-  take_rows(pool, &columns, (row_block){column_of(linearizer, VAR_MULTIPLIER), 0}, &linearizer->slipping);
-  matrix slopes = slopes_of(linearizer, rows, columns);
-  share_slopes(linearizer, rows, slopes, first_kept);
+  linearizer_force_columns(linearizer, &columns);
+  matrix slopes = shared_slopes(linearizer, rows, columns, first_kept);
   solve_for(linearizer, rows, columns, slopes, state_count, linearizer->laws.count);
 }
 

@@ -20,6 +20,7 @@ struct cdae_point {
   double *x;     /* in the model's layout */
   double *units; /* of each entry of the state; never 0 */
   double *slots;
+  const bool *kept; /* of a rest point: the independent constraints, if they are known */
   friction_list stuck;
   contact_mode *contacts;
   string_list warnings;
@@ -32,9 +33,17 @@ void point_at_present(cdae_point *point, cdae_sim *sim, void *unused);
 
 typedef struct {
   const char *tracks, *free_names;
+  /* Along a branch: the parameter or input that the sim has set, or 0; its new value; and the last point, or NULL. */
+  int slot;
+  double value;
+  const cdae_point *from;
 } trim;
 
 void point_at_rest(cdae_point *point, cdae_sim *sim, void *trim); /* equilibrium.c */
+
+/* resting.c: options_set and sim_option, with the option `at` as well. */
+void study_option(trap *trap, options *options, const char *name, const char *value);
+void study_sim_option(cdae_sim *sim, const char *name, const char *value);
 
 void point_warn_of_tables(cdae_point *point, table_watch *tables); /* which may be NULL */
 void point_fill_slots(cdae_point *point, pool *scratch);           /* from its variables */

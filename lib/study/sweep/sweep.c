@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "study/control/point.h"
 #include <errno.h>
 #include <stdlib.h>
 
@@ -64,7 +65,7 @@ void sweep_option(cdae_sweep *sweep, const char *name, const char *value) {
       fail(trap, CDAE_ERROR_USAGE, "until must be a number of at least 0, not `%s`", value);
     sweep->until = until;
   } else {
-    sim_option(sweep->nominal, name, value);
+    study_sim_option(sweep->nominal, name, value);
   }
   sweep_changed(sweep);
 }

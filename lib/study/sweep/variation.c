@@ -191,6 +191,17 @@ static double value_of(const variation *variation, int entry, long point, uint64
   }
 }
 
+double_list variation_points(pool *pool, const char *name, const char *spec) {
+  enum { MOST_POINTS = 1000000 };
+  reading reading = {pool, name, trimmed(pool, spec, spec + strlen(spec)), NULL};
+  variation read = read_spec(&reading);
+  require(&reading, read.count > 0 && read.count <= MOST_POINTS,
+          "write LO:HI:COUNT or a list, with a million points at most");
+  double_list points = {0};
+  for (long k = 0; k < read.count; k++) PUSH(pool, points, value_of(&read, 0, k, 0));
+  return points;
+}
+
 void variations_draw(const variation_list *variations, uint64_t seed, long run, double *values) {
   uint64_t of_run = random_scramble(random_scramble(seed) + (uint64_t)run);
   for (int i = 0; i < variations->count; i++) values += variations->items[i].slots.count;

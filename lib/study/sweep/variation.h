@@ -21,6 +21,9 @@ typedef LIST(variation) variation_list;
 /* `nominal` is a sim on which nothing has been set. */
 variation variation_parse(pool *pool, cdae_sim *nominal, const char *name, const char *spec);
 
+/* The values of a list or a range. Refuses a random SPEC. */
+double_list variation_points(pool *pool, const char *name, const char *spec);
+
 /* One value for each slot of each variation. Runs count from 0, and go round the grid, whose last axis is fastest. */
 void variations_draw(const variation_list *variations, uint64_t seed, long run, double *values);
 
