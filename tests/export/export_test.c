@@ -154,6 +154,9 @@ Test(export, a_step_reports_why_it_cannot_be_trusted) {
 Test(export, what_cannot_be_exported_is_refused_by_name) {
   const char *cases[][2] = {{"force -sign(x') on x", "dry friction"},
                             {"param mu = 0\nforce -mu*sign(y') on y", "force on `y`"},
+                            {"coord w[20]\nkinetic dot(w', w')\nfor k in 1:20\npotential max(0, w[k])^2\nend\n"
+                             "force step(w[7] - 1) on y",
+                             "force on `y`"},
                             {"potential step(x - 1)", "energy jumps"},
                             {"constraint a: x = y\nconstraint b: 2*x = 2*y", "redundant constraints: `a` and `b`"},
                             {"constraint ram: x = min(t, 1)", "impulse: the constraint `ram`"},

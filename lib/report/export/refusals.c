@@ -9,6 +9,7 @@
 /* These bound the work. The lines' lengths range over seven powers of ten, centred on the typical sizes of the
  * state. */
 enum { LINES = 400, CROSSINGS_IN_ALL = 2000, MOST_CROSSINGS = 24, DECADES = 7 };
+enum { FEW_SWITCHES = 16 }; /* with no more, each is crossed alone */
 
 /* A crossing is bracketed by bisection. Across the bracket, the difference of a continuous term shrinks with the
  * bracket, and that of a jump does not. So a term jumps if its difference does not even halve between a coarse bracket
@@ -25,6 +26,9 @@ typedef struct {
   double *end_modes[2], *end_terms[2];
   double *sides[2], *coarse; /* terms about a crossing, and how they differed across a wider bracket */
   uint64_t random;
+  int_list *reads;  /* of each switch: the variables in its argument that change along a line */
+  int *owners;      /* of each variable: the switch of the present group that moves it, plus 1; or 0 */
+  double *brackets; /* two shares for each switch */
 } probe;
 
 /* Draws the two ends of a line. Some lines replace the parameters that are 0 and the discrete values, and some the
@@ -63,9 +67,8 @@ static void visit(const probe *probe, double share) {
 }
 
 /* The forces, the states' rates, the Lagrangian, C and C', and last the argument of one switch. */
-static void read_terms(const probe *probe, double share, int index, double *terms) {
+static void read_present_terms(const probe *probe, int index, double *terms) {
   workspace *ws = probe->ws;
-  visit(probe, share);
   workspace_dynamics(ws);
   workspace_constraints(ws);
   workspace_switching(ws);
@@ -74,6 +77,11 @@ static void read_terms(const probe *probe, double share, int index, double *term
   terms[probe->energy] = ws->energies[0] - ws->energies[1];
   COPY(terms + probe->energy + 1, ws->violation, 2 * ws->m);
   terms[probe->terms - 1] = ws->arguments[index];
+}
+
+static void read_terms(const probe *probe, double share, int index, double *terms) {
+  visit(probe, share);
+  read_present_terms(probe, index, terms);
 }
 
 static bool jumps(const probe *probe, int term) {
@@ -119,6 +127,85 @@ static void cross(probe *probe, int index) {
     if (jumps(probe, term)) refuse_jump(probe, term);
 }
 
+/* Each switch of the group takes its own variables to that part of its own bracket. The others go half way. */
+static void visit_group(const probe *probe, double part) {
+  for (int i = 0; i < probe->variables; i++) {
+    const double *bracket = probe->owners[i] ? probe->brackets + 2L * (probe->owners[i] - 1) : NULL;
+    double share = bracket ? (1 - part) * bracket[0] + part * bracket[1] : 0.5;
+    probe->ws->x[i] = probe->ends[0][i] + share * (probe->ends[1][i] - probe->ends[0][i]);
+  }
+  workspace_classify(probe->ws, false);
+}
+
+/* Switches that share no variable are crossed all at once, so the cost grows as the model does, not as its square.
+ * Returns whether every term is continuous. */
+static bool cross_together(probe *probe, int_list group) {
+  for (const int *i = group.items; i < END_OF(group); i++) COPY(probe->brackets + 2L * *i, ((double[]){0, 1}), 2);
+  for (int count = 1; count <= HALVINGS; count++) {
+    visit_group(probe, 0.5);
+    for (const int *i = group.items; i < END_OF(group); i++) {
+      double *bracket = probe->brackets + 2L * *i;
+      bracket[!same_mode(probe->ws->modes[*i], probe->end_modes[0][*i])] = (bracket[0] + bracket[1]) / 2;
+    }
+    if (count != COARSE_HALVINGS && count != HALVINGS) continue;
+    for (int side = 0; side < 2; side++) {
+      visit_group(probe, side);
+      read_present_terms(probe, 0, probe->sides[side]);
+    }
+    for (int i = 0; i < probe->terms && count == COARSE_HALVINGS; i++)
+      probe->coarse[i] = fabs(probe->sides[1][i] - probe->sides[0][i]);
+  }
+  for (int term = 0; term < probe->terms - 1; term++)
+    if (jumps(probe, term) || !isfinite(probe->sides[0][term] - probe->sides[1][term])) return false;
+  return true;
+}
+
+/* A switch that reads a mode gets no list, and is crossed alone. */
+static void list_reads(pool *pool, probe *probe, int count) {
+  workspace *ws = probe->ws;
+  probe->reads = NEW(pool, int_list, count);
+  probe->owners = NEW(pool, int, probe->variables);
+  probe->brackets = NEW(pool, double, 2L * count);
+  walk walk = {.pool = pool, .mask = ON(VAR_INPUT) - 1};
+  for (int i = 0; i < count && count > FEW_SWITCHES; i++) {
+    const mode_switch *each = &ws->model->switches.items[i];
+    if (each->timed || graph_depends(ws->graph, each->argument, ON(VAR_MODE))) continue;
+    walk_from(&walk, ws->graph, &each->argument, 1);
+    for (const node *at = walk.order.items; at < END_OF(walk.order); at++) {
+      node_record record = graph_at(ws->graph, *at);
+      if (record.op == OP_VARIABLE) PUSH(pool, probe->reads[i], ws->model->layout.start[record.a] + record.b);
+    }
+  }
+}
+
+static bool joins_group(probe *probe, int index) {
+  int_list reads = probe->reads[index];
+  for (int k = 0; k < reads.count; k++)
+    if (probe->owners[reads.items[k]]) return false;
+  for (int k = 0; k < reads.count; k++) probe->owners[reads.items[k]] = index + 1;
+  return true;
+}
+
+/* Where a group shows a jump, each of it is crossed alone, to tell whether that counts. `group` is room for all. */
+static void cross_all(probe *probe, int_list waiting, int_list group) {
+  while (waiting.count) {
+    int left = 0;
+    group.count = 0;
+    ZERO(probe->owners, probe->variables);
+    for (const int *i = waiting.items; i < END_OF(waiting); i++) {
+      if (probe->reads[*i].count == 0)
+        cross(probe, *i);
+      else if (joins_group(probe, *i))
+        group.items[group.count++] = *i;
+      else
+        waiting.items[left++] = *i;
+    }
+    waiting.count = left;
+    if (group.count > 1 && cross_together(probe, group)) continue;
+    for (int k = 0; k < group.count; k++) cross(probe, group.items[k]);
+  }
+}
+
 static void refuse_jumps(pool *pool, cdae_sim *sim, workspace *ws) {
   const cdae_model *model = ws->model;
   int count = model->first_guard;
@@ -137,6 +224,9 @@ static void refuse_jumps(pool *pool, cdae_sim *sim, workspace *ws) {
     probe.end_terms[end] = NEW(pool, double, probe.terms);
     probe.sides[end] = NEW(pool, double, probe.terms);
   }
+  list_reads(pool, &probe, count);
+  int_list waiting = {.items = NEW(pool, int, count)};
+  int_list group = {.items = NEW(pool, int, count)};
   int *crossings = NEW(pool, int, count);
   int enough = (int)smaller(MOST_CROSSINGS, 2 + (double)CROSSINGS_IN_ALL / count);
   for (int line = 0; line < LINES; line++) {
@@ -146,10 +236,12 @@ static void refuse_jumps(pool *pool, cdae_sim *sim, workspace *ws) {
       probe.end_terms[end][probe.terms - 1] = 0;
       COPY(probe.end_modes[end], ws->modes, count);
     }
+    waiting.count = 0;
     for (int i = 0; i < count; i++)
       if ((!model->switches.items[i].timed || model->switches.items[i].structural) &&
           fabs(probe.end_modes[0][i] - probe.end_modes[1][i]) > 0 && crossings[i]++ < enough)
-        cross(&probe, i);
+        waiting.items[waiting.count++] = i;
+    cross_all(&probe, waiting, group);
   }
   COPY(ws->x, probe.origin, probe.variables);
   workspace_settings_changed(ws);
