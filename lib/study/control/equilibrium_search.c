@@ -14,6 +14,7 @@ static const double yield = 0.1;           /* of its unit: how far the largest f
 static const double scatter_growth = 0.25; /* in units: how much farther out each attempt begins */
 static const double same_distance = 1e-9;  /* as a share */
 static const double nearly_root = 1e-6;    /* an error at which it is plain which contacts are closed */
+static const double faint_damping = 1e-14, false_tangent = 1e-2; /* see is_isolated */
 
 /* The attempts, in their order. Among more than LARGE unknowns or FEW_FREEDOMS, a random point is no better a guess
  * than the user's. */
@@ -141,10 +142,31 @@ static void set_distance(equilibrium_search *search, unsigned measured, unsigned
     if (search->supports->falls[i]) search->nearest->metric[i] = 0;
 }
 
+static double tangent_length(nearest *nearest, double damping) {
+  if (!nearest_factor(nearest, NULL, damping)) return NAN;
+  for (int j = 0; j < nearest->squares->columns; j++)
+    nearest->step[j] = nearest->metric[j] * (nearest->target[j] - nearest->u[j]);
+  squares_solve(nearest->squares, NULL, nearest->step, nearest->step);
+  double length = 0;
+  for (int j = 0; j < nearest->squares->columns; j++)
+    length = larger(length, nearest->metric[j] * fabs(nearest->step[j]));
+  return length;
+}
+
+/* The soft bending of a long beam looks like a freedom to a slide, which would then try it again and again. A true
+ * freedom gives the same tangent at any damping. */
+static bool is_isolated(equilibrium_search *search) {
+  nearest *nearest = search->nearest;
+  if (nearest_distance(nearest) == 0) return true;
+  prepare(search);
+  double seeming = tangent_length(nearest, nearest->method->slide_damping);
+  return tangent_length(nearest, faint_damping) <= false_tangent * seeming;
+}
+
 static void slide(equilibrium_search *search) {
   if (search->supports)
     supports_slide(search);
-  else
+  else if (search->count <= LARGE || !is_isolated(search))
     nearest_slide(search->nearest);
 }
 
