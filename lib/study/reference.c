@@ -32,6 +32,7 @@ static void tighten(const maker *maker, method method) {
   tight.solver = method.solver;
   tight.rtol = 1 / pow(10, method.digits);
   tight.keep_start = maker->options.keep_start;
+  tight.find_rest = maker->options.find_rest;
   tight.engine = maker->options.engine;
   sim_reset(maker->sim);
   sim_set_options(maker->sim, &tight);

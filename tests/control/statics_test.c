@@ -105,6 +105,11 @@ Test(statics, each_run_starts_from_its_own_rest_point) {
   }
 }
 
+Test(statics, the_reference_of_drift_starts_at_rest_too) {
+  outcome done = shell("cdae drift pendulum --at equilibrium --until 0.5 --form ggl");
+  EXPECT_NEAR(csv_value(done.out, "error", 0), 0, 1e-7);
+}
+
 Test(statics, derivatives_follow_the_rest_point) {
   scratch_write("m.cdae", sprung_arm);
   outcome done = shell("cdae run m.cdae --at equilibrium --sensitivity k --columns pin.angle --until 1 --every 1");
