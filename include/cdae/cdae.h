@@ -420,6 +420,59 @@ CDAE_API double cdae_spread_stat(const cdae_spread *spread, size_t index,
 CDAE_API double cdae_spread_percentile(const cdae_spread *spread, size_t index,
                                        double percent); /* 0 and 100 are the extremes */
 
+/* ---- Fitting parameters and starts to measured records (docs/fitting.md) ---- */
+
+/* A fit belongs to one thread at a time, and its model must outlive it. */
+typedef struct cdae_fit cdae_fit;
+
+CDAE_API cdae_fit *cdae_fit_new(const cdae_model *model, cdae_error *error);
+CDAE_API void cdae_fit_free(cdae_fit *fit);
+CDAE_API const cdae_error *cdae_fit_error(const cdae_fit *fit); /* of the last call that failed */
+
+/* Each adds a record: a file, or a copy of some rows. Their first column is the time, and NaN is a value that was not
+ * measured. */
+CDAE_API cdae_status cdae_fit_data(cdae_fit *fit, const char *path);
+CDAE_API cdae_status cdae_fit_rows(cdae_fit *fit, const char *name, const char *const *columns, size_t column_count,
+                                   const double *rows, size_t row_count);
+
+/* Each adds what the command's flag of that name does; cdae_fit_vary is --free. */
+CDAE_API cdae_status cdae_fit_match(cdae_fit *fit, const char *match);   /* "x = position +- 0.002" */
+CDAE_API cdae_status cdae_fit_drive(cdae_fit *fit, const char *drive);   /* "u = push" */
+CDAE_API cdae_status cdae_fit_from(cdae_fit *fit, const char *from);     /* "x = position" */
+CDAE_API cdae_status cdae_fit_vary(cdae_fit *fit, const char *names);    /* "k,c,start(x)" */
+CDAE_API cdae_status cdae_fit_bounds(cdae_fit *fit, const char *bounds); /* "c=0:5" */
+
+/* "threads", "against", "split", or any option of a sim. NULL gives the default back. */
+CDAE_API cdae_status cdae_fit_option(cdae_fit *fit, const char *name, const char *value);
+
+/* Is called often on the caller's thread, with a rough share of the work that is done. Anything but 0 cancels. */
+CDAE_API void cdae_fit_monitor(cdae_fit *fit, cdae_monitor monitor, void *user);
+
+/* A fit that has not converged gives CDAE_ERROR_SOLVER, and yet has results. They last until the next solve. */
+CDAE_API cdae_status cdae_fit_solve(cdae_fit *fit);
+
+/* The unknowns: the parameters, and then the starts, such as "start(x)", or "start(x)@2" for the second of several
+ * records. NULL after the last. The numbers are NaN for any other name. A standard error is infinite where the records
+ * do not determine the unknown, and NaN on a bound. */
+CDAE_API const char *cdae_fit_name(const cdae_fit *fit, int index);
+CDAE_API double cdae_fit_value(const cdae_fit *fit, const char *name);
+CDAE_API double cdae_fit_standard_error(const cdae_fit *fit, const char *name);
+CDAE_API double cdae_fit_correlation(const cdae_fit *fit, const char *name, const char *other);
+
+/* Matches and records count from 0. A curve has rows of the time, the measured value and the model's; NULL if there is
+ * no such curve. */
+CDAE_API double cdae_fit_rms(const cdae_fit *fit, int match);
+CDAE_API const double *cdae_fit_curve(const cdae_fit *fit, int record, int match, size_t *row_count);
+
+CDAE_API const char *cdae_fit_warning(const cdae_fit *fit, int index); /* NULL after the last */
+
+/* "converged", "records", "values", "chi_square", "runs", "attempts", "tol" or "threads"; else NaN. */
+CDAE_API double cdae_fit_stat(const cdae_fit *fit, const char *name);
+
+/* The model's text with the fitted values and the first record's start, to be saved in `folder` (NULL: the working
+ * folder), from where its paths then start. NULL on failure. It lasts as the results do. */
+CDAE_API const char *cdae_fit_model_text(cdae_fit *fit, const char *folder);
+
 #ifdef __cplusplus
 }
 #endif

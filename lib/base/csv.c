@@ -24,6 +24,10 @@ void csv_refuse_cell(const csv_column *column, int row, const char *is_not, cons
 
 static void read_numbers(csv_column *column, bool is_argument) {
   for (int row = 0; row < column->body->row_count; row++) {
+    if (column->has_gaps && !csv_column_cell(column, row).length) {
+      column->values[row] = INFINITY;
+      continue;
+    }
     csv_number number = csv_cell_number(csv_column_cell(column, row));
     bool point = !isnan(number.with_point), comma = !isnan(number.with_comma);
     if (!point && !comma && is_argument && row == 0)
@@ -48,7 +52,7 @@ static bool suggests_thousands(const csv_column *column) {
     csv_cell cell = csv_column_cell(column, row);
     if (isnan(column->values[row]))
       padded |= cell.at[cell.length - 1] == '0';
-    else
+    else if (cell.length)
       most_unmarked = fmax(most_unmarked, fabs(column->values[row]));
   }
   return most_unmarked < 1000 && most_unmarked >= (padded ? 10 : 100);
@@ -157,6 +161,7 @@ static csv_curve make_curve(const csv_column *x, const csv_column *y) {
   RESERVE(x->pool, curve.y, count);
   for (int i = 0; i < count; i++) {
     int row = direction > 0 ? i : count - 1 - i;
+    if (isinf(ys[row])) continue;
     if (kept && xs[row] == curve.x.items[kept - 1] && ys[row] == curve.y.items[kept - 1]) continue;
     if (kept > 1 && xs[row] == curve.x.items[kept - 2])
       csv_refuse(x->csv, csv_column_cell(x, row).at,
@@ -170,8 +175,8 @@ static csv_curve make_curve(const csv_column *x, const csv_column *y) {
   return curve;
 }
 
-csv_curve csv_read_curve(pool *pool, csv *csv, const char *name, const char *against, place asked) {
-  csv_column x = {.pool = pool, .csv = csv}, y = x;
+static csv_curve read_curve(pool *pool, csv *csv, const char *name, const char *against, place asked, bool has_gaps) {
+  csv_column x = {.pool = pool, .csv = csv}, y = {.pool = pool, .csv = csv, .has_gaps = has_gaps};
   x.body = y.body = csv_body_under(csv, csv_find_header(pool, csv, name, against, asked, &x.index, &y.index));
   if (!against) x.index = x.body->first_column;
   const char *warning = against ? NULL : pass_row_numbers(&x, &y);
@@ -188,4 +193,12 @@ csv_curve csv_read_curve(pool *pool, csv *csv, const char *name, const char *aga
   csv_curve curve = make_curve(&x, &y);
   curve.warning = warning;
   return curve;
+}
+
+csv_curve csv_read_curve(pool *pool, csv *csv, const char *name, const char *against, place asked) {
+  return read_curve(pool, csv, name, against, asked, false);
+}
+
+csv_curve csv_read_measured(pool *pool, csv *csv, const char *name, const char *against, place asked) {
+  return read_curve(pool, csv, name, against, asked, true);
 }

@@ -23,4 +23,7 @@ typedef struct {
  */
 csv_curve csv_read_curve(pool *pool, csv *csv, const char *name, const char *against, place asked);
 
+/* Likewise, but a row whose y is empty is left out. So there may be any number of points, even none. */
+csv_curve csv_read_measured(pool *pool, csv *csv, const char *name, const char *against, place asked);
+
 #endif

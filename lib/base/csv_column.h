@@ -12,6 +12,7 @@ typedef struct {
   double *values;
   int marks;      /* the decimal marks of the cells that have only one reading */
   bool ambiguous; /* some cells have two readings, and are still NaN in `values` */
+  bool has_gaps;  /* a cell may be empty, and is then infinite in `values` */
 } csv_column;
 
 static inline csv_cell csv_column_cell(const csv_column *column, int row) {

@@ -73,7 +73,7 @@ static bool breaks_habit(const csv_column *column, csv_cell cell) {
 void csv_refuse_cut_number(const csv_column *column) {
   int last = column->body->row_count - 1;
   csv_cell cell = csv_column_cell(column, last);
-  if (cell.at[cell.length] == '\0' && last >= ROWS_OF_A_HABIT && breaks_habit(column, cell))
+  if (cell.length && cell.at[cell.length] == '\0' && last >= ROWS_OF_A_HABIT && breaks_habit(column, cell))
     csv_refuse(column->csv, cell.at,
                "`%s` stops short of the rows above it, and no line end follows, so it may have been cut off\n"
                "remove the row, or end its line if it is whole",

@@ -23,6 +23,8 @@ enum {
   LIMIT_MATRIX_ENTRIES = 10000000, /* nonzeros in one matrix of derivatives */
   LIMIT_TOUCHING_ROWS = 1500,      /* of contacts that act on each other at one time; the work goes as the cube */
   LIMIT_DERIVATIVES = 10000000,    /* slots, times the values that a run is differentiated by */
+  LIMIT_FREE = 1000,               /* names that a fit finds */
+  LIMIT_FIT_NUMBERS = 30000000,    /* in the triangles of one point of a fit */
   LIMIT_OPTIMIZED_UNKNOWNS = 1000, /* of one instant: the state, its rates, the multipliers and all that is free */
   LIMIT_MESH_INTERVALS = 4000,
   LIMIT_ROWS = 1000000000 /* of a result */

@@ -86,13 +86,17 @@ static format format_of(const request *request, const char *path, unsigned forma
   static const struct {
     const char *ending;
     format format;
-  } known[] = {{".csv", FORMAT_CSV}, {".json", FORMAT_JSON}, {".html", FORMAT_HTML}, {".svg", FORMAT_SVG}};
+  } known[] = {{".csv", FORMAT_CSV},
+               {".json", FORMAT_JSON},
+               {".html", FORMAT_HTML},
+               {".svg", FORMAT_SVG},
+               {".cdae", FORMAT_MODEL}};
   const char *ending = strrchr(path, '.');
   text offered = {.pool = request->pool};
   bool is_known = false;
   for (int i = 0; i < COUNT_OF(known); i++) {
     bool matches = ending && strcasecmp(ending, known[i].ending) == 0;
-    is_known |= matches;
+    is_known |= matches && known[i].format != FORMAT_MODEL; /* equations may be kept as plain text in one */
     if (!(formats & known[i].format)) continue;
     if (matches) return known[i].format;
     text_format(&offered, "%s%s", offered.count ? ", " : "", known[i].ending);

@@ -7,7 +7,14 @@
 #include "cli/request.h"
 #include <stdio.h>
 
-typedef enum { FORMAT_TEXT = 1, FORMAT_CSV = 2, FORMAT_JSON = 4, FORMAT_HTML = 8, FORMAT_SVG = 16 } format;
+typedef enum {
+  FORMAT_TEXT = 1,
+  FORMAT_CSV = 2,
+  FORMAT_JSON = 4,
+  FORMAT_HTML = 8,
+  FORMAT_SVG = 16,
+  FORMAT_MODEL = 32
+} format;
 
 typedef struct output {
   format format;

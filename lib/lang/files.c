@@ -14,8 +14,7 @@ const char *string_path(reader *reader, value string) {
 static void close_folder(void *folder) { closedir(folder); }
 
 /* A model from Windows may have backslashes in a path, and a file's name in another letter case. */
-const char *find_file(reader *reader, const char *written, place place) {
-  pool *scratch = reader->scratch;
+const char *find_file(pool *scratch, const char *written, place place) {
   struct stat status;
   char *path = string_format(scratch, "%s", written);
   if (stat(path, &status) == 0) return path;

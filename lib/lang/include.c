@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "lang/parts.h"
+#include "urdf/urdf.h"
 #include <sys/stat.h>
 
 extern const embedded_file standard_parts[];
@@ -74,7 +75,7 @@ static const source *open_new(reader *reader, const statement *include) {
   known_file file = {.standard = find_standard(reader, name_text(reader, include->name), path, place)};
   if (!file.standard) {
     struct stat status;
-    path = find_file(reader, path, place);
+    path = find_file(reader->scratch, path, place);
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
       fail_at(pool_trap(lasting), CDAE_ERROR_FILE, place, "%s is not a plain file, so it cannot be included", path);
     file.device = status.st_dev;
@@ -97,7 +98,8 @@ bool include_next(reader *reader, statement_list *running, int at) {
   int last = first->kind == SAY_FOR || first->kind == SAY_PART ? first->partner : at;
   for (int i = at; i <= last; i++) {
     const source *text = running->items[i].kind == SAY_INCLUDE ? open_new(reader, &running->items[i]) : NULL;
-    if (!text) continue;
+    if (text && urdf_is_text(text->text)) declare_whole_robot(reader, text);
+    if (!text || urdf_is_text(text->text)) continue;
     parser parser = parser_start(passage_enter(reader, running, at)->pool, &reader->scope->names, text);
     int_list open = {0};
     parse_statements(&parser, running, &open);

@@ -166,6 +166,14 @@ static void read_value(parser *parser, statement *out) {
   out->value = parse_expression(parser);
 }
 
+static void read_override(parser *parser, statement *out) {
+  if (parser->at->kind != TOKEN_NAME) parser_expected(parser, "a name, as in: override leg.mass = 2");
+  *out = (statement){
+      .kind = SAY_START, .name = parser->at->name, .place = {parser->source, parser->at->offset}, .first = out->first};
+  read_equation(parser, out);
+  out->kind = SAY_OVERRIDE;
+}
+
 static void read_include(parser *parser, statement *out) {
   if (parser->at->kind != TOKEN_STRING) parser_expected(parser, "a path in quotes, as in: include \"leg.cdae\"");
   out->place.offset = parser->at->offset;
@@ -220,6 +228,7 @@ static const struct {
                 [SAY_BODY] = {"body", read_body},
                 [SAY_JOINT] = {"joint", read_definition},
                 [SAY_DRAW] = {"draw", read_value},
+                [SAY_OVERRIDE] = {"override", read_override},
                 [SAY_INCLUDE] = {"include", read_include},
                 [SAY_PART] = {"part", read_part},
                 [SAY_USE] = {"use", read_use}};
@@ -247,6 +256,9 @@ static void pair_loops(parser *parser, statement_list *out, int_list *open) {
   int index = out->count - 1;
   statement *last = &out->items[index];
   trap *trap = pool_trap(parser->pool);
+  if (last->kind == SAY_OVERRIDE && open->count)
+    fail_at(trap, CDAE_ERROR_MODEL, last->place, "`override` acts on the whole model, so it cannot stand inside `%s`",
+            keyword_of(&out->items[LAST(*open)]));
   if (last->kind == SAY_PART && open->count && out->items[LAST(*open)].kind != SAY_PART)
     fail_at(trap, CDAE_ERROR_MODEL, last->place,
             "a part cannot be defined inside `%s`\ndefine it before, and `use` it here",

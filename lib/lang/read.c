@@ -57,8 +57,19 @@ static int open_loop(program *program, int opening) {
   return next_pass(program, opening);
 }
 
+/* An `override` acts as --set does, but before it. Those of an included file come before those of the including one. */
+static void gather_overrides(reader *reader, const statement_list *statements) {
+  statement_list all = {0};
+  for (int i = 0; i < statements->count; i++)
+    if (statements->items[i].kind == SAY_OVERRIDE) PUSH(reader->pool, all, statements->items[i]);
+  if (!all.count) return;
+  for (int i = 0; i < reader->assignments.count; i++) PUSH(reader->pool, all, reader->assignments.items[i]);
+  reader->assignments = all;
+}
+
 static void run(program *program) {
   reader *reader = program->reader;
+  gather_overrides(reader, &program->statements);
   for (int at = 0; at < program->statements.count || reader->passage;) {
     if (at == program->statements.count) {
       at = passage_leave(reader, &program->statements);
@@ -69,8 +80,8 @@ static void run(program *program) {
     reader_spend(reader, 8);
     check_place(reader, each);
     if (include_next(reader, &program->statements, at))
-      at = 0;
-    else if (each->kind == SAY_INCLUDE)
+      gather_overrides(reader, &program->statements), at = 0;
+    else if (each->kind == SAY_INCLUDE || each->kind == SAY_OVERRIDE)
       at++;
     else if (each->kind == SAY_PART)
       at = define_part(reader, &program->statements, at);
@@ -139,6 +150,7 @@ void read_recipe(scope *scope, const recipe *recipe) {
   mechanism *made = scope->mechanism;
   int known_bodies = made->bodies.count;
   program program = {.reader = &reader};
+  reader.curves = recipe->curves;
   int_list open = {0};
   for (int i = 0; i < recipe->texts.count; i++) {
     const source *text = &recipe->texts.items[i];
@@ -216,5 +228,5 @@ static source_list copy_sources(pool *pool, const source_list *original) {
 }
 
 recipe recipe_copy(pool *pool, const recipe *original) {
-  return (recipe){copy_sources(pool, &original->texts), copy_sources(pool, &original->assignments)};
+  return (recipe){copy_sources(pool, &original->texts), copy_sources(pool, &original->assignments), original->curves};
 }

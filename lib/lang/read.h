@@ -8,13 +8,24 @@
 
 typedef LIST(source) source_list;
 
+/* A column that a study gives in place of a file's; x is as in a csv_curve. */
+typedef struct {
+  const char *file, *column;
+  double_list x, y;
+} named_curve;
+typedef LIST(named_curve) named_curve_list;
+
 /* All that a model is made from. */
 typedef struct {
   source_list texts;       /* statements, in order */
   source_list assignments; /* NAME=EXPR each, applied after them */
+  named_curve_list curves; /* a copy shares them, so they must outlive the model */
 } recipe;
 
 recipe recipe_copy(pool *pool, const recipe *original);
+
+/* The path as it is spelt on the disk. Fails if there is no such file. */
+const char *find_file(pool *scratch, const char *written, place place);
 
 /* A mechanism, and what each name in its text stands for. It lies in the mechanism's pool, and points into the texts.
  */

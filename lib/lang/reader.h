@@ -60,10 +60,11 @@ typedef struct {
   LIST(value) stack;
   LIST(struct frame) frames;
   LIST(struct table_file) table_files; /* that are open */
-  statement_list assignments;          /* from --set, or from the builder */
-  node_map derived_values;             /* from each derived value's node to its index in the mechanism */
-  names prime_keys;                    /* numbers the suspect primes by their places */
-  LIST(place) still_primes;            /* of each: its place, until it has met something that moves */
+  statement_list assignments;          /* from `override`, from --set, or from the builder */
+  named_curve_list curves;
+  node_map derived_values;  /* from each derived value's node to its index in the mechanism */
+  names prime_keys;         /* numbers the suspect primes by their places */
+  LIST(place) still_primes; /* of each: its place, until it has met something that moves */
   LIST(struct joint_diff) joint_diffs;
   bool in_when, takes_noise; /* of the statement that is being run */
   LIST(struct mimic) mimics;
@@ -155,8 +156,7 @@ typedef struct {
 const value **match_arguments(reader *reader, const statement *statement, const signature *signature);
 
 /* files.c */
-const char *string_path(reader *reader, value string);                /* after its folder; in the scratch pool */
-const char *find_file(reader *reader, const char *path, place place); /* as it is spelt on the disk; likewise */
+const char *string_path(reader *reader, value string); /* after its folder; in the scratch pool */
 const char *read_file(pool *pool, const char *path, long limit, place place);
 source read_source(reader *reader, const char *path, place place); /* which lasts as long as the mechanism */
 

@@ -77,6 +77,7 @@ typedef enum {
   SAY_BODY,
   SAY_JOINT,
   SAY_DRAW,
+  SAY_OVERRIDE,
   SAY_INCLUDE,
   SAY_PART,
   SAY_USE

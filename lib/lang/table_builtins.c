@@ -19,7 +19,7 @@ static csv *open_table(reader *reader, const char *path, place place) {
     if (strcmp(reader->table_files.items[i].path, path) == 0) return reader->table_files.items[i].csv;
 
   mechanism *mechanism = reader->mechanism;
-  const char *found = string_format(mechanism->pool, "%s", find_file(reader, path, place));
+  const char *found = string_format(mechanism->pool, "%s", find_file(reader->scratch, path, place));
   const char *text = read_file(reader->pool, found, LIMIT_TABLE_BYTES, place);
   PUSH(mechanism->pool, mechanism->data_files, found);
   PUSH(reader->pool, reader->table_files, (table_file){path, csv_open(reader->pool, found, text)});
@@ -92,6 +92,14 @@ static void close_period(const reader *reader, csv_curve *points) {
   LAST(points->y) = y[0];
 }
 
+/* It has no points unless the recipe gives this column. */
+static csv_curve given_curve(const reader *reader, const measured_column *wanted) {
+  for (const named_curve *each = reader->curves.items; each < END_OF(reader->curves); each++)
+    if (strcmp(each->file, wanted->file) == 0 && strcmp(each->column, wanted->column) == 0)
+      return (csv_curve){.x = each->x, .y = each->y};
+  return (csv_curve){0};
+}
+
 /* A column that the mechanism already has needs no file. */
 static measured_column fitted_column(reader *reader, const builtin *function, value name, value column,
                                      const char *against) {
@@ -111,8 +119,9 @@ static measured_column fitted_column(reader *reader, const builtin *function, va
   fit_kind kind = (fit_kind)function->variant;
   graph *graph = reader->graph;
   pool *scratch = pool_child(reader->scratch);
-  csv_curve points =
-      csv_read_curve(scratch, open_table(reader, made.path, name.place), made.column, against, column.place);
+  csv_curve points = given_curve(reader, &made);
+  if (!points.x.count)
+    points = csv_read_curve(scratch, open_table(reader, made.path, name.place), made.column, against, column.place);
   const double *x = points.x.items;
   int n = points.x.count;
   if (kind == FIT_PERIODIC) close_period(reader, &points);

@@ -1,25 +1,15 @@
 /* A linear model for the terminal and for other programs. */
 #include "study/control/linear.h"
 #include "base/text.h"
+#include "report/columns.h"
 #include "report/csv.h"
 #include "report/linear_tables.h"
 
 void linear_refuse_if_large(const cdae_model *model, trap *trap) { linear_check_size(model, trap); }
 
-/* Numbers are set right; the first column, and the last if `ends_in_words`, are set left. */
 static void print_table(pool *pool, FILE *out, const linear_table *table, bool ends_in_words) {
   fprintf(out, "\n%s%s\n", table->title, table->cells.count ? "" : ": too large to show; --json has it");
-  int *widths = NEW(pool, int, table->columns);
-  for (int k = 0; k < table->cells.count; k++)
-    if (string_width(table->cells.items[k]) > widths[k % table->columns])
-      widths[k % table->columns] = string_width(table->cells.items[k]);
-  for (int k = 0; k < table->cells.count; k++) {
-    int column = k % table->columns;
-    bool is_last = column == table->columns - 1;
-    int padding = is_last && ends_in_words ? 0 : widths[column] - string_width(table->cells.items[k]);
-    fprintf(out, "  %*s%s%*s%s", column ? padding : 0, "", table->cells.items[k], column ? 0 : padding, "",
-            is_last ? "\n" : "");
-  }
+  columns_print(pool, out, table->cells.items, table->cells.count / table->columns, table->columns, ends_in_words);
 }
 
 void linear_write_text(const linear_report *report, FILE *out) {

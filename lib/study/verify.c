@@ -5,14 +5,14 @@
 static const double tighter = 100, least_tighter = 4, tightest = 1e-13;
 
 /* A start that is kept off the constraints moves by its form's own law, so that form stays. */
-static void tighten(cdae_sim *sim) {
-  options tight = *sim_options(sim);
+options verify_options(const options *usual) {
+  options tight = *usual;
   double rtol = larger(tight.rtol / tighter, smaller(tight.rtol / least_tighter, tightest));
   tight.atol *= rtol / tight.rtol;
   tight.rtol = rtol;
   tight.step /= least_tighter;
   if (!tight.keep_start) tight.form = FORM_BAUMGARTE_PROJECTED;
-  sim_set_options(sim, &tight);
+  return tight;
 }
 
 typedef struct {
@@ -45,7 +45,8 @@ static void compare(cdae_sim *usual, void *argument) {
 
 void verify_run(pool *pool, const cdae_sim *sim, double until, double every, double *errors) {
   comparison both = {sim_clone(pool, sim), sim_clone(pool, sim), until, every, errors};
-  tighten(both.tight);
+  options tight_options = verify_options(sim_options(sim));
+  sim_set_options(both.tight, &tight_options);
   ZERO(errors, sim_model(sim)->groups[CDAE_COLUMNS].count);
   if (sim_call(both.usual, compare, &both) == CDAE_OK) return;
   const cdae_error *tight = sim_error(both.tight);

@@ -191,6 +191,17 @@ const tests = {
     await assertChanges(tab, () => tab.press("[type=range]", 0.4));
   },
 
+  async "a fit's plots take the theme's ink, and fit a phone"(tab) {
+    fs.writeFileSync(`${folder}/ring.csv`, "t,x\n0,1\n1,0.55\n2,-0.41\n3,-0.98\n");
+    const path = makePage(["fit", "-", "--data", "ring.csv", "--match", "x = x", "--free", "start(y')"], CIRCLE);
+    await tab.open(path, { width: 390, scheme: "dark" });
+    const colorOf = (/** @type {string} */ selector) =>
+      tab.evaluate(`getComputedStyle(document.querySelector("${selector}")).color`);
+    assert.strictEqual(await colorOf("figure svg"), await colorOf("h1"));
+    assert(await tab.evaluate("document.documentElement.scrollWidth <= innerWidth"));
+    assertNear(await numberOf(tab, ".table:last-child td:nth-child(2)"), 1, 0.02);
+  },
+
   async "a run that fails says so, above what it reached"(tab) {
     const model = "coord x = 1\nstart x' = 1\nkinetic x'^2/2\nforce 2*x^3 on x\n"; /* x = 1/(1 - t) */
     await tab.open(makePage(["run", "-"], model, 1));

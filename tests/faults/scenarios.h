@@ -167,6 +167,23 @@ static bool improve(const cdae_model *model, cdae_sim *sim, cdae_error *error, d
   return done;
 }
 
+/* The records are made up, and one of them is a file. */
+static bool fit(const cdae_model *model, cdae_sim *sim, cdae_error *error, double *result) {
+  (void)sim;
+  static const double rows[] = {0, 1, 0.1, 0.1, 2, 0.11, 0.2, 1, 0.13, 0.3, 0, 0.15};
+  cdae_fit *made = cdae_fit_new(model, error);
+  bool done = made && !cdae_fit_option(made, "engine", "interpret") && !cdae_fit_option(made, "solver", "rk") &&
+              !cdae_fit_option(made, "threads", "1") && !cdae_fit_data(made, "record.csv") &&
+              !cdae_fit_rows(made, "rows", (const char *[]){"t", "push", "place"}, 3, rows, 4) &&
+              !cdae_fit_match(made, "2*x = place +- 1/10") && !cdae_fit_drive(made, "F = push") &&
+              !cdae_fit_from(made, "x = place") && !cdae_fit_vary(made, "g,start(x)") &&
+              !cdae_fit_bounds(made, "g=0:") && !cdae_fit_solve(made) && cdae_fit_model_text(made, "/");
+  if (made && !done) *error = *cdae_fit_error(made);
+  *result = cdae_fit_value(made, "g");
+  cdae_fit_free(made);
+  return done;
+}
+
 static const scenario scenarios[] = {
     {"a run", simulate, "tests/faults/busy.cdae", "g=9", "solver", "ida"},
     {"a run", simulate, "tests/faults/busy.cdae", "g=9", "solver", "rk"},
@@ -194,6 +211,7 @@ static const scenario scenarios[] = {
     {"the lowest modes", find_modes, "tests/faults/sprung.cdae", "N=41", "solver", "ida"},
     {"a robot", invert, "tests/faults/hinged.cdae", "g=9", "solver", "ida"},
     {"an optimum", improve, "tests/faults/steered.cdae", "g=2", "solver", "rk"},
+    {"a fit", fit, "tests/faults/fitted.cdae", "g=2", "solver", "rk"},
     {"the drift", measure, "models/pendulum.cdae", "m=2", "form", "index2"},
     {"the equations", formulate, "models/pendulum.cdae", "m=2", "solver", "ida"},
     {"the equations", formulate, "tests/faults/striking.cdae", "g=9", "solver", "ida"},

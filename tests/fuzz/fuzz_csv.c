@@ -8,7 +8,12 @@
 static void read_curve(pool *pool, void *argument) {
   const fuzz_input *input = argument;
   csv *table = csv_open(pool, "fuzz.csv", text_decode(pool, "fuzz.csv", input->bytes, (long)input->size));
-  csv_curve curve = csv_read_curve(pool, table, "y", memchr(input->bytes, 'x', input->size) ? "x" : NULL, (place){0});
+  const char *against = memchr(input->bytes, 'x', input->size) ? "x" : NULL;
+  csv_curve measured = csv_read_measured(pool, table, "y", against, (place){0});
+  for (int i = 0; i < measured.x.count; i++)
+    REQUIRE(isfinite(measured.y.items[i]) && (i == 0 || measured.x.items[i] >= measured.x.items[i - 1]));
+  csv_curve curve = csv_read_curve(pool, table, "y", against, (place){0});
+  REQUIRE(curve.x.count == measured.x.count);
   REQUIRE(curve.x.count >= 2 && curve.y.count == curve.x.count);
   for (int i = 0; i < curve.x.count; i++) {
     REQUIRE(isfinite(curve.x.items[i]) && isfinite(curve.y.items[i]));

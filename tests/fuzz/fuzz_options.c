@@ -25,6 +25,17 @@ static void use_flags(const request *request, const cdae_model *model) {
   cdae_sim_free(sim);
 }
 
+/* Each value is also tried as each request of a fit. */
+static void ask_a_fit(const request *request, const cdae_model *model) {
+  static cdae_status (*const asks[])(cdae_fit *, const char *) = {cdae_fit_match, cdae_fit_drive, cdae_fit_from,
+                                                                  cdae_fit_vary, cdae_fit_bounds};
+  cdae_fit *fit = cdae_fit_new(model, NULL);
+  for (int i = 0; i < request->flags.count; i++)
+    for (int k = 0; k < COUNT_OF(asks); k++)
+      if (asks[k](fit, request->flags.items[i].value)) require_clear_error(cdae_fit_error(fit));
+  cdae_fit_free(fit);
+}
+
 static void parse(pool *pool, void *argument) {
   const fuzz_input *input = argument;
   LIST(char *) words = {0};
@@ -44,6 +55,7 @@ static void parse(pool *pool, void *argument) {
   cdae_builder_free(builder);
   if (!model) fail_with(request.trap, &error);
   use_flags(&request, model);
+  ask_a_fit(&request, model);
   cdae_model_free(model);
 }
 

@@ -24,7 +24,7 @@ typedef struct {
   int height;  /* in pixels; the figure is 720 wide */
 } panel_style;
 
-typedef enum { SERIES_LINE, SERIES_MARKED_LINE, SERIES_CROSSES, SERIES_BAND } series_kind;
+typedef enum { SERIES_LINE, SERIES_MARKED_LINE, SERIES_DOTS, SERIES_CROSSES, SERIES_BAND } series_kind;
 
 figure *figure_new(pool *pool, const char *title); /* the title may be NULL */
 panel *figure_panel(figure *figure, panel_style style);

@@ -46,7 +46,7 @@ static void open_series(const canvas *canvas, const series *series) {
 
 static void put_marker(const canvas *canvas, const series *series, double x, double y) {
   if (series->kind == SERIES_CROSSES) put(canvas, "<path d=\"M%.1f %.1fl8 8m0-8l-8 8\"/>", x - 4, y - 4);
-  if (series->kind == SERIES_MARKED_LINE)
+  if (series->kind == SERIES_MARKED_LINE || series->kind == SERIES_DOTS)
     put(canvas, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"%s\" fill=\"currentColor\" stroke=\"none\"/>", x, y,
         series->points.count > 200 ? "1.8" : "3");
 }
@@ -71,7 +71,7 @@ static void draw_series(const canvas *canvas, const series *series) {
     figure_escape(canvas->out, series->name);
     put(canvas, "</title>");
   }
-  if (series->kind != SERIES_CROSSES) {
+  if (series->kind != SERIES_CROSSES && series->kind != SERIES_DOTS) {
     put(canvas, "<path %s d=\"", series->kind == SERIES_BAND ? band_style : "");
     for (int first = 0, i = 0; i <= points.count; i++) {
       if (i < points.count && !isnan(points.items[i].x)) continue;

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-static size_t span_outside_brackets(const char *text, const char *stops) {
+size_t span_outside_brackets(const char *text, const char *stops) {
   int depth = 0;
   bool quoted = false;
   size_t at = 0;
@@ -35,6 +35,30 @@ string_list tracks_of(pool *pool, const char *tracks) {
       fail(pool_trap(pool), CDAE_ERROR_USAGE, "a track is an equation, such as `x = sin(t)`, not `%s`", line);
   }
   return lines;
+}
+
+typedef struct {
+  const char *text, *folder;
+  double value;
+} constant;
+
+static void read_constant(pool *pool, void *argument) {
+  constant *constant = argument;
+  scope *scope = scope_new(pool);
+  scope->folder = constant->folder;
+  const char *text = text_decode(pool, "", constant->text, (long)strlen(constant->text));
+  asked_list entries = read_expressions(scope, "", &text, 1, false);
+  if (entries.count == 1 && graph_is_constant(scope->mechanism->graph, entries.items[0].value))
+    constant->value = graph_value(scope->mechanism->graph, entries.items[0].value);
+}
+
+double constant_of(trap *trap, const char *expression, const char *folder, cdae_error *error) {
+  constant constant = {expression, folder, NAN};
+  cdae_error cause = {0};
+  if (!strpbrk(expression, "\n\r#;") && pool_run(read_constant, &constant, &cause) == CDAE_ERROR_MEMORY)
+    fail_with(trap, &cause);
+  if (error) *error = cause;
+  return constant.value;
 }
 
 int_list slots_named(pool *pool, const cdae_model *model, const char *list) {

@@ -3,11 +3,12 @@
 #include "base/limits.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "base/threads.h"
 #include "study/control/point.h"
 #include <errno.h>
 #include <stdlib.h>
 
-enum { USUAL_DRAWS = 100, MOST_THREADS = 1024 };
+enum { USUAL_DRAWS = 100 };
 enum { TRIAL_RUNS = 8 }; /* runs tried for a start, if the model's own values have none */
 
 void sweep_changed(cdae_sweep *sweep) {

@@ -3,12 +3,9 @@
 #include "study/sweep/sweep.h"
 
 #include "base/clock.h"
-#include <pthread.h>
-#include <sched.h>
-#include <signal.h>
-#include <unistd.h>
+#include "base/threads.h"
 
-enum { BATCHES_AHEAD = 4, WAIT_NANOSECONDS = 20000000 };
+enum { BATCHES_AHEAD = 4 };
 static const double batch_seconds = 0.01, ring_bytes_of_a_thread = 8e6;
 
 typedef struct {
@@ -31,12 +28,6 @@ typedef struct {
   sweep_worker *worker;
   pthread_t id;
 } member;
-
-static int usable_cores(void) {
-  cpu_set_t allowed;
-  long count = sched_getaffinity(0, sizeof allowed, &allowed) ? sysconf(_SC_NPROCESSORS_ONLN) : CPU_COUNT(&allowed);
-  return count > 1 ? (int)count : 1;
-}
 
 static long least(long a, long b) { return a < b ? a : b; }
 
@@ -106,11 +97,7 @@ static void deliver(ring *ring) {
 
 static void await_rows(ring *ring) {
   cdae_sweep *sweep = ring->sweep;
-  struct timespec until = {0};
-  clock_gettime(CLOCK_REALTIME, &until);
-  until.tv_sec += (until.tv_nsec + WAIT_NANOSECONDS) / 1000000000;
-  until.tv_nsec = (until.tv_nsec + WAIT_NANOSECONDS) % 1000000000;
-  pthread_cond_timedwait(&ring->filled, &ring->lock, &until);
+  thread_wait_briefly(&ring->filled, &ring->lock);
   pthread_mutex_unlock(&ring->lock);
   if (sweep->monitor && sweep->monitor(sweep->monitor_user)) sweep->cancelled = true;
   pthread_mutex_lock(&ring->lock);
@@ -132,16 +119,10 @@ static void collect(ring *ring, sweep_worker *own) {
   pthread_mutex_unlock(&ring->lock);
 }
 
-/* Returns how many threads have started; with fewer, the sweep is only slower. They block all signals, so that the
- * host's handlers run on its own threads. */
+/* Returns how many threads have started; with fewer, the sweep is only slower. */
 static int start_threads(member *members, int count) {
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
   int started = 0;
-  while (started < count && pthread_create(&members[started].id, NULL, work, &members[started]) == 0) started++;
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  while (started < count && thread_start(&members[started].id, work, &members[started])) started++;
   return started;
 }
 

@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "study/control/asking.h"
 #define XXH_INLINE_ALL
 #define XXH_NO_INLINE_HINTS 1 /* they stop a build with -Og */
 #include <xxhash.h>
@@ -22,32 +23,15 @@ static char *trimmed(pool *pool, const char *from, const char *to) {
   return string_copy(pool, from, to - from);
 }
 
-typedef struct {
-  const char *text, *folder;
-  double value;
-} constant;
-
-static void read_constant(pool *pool, void *argument) {
-  constant *constant = argument;
-  scope *scope = scope_new(pool);
-  scope->folder = constant->folder;
-  const char *text = text_decode(pool, "", constant->text, (long)strlen(constant->text));
-  asked_list entries = read_expressions(scope, "", &text, 1, false);
-  if (entries.count == 1 && graph_is_constant(scope->mechanism->graph, entries.items[0].value))
-    constant->value = graph_value(scope->mechanism->graph, entries.items[0].value);
-}
-
 /* A constant expression, such as 30*deg; NaN if it is none. One that names a file is surely meant as an expression, so
  * it fails with its own cause. Any other may be a misspelt SPEC. */
 static double evaluate(const reading *reading, const char *expression) {
   trap *trap = pool_trap(reading->pool);
-  constant constant = {expression, reading->folder, NAN};
   cdae_error error;
-  cdae_status status = strpbrk(expression, "\n\r#;") ? CDAE_OK : pool_run(read_constant, &constant, &error);
-  if (status == CDAE_ERROR_MEMORY) fail_with(trap, &error);
-  if (status && strchr(expression, '"'))
+  double value = constant_of(trap, expression, reading->folder, &error);
+  if (error.status && strchr(expression, '"'))
     fail(trap, CDAE_ERROR_USAGE, "cannot vary `%s` by `%s`: %s", reading->name, reading->spec, error.message);
-  return constant.value;
+  return value;
 }
 
 /* Splits a text at each `mark` that lies outside brackets, and reads each part as a number or a constant expression. */

@@ -1,0 +1,109 @@
+/* A fit in pictures: for each record and match, the data with the model's curve, and the residuals below them. */
+#include "base/text.h"
+#include "report/figure/figure.h"
+#include "report/fit.h"
+#include "study/fit/fit.h"
+
+enum { PANELS_ON_A_PAGE = 120, PANELS_IN_A_PICTURE = 24 };
+
+/* The model's curve has a few points between two samples, so that it shows what it does there. */
+enum { POINTS_OF_A_SAMPLE = 4, LEAST_POINTS = 1000, MOST_POINTS = 400000 };
+
+enum { DATA_COLOR = 1, MODEL_COLOR = 0, BAND_COLOR = 2 };
+
+static void add_match(const fit_report *report, figure *figure, int record, int index, const double *trace,
+                      int points) {
+  const fit_problem *problem = report->fit->solved;
+  const fit_match *match = &problem->matches.items[index];
+  const double_list *curve = &problem->curves[(long)record * problem->matches.count + index];
+  if (!curve->count) return;
+  const char *title = string_format(report->pool, "%s = %s, in %s", match->link.left, match->link.column,
+                                    fit_record_name(report, record));
+  panel *above =
+      figure_panel(figure, (panel_style){.title = title, .x_label = "t", .y_label = match->link.column, .height = 190});
+  series *measured = panel_series(above, SERIES_DOTS, "measured"), *fitted = panel_series(above, SERIES_LINE, "fit");
+  panel *below = figure_panel(figure, (panel_style){.x_label = "t", .y_label = "measured − fit", .height = 100});
+  series *band = panel_series(below, SERIES_BAND, isnan(match->link.sd) ? "±2 estimated SD" : "±2 stated SD");
+  series *residuals = panel_series(below, SERIES_DOTS, "residual");
+  series_color(measured, DATA_COLOR);
+  series_color(residuals, DATA_COLOR);
+  series_color(fitted, MODEL_COLOR);
+  series_color(band, BAND_COLOR);
+  for (const double *row = curve->items; row < END_OF(*curve); row += 3) {
+    series_add(measured, row[0], row[1]);
+    series_add(residuals, row[0], row[1] - row[2]);
+  }
+  series_add_band(band, curve->items[0], -2 * match->sd, 2 * match->sd);
+  series_add_band(band, curve->items[curve->count - 3], -2 * match->sd, 2 * match->sd);
+  for (long k = 0, width = 1 + problem->matches.count; k < points; k++)
+    series_add(fitted, trace[k * width], trace[k * width + 1 + index]);
+}
+
+static void add_record(const fit_report *report, pool *pool, figure *figure, int record) {
+  const fit_problem *problem = report->fit->solved;
+  double wanted = (double)POINTS_OF_A_SAMPLE * problem->records.items[record].count / problem->matches.count;
+  int points = (int)smaller(larger(wanted, LEAST_POINTS), MOST_POINTS);
+  const double *trace = fit_trace(problem, pool, record, points);
+  for (int i = 0; i < problem->matches.count; i++) add_match(report, figure, record, i, trace, points);
+}
+
+/* Sets `note` to what is left out, or to NULL. */
+static int shown_records(const fit_report *report, int panels, const char **note) {
+  const fit_problem *problem = report->fit->solved;
+  int shown = (int)larger(1, floor(panels / (2.0 * problem->matches.count))), all = problem->records.count;
+  *note = shown < all
+              ? string_format(report->pool, "The first %d of %d records are shown; -o FILE.csv has all.", shown, all)
+              : NULL;
+  return shown < all ? shown : all;
+}
+
+void fit_write_svg(const fit_report *report, FILE *out) {
+  const fit_problem *problem = report->fit->solved;
+  figure *figure = figure_new(report->pool, string_format(report->pool, "Fit of %s", report->title));
+  const char *note = NULL;
+  for (int record = 0, shown = shown_records(report, PANELS_IN_A_PICTURE, &note); record < shown; record++)
+    add_record(report, report->pool, figure, record);
+  const char *doubts = problem->warnings.count ? " There are warnings, which -o FILE.html shows." : "";
+  figure_note(figure, string_format(report->pool, "%s.%s", fit_headline(report), doubts));
+  if (note) figure_note(figure, note);
+  figure_write_svg(figure, out);
+}
+
+/* Pages are shared, and an absolute path would give away the user's name and folders. */
+static const char *without_folders(const fit_report *report, const char *message) {
+  const fit_problem *problem = report->fit->solved;
+  for (const fit_data *each = problem->fit->data.items; each < END_OF(problem->fit->data); each++) {
+    const char *at = *each->name == '/' ? strstr(message, each->name) : NULL;
+    if (at)
+      message = string_format(report->pool, "%.*s%s", (int)(at - message), message,
+                              at + (strrchr(each->name, '/') + 1 - each->name));
+  }
+  return message;
+}
+
+void fit_write_page(const fit_report *report, page *page) {
+  const fit_problem *problem = report->fit->solved;
+  if (problem->unfinished)
+    page_warning(page, string_format(report->pool, "The fit has not converged: %s",
+                                     without_folders(report, problem->unfinished)));
+  for (int i = 0; i < problem->warnings.count; i++)
+    page_warning(page, string_format(report->pool, "Warning: %s", without_folders(report, problem->warnings.items[i])));
+  fputs("<div class=\"split\">\n<section>\n", page->out);
+  fit_table_list tables = fit_tables(report);
+  for (const fit_table *each = tables.items; each < END_OF(tables); each++) {
+    page_heading(page, each->title);
+    page_table(page, each->cells.items, each->cells.count / each->columns, each->columns);
+  }
+  fputs("</section>\n<section>\n", page->out);
+  page_heading(page, "Data, fit and residuals");
+  const char *note = NULL;
+  for (int record = 0, shown = shown_records(report, PANELS_ON_A_PAGE, &note); record < shown; record++) {
+    pool *scratch = pool_child(report->pool);
+    figure *figure = figure_new(scratch, NULL);
+    add_record(report, scratch, figure, record);
+    figure_page_add(page->out, figure);
+    pool_free(scratch);
+  }
+  if (note) page_paragraph(page, note);
+  fputs("</section>\n</div>\n", page->out);
+}
