@@ -88,7 +88,7 @@ static void declare_state(reader *reader, const statement *statement) {
   value made = declare_variables(reader, statement, start, is_motion ? VAR_MOTION : VAR_STATE,
                                  is_motion ? mechanism->motions.count : mechanism->states.count);
   for (int i = 0; i < value_count(made); i++) {
-    state_variable entry = {label_of(reader, statement, made, i), NODE_ZERO, NO_NODE};
+    state_variable entry = {.label = label_of(reader, statement, made, i), .rate = NO_NODE};
     if (!is_motion) {
       PUSH(mechanism->pool, mechanism->states, entry);
       continue;

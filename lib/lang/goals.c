@@ -19,7 +19,7 @@ static value integral(reader *reader, const builtin *self, const value *argument
   for (int i = 0; i < value_count(made); i++) {
     label label = {string_format(mechanism->pool, "%s[%d]", integral_name, known + i + 1), reader->place};
     value_set(&made, i, graph_variable(reader->graph, VAR_STATE, mechanism->states.count));
-    PUSH(mechanism->pool, mechanism->states, (state_variable){label, NODE_ZERO, value_at(arguments[0], i)});
+    PUSH(mechanism->pool, mechanism->states, (state_variable){.label = label, .rate = value_at(arguments[0], i)});
   }
   return made;
 }

@@ -40,6 +40,8 @@ typedef struct {
 typedef struct {
   label label;
   node start, rate;
+  bool has_formula; /* a study has solved for this state, so whatever reads it gets that */
+  node formula;
 } state_variable;
 
 typedef struct {

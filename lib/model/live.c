@@ -50,6 +50,16 @@ static node input_before_sampling(const cdae_model *model, int index) {
   return input->low == NO_NODE ? value : expr_min(graph, expr_max(graph, value, input->low), input->high);
 }
 
+void model_define_states(const cdae_model *model, rewriter *rewriter) {
+  const mechanism *mechanism = model->mechanism;
+  for (int i = 0, states = mechanism->states.count; i < model->state_count; i++) {
+    const state_variable *state = i < states ? &mechanism->states.items[i] : &mechanism->motions.items[i - states];
+    if (!state->has_formula) continue;
+    rewriter->walk.mask |= ON(VAR_STATE) | ON(VAR_MOTION);
+    map_set(&rewriter->definitions, model_variable(model, rewriter->graph, model->first_state + i), state->formula);
+  }
+}
+
 static void define_signals(const cdae_model *model, rewriter *rewriter) {
   const mechanism *mechanism = model->mechanism;
   graph *graph = model->graph;
@@ -179,6 +189,7 @@ rewriter *model_make_live(cdae_model *model, pool *scratch) {
   live->on_switch = freeze;
   live->context = frozen;
   define_signals(model, live);
+  model_define_states(model, live);
 
   model->live = lagrange_rewrite(model->pool, &model->written, live);
   if (model->reduction && !model->reduction->is_looped)
@@ -189,6 +200,8 @@ rewriter *model_make_live(cdae_model *model, pool *scratch) {
     model->state_rates[i] =
         rewrite(live, motion < 0 ? mechanism->states.items[i].rate : mechanism->motions.items[motion].rate);
     if (motion >= 0) refuse_results(model, model->state_rates[i], &mechanism->motions.items[motion].label);
+    if ((motion < 0 ? mechanism->states.items[i] : mechanism->motions.items[motion]).has_formula)
+      model->state_rates[i] = NODE_ZERO; /* nothing reads its integral */
   }
   model->stop = rewrite(live, mechanism->stop);
   for (int i = 0; i < model->n; i++)

@@ -190,6 +190,9 @@ const char *model_coordinate_names(const cdae_model *model, pool *pool, const bo
 /* As model_row_names, but a cut joint stands for all the joints of its loop. */
 const char *model_loop_names(const cdae_model *model, pool *pool, const bool *marked);
 
+/* Has a new rewriter replace the states that have formulas. */
+void model_define_states(const cdae_model *model, rewriter *rewriter);
+
 /* Parts of model_build. */
 rewriter *model_make_live(cdae_model *model, pool *scratch); /* returns what makes a column live */
 void model_list_table_reads(cdae_model *model, pool *scratch, rewriter *live);

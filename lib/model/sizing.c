@@ -105,6 +105,9 @@ void sizing_measure(sizing *sizing) {
     if (sizing->result_sizes && record.op == OP_VARIABLE &&
         (record.a == VAR_ACCELERATION || record.a == VAR_MULTIPLIER))
       size = larger(size, sizing->result_sizes[(record.a == VAR_MULTIPLIER ? ws->n : 0) + record.b]);
+    int input = graph_is_variable(graph, n, VAR_HELD) ? record.b - ws->model->held.replacement : -1;
+    if (sizing->result_sizes && input >= 0 && input < ws->model->mechanism->inputs.count)
+      size = larger(size, sizing->result_sizes[ws->n + ws->m + input]);
     int slot = state_slot(ws, record);
     if (slot >= 0) size = larger(stated_size(sizing, slot), larger(size, sizing->sizes[slot]));
     if (op_operands((op)record.op))

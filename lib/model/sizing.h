@@ -15,8 +15,9 @@ typedef struct {
 
 typedef struct {
   const workspace *ws;
-  double *sizes;              /* of t and y, given by the caller; a variable is at least as large as its value */
-  const double *result_sizes; /* likewise of the accelerations and then the multipliers, or NULL */
+  double *sizes; /* of t and y, given by the caller; a variable is at least as large as its value */
+  const double
+      *result_sizes; /* likewise of the accelerations, the multipliers and the inputs that are given, or NULL */
   double *values, *magnitudes, *spans; /* by node */
   bool *firm;                          /* by node: a function gave its span, so that holds wherever the motion goes */
   double *variable_spans;              /* of t and y; INFINITY where nothing depends on one */

@@ -107,6 +107,17 @@ static bool find_modes(const cdae_model *model, cdae_sim *sim, cdae_error *error
   return done;
 }
 
+static bool reduce_index(const cdae_model *model, cdae_sim *sim, cdae_error *error, double *result) {
+  (void)sim;
+  cdae_model *inverse = cdae_model_inverse(model, "b = sin(t)", NULL, error);
+  cdae_sim *own = inverse ? cdae_sim_new(inverse, error) : NULL;
+  bool done = own && passes(own, cdae_sim_advance(own, 0.02), error) &&
+              passes(own, cdae_sim_get(own, "volts", result, 1), error);
+  cdae_sim_free(own);
+  cdae_model_free(inverse);
+  return done;
+}
+
 static bool actuate(const cdae_model *model, cdae_sim *sim, cdae_error *error, double *result) {
   (void)model;
   cdae_actuator *motor = cdae_sim_actuator(sim, "x''", NULL);
@@ -204,6 +215,7 @@ static const scenario scenarios[] = {
     {"a linearisation", linearize, "models/pendulum.cdae", "m=2", "solver", "ida"},
     {"a sampled loop", close_loop, "tests/faults/looped.cdae", "g=2", "solver", "ida"},
     {"a track", follow, "tests/faults/tracked.cdae", "g=2", "solver", "ida"},
+    {"a track of a high index", reduce_index, "tests/faults/elastic.cdae", "g=2", "solver", "ida"},
     {"an actuator", actuate, "tests/faults/tracked.cdae", "g=2", "solver", "ida"},
     {"a linearisation", linearize, "tests/faults/resting.cdae", "g=2", "solver", "ida"},
     {"a run from rest", simulate, "tests/faults/sprung.cdae", "N=1", "at", "equilibrium"},

@@ -90,7 +90,7 @@ Test(commands, linearize, .disabled = SANITIZED) {
                  (rule[]){NEVER_AT_REST, {"gyroscope|hovering_mass_angles", "no kinetic energy resists", NULL}, {0}});
 }
 
-/* A track has no default. A model can follow one only if it has an input for each of its freedoms. */
+/* A track has no default. Where it leaves freedoms open, a model must have no more inputs than tracks. */
 Test(commands, inverse) {
   on_every_model("cdae inverse $model", (rule[]){{".*", "needs a motion to follow", NULL}, {0}});
   on_every_model("cdae inverse $model \"$@\"",
@@ -101,13 +101,15 @@ Test(commands, inverse) {
                           {"mass_spring", NULL, "--track 'z = sin(t)'"},
                           {"stewart_platform", NULL, "--track 'stroke = wanted' --until 1"},
                           {"delta_pick_place", NULL, "--track 'p = [0.1*cos(t), 0.1*sin(t), -0.5]'"},
-                          {"cart_pendulum|crane|crane_move|swing_up|dumbbell|puck_rotor", "the tracks leave",
-                           "--track 'x = sin(t)'"},
-                          {"double_wishbone", "the tracks leave", "--track 'travel = 0'"},
-                          {"cart_rod|satellite", "the tracks leave", "--track 'θ = sin(t)'"},
-                          {"delta_robot_full", "the tracks leave", "--track 'angle = wanted'"}, /* its rods can spin */
-                          {"hovering_mass.*", "the tracks leave", "--track 'p1 = [sin(t), 0, 10]'"},
-                          {"two_masses", "the tracks leave", "--track 'z2 = sin(t)'"},
+                          {"double_wishbone", NULL, "--track 'travel = 0' --until 0.1"},
+                          {"slack_crane", "the tracks leave", "--track 'x = sin(t)'"},
+                          {"crane_path", NULL, "--track 'p = path'"},
+                          {"cart_pendulum|crane_move|swing_up", NULL, "--track 'x = sin(t)'"},
+                          {"crane|dumbbell|puck_rotor", "free only as many inputs", "--track 'x = sin(t)'"},
+                          {"cart_rod|satellite", NULL, "--track 'θ = sin(t)'"},
+                          {"delta_robot_full", NULL, "--track 'angle = wanted'"}, /* its rods can spin */
+                          {"hovering_mass.*", NULL, "--track 'p1 = [sin(t), 0, 10]'"},
+                          {"two_masses", NULL, "--track 'z2 = sin(t)'"},
                           {".*", "there is no input to solve for", "--track 'system.energy = 0'"},
                           {0}});
 }

@@ -11,6 +11,7 @@ static const double first_look = 1e-12;
 
 static const double negligible_noise = 1e-6; /* beside what a constraint hands on, unless the form lets that drift */
 
+static const double trial_share = 0.1; /* of the tolerance: how far Newton's method leaves a trial state off its rows */
 enum { MOST_PASSES = 8 }; /* each takes the noise one state further along a chain, such as a filter of high order */
 
 /* A projection moves each coordinate of a row by its share of the row's miss, g_i/m_i over the sum of g^2/m. So the
@@ -102,6 +103,51 @@ static bool gather_rounding(scales *scales, double time) {
 void noise_add_of_rates(scales *scales, double time) {
   for (int pass = 0; pass < MOST_PASSES; pass++)
     if (!gather_rounding(scales, time)) return;
+}
+
+static bool solves_inputs(const workspace *ws) { return ws->model->study && ws->callbacks.count; }
+
+/* An input that a study solves from the forces, as inverse dynamics does, is rounded as they are, so its size
+ * is the least change that moves one of them by its terms. This spoils the sizing's values. */
+static double size_of_given(const scales *scales, int input) {
+  const workspace *ws = scales->ws;
+  const sizing *sizing = scales->sizing;
+  double *given = ws->held + ws->model->held.replacement + input;
+  double value = *given;
+  double change = larger(fabs(value), 1);
+  *given += change;
+  graph_evaluate(ws->model->graph, &ws->model->layout, ws->x, sizing->values);
+  *given = value;
+  double least = INFINITY;
+  for (int i = 0; i < ws->n; i++) {
+    node force = ws->model->live.force[i];
+    double slope = fabs(sizing->values[force] - scales->forces[i]) / change;
+    double inertia = scales->mass[i] * scales->typical[i] * scales->rate * scales->rate;
+    if (slope > 0) least = smaller(least, larger(sizing->magnitudes[force], inertia) / slope);
+  }
+  return finite_or_zero(least);
+}
+
+/* It is also solved at the solver's trial states, which miss the tracks by a share of the tolerance. A state that is
+ * nothing but those errors gathers them as it would rounding. */
+void noise_add_of_inputs(scales *scales) {
+  const workspace *ws = scales->ws;
+  if (ws->size == ws->first_state || !solves_inputs(ws)) return;
+  double *sizes = scales->result_sizes + ws->n + ws->m;
+  double excess = larger(trial_share * scales->options->rtol / rounding, 1);
+  sizing_measure(scales->sizing);
+  ZERO(scales->result_sizes, ws->n + ws->m);
+  for (int i = 0; i < ws->n; i++) scales->forces[i] = scales->sizing->values[ws->model->live.force[i]];
+  for (const callback *each = ws->callbacks.items; each < END_OF(ws->callbacks); each++)
+    for (int i = each->first; i < each->first + each->count; i++) sizes[i] = excess * size_of_given(scales, i);
+  scales->sizing->result_sizes = scales->result_sizes;
+  sizing_measure(scales->sizing);
+  double *kept = scales->kept_sizes;
+  COPY(kept, scales->sizing->sizes + 1, ws->size);
+  noise_add_of_rates(scales, 1 / scales->rate);
+  COPY(scales->sizing->sizes + 1, kept, ws->size);
+  scales->sizing->result_sizes = NULL;
+  sizing_measure(scales->sizing);
 }
 
 /* A multiplier is rounded as the terms of its row of C'' are, over that row's mobility G M^-1 G^T. An acceleration is

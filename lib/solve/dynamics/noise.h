@@ -23,6 +23,7 @@ static inline double push_on(const scales *scales, int i) {
 void noise_share_by_rows(const scales *scales);
 void noise_add_of_rates(scales *scales, double time);
 void noise_add_of_results(scales *scales);
+void noise_add_of_inputs(scales *scales);
 void noise_bound_early(scales *scales);
 void noise_raise_least(scales *scales, double heaviest);
 

@@ -35,7 +35,9 @@ scales *scales_new(pool *pool, workspace *ws, const options *options) {
                    .limit = NEW(pool, double, ws->n),
                    .spans = NEW(pool, double, ws->n),
                    .row_spans = NEW(pool, double, ws->m),
-                   .result_sizes = NEW(pool, double, ws->n + ws->m),
+                   .kept_sizes = NEW(pool, double, size),
+                   .forces = NEW(pool, double, ws->n),
+                   .result_sizes = NEW(pool, double, ws->n + ws->m + ws->model->mechanism->inputs.count),
                    .state_rates = NEW(pool, double, ws->model->state_count),
                    .point = NEW(pool, double, size)};
   return made;
@@ -159,8 +161,9 @@ static double mechanical_rate(const scales *scales, bool goes_on) {
   double acting = 0;
   double balanced = 0;
   for (int i = 0; i < ws->n; i++) {
-    double size =
-        scales->natural[i] > 0 ? scales->natural[i] : larger(larger(fabs(ws->y[i]), scales->peak[i]), finite_or_zero(scales->spans[i]));
+    double size = scales->natural[i] > 0
+                      ? scales->natural[i]
+                      : larger(larger(fabs(ws->y[i]), scales->peak[i]), finite_or_zero(scales->spans[i]));
     if (size == 0) continue;
     double speed = ws->y[ws->n + i];
     inertia += scales->mass[i] * size * size;
@@ -359,6 +362,7 @@ static void find(scales *scales, bool goes_on) {
   if (form_is_index1(scales->options->form) &&
       (is_unit || scales->options->solver == SOLVER_IDA || has_fast_state(scales)))
     noise_bound_early(scales);
+  noise_add_of_inputs(scales);
   noise_raise_least(scales, heaviest);
   expire_high_rate(scales, goes_on);
   scales->ordinary = are_moderate(scales->typical, ws->size) && are_moderate(scales->mass, ws->n) &&

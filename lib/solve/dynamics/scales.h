@@ -24,14 +24,15 @@ typedef struct scales {
   double expiry;              /* the time at which they no longer serve */
   double slowest, slow_until; /* the lowest rate of this motion, and when the rate left that far behind; else NaN */
   bool outgrown;              /* a peak has passed its limit */
-  double *spans;        /* of each coordinate: a change in it that matters to a force or a switch; else INFINITY */
-  double *row_spans;    /* of each row: the change in C from which the natural sizes follow */
-  double *result_sizes; /* room for the sizing's */
-  double *state_rates;  /* room for the workspace's */
-  double *point;        /* room for a state */
-  bool *is_guess;       /* of each coordinate: nothing gave a hint of its size, or of its noise */
-  bool guessed;         /* some entry gave no hint of its size */
-  bool ordinary;        /* the units are so moderate that no subnormal number can matter */
+  double *spans;     /* of each coordinate: a change in it that matters to a force or a switch; else INFINITY */
+  double *row_spans; /* of each row: the change in C from which the natural sizes follow */
+  double *forces, *kept_sizes; /* room for noise_add_of_inputs */
+  double *result_sizes;        /* room for the sizing's */
+  double *state_rates;         /* room for the workspace's */
+  double *point;               /* room for a state */
+  bool *is_guess;              /* of each coordinate: nothing gave a hint of its size, or of its noise */
+  bool guessed;                /* some entry gave no hint of its size */
+  bool ordinary;               /* the units are so moderate that no subnormal number can matter */
 } scales;
 
 scales *scales_new(pool *pool, workspace *ws, const options *options);

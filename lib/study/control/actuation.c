@@ -53,6 +53,7 @@ rewriter *closing_rewriter(pool *pool, workspace *ws, int_list solved) {
                            : graph_variable(graph, VAR_MOTION_ACCELERATION, i - states);
     map_set(&made->definitions, rate, written_state_rate(model, i));
   }
+  model_define_states(model, made);
   return made;
 }
 

@@ -24,6 +24,21 @@ static void free_inputs(mechanism *mechanism, inversion *made) {
   }
 }
 
+/* Roll and yaw jump by a turn at +-pi. So a track that sets one equal to something holds but for whole turns. */
+static node within_a_turn(const mechanism *mechanism, node row) {
+  graph *graph = mechanism->graph;
+  node_record record = graph_at(graph, graph_without_sign(graph, row));
+  if (record.op != OP_ADD && record.op != OP_SUB) return row;
+  node sides[] = {graph_without_sign(graph, record.a), graph_without_sign(graph, record.b)};
+  for (const body *each = mechanism->bodies.items; each < END_OF(mechanism->bodies); each++)
+    for (int i = 0; i < 3; i += 2)
+      if (sides[0] == each->rpy.at[i] || sides[1] == each->rpy.at[i]) {
+        node sine = expr_unary(graph, OP_SIN, row);
+        return expr_binary(graph, OP_ATAN2, sine, expr_unary(graph, OP_COS, row));
+      }
+  return row;
+}
+
 /* Adds the tracks as constraints. A track may repeat another constraint: where there are more tracks than inputs or
  * freedoms, or where a `motion` meets it already. The least multipliers would then put a part of that constraint's
  * force on the track. So such tracks are scaled by `track_scale`, which makes that part its square. */
@@ -46,11 +61,13 @@ static void add_tracks(cdae_model *model, string_list tracks, inversion *made) {
   for (int j = 0; j < count; j++) made->firm_rows += mechanism->constraints.items[j].holds != ROW_BY_FORCE;
   bool shrinks = made->track_rows > made->inputs.count || made->firm_rows > mechanism->coordinates.count ||
                  mechanism->motions.count > 0;
+  made->track_scale = shrinks ? track_scale : 1;
   for (constraint *row = mechanism->constraints.items + first; row < mechanism->constraints.items + count; row++) {
     const char *track = row->label.place.source->text + strlen("constraint ");
     const char *entry = row->label.name + strcspn(row->label.name, "[");
     row->label.name =
         *entry || shrinks ? string_format(mechanism->pool, "(%s)%s%s", track, entry, shrinks ? "/1e6" : "") : track;
+    if (row->kind == ROW_HOLONOMIC) row->value = within_a_turn(mechanism, row->value);
     if (shrinks) row->value = expr_scale(mechanism->graph, track_scale, row->value);
     row->hidden = true;
   }
@@ -58,6 +75,7 @@ static void add_tracks(cdae_model *model, string_list tracks, inversion *made) {
 
 static void edit(cdae_model *model, void *argument) {
   const editing *editing = argument;
+  const mechanism was = *model->scope->mechanism;
   mechanism *mechanism = model->scope->mechanism;
   inversion *made = NEW(model->pool, inversion, 1);
   model->study = made;
@@ -72,6 +90,7 @@ static void edit(cdae_model *model, void *argument) {
   for (int i = 0; i < mechanism->coordinates.count; i++)
     mechanism->coordinates.items[i].position.held = mechanism->coordinates.items[i].rate.held = false;
   for (int k = 0; k < mechanism->derived_values.count; k++) mechanism->derived_values.items[k].start.held = false;
+  inverse_reduce_index(&was, mechanism, made);
 }
 
 cdae_model *inverse_build(pool *scratch, const cdae_model *model, const char *tracks, const char *free_names) {

@@ -29,12 +29,13 @@ typedef struct {
   int turn;        /* the free input whose law the sim calls next */
   kernel *limit_kernel;
   double *limits, *last, *now;
+  double *zeros; /* what the misses of the states should be */
   bool *warned;
 } follower;
 
 static void solve(follower *follower) {
   double tolerance = larger(least_miss, miss_in_tolerances * sim_options(follower->sim)->rtol);
-  follower->solved = actuation_solve(follower->actuation, NULL, tolerance);
+  follower->solved = actuation_solve(follower->actuation, follower->zeros, tolerance);
 }
 
 /* The sim calls this for each free input in turn, and the first call solves for all. Until the start has its scales,
@@ -76,10 +77,9 @@ static _Noreturn void refuse_to_follow(const follower *follower, double t) {
   for (int i = 0; i < ws->n; i++) lacking[i] = !(fabs(misses[i]) / squares->sizes[i] < blamed_share * worst);
   fail(pool_trap(scratch), CDAE_ERROR_SOLVER,
        "at t = %.9g, %s cannot follow the tracks: the motion needs a force on %s that no free input gives\n"
-       "each degree of freedom needs an input that acts on it%s%s",
+       "each track needs an input that reaches it; docs/control.md lists what may lie between the two%s",
        t, input_names(scratch, model, follower->inversion->inputs),
-       model_coordinate_names(ws->model, scratch, lacking, ""),
-       model->mechanism->states.count ? " at once, and not through a `state`" : "", closed_contacts(follower, scratch));
+       model_coordinate_names(ws->model, scratch, lacking, ""), closed_contacts(follower, scratch));
 }
 
 static void check_limits(follower *follower, double t) {
@@ -152,17 +152,26 @@ static void begin_run(void *user) {
   ZERO(follower->warned, follower->inversion->inputs.count);
 }
 
+/* Why no freedom may stay open, or NULL. A contact would pass its forces and impacts on to the tracks. */
+static const char *why_none_may_be_open(const follower *follower) {
+  const inversion *inversion = follower->inversion;
+  if (inversion->inputs.count > inversion->track_rows) return "or free only as many inputs as there are tracks";
+  if (follower->model->mechanism->contacts.count) return "as a model with friction, stops or `while` needs";
+  if (follower->model->n > MOST_REDUCED_COORDINATES) return "as a model of this size needs";
+  return inversion->is_open ? NULL : "or an input that reaches each track";
+}
+
 /* A contact may open at any time, so it does not count. */
 static void check_freedoms(const follower *follower, double t) {
   sim_status status = sim_inspect(follower->sim);
   int left = follower->model->n;
   for (int j = 0; j < follower->model->m; j++) left -= status.basis[j];
-  if (left > 0)
+  const char *why = why_none_may_be_open(follower);
+  if (left > 0 && why)
     fail(sim_trap(follower->sim), CDAE_ERROR_USAGE,
          "at t = %.9g, the tracks leave %d degree%s of freedom open, so they do not fix the motion\n"
-         "add a track for each, unless this pose is singular; to drive only a part of a model, run it with a "
-         "constraint%s",
-         t, left, left == 1 ? "" : "s", closed_contacts(follower, workspace_scratch(follower->actuation->ws)));
+         "unless this pose is singular, add a track for each, %s%s",
+         t, left, left == 1 ? "" : "s", why, closed_contacts(follower, workspace_scratch(follower->actuation->ws)));
 }
 
 static void audit_plan(void *user, double t) {
@@ -172,6 +181,8 @@ static void audit_plan(void *user, double t) {
   actuation_calibrate(follower->actuation);
   follower->calibrated = true;
   solve(follower);
+  /* What the tracks imply counts on the friction that slips, and a first plan comes before that is decided. */
+  if (!follower->solved && follower->inversion->is_open && follower->model->mechanism->contacts.count) return;
   if (!follower->solved) refuse_to_follow(follower, t);
   check_limits(follower, t);
 }
@@ -200,7 +211,8 @@ void inverse_attach(cdae_sim *sim) {
   pool *own = sim_pool(sim);
   int count = inversion->inputs.count;
   actuation_task task = {.inputs = inversion->inputs,
-                         .pushing_rows = model->m - inversion->track_rows,
+                         .pushing_rows = model->m - inversion->track_rows - inversion->hidden_rows,
+                         .targets = inversion->state_misses,
                          .has_spare_inputs =
                              count > inversion->track_rows || (count > 1 && inversion->firm_rows > model->n)};
   actuation *actuation = actuation_new(own, sim, task);
@@ -221,8 +233,10 @@ void inverse_attach(cdae_sim *sim) {
       .limits = NEW(own, double, 2 * count),
       .last = NEW(own, double, count),
       .now = NEW(own, double, count),
+      .zeros = NEW(own, double, inversion->state_misses.count),
       .warned = NEW(own, bool, count)};
   for (int k = 0; k < count; k++)
     sim_law(sim, (slot_range){model->groups[CDAE_INPUTS].first + inversion->inputs.items[k], 1}, give_input, made);
   sim_observe(sim, &made->observer);
+  if (inversion->is_open) inverse_watch(sim);
 }
