@@ -375,7 +375,7 @@ CDAE_API const cdae_error *cdae_sweep_error(const cdae_sweep *sweep); /* of the 
 /* Varies a parameter or a start by "1,2,5", "LO:HI:COUNT", "20%", "uniform(LO,HI)" or "normal(MEAN,SD)". */
 CDAE_API cdae_status cdae_sweep_vary(cdae_sweep *sweep, const char *name, const char *spec);
 
-/* "runs", "seed", "threads", "lanes", "until", or any option of a sim. NULL gives the default back. */
+/* "runs", "seed", "threads", "lanes", "after", "until", or any option of a sim. NULL gives the default back. */
 CDAE_API cdae_status cdae_sweep_option(cdae_sweep *sweep, const char *name, const char *value);
 
 /* The slots that each row sums up; all columns by default. */

@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 const flag run_flags[] = {{"--summary", NULL, "in place of rows: each column's last, min, max, mean and rms over time"},
+                          {"--after", "T", "begin the summary at this time, once the motion has settled"},
                           {"--verify", NULL, "estimate the error of the results by a tighter second run"},
                           {"--stats", "FILE", "write the solver's statistics as JSON"},
                           {0}};
@@ -26,7 +27,7 @@ typedef struct {
   cdae_error failure; /* of those, in a row */
   views views;
   progress *progress;
-  double until;
+  double after, until;
   bool rows_on_screen; /* which a progress bar would break up */
   verification verification;
   cdae_status status;
@@ -65,11 +66,27 @@ static void write_stats(const run *run, output *output) {
   json_close(&json, '}');
 }
 
+static double summary_start(request *request, double until) {
+  double after = flag_number(request, "--after", 0, 0, true);
+  if (flag_given(request, "--after") && !flag_given(request, "--summary"))
+    fail(request->trap, CDAE_ERROR_USAGE, "--after says when a summary begins, so it needs --summary");
+  if (after > 0 && after >= until)
+    fail(request->trap, CDAE_ERROR_USAGE,
+         "--after %.9g leaves nothing to sum up, since the run ends at %.9g\ngive a later --until", after, until);
+  return after;
+}
+
 /* Runs the model and writes its summary. Returns false if the run failed before there was anything to write. */
 static bool write_summary(run *run) {
   const rows *rows = &run->rows;
   double *summaries = NEW(run->request->pool, double, rows->slots.count *CDAE_SUMMARY_SIZE);
   summaries[CDAE_LAST] = NAN;
+  if (run->after > 0 && (run->status = cdae_sim_advance(run->sim, run->after))) return false;
+  if (cdae_sim_time(run->sim) < run->after) {
+    progress_clear(run->progress);
+    fail(run->request->trap, CDAE_ERROR_SOLVER, "the run stops at t = %.9g, before its summary begins at %.9g",
+         cdae_sim_time(run->sim), run->after);
+  }
   run->status = cdae_sim_summarize(run->sim, run->until, rows->slots.items, (size_t)rows->slots.count, summaries);
   progress_clear(run->progress);
   if (isnan(summaries[CDAE_LAST])) return false;
@@ -110,6 +127,7 @@ void run_and_report(request *request, const cdae_model *model) {
   session_options(request, run.sim, accuracy_flags);
   session_options(request, run.sim, solver_flags);
   run.until = session_until(request, run.sim);
+  run.after = summary_start(request, run.until);
   int_list slots = session_columns(request, model);
   output_list outputs = open_outputs(request);
   output *stats = output_for_stats(request);

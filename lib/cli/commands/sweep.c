@@ -24,6 +24,7 @@ static const flag option_flags[] = {
 
     {"--threads", "N", "the threads that do runs (default: all cores)"},
     {"--lanes", "N", "runs side by side in vectors, for rk: 1, 2, 4 or 8 (default: the most that the CPU has)"},
+    {"--after", "T", "take each run's min, max and rms from this time on (default: 0)"},
     {"--until", "T", "the end time (default: each run's duration, else 10)"},
     {0}};
 

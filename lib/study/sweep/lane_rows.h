@@ -88,7 +88,9 @@ static void trace(lane_rows *self, mask where, lane to) {
 
 static void observe(void *user, mask moved, lane from, lane to) {
   lane_rows *self = user;
-  lanes_stop(self->lanes, tallies_add(self->tallies, moved, NO_LANE, from, to, MOST_PIECES));
+  lane after = lane_of(self->worker->sweep->after);
+  mask counts = self->worker->sweep->after > 0 ? moved & (to > after) : moved;
+  lanes_stop(self->lanes, tallies_add(self->tallies, counts, NO_LANE, lane_max(from, after), to, MOST_PIECES));
   if (self->worker->sweep->times.count) trace(self, moved, to);
 }
 

@@ -51,6 +51,13 @@ static int lanes_of(trap *trap, const char *value) {
   return (int)x;
 }
 
+static double time_of(trap *trap, const char *name, const char *value, double usual) {
+  double t = usual;
+  if (value && (!number_parse(value, &t) || t < 0))
+    fail(trap, CDAE_ERROR_USAGE, "%s must be a number of at least 0, not `%s`", name, value);
+  return t;
+}
+
 void sweep_option(cdae_sweep *sweep, const char *name, const char *value) {
   trap *trap = sim_trap(sweep->nominal);
   if (strcmp(name, "runs") == 0) {
@@ -60,11 +67,10 @@ void sweep_option(cdae_sweep *sweep, const char *name, const char *value) {
   } else if (strcmp(name, "lanes") == 0) {
     sweep->wanted_lanes = lanes_of(trap, value);
 
+  } else if (strcmp(name, "after") == 0) {
+    sweep->after = time_of(trap, name, value, 0);
   } else if (strcmp(name, "until") == 0) {
-    double until = NAN;
-    if (value && (!number_parse(value, &until) || until < 0))
-      fail(trap, CDAE_ERROR_USAGE, "until must be a number of at least 0, not `%s`", value);
-    sweep->until = until;
+    sweep->until = time_of(trap, name, value, NAN);
   } else {
     study_sim_option(sweep->nominal, name, value);
   }
@@ -156,6 +162,9 @@ void sweep_prepare(cdae_sweep *sweep) {
   trap *trap = sim_trap(sweep->nominal);
   if (sweep->variations.count == 0 && !sim_model(sweep->nominal)->mechanism->draws.count)
     fail(trap, CDAE_ERROR_USAGE, "a sweep needs something to vary");
+  if (sweep->after > 0 && sweep->after >= sweep->until)
+    fail(trap, CDAE_ERROR_USAGE, "after is %.9g, which leaves nothing to sum up, since the runs end at %.9g",
+         sweep->after, sweep->until);
   options_check(trap, sim_options(sweep->nominal));
   long runs = count_runs(sweep);
   sweep_changed(sweep);

@@ -40,6 +40,7 @@ struct cdae_sweep {
   variation_list variations;
   long draws;   /* for each point of the grid; 0 for the default */
   double until; /* NaN for each run's own duration */
+  double after; /* when each run's summary begins */
 
   int wanted_threads, wanted_lanes; /* 0 for the default */
   bool has_columns;

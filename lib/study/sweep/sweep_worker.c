@@ -41,6 +41,7 @@ typedef struct {
   sweep_worker *worker;
   sweep_row *row;
   double until;
+  bool has_summary;
 } job;
 
 /* Fails a run with a negative mass, of which a single run only warns. A wide distribution easily draws such a mass, and
@@ -67,12 +68,15 @@ static void start(cdae_sim *sim, void *argument) {
   for (int i = 0; i < sweep->variations.count; values += sweep->variations.items[i++].slots.count)
     sim_write(sim, sweep->variations.items[i].slots, values);
   job->until = isnan(sweep->until) ? sim_duration(sim) : sweep->until;
+  if (sweep->after > 0 && sweep->after >= job->until)
+    fail(sim_trap(sim), CDAE_ERROR_USAGE, "the run ends at t = %.9g, and its summary begins at %.9g", job->until,
+         sweep->after);
   sim_settle(sim);
   refuse_negative_mass(sim);
 }
 
 double sweep_worker_start(sweep_worker *worker, sweep_row *row) {
-  job job = {worker, row, NAN};
+  job job = {worker, row, .until = NAN};
   return sim_call(worker->sim, start, &job) ? NAN : job.until;
 }
 
@@ -97,9 +101,14 @@ static void copy_as_line(char *line, const char *message) {
 }
 
 static void sum_up(cdae_sim *sim, void *argument) {
-  const job *job = argument;
+  job *job = argument;
   sweep_worker *worker = job->worker;
   const int_list *columns = &worker->sweep->columns;
+  double after = worker->sweep->after;
+  if (after > 0) sim_advance(sim, after);
+  if (sim_time(sim) < after)
+    fail(sim_trap(sim), CDAE_ERROR_SOLVER, "the run stops at t = %.9g, before its summary begins at %.9g",
+         sim_time(sim), after);
   if (worker->summary_model != sim_model(sim)) {
     pool *own = pool_child(sim_pool(sim));
     worker->summary = summary_new(own, sim, columns->items, columns->count);
@@ -107,6 +116,7 @@ static void sum_up(cdae_sim *sim, void *argument) {
     worker->summary_pool = own;
     worker->summary_model = sim_model(sim);
   }
+  job->has_summary = true;
   summary_run(worker->summary, job->until);
   refuse_negative_mass(sim);
 }
@@ -143,14 +153,15 @@ static bool ends_the_sweep(cdae_status status) { return status == CDAE_ERROR_MEM
 
 static cdae_status fill_one(sweep_worker *worker, sweep_row *row) {
   cdae_sim *sim = worker->sim;
-  job job = {worker, row, sweep_worker_start(worker, row)};
+  job job = {worker, row, .until = sweep_worker_start(worker, row)};
   cdae_status status = isnan(job.until) ? sim_error(sim)->status : sim_call(sim, sum_up, &job);
   if (ends_the_sweep(status)) return status;
   if (status) copy_as_line(row->reason, sim_error(sim)->message);
   if (isnan(job.until)) return CDAE_OK;
   const run_log *log = sim_inspect(sim).log;
   if (log->warnings.count) copy_as_line(row->warning, log->warnings.items[0]);
-  summary_finish(worker->summary, worker->totals);
+  for (int i = 0; i < CDAE_SUMMARY_SIZE * worker->sweep->columns.count; i++) worker->totals[i] = NAN;
+  if (job.has_summary) summary_finish(worker->summary, worker->totals);
   sweep_worker_store(worker, row, status == CDAE_OK, sim_time(sim));
   status = worker->sweep->times.count ? sim_call(sim, follow, &job) : CDAE_OK;
   return ends_the_sweep(status) ? status : CDAE_OK;
