@@ -83,6 +83,19 @@ static void choose_readings(csv_column *column, int other_marks) {
   }
 }
 
+void csv_read_numbers(csv_column *columns, int count) {
+  int marks = 0;
+  for (csv_column *each = columns; each < columns + count; each++) {
+    each->values = NEW(each->pool, double, each->body->row_count);
+    read_numbers(each, false);
+    marks |= each->marks;
+  }
+  for (csv_column *each = columns; each < columns + count; each++) {
+    choose_readings(each, marks);
+    csv_refuse_cut_number(each);
+  }
+}
+
 /* Whether a column holds whole numbers, and most of them differ by 1 from the one above; some rows may have been lost.
  */
 static bool is_whole(const csv_column *x, bool *steps_of_one) {

@@ -26,4 +26,16 @@ csv_curve csv_read_curve(pool *pool, csv *csv, const char *name, const char *aga
 /* Likewise, but a row whose y is empty is left out. So there may be any number of points, even none. */
 csv_curve csv_read_measured(pool *pool, csv *csv, const char *name, const char *against, place asked);
 
+/* x and y rise, and each has at least two values. `values` has a row for each x. */
+typedef struct {
+  double_list x, y;
+  double *values;
+} csv_map;
+
+/* A grid, with x down its first column and y along its first row. */
+csv_map csv_read_grid(pool *pool, csv *csv);
+
+/* A row for each point, in any order. An argument whose name is NULL is the first column that has no other use. */
+csv_map csv_read_listed_map(pool *pool, csv *csv, const char *name, const char *const arguments[2], place asked);
+
 #endif

@@ -206,12 +206,23 @@ static int find_second_argument(const csv *csv, const csv_body *body) {
   return -1;
 }
 
+/* Between blanks, the empty corner of a grid of numbers leaves no trace. */
+static void restore_corner(const csv *csv, csv_rows *header) {
+  if (header->separator != ' ' || !csv_cell_is_number(header->cells.items[0]) || header->used + 1 != csv->data_width)
+    return;
+  PUSH(csv->pool, header->cells, (csv_cell){0});
+  memmove(header->cells.items + 1, header->cells.items, (size_t)header->used++ * sizeof(csv_cell));
+  header->cells.items[0] = (csv_cell){header->start, 0};
+  header->first = 1;
+}
+
 const csv_body *csv_body_under(csv *csv, const char *header) {
   for (int i = 0; i < csv->bodies.count; i++)
     if (csv->bodies.items[i]->header.start == header) return csv->bodies.items[i];
   csv_body *body = NEW(csv->pool, csv_body, 1);
   body->header = csv_rows_from(csv->pool, csv, header);
   csv_next_titles(csv, &body->header);
+  restore_corner(csv, &body->header);
   body->first_column = body->header.first;
   split_rows(csv, body);
   for (int row = 0; row < body->row_count; row++) refuse_short_row(csv, body, row);

@@ -20,6 +20,7 @@ static inline csv_cell csv_column_cell(const csv_column *column, int row) {
 }
 
 /* csv.c */
+void csv_read_numbers(csv_column *columns, int count); /* fills their `values`; they settle each other's decimal mark */
 _Noreturn void csv_refuse_cell(const csv_column *column, int row, const char *is_not, const char *advice);
 
 /* csv_cut.c: fails if the file seems to stop in the middle of this column's last number. */

@@ -5,6 +5,7 @@
 
 enum {
   LIMIT_MODEL_BYTES = 16 << 20,
+  LIMIT_MAP_SIDE = 300, /* points along the shorter side of a map; each is a term of its expression */
   LIMIT_TABLE_BYTES = 256 << 20,
   LIMIT_NESTING = 1000, /* open brackets; also open loops */
   LIMIT_NAME_BYTES = 1000,

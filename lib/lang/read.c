@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "lang/parts.h"
+#include "mech/balance.h"
 #include "mech/bodies.h"
 #include "urdf/urdf.h"
 
@@ -183,6 +184,7 @@ void read_recipe(scope *scope, const recipe *recipe) {
                   "`gravity` acts only on a `body`, and this model has none\n"
                   "give a mass m at the height h its weight as an energy: potential m*9.81*h");
   if (made->bodies.count > known_bodies) bodies_finish(made, reader.gravity);
+  balances_add(made);
   check_rates(&reader, made->states.items, made->states.count);
   check_rates(&reader, made->motions.items, made->motions.count);
   if (made->coordinates.count + made->states.count + made->motions.count == 0)

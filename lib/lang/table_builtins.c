@@ -6,15 +6,15 @@
 #include "base/text.h"
 #include "expr/build.h"
 #include "expr/walk.h"
-#include "lang/reader.h"
 #include "lang/table_fit.h"
+#include "lang/tables.h"
 
 typedef struct table_file {
   const char *path; /* as written, after the model's folder */
   csv *csv;
 } table_file;
 
-static csv *open_table(reader *reader, const char *path, place place) {
+csv *table_open(reader *reader, const char *path, place place) {
   for (int i = 0; i < reader->table_files.count; i++)
     if (strcmp(reader->table_files.items[i].path, path) == 0) return reader->table_files.items[i].csv;
 
@@ -67,10 +67,10 @@ static void store_knots(const mechanism *mechanism, const double *x, bool repeat
 }
 
 /* Returns x with each jump's value only once. */
-static const double *distinct(pool *pool, const double_list *x) {
-  double *made = NEW(pool, double, x->count);
-  for (int i = 0, count = 0; i < x->count; i++)
-    if (i == 0 || x->items[i] != x->items[i - 1]) made[count++] = x->items[i];
+static const double *distinct(pool *pool, const double *x, int n) {
+  double *made = NEW(pool, double, n);
+  for (int i = 0, count = 0; i < n; i++)
+    if (i == 0 || x[i] != x[i - 1]) made[count++] = x[i];
   return made;
 }
 
@@ -100,6 +100,30 @@ static csv_curve given_curve(const reader *reader, const measured_column *wanted
   return (csv_curve){0};
 }
 
+void table_store(reader *reader, const builtin *function, measured_column *made, const double *x, const double *y,
+                 int n, place place) {
+  mechanism *mechanism = reader->mechanism;
+  graph *graph = reader->graph;
+  fit_kind kind = (fit_kind)function->variant;
+  pool *scratch = pool_child(reader->scratch);
+  made->pieces = fit_pieces(kind, x, n);
+  made->term_count = fit_terms(kind);
+  made->period = x[n - 1] - x[0];
+  long term_count = (long)made->term_count * made->pieces;
+  if (graph->data.count + term_count + 2L * made->pieces > LIMIT_TABLE_BYTES)
+    fail_at(pool_trap(scratch), CDAE_ERROR_LIMIT, place, "the tables pass the limit of %d numbers in all",
+            LIMIT_TABLE_BYTES);
+  store_knots(mechanism, distinct(scratch, x, n), kind == FIT_PERIODIC, made);
+  made->terms = grow_data(graph, term_count);
+  fit_curve(kind, x, y, n, graph->data.items + made->terms, NEW(scratch, double, 3L * n));
+  for (long i = 0; i < term_count; i++)
+    if (!isfinite(graph->data.items[made->terms + i] * made->period))
+      reader_refuse(reader, place, "%s is too steep or too long to be interpolated",
+                    made->points ? made->file : string_format(scratch, "the column `%s`", made->column));
+  pool_free(scratch);
+  PUSH(mechanism->pool, mechanism->measured, *made);
+}
+
 /* A column that the mechanism already has needs no file. */
 static measured_column fitted_column(reader *reader, const builtin *function, value name, value column,
                                      const char *against) {
@@ -116,31 +140,14 @@ static measured_column fitted_column(reader *reader, const builtin *function, va
       return *old;
   }
   made.path = string_format(mechanism->pool, "%s", made.path);
-  fit_kind kind = (fit_kind)function->variant;
-  graph *graph = reader->graph;
   pool *scratch = pool_child(reader->scratch);
   csv_curve points = given_curve(reader, &made);
   if (!points.x.count)
-    points = csv_read_curve(scratch, open_table(reader, made.path, name.place), made.column, against, column.place);
-  const double *x = points.x.items;
-  int n = points.x.count;
-  if (kind == FIT_PERIODIC) close_period(reader, &points);
-  made.pieces = fit_pieces(kind, x, n);
-  made.term_count = fit_terms(kind);
-  made.period = x[n - 1] - x[0];
-  long term_count = (long)made.term_count * made.pieces;
-  if (graph->data.count + term_count + 2L * made.pieces > LIMIT_TABLE_BYTES)
-    fail_at(pool_trap(scratch), CDAE_ERROR_LIMIT, column.place, "the tables pass the limit of %d numbers in all",
-            LIMIT_TABLE_BYTES);
-  store_knots(mechanism, distinct(scratch, &points.x), kind == FIT_PERIODIC, &made);
-  made.terms = grow_data(graph, term_count);
-  fit_curve(kind, x, points.y.items, n, graph->data.items + made.terms, NEW(scratch, double, 3L * n));
-  for (long i = 0; i < term_count; i++)
-    if (!isfinite(graph->data.items[made.terms + i] * made.period))
-      reader_refuse(reader, column.place, "the column `%s` is too steep or too long to be interpolated", made.column);
+    points = csv_read_curve(scratch, table_open(reader, made.path, name.place), made.column, against, column.place);
+  if (function->variant == FIT_PERIODIC) close_period(reader, &points);
+  table_store(reader, function, &made, points.x.items, points.y.items, points.x.count, column.place);
   if (points.warning) warn_once(mechanism, string_format(scratch, "%s %s", made.file, points.warning));
   pool_free(scratch);
-  PUSH(mechanism->pool, mechanism->measured, made);
   return made;
 }
 
@@ -160,6 +167,15 @@ node table_curve_at(graph *graph, const measured_column *curve, bool repeats, no
   for (int power = curve->term_count - 1; power >= 0; power--)
     sum = expr_add(graph, looked_up(graph, curve->terms + power * curve->pieces, piece), expr_mul(graph, along, sum));
   return sum;
+}
+
+node table_at(reader *reader, const measured_column *curve, node x) {
+  graph *graph = reader->graph;
+  if (graph_is_constant(graph, x)) {
+    node segment = graph_intern(graph, OP_SEGMENT, x, graph_constant(graph, curve->knots));
+    PUSH(reader->mechanism->pool, reader->mechanism->constant_reads, segment);
+  }
+  return table_curve_at(graph, curve, strcmp(curve->function, "periodic") == 0, x);
 }
 
 static bool is_at_least(const graph *graph, node n, double size) {
@@ -211,6 +227,10 @@ static void check_origin_of_time(reader *reader, const measured_column *curve, n
 
 static value interpolate(reader *reader, const builtin *self, const value *arguments, int count) {
   enum { FILE_NAME, COLUMN, ARGUMENT, AGAINST };
+  if (arguments[FILE_NAME].kind != VALUE_STRING) return table_written(reader, self, arguments, count);
+  if (arguments[COLUMN].kind != VALUE_STRING || count > AGAINST + 1 ||
+      (count > AGAINST && arguments[AGAINST].kind != VALUE_STRING))
+    return table_of_map_file(reader, self, arguments, count);
   for (int i = 0; i < count; i++)
     if (arguments[i].keyword != (i == AGAINST ? name_of(reader, "against") : NO_NAME) ||
         (arguments[i].kind == VALUE_STRING) == (i == ARGUMENT))
@@ -223,18 +243,12 @@ static value interpolate(reader *reader, const builtin *self, const value *argum
   value x = as_array(reader, arguments[ARGUMENT]);
   for (int i = 0; self->variant != FIT_PERIODIC && i < value_count(x); i++)
     check_origin_of_time(reader, &curve, value_at(x, i), arguments[FILE_NAME].place);
-  for (int i = 0; i < value_count(x); i++) {
-    if (!graph_is_constant(reader->graph, value_at(x, i))) continue;
-    node segment = graph_intern(reader->graph, OP_SEGMENT, value_at(x, i), graph_constant(reader->graph, curve.knots));
-    PUSH(reader->mechanism->pool, reader->mechanism->constant_reads, segment);
-  }
   value made = value_like(reader, x);
-  for (int i = 0; i < value_count(x); i++)
-    value_set(&made, i, table_curve_at(reader->graph, &curve, self->variant == FIT_PERIODIC, value_at(x, i)));
+  for (int i = 0; i < value_count(x); i++) value_set(&made, i, table_at(reader, &curve, value_at(x, i)));
   return made;
 }
 
-const builtin table_builtins[] = {{"table", 3, 4, interpolate, FIT_LINEAR, true},
-                                  {"spline", 3, 4, interpolate, FIT_NATURAL, true},
-                                  {"periodic", 3, 4, interpolate, FIT_PERIODIC, true},
+const builtin table_builtins[] = {{"table", 3, 6, interpolate, FIT_LINEAR, true},
+                                  {"spline", 3, 6, interpolate, FIT_NATURAL, true},
+                                  {"periodic", 3, 6, interpolate, FIT_PERIODIC, true},
                                   {0}};

@@ -26,6 +26,19 @@ static node *generalized(pool *pool, const mechanism *mechanism, const loads *lo
                        mechanism->coordinates.count);
 }
 
+node *lagrange_massless_forces(pool *pool, const mechanism *mechanism) {
+  graph *graph = mechanism->graph;
+  int n = mechanism->coordinates.count;
+  const node_list *potential = &mechanism->potential, *dissipation = &mechanism->dissipation;
+  const node *springs = expr_gradient(pool, graph, potential->items, NULL, potential->count, VAR_COORDINATE, n);
+  const node *dampers = expr_gradient(pool, graph, dissipation->items, NULL, dissipation->count, VAR_RATE, n);
+  const node *through_velocities = generalized(pool, mechanism, &mechanism->on_velocities, VAR_RATE);
+  node *made = generalized(pool, mechanism, &mechanism->on_positions, VAR_COORDINATE);
+  for (int i = 0; i < n; i++)
+    made[i] = expr_sub(graph, expr_add(graph, made[i], through_velocities[i]), expr_add(graph, springs[i], dampers[i]));
+  return made;
+}
+
 static void derive_mass(pool *owner, pool *scratch, graph *graph, equations *out) {
   entry_list full = expr_jacobian(scratch, graph, out->momentum, out->n, ON(VAR_RATE), NULL);
   for (int k = 0; k < full.count; k++)

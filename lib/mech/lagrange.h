@@ -23,6 +23,9 @@ typedef struct {
  * replaces them by their definitions. */
 equations lagrange_derive(pool *pool, const mechanism *mechanism);
 
+/* The entries of `force` for the coordinates that have no momentum and are not in T. The others mean nothing. */
+node *lagrange_massless_forces(pool *pool, const mechanism *mechanism);
+
 /* The same equations with their variables replaced. */
 equations lagrange_rewrite(pool *pool, const equations *equations, rewriter *rewriter);
 

@@ -34,6 +34,7 @@ typedef struct {
   node size;             /* its typical size, an expression of parameters; 0 if that is not known */
   int body;              /* the index of its body, if it has a body_name */
   const char *body_name; /* NULL unless it is part of a body's centre or quaternion */
+  bool is_balanced;      /* it has no mass, and the forces on it determine it; see balance.h */
 } coordinate;
 
 /* A state, or one of the two entries of a motion. */
@@ -63,6 +64,7 @@ typedef struct {
   bool hidden;                                        /* its multiplier has no slot */
   bool is_norm;                                       /* it keeps a quaternion a unit */
   enum { ROW_ALWAYS, ROW_WHILE, ROW_BY_FORCE } holds; /* the last two are those of a contact */
+  bool is_balance;                                    /* of the forces on a coordinate with no mass */
 } constraint;
 
 /* Rows that are enforced only at times. A contact is *closed* while its rows are, and else *open*. */
@@ -174,6 +176,8 @@ typedef struct {
   const char *path;                     /* the file, after the folder of the text that names it */
   int knots, origins, terms, pieces, term_count;
   double period; /* from the first x to the last */
+  int points;    /* of a table that is no column of a file, and so is printed as its x and y; else 0 */
+  const double *x, *y;
 } measured_column;
 
 typedef struct {

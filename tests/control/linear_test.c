@@ -198,7 +198,7 @@ Test(linear, refuses_coordinates_that_are_not_independent) {
 }
 
 Test(linear, refuses_a_motion_without_inertia) {
-  simulation run = simulation_of("coord x\ncoord y\nkinetic x'^2\npotential x^2 + (y - 1)^2", "");
+  simulation run = simulation_of("param m = 0\ncoord x\ncoord y\nkinetic x'^2 + m*y'^2\npotential x^2 + (y - 1)^2", "");
   cdae_point *point = rest_of(run, NULL, NULL);
   cdae_error error;
   EXPECT_NEAR(at_point(run, point, "y"), 1, 1e-14);

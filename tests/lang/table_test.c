@@ -184,7 +184,7 @@ Test(table, paths_start_at_the_model_and_survive_windows) {
   cr_expect(csv_value(done.out, "h[1]", 0) == 4 && csv_value(done.out, "h[2]", 0) == 5);
   done = shell("cdae run - < sub/m.cdae");
   cr_expect(done.status == 2 && strstr(done.err, "there is no file"), "%s", done.err);
-  done = shell("cdae run pendulum --add 'output h = spline(\"sub\", 2, t)'");
+  done = shell("cdae run pendulum --add 'output h = spline(\"sub\", t, \"height\")'");
   cr_expect(done.status == 2 && strstr(done.err, "both in quotes"), "%s", done.err);
 }
 

@@ -17,6 +17,7 @@ struct assembler {
   double *saved;
   double *room; /* for the walls */
   double *met;  /* the rows that were active for the positions, and then for the rates */
+  bool has_balances;
 };
 
 static bool *find_grounded(pool *pool, const mechanism *mechanism) {
@@ -39,7 +40,8 @@ assembler *assembler_new(pool *pool, workspace *ws, sizing *sizing, run_log *log
                       NEW(pool, bool, ws->n),
                       NEW(pool, double, ws->n),
                       NEW(pool, double, ws->model->mechanism->contacts.count ? 2L * ws->first_state + ws->m : 0),
-                      NEW(pool, double, 2L * ws->m)};
+                      .met = NEW(pool, double, 2L * ws->m)};
+  for (int j = 0; j < ws->m; j++) made->has_balances |= ws->model->mechanism->constraints.items[j].is_balance;
   for (int rates = 0; rates < 2 && ws->model->mechanism->bodies.count; rates++)
     made->levels[rates] = continuation_new(pool, ws, rates);
   return made;
@@ -119,7 +121,8 @@ static void set_targets(continuation *path, const assembly *assembly) {
   }
   for (int j = 0; j < ws->m; j++) {
     const constraint *row = &ws->model->mechanism->constraints.items[j];
-    path->ignored[j] = (assembly->joints_only && !row->inner) || (row->kind == ROW_NONHOLONOMIC && !path->rates);
+    path->ignored[j] =
+        row->is_balance || (assembly->joints_only && !row->inner) || (row->kind == ROW_NONHOLONOMIC && !path->rates);
   }
   if (!path->rates) choose_attitudes(path);
 }
@@ -220,6 +223,7 @@ static void assemble_level(assembler *assembler, continuation *path, const assem
 }
 
 void assemble_nearest(assembler *assembler, bool positions, bool rates) {
+  start_skip_balances(assembler->start, false);
   if (positions) start_find(assembler->start, false, NULL);
   if (rates) start_find(assembler->start, true, NULL);
 }
@@ -230,14 +234,27 @@ typedef struct {
   bool rates;
 } level;
 
+/* A coordinate with no mass follows the others, and moves none of their guesses. */
+static void meet_balances(const level *level) {
+  assembler *assembler = level->assembler;
+  const workspace *ws = assembler->ws;
+  const bool *held = level->assembly->held + (level->rates ? ws->n : 0);
+  for (int i = 0; i < ws->n; i++)
+    assembler->frozen[i] = held[i] || !ws->model->mechanism->coordinates.items[i].is_balanced;
+  start_skip_balances(assembler->start, false);
+  start_find(assembler->start, level->rates, assembler->frozen);
+}
+
 static void assemble_one_level(void *argument) {
   const level *level = argument;
   assembler *assembler = level->assembler;
   COPY(assembler->met + (level->rates ? assembler->ws->m : 0), assembler->ws->active, assembler->ws->m);
+  start_skip_balances(assembler->start, assembler->has_balances);
   if (assembler->levels[level->rates])
     assemble_level(assembler, assembler->levels[level->rates], level->assembly);
   else if (!level->assembly->joints_only)
     start_find(assembler->start, level->rates, level->assembly->held + (level->rates ? assembler->ws->n : 0));
+  if (assembler->has_balances && !level->assembly->joints_only) meet_balances(level);
 }
 
 void assemble(assembler *assembler, const assembly *assembly) {

@@ -31,7 +31,7 @@ struct start_search {
   sizing *sizing;
   run_log *log;
   nearest *search; /* its unknowns are q or v, in the workspace */
-  bool rates;
+  bool rates, skips_balances;
   double *errors, *direction;
   uint64_t random;
   kernel *curvature_kernel; /* the lower triangle of d(G^T z)/dq */
@@ -40,10 +40,21 @@ struct start_search {
 
 static bool is_held(const start_search *start, int i) { return start->search->squares->weights[i] == 0; }
 
+static bool is_skipped(const start_search *start, int j) {
+  return start->skips_balances && start->ws->model->mechanism->constraints.items[j].is_balance;
+}
+
 static void evaluate(void *user) {
   start_search *start = user;
-  workspace_classify(start->ws, false);
-  workspace_constraints(start->ws);
+  workspace *ws = start->ws;
+  workspace_classify(ws, false);
+  workspace_constraints(ws);
+  if (!start->skips_balances) return;
+  const entry_list *jacobian = &ws->model->live.jacobian;
+  for (int j = 0; j < ws->m; j++)
+    if (is_skipped(start, j)) ws->violation[j] = ws->violation_rate[j] = 0;
+  for (int k = 0; k < jacobian->count; k++)
+    if (is_skipped(start, jacobian->items[k].row)) ws->jacobian[k] = 0;
 }
 
 /* A tree may meet a row of a cut joint by itself. Its G is then rounding, and must not be scaled up. */
@@ -331,10 +342,13 @@ static void refuse_if_unmet(start_search *start, double error) {
   const label *label = &model->mechanism->constraints.items[worst].label;
   const char *held = model_coordinate_names(model, scratch, blamed, start->rates ? "'" : "");
   double residual = start->search->residuals[worst];
-  const char *fix = !isfinite(residual) ? "look for a root, a logarithm or a division at the start values"
-                    : *held
-                        ? string_format(scratch, "held values: %s; write `~` for one that the solver may move", held)
-                        : "the constraints contradict each other, or the guesses (`~`) are too far off";
+  const char *fix =
+      !isfinite(residual) ? "look for a root, a logarithm or a division at the start values"
+      : model->mechanism->constraints.items[worst].is_balance
+          ? "no kinetic energy resists this coordinate, so the forces on it must balance; give it a mass, "
+            "or a guess (`~`) near to where they do"
+      : *held ? string_format(scratch, "held values: %s; write `~` for one that the solver may move", held)
+              : "the constraints contradict each other, or the guesses (`~`) are too far off";
   fail_at(pool_trap(scratch), CDAE_ERROR_START, label->place, "the start%s cannot meet %s: %s`%s` is off by %.3g\n%s",
           start->rates ? "'s rates" : "", model_row_names(model, scratch, missed), start->rates ? "the rate of " : "",
           label->name, residual, fix);
@@ -345,6 +359,8 @@ static void descend_with_none_held(start_search *start) {
   for (int i = 0; i < start->ws->n; i++) start->search->squares->weights[i] = 1;
   descend(start);
 }
+
+void start_skip_balances(start_search *start, bool skips) { start->skips_balances = skips; }
 
 void start_find(start_search *start, bool rates, const bool *held) {
   if (begin(start, rates, held) <= exact) return;

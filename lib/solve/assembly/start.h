@@ -23,4 +23,7 @@ void start_check(start_search *start, bool rates, const bool *held);
 /* Removes the rounding from a state that is already where it should be. */
 void start_polish(start_search *start, bool rates, const bool *held);
 
+/* Whether the searches from now on leave out the rows of mech/balance.h. */
+void start_skip_balances(start_search *start, bool skips);
+
 #endif

@@ -229,10 +229,12 @@ void plan_refuse_undetermined(pool *pool, const workspace *ws, const bool *marks
       pool_trap(pool), CDAE_ERROR_START, blamed->label.place,
       "nothing determines the motion of %s at t = %.9g: no kinetic energy resists it, and no constraint holds it\n%s",
       model_coordinate_names(ws->model, pool, marks, ""), ws->x[0],
-      blamed->role == ROLE_PLAIN ? "give it a mass or a constraint; if this pose is a pole of your angles, start "
-                                   "elsewhere; for a first-order equation, use a `state`"
-                                 : "give the body mass and inertia, or a joint that holds it; a rod between two ball "
-                                   "joints needs inertia about its length, or a universal joint at one end");
+      blamed->role == ROLE_PLAIN
+          ? "give it a mass or a constraint; if this pose is a pole of your angles, start "
+            "elsewhere\nsprings and dampers serve too, but not with an input, a state or a switch on a rate among the "
+            "forces on it; for such a first-order equation, use a `state`"
+          : "give the body mass and inertia, or a joint that holds it; a rod between two ball "
+            "joints needs inertia about its length, or a universal joint at one end");
 }
 
 void plan_warn_of_negative_mass(run_log *log, const workspace *ws, int coordinate) {

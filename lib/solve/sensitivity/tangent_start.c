@@ -6,8 +6,8 @@
 
 #include "solve/dynamics/saddle.h"
 
-/* After the tiers of continuation.h: the model's own guesses, and what only follows. */
-enum { RANK_FIXED = TIER_HELD, RANK_PLAIN = TIER_BODY + 1, RANK_FOLLOWS };
+/* After the tiers of continuation.h: the model's own guesses, those with no mass, and what only follows. */
+enum { RANK_FIXED = TIER_HELD, RANK_PLAIN = TIER_BODY + 1, RANK_BALANCED, RANK_FOLLOWS };
 enum { MOST_STEPS = 20 };
 
 /* As in continuation.c and start.c. The tier's own weight is a little high, for a guess that is equally near to many
@@ -123,7 +123,9 @@ static double *row_of(const tangent_start *self, const level *level, int unknown
 static int rank_of(const tangent_start *self, const level *level, const assembly *assembly, int unknown) {
   const workspace *ws = self->ws;
   if (!level->path || (unknown < ws->n && ws->model->mechanism->coordinates.items[unknown].role == ROLE_PLAIN))
-    return assembly->held[unknown + (level->rates ? ws->n : 0)] ? RANK_FIXED : RANK_PLAIN;
+    return assembly->held[unknown + (level->rates ? ws->n : 0)]           ? RANK_FIXED
+           : ws->model->mechanism->coordinates.items[unknown].is_balanced ? RANK_BALANCED
+                                                                          : RANK_PLAIN;
   tier own = level->path->tiers[unknown];
   return own <= TIER_HELD ? RANK_FIXED : own > TIER_BODY ? RANK_FOLLOWS : (int)own;
 }
@@ -136,7 +138,8 @@ static void pose_problem(tangent_start *self, level *level, const start_changes 
   for (int i = 0; i < level->squares->columns; i++) {
     int index = path ? assembler_start_index(path, i) : i + (level->rates ? ws->n : 0);
     level->ranks[i] = rank_of(self, level, request->assembly, i);
-    level->squares->units[i] = path && level->ranks[i] != RANK_PLAIN ? path->search->squares->units[i] : 1;
+    bool is_plain = level->ranks[i] == RANK_PLAIN || level->ranks[i] == RANK_BALANCED;
+    level->squares->units[i] = path && !is_plain ? path->search->squares->units[i] : 1;
     if (path && i >= ws->n) self->x[level->places[i]] = path->search->u[i];
     level->misses[i] = (path ? path->search->target[i] : request->assembly->wanted[index]) - self->x[level->places[i]];
     double *target = level->targets + i * width;
@@ -217,7 +220,7 @@ static double take_step(tangent_start *self, const level *level, int rank, int d
   double largest = 0;
   for (int i = 0; i < squares->columns; i++) {
     row_of(self, level, i)[d] += level->step[i];
-    if (level->ranks[i] == rank || rank == RANK_PLAIN)
+    if (level->ranks[i] == rank || rank >= RANK_PLAIN)
       largest = larger(fabs(level->step[i]) / squares->units[i], largest);
   }
   return all_finite(level->step, squares->columns) ? largest : INFINITY;
@@ -270,7 +273,7 @@ static void solve_level(tangent_start *self, level *level, const start_changes *
   kernel_run(level->kernel, self->x, level->entries);
   scale_rows(self, level);
   int unsettled = -1;
-  for (int rank = TIER_GUESSED; rank <= RANK_PLAIN; rank++) {
+  for (int rank = TIER_GUESSED; rank <= RANK_BALANCED; rank++) {
     bool any = rank == RANK_PLAIN;
     for (int i = 0; i < level->squares->columns; i++) any |= level->ranks[i] == rank;
     int found = any ? solve_tier(self, level, request, rank) : -1;

@@ -157,11 +157,20 @@ static const unknown_kind *multiplier_kinds(const statics *statics) {
   return kinds;
 }
 
+/* A balance applies no force. One on rates has no row here to say so, and its multiplier would hold any load. */
+static const node *without_balances(const statics *statics, const node *imbalance) {
+  rewriter *released = rewriter_new(statics->pool, statics->ws->graph, ON(VAR_MULTIPLIER));
+  for (int j = 0; j < statics->ws->m; j++)
+    if (statics->model->mechanism->constraints.items[j].is_balance && !model_is_holonomic(statics->model, j))
+      map_set(&released->done, graph_variable(statics->ws->graph, VAR_MULTIPLIER, j), NODE_ZERO);
+  return released->done.values.count ? rewrite_all(released, statics->pool, imbalance, statics->ws->n) : imbalance;
+}
+
 static void add_mechanics(statics *statics) {
   workspace *ws = statics->ws;
   const mechanism *mechanism = statics->model->mechanism;
   pool *pool = statics->pool;
-  const node *imbalance = written_imbalance(pool, ws, ws->m);
+  const node *imbalance = without_balances(statics, written_imbalance(pool, ws, ws->m));
   for (int i = 0; i < ws->n; i++) {
     add_unknown(statics, VAR_COORDINATE, i, IS_STATE);
     const coordinate *each = &mechanism->coordinates.items[i];

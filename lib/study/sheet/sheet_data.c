@@ -4,6 +4,8 @@
  * derivative of it that the graph had. */
 #include "study/sheet/sheet.h"
 
+#include "base/number.h"
+
 enum { ORDERS = 4 };
 
 formula sheet_look_up(simplifier *simplifier, node lookup) {
@@ -43,13 +45,29 @@ void sheet_note_shift(sheet *sheet, formula f) {
   map_set(&sheet->shifts, f, index);
 }
 
+static void add_vector(text *out, const double *numbers, int count) {
+  for (int i = 0; i < count; i++) {
+    char digits[NUMBER_BYTES];
+    number_print(digits, numbers[i]);
+    text_format(out, "%s%s", i ? ", " : "[", digits);
+  }
+  text_add(out, "], ");
+}
+
 static void add_in_language(const sheet *sheet, text *out, formula call, const char *argument) {
   int function = formula_at(sheet->algebra, call).tag - CALL_DATA;
   const measured_column *column = &sheet->model->mechanism->measured.items[function / ORDERS];
   int shift = map_get(&sheet->shifts, call);
   const char *by = shift < 0 ? argument : sheet->symbols[VAR_SHIFT].items[shift].name;
   for (int i = 0; i < function % ORDERS; i++) text_add(out, "diff(");
-  text_format(out, "%s(\"%s\", \"%s\", %s", column->function, column->file, column->column, argument);
+  text_format(out, "%s(", column->function);
+  if (column->points) {
+    add_vector(out, column->x, column->points);
+    add_vector(out, column->y, column->points);
+  } else {
+    text_format(out, "\"%s\", \"%s\", ", column->file, column->column);
+  }
+  text_add(out, argument);
   if (shift >= 0) text_format(out, " + %s", by);
   if (column->against) text_format(out, ", against = \"%s\"", column->against);
   text_add(out, ")");
