@@ -9,15 +9,15 @@ TestSuite(linear, .timeout = 120);
 typedef struct {
   pattern pattern;
   double_list values;
-} matrix;
+} entries;
 
-static void put(pool *pool, matrix *to, int row, int column, double value) {
+static void put(pool *pool, entries *to, int row, int column, double value) {
   PUSH(pool, to->pattern, (position){row, column});
   PUSH(pool, to->values, value);
 }
 
 /* The right side whose solution is x[i] = i + 1. */
-static double *right_side(pool *pool, const matrix *of, int size, bool symmetric) {
+static double *right_side(pool *pool, const entries *of, int size, bool symmetric) {
   double *b = NEW(pool, double, size);
   for (int k = 0; k < of->pattern.count; k++) {
     position at = of->pattern.items[k];
@@ -37,7 +37,7 @@ POOL_TEST(linear, lu_solves_at_every_size_as_the_pivots_move) {
   uint64_t seed = 1;
   for (int choice = 0; choice < 2 * COUNT_OF(sizes); choice++) {
     int size = sizes[choice / 2];
-    matrix a = {0};
+    entries a = {0};
     for (int k = 0; k < 4 * size; k++)
       put(pool, &a, k / 4, k % 4 < 2 ? (k / 4 + k % 4) % size : random_below(&seed, size), 0);
     lu *solver = lu_new(pool, size, &a.pattern, choice % 2);
@@ -62,7 +62,7 @@ POOL_TEST(linear, lu_solves_at_every_size_as_the_pivots_move) {
 POOL_TEST(linear, a_rough_sparse_solve_follows_new_values) {
   uint64_t seed = 5;
   for (int size = 41; size < 50; size++) {
-    matrix a = {0};
+    entries a = {0};
     for (int k = 0; k < 3 * size; k++) put(pool, &a, k / 3, k % 3 ? random_below(&seed, size) : (k / 3 + 5) % size, 0);
     lu *solver = lu_new(pool, size, &a.pattern, true);
     for (int round = 0; round < 3; round++) {
@@ -82,7 +82,7 @@ POOL_TEST(linear, bsr_multiply_and_solve_at_every_remainder_of_a_block) {
   for (int choice = 2; choice < 80; choice++) {
     int size = choice / 2;
     bool upper = choice % 2;
-    matrix a = {0};
+    entries a = {0};
     for (int k = 0; k < 3 * size; k++) {
       int other = k % 3 ? random_below(&seed, k / 3 + 1) : k / 3;
       put(pool, &a, upper ? other : k / 3, upper ? k / 3 : other, (k % 3 ? 0 : 5) + random_between(&seed, -1, 1));
@@ -111,8 +111,8 @@ POOL_TEST(linear, bsr_multiply_and_solve_at_every_remainder_of_a_block) {
   }
 }
 
-static matrix random_saddle(pool *pool, int n, int m, uint64_t *seed) {
-  matrix a = {0};
+static entries random_saddle(pool *pool, int n, int m, uint64_t *seed) {
+  entries a = {0};
   for (int i = 0; i < n; i++) {
     put(pool, &a, i, i, 10);
     if (i) put(pool, &a, i, random_below(seed, i), random_between(seed, -1, 1));
@@ -128,7 +128,7 @@ POOL_TEST(linear, ldl_solves_saddle_point_systems) {
   uint64_t seed = 2;
   for (int n = 1; n < 120; n += 3) {
     int size = n + random_below(&seed, n + 1);
-    matrix a = random_saddle(pool, n, size - n, &seed);
+    entries a = random_saddle(pool, n, size - n, &seed);
     const ldl_plan *plan = ldl_analyse(pool, n, size, &a.pattern, 1e9);
     double *x = right_side(pool, &a, size, true);
     ldl_solve(plan, ldl_factor(pool, plan, a.values.items, NEW(pool, double, size)), x);
@@ -139,7 +139,7 @@ POOL_TEST(linear, ldl_solves_saddle_point_systems) {
 
 POOL_TEST(linear, a_chain_fills_in_proportion_to_its_length) {
   enum { LINKS = 2000 };
-  matrix a = {0};
+  entries a = {0};
   for (int i = 0; i < LINKS; i++) {
     put(pool, &a, i, i, 1);
     for (int end = i ? i - 1 : 0; end <= i; end++) put(pool, &a, LINKS + i, end, 1);
@@ -149,7 +149,7 @@ POOL_TEST(linear, a_chain_fills_in_proportion_to_its_length) {
 
 /* Row j is e[j] - e[j + 1]. One more row, e[0] - e[3] + lean*e[n - 1], closes a loop with the first three. */
 static sparse_matrix loop_of_rows(pool *pool, int n, double lean) {
-  matrix a = {0};
+  entries a = {0};
   for (int j = 0; j < n; j++) {
     put(pool, &a, j, j < n - 1 ? j : 0, 1);
     put(pool, &a, j, j < n - 1 ? j + 1 : 3, -1);

@@ -9,7 +9,9 @@ TestSuite(state, .timeout = 60);
   "coord x = 0.6\ncoord y = -0.8\nkinetic (x'^2 + y'^2)/2\npotential 10*y\nconstraint rod: x^2 + y^2 = 1\n"
 
 POOL_TEST(state, a_copy_takes_the_blocks_that_are_named_and_no_others) {
-  simulation run = simulation_of(PENDULUM "param k = 1\ninput u = t every 0.1\nstate s\nrate s = k*u*sign(x)\n" "discrete n\nwhen every 1\nset n = noise()\nend\nconstraint x <= 2", "");
+  simulation run = simulation_of(PENDULUM "param k = 1\ninput u = t every 0.1\nstate s\nrate s = k*u*sign(x)\n"
+                                          "discrete n\nwhen every 1\nset n = noise()\nend\nconstraint x <= 2",
+                                 "");
   uint64_t seed = 1;
   for (block chosen = 0; chosen < BLOCK_COUNT; chosen++) {
     state *from = state_new(pool, run.model, NULL);

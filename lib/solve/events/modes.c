@@ -231,8 +231,9 @@ void modes_watch_guards(modes *modes) {
   const cdae_model *model = modes->flow->ws->model;
   for (int i = 0; i < model->mechanism->contacts.count; i++)
     if (model->contacts[i].guard >= 0)
-      modes->switches[model->contacts[i].guard] =
-          (switch_state){.tolerance = contacts_tolerance(modes->contacts, i), .rounding = contacts_rounding(modes->contacts, i), .high = INFINITY};
+      modes->switches[model->contacts[i].guard] = (switch_state){.tolerance = contacts_tolerance(modes->contacts, i),
+                                                                 .rounding = contacts_rounding(modes->contacts, i),
+                                                                 .high = INFINITY};
 }
 
 /* A sliding switch has its argument at its level, so that is the mode that counts here. */

@@ -21,7 +21,9 @@ static void set_gains(const flow *flow) {
   const options *options = flow->options;
   workspace *ws = flow->ws;
   /* A projection holds the constraints anyway, so a rate that is high for a while must not shorten the steps. */
-  double gain = !options_feed_back(options) ? 0 : form_projects(options->form) ? gain_beside_projection * flow->scales->slowest : baumgarte_gain * flow->scales->rate;
+  double gain = !options_feed_back(options)    ? 0
+                : form_projects(options->form) ? gain_beside_projection * flow->scales->slowest
+                                               : baumgarte_gain * flow->scales->rate;
   if (options->step > 0) gain = smaller(gain, gain_per_fixed_step / options->step);
   bool given = options->has_gains && form_feeds_back(options->form);
   ws->settings[ws->model->settings.alpha] = given ? options->alpha : gain;
