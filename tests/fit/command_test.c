@@ -90,6 +90,7 @@ Test(fit_command, wrong_requests_are_named) {
       {"--data log.csv --match 'y = height' --free g --from 'u = speed'", "has no start"},
       {"--data log.csv --match 'y = height' --free g --from 'g = speed'", "shared"},
       {"--data log.csv --match 'y = height' --free g --split 1", "--from"},
+      {"--data log.csv --match 'y = height' --free g --from 'y = height' --split 1 --at equilibrium", "start at rest"},
       {"--data bad.csv --match 'y = height' --free g", "bad.csv:3"},
       {"--data empty.csv --match 'y = height' --free g", "no value"},
       {"--data log.csv --match 'y = height' --free g -o log.csv", "will not be overwritten"},

@@ -37,7 +37,7 @@ static void expect_result(const char *model, const char *line, outcome done) {
   cr_expect(!strstr(done.err, "too quickly"), "%s: %s: %s", model, line, done.err);
 }
 
-/* In `line`, $model is the name, "$@" the rule's flags, and $parameter the model's first one. */
+/* In `line`, $model is the name, "$@" the rule's flags, and $parameter the model's first one that is not 0. */
 static void on_every_model(const char *line, const rule *rules) {
   glob_t files;
   cr_assert_eq(glob(CDAE_SOURCE "/models/*.cdae", 0, NULL, &files), 0);
@@ -45,8 +45,9 @@ static void on_every_model(const char *line, const rule *rules) {
     char model[64];
     cr_assert_eq(sscanf(strrchr(files.gl_pathv[i], '/'), "/%63[^.]", model), 1);
     rule rule = rule_for(model, rules);
-    outcome done = shell("model=%s parameter=$(awk '/^param [a-zA-Z0-9_]+ =/ {print $2; exit}' '%s'); set -- %s\n%s",
-                         model, files.gl_pathv[i], rule.flags ? rule.flags : "", line);
+    outcome done =
+        shell("model=%s parameter=$(awk '/^param [a-zA-Z0-9_]+ =/ && $4 != 0 {print $2; exit}' '%s'); set -- %s\n%s",
+              model, files.gl_pathv[i], rule.flags ? rule.flags : "", line);
     if (rule.refusal)
       cr_expect((done.status == 1 || done.status == 2) && strstr(done.err, rule.refusal), "%s: %s exits with %d: %s",
                 model, line, done.status, done.err);
@@ -121,8 +122,11 @@ Test(commands, sweep, .disabled = SANITIZED) {
   on_every_model("cdae sweep $model --vary $parameter=1% --runs 2 --solver rk", NULL);
 }
 
-/* Each of the two is a loop with more hinges than it needs. */
+/* The first two are loops with more hinges than they need, and the third has a noisy sensor. */
 Test(commands, export) {
-  on_every_model("cdae export $model -o made >/dev/null && grep -v -e '^ */\\?\\*' -e '\\<NULL\\>' made/$model.c",
-                 (rule[]){{"bricard|four_bar", "cannot export redundant constraints", NULL}, {0}});
+  on_every_model("cdae export $model -o made >/dev/null && grep -v -e '^ */\\?\\*' -e '\\<NULL\\>' -e 'status ? NAN' "
+                 "made/$model.c",
+                 (rule[]){{"bricard|four_bar", "cannot export redundant constraints", NULL},
+                          {"delta_pick_and_drop", "cannot export noise()", NULL},
+                          {0}});
 }

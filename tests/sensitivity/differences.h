@@ -109,6 +109,11 @@ static inline void expect_differences(const char *title, simulation run, choices
     int blamed = 0;
     double miss = miss_of(run, chosen, k, until, step, found, sides, &blamed);
     if (miss > margin) miss = miss_of(run, chosen, k, until, 10 * step, found, sides, &blamed);
+    if (miss > margin) { /* on a stiff model, rk is smooth in the value only with steps well within its stable ones */
+      cr_assert(!cdae_sim_option(run.sim, "max-step", "5e-5"));
+      miss = miss_of(run, chosen, k, until, 10 * step, found, sides, &blamed);
+      cr_assert(!cdae_sim_option(run.sim, "max-step", NULL));
+    }
     cr_expect_leq(miss, margin, "%s: d(%s)/d(%s) is off by %.2g of its size", title, cdae_model_name(run.model, blamed),
                   cdae_model_name(run.model, chosen.slots[k]), miss);
   }

@@ -12,6 +12,7 @@
 typedef enum { BY_DOP853, BY_COLLOCATION, BY_BRIDGE } tangent_method;
 
 typedef struct {
+  step_size control; /* its next_h is 0 while nothing is known */
   tangent_flow *tangent;
   long size;               /* of the rows of y */
   stepper *motion;         /* whose last step it follows */
@@ -23,7 +24,6 @@ typedef struct {
   double *k, *terms;           /* the stages and the interpolant, as the last step's method has them */
   double *peaks, *inverse_tolerance;
   tangent_method method; /* of the last step */
-  step_size control;     /* its next_h is 0 while nothing is known */
   bool has_slope, has_dense;
   double amplification, last_amplification; /* as in the scales: the most in the motion's step, and at its start */
   int attempts;                             /* within the motion's last step */

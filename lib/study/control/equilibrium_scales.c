@@ -4,6 +4,9 @@
 
 /* Of the force that a spring could give over its coordinate's unit. It sets the scale only where no force acts. */
 static const double idle_force_share = 1e-9;
+/* Constraint forces that cancel to this share of their size press on each other, and carry next to nothing. */
+static const double cancelled_share = 1e-8;
+static const double unbalanced_share = 1e-4; /* of the loads: the most that may hide in the rounding of such forces */
 
 /* Makes each row at least as large as its change over one unit of any unknown. */
 static void raise_sizes(equilibrium_search *search) {
@@ -86,6 +89,41 @@ void equilibrium_evaluate(equilibrium_search *search, bool measure) {
   pool_free(scratch);
 }
 
+static double largest_work(const equilibrium_search *search, const double *forces) {
+  double work = 0;
+  for (int i = 0; i < search->ws->n; i++) work = larger(work, fabs(forces[i]) * search->units[i]);
+  return work;
+}
+
+/* Rows are sized by their terms, so constraints that press on each other hard enough would make any pose a root. True
+ * if they do, and leave the loads unbalanced. */
+static bool hides_loads(equilibrium_search *search) {
+  residuals *residuals = search->residuals;
+  const double *u = search->nearest->u;
+  pool *scratch = pool_child(search->pool);
+  double *reactions = NEW(scratch, double, search->ws->n);
+  double pressing = 0;
+  for (int k = 0; k < residuals->pattern.count; k++) {
+    position each = residuals->pattern.items[k];
+    if (each.row >= search->ws->n || !(ON(search->kinds[each.column]) & MULTIPLIERS)) continue;
+    double force = residuals->entries[k] * u[each.column];
+    reactions[each.row] += force;
+    pressing = larger(pressing, fabs(force) * search->units[each.row]);
+  }
+  double carried = largest_work(search, reactions);
+  pool_free(scratch);
+  if (!(carried < cancelled_share * pressing)) return false;
+  double unbalanced = largest_work(search, residuals->misses) + DBL_EPSILON * pressing;
+  double *x = search->ws->x;
+  for (int j = 0; j < search->count; j++)
+    if (ON(search->kinds[j]) & MULTIPLIERS) x[residuals->unknowns.items[j]] = 0;
+  residuals_evaluate(residuals, x);
+  double loads = largest_work(search, residuals->misses);
+  for (int j = 0; j < search->count; j++) x[residuals->unknowns.items[j]] = u[j];
+  equilibrium_evaluate(search, false);
+  return loads > 0 && unbalanced > unbalanced_share * loads;
+}
+
 double equilibrium_rescale(equilibrium_search *search) {
   residuals *residuals = search->residuals;
   workspace *ws = search->ws;
@@ -113,5 +151,5 @@ double equilibrium_rescale(equilibrium_search *search) {
     if (!(sizes[i] > 0)) sizes[i] = 1;
     worst = isfinite(residuals->misses[i]) ? larger(worst, fabs(residuals->misses[i]) / sizes[i]) : INFINITY;
   }
-  return worst;
+  return worst <= NEAREST_TOLERANCE && hides_loads(search) ? 1 : worst;
 }

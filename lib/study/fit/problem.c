@@ -31,6 +31,8 @@ static void check_request(pool *pool, cdae_fit *fit) {
   if (!fit->free.count) fail(trap, CDAE_ERROR_USAGE, "a fit needs something to find, such as --free k,c");
   if (fit->split > 0 && !fit->links[LINK_FROM].count)
     fail(trap, CDAE_ERROR_USAGE, "--split needs a --from, to give each piece its start");
+  if (fit->split > 0 && fit->options.find_rest)
+    fail(trap, CDAE_ERROR_USAGE, "--split cannot go with --at equilibrium, since a later piece does not start at rest");
   options_check(trap, &fit->options);
   for (const fit_bound *each = fit->bounds.items; each < END_OF(fit->bounds); each++)
     if (!is_free(fit, each->slot))
