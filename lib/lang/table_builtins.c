@@ -22,7 +22,8 @@ csv *table_open(reader *reader, const char *path, place place) {
   const char *found = string_format(mechanism->pool, "%s", find_file(reader->scratch, path, place));
   const char *text = read_file(reader->pool, found, LIMIT_TABLE_BYTES, place);
   PUSH(mechanism->pool, mechanism->data_files, found);
-  PUSH(reader->pool, reader->table_files, (table_file){path, csv_open(reader->pool, found, text)});
+  PUSH(reader->pool, reader->table_files,
+       (table_file){string_format(reader->pool, "%s", path), csv_open(reader->pool, found, text)});
   return LAST(reader->table_files).csv;
 }
 
