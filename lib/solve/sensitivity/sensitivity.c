@@ -87,6 +87,7 @@ sensitivity *sensitivity_new(pool *owner, events *events, const int *slots, cons
   made->tangent = tangent_flow_new(owner, events->flow, changes, count, names);
   if (events->contacts) made->tangent->contacts = tangent_contacts_new(owner, made->tangent, events->contacts);
   made->stepper = tangent_stepper_new(owner, made->tangent);
+  made->wraps = wraps_new(owner, ws);
   made->sizes = NEW(owner, double, changes->width);
   made->present = NEW(owner, double, ws->size * changes->width);
   made->room = NEW(owner, double, source->slots.count *(3 * changes->width + 1));
@@ -271,6 +272,7 @@ bool sensitivity_restart(sensitivity *self, event_kind cause) {
          "at t = %.9g, the motion has no derivative by `%s`: after any change of that, this event would need the "
          "mechanism to move in no time",
          state->t, tangent->names[direction]);
+  if (self->wraps) wraps_follow(self->wraps, state->t, state->y, false);
   if (self->saltation && events->stopped) saltation_stop(self->saltation, self->stepper->now);
   COPY(self->present, self->stepper->now, self->stepper->size);
   *evaluations = before;
@@ -280,6 +282,7 @@ bool sensitivity_restart(sensitivity *self, event_kind cause) {
 
 void sensitivity_reach(sensitivity *self, known_motion motion, double t, bool is_present) {
   tangent_stepper_reach(self->stepper, motion, t, is_present ? self->present : NULL);
+  if (self->wraps) wraps_follow(self->wraps, self->stepper->t, self->stepper->present, true);
 }
 
 double sensitivity_longest_step(const sensitivity *self, double last_step) {

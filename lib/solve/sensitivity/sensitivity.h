@@ -6,6 +6,7 @@
 #include "solve/sensitivity/saltation.h"
 #include "solve/sensitivity/tangent_start.h"
 #include "solve/sensitivity/tangent_stepper.h"
+#include "solve/sensitivity/wraps.h"
 
 typedef struct {
   pool *pool;
@@ -13,6 +14,7 @@ typedef struct {
   tangent_flow *tangent;
   tangent_stepper *stepper;
   saltation *saltation; /* NULL for a model with no events */
+  wraps *wraps;         /* NULL for a model with no atan2 */
   tangent_start *start; /* once it is needed */
   bool is_known;        /* whether the rows belong to the present state */
 
