@@ -8,6 +8,7 @@ enum { FEWEST_INTERVALS = 8, MOST_FIRST_INTERVALS = 40, MOST_GUESS_STEPS = 5000 
 static const double radians_per_interval = 1.5; /* of the model's natural rate */
 static const double off_balance =
     0.01; /* of a unit: a push that takes a search off a point where it has no direction */
+static const double symmetry_push = 1e-3; /* of a unit: its square must still show in Ipopt's tolerance */
 /* An equality repeats others if less than this share of its gradient is new. One that touches a constraint, as the
  * height of a hanging load does, is met only to about 1e-5. */
 static const double least_new_share = 1e-3;
@@ -159,6 +160,30 @@ course *guess_course(pool *owner, stage_set *stage, guess_plan plan) {
   pool_free(scratch);
   if (status) pool_free(made->pool);
   return status ? NULL : made;
+}
+
+static double pushed(const stage_set *stage, int entry, double value, double push) {
+  if (value + push < stage->low[entry] || value + push > stage->high[entry]) push = -push;
+  return smaller(larger(value + push, stage->low[entry]), stage->high[entry]);
+}
+
+void guess_break_symmetry(course *course, const units *units) {
+  const stage_set *stage = course->stage;
+  const stage_layout *at = &stage->at;
+  uint64_t seed = 1;
+  for (int entry = at->at_inputs; entry < at->count; entry++) {
+    double pick = random_signed(&seed), push = symmetry_push * units->variables[entry] * (1 + pick / 2);
+    if (entry >= at->at_parameters) {
+      double *value = &course->parameters[entry - at->at_parameters];
+      if (stage->freedoms[entry] >= 0) *value = pushed(stage, entry, *value, push);
+      continue;
+    }
+    for (int k = 0; k < course->count; k++) {
+      double *cubic = course_block(course, k) + course_input_at(at, entry - at->at_inputs);
+      for (int j = 0; j < COEFFICIENTS; j++)
+        cubic[j] = pushed(stage, entry, cubic[j], push * (1 + pick * (k + j / (COEFFICIENTS - 1.0)) / course->count));
+    }
+  }
 }
 
 void guess_drop_repeats(stage_set *stage, const course *course, const units *units) {

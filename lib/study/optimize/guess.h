@@ -15,6 +15,10 @@ typedef struct {
 /* NULL if the model's run fails. */
 course *guess_course(pool *pool, stage_set *stage, guess_plan plan);
 
+/* Pushes the inputs and the free parameters a little. Ipopt stops wherever the slope is 0, and a model at rest is often
+ * at a saddle or a maximum of the cost. */
+void guess_break_symmetry(course *course, const units *units);
+
 /* Marks as dropped the equalities that follow from the constraints and from each other, where the course
  * ends. With them, the multipliers would have no bound. */
 void guess_drop_repeats(stage_set *stage, const course *course, const units *units);

@@ -230,6 +230,7 @@ static bool start_from(search *self, guess_plan plan) {
   replace_course(self, guess);
   measure(self);
   guess_drop_repeats(self->stage, guess, &self->owner->units);
+  guess_break_symmetry(guess, &self->owner->units);
   return true;
 }
 
