@@ -415,6 +415,7 @@ static void check_that_motion_lasts(statics *statics, const bool *is_natural) {
   const double *units = statics->point->units;
   int size = statics->model->layout.start[VAR_KINDS];
   const double *found = CLONE(statics->pool, double, ws->x, size);
+  residuals *switches = steady_switches(statics->pool, ws);
   steady_move_on(ws, units);
   const double *moved = CLONE(statics->pool, double, ws->y, ws->size);
   equilibrium_search search;
@@ -426,7 +427,7 @@ static void check_that_motion_lasts(statics *statics, const bool *is_natural) {
     move = larger(move, fabs(moved[i] - found[1 + i]) / units[i]);
     undone = larger(undone, fabs(ws->y[i] - moved[i]) / units[i]);
   }
-  if (!lasts || undone > kept_share * move)
+  if (!lasts || undone > kept_share * move || steady_switches_move(statics->pool, switches, units))
     fail(pool_trap(statics->pool), CDAE_ERROR_SOLVER,
          "there is no steady motion near the start: the loads change as it goes on\n%s; `inverse` follows any motion",
          steady_hint);

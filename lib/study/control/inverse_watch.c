@@ -32,6 +32,7 @@ typedef struct {
       *state; /* each track's derivatives by t alone, up to its order; and the part of y that must not jump */
   int count;  /* of those derivatives */
   double *sides, *track_peaks, *before, *after, *peaks;
+  double *scales;  /* the typical sizes during the last stretch, which a restart may have shrunk since */
   double reached;  /* the end of the last stretch, where `before` was read */
   growth *growths; /* of each entry of y */
   bool has_warned;
@@ -80,7 +81,7 @@ static void check_jumps(watch *self, double t) {
   double share = larger(least_jump, jump_in_tolerances * sim_options(self->sim)->rtol);
   kernel_run(self->state, self->ws->x, self->after);
   for (int i = 0; i < self->ws->size; i++)
-    if (fabs(self->after[i] - self->before[i]) > share * larger(self->peaks[i], typical[i]))
+    if (fabs(self->after[i] - self->before[i]) > share * larger(self->peaks[i], larger(typical[i], self->scales[i])))
       fail(sim_trap(self->sim), CDAE_ERROR_SOLVER,
            "at t = %.9g, `%s%s` would have to jump, and no finite input follows the tracks through that", t,
            model_state_label(self->ws->model, i)->name, i >= self->ws->n && i < self->ws->first_state ? "'" : "");
@@ -130,6 +131,7 @@ static void audit_stretch(void *user, double from, double to, bool continues) {
   self->reached = to;
   kernel_run(self->state, self->ws->x, self->before);
   for (int i = 0; i < self->ws->size; i++) self->peaks[i] = larger(self->peaks[i], fabs(self->before[i]));
+  COPY(self->scales, sim_inspect(self->sim).typical, self->ws->size);
   check_growth(self, to);
   check_smoothness(self, to);
 }
@@ -157,6 +159,7 @@ void inverse_watch(cdae_sim *sim) {
   watch *made = NEW(own, watch, 1);
   *made = (watch){.sim = sim,
                   .reached = NAN,
+                  .scales = NEW(own, double, ws->size),
                   .inversion = inversion,
                   .ws = ws,
                   .observer = {.user = made, .on_start = begin_run, .on_stretch = audit_stretch},

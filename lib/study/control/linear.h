@@ -41,6 +41,9 @@ void linear_discretize(cdae_linear *linear, pool *scratch, double period); /* fa
 /* Whether no mode of the closed loop grows. `doubt` gets why that is in doubt, in the point's pool, or NULL. */
 bool linear_is_stable(cdae_point *point, const char **doubt);
 
+/* linear_balances.c: false if a coordinate with no mass would buckle. */
+bool linear_balances_hold(pool *pool, const cdae_point *point);
+
 /* Of eigenvalue k: whether it is 0 but for rounding; and whether it neither grows nor decays. */
 bool linear_is_zero(const cdae_linear *linear, int k);
 bool linear_is_neutral(const cdae_linear *linear, int k);

@@ -35,7 +35,9 @@ bool linear_is_stable(cdae_point *point, const char **doubt) {
   pool *scratch = pool_child(point->pool);
   int is_stable = -1;
   *doubt = NULL;
-  if (model->n - model->m > FEW_FREEDOMS) {
+  if (!linear_balances_hold(scratch, point)) {
+    is_stable = 0;
+  } else if (model->n - model->m > FEW_FREEDOMS) {
     cdae_linear blank = {.pool = scratch, .model = model, .x = point->x, .units = point->units};
     linearizer linearizer = {.pool = scratch, .out = &blank};
     linearizer_derive(&linearizer, &(linear_request){&blank, point, NULL, true, 0}, CHART_NONE);

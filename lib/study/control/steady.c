@@ -6,6 +6,7 @@
 
 static const double rate_damping = 1e-9; /* enough for redundant rows */
 static const double short_way = 0.05;    /* in units, for the fastest coordinate */
+static const double still_share = 1e-6;  /* of its terms: far above a root's error, and far below short_way squared */
 enum { RATE_STEPS = 8 };                 /* a track need not be linear in the rates */
 
 /* What is left of each track at rest; NO_NODE unless it is on rates alone. */
@@ -146,6 +147,28 @@ void steady_extend(pool *pool, workspace *ws, rewriter *instant, static_equation
       add_row(self, row, string_format(pool, "as the motion goes on, %s", complaint));
   }
   add_free_bodies(self, in_time);
+}
+
+residuals *steady_switches(pool *pool, workspace *ws) {
+  node_list arguments = {0};
+  for (const mode_switch *each = ws->model->switches.items; each < END_OF(ws->model->switches); each++)
+    if (!each->is_guard && graph_depends(ws->graph, each->argument, ON(VAR_COORDINATE)))
+      PUSH(pool, arguments, each->argument);
+  if (arguments.count == 0) return NULL;
+  residuals *made = residuals_new(pool, ws, arguments, (int_list){0}, false);
+  residuals_evaluate(made, ws->x);
+  return made;
+}
+
+bool steady_switches_move(pool *pool, residuals *switches, const double *units) {
+  if (!switches) return false;
+  const double *before = CLONE(pool, double, switches->misses, switches->count);
+  double *sizes = NEW(pool, double, switches->count);
+  residuals_evaluate(switches, switches->ws->x);
+  residuals_measure(switches, pool, switches->ws->x, units, sizes);
+  for (int k = 0; k < switches->count; k++)
+    if (fabs(switches->misses[k] - before[k]) > still_share * sizes[k]) return true;
+  return false;
 }
 
 void steady_move_on(workspace *ws, const double *units) {

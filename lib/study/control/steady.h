@@ -27,4 +27,9 @@ void steady_extend(pool *pool, workspace *ws, rewriter *instant, static_equation
 /* Moves the workspace a short way along the motion. */
 void steady_move_on(workspace *ws, const double *units);
 
+/* A load may be flat here, and change at a switch further on. The first reads the arguments of the switches on
+ * coordinates, or gives NULL; the second tells whether they have moved since. */
+residuals *steady_switches(pool *pool, workspace *ws);
+bool steady_switches_move(pool *pool, residuals *switches, const double *units);
+
 #endif
