@@ -98,8 +98,8 @@ bool include_next(reader *reader, statement_list *running, int at) {
   int last = first->kind == SAY_FOR || first->kind == SAY_PART ? first->partner : at;
   for (int i = at; i <= last; i++) {
     const source *text = running->items[i].kind == SAY_INCLUDE ? open_new(reader, &running->items[i]) : NULL;
-    if (text && urdf_is_text(text->text)) declare_whole_robot(reader, text);
-    if (!text || urdf_is_text(text->text)) continue;
+    if (text && urdf_is_source(text)) declare_whole_robot(reader, text);
+    if (!text || urdf_is_source(text)) continue;
     parser parser = parser_start(passage_enter(reader, running, at)->pool, &reader->scope->names, text);
     int_list open = {0};
     parse_statements(&parser, running, &open);

@@ -156,7 +156,7 @@ void read_recipe(scope *scope, const recipe *recipe) {
   for (int i = 0; i < recipe->texts.count; i++) {
     const source *text = &recipe->texts.items[i];
     scope->folder = text->folder;
-    if (urdf_is_text(text->text)) {
+    if (urdf_is_source(text)) {
       fresh_scratch(&reader, (place){text, 0});
       declare_whole_robot(&reader, text);
       continue;

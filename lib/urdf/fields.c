@@ -65,8 +65,16 @@ double field_amount(pool *pool, const xml_element *element, const char *name, do
   return found;
 }
 
+static const char *trimmed(pool *pool, const char *text) {
+  text += strspn(text, spaces);
+  long length = (long)strlen(text);
+  while (length && strchr(spaces, text[length - 1])) length--;
+  return string_copy(pool, text, length);
+}
+
 double field_bound(pool *pool, const xml_element *element, const char *name, double otherwise) {
   const char *text = xml_attribute(element, name);
+  if (text) text = trimmed(pool, text);
   const char *size = text ? text + (*text == '-' || *text == '+') : "";
   if (text && (strcasecmp(size, "inf") == 0 || strcasecmp(size, "infinity") == 0))
     return *text == '-' ? -INFINITY : INFINITY;
@@ -76,6 +84,13 @@ double field_bound(pool *pool, const xml_element *element, const char *name, dou
 vector3 field_vector(pool *pool, const xml_element *element, const char *name, vector3 otherwise) {
   double found[3];
   return field_numbers(pool, element, name, found, 3) ? (vector3){found[0], found[1], found[2]} : otherwise;
+}
+
+bool field_is_read(const xml_element *element) {
+  enum { DEEPEST = 3 }; /* robot, link, visual, material: nothing that lies deeper is sought by its tag alone */
+  for (int depth = 1; depth < DEEPEST && element->parent->parent; depth++) element = element->parent;
+  const char *tag = element->parent->parent ? "" : element->tag;
+  return strcmp(tag, "link") == 0 || strcmp(tag, "joint") == 0 || strcmp(tag, "material") == 0;
 }
 
 urdf_frame urdf_compose(urdf_frame outer, urdf_frame inner) {

@@ -21,6 +21,12 @@ double field_bound(pool *pool, const xml_element *element, const char *name, dou
 vector3 field_vector(pool *pool, const xml_element *element, const char *name, vector3 otherwise);
 urdf_frame field_origin(pool *pool, const xml_element *parent);
 
+/* Whether it lies in a link, a joint or a material of the robot, and not in an extension such as <gazebo>. */
+bool field_is_read(const xml_element *element);
+
+/* slips.c */
+urdf_slips slips_find(pool *pool, const xml_document *document);
+
 /* shapes.c */
 typedef struct {
   names names; /* of the materials that have a colour */

@@ -16,6 +16,7 @@ urdf_palette palette_read(pool *pool, const xml_document *document) {
   urdf_palette made = {.names.pool = pool, .tag = "collision"};
   for (int i = 1; i < document->count; i++) {
     const xml_element *each = document->items[i];
+    if (!field_is_read(each)) continue;
     if (strcmp(each->tag, "visual") == 0 && strcmp(each->parent->tag, "link") == 0) made.tag = "visual";
     const char *name = strcmp(each->tag, "material") == 0 ? xml_attribute(each, "name") : NULL;
     int colour = name ? own_colour(pool, each) : URDF_NONE;

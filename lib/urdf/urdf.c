@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include <math.h>
+#include <strings.h>
 
 /* A link, while they are still in the file's order. */
 typedef struct {
@@ -213,7 +214,12 @@ static urdf_robot put_in_order(const describer *self) {
   return made;
 }
 
-urdf_robot urdf_read(pool *pool, const source *source) {
+bool urdf_is_source(const source *source) {
+  const char *ending = strrchr(source->name, '.');
+  return urdf_is_text(source->text) || (ending && strcasecmp(ending, ".urdf") == 0);
+}
+
+urdf_robot urdf_read(pool *pool, const source *source, urdf_slips *slips) {
   xml_document document = xml_read(pool, source);
   for (int i = 0; i < document.count; i++)
     if (strncmp(document.items[i]->tag, "xacro:", strlen("xacro:")) == 0)
@@ -228,5 +234,6 @@ urdf_robot urdf_read(pool *pool, const source *source) {
   for (const xml_element *each = xml_child(top, "joint"); each; each = xml_next(each)) add_joint(&self, each);
   for (int i = 0; i < self.links.count; i++) read_mimic(&self, &self.links.items[i]);
   shorten_mimics(&self);
+  *slips = slips_find(pool, &document);
   return put_in_order(&self);
 }

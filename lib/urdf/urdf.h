@@ -55,7 +55,18 @@ typedef LIST(urdf_link) urdf_robot;
 /* No statement begins with `<`. */
 static inline bool urdf_is_text(const char *text) { return text[strspn(text, " \t\n")] == '<'; }
 
-urdf_robot urdf_read(pool *pool, const source *source);
+/* Something in the file that is ignored, and was probably meant to count. */
+typedef struct {
+  place place;
+  const char *message;
+} urdf_slip;
+
+typedef LIST(urdf_slip) urdf_slips;
+
+/* Also by its name, so that a damaged file is refused as XML, and not as a model. */
+bool urdf_is_source(const source *source);
+
+urdf_robot urdf_read(pool *pool, const source *source, urdf_slips *slips);
 
 static inline urdf_frame urdf_identity(void) { return (urdf_frame){.axes = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}; }
 urdf_frame urdf_compose(urdf_frame outer, urdf_frame inner);

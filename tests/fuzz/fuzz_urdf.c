@@ -8,7 +8,8 @@
 static void describe(pool *pool, void *argument) {
   const fuzz_input *input = argument;
   source text = {.name = "fuzz", .text = text_decode(pool, "fuzz", input->bytes, (long)input->size), .folder = ""};
-  urdf_robot robot = urdf_read(pool, &text);
+  urdf_slips slips;
+  urdf_robot robot = urdf_read(pool, &text, &slips);
   REQUIRE(robot.count > 0 && robot.items[0].parent == URDF_NONE);
   for (int k = 1; k < robot.count; k++) {
     const urdf_link *link = &robot.items[k];

@@ -115,3 +115,38 @@ Test(reading, a_file_reads_the_same_however_it_is_saved) {
   cr_expect_str_eq(done.err, "");
   cr_expect_str_eq(done.out, "1\nt,shoulder.angle\n0,0.3\n");
 }
+
+Test(reading, what_is_ignored_by_a_slip_gets_a_warning) {
+  static const char *const slips[][2] = {
+      {ROBOT(PAIR HINGE("<orgin xyz='1 0 0'/>")), ":4: <orgin> is ignored; did you mean <origin>?"},
+      {ROBOT(PAIR HINGE("<origin\nryp='1 0 0'/>")), ":5: `ryp` of <origin> is ignored; did you mean `rpy`?"},
+      {ROBOT(PAIR HINGE("<dynamics Damping='1'/>")), "did you mean `damping`?"},
+      {ROBOT(PAIR HINGE("<axis xyz='0 0 1'/><axis xyz='0 1 0'/>")), "only the first of a <joint> counts"},
+      {ROBOT("<link name='a'><inertia/></link>" BALL("b") HINGE("")), "did you mean <inertial>?"}};
+  for (size_t i = 0; i < sizeof slips / sizeof *slips; i++) {
+    simulation run = simulation_of(slips[i][0], "");
+    advance_to(run, 0.01);
+    cr_expect(warns_of(run, slips[i][1]), "%s", slips[i][1]);
+    simulation_end(run);
+  }
+}
+
+Test(reading, extensions_are_not_read_and_a_bound_may_have_spaces) {
+  simulation run = simulation_of(
+      ROBOT(PAIR HINGE("<limit lower=' -inf ' upper='-1 ' velocity='1'/>") "<gazebo><material name='m'><color "
+                                                                           "rgba='red'/></material>"
+                                                                           "<joint><axis xzy='1'/></joint></gazebo>"),
+      "");
+  EXPECT_NEAR(value_of(run, "j.angle"), -1, 1e-12);
+  cr_expect_null(cdae_sim_warning(run.sim, 0));
+  simulation_end(run);
+}
+
+Test(reading, a_damaged_file_is_refused_as_xml) {
+  scratch_write("empty.urdf", "");
+  scratch_write("words.URDF", "version 1\n");
+  scratch_write("m.cdae", "include \"words.URDF\"\n");
+  EXPECT_CONTAINS(shell("cdae run empty.urdf").err, "bad XML");
+  EXPECT_CONTAINS(shell("cdae run words.URDF").err, "bad XML");
+  EXPECT_CONTAINS(shell("cdae run m.cdae").err, "bad XML");
+}

@@ -111,7 +111,12 @@ static void warn_of_inertias(const robot_import *self) {
 void robot_declare(robot_import *self) {
   reader *reader = self->reader;
   int first_sketch = reader->mechanism->sketch.count;
-  self->links = urdf_read(reader->scratch, self->source);
+  urdf_slips slips;
+  self->links = urdf_read(reader->scratch, self->source, &slips);
+  for (const urdf_slip *each = slips.items; each < END_OF(slips); each++)
+    PUSH(reader->mechanism->pool, reader->mechanism->warnings,
+         string_format(reader->mechanism->pool, "%s:%d: %s", self->source->name, place_line(each->place),
+                       each->message));
   self->bodies = NEW(reader->scratch, int, self->links.count);
   self->joints = NEW(reader->scratch, int, self->links.count);
   robot_choose_names(self);
