@@ -282,6 +282,16 @@ WIDE_VECTORS static void interpolate(tangent_stepper *self, double t, double *ou
   }
 }
 
+/* A feature that the motion does not feel, such as a pulse of no height, still acts on the derivatives. */
+static known_motion within_piece(const tangent_stepper *self, known_motion motion) {
+  for (const double *end = motion.pieces.items; end < END_OF(motion.pieces); end++) {
+    if (*end <= self->t || same_instant(*end, self->t)) continue;
+    if (*end < motion.limit && !same_instant(*end, motion.limit)) motion.limit = *end;
+    break;
+  }
+  return motion;
+}
+
 void tangent_stepper_reach(tangent_stepper *self, known_motion motion, double t, double *out) {
   self->motion = motion.stepper;
   while (self->motion && self->t < smaller(t, motion.limit) && !same_instant(self->t, t)) {
@@ -290,7 +300,7 @@ void tangent_stepper_reach(tangent_stepper *self, known_motion motion, double t,
     if (motion.is_bridge)
       cross(self);
     else
-      step(self, motion);
+      step(self, within_piece(self, motion));
     if (self->t >= motion.limit) self->last_amplification = at_end;
   }
   if (!out) return;

@@ -50,6 +50,7 @@ typedef struct {
   stepper *stepper;
   double limit;
   bool is_bridge;
+  double_list pieces; /* where that step was cut to resolve narrow features; see events/hidden.h */
 } known_motion;
 void tangent_stepper_reach(tangent_stepper *self, known_motion motion, double t, double *out);
 

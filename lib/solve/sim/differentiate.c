@@ -158,7 +158,8 @@ void sim_follow_assembly(cdae_sim *sim, const assembly *assembly, bool by_event)
 
 void sim_follow(cdae_sim *sim, double t, bool is_present) {
   if (!sim_has_derivatives(sim)) return;
-  known_motion motion = {sim->active, sim->next.t, sim->active == &sim->singular->bridge};
+  known_motion motion = {sim->active, sim->next.t, sim->active == &sim->singular->bridge, {0}};
+  if (sim->events->hidden) motion.pieces = hidden_pieces(sim->events->hidden);
   sim->sensitivity->is_known = false; /* in case it fails */
   sensitivity_reach(sim->sensitivity, motion, t, is_present);
   sim->sensitivity->is_known = true;
