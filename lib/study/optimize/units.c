@@ -5,6 +5,8 @@
 static const double still_share = 0.3;
 static const double idle_share = 0.1; /* of the size at which it would matter: the least for an input or a multiplier */
 static const double cheap_share = 1e-3; /* of how much the cost can vary: its least size, where it comes near to 0 */
+static const double flat_share =
+    1e-4; /* of a bound's largest size: its least, since it may have no slope where it binds */
 
 typedef struct {
   stage_set *stage;
@@ -120,6 +122,29 @@ static double measure_cost(const survey *self) {
   return self->course->is_solved ? smaller(larger(fabs(self->course->cost), cheap_share * change), change) : change;
 }
 
+/* A bound's size where the motion comes nearest to it. A squared distance is far steeper away from its obstacle, and a
+ * tolerance from there could exceed the obstacle itself. */
+static double *sizes_where_nearest(const survey *self, pool *pool, const smooth *function) {
+  int count = function->terms.count;
+  double *nearest = NEW(pool, double, count), *sizes = NEW(pool, double, count);
+  bool *is_nearer = NEW(pool, bool, count);
+  for (long p = 0; p < self->count; p++) {
+    const double *w = self->points + p * function->variable_count, *values = smooth_run(function, 0, w);
+    bool any = false;
+    for (int r = 0; r < count; r++) {
+      is_nearer[r] = function->terms.items[r].role == ROLE_BOUND && (p == 0 || values[r] > nearest[r]);
+      if (is_nearer[r]) nearest[r] = values[r], sizes[r] = 0, any = true;
+    }
+    const double *slopes = any ? smooth_run(function, 1, w) : NULL;
+    for (int k = 0; any && k < function->jacobian.count; k++) {
+      entry each = function->jacobian.items[k];
+      if (is_nearer[each.row] && isfinite(slopes[k]))
+        sizes[each.row] = larger(fabs(slopes[k]) * self->units[each.column], sizes[each.row]);
+    }
+  }
+  return sizes;
+}
+
 void units_measure(stage_set *stage, const course *course, units *out) {
   pool *scratch = pool_child(course->pool);
   const stage_layout *at = &stage->at;
@@ -142,11 +167,13 @@ void units_measure(stage_set *stage, const course *course, units *out) {
   ZERO(out->conditions, conditions);
   for (int f = 0; f < COUNT_OF(functions); f++) {
     size_terms(&self, functions[f], slopes[f]);
+    const double *local = functions[f] == &stage->path ? sizes_where_nearest(&self, scratch, functions[f]) : NULL;
     for (smooth_term *each = functions[f]->terms.items; each < END_OF(functions[f]->terms); each++) {
       if (!(each->size > 0)) each->size = 1;
+      double size = local ? larger(local[each - functions[f]->terms.items], flat_share * each->size) : each->size;
       if (each->owner != NO_OWNER && each->owner < conditions &&
           (each->role == ROLE_BOUND || functions[f] == &stage->last))
-        out->conditions[each->owner] = larger(each->size, out->conditions[each->owner]);
+        out->conditions[each->owner] = larger(size, out->conditions[each->owner]);
     }
   }
   out->cost = measure_cost(&self);
