@@ -32,6 +32,8 @@ foreach(suite IN LISTS suites)
   add_test(NAME ${suite} COMMAND test_${suite} --jobs 2)
   set_tests_properties(${suite} PROPERTIES ENVIRONMENT "${CDAE_TEST_ENVIRONMENT}" TIMEOUT 600)
 endforeach()
+# These run many large models briefly. Each would leave a compiler at work for a kernel that no test uses.
+set_property(TEST models sensitivity optimize APPEND PROPERTY ENVIRONMENT "CC=no-compiler")
 
 # Tests that are not Criterion programs add themselves, each in a .cmake file beside its sources.
 file(GLOB others CONFIGURE_DEPENDS */*_test.cmake)
