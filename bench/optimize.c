@@ -1,4 +1,4 @@
-/* Times one optimisation from the model's text to the checked answer, for optimize/compare.py:
+/* Times one optimisation from the model's text to the checked answer, for optimize/race.py:
  *     bench_optimize MODEL REPEATS NAME=TEXT...
  * prints the cost, the least CPU seconds, the last intervals, and the sum of the intervals of all iterations. */
 #include <cdae/cdae.h>

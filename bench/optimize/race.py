@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times `optimize` beside a collocation in CasADi + Ipopt, at equal accuracy of the cost.
 
-    PYTHON bench/optimize/compare.py [PROBLEM...]      from the top folder; PYTHON has CasADi
+    PYTHON bench/optimize/race.py [PROBLEM...]      from the top folder; PYTHON has CasADi
 
 Each side is timed from its model to its answer, in CPU time, with its libraries already loaded. Each gets the fastest
 of its settings that reaches the accuracy: ours is --accuracy, and the peer's are its mesh, its degree and its kind of
