@@ -1,42 +1,23 @@
 /* The delta robot under a PD controller at 1 kHz, with each solver. Prints how many times faster than real time each
  * is, and how far its end position lies from a tight run's. */
-#include <cdae/cdae.h>
+#include "pd_loop.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
 enum { TICKS = 20000 };
-static const double period = 0.001;
-
-static void check(cdae_sim *sim, cdae_status status) {
-  if (status == CDAE_OK) return;
-  fprintf(stderr, "%s\n", cdae_sim_error(sim)->message);
-  exit(1);
-}
 
 static double control(const cdae_model *model, const char *solver, const char *step, const char *tol, double end[3]) {
   cdae_sim *sim = cdae_sim_new(model, NULL);
-  int angles = cdae_model_find(model, "alpha");
-  int rates = cdae_model_find(model, "alpha'");
-  int torques = cdae_model_find(model, "tau");
   check(sim, cdae_sim_option(sim, "solver", solver));
   check(sim, cdae_sim_option(sim, "step", step));
   check(sim, cdae_sim_option(sim, "tol", tol));
   check(sim, cdae_sim_option(sim, "engine", "native"));
   check(sim, cdae_sim_advance(sim, period));
   clock_t started = clock();
-  for (int tick = 1; tick < TICKS; tick++) {
-    double alpha[3];
-    double speed[3];
-    double tau[3];
-    check(sim, cdae_sim_read(sim, angles, alpha, 3));
-    check(sim, cdae_sim_read(sim, rates, speed, 3));
-    for (int k = 0; k < 3; k++)
-      tau[k] = 20 * (0.4 + 0.3 * sin(2 * M_PI * (tick * period + k / 3.0)) - alpha[k]) - 0.5 * speed[k];
-    check(sim, cdae_sim_write(sim, torques, tau, 3));
-    check(sim, cdae_sim_advance(sim, (tick + 1) * period));
-  }
+  tick_from_c(sim, model, 1, TICKS);
   double seconds = (double)(clock() - started) / CLOCKS_PER_SEC;
   check(sim, cdae_sim_get(sim, "p", end, 3));
   cdae_sim_free(sim);

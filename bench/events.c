@@ -1,18 +1,12 @@
 /* What events cost: a controller under `when every` beside the same one in C, and one impact among N balls. */
-#include <cdae/cdae.h>
+#include "pd_loop.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
 enum { TICKS = 20000, TURNS = 15, IMPACTS = 600 };
-static const double period = 0.001;
-
-static void check(cdae_sim *sim, cdae_status status) {
-  if (status == CDAE_OK) return;
-  fprintf(stderr, "%s\n", cdae_sim_error(sim)->message);
-  exit(1);
-}
 
 static cdae_model *build(cdae_builder *builder) {
   cdae_error error;
@@ -23,20 +17,6 @@ static cdae_model *build(cdae_builder *builder) {
 }
 
 static double seconds_since(clock_t started) { return (double)(clock() - started) / CLOCKS_PER_SEC; }
-
-static void tick_from_c(cdae_sim *sim, const cdae_model *model) {
-  int angles = cdae_model_find(model, "alpha"), rates = cdae_model_find(model, "alpha'"),
-      torques = cdae_model_find(model, "tau");
-  for (int tick = 0; tick < TICKS; tick++) {
-    double alpha[3], speed[3], tau[3];
-    check(sim, cdae_sim_read(sim, angles, alpha, 3));
-    check(sim, cdae_sim_read(sim, rates, speed, 3));
-    for (int k = 0; k < 3; k++)
-      tau[k] = 20 * (0.4 + 0.3 * sin(2 * M_PI * (tick * period + k / 3.0)) - alpha[k]) - 0.5 * speed[k];
-    check(sim, cdae_sim_write(sim, torques, tau, 3));
-    check(sim, cdae_sim_advance(sim, (tick + 1) * period));
-  }
-}
 
 static void compare_loops(const char *solver, const char *step) {
   cdae_model *models[2];
@@ -62,7 +42,7 @@ static void compare_loops(const char *solver, const char *step) {
     if (turn % 2)
       check(sim, cdae_sim_advance(sim, TICKS * period));
     else
-      tick_from_c(sim, models[0]);
+      tick_from_c(sim, models[0], 0, TICKS);
     best[turn % 2] = fmin(seconds_since(started), best[turn % 2]);
     check(sim, cdae_sim_get(sim, "p", ends[turn % 2], 3));
   }

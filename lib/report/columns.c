@@ -11,3 +11,8 @@ void columns_print(pool *pool, FILE *out, const char *const *cells, int rows, in
     fprintf(out, "  %*s%s%*s%s", column ? padding : 0, "", cells[k], column ? 0 : padding, "", is_last ? "\n" : "");
   }
 }
+
+void columns_print_table(pool *pool, FILE *out, const titled_table *table, bool ends_in_words) {
+  fprintf(out, "\n%s%s\n", table->title, table->cells.count ? "" : ": too large to show; --json has it");
+  columns_print(pool, out, table->cells.items, table->cells.count / table->columns, table->columns, ends_in_words);
+}

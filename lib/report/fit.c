@@ -24,12 +24,12 @@ const char *fit_headline(const fit_report *report) {
                        unknowns == 1 ? "" : "s", problem->samples.count, records, records == 1 ? "" : "s");
 }
 
-static void add_row(pool *pool, fit_table *table, const char *const *cells) {
+static void add_row(pool *pool, titled_table *table, const char *const *cells) {
   for (int i = 0; i < table->columns; i++) PUSH(pool, table->cells, cells[i]);
 }
 
 /* The value has the digits that its error gives a meaning, and two more. */
-static void add_unknown(pool *pool, fit_table *table, const char *name, const fit_unknown *each) {
+static void add_unknown(pool *pool, titled_table *table, const char *name, const fit_unknown *each) {
   static const char *const findings[] = {
       [FOUND_ON_BOUND] = "on a bound", [FOUND_IDLE] = "no effect", [FOUND_CONFOUNDED] = "undetermined"};
   bool is_well = each->finding == FOUND_WELL;
@@ -40,12 +40,12 @@ static void add_unknown(pool *pool, fit_table *table, const char *name, const fi
                            string_format(pool, "%.6g", each->guess)});
 }
 
-static fit_table unknown_table(const fit_report *report, int record) {
+static titled_table unknown_table(const fit_report *report, int record) {
   const fit_problem *problem = report->fit->solved;
   const angular *system = problem->system;
   pool *pool = report->pool;
-  fit_table made = {record < 0 ? "Parameters" : string_format(pool, "Start of %s", fit_record_name(report, record)),
-                    .columns = 4};
+  titled_table made = {record < 0 ? "Parameters" : string_format(pool, "Start of %s", fit_record_name(report, record)),
+                       .columns = 4};
   add_row(pool, &made, (const char *[]){"name", "value", "standard error", "guess"});
   for (int k = 0; k < (record < 0 ? system->shared : system->own); k++) {
     const fit_unknown *each = &problem->unknowns.items[record < 0 ? k : angular_unknown(system, record, k)];
@@ -54,10 +54,10 @@ static fit_table unknown_table(const fit_report *report, int record) {
   return made;
 }
 
-static fit_table match_table(const fit_report *report) {
+static titled_table match_table(const fit_report *report) {
   const fit_problem *problem = report->fit->solved;
   pool *pool = report->pool;
-  fit_table made = {"Matches", .columns = 5};
+  titled_table made = {"Matches", .columns = 5};
   add_row(pool, &made, (const char *[]){"match", "values", "rms", "SD", "SD is"});
   for (const fit_match *each = problem->matches.items; each < END_OF(problem->matches); each++)
     add_row(pool, &made,
@@ -71,10 +71,10 @@ static int correlated(const fit_problem *problem, int most) {
   return problem->unknowns.count <= most ? problem->unknowns.count : problem->system->shared;
 }
 
-static fit_table correlation_table(const fit_report *report, int count) {
+static titled_table correlation_table(const fit_report *report, int count) {
   const fit_problem *problem = report->fit->solved;
   pool *pool = report->pool;
-  fit_table made = {"Correlations", .columns = count + 1};
+  titled_table made = {"Correlations", .columns = count + 1};
   for (int row = -1; row < count; row++) {
     PUSH(pool, made.cells, row < 0 ? "" : problem->unknowns.items[row].name);
     for (int column = 0; column < count; column++) {
@@ -86,9 +86,9 @@ static fit_table correlation_table(const fit_report *report, int count) {
   return made;
 }
 
-fit_table_list fit_tables(const fit_report *report) {
+titled_table_list fit_tables(const fit_report *report) {
   const fit_problem *problem = report->fit->solved;
-  fit_table_list made = {0};
+  titled_table_list made = {0};
   if (problem->system->shared) PUSH(report->pool, made, unknown_table(report, -1));
   PUSH(report->pool, made, match_table(report));
   int count = correlated(problem, MOST_CORRELATED_IN_TABLE);
@@ -100,11 +100,9 @@ fit_table_list fit_tables(const fit_report *report) {
 
 void fit_write_text(const fit_report *report, FILE *out) {
   fprintf(out, "%s.\n", fit_headline(report));
-  fit_table_list tables = fit_tables(report);
-  for (const fit_table *each = tables.items; each < END_OF(tables); each++) {
-    fprintf(out, "\n%s\n", each->title);
-    columns_print(report->pool, out, each->cells.items, each->cells.count / each->columns, each->columns, false);
-  }
+  titled_table_list tables = fit_tables(report);
+  for (const titled_table *each = tables.items; each < END_OF(tables); each++)
+    columns_print_table(report->pool, out, each, false);
 }
 
 static void write_unknowns(json *json, const fit_problem *problem) {

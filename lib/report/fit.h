@@ -2,6 +2,7 @@
 #ifndef CDAE_REPORT_FIT_H
 #define CDAE_REPORT_FIT_H
 
+#include "report/columns.h"
 #include "report/page.h"
 
 typedef struct {
@@ -12,15 +13,7 @@ typedef struct {
 
 const char *fit_file(const cdae_fit *fit, int index); /* the path that a record was read from; NULL after the last */
 
-/* Cells row by row, the head first. */
-typedef struct {
-  const char *title;
-  LIST(const char *) cells;
-  int columns;
-} fit_table;
-typedef LIST(fit_table) fit_table_list;
-
-fit_table_list fit_tables(const fit_report *report);
+titled_table_list fit_tables(const fit_report *report);
 const char *fit_headline(const fit_report *report);
 const char *fit_record_name(const fit_report *report, int record); /* without an absolute path's folders */
 

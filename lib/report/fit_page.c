@@ -89,8 +89,8 @@ void fit_write_page(const fit_report *report, page *page) {
   for (int i = 0; i < problem->warnings.count; i++)
     page_warning(page, string_format(report->pool, "Warning: %s", without_folders(report, problem->warnings.items[i])));
   fputs("<div class=\"split\">\n<section>\n", page->out);
-  fit_table_list tables = fit_tables(report);
-  for (const fit_table *each = tables.items; each < END_OF(tables); each++) {
+  titled_table_list tables = fit_tables(report);
+  for (const titled_table *each = tables.items; each < END_OF(tables); each++) {
     page_heading(page, each->title);
     page_table(page, each->cells.items, each->cells.count / each->columns, each->columns);
   }

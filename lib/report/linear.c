@@ -7,17 +7,12 @@
 
 void linear_refuse_if_large(const cdae_model *model, trap *trap) { linear_check_size(model, trap); }
 
-static void print_table(pool *pool, FILE *out, const linear_table *table, bool ends_in_words) {
-  fprintf(out, "\n%s%s\n", table->title, table->cells.count ? "" : ": too large to show; --json has it");
-  columns_print(pool, out, table->cells.items, table->cells.count / table->columns, table->columns, ends_in_words);
-}
-
 void linear_write_text(const linear_report *report, FILE *out) {
   fprintf(out, "%s.\n%s\n", report->subtitle, linear_verdict(report));
-  linear_table_list tables = linear_tables(report);
+  titled_table_list tables = linear_tables(report);
   for (int i = 0; i < tables.count; i++)
     if (tables.items[i].cells.count != tables.items[i].columns)
-      print_table(report->pool, out, &tables.items[i], i == 0);
+      columns_print_table(report->pool, out, &tables.items[i], i == 0);
 }
 
 static void write_texts(json *json, const cdae_linear *linear, const char *list) {

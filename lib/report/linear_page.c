@@ -65,9 +65,9 @@ void linear_write_page(const linear_report *report, page *page, cdae_sim *sim) {
   for (int i = 0; i < report->point->warnings.count; i++) page_warning(page, report->point->warnings.items[i]);
   for (int i = 0; i < report->linear->warnings.count; i++) page_warning(page, report->linear->warnings.items[i]);
   add_films(report, page, sim);
-  linear_table_list tables = linear_tables(report);
+  titled_table_list tables = linear_tables(report);
   for (int i = 0; i < tables.count; i++) {
-    const linear_table *table = &tables.items[i];
+    const titled_table *table = &tables.items[i];
     if (table->cells.count == table->columns) continue;
     page_heading(page, table->title);
     if (table->cells.count)

@@ -59,7 +59,7 @@ const char *linear_verdict(const linear_report *report) {
                        linear->is_one_sided ? " That holds on one side of a kink at most." : "");
 }
 
-static void add_cell(pool *pool, linear_table *table, const char *cell) { PUSH(pool, table->cells, cell); }
+static void add_cell(pool *pool, titled_table *table, const char *cell) { PUSH(pool, table->cells, cell); }
 
 /* The largest entries among the coordinates; a phase shows where it is neither 0 nor 180 degrees. */
 static const char *shape_of(const linear_report *report, linear_mode mode) {
@@ -84,11 +84,11 @@ static const char *shape_of(const linear_report *report, linear_mode mode) {
   }
 }
 
-static linear_table mode_table(const linear_report *report) {
+static titled_table mode_table(const linear_report *report) {
   static const char *const head[] = {"mode", "eigenvalue", "rad/s", "Hz", "damping ratio", "shape"};
   pool *pool = report->pool;
   linear_mode_list modes = linear_modes(report);
-  linear_table table = {.title = modes.count > MOST_MODES
+  titled_table table = {.title = modes.count > MOST_MODES
                                      ? string_format(pool, "The slowest %d of %d modes", MOST_MODES, modes.count)
                                      : "Modes",
                         .columns = COUNT_OF(head)};
@@ -110,10 +110,10 @@ static linear_table mode_table(const linear_report *report) {
   return table;
 }
 
-static linear_table point_table(const linear_report *report) {
+static titled_table point_table(const linear_report *report) {
   const cdae_model *model = report->model;
   pool *pool = report->pool;
-  linear_table table = {.title = "The point (what is not listed is 0)", .columns = 2};
+  titled_table table = {.title = "The point (what is not listed is 0)", .columns = 2};
   add_cell(pool, &table, "");
   add_cell(pool, &table, "value");
   int end = cdae_model_first(model, CDAE_OUTPUTS);
@@ -123,13 +123,13 @@ static linear_table point_table(const linear_report *report) {
     add_cell(pool, &table, cdae_model_name(model, slot));
     add_cell(pool, &table, string_format(pool, "%.9g", report->point->slots[slot]));
   }
-  if (table.cells.count > 2 * MOST_ROWS) table = (linear_table){.title = "The point", .columns = 2};
+  if (table.cells.count > 2 * MOST_ROWS) table = (titled_table){.title = "The point", .columns = 2};
   return table;
 }
 
-static linear_table contact_table(const linear_report *report) {
+static titled_table contact_table(const linear_report *report) {
   const mechanism *mechanism = report->point->model->mechanism;
-  linear_table table = {.title = "Contacts (what is not listed is open)", .columns = 2};
+  titled_table table = {.title = "Contacts (what is not listed is open)", .columns = 2};
   add_cell(report->pool, &table, "");
   add_cell(report->pool, &table, "mode");
   for (int i = 0; i < mechanism->contacts.count; i++) {
@@ -138,14 +138,14 @@ static linear_table contact_table(const linear_report *report) {
     add_cell(report->pool, &table, mechanism->contacts.items[i].label.name);
     add_cell(report->pool, &table, mode.slips ? "slips" : "held");
   }
-  if (table.cells.count > 2 * MOST_ROWS) table = (linear_table){.title = "Contacts", .columns = 2};
+  if (table.cells.count > 2 * MOST_ROWS) table = (titled_table){.title = "Contacts", .columns = 2};
   return table;
 }
 
-static void add_matrix(pool *pool, linear_table_list *tables, const char *title, matrix values, string_list rows,
+static void add_matrix(pool *pool, titled_table_list *tables, const char *title, matrix values, string_list rows,
                        string_list columns) {
   if (!values.values || values.rows == 0 || values.columns == 0) return;
-  linear_table table = {.title = title, .columns = values.columns + 1};
+  titled_table table = {.title = title, .columns = values.columns + 1};
   for (int i = -1; i < values.rows && values.columns <= MOST_COLUMNS && values.rows <= MOST_ROWS; i++) {
     add_cell(pool, &table, i < 0 ? "" : rows.items[i]);
     double rounding = i < 0 ? 0 : 1e-14 * largest_size(matrix_row(values, i), values.columns);
@@ -158,10 +158,10 @@ static void add_matrix(pool *pool, linear_table_list *tables, const char *title,
   PUSH(pool, *tables, table);
 }
 
-linear_table_list linear_tables(const linear_report *report) {
+titled_table_list linear_tables(const linear_report *report) {
   const cdae_linear *linear = report->linear;
   pool *pool = report->pool;
-  linear_table_list tables = {0};
+  titled_table_list tables = {0};
   PUSH(pool, tables, mode_table(report));
   PUSH(pool, tables, point_table(report));
   PUSH(pool, tables, contact_table(report));

@@ -2,6 +2,7 @@
 #ifndef CDAE_REPORT_LINEAR_TABLES_H
 #define CDAE_REPORT_LINEAR_TABLES_H
 
+#include "report/columns.h"
 #include "report/linear.h"
 
 /* A real eigenvalue, or a conjugate pair. */
@@ -18,15 +19,7 @@ typedef LIST(linear_mode) linear_mode_list;
 linear_mode_list linear_modes(const linear_report *report);
 const char *linear_verdict(const linear_report *report); /* a sentence on stability */
 
-/* Cells row by row, the head first. A table too large to read has no rows. */
-typedef struct {
-  const char *title;
-  LIST(const char *) cells;
-  int columns;
-} linear_table;
-typedef LIST(linear_table) linear_table_list;
-
 /* The modes first. */
-linear_table_list linear_tables(const linear_report *report);
+titled_table_list linear_tables(const linear_report *report);
 
 #endif

@@ -91,9 +91,7 @@ Test(export_events, a_robot_from_urdf_matches, .disabled = SANITIZED) {
   row found = drive(1e-3, 2000, "", "");
   cr_assert_eq(found.status, OK);
   outcome wanted = shell("cdae run model.cdae --solver rk --tol 1e-11 --until 2 --columns y --engine interpret");
-  for (int i = 0; i < 3; i++)
-    EXPECT_NEAR(found.values[found.count - 3 + i],
-                csv_value(wanted.out, (const char *[]){"y[1]", "y[2]", "y[3]"}[i], -1), 1e-6);
+  expect_last_y(found, wanted, 1e-6);
 }
 
 Test(export_events, what_cannot_go_on_has_its_status) {

@@ -77,9 +77,7 @@ static void expect_outputs_as_library(row found, const char *flags) {
   cr_assert_eq(found.status, OK);
   outcome wanted =
       shell("cdae run model.cdae %s --solver rk --step 0.002 --until 0.5 --columns y --formulation absolute", flags);
-  for (int i = 0; i < 3; i++)
-    EXPECT_NEAR(found.values[found.count - 3 + i],
-                csv_value(wanted.out, (const char *[]){"y[1]", "y[2]", "y[3]"}[i], -1), 1e-10);
+  expect_last_y(found, wanted, 1e-10);
 }
 
 Test(export, bodies_match_and_a_start_that_needs_assembling_is_reported) {

@@ -52,4 +52,11 @@ static inline row drive(double h, int steps, const char *before, const char *eac
   return read_row(shell("./driver"));
 }
 
+/* The exported code's last three values are y, as in the last row of a run. */
+static inline void expect_last_y(row found, outcome wanted, double margin) {
+  for (int i = 0; i < 3; i++)
+    EXPECT_NEAR(found.values[found.count - 3 + i],
+                csv_value(wanted.out, (const char *[]){"y[1]", "y[2]", "y[3]"}[i], -1), margin);
+}
+
 #endif
