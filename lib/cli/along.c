@@ -83,7 +83,7 @@ static void write_pictures(const along *along, const output_list *outputs) {
     if (output->format != FORMAT_HTML) continue;
     page page = page_open(request->pool, output->stream, request->title,
                           string_format(request->pool, "Equilibrium along %s", along->rows.names[0]));
-    if (failure) page_warning(&page, failure);
+    if (failure) page_failure(&page, failure);
     for (int k = 0; k < along->warnings.count; k++) page_warning(&page, along->warnings.items[k]);
     branch_write_page(along->view, &page);
     const char *lacking = page_close(&page, request->word_count, request->words);

@@ -74,5 +74,5 @@ void branch_write_svg(branch_view *view, FILE *out, const char *failure) {
 
 void branch_write_page(const branch_view *view, page *page) {
   page_films(page, &view->film, NULL, 1);
-  figure_page_add(page->out, view->figure);
+  page_figure(page, view->figure);
 }

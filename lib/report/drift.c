@@ -121,23 +121,19 @@ void drift_write_json(const drift_report *report, FILE *out, bool with_history) 
   json_close(&json, '}');
 }
 
-void drift_write_page(const drift_report *report, FILE *out, char *const *words, int word_count) {
+void drift_write_page(const drift_report *report, page *page) {
   pool *pool = report->pool;
-  figure_page_start(out, drift_title(report), words, word_count);
-  figure_page_add(out, drift_figure(report, NULL));
-  fputs("<table>\n<tr><th>form</th>", out);
-  for (int column = 0; column < COLUMN_COUNT; column++) figure_page_text(out, "th", columns[column].heading);
-  for (int i = 0; i < report->runs.count; i++) {
-    fputs("</tr>\n<tr>", out);
-    figure_page_text(out, "td", report->runs.items[i].form);
-    for (int column = 0; column < COLUMN_COUNT; column++)
-      figure_page_text(out, "td", cell_text(pool, &report->runs.items[i], column));
-  }
-  fputs("</tr>\n</table>\n", out);
-  figure_page_text(out, "p", legend_text(report));
   for (int i = 0; i < report->runs.count; i++)
-    if (!report->runs.items[i].ok) figure_page_text(out, "p", failure_text(pool, &report->runs.items[i]));
-  for (int i = 0; i < report->warnings.count; i++)
-    figure_page_text(out, "p", string_format(pool, "Warning: %s", report->warnings.items[i]));
-  figure_page_end(out);
+    if (!report->runs.items[i].ok) page_warning(page, failure_text(pool, &report->runs.items[i]));
+  for (int i = 0; i < report->warnings.count; i++) page_warning(page, report->warnings.items[i]);
+  page_figure(page, drift_figure(report, NULL));
+  LIST(const char *) cells = {0};
+  PUSH(pool, cells, "form");
+  for (int column = 0; column < COLUMN_COUNT; column++) PUSH(pool, cells, columns[column].heading);
+  for (const drift_run *run = report->runs.items; run < END_OF(report->runs); run++) {
+    PUSH(pool, cells, run->form);
+    for (int column = 0; column < COLUMN_COUNT; column++) PUSH(pool, cells, cell_text(pool, run, column));
+  }
+  page_table(page, cells.items, report->runs.count + 1, COLUMN_COUNT + 1);
+  page_paragraph(page, legend_text(report));
 }

@@ -2,7 +2,7 @@
 #ifndef CDAE_REPORT_DRIFT_H
 #define CDAE_REPORT_DRIFT_H
 
-#include "report/figure/figure.h"
+#include "report/page.h"
 
 typedef struct {
   const char *form;
@@ -27,7 +27,7 @@ typedef struct {
 void drift_write_table(const drift_report *report, FILE *out);
 void drift_write_csv(const drift_report *report, FILE *out);
 void drift_write_json(const drift_report *report, FILE *out, bool with_history);
-void drift_write_page(const drift_report *report, FILE *out, char *const *words, int word_count);
+void drift_write_page(const drift_report *report, page *page);
 
 /* drift_figure.c */
 figure *drift_figure(const drift_report *report, const char *title);

@@ -84,10 +84,10 @@ static const char *without_folders(const fit_report *report, const char *message
 void fit_write_page(const fit_report *report, page *page) {
   const fit_problem *problem = report->fit->solved;
   if (problem->unfinished)
-    page_warning(page, string_format(report->pool, "The fit has not converged: %s",
+    page_failure(page, string_format(report->pool, "The fit has not converged: %s",
                                      without_folders(report, problem->unfinished)));
   for (int i = 0; i < problem->warnings.count; i++)
-    page_warning(page, string_format(report->pool, "Warning: %s", without_folders(report, problem->warnings.items[i])));
+    page_warning(page, without_folders(report, problem->warnings.items[i]));
   fputs("<div class=\"split\">\n<section>\n", page->out);
   titled_table_list tables = fit_tables(report);
   for (const titled_table *each = tables.items; each < END_OF(tables); each++) {
@@ -101,7 +101,7 @@ void fit_write_page(const fit_report *report, page *page) {
     pool *scratch = pool_child(report->pool);
     figure *figure = figure_new(scratch, NULL);
     add_record(report, scratch, figure, record);
-    figure_page_add(page->out, figure);
+    page_figure(page, figure);
     pool_free(scratch);
   }
   if (note) page_paragraph(page, note);

@@ -76,6 +76,6 @@ void linear_write_page(const linear_report *report, page *page, cdae_sim *sim) {
       page_paragraph(page, "This is too large to show; the JSON output has it.");
     if (i > 0) continue;
     page_heading(page, "Poles");
-    figure_page_add(page->out, pole_figure(report, NULL));
+    page_figure(page, pole_figure(report, NULL));
   }
 }

@@ -2,12 +2,13 @@
 #ifndef CDAE_REPORT_PAGE_H
 #define CDAE_REPORT_PAGE_H
 
+#include "report/figure/figure.h"
 #include "report/json.h"
 #include "report/typeset.h"
 
 typedef enum { PAGE_MATH = 1, PAGE_PLOTS = 2, PAGE_3D = 4 } page_library;
 
-/* Markup of your own, such as an SVG figure, goes straight to `out`. */
+/* Markup of your own, such as a <section>, goes straight to `out`. */
 typedef struct {
   pool *pool;
   FILE *out;
@@ -23,9 +24,13 @@ const char *page_close(page *page, int word_count, char *const *words);
 
 void page_heading(page *page, const char *text);
 void page_paragraph(page *page, const char *text);
-void page_warning(page *page, const char *text);
 void page_code(page *page, const char *text);
 void page_equations(page *page, typeset_list lines);
+void page_figure(page *page, const figure *figure);
+
+/* Both come first on a page. A failure says why the work ended early or has no result. */
+void page_failure(page *page, const char *text);
+void page_warning(page *page, const char *text); /* the page puts "Warning" before it, and folds a long run of them */
 
 /* `cells` lie row by row, and the first row is the head. */
 void page_table(page *page, const char *const *cells, int rows, int columns);

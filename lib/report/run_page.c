@@ -105,7 +105,6 @@ static void write_statistics(page *page, const cdae_sim *sim) {
   page_heading(page, "Solver");
   page_table(page, cells.items, cells.count / 2, 2);
   if (!cdae_sim_warning(sim, 0)) page_paragraph(page, "The solver gave no warning.");
-  for (int i = 0; cdae_sim_warning(sim, i); i++) page_warning(page, cdae_sim_warning(sim, i));
 }
 
 typedef struct {
@@ -156,10 +155,8 @@ const char *run_page_write(const run_page *run, FILE *out, const char *title, co
   const cdae_model *model = run->written ? run->written : sim_model(run->sim);
   const source *first = &model->recipe.texts.items[0];
   page page = page_open(run->pool, out, title, summary_of(run->pool, first->text));
-  if (failure) page_warning(&page, string_format(run->pool, "The run did not finish: %s", failure));
-  if (cdae_sim_warning(run->sim, 0))
-    page_warning(&page, string_format(run->pool, "Warning: %s%s", cdae_sim_warning(run->sim, 0),
-                                      cdae_sim_warning(run->sim, 1) ? "\nMore warnings are under Solver, below." : ""));
+  if (failure) page_failure(&page, string_format(run->pool, "The run did not finish: %s", failure));
+  for (int i = 0; cdae_sim_warning(run->sim, i); i++) page_warning(&page, cdae_sim_warning(run->sim, i));
   fputs("<div class=\"split\">\n", out);
   page_films(&page, &run->film, NULL, 1);
   write_plots(&page, run->record, run->events);

@@ -1,5 +1,6 @@
 #include "report/spread.h"
 
+#include "base/text.h"
 #include "report/csv.h"
 #include <math.h>
 
@@ -38,21 +39,19 @@ void spread_write_json(const spread_table *table, json *json, const char *key) {
 
 static const int shown[] = {MEAN, SD, MIN, P5, P50, P95, MAX};
 
-void spread_write_html(const spread_table *table, FILE *out) {
-  fputs("<table>\n<tr><th></th>", out);
-  for (int k = 0; k < COUNT_OF(shown); k++) figure_page_text(out, "th", measure_names[shown[k]]);
-  fputs("</tr>\n", out);
+void spread_write_page(const spread_table *table, page *page) {
+  LIST(const char *) cells = {0};
+  PUSH(page->pool, cells, "");
+  for (int k = 0; k < COUNT_OF(shown); k++) PUSH(page->pool, cells, measure_names[shown[k]]);
   for (int i = 0; i < table->count; i++) {
     if (!table->names[i]) continue;
-    fputs("<tr>", out);
-    figure_page_text(out, "th", table->names[i]);
+    PUSH(page->pool, cells, table->names[i]);
     for (int k = 0; k < COUNT_OF(shown); k++) {
       double value = measure(table->spread, i, shown[k]);
-      fprintf(out, isnan(value) ? "<td></td>" : "<td>%.5g</td>", value);
+      PUSH(page->pool, cells, isnan(value) ? "" : string_format(page->pool, "%.5g", value));
     }
-    fputs("</tr>\n", out);
   }
-  fputs("</table>\n", out);
+  page_table(page, cells.items, cells.count / (COUNT_OF(shown) + 1), COUNT_OF(shown) + 1);
 }
 
 void spread_write_text(const spread_table *table, FILE *out) {

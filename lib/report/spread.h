@@ -2,8 +2,7 @@
 #ifndef CDAE_REPORT_SPREAD_H
 #define CDAE_REPORT_SPREAD_H
 
-#include "report/figure/figure.h"
-#include "report/json.h"
+#include "report/page.h"
 
 /* A stream whose name is NULL is left out. */
 typedef struct {
@@ -14,7 +13,7 @@ typedef struct {
 
 void spread_write_csv(const spread_table *table, FILE *out);
 void spread_write_json(const spread_table *table, json *json, const char *key);
-void spread_write_html(const spread_table *table, FILE *out);
+void spread_write_page(const spread_table *table, page *page);
 void spread_write_text(const spread_table *table, FILE *out); /* for a terminal; a long table is cut short */
 
 /* A panel for each name. The spread holds `count` streams for each time. */

@@ -9,6 +9,8 @@ const FLAGS = ["--headless", "--remote-debugging-pipe", "--no-first-run", "--dis
   "--enable-unsafe-swiftshader", "--disable-background-networking", "--disable-component-update", "--disable-sync",
   "--host-resolver-rules=MAP * ~NOTFOUND", "--hide-scrollbars"];
 
+const A4_WIDTH = 698; /* in pixels, within margins of half an inch */
+
 class Chromium {
   /** @param {string} program @param {string} profile a folder of its own */
   constructor(program, profile) {
@@ -66,18 +68,31 @@ class Chromium {
   }
 
   /**
-   * Opens a page at rest, as for a reader who has asked for less motion.
+   * Opens a page at rest, as for a reader who has asked for less motion. A narrow screen is a phone's, with touch.
    * @param {string} path
    */
   async open(path, { width = 1200, height = 760, scheme = "light" } = {}) {
     await this.send("Emulation.setDeviceMetricsOverride", { width, height, deviceScaleFactor: 1, mobile: width < 600 });
-    await this.send("Emulation.setEmulatedMedia",
-      { features: [{ name: "prefers-color-scheme", value: scheme },
-        { name: "prefers-reduced-motion", value: "reduce" }] });
+    await this.send("Emulation.setTouchEmulationEnabled", { enabled: width < 600 });
+    await this.setTheme(scheme);
     const loaded = new Promise(resolve => this.waiting.set("Page.loadEventFired", resolve));
     this.address = pathToFileURL(path).href;
     await this.send("Page.navigate", { url: this.address });
     await loaded;
+  }
+
+  /** @param {string} scheme "light" or "dark" @param {string} media */
+  setTheme(scheme, media = "screen") {
+    return this.send("Emulation.setEmulatedMedia", { media, features: [{ name: "prefers-color-scheme", value: scheme },
+      { name: "prefers-reduced-motion", value: "reduce" }] });
+  }
+
+  /** Lays the open page out as for printing on A4, from a dark screen. */
+  async print() {
+    await this.evaluate("dispatchEvent(new Event('beforeprint'))");
+    await this.send("Emulation.setDeviceMetricsOverride",
+      { width: A4_WIDTH, height: 1000, deviceScaleFactor: 1, mobile: false });
+    await this.setTheme("dark", "print");
   }
 
   /**
@@ -91,17 +106,25 @@ class Chromium {
     return reply.result.value;
   }
 
-  /** @param {string} selector @returns {Promise<{x: number, y: number, width: number, height: number}>} */
+  /**
+   * Scrolls an element into view, and gives its place on the screen.
+   * @param {string} selector @returns {Promise<{x: number, y: number, width: number, height: number}>}
+   */
   box(selector) {
-    return this.evaluate(`document.querySelector(${JSON.stringify(selector)}).getBoundingClientRect().toJSON()`);
+    return this.evaluate(`{
+      const element = document.querySelector(${JSON.stringify(selector)});
+      element.scrollIntoView({ block: "nearest" });
+      return element.getBoundingClientRect().toJSON();
+    }`);
   }
 
   /**
-   * A PNG in base64, of an element on the first screen.
+   * A PNG in base64, of an element.
    * @param {string} selector @returns {Promise<string>}
    */
   async picture(selector) {
-    return (await this.send("Page.captureScreenshot", { clip: { ...await this.box(selector), scale: 1 } })).data;
+    const box = await this.box(selector), y = box.y + await this.evaluate("scrollY");
+    return (await this.send("Page.captureScreenshot", { clip: { ...box, y, scale: 1 } })).data;
   }
 
   /**
@@ -124,6 +147,20 @@ class Chromium {
     await this.send("Input.dispatchMouseEvent", { type: "mousePressed", x, ...left });
     if (to !== from) await this.send("Input.dispatchMouseEvent", { type: "mouseMoved", x: end, ...left });
     await this.send("Input.dispatchMouseEvent", { type: "mouseReleased", x: end, ...left });
+  }
+
+  /**
+   * Taps with a finger, or drags it between two shares of an element's width.
+   * @param {string} selector
+   */
+  async touch(selector, from = 0.5, to = from) {
+    const box = await this.box(selector);
+    /** @param {string} type @param {number[]} shares */
+    const send = (type, ...shares) => this.send("Input.dispatchTouchEvent",
+      { type, touchPoints: shares.map(share => ({ x: box.x + share * box.width, y: box.y + box.height / 2 })) });
+    await send("touchStart", from);
+    if (to !== from) for (const share of [(from + to) / 2, to]) await send("touchMove", share);
+    await send("touchEnd");
   }
 
   /** @param {string} key @param {number} windowsVirtualKeyCode */

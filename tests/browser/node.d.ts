@@ -1,7 +1,8 @@
 /* What the tests use of Node.js. */
-declare const process: any;
+declare const process: any, __dirname: string;
 declare module "assert";
 declare module "child_process";
 declare module "fs";
 declare module "os";
+declare module "path";
 declare module "url";

@@ -1,16 +1,13 @@
-/* Uses the pages as a reader would. Usage: node pages_test.js CDAE CHROMIUM */
+/* Uses the pages as a reader would. */
 /* eslint-env node */
 "use strict";
 
 const assert = require("assert");
 const fs = require("fs");
 const { spawnSync } = require("child_process");
-const { tmpdir } = require("os");
-const { Chromium } = require("./chromium");
+const { folder, makePage, textOf, numberOf, assertNear } = require("./reader");
 
-const [cdae, program] = process.argv.slice(2);
-const folder = fs.mkdtempSync(`${tmpdir()}/cdae-pages-`);
-const SKIPPED = 77;
+/** @typedef {import("./chromium").Chromium} Chromium */
 
 /* A free mass on a circle of radius 1 at 1 rad/s: x = cos(t), y = sin(t). */
 const CIRCLE = `coord x = 1
@@ -20,28 +17,6 @@ kinetic (x'^2 + y'^2)/2
 constraint ring: x^2 + y^2 = 1
 duration 10
 `;
-
-let pages = 0;
-
-/**
- * Makes a page, and returns its path.
- * @param {string[]} words @param {string} [input]
- */
-function makePage(words, input, status = 0) {
-  const path = `${folder}/page${pages++}.html`;
-  const done = spawnSync(cdae, [...words, "-o", path], { cwd: folder, input, encoding: "utf8" });
-  assert.strictEqual(done.status, status, done.stderr);
-  return path;
-}
-
-/** @param {Chromium} tab @param {string} selector @returns {Promise<string>} */
-const textOf = (tab, selector) => tab.evaluate(`document.querySelector("${selector}").textContent`);
-
-/** @param {Chromium} tab @param {string} selector */
-const numberOf = async (tab, selector) => Number((await textOf(tab, selector)).split("=").pop());
-
-/** @param {number} value @param {number} expected @param {number} bound */
-const assertNear = (value, expected, bound) => assert(Math.abs(value - expected) <= bound, `${value} for ${expected}`);
 
 /**
  * The numbers along an axis of the nth plot.
@@ -70,7 +45,7 @@ async function playAndScrub(tab) {
 }
 
 /** @type {Record<string, (tab: Chromium) => Promise<void>>} */
-const tests = {
+module.exports = {
   async "a solid model plays, scrubs and orbits"(tab) {
     await tab.open(makePage(["run", "delta_robot"]));
     assert(await tab.evaluate("Boolean(document.querySelector('.stage').getContext('webgl'))"), "no WebGL");
@@ -205,35 +180,8 @@ const tests = {
   async "a run that fails says so, above what it reached"(tab) {
     const model = "coord x = 1\nstart x' = 1\nkinetic x'^2/2\nforce 2*x^3 on x\n"; /* x = 1/(1 - t) */
     await tab.open(makePage(["run", "-"], model, 1));
-    assert.match(await textOf(tab, ".warning"), /did not finish/);
+    assert.match(await textOf(tab, ".failure"), /did not finish/);
     await assertChanges(tab, () => tab.press("[type=range]", 0.99));
     assertNear(await numberOf(tab, "output"), 1, 0.02);
   },
 };
-
-async function main() {
-  if (fs.readFileSync(makePage(["run", "delta_robot", "--until", "0"]), "utf8").includes("was built without")) {
-    console.log("skipped: this build lacks a JavaScript library");
-    return SKIPPED;
-  }
-  const tab = new Chromium(program, `${folder}/profile`);
-  let status = 0;
-  await tab.start();
-  for (const [name, test] of Object.entries(tests)) {
-    try {
-      await test(tab);
-      assert.deepStrictEqual(tab.faults, []);
-      console.log(`ok: ${name}`);
-    } catch (error) {
-      console.log(`FAILED: ${name}`, error, tab.faults);
-      status = 1;
-    }
-    tab.faults = [];
-  }
-  await tab.close();
-  return status;
-}
-
-process.exitCode = 1; /* stands if Chromium dies, and leaves main waiting */
-process.on("exit", () => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
-main().then(status => { process.exitCode = status; });

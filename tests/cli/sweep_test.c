@@ -71,8 +71,8 @@ Test(sweep_command, the_summary_and_the_bands_leave_failed_runs_out) {
   static const char *const names[] = {"count", "mean", "sd", "min", "p25", "p50", "max"};
   const double wanted[] = {5, 6, sqrt(10), 2, 4, 6, 10};
   for (int i = 0; i < 7; i++) EXPECT_NEAR(csv_value(done.out, names[i], 0), wanted[i], 1e-9);
-  cr_expect_eq(shell("grep -q '1 of the runs failed' b.html && grep -q '<svg' b.html && grep -q median b.svg").status,
-               0);
+  cr_expect_eq(
+      shell("grep -q '1 of the runs failed' b.html && grep -q '<figure' b.html && grep -q median b.svg").status, 0);
 }
 
 Test(sweep_command, verify_finds_the_size_of_the_error) {

@@ -161,7 +161,8 @@ Test(fit_command, the_outputs_show_data_fit_and_residuals_and_keep_text_as_text)
   EXPECT_NEAR(csv_value(rows, "residual", 0), 0.1, 1e-12);
   cr_expect_eq(shell("grep -F -e '<b>' -e '<i>' -e \"$PWD\" fit.html fit.svg").status, 1);
   cr_expect_eq(shell("grep -q 'class=\"warning\">.*far above' fit.html").status, 0);
-  cr_expect_str_eq(shell("grep -o '<circle' fit.html | wc -l").out, "10\n"); /* each row twice, and two keys */
+  cr_expect_str_eq(shell("grep -o 'm-3 0a3' fit.svg | wc -l").out,
+                   "10\n"); /* a disc twice for each row, and two keys */
 }
 
 Test(fit_command, a_fit_that_has_not_converged_keeps_an_earlier_result) {

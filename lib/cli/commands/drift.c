@@ -167,13 +167,20 @@ static void tell_warnings(comparison *comparison) {
                             own_error, blurred));
 }
 
+static void write_page(const request *request, const drift_report *report, FILE *out) {
+  page page = page_open(request->pool, out, drift_title(report), NULL);
+  drift_write_page(report, &page);
+  const char *lacking = page_close(&page, request->word_count, request->words);
+  if (lacking) session_warn(request, lacking);
+}
+
 static void write_report(const request *request, const drift_report *report, const output *output) {
   FILE *out = output->stream;
   switch (output->format) {
   case FORMAT_CSV: drift_write_csv(report, out); break;
   case FORMAT_JSON: drift_write_json(report, out, !flag_given(request, "--summary")); break;
   case FORMAT_SVG: figure_write_svg(drift_figure(report, drift_title(report)), out); break;
-  case FORMAT_HTML: drift_write_page(report, out, request->words, request->word_count); break;
+  case FORMAT_HTML: write_page(request, report, out); break;
   default: drift_write_table(report, out);
   }
 }

@@ -179,15 +179,15 @@ static void write_bands(const sweep_table *table, const spread_table *summary, c
     figure_write_svg(figure, output->stream);
     return;
   }
-  figure_page_start(output->stream, title, request->words, request->word_count);
+  page page = page_open(request->pool, output->stream, title, NULL);
   if (table->failed)
-    figure_page_text(
-        output->stream, "p",
-        string_format(request->pool, "%zu of the runs failed. The first is %s", table->failed, table->first_failure));
-  figure_page_add(output->stream, figure);
-  figure_page_text(output->stream, "h2", "Summary");
-  spread_write_html(summary, output->stream);
-  figure_page_end(output->stream);
+    page_warning(&page, string_format(request->pool, "%zu of the runs failed. The first is %s", table->failed,
+                                      table->first_failure));
+  page_figure(&page, figure);
+  page_heading(&page, "Summary");
+  spread_write_page(summary, &page);
+  const char *lacking = page_close(&page, request->word_count, request->words);
+  if (lacking) session_warn(request, lacking);
 }
 
 void sweep_table_end(sweep_table *table) {

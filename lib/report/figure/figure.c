@@ -28,12 +28,14 @@ void figure_mark(figure *figure, double x, const char *title) {
 
 series *panel_series(panel *panel, series_kind kind, const char *name) {
   series *made = NEW(panel->pool, series, 1);
-  *made = (series){.panel = panel, .kind = kind, .name = name, .color = panel->series.count};
+  *made = (series){.panel = panel, .kind = kind, .name = name, .color = panel->series.count, .strength = 0.25};
   PUSH(panel->pool, panel->series, made);
   return made;
 }
 
 void series_color(series *series, int color) { series->color = color; }
+void series_marker(series *series, int marker) { series->marker = marker; }
+void series_strength(series *series, double strength) { series->strength = strength; }
 
 static bool can_show(double value, bool log) { return isfinite(value) && (!log || value > 0); }
 

@@ -1,5 +1,5 @@
-/* A figure of stacked panels, written as SVG or into a plain page. Its pool owns it, and the texts that it is
- * given must last as long. Series are fed point by point.
+/* A figure of stacked panels, written as SVG or put into a page by page_figure. Its pool owns it, and the texts that it
+ * is given must last as long. Series are fed point by point.
  *
  *   figure *plot = figure_new(pool, "A pendulum");
  *   panel *top = figure_panel(plot, (panel_style){.x_label = "t", .y_label = "drift", .log_y = true});
@@ -35,6 +35,14 @@ void figure_mark(figure *figure, double x, const char *title); /* an instant, in
 series *panel_series(panel *panel, series_kind kind, const char *name);
 void series_color(series *series, int color); /* from 0; after each eight, they repeat with other dashes */
 
+/* The shape of dots and of a marked line's points, from 0: a disc (the default), a square, a triangle, a diamond, a
+ * triangle on its tip and a plus. After these, they repeat. */
+void series_marker(series *series, int marker);
+
+/* How much of its colour a band has, from 0 (the paper's) to 1; 0.25 by default. A band hides those before it, so it
+ * looks as in the legend, on light paper and on dark. Name the bands, and add the widest and weakest first. */
+void series_strength(series *series, double strength);
+
 /* A value that is not finite, or not positive on a log axis, leaves a gap. */
 void series_add(series *series, double x, double y);
 void series_add_band(series *series, double x, double low, double high);
@@ -46,13 +54,6 @@ figure_table *figure_table_new(figure *figure, const char *const *names, int cou
 void figure_table_add(figure_table *table, const double *row); /* `count` values, in the order of the names */
 
 void figure_write_svg(const figure *figure, FILE *out);
-
-/* An offline page, light and dark, headed by its title and the command line. Between its start and end, a caller may
- * also write markup of its own, such as a <table>. */
-void figure_page_start(FILE *out, const char *title, char *const *words, int word_count);
-void figure_page_text(FILE *out, const char *tag, const char *text); /* such as "h2", or "p class=\"note\"" */
-void figure_page_add(FILE *out, const figure *figure);
-void figure_page_end(FILE *out);
 
 /* These two serve every page and figure. The text goes inside an element or a quoted attribute. */
 void figure_escape(FILE *out, const char *text);

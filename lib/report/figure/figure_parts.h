@@ -19,7 +19,8 @@ struct series {
   panel *panel;
   series_kind kind;
   const char *name;
-  int color;
+  int color, marker;
+  double strength;
   figure_points points;
 };
 

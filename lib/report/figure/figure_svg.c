@@ -1,4 +1,5 @@
 /* Draws a figure. Styles are attributes, which every SVG reader knows; a page overrides the colours by class. */
+#include "base/text.h"
 #include "report/figure/figure_parts.h"
 #include <math.h>
 
@@ -45,13 +46,18 @@ static void open_series(const canvas *canvas, const series *series) {
 }
 
 static void put_marker(const canvas *canvas, const series *series, double x, double y) {
+  static const char *const shapes[] = {
+      "m-3 0a3 3 0 1 0 6 0a3 3 0 1 0-6 0", "m-3-3h6v6h-6z",  "m0-4.5l4 7h-8z",
+      "m0-4.5l4 4.5l-4 4.5l-4-4.5z",       "m0 4.5l4-7h-8z", "m-1-4h2v3h3v2h-3v3h-2v-3h-3v-2h3z"};
   if (series->kind == SERIES_CROSSES) put(canvas, "<path d=\"M%.1f %.1fl8 8m0-8l-8 8\"/>", x - 4, y - 4);
   if (series->kind == SERIES_MARKED_LINE || series->kind == SERIES_DOTS)
-    put(canvas, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"%s\" fill=\"currentColor\" stroke=\"none\"/>", x, y,
-        series->points.count > 200 ? "1.8" : "3");
+    put(canvas, "<path transform=\"translate(%.1f %.1f)%s\" d=\"%s\" fill=\"currentColor\" stroke=\"none\"/>", x, y,
+        series->points.count > 200 ? "scale(.6)" : "", shapes[series->marker % COUNT_OF(shapes)]);
 }
 
-static const char band_style[] = "fill=\"currentColor\" fill-opacity=\"0.22\" stroke=\"none\"";
+static const char *band_style(const canvas *canvas, const series *series) {
+  return string_format(canvas->pool, "fill=\"currentColor\" fill-opacity=\"%.2f\" stroke=\"none\"", series->strength);
+}
 
 /* Draws consecutive points as one line. A single point becomes a line of length 0, which its round caps make a dot. */
 static void put_piece(const canvas *canvas, const figure_point *points, int count, bool band) {
@@ -72,7 +78,7 @@ static void draw_series(const canvas *canvas, const series *series) {
     put(canvas, "</title>");
   }
   if (series->kind != SERIES_CROSSES && series->kind != SERIES_DOTS) {
-    put(canvas, "<path %s d=\"", series->kind == SERIES_BAND ? band_style : "");
+    put(canvas, "<path %s d=\"", series->kind == SERIES_BAND ? band_style(canvas, series) : "");
     for (int first = 0, i = 0; i <= points.count; i++) {
       if (i < points.count && !isnan(points.items[i].x)) continue;
       if (i > first) put_piece(canvas, points.items + first, i - first, series->kind == SERIES_BAND);
@@ -99,7 +105,8 @@ static bool same_legend(const panel *a, const panel *b) {
 
 static void draw_key(const canvas *canvas, const series *series, double x, double y) {
   open_series(canvas, series);
-  if (series->kind == SERIES_BAND) put(canvas, "<path %s d=\"M%.1f %.1fh18v10h-18z\"/>", band_style, x, y - 5);
+  if (series->kind == SERIES_BAND)
+    put(canvas, "<path %s d=\"M%.1f %.1fh18v10h-18z\"/>", band_style(canvas, series), x, y - 5);
   if (series->kind == SERIES_LINE || series->kind == SERIES_MARKED_LINE)
     put(canvas, "<path stroke-width=\"2\" d=\"M%.1f %.1fh18\"/>", x, y);
   put_marker(canvas, series, x + 9, y);
