@@ -6,6 +6,7 @@
 #ifndef CDAE_BASE_LANE_H
 #define CDAE_BASE_LANE_H
 
+#include "base/cpu.h"
 #include "base/pool.h"
 #include "base/real.h"
 
@@ -51,27 +52,16 @@ LANE_LOOP(lane_min(lane x, lane y), smaller(LANE_AT(x, i), LANE_AT(y, i)))
 LANE_LOOP(lane_sqrt(lane x), sqrt(LANE_AT(x, i)))
 LANE_LOOP(lane_floor(lane x), floor(LANE_AT(x, i)))
 
-/* On x86-64, glibc's -lm brings libmvec, whose functions take vectors. Its symbols name the instruction set. */
-#if LANES > 1 && defined(__x86_64__) && defined(__GLIBC__)
-#if LANES == 8
-#define LIBMVEC(name) __asm__("_ZGVeN8" name)
-#elif LANES == 4
-#define LIBMVEC(name) __asm__("_ZGVdN4" name)
-#else
-#define LIBMVEC(name) __asm__("_ZGVbN2" name)
-#endif
+#if LANES > 1 && defined(LIBMVEC_2)
+#define LIBMVEC(name) __asm__(PER_WIDTH(LIBMVEC) name)
 lane lane_pow(lane x, lane y) LIBMVEC("vv_pow");
 #else
 LANE_LOOP(lane_pow(lane x, lane y), pow(LANE_AT(x, i), LANE_AT(y, i)))
 #endif
 
-/* The compiler's builtins stand in for <immintrin.h>, which is slow to compile. */
 static inline bool lane_any(mask where) {
-#if LANES == 8
-  typedef long long integers __attribute__((vector_size(64)));
-  return __builtin_ia32_cmpq512_mask((integers)where, (integers){0}, 4 /* not equal */, 0xFF);
-#elif LANES == 4
-  return __builtin_ia32_movmskpd256((lane)where);
+#if LANES > 2
+  return PER_WIDTH(ANY_OF)(where);
 #elif LANES == 2
   return where[0] | where[1];
 #else

@@ -17,7 +17,7 @@ enum { SMALL_BYTES = 256, LINE_BYTES = 64 }; /* a cache line, which vector loops
 enum {
   CHUNK_BYTES = 4096,
   ALIGNMENT = 16,      /* as malloc's */
-  HUGE_PAGE = 2 << 20, /* its bytes on x86-64, and on ARM with 4 kB pages */
+  HUGE_PAGE = 2 << 20, /* its bytes where a page has 4 kB; a multiple of any larger page */
   FIRST_CAPACITY = 8   /* of a list, so that a short one is allocated once */
 };
 

@@ -1,11 +1,9 @@
 #include "base/trap.h"
 
+#include "base/cpu.h"
 #include <fenv.h>
 #include <locale.h>
 #include <stdio.h>
-#ifdef __x86_64__
-#include <xmmintrin.h>
-#endif
 
 static cdae_status run_guarded(trap *trap, void (*body)(void *), void *argument) {
   jmp_buf landing;
@@ -20,19 +18,9 @@ static cdae_status run_guarded(trap *trap, void (*body)(void *), void *argument)
   return CDAE_OK;
 }
 
-/* Whether the processor rounds to nearest, with no traps and no flushing to zero. It nearly always does, and checking
- * costs far less than saving and restoring the floating-point environment. */
-static bool arithmetic_is_default(void) {
-#ifdef __x86_64__
-  enum { RAISED_FLAGS = 0x3F, DEFAULT_MODE = 0x1F80 }; /* bits of MXCSR */
-  return (_mm_getcsr() & ~(unsigned)RAISED_FLAGS) == DEFAULT_MODE;
-#else
-  return false;
-#endif
-}
-
+/* The mode is nearly always the default, and checking costs far less than saving and restoring the environment. */
 cdae_status trap_run(trap *trap, void (*body)(void *), void *argument) {
-  if (trap->landing || arithmetic_is_default()) return run_guarded(trap, body, argument);
+  if (trap->landing || float_mode_is_default()) return run_guarded(trap, body, argument);
   fenv_t hosts;
   fegetenv(&hosts);
   fesetenv(FE_DFL_ENV);

@@ -2,20 +2,9 @@
 #ifndef CDAE_BASE_WIDE_H
 #define CDAE_BASE_WIDE_H
 
-#include <stdint.h> /* defines __GLIBC__ there */
+#include "base/cpu.h"
 
-/* Builds a function twice, with and without AVX2, and the loader picks the one that the processor can run. Nothing is
- * fused or reordered, so both give the same bits. The function must be static, or gcc exports it from the library.
- * It is off with musl, whose loader cannot pick, and under the thread sanitizer, which starts only after the pick.
- * Under the address sanitizer, the second copy would take long to compile and show nothing new. */
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__) &&               \
-    !defined(__SANITIZE_ADDRESS__)
-#define WIDE_VECTORS __attribute__((target_clones("avx2", "default")))
-#else
-#define WIDE_VECTORS
-#endif
-
-/* A helper of such a function must be inlined, or it is built without AVX2. */
+/* A helper of a WIDE_VECTORS function must be inlined, or it is built for narrow vectors alone. */
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 /* Four consecutive doubles of an array, as one vector. */

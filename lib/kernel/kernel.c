@@ -1,5 +1,7 @@
 #include "kernel/kernel.h"
 
+#include "base/cpu.h"
+
 /* When the engine `auto` compiles. Work is counted in interpreted instructions. Those in loops do
  * not count, since loops run about as fast as native code. */
 enum {
@@ -77,7 +79,7 @@ kernel *kernel_new(pool *pool, engine *engine, tape *tape, bool hot) {
   if (!hot || engine->choice == ENGINE_INTERPRET || is_long(tape)) return made;
   if (engine->choice == ENGINE_AUTO && tape->packed.size < least_share_outside_loops * tape->changing.size) return made;
   if (!engine->toolchain) {
-    toolchain found = toolchain_find(engine->pool);
+    toolchain found = toolchain_find(engine->pool, cpu_lanes() > 2 ? 4 : 2); /* a scalar kernel has no use for 8 */
     engine->toolchain = CLONE(engine->pool, toolchain, &found, 1);
   }
   const char *problem = engine->toolchain->problem;

@@ -1,5 +1,6 @@
 #include "kernel/toolchain.h"
 
+#include "base/cpu.h"
 #include "base/text.h"
 #include <limits.h>
 #include <stdlib.h>
@@ -55,16 +56,9 @@ static bool make_private_folder(char *path) {
          !(status.st_mode & S_IWOTH) && access(path, W_OK | X_OK) == 0;
 }
 
-static const char *cpu_flag(void) {
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2")) return "-mavx2";
-#endif
-  return "-pipe";
-}
-
-toolchain toolchain_find(pool *pool) {
+toolchain toolchain_find(pool *pool, int lanes) {
   static const char *const usual[] = {"cc", "gcc", "clang"};
-  toolchain found = {.cpu_flag = cpu_flag()};
+  toolchain found = {.cpu_flag = cpu_flag(lanes)};
   struct stat status;
   const char *chosen = setting("CC");
   if (chosen) found.compiler = find_program(pool, chosen, &status);

@@ -12,7 +12,8 @@ typedef struct {
   const char *cpu_flag;
 } toolchain;
 
-/* The compiler is $CC, else cc, gcc or clang. The cache is $CDAE_CACHE, $XDG_CACHE_HOME/cdae or ~/.cache/cdae. */
-toolchain toolchain_find(pool *pool);
+/* The compiler is $CC, else cc, gcc or clang. The cache is $CDAE_CACHE, $XDG_CACHE_HOME/cdae or ~/.cache/cdae. The code
+ * may use vectors of that many `lanes`. */
+toolchain toolchain_find(pool *pool, int lanes);
 
 #endif

@@ -1,4 +1,5 @@
 /* A host program's locale, signal handlers and floating-point mode are neither needed nor changed. */
+#include "base/cpu.h"
 #include "support/shell.h"
 #include "support/simulate.h"
 #include <fenv.h>
@@ -8,9 +9,6 @@
 #include <stdlib.h>
 #include <sys/time.h>
 #include <sys/wait.h>
-#ifdef __x86_64__
-#include <xmmintrin.h>
-#endif
 
 TestSuite(host, .timeout = 180);
 
@@ -83,16 +81,15 @@ Test(host, floating_point_traps_and_a_spread) {
   cdae_spread_free(spread);
 }
 
-#ifdef __x86_64__
 Test(host, subnormals_flushed_as_by_fast_math) {
-  enum { FLUSHING = 0x8040 };
+  if (!FLOAT_FLUSHING) cr_skip_test("this CPU is not known to flush");
   double wanted = final_position("interpret");
-  _mm_setcsr(_mm_getcsr() | FLUSHING);
+  subnormals_flush();
   double found = final_position("interpret");
-  cr_expect_eq(_mm_getcsr() & FLUSHING, FLUSHING);
+  volatile double subnormal = 1e-310;
+  cr_expect(subnormal * 1e300 == 0, "the host's mode has changed");
   cr_expect_eq(found, wanted);
 }
-#endif
 
 static volatile sig_atomic_t ticks;
 static void tick(int number) { ticks += number == SIGALRM; }

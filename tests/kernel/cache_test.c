@@ -51,7 +51,7 @@ POOL_TEST(cache, an_entry_is_busy_just_while_it_is_being_compiled) {
   expect_success(shell("chmod +x waiting"));
   setenv("CC", scratch_path("waiting"), 1);
   setenv("CDAE_CACHE", scratch_path("cache"), 1);
-  toolchain found = toolchain_find(pool);
+  toolchain found = toolchain_find(pool, 2);
   cache_entry *entry = cache_entry_new(pool, &found, NULL, 0);
   cr_expect_not(cache_is_busy(entry));
   cache_compile(entry, "int answer = 42;");

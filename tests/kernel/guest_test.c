@@ -22,7 +22,7 @@ static cache_entry *new_entry(pool *pool) {
   cr_assert_eq(shell("chmod +x waiting").status, 0);
   setenv("CC", scratch_path("waiting"), 1);
   setenv("CDAE_CACHE", scratch_path("cache"), 1);
-  toolchain found = toolchain_find(pool);
+  toolchain found = toolchain_find(pool, 2);
   return cache_entry_new(pool, CLONE(pool, toolchain, &found, 1), NULL, 0);
 }
 
@@ -99,7 +99,7 @@ POOL_TEST(guest, the_host_may_change_its_working_folder) {
   cr_assert_eq(chdir(scratch_path("")), 0);
   setenv("CC", "./waiting", 1);
   setenv("CDAE_CACHE", "cache", 1);
-  toolchain found = toolchain_find(pool);
+  toolchain found = toolchain_find(pool, 2);
   cr_assert_eq(chdir("cache"), 0);
   cache_entry *entry = cache_entry_new(pool, &found, NULL, 0);
   cache_compile(entry, source);

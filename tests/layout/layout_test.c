@@ -75,3 +75,14 @@ Test(layout, the_library_never_prints_exits_or_keeps_mutable_globals) {
             "symbols | grep -v ' ipopt_lock$'"); /* MUMPS has global data, so all threads must share one lock */
   cr_expect_eq(done.status, 0, "%s%s", done.out, done.err);
 }
+
+/* Lists the files of code that name a kind of processor or its instructions. The brackets hide this file's own words.
+ */
+Test(layout, one_place_knows_the_processor) {
+  outcome done =
+      shell("cd '" CDAE_SOURCE "' && grep -rlIE '__([x]86|[i]386|[a]md64|[a]arch64|[a]rm_|[A]RM_|[A]VX|[S]SE)"
+            "|[i]ntrin\\.h|[a]rm_neon|\\b_[m]m[0-9]*_|__[m](128|256|512)|__builtin_([i]a32|[c]pu_|[a]arch64)"
+            "|[t]arget(_clones)?\\(\"|-m([a]vx|[s]se|[f]ma)|_[Z]GV|__[a]sm__( volatile)?\\(\\\\?\"[a-z]' "
+            "CMakeLists.txt include lib examples bench tests | sort");
+  cr_expect_str_eq(done.out, "lib/base/cpu.h\nlib/base/part.cmake\n");
+}

@@ -1,7 +1,6 @@
 #include "solve/dynamics/newton.h"
 
 #include "base/random.h"
-#include "base/subnormal.h"
 #include "base/wide.h"
 #include "linear/bsr.h"
 #include "solve/dynamics/dae.h"
@@ -145,7 +144,7 @@ bool newton_is_milder(const newton *newton, double stiffness) {
   return newton->stiffest < stiffness && newton->flow->ws->model->state_count == 0;
 }
 
-/* Whether subnormal numbers may count as zero; base/subnormal.h says why they should. */
+/* Whether subnormal numbers may count as zero; base/cpu.h says why they should. */
 static bool may_flush(const newton *newton) { return newton->count >= MANY_ENTRIES && newton->flow->scales->ordinary; }
 
 bool newton_setup(newton *newton, double h) {
@@ -170,7 +169,7 @@ bool newton_setup(newton *newton, double h) {
   if (!may_flush(newton)) return newton_lu_factor(newton->lu, newton->scaled);
   unsigned mode = subnormals_flush();
   bool factored = newton_lu_factor(newton->lu, newton->scaled);
-  subnormals_restore(mode);
+  float_mode_set(mode);
   return factored;
 }
 
@@ -334,7 +333,7 @@ double newton_solve(newton *newton, double h, const double *slope, double *d) {
   if (!may_flush(newton)) return examine_and_solve(newton, h, slope, d);
   unsigned mode = subnormals_flush();
   double stiff_part = examine_and_solve(newton, h, slope, d);
-  subnormals_restore(mode);
+  float_mode_set(mode);
   return stiff_part;
 }
 

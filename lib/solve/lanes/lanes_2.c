@@ -1,3 +1,3 @@
-/* The solver in 2 lanes: SSE2, NEON or plain C. */
+/* The solver in 2 lanes. */
 #define LANES 2
 #include "solve/lanes/steps.h"

@@ -1,3 +1,3 @@
-/* The solver in 4 lanes: AVX2. */
+/* The solver in 4 lanes. */
 #define LANES 4
 #include "solve/lanes/steps.h"

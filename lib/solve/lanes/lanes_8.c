@@ -1,3 +1,3 @@
-/* The solver in 8 lanes: AVX-512. */
+/* The solver in 8 lanes. */
 #define LANES 8
 #include "solve/lanes/steps.h"

@@ -1,5 +1,7 @@
 #include "solve/lanes/program.h"
 
+#include "base/cpu.h"
+
 /* The compiler is called once the interpreter has done about as much work as compiling takes: a part that grows with
  * the kernels' length, and a part that does not. */
 enum { CALLS_BEFORE_COMPILING = 5000 };
@@ -9,12 +11,7 @@ static const double end_margin = 1e-9; /* a timed switch within this share after
 static const char *const function_names[LANE_KERNELS] = {"cdae_lane_dynamics", "cdae_lane_projection", "cdae_lane_row",
                                                          "cdae_lane_switches", "cdae_lane_features"};
 
-int lanes_widest(void) {
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2")) return __builtin_cpu_supports("avx512f") ? 8 : 4;
-#endif
-  return 2;
-}
+int lanes_widest(void) { return cpu_lanes(); }
 
 /* Whether a sim that has started needs nothing but its fused kernels. */
 static bool is_plain(const cdae_sim *sim) {
@@ -35,11 +32,9 @@ static void emit_lane_operations(text *out, int width) {
   text_format(out,
               "typedef double lane __attribute__((vector_size(%d)));\n"
               "typedef long long mask __attribute__((vector_size(%d)));\n"
-              "#if defined(__AVX__)\n"
-              "#define lane_sqrt(a) ({ lane z_; __asm__(\"vsqrtpd %%1, %%0\" : \"=x\"(z_) : \"x\"(a)); z_; })\n"
-              "#else\n#define lane_sqrt(a) apply(%d, a, a, data)\n#endif\n"
+              "#define lane_sqrt(a) %s\n"
               "#define SINCOS(a, s, c) s = SIN(a), c = COS(a)\n",
-              8 * width, 8 * width, TAPE_SQRT);
+              8 * width, 8 * width, VECTOR_SQRT_TEXT(width));
   for (int kind = 0; kind < COUNT_OF(names); kind++) {
     int operands = tape_operands((tape_kind)kind);
     text_format(out, "#define %s(%s) ", names[kind], parameters[operands]);
@@ -62,9 +57,6 @@ static void write_source(pool *pool, lane_program *program, int width) {
     text_add(&source, "}\n");
   }
   program->source = text_string(&source);
-  if (width == 2) return;
-  program->toolchain.cpu_flag = width == 8 ? "-mavx512f" : "-mavx2";
-  program->toolchain.identity = string_format(pool, "%s %s", program->toolchain.identity, program->toolchain.cpu_flag);
 }
 
 static void add_watches(pool *pool, lane_program *program) {
@@ -97,7 +89,7 @@ lane_program *lane_program_new(pool *pool, cdae_sim *example, const options *opt
   add_watches(pool, made);
   for (int i = 0; i < LANE_KERNELS; i++) made->instructions += made->tapes[i] ? made->tapes[i]->changing.size : 0;
   if (options->engine == ENGINE_INTERPRET || made->instructions > MOST_NATIVE_INSTRUCTIONS) return made;
-  made->toolchain = toolchain_find(pool);
+  made->toolchain = toolchain_find(pool, width);
   if (!made->toolchain.problem) write_source(pool, made, width);
   return made;
 }

@@ -1,3 +1,3 @@
-/* The rows of a sweep in 2 lanes: SSE2, NEON or plain C. */
+/* The rows of a sweep in 2 lanes. */
 #define LANES 2
 #include "study/sweep/lane_rows.h"

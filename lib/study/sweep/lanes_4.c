@@ -1,3 +1,3 @@
-/* The rows of a sweep in 4 lanes: AVX2. */
+/* The rows of a sweep in 4 lanes. */
 #define LANES 4
 #include "study/sweep/lane_rows.h"

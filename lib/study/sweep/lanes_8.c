@@ -1,3 +1,3 @@
-/* The rows of a sweep in 8 lanes: AVX-512. */
+/* The rows of a sweep in 8 lanes. */
 #define LANES 8
 #include "study/sweep/lane_rows.h"

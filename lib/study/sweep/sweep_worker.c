@@ -176,10 +176,7 @@ typedef struct {
 static void fill_in_lanes(cdae_sim *sim, void *argument) {
   const batch *batch = argument;
   sweep_worker *worker = batch->worker;
-  lane_filler *fill = sweep_fill_lanes_2;
-#ifdef __x86_64__
-  if (worker->sweep->width > 2) fill = worker->sweep->width == 8 ? sweep_fill_lanes_8 : sweep_fill_lanes_4;
-#endif
+  lane_filler *fill = FOR_LANES(sweep_fill_lanes, worker->sweep->width);
   fill(worker, batch->rows, batch->count);
   if (worker->sweep->cancelled) fail(sim_trap(sim), CDAE_CANCELLED, "cancelled");
 }
