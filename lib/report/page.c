@@ -2,7 +2,6 @@
 
 #include "base/embedded.h"
 #include "base/text.h"
-#include "report/figure/figure_parts.h"
 
 extern const embedded_file page_assets[], page_libraries[]; /* see assets/part.cmake */
 
@@ -11,7 +10,6 @@ static const struct {
   const char *name, *script, *licence, *packages, *loss;
 } libraries[] = {
     {PAGE_MATH, "KaTeX", "katex.min.js", "katex.txt", "libjs-katex fonts-katex", "equations stay as LaTeX"},
-    {PAGE_PLOTS, "dygraphs", "dygraph.min.js", "dygraphs.txt", "libjs-dygraphs", "the page has no plots"},
     {PAGE_3D, "three.js", "three.min.js", "three.txt", "libjs-three", "solids are drawn without light"}};
 
 static const char *file_text(const embedded_file *table, const char *name) {
@@ -28,26 +26,19 @@ static void write_base64(FILE *out, const unsigned char *bytes, size_t size) {
   }
 }
 
-/* The tag may have attributes. */
-static void write_element(FILE *out, const char *tag, const char *text) {
-  fprintf(out, "<%s>", tag);
-  figure_escape(out, text);
-  fprintf(out, "</%.*s>\n", (int)strcspn(tag, " "), tag);
+void page_element(page *page, const char *tag, const char *text) {
+  fprintf(page->out, "<%s>", tag);
+  figure_escape(page->out, text);
+  fprintf(page->out, "</%.*s>\n", (int)strcspn(tag, " "), tag);
 }
 
-void page_heading(page *page, const char *text) { write_element(page->out, "h2", text); }
-void page_paragraph(page *page, const char *text) { write_element(page->out, "p", text); }
-void page_code(page *page, const char *text) { write_element(page->out, "pre tabindex=\"0\"", text); }
-void page_failure(page *page, const char *text) { write_element(page->out, "p class=\"failure\"", text); }
+void page_heading(page *page, const char *text) { page_element(page, "h2", text); }
+void page_paragraph(page *page, const char *text) { page_element(page, "p", text); }
+void page_code(page *page, const char *text) { page_element(page, "pre tabindex=\"0\"", text); }
+void page_failure(page *page, const char *text) { page_element(page, "p class=\"failure\"", text); }
 
 void page_warning(page *page, const char *text) {
-  write_element(page->out, "p class=\"warning\"", string_format(page->pool, "Warning: %s", text));
-}
-
-void page_figure(page *page, const figure *figure) {
-  fputs("<figure>\n", page->out);
-  figure_draw(figure, page->out, true);
-  fputs("</figure>\n", page->out);
+  page_element(page, "p class=\"warning\"", string_format(page->pool, "Warning: %s", text));
 }
 
 void page_equations(page *page, typeset_list lines) {
@@ -55,7 +46,7 @@ void page_equations(page *page, typeset_list lines) {
     if (lines.items[i].caption) page_paragraph(page, lines.items[i].caption);
     if (!lines.items[i].latex) continue;
     page->libraries |= PAGE_MATH;
-    write_element(page->out, "div class=\"math\"", lines.items[i].latex);
+    page_element(page, "div class=\"math\"", lines.items[i].latex);
   }
 }
 
@@ -63,7 +54,7 @@ void page_table(page *page, const char *const *cells, int rows, int columns) {
   fputs("<div class=\"table\"><table>\n", page->out);
   for (int row = 0; row < rows; row++) {
     fputs("<tr>", page->out);
-    for (int i = 0; i < columns; i++) write_element(page->out, row ? "td" : "th", cells[row * columns + i]);
+    for (int i = 0; i < columns; i++) page_element(page, row ? "td" : "th", cells[row * columns + i]);
     fputs("</tr>\n", page->out);
   }
   fputs("</table></div>\n", page->out);
@@ -95,9 +86,9 @@ page page_open(pool *pool, FILE *out, const char *title, const char *subtitle) {
         "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; script-src 'unsafe-inline'; "
         "style-src 'unsafe-inline'; font-src data:; img-src data:\">\n<link rel=\"icon\" href=\"data:,\">\n",
         out);
-  write_element(out, "title", title);
+  page_element(&made, "title", title);
   fprintf(out, "<style>\n%s</style>\n</head>\n<body>\n<header>\n", file_text(page_assets, "page.css"));
-  write_element(out, "h1", title);
+  page_element(&made, "h1", title);
   if (subtitle) page_paragraph(&made, subtitle);
   fputs("</header>\n<main>\n", out);
   return made;

@@ -6,7 +6,7 @@
 #include "report/json.h"
 #include "report/typeset.h"
 
-typedef enum { PAGE_MATH = 1, PAGE_PLOTS = 2, PAGE_3D = 4 } page_library;
+typedef enum { PAGE_MATH = 1, PAGE_3D = 2 } page_library;
 
 /* Markup of your own, such as a <section>, goes straight to `out`. */
 typedef struct {
@@ -22,6 +22,7 @@ page page_open(pool *pool, FILE *out, const char *title, const char *subtitle); 
 /* Ends with the command line and the licences. Returns NULL, or a warning of what the page lacks. */
 const char *page_close(page *page, int word_count, char *const *words);
 
+void page_element(page *page, const char *tag, const char *text); /* such as "h3", or "p class=\"hint\"" */
 void page_heading(page *page, const char *text);
 void page_paragraph(page *page, const char *text);
 void page_code(page *page, const char *text);
@@ -32,7 +33,8 @@ void page_figure(page *page, const figure *figure);
 void page_failure(page *page, const char *text);
 void page_warning(page *page, const char *text); /* the page puts "Warning" before it, and folds a long run of them */
 
-/* `cells` lie row by row, and the first row is the head. */
+/* `cells` lie row by row, and the first row is the head. Where it is too wide, it is shown in parts that each begin
+ * with the first column. */
 void page_table(page *page, const char *const *cells, int rows, int columns);
 
 /* An open JSON object, which a script finds by its class. */

@@ -53,7 +53,6 @@ static void write_plots(page *page, const record *record, const event_list *even
     text_format(&note, "Of each %ld rows, the plots keep the lowest and the highest value. ", record->envelope.stretch);
   if (record->left_out) text_format(&note, "%d columns are left out; --columns chooses them.", record->left_out);
   double_list rows = envelope_rows(&record->envelope, page->pool);
-  page->libraries |= PAGE_PLOTS;
   fputs("<section class=\"plots\" aria-label=\"Plots\">\n", page->out);
   int values = page_block(page, rows.items, (size_t)rows.count * sizeof(double));
   json json = page_json_open(page, "columns");

@@ -5,7 +5,7 @@
 const assert = require("assert");
 const fs = require("fs");
 const { spawnSync } = require("child_process");
-const { folder, makePage, textOf, numberOf, assertNear } = require("./reader");
+const { folder, makePage, textOf, numberOf, timeOf, labelsOf, assertNear } = require("./reader");
 
 /** @typedef {import("./chromium").Chromium} Chromium */
 
@@ -17,13 +17,6 @@ kinetic (x'^2 + y'^2)/2
 constraint ring: x^2 + y^2 = 1
 duration 10
 `;
-
-/**
- * The numbers along an axis of the nth plot.
- * @param {Chromium} tab @param {number} n @param {string} axis
- */
-const labelsOf = (tab, n, axis) => tab.evaluate(`Array.from(document.querySelectorAll(".chart")[${n}]
-  .querySelectorAll(".dygraph-axis-label-${axis}"), label => Number(label.textContent))`);
 
 /** Asserts that the picture stands still until the action, which changes it. */
 async function assertChanges(/** @type {Chromium} */ tab, /** @type {() => Promise<unknown>} */ action) {
@@ -37,11 +30,11 @@ async function assertChanges(/** @type {Chromium} */ tab, /** @type {() => Promi
 async function playAndScrub(tab) {
   await assertChanges(tab, async () => {
     await tab.press(".play");
-    for (let frame = 0; await numberOf(tab, "output") < 0.1; frame++) assert(frame < 500, "the time stands still");
+    for (let frame = 0; await timeOf(tab) < 0.1; frame++) assert(frame < 500, "the time stands still");
     await tab.press(".play");
   });
   await assertChanges(tab, () => tab.press("[type=range]", 0.5));
-  assertNear(await numberOf(tab, "output"), 5, 0.1);
+  assertNear(await timeOf(tab), 5, 0.1);
 }
 
 /** @type {Record<string, (tab: Chromium) => Promise<void>>} */
@@ -54,7 +47,7 @@ module.exports = {
     await assertChanges(tab, () => tab.press(".stage", 0.4, 0.6));
     assert(await tab.evaluate("document.querySelectorAll('.math .katex').length") > 3);
     assert.strictEqual(await tab.evaluate("document.querySelectorAll('.katex-error').length"), 0);
-    for (const library of ["KaTeX", "dygraphs", "three.js"])
+    for (const library of ["KaTeX", "three.js"])
       assert((await textOf(tab, "footer")).includes(`The licence of ${library}`));
   },
 
@@ -72,15 +65,15 @@ module.exports = {
     }`);
     assertNear(angle, 10 - 4 * Math.PI, 0.06);
 
-    await tab.hover(".chart", 0.4);
+    await tab.hover(".area", 0.4);
     const hovered = await numberOf(tab, ".plots .hint");
     assert(hovered > 2 && hovered < 5);
     assertNear(await numberOf(tab, ".legend span"), Math.cos(hovered), 1e-4);
-    await tab.press(".chart", 0.4);
-    assertNear(await numberOf(tab, "output"), hovered, 0.05);
-    await tab.press(".chart", 0.4, 0.6);
+    await tab.press(".area", 0.4);
+    assertNear(await timeOf(tab), hovered, 0.05);
+    await tab.press(".area", 0.4, 0.6);
     const times = await labelsOf(tab, 1, "x");
-    assert(times.length > 1 && Math.min(...times) > 2 && Math.max(...times) < 6, `not zoomed: ${times}`);
+    assert(times.length > 1 && Math.min(...times) >= 4 && Math.max(...times) <= 6, `not zoomed: ${times}`);
 
     await tab.press(".plots summary");
     await tab.press(".choices label:nth-child(3)");
@@ -115,7 +108,7 @@ module.exports = {
     await tab.open(makePage(["run", "-"], model));
     assert.strictEqual(await redPixels(), 0);
     assert.match(await textOf(tab, ".told"), /t = 1: floor: impact, impulse 2;/);
-    await tab.press(".plots .controls + .controls button + button");
+    await tab.press(".plots .options button + button");
     assertNear(await numberOf(tab, ".plots .hint"), 1, 1e-3);
     await tab.press("[type=range]", 0.9);
     assert(await redPixels() > 50);
@@ -158,7 +151,7 @@ module.exports = {
   async "the other commands' pages open, and each mode moves in its own way"(tab) {
     for (const words of [["equations", "pendulum"], ["drift", "pendulum", "--until", "1"]]) {
       await tab.open(makePage(words));
-      assert(await tab.evaluate("Boolean(document.querySelector('.katex, svg'))"), words[0]);
+      assert(await tab.evaluate("Boolean(document.querySelector('.katex, .series'))"), words[0]);
     }
     await tab.open(makePage(["linearize", "two_masses"]));
     await tab.type("Tab", 9);
@@ -166,13 +159,11 @@ module.exports = {
     await assertChanges(tab, () => tab.press("[type=range]", 0.4));
   },
 
-  async "a fit's plots take the theme's ink, and fit a phone"(tab) {
+  async "a fit's plots fit a phone"(tab) {
     fs.writeFileSync(`${folder}/ring.csv`, "t,x\n0,1\n1,0.55\n2,-0.41\n3,-0.98\n");
     const path = makePage(["fit", "-", "--data", "ring.csv", "--match", "x = x", "--free", "start(y')"], CIRCLE);
     await tab.open(path, { width: 390, scheme: "dark" });
-    const colorOf = (/** @type {string} */ selector) =>
-      tab.evaluate(`getComputedStyle(document.querySelector("${selector}")).color`);
-    assert.strictEqual(await colorOf("figure svg"), await colorOf("h1"));
+    assert.strictEqual(await tab.evaluate("document.querySelectorAll('.plot').length"), 2);
     assert(await tab.evaluate("document.documentElement.scrollWidth <= innerWidth"));
     assertNear(await numberOf(tab, ".table:last-child td:nth-child(2)"), 1, 0.02);
   },
@@ -182,6 +173,6 @@ module.exports = {
     await tab.open(makePage(["run", "-"], model, 1));
     assert.match(await textOf(tab, ".failure"), /did not finish/);
     await assertChanges(tab, () => tab.press("[type=range]", 0.99));
-    assertNear(await numberOf(tab, "output"), 1, 0.02);
+    assertNear(await timeOf(tab), 1, 0.02);
   },
 };

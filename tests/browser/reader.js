@@ -40,4 +40,14 @@ const assertNear = (value, expected, bound) => assert(Math.abs(value - expected)
 const textsOf = (tab, selector) =>
   tab.evaluate(`Array.from(document.querySelectorAll(${JSON.stringify(selector)}), each => each.textContent)`);
 
-module.exports = { cdae, folder, makePage, textOf, textsOf, numberOf, assertNear };
+/** @param {Chromium} tab @returns {Promise<number>} */
+const timeOf = tab => tab.evaluate("document.querySelector('.clock').valueAsNumber");
+
+/**
+ * The numbers along an axis of the nth plot.
+ * @param {Chromium} tab @param {number} n @param {"x" | "y"} axis @returns {Promise<number[]>}
+ */
+const labelsOf = (tab, n, axis) => tab.evaluate(`Array.from(document.querySelectorAll(".plot")[${n}]
+  .querySelectorAll(".axis.${axis} span"), label => Number(label.textContent))`);
+
+module.exports = { cdae, folder, makePage, textOf, textsOf, numberOf, timeOf, labelsOf, assertNear };

@@ -1,5 +1,5 @@
 /* A film's numbers as shapes at any time, in a frame where the whole motion fits the unit ball. */
-/* global readBlock, readJson, indexAt, clamp, seriesColour */
+/* global readBlock, readJson, indexAt, clamp */
 /* exported Clip, Vector, springPath, boxCorners */
 "use strict";
 
@@ -181,7 +181,7 @@ class Clip {
       const own = turns ? "solid" : { line: "link", spring: "c2", ball: "c0", arrow: "c7" }[kind];
       const made = {
         kind, a, mesh,
-        colour: shape.colour || own || seriesColour([1, 3, 4, 5, 6][traces++ % 5]),
+        colour: shape.colour || own || `c${[1, 3, 4, 5, 6][traces++ % 5]}`,
         b: turns ? second : kind === "arrow" ? Vector.add(a, second) : this.point(shape, 3, values),
         radius: kind === "ball" ? Math.abs(second[0]) : 0,
         axes: turns ? [0, 1, 2].map(i => Vector.unit([6, 9, 12].map(row => values[channels[row + i]]))) : [],

@@ -1,2 +1,2 @@
 /* The libraries that a page may hold. */
-declare const THREE: any, Dygraph: any, katex: any;
+declare const THREE: any, katex: any;

@@ -1,9 +1,9 @@
-/* A run's events: marks on the plots, and a line that tells of those nearest to the cursor. */
-/* global add, addButton, readJson, readBlock, colour, indexAt, brief */
+/* A run's events: their times, buttons that go to them, and a line that tells of those nearest to the cursor. */
+/* global add, addButton, readJson, readBlock, indexAt, brief */
 /* exported Marks */
 "use strict";
 
-const MOST_MARK_LINES = 40, MOST_MARKS_TOLD = 4;
+const MOST_MARKS_TOLD = 4;
 
 class Marks {
   /** @param {Element} section @param {Element} script @param {Plots} plots */
@@ -15,25 +15,10 @@ class Marks {
       return { t, impulse, label: labels[label], others };
     });
     this.times = this.events.map(event => event.t);
-    const row = add(section, "div", { className: "controls" });
-    addButton(row, "Previous event", () => plots.seek(Number(this.times.filter(t => t < plots.t).pop())));
-    addButton(row, "Next event", () => plots.seek(Number(this.times.find(t => t > plots.t))));
+    const row = add(section, "div", { className: "controls options" });
+    addButton(row, "Previous event", () => plots.seek(Number(this.times.filter(t => t < plots.focus).pop())));
+    addButton(row, "Next event", () => plots.seek(Number(this.times.find(t => t > plots.focus))));
     this.line = add(section, "p", { className: "hint told" });
-  }
-
-  /**
-   * A short stroke for each column of pixels that holds an event. While they are few, a line goes on through the plot.
-   * @param {CanvasRenderingContext2D} pen @param {{y: number, h: number}} area @param {any} graph
-   */
-  draw(pen, area, graph) {
-    const [low, high] = graph.xAxisRange();
-    const columns = new Set(this.times.filter(t => t >= low && t <= high).map(t => Math.floor(graph.toDomXCoord(t))));
-    pen.save();
-    pen.fillStyle = colour("faint");
-    for (const x of columns) pen.fillRect(x, area.y, 1, 6);
-    pen.globalAlpha = 0.3;
-    if (columns.size <= MOST_MARK_LINES) for (const x of columns) pen.fillRect(x, area.y, 1, area.h);
-    pen.restore();
   }
 
   /** @param {number} t */
@@ -47,6 +32,6 @@ class Marks {
     const others = all.reduce((sum, event) => sum + event.others, all.length - told.length);
     const parts = told.map(({ label, impulse }) => impulse ? `${label}, impulse ${brief(impulse, 6)}` : label);
     this.line.textContent =
-      `Nearest event, at t = ${brief(nearest, 6)}: ${parts.join("; ")}${others ? `; and ${others} more` : ""}`;
+      `Nearest event, at t = ${brief(nearest, 7)}: ${parts.join("; ")}${others ? `; and ${others} more` : ""}`;
   }
 }

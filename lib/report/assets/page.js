@@ -1,5 +1,6 @@
 /* What the other scripts share. Text from a model only ever becomes a text node. */
-/* exported add, addButton, readJson, readBlock, colour, seriesColour, clamp, indexAt, brief, onTheme, typeset */
+/* exported add, addSvg, addButton, readJson, readBlock, colour, clamp, indexAt, brief */
+/* exported onTheme, onLayout, watchLayout */
 "use strict";
 
 /**
@@ -11,6 +12,13 @@
  */
 function add(parent, tag, properties) {
   return parent.appendChild(Object.assign(document.createElement(tag), properties));
+}
+
+/** @param {Element} parent @param {string} tag @param {Record<string, string | number>} attributes */
+function addSvg(parent, tag, attributes = {}) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, String(value));
+  return parent.appendChild(made);
 }
 
 /** @param {Element} parent @param {string} text @param {() => void} action */
@@ -38,11 +46,6 @@ function readBlock(number) {
 function colour(name) {
   if (name.startsWith("#")) return name;
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
-}
-
-/** @param {number} index */
-function seriesColour(index) {
-  return `c${index % 8}`;
 }
 
 /** @param {() => void} action */
@@ -76,23 +79,28 @@ function brief(value, digits) {
   return plain ? String(rounded) : rounded.toExponential().replace("e+", "e");
 }
 
-/** Typesets each formula as it nears the screen, so that a long page opens at once. */
-function typeset() {
-  const formulas = Array.from(document.querySelectorAll(".math"));
-  /** @param {Element} formula */
-  const render = formula => {
-    if (formula.firstElementChild) return;
-    /* Inline, because a displayed formula never wraps. */
-    katex.render(`\\displaystyle ${formula.textContent}`, formula,
-      { throwOnError: false, strict: false, maxExpand: 1e5 });
+/** @type {((printing: boolean) => void)[]} */
+const layouts = [];
+
+/** @param {(printing: boolean) => void} action for the start, for each new width, and before and after printing */
+function onLayout(action) {
+  layouts.push(action);
+}
+
+/** No script runs while a browser lays out the sheets. So the page takes their width and colours beforehand. */
+function watchLayout() {
+  const { body, documentElement: { classList } } = document;
+  let width = NaN;
+  const layOut = () => {
+    width = body.clientWidth;
+    for (const action of layouts) action(classList.contains("printing"));
   };
-  const watcher = new IntersectionObserver(
-    entries => entries.forEach(entry => entry.isIntersecting && render(entry.target)), { rootMargin: "100%" });
-  let atOnce = 2000; /* characters */
-  for (const formula of formulas) {
-    atOnce -= (formula.textContent || "").length;
-    if (atOnce > 0) render(formula);
-    else watcher.observe(formula);
-  }
-  addEventListener("beforeprint", () => formulas.forEach(render));
+  for (const type of ["beforeprint", "afterprint"])
+    addEventListener(type, () => {
+      classList.toggle("printing", type === "beforeprint");
+      layOut();
+    });
+  layOut();
+  /* In the next frame, since a layout changes the height of what is observed. */
+  new ResizeObserver(() => requestAnimationFrame(() => body.clientWidth === width || layOut())).observe(body);
 }

@@ -1,5 +1,6 @@
 # The pages' own style and scripts, in the order in which they load.
-set(assets page.css page.js clip.js view.js painter.js solids.js player.js marks.js plots.js start.js)
+set(assets page.css page.js layout.js clip.js view.js painter.js solids.js player.js
+           axis.js series.js legend.js plot.js panels.js figure.js marks.js plots.js start.js)
 list(TRANSFORM assets PREPEND "${CMAKE_CURRENT_LIST_DIR}/")
 cdae_embed(cdae_commands page_assets ${assets})
 
@@ -23,6 +24,5 @@ set(fonts AMS-Regular Caligraphic-Regular Main-Bold Main-Italic Main-Regular Mat
           Size1-Regular Size2-Regular Size3-Regular Size4-Regular Typewriter-Regular)
 list(TRANSFORM fonts REPLACE ".+" "fonts/KaTeX_\\0.woff2")
 cdae_page_library(katex katex.min.js katex.min.css ${fonts})
-cdae_page_library(dygraphs dygraph.min.js)
 cdae_page_library(three three.min.js)
 cdae_embed(cdae_commands page_libraries ${page_libraries})

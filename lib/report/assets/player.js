@@ -1,9 +1,10 @@
 /* The animation with its controls. It owns the time, which the plots follow. */
-/* global add, addButton, readJson, clamp, brief, onTheme, Clip, View, steer, Painter, Solids */
+/* global add, addButton, readJson, clamp, brief, onTheme, onLayout, Clip, View, steer, Painter, Solids */
 /* exported Player */
 "use strict";
 
 const SCRUBBER_STEPS = 1000;
+const CLOCK_DIGITS = 8; /* of the length of the run: a millisecond in a day */
 
 /** A film on a canvas of its own. */
 class Stage {
@@ -71,10 +72,16 @@ class Player {
       this.play(false);
       this.seek(start + (end - start) * this.scrubber.valueAsNumber / SCRUBBER_STEPS);
     } });
-    this.clock = add(row, "output");
-    this.clock.setAttribute("aria-live", "off");
+    this.clockName = add(add(row, "label"), "span");
+    this.clock = add(/** @type {Element} */ (this.clockName.parentElement), "input",
+      { type: "number", step: "any", className: "clock", onfocus: () => this.play(false), onchange: () => {
+        this.clocked = NaN;
+        this.seek(Number.isNaN(this.clock.valueAsNumber) ? this.t : this.clock.valueAsNumber);
+      } });
+    /** The time that the field was last given. It is left alone while that stands, since someone may be typing. */
+    this.clocked = NaN;
 
-    const options = add(section, "div", { className: "controls" });
+    const options = add(section, "div", { className: "controls options" });
     this.speed = add(add(options, "label", { textContent: "Speed " }), "select", { className: "speed" });
     this.up = add(add(options, "label", { textContent: "Up " }), "select", { onchange: () => this.setView() });
     for (const axis of "xyz") add(this.up, "option", { textContent: axis });
@@ -85,6 +92,7 @@ class Player {
     this.hint = add(section, "p", { className: "hint" });
 
     new ResizeObserver(() => this.redraw()).observe(this.holder);
+    onLayout(printing => printing ? this.draw() : this.redraw());
     onTheme(() => this.redraw());
     this.begin();
   }
@@ -108,7 +116,7 @@ class Player {
     /** @type {HTMLElement} */ (this.up.parentElement).hidden = clip.data.flat;
     this.follow.checked = view.follows;
     this.button.disabled = this.scrubber.disabled = !length;
-    this.hint.textContent = this.stage.hint();
+    this.clockName.textContent = `${clip.data.clock} =`;
     const asked = /^#t=(.+)/.exec(location.hash);
     this.seek((asked && Number(asked[1])) || clip.start);
     this.play(!asked && !matchMedia("(prefers-reduced-motion: reduce)").matches);
@@ -150,10 +158,21 @@ class Player {
       this.seek(this.t >= end ? start : this.t + step);
     }
     this.lastTick = now;
-    this.stage.draw(this.t);
-    this.scrubber.valueAsNumber = SCRUBBER_STEPS * (this.t - start) / (end - start) || 0;
-    this.clock.value = `${this.stage.clip.data.clock} = ${brief(this.t, 4)}`;
-    this.scrubber.setAttribute("aria-valuetext", this.clock.value);
-    for (const follower of this.followers) follower(this.t);
+    this.draw();
+  }
+
+  draw() {
+    const { t, stage } = this, { start, end } = stage.clip;
+    stage.draw(t);
+    const hint = stage.hint();
+    if (this.hint.textContent !== hint) this.hint.textContent = hint;
+    if (this.clocked !== t) {
+      const more = Math.floor(Math.log10(Math.abs(t) / (end - start))) || 0;
+      this.clock.value = brief(t, clamp(CLOCK_DIGITS + more, CLOCK_DIGITS, 15));
+      this.clocked = t;
+    }
+    this.scrubber.valueAsNumber = SCRUBBER_STEPS * (t - start) / (end - start) || 0;
+    this.scrubber.setAttribute("aria-valuetext", `${this.clockName.textContent} ${this.clock.value}`);
+    for (const follower of this.followers) follower(t);
   }
 }

@@ -9,7 +9,8 @@ class Solids {
    * @param {HTMLCanvasElement} canvas @param {View} view
    */
   static on(canvas, view) {
-    const context = typeof THREE !== "undefined" && canvas.getContext("webgl", { antialias: true });
+    const context = typeof THREE !== "undefined" &&
+      canvas.getContext("webgl", { antialias: true, preserveDrawingBuffer: true }); /* to print */
     return context ? new Solids(canvas, view, context) : null;
   }
 

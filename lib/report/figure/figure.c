@@ -1,4 +1,5 @@
 /* Builds a figure, and thins its series. */
+#include "base/text.h"
 #include "report/figure/figure_parts.h"
 #include <math.h>
 
@@ -46,6 +47,8 @@ void series_add_band(series *series, double x, double low, double high) {
     point.x = x;
     panel->x = (figure_range){fmin(panel->x.least, x), fmax(panel->x.most, x)};
     panel->y = (figure_range){fmin(panel->y.least, point.low), fmax(panel->y.most, point.high)};
+  } else {
+    panel->below_log += isfinite(x) && isfinite(low) && isfinite(high);
   }
   PUSH(panel->pool, series->points, point);
 }
@@ -69,8 +72,12 @@ static void keep_outline(pool *pool, const figure_point *first, const figure_poi
     if (each == left || each == right || each == low || each == high || each == gap) PUSH(pool, *kept, *each);
 }
 
+static bool is_thinned(const series *series) {
+  return series->kind != SERIES_CROSSES && series->points.count > 2 * MOST_STRETCHES;
+}
+
 figure_points series_points(pool *pool, const series *series) {
-  if (series->kind == SERIES_CROSSES) return series->points;
+  if (!is_thinned(series)) return series->points;
   const figure_point *all = series->points.items;
   int count = series->points.count, stride = 1;
   while (count > stride * MOST_STRETCHES) stride *= 2;
@@ -78,4 +85,33 @@ figure_points series_points(pool *pool, const series *series) {
   for (int i = 0; i < count; i += stride)
     keep_outline(pool, all + i, all + (i + stride < count ? i + stride : count), &kept);
   return kept;
+}
+
+bool figure_shares_x(const figure *figure, int index) {
+  if (index < 0 || index + 1 >= figure->panels.count) return false;
+  const panel_style *a = &figure->panels.items[index]->style, *b = &figure->panels.items[index + 1]->style;
+  return a->x_label && b->x_label && strcmp(a->x_label, b->x_label) == 0 && a->log_x == b->log_x;
+}
+
+int figure_panel_height(const figure *figure, int index) {
+  int count = figure->panels.count, own = figure->panels.items[index]->style.height;
+  return own > 0 ? own : count == 1 ? 340 : count == 2 ? 230 : count <= 4 ? 150 : 110;
+}
+
+figure_notes figure_all_notes(const figure *figure) {
+  figure_notes notes = {0};
+  for (int i = 0; i < figure->notes.count; i++) PUSH(figure->pool, notes, figure->notes.items[i]);
+  long below_log = 0;
+  bool thinned = false;
+  for (panel **each = figure->panels.items; each < END_OF(figure->panels); each++) {
+    below_log += (*each)->below_log;
+    for (int i = 0; i < (*each)->series.count; i++) thinned |= is_thinned((*each)->series.items[i]);
+  }
+  if (below_log)
+    PUSH(figure->pool, notes,
+         string_format(figure->pool, "A log axis cannot show 0 or less, so %ld point%s left out.", below_log,
+                       below_log == 1 ? " is" : "s are"));
+  if (thinned)
+    PUSH(figure->pool, notes, "A long series keeps only the outermost points of each stretch, and so every peak.");
+  return notes;
 }

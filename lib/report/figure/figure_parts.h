@@ -28,6 +28,7 @@ struct panel {
   pool *pool;
   panel_style style;
   figure_range x, y;
+  long below_log; /* points that a log axis cannot show */
   LIST(series *) series;
 };
 
@@ -36,11 +37,13 @@ typedef struct {
   const char *title;
 } figure_instant;
 
+typedef LIST(const char *) figure_notes;
+
 struct figure {
   pool *pool;
   const char *title;
   LIST(panel *) panels;
-  LIST(const char *) notes;
+  figure_notes notes;
   LIST(figure_instant) marks;
 };
 
@@ -67,8 +70,10 @@ typedef struct {
 figure_axis figure_axis_fit(figure_range range, bool log, double margin, int wanted);
 double figure_axis_place(const figure_axis *axis, double value); /* 0 to 1 */
 
-enum { FIGURE_COLORS = 8 };
+bool figure_shares_x(const figure *figure, int index); /* whether that panel does, with the next */
+int figure_panel_height(const figure *figure, int index);
 
-void figure_draw(const figure *figure, FILE *out, bool in_page); /* a page gives the colours of the paper and the ink */
+/* The caller's, and then those that say which points are not drawn. */
+figure_notes figure_all_notes(const figure *figure);
 
 #endif

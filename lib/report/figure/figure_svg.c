@@ -1,8 +1,10 @@
-/* Draws a figure. Styles are attributes, which every SVG reader knows; a page overrides the colours by class. */
+/* Draws a figure. Styles are attributes, which every SVG reader knows. */
 #include "base/text.h"
 #include "report/figure/figure_parts.h"
 #include <math.h>
+#include <stdlib.h>
 
+enum { FIGURE_COLORS = 8, FEW_PANELS = 4 /* of more, each has the labels of its x axis */ };
 enum { WIDTH = 720, LEFT = 88, RIGHT = WIDTH - 22, LINE_HEIGHT = 17, MOST_IN_LEGEND = 32, MOST_NAME_BYTES = 64 };
 
 /* After Okabe and Ito, for readers who confuse red and green. */
@@ -55,8 +57,12 @@ static void put_marker(const canvas *canvas, const series *series, double x, dou
         series->points.count > 200 ? "scale(.6)" : "", shapes[series->marker % COUNT_OF(shapes)]);
 }
 
+/* Its colour, mixed with the paper's white. */
 static const char *band_style(const canvas *canvas, const series *series) {
-  return string_format(canvas->pool, "fill=\"currentColor\" fill-opacity=\"%.2f\" stroke=\"none\"", series->strength);
+  long color = strtol(figure_colors[series->color % FIGURE_COLORS] + 1, NULL, 16), mixed = 0;
+  for (int shift = 0; shift < 24; shift += 8)
+    mixed |= (255 - lround(series->strength * (double)(255 - (color >> shift & 255)))) << shift;
+  return string_format(canvas->pool, "fill=\"#%06lx\" stroke=\"none\"", mixed);
 }
 
 /* Draws consecutive points as one line. A single point becomes a line of length 0, which its round caps make a dot. */
@@ -143,8 +149,8 @@ static void put_tick(const canvas *canvas, double x, double y, const char *ancho
 
 static void put_offset(const canvas *canvas, const figure_axis *axis, double x, double y, const char *anchor) {
   if (axis->offset != 0)
-    put(canvas, "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"%s\" font-size=\"11\">%+.15g</text>\n", x, y, anchor,
-        axis->offset);
+    put(canvas, "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"%s\" font-size=\"11\">difference from %.15g</text>\n", x, y,
+        anchor, axis->offset);
 }
 
 static void draw_axes(const canvas *canvas, const panel_style *style, bool x_labelled) {
@@ -185,14 +191,8 @@ static void draw_marks(const canvas *canvas, const figure *figure) {
   }
 }
 
-static bool shares_x_with_next(const figure *figure, int index) {
-  if (index < 0 || index + 1 >= figure->panels.count) return false;
-  const panel_style *a = &figure->panels.items[index]->style, *b = &figure->panels.items[index + 1]->style;
-  return a->x_label && same_text(a->x_label, b->x_label) && a->log_x == b->log_x;
-}
-
 static figure_axis shared_x_axis(const figure *figure, int index) {
-  while (shares_x_with_next(figure, index - 1)) index--;
+  while (figure_shares_x(figure, index - 1)) index--;
   figure_range range = {INFINITY, -INFINITY};
   bool marked = false, log = figure->panels.items[index]->style.log_x;
   do {
@@ -200,14 +200,13 @@ static figure_axis shared_x_axis(const figure *figure, int index) {
     range = (figure_range){fmin(range.least, panel->x.least), fmax(range.most, panel->x.most)};
     for (int i = 0; i < panel->series.count; i++)
       marked |= panel->series.items[i]->kind != SERIES_LINE && panel->series.items[i]->kind != SERIES_BAND;
-  } while (shares_x_with_next(figure, index++));
+  } while (figure_shares_x(figure, index++));
   return figure_axis_fit(range, log, marked ? 0.04 : 0, 10);
 }
 
 static void draw_panel(canvas *canvas, const figure *figure, int index) {
   const panel *panel = figure->panels.items[index];
-  int count = figure->panels.count, height = count == 1 ? 340 : count == 2 ? 230 : count <= 4 ? 150 : 110;
-  if (panel->style.height > 0) height = panel->style.height;
+  int height = figure_panel_height(figure, index);
   if (panel->style.title) {
     canvas->top += LINE_HEIGHT + 3;
     put_text(canvas, LEFT, canvas->top - 7, "font-weight=\"bold\" font-size=\"13\"", panel->style.title);
@@ -217,11 +216,25 @@ static void draw_panel(canvas *canvas, const figure *figure, int index) {
   canvas->y = figure_axis_fit(panel->y, panel->style.log_y, 0.05, height < 140 ? 5 : height < 200 ? 6 : 9);
   if (canvas->y.offset != 0) canvas->top += 12;
   canvas->foot = canvas->top + height;
-  bool x_labelled = !shares_x_with_next(figure, index);
-  draw_axes(canvas, &panel->style, x_labelled);
-  draw_marks(canvas, figure);
+  bool x_labelled = !figure_shares_x(figure, index) || figure->panels.count > FEW_PANELS;
   for (int i = 0; canvas->out && i < panel->series.count; i++) draw_series(canvas, panel->series.items[i]);
+  draw_axes(canvas, &panel->style, x_labelled); /* last, since a band would hide the grid */
+  draw_marks(canvas, figure);
   canvas->top = canvas->foot + (x_labelled ? 46 : 12);
+}
+
+/* SVG does not wrap text, so a long note is broken at its blanks. */
+static void draw_note(canvas *canvas, const char *note) {
+  enum { MOST_LINE_BYTES = 110 };
+  while (*note) {
+    size_t length = strcspn(note, " ");
+    for (size_t next = 0; note[length] && (next = length + 1 + strcspn(note + length + 1, " ")) <= MOST_LINE_BYTES;)
+      length = next;
+    canvas->top += LINE_HEIGHT;
+    put_text(canvas, LEFT, canvas->top - 8, "font-size=\"11\" fill-opacity=\"0.75\"",
+             string_copy(canvas->pool, note, (long)length));
+    note += length + (note[length] != 0);
+  }
 }
 
 /* Returns the height. */
@@ -232,28 +245,21 @@ static double draw_all(const figure *figure, FILE *out) {
     canvas.top += 26;
   }
   for (int i = 0; i < figure->panels.count; i++) draw_panel(&canvas, figure, i);
-  for (int i = 0; i < figure->notes.count; i++) {
-    canvas.top += LINE_HEIGHT;
-    put_text(&canvas, LEFT, canvas.top - 8, "font-size=\"11\" fill-opacity=\"0.75\"", figure->notes.items[i]);
-  }
+  figure_notes notes = figure_all_notes(figure);
+  for (int i = 0; i < notes.count; i++) draw_note(&canvas, notes.items[i]);
   return canvas.top;
 }
 
-void figure_draw(const figure *figure, FILE *out, bool in_page) {
+void figure_write_svg(const figure *figure, FILE *out) {
   int height = (int)ceil(draw_all(figure, NULL));
   fprintf(out,
-          "<svg%s width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\" role=\"img\" color=\"#1c1c1c\" "
+          "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<svg xmlns=\"http://www.w3.org/2000/svg\" "
+          "width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\" role=\"img\" color=\"#1c1c1c\" "
           "fill=\"currentColor\" font-family=\"Helvetica, Arial, sans-serif\" font-size=\"12\" stroke-width=\"1.3\" "
           "stroke-linejoin=\"round\" stroke-linecap=\"round\" aria-label=\"",
-          in_page ? "" : " xmlns=\"http://www.w3.org/2000/svg\"", WIDTH, height, WIDTH, height);
+          WIDTH, height, WIDTH, height);
   figure_escape(out, figure->title ? figure->title : "A plot");
-  fputs("\">\n", out);
-  if (!in_page) fprintf(out, "<rect width=\"%d\" height=\"%d\" fill=\"#fff\"/>\n", WIDTH, height);
+  fprintf(out, "\">\n<rect width=\"%d\" height=\"%d\" fill=\"#fff\"/>\n", WIDTH, height);
   draw_all(figure, out);
   fputs("</svg>\n", out);
-}
-
-void figure_write_svg(const figure *figure, FILE *out) {
-  fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n", out);
-  figure_draw(figure, out, false);
 }
