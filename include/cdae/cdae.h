@@ -375,7 +375,8 @@ CDAE_API const cdae_error *cdae_sweep_error(const cdae_sweep *sweep); /* of the 
 /* Varies a parameter or a start by "1,2,5", "LO:HI:COUNT", "20%", "uniform(LO,HI)" or "normal(MEAN,SD)". */
 CDAE_API cdae_status cdae_sweep_vary(cdae_sweep *sweep, const char *name, const char *spec);
 
-/* "runs", "seed", "threads", "lanes", "after", "until", or any option of a sim. NULL gives the default back. */
+/* "runs", "seed", "threads", "lanes", "after", "until", "warnings", or any option of a sim. NULL gives the default
+ * back. */
 CDAE_API cdae_status cdae_sweep_option(cdae_sweep *sweep, const char *name, const char *value);
 
 /* The slots that each row sums up; all columns by default. */
@@ -384,6 +385,11 @@ CDAE_API cdae_status cdae_sweep_columns(cdae_sweep *sweep, const int *slots, siz
 /* Also passes on these slots at these rising times: a matrix of time_count by count, with NaN after a run's end. */
 CDAE_API cdae_status cdae_sweep_trace(cdae_sweep *sweep, const int *slots, size_t count, const double *times,
                                       size_t time_count);
+
+/* In place of that trace, passes on each slot's min and max over all the motion from each time before, or from 0, to
+ * each time: time_count by count by 2 numbers, with NaN where the run has ended before. */
+CDAE_API cdae_status cdae_sweep_envelope(cdae_sweep *sweep, const int *slots, size_t count, const double *times,
+                                         size_t time_count);
 
 /* How many runs there are, and how many fields a row has. Either may be NULL. */
 CDAE_API cdae_status cdae_sweep_size(cdae_sweep *sweep, size_t *runs, size_t *fields);
@@ -395,7 +401,8 @@ CDAE_API const char *cdae_sweep_field(cdae_sweep *sweep, size_t index);
 /* What is varied in the run after the first `skip`, as in its row, without doing it. */
 CDAE_API cdae_status cdae_sweep_values(cdae_sweep *sweep, size_t skip, double *values, size_t count);
 
-/* `reason` says why a run failed, and `warning` is its first warning; each is "" otherwise. */
+/* `reason` says why a run failed, and `warning` is its first warning; each is "" otherwise. If the option "warnings" is
+ * "all", `warning` has a line for each. */
 typedef int (*cdae_sweep_callback)(void *user, const double *fields, const double *trace, const char *reason,
                                    const char *warning);
 

@@ -11,6 +11,7 @@ typedef struct {
   size_t count, time_count, skip;
   cdae_sweep_callback row;
   void *user;
+  bool is_envelope;
 } call;
 
 static cdae_status attempt(void (*body)(cdae_sim *, void *), call call) {
@@ -87,7 +88,7 @@ static void set_trace(cdae_sim *nominal, void *argument) {
   const call *call = argument;
   int_list slots = checked_slots(nominal, call);
   if (call->time_count && !call->times) fail(sim_trap(nominal), CDAE_ERROR_USAGE, "the array of times is NULL");
-  if ((double)call->time_count * slots.count > LIMIT_ENTRIES)
+  if ((double)call->time_count * slots.count * (call->is_envelope ? 2 : 1) > LIMIT_ENTRIES)
     fail(sim_trap(nominal), CDAE_ERROR_LIMIT, "%d slots at %zu times pass the limit of %d numbers in a trace",
          slots.count, call->time_count, LIMIT_ENTRIES);
   double_list times = {0};
@@ -98,6 +99,7 @@ static void set_trace(cdae_sim *nominal, void *argument) {
   }
   call->sweep->traced = slots;
   call->sweep->times = times;
+  call->sweep->is_envelope = call->is_envelope && times.count;
   sweep_changed(call->sweep);
 }
 
@@ -105,6 +107,16 @@ cdae_status cdae_sweep_trace(cdae_sweep *sweep, const int *slots, size_t count, 
                              size_t time_count) {
   return attempt(set_trace,
                  (call){.sweep = sweep, .slots = slots, .count = count, .times = times, .time_count = time_count});
+}
+
+cdae_status cdae_sweep_envelope(cdae_sweep *sweep, const int *slots, size_t count, const double *times,
+                                size_t time_count) {
+  return attempt(set_trace, (call){.sweep = sweep,
+                                   .slots = slots,
+                                   .count = count,
+                                   .times = times,
+                                   .time_count = time_count,
+                                   .is_envelope = true});
 }
 
 static void prepare(cdae_sim *nominal, void *argument) {

@@ -1,7 +1,7 @@
 /* The summary of one sim. summary/pieces.h has the method. */
 #include "study/summary.h"
 
-#include "study/summary/pieces.h"
+#include "study/summary/windows.h"
 #include <limits.h>
 
 /* Columns are summed up in groups, so that a cut for one column costs the same however many there are. A group is so
@@ -17,6 +17,7 @@ static const long cheap_pieces = 32; /* in each stretch, which no length of run 
 typedef struct {
   summary *summary;
   tallies *tallies;
+  windows windows; /* with no ends, unless it is for an envelope */
   const int *slots;
   kernel *kernel;
   double *row;
@@ -28,6 +29,7 @@ struct summary {
   cdae_sim *sim;
   noise *noise; /* whose workspace also holds the kernels */
   LIST(group *) groups;
+  int count;       /* of slots */
   long requests;   /* for the noise */
   double sigma;    /* in the last stretch */
   bool has_warned; /* of a column that is not finite */
@@ -83,13 +85,13 @@ summary *summary_new(pool *pool, cdae_sim *sim, const int *slots, int count) {
   sim_settle(sim);
   const cdae_model *model = sim_model(sim);
   summary *made = NEW(pool, summary, 1);
-  *made = (summary){.sim = sim, .noise = noise_new(pool, model)};
+  *made = (summary){.sim = sim, .noise = noise_new(pool, model), .count = count};
   workspace *ws = made->noise->ws;
   ws->engine.choice = sim_options(sim)->engine;
   int most = LEAST_GROUP + GROUP_PER_UNKNOWN * (model->size + model->m);
   for (int first = 0; first < count; first += most) {
     int size = count - first < most ? count - first : most;
-    const channels *channels = channels_new(pool, model, ws->graph, slots + first, size, size);
+    const channels *channels = channels_new(pool, model, ws->graph, slots + first, size, size, NULL);
     group *added = NEW(pool, group, 1);
     *added = (group){.summary = made,
                      .tallies = tallies_new(pool, channels, sim_options(sim), added),
@@ -128,7 +130,10 @@ static void observe(void *user, double from, double to, bool continues) {
   for (int i = 0; i < self->groups.count; i++) {
     group *group = self->groups.items[i];
     group->stretches++;
-    tallies_add(group->tallies, true, !continues, from, to, LONG_MAX);
+    if (group->windows.ends.count)
+      windows_add(&group->windows, group->tallies, true, !continues, from, to, LONG_MAX);
+    else
+      tallies_add(group->tallies, true, !continues, from, to, LONG_MAX);
     if (self->has_warned || isnan(group->tallies->gap)) continue;
     sim_row_at(self->sim, group->tallies->gap); /* which gives the warning */
     self->has_warned = true;
@@ -145,7 +150,7 @@ static void advance(void *argument) {
   sim_advance(journey->sim, journey->until);
 }
 
-void summary_run(summary *self, double until) {
+static cdae_status follow(summary *self, double until) {
   cdae_sim *sim = self->sim;
   self->requests = 0;
   self->has_warned = false;
@@ -161,8 +166,24 @@ void summary_run(summary *self, double until) {
   sim_observe(sim, &observer);
   cdae_status status = trap_run(sim_trap(sim), advance, &(journey){sim, until});
   sim_unobserve(sim, &observer);
-  if (status) fail_with(sim_trap(sim), &sim_trap(sim)->error);
-  add_present(self);
+  if (!status) add_present(self);
+  return status;
+}
+
+void summary_run(summary *self, double until) {
+  if (follow(self, until)) fail_with(sim_trap(self->sim), &sim_trap(self->sim)->error);
+}
+
+void summary_envelope(summary *self, double until, double_list ends, double *out) {
+  for (int i = 0; i < self->groups.count; i++) {
+    group *group = self->groups.items[i];
+    group->windows = (windows){ends, .stride = 2 * self->count};
+    group->windows.out[0] = out + 2 * (group->slots - self->groups.items[0]->slots);
+  }
+  cdae_status status = follow(self, smaller(until, LAST(ends)));
+  for (int i = 0; i < self->groups.count; i++)
+    windows_store(&self->groups.items[i]->windows, self->groups.items[i]->tallies, 0);
+  if (status) fail_with(sim_trap(self->sim), &sim_trap(self->sim)->error);
 }
 
 void summary_finish(const summary *self, double *out) {

@@ -12,6 +12,11 @@ summary *summary_new(pool *pool, cdae_sim *sim, const int *slots, int count);
 /* Sums up the sim's motion from now to `until`. After a failure, the summary holds the motion up to it. */
 void summary_run(summary *summary, double until);
 
+/* In place of summary_run, for the whole life of a summary: the min and the max of each slot in each window of time. A
+ * window reaches from the end of the one before, or from now, to its own. One that the run does not enter is left as it
+ * was. */
+void summary_envelope(summary *summary, double until, double_list ends, double *out);
+
 /* CDAE_SUMMARY_SIZE numbers for each slot. */
 void summary_finish(const summary *summary, double *out);
 

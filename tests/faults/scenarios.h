@@ -195,6 +195,26 @@ static bool fit(const cdae_model *model, cdae_sim *sim, cdae_error *error, doubl
   return done;
 }
 
+static int keep_last_max(void *result, const double *fields, const double *envelope, const char *reason,
+                         const char *warning) {
+  (void)fields, (void)reason, (void)warning;
+  *(double *)result = envelope[3];
+  return 0;
+}
+
+static bool envelop(const cdae_model *model, cdae_sim *sim, cdae_error *error, double *result) {
+  int slot = cdae_model_find(model, "system.energy");
+  cdae_sweep *made = cdae_sweep_new(model, error);
+  bool done = made && !cdae_sweep_option(made, "engine", "interpret") && !cdae_sweep_option(made, "threads", "1") &&
+              !cdae_sweep_option(made, "solver", cdae_sim_setting(sim, "solver")) &&
+              !cdae_sweep_option(made, "until", "0.02") && !cdae_sweep_vary(made, "g", "8,9") &&
+              !cdae_sweep_columns(made, &slot, 1) && !cdae_sweep_envelope(made, &slot, 1, (double[]){0.01, 0.02}, 2) &&
+              !cdae_sweep_run(made, 0, 2, keep_last_max, result);
+  if (made && !done) *error = *cdae_sweep_error(made);
+  cdae_sweep_free(made);
+  return done;
+}
+
 static const scenario scenarios[] = {
     {"a run", simulate, "tests/faults/busy.cdae", "g=9", "solver", "ida"},
     {"a run", simulate, "tests/faults/busy.cdae", "g=9", "solver", "rk"},
@@ -212,6 +232,8 @@ static const scenario scenarios[] = {
     {"derivatives", differentiate, "tests/faults/busy.cdae", "g=9", "solver", "rk"},
     {"derivatives", differentiate, "tests/faults/striking.cdae", "g=9", "solver", "rk"},
     {"a summary", summarize, "tests/faults/busy.cdae", "g=9", "solver", "rk"},
+    {"an envelope", envelop, "tests/faults/elastic.cdae", "g=2", "solver", "ida"},
+    {"an envelope", envelop, "tests/faults/elastic.cdae", "g=2", "solver", "rk"},
     {"a linearisation", linearize, "models/pendulum.cdae", "m=2", "solver", "ida"},
     {"a sampled loop", close_loop, "tests/faults/looped.cdae", "g=2", "solver", "ida"},
     {"a track", follow, "tests/faults/tracked.cdae", "g=2", "solver", "ida"},

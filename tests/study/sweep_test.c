@@ -8,7 +8,7 @@ TestSuite(sweep, .timeout = 120);
 
 static const char oscillator[] = "param m = 1\nparam k = 1\nparam w[2] = [2, 0]\ncoord x = 1\n"
                                  "kinetic m*x'^2/2\npotential k*x^2/2\nduration 2\n";
-enum { MOST_ROWS = 4000, MOST_FIELDS = 96, MOST_TRACED = 4 };
+enum { MOST_ROWS = 4000, MOST_FIELDS = 96, MOST_TRACED = 64 };
 
 typedef struct {
   cdae_model *model;
@@ -101,12 +101,12 @@ Test(sweep, a_long_straight_chain_turns_as_one_in_lanes) {
 Test(sweep, every_way_of_running_meets_the_closed_form) {
   static const char *const ways[] = {"solver=ida", "solver=rk lanes=1", "solver=rk lanes=2", "solver=rk",
                                      "solver=rk step=0.004"};
-  static const double times[MOST_TRACED] = {0, 0.77, 2, 3};
+  static const double times[] = {0, 0.77, 2, 3};
   for (int way = 0; way < 5; way++) {
     char settings[128];
     (void)snprintf(settings, sizeof settings, "@k=uniform(4,9) @m=20%% runs=11 tol=1e-10 %s", ways[way]);
     table *got = sweep_of(oscillator, settings);
-    cr_assert_eq(cdae_sweep_trace(got->sweep, (int[]){1}, 1, times, got->traced = MOST_TRACED), CDAE_OK);
+    cr_assert_eq(cdae_sweep_trace(got->sweep, (int[]){1}, 1, times, got->traced = 4), CDAE_OK);
     cr_assert_eq(run(got, 0, SIZE_MAX)->count, 11);
     cr_expect_eq(cdae_sweep_stat(got->sweep, "in_lanes"), way < 2 ? 0 : 11);
     for (size_t i = 0; i < got->count; i++) {
@@ -118,6 +118,66 @@ Test(sweep, every_way_of_running_meets_the_closed_form) {
       EXPECT_NEAR(field(got, i, "rms(x)"), sqrt(0.5 + sin(4 * w) / (8 * w)), 1e-7);
       for (int k = 0; k < 3; k++) EXPECT_NEAR(got->traces[i][k], cos(w * times[k]), 1e-7);
       cr_expect(isnan(got->traces[i][3]));
+    }
+    end(got);
+  }
+}
+
+/* The extremes of cos between two angles. */
+static void expect_cosine_range(const double *got, double from, double to, double scale) {
+  bool has_top = floor(to / (2 * M_PI)) > floor(from / (2 * M_PI));
+  bool has_bottom = floor(to / (2 * M_PI) + 0.5) > floor(from / (2 * M_PI) + 0.5);
+  EXPECT_NEAR(got[0] / scale, has_bottom ? -1 : fmin(cos(from), cos(to)), 1e-6);
+  EXPECT_NEAR(got[1] / scale, has_top ? 1 : fmax(cos(from), cos(to)), 1e-6);
+}
+
+/* `ripple` is far faster than the state, so no step follows it. Some windows are shorter than a step. */
+Test(sweep, an_envelope_holds_the_extremes_of_each_window) {
+  static const char *const ways[] = {"solver=ida",        "solver=rk lanes=1",    "solver=rk lanes=2 threads=2",
+                                     "solver=rk after=1", "solver=rk step=0.004", "solver=ida after=1"};
+  uint64_t seed = 3;
+  for (int way = 0; way < 6; way++) {
+    char settings[128];
+    (void)snprintf(settings, sizeof settings, "@k=uniform(4,90) runs=5 tol=1e-10 %s", ways[way]);
+    table *got = sweep_of("param k = 1\ncoord x = 1\nkinetic x'^2/2\npotential k*x^2/2\noutput ripple = k*cos(300*t)\n"
+                          "duration 2",
+                          settings);
+    double ends[16] = {way % 2 ? 0 : 1e-3};
+    for (int k = 1; k < 14; k++) ends[k] = ends[k - 1] + random_between(&seed, 1e-4, k % 2 ? 0.25 : 0.01);
+    ends[14] = 2.5, ends[15] = 3;
+    int slots[] = {cdae_model_find(got->model, "x"), cdae_model_find(got->model, "ripple")};
+    cr_assert_eq(cdae_sweep_envelope(got->sweep, slots, 2, ends, 16), CDAE_OK);
+    got->traced = 64;
+    cr_assert_eq(run(got, 0, SIZE_MAX)->count, 5);
+    cr_expect_eq(cdae_sweep_stat(got->sweep, "in_lanes"), way < 2 || way == 5 ? 0 : 5);
+    for (size_t i = 0; i < got->count; i++) {
+      double w = sqrt(field(got, i, "k"));
+      for (long k = 0; k < 15; k++) {
+        double from = k ? ends[k - 1] : 0, to = fmin(ends[k], 2);
+        expect_cosine_range(got->traces[i] + 4 * k, w * from, w * to, 1);
+        expect_cosine_range(got->traces[i] + 4 * k + 2, 300 * from, 300 * to, w * w);
+      }
+      for (int k = 60; k < 64; k++) cr_expect(isnan(got->traces[i][k]));
+    }
+    end(got);
+  }
+}
+
+/* The ball lands at t = 1 with a speed of 2, and stops the run at t = 1.5. */
+Test(sweep, an_envelope_holds_both_sides_of_an_impact_and_ends_at_a_stop) {
+  for (int rk = 0; rk < 2; rk++) {
+    table *got = swept("param e = 0.5\ncoord y = 1\nkinetic y'^2/2\npotential 2*y\nconstraint y >= 0 bounce e\n"
+                       "stop when t > 1.5",
+                       rk ? "@e=0.5,0.9 solver=rk" : "@e=0.5,0.9");
+    int rate = cdae_model_find(got->model, "y'");
+    cr_assert_eq(cdae_sweep_envelope(got->sweep, &rate, 1, (double[]){0.7, 1.2, 2, 3}, 4), CDAE_OK);
+    got->traced = 8;
+    run(got, 0, SIZE_MAX);
+    for (size_t i = 0; i < 2; i++) {
+      double up = 2 * field(got, i, "e");
+      const double wanted[] = {-1.4, 0, -2, up, up - 1, up - 0.4};
+      for (int k = 0; k < 6; k++) EXPECT_NEAR(got->traces[i][k], wanted[k], 1e-6);
+      cr_expect(isnan(got->traces[i][6]) && isnan(got->traces[i][7]));
     }
     end(got);
   }
@@ -181,6 +241,7 @@ Test(sweep, a_row_does_not_depend_on_its_neighbours_the_engine_or_a_trace) {
   cr_assert_eq(cdae_sweep_trace(part->sweep, (int[]){2}, 1, (double[]){0.3, 1.1}, 2), CDAE_OK);
   uint64_t seed = 5;
   for (int trial = 0; trial < 6; trial++) {
+    if (trial == 3) cr_assert_eq(cdae_sweep_envelope(part->sweep, (int[]){2}, 1, (double[]){0.3, 1.1}, 2), CDAE_OK);
     size_t skip = (size_t)random_between(&seed, 0, 24);
     run(part, skip, (size_t)random_between(&seed, 1, 12));
     cr_assert_gt(part->count, 0);

@@ -98,10 +98,14 @@ static void add_arguments(pool *pool, channels *self, const cdae_model *model, g
   pool_free(scratch);
 }
 
-channels *channels_new(pool *pool, const cdae_model *model, graph *graph, const int *slots, int count, int columns) {
+channels *channels_new(pool *pool, const cdae_model *model, graph *graph, const int *slots, int count, int columns,
+                       const channels *before) {
   channels *made = NEW(pool, channels, 1);
   *made = (channels){.columns = columns, .places = NEW(pool, int, count)};
-  nodes_append(pool, &made->roots, (node[]){NODE_ZERO, NODE_ZERO}, 2);
+  if (before)
+    nodes_append(pool, &made->roots, before->roots.items, before->roots.count - 2 * model->m);
+  else
+    nodes_append(pool, &made->roots, (node[]){NODE_ZERO, NODE_ZERO}, 2);
   for (int i = 0; i < count; i++) {
     slot each = model->slots.items[slots[i]];
     bool is_drift = each.value == NO_NODE;

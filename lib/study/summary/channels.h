@@ -25,7 +25,8 @@ typedef struct {
 } channels;
 
 /* The first `columns` of the slots are summed up, and the others only put in the row. It adds nodes to `graph`, a copy
- * of the model's. */
-channels *channels_new(pool *pool, const cdae_model *model, graph *graph, const int *slots, int count, int columns);
+ * of the model's. If `before` is not NULL, the row starts as that one's does, and so serves both. */
+channels *channels_new(pool *pool, const cdae_model *model, graph *graph, const int *slots, int count, int columns,
+                       const channels *before);
 
 #endif

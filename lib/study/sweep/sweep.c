@@ -66,7 +66,10 @@ void sweep_option(cdae_sweep *sweep, const char *name, const char *value) {
     sweep->wanted_threads = (int)count_of(trap, name, value, MOST_THREADS);
   } else if (strcmp(name, "lanes") == 0) {
     sweep->wanted_lanes = lanes_of(trap, value);
-
+  } else if (strcmp(name, "warnings") == 0) {
+    if (value && strcmp(value, "first") != 0 && strcmp(value, "all") != 0)
+      fail(trap, CDAE_ERROR_USAGE, "warnings must be first or all, not `%s`", value);
+    sweep->tells_all_warnings = value && strcmp(value, "all") == 0;
   } else if (strcmp(name, "after") == 0) {
     sweep->after = time_of(trap, name, value, 0);
   } else if (strcmp(name, "until") == 0) {
@@ -139,7 +142,7 @@ static void prepare_lanes(cdae_sweep *sweep) {
   if (options->solver != SOLVER_RK || width == 1) return;
   sweep_worker *worker = sweep_worker_new(sweep);
   sweep_row *row = NEW(pool, sweep_row, 1);
-  row->fields = NEW(pool, double, sweep->fields.count + (long)sweep->times.count * sweep->traced.count);
+  row->fields = NEW(pool, double, sweep->fields.count + sweep_trace_size(sweep));
   row->trace = row->fields + sweep->fields.count;
   sim_option(worker->sim, "engine", "interpret");
   for (bool started = sim_call(worker->sim, settle, NULL) == CDAE_OK; !started; row->run++) {
@@ -149,11 +152,16 @@ static void prepare_lanes(cdae_sweep *sweep) {
   }
   int_list slots = {0};
   for (int i = 0; i < sweep->columns.count; i++) PUSH(pool, slots, sweep->columns.items[i]);
-  for (int i = 0; i < sweep->traced.count; i++) PUSH(pool, slots, sweep->traced.items[i]);
+  for (int i = 0; i < sweep->traced.count && !sweep->is_envelope; i++) PUSH(pool, slots, sweep->traced.items[i]);
   const cdae_model *model = sweep->lane_model = sim_model(worker->sim);
   graph *graph = graph_copy(pool, model->graph);
-  sweep->channels = channels_new(pool, model, graph, slots.items, slots.count, sweep->columns.count);
-  sweep->lanes = lane_program_new(pool, worker->sim, options, width, graph, sweep->channels->roots);
+  sweep->channels = channels_new(pool, model, graph, slots.items, slots.count, sweep->columns.count, NULL);
+  int_list traced = sweep->traced;
+  sweep->enveloped = sweep->is_envelope
+                         ? channels_new(pool, model, graph, traced.items, traced.count, traced.count, sweep->channels)
+                         : NULL;
+  node_list roots = (sweep->enveloped ? sweep->enveloped : sweep->channels)->roots;
+  sweep->lanes = lane_program_new(pool, worker->sim, options, width, graph, roots);
   if (sweep->lanes) sweep->width = width;
 }
 

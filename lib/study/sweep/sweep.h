@@ -10,26 +10,32 @@
 #include <cdae/cdae.h>
 #include <stdatomic.h>
 
-enum { SWEEP_TEXT_BYTES = 1024, SWEEP_MOST_BATCH = 64 };
+enum { SWEEP_TEXT_BYTES = 1024, SWEEP_WARNING_BYTES = 8192, SWEEP_MOST_BATCH = 64 };
 enum { FIELD_LAST, FIELD_MIN, FIELD_MAX, FIELD_RMS, FIELDS_OF_A_COLUMN };
 
 typedef struct {
   long run; /* from 0 */
   bool in_lane;
+  bool lacks_envelope; /* its lane could follow the run, but not that */
   double *fields, *trace;
-  char reason[SWEEP_TEXT_BYTES], warning[SWEEP_TEXT_BYTES];
+  char reason[SWEEP_TEXT_BYTES], warning[SWEEP_WARNING_BYTES];
 } sweep_row;
+
+/* Made for the first run that is done alone, and again if the formulation changes. */
+typedef struct {
+  summary *summary;
+  pool *pool;
+  const cdae_model *model;
+} kept_summary;
 
 /* One thread's share. */
 typedef struct {
   cdae_sweep *sweep;
   cdae_sim *sim;
-  summary *summary; /* once it has done a run alone */
-  pool *summary_pool;
-  const cdae_model *summary_model; /* the formulation that it is for */
-  struct lane_rows *lane_rows;     /* once it has used lanes */
-  double *totals;                  /* of the summary */
-  bool is_caller;                  /* whether it works on the thread that may call the monitor */
+  kept_summary of_columns, of_envelope;
+  struct lane_rows *lane_rows; /* once it has used lanes */
+  double *totals;              /* of the summary */
+  bool is_caller;              /* whether it works on the thread that may call the monitor */
   double monitored;
   long batch; /* runs that take a few milliseconds */
 } sweep_worker;
@@ -43,7 +49,8 @@ struct cdae_sweep {
   double after; /* when each run's summary begins */
 
   int wanted_threads, wanted_lanes; /* 0 for the default */
-  bool has_columns;
+  bool has_columns, tells_all_warnings;
+  bool is_envelope; /* the trace holds the extremes between its times, in place of the values at them */
   int_list wanted_columns, traced;
   double_list times;
   int (*monitor)(void *user);
@@ -57,6 +64,7 @@ struct cdae_sweep {
   lane_program *lanes;          /* NULL where runs go one by one */
   const cdae_model *lane_model; /* their formulation */
   const channels *channels;     /* of the lanes: the columns, and then the traced slots */
+  const channels *enveloped;    /* of the lanes' envelope, or NULL */
   int width;                    /* how many lanes there are, or 1 */
   LIST(sweep_worker *) workers;
 
@@ -66,6 +74,10 @@ struct cdae_sweep {
     int threads, lanes;
   } last;
 };
+
+static inline long sweep_trace_size(const cdae_sweep *sweep) {
+  return (sweep->is_envelope ? 2L : 1L) * sweep->times.count * sweep->traced.count;
+}
 
 /* sweep.c. Each may fail the nominal sim's trap. */
 void sweep_changed(cdae_sweep *sweep);

@@ -128,7 +128,7 @@ static int start_threads(member *members, int count) {
 
 static void make_rows(pool *pool, ring *ring) {
   const cdae_sweep *sweep = ring->sweep;
-  long numbers = sweep->fields.count + (long)sweep->times.count * sweep->traced.count;
+  long numbers = sweep->fields.count + sweep_trace_size(sweep);
   long fitting = (long)(ring_bytes_of_a_thread / BATCHES_AHEAD / sizeof(double)) / numbers;
   ring->most_batch = fitting < ring->least_batch ? ring->least_batch : least(fitting, SWEEP_MOST_BATCH);
   ring->size =

@@ -2,6 +2,7 @@
 #include "study/sweep/sweep.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 
 static const double seconds_between_monitors = 0.02;
 
@@ -51,22 +52,30 @@ static void refuse_negative_mass(cdae_sim *sim) {
   if (warning) fail(sim_trap(sim), CDAE_ERROR_MODEL, "%s", warning);
 }
 
+static void blank_trace(const cdae_sweep *sweep, sweep_row *row) {
+  for (long i = 0; i < sweep_trace_size(sweep); i++) row->trace[i] = NAN;
+}
+
+static void rewind_to_row(cdae_sim *sim, const cdae_sweep *sweep, const sweep_row *row) {
+  const double *values = row->fields + 1;
+  sim_reset(sim);
+  sim_choose_streams(sim, row->run + 1);
+  for (int i = 0; i < sweep->variations.count; values += sweep->variations.items[i++].slots.count)
+    sim_write(sim, sweep->variations.items[i].slots, values);
+}
+
 static void start(cdae_sim *sim, void *argument) {
   job *job = argument;
   const cdae_sweep *sweep = job->worker->sweep;
   sweep_row *row = job->row;
   for (int i = 0; i < sweep->fields.count; i++) row->fields[i] = NAN;
-  for (long i = 0; i < (long)sweep->times.count * sweep->traced.count; i++) row->trace[i] = NAN;
-  row->in_lane = false;
+  blank_trace(sweep, row);
+  row->in_lane = row->lacks_envelope = false;
   row->reason[0] = row->warning[0] = '\0';
   row->fields[0] = (double)(row->run + 1);
   row->fields[sweep->ok_field] = row->fields[sweep->ok_field + 1] = 0;
-  const double *values = row->fields + 1;
   variations_draw(&sweep->variations, sim_options(sweep->nominal)->seed, row->run, row->fields + 1);
-  sim_reset(sim);
-  sim_choose_streams(sim, row->run + 1);
-  for (int i = 0; i < sweep->variations.count; values += sweep->variations.items[i++].slots.count)
-    sim_write(sim, sweep->variations.items[i].slots, values);
+  rewind_to_row(sim, sweep, row);
   job->until = isnan(sweep->until) ? sim_duration(sim) : sweep->until;
   if (sweep->after > 0 && sweep->after >= job->until)
     fail(sim_trap(sim), CDAE_ERROR_USAGE, "the run ends at t = %.9g, and its summary begins at %.9g", job->until,
@@ -100,24 +109,39 @@ static void copy_as_line(char *line, const char *message) {
   }
 }
 
+static void copy_warnings(const cdae_sweep *sweep, sweep_row *row, const run_log *log) {
+  for (int i = 0; i < log->warnings.count && (i == 0 || sweep->tells_all_warnings); i++) {
+    size_t used = strlen(row->warning);
+    if (used + 2UL * SWEEP_TEXT_BYTES > SWEEP_WARNING_BYTES) {
+      format_into(row->warning + used, SWEEP_WARNING_BYTES - used, "\n%d more are not listed", log->warnings.count - i);
+      return;
+    }
+    if (used) row->warning[used++] = '\n';
+    copy_as_line(row->warning + used, log->warnings.items[i]);
+  }
+}
+
+static summary *summary_of(cdae_sim *sim, kept_summary *kept, const int_list *slots) {
+  if (kept->model != sim_model(sim)) {
+    pool *own = pool_child(sim_pool(sim));
+    summary *made = summary_new(own, sim, slots->items, slots->count);
+    pool_free(kept->pool);
+    *kept = (kept_summary){made, own, sim_model(sim)};
+  }
+  return kept->summary;
+}
+
 static void sum_up(cdae_sim *sim, void *argument) {
   job *job = argument;
   sweep_worker *worker = job->worker;
-  const int_list *columns = &worker->sweep->columns;
   double after = worker->sweep->after;
   if (after > 0) sim_advance(sim, after);
   if (sim_time(sim) < after)
     fail(sim_trap(sim), CDAE_ERROR_SOLVER, "the run stops at t = %.9g, before its summary begins at %.9g",
          sim_time(sim), after);
-  if (worker->summary_model != sim_model(sim)) {
-    pool *own = pool_child(sim_pool(sim));
-    worker->summary = summary_new(own, sim, columns->items, columns->count);
-    pool_free(worker->summary_pool);
-    worker->summary_pool = own;
-    worker->summary_model = sim_model(sim);
-  }
+  summary *summary = summary_of(sim, &worker->of_columns, &worker->sweep->columns);
   job->has_summary = true;
-  summary_run(worker->summary, job->until);
+  summary_run(summary, job->until);
   refuse_negative_mass(sim);
 }
 
@@ -128,7 +152,13 @@ static void follow(cdae_sim *sim, void *argument) {
   const cdae_sweep *sweep = job->worker->sweep;
   double end = job->row->fields[sweep->ok_field + 1];
   double *out = job->row->trace;
-  sim_reset(sim);
+  blank_trace(sweep, job->row);
+  rewind_to_row(sim, sweep, job->row);
+  if (sweep->is_envelope) {
+    sim_settle(sim);
+    summary_envelope(summary_of(sim, &job->worker->of_envelope, &sweep->traced), end, sweep->times, out);
+    return;
+  }
   for (int k = 0; k < sweep->times.count && sweep->times.items[k] <= just_after(end); k++) {
     sim_advance(sim, smaller(sweep->times.items[k], end));
     const double *slots = sim_row(sim);
@@ -151,6 +181,11 @@ void sweep_worker_store(const sweep_worker *worker, sweep_row *row, bool ok, dou
 
 static bool ends_the_sweep(cdae_status status) { return status == CDAE_ERROR_MEMORY || status == CDAE_CANCELLED; }
 
+static cdae_status fill_trace(sweep_worker *worker, sweep_row *row) {
+  cdae_status status = sim_call(worker->sim, follow, &(job){worker, .row = row});
+  return ends_the_sweep(status) ? status : CDAE_OK;
+}
+
 static cdae_status fill_one(sweep_worker *worker, sweep_row *row) {
   cdae_sim *sim = worker->sim;
   job job = {worker, row, .until = sweep_worker_start(worker, row)};
@@ -158,13 +193,11 @@ static cdae_status fill_one(sweep_worker *worker, sweep_row *row) {
   if (ends_the_sweep(status)) return status;
   if (status) copy_as_line(row->reason, sim_error(sim)->message);
   if (isnan(job.until)) return CDAE_OK;
-  const run_log *log = sim_inspect(sim).log;
-  if (log->warnings.count) copy_as_line(row->warning, log->warnings.items[0]);
+  copy_warnings(worker->sweep, row, sim_inspect(sim).log);
   for (int i = 0; i < CDAE_SUMMARY_SIZE * worker->sweep->columns.count; i++) worker->totals[i] = NAN;
-  if (job.has_summary) summary_finish(worker->summary, worker->totals);
+  if (job.has_summary) summary_finish(worker->of_columns.summary, worker->totals);
   sweep_worker_store(worker, row, status == CDAE_OK, sim_time(sim));
-  status = worker->sweep->times.count ? sim_call(sim, follow, &job) : CDAE_OK;
-  return ends_the_sweep(status) ? status : CDAE_OK;
+  return worker->sweep->times.count ? fill_trace(worker, row) : CDAE_OK;
 }
 
 typedef struct {
@@ -184,7 +217,11 @@ static void fill_in_lanes(cdae_sim *sim, void *argument) {
 cdae_status sweep_worker_fill(sweep_worker *worker, sweep_row *const *rows, int count) {
   cdae_status status = CDAE_OK;
   if (worker->sweep->lanes) status = sim_call(worker->sim, fill_in_lanes, &(batch){worker, rows, count});
-  for (int i = 0; i < count && !status; i++)
-    if (!worker->sweep->lanes || !rows[i]->in_lane) status = fill_one(worker, rows[i]);
+  for (int i = 0; i < count && !status; i++) {
+    if (!worker->sweep->lanes || !rows[i]->in_lane)
+      status = fill_one(worker, rows[i]);
+    else if (rows[i]->lacks_envelope)
+      status = fill_trace(worker, rows[i]);
+  }
   return status;
 }
