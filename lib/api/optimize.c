@@ -89,7 +89,7 @@ cdae_sim *cdae_problem_sim(cdae_problem *problem) { return problem && problem->c
 static void run_sim(cdae_sim *sim, void *argument) {
   const call *call = argument;
   (void)sim;
-  optimum_run(call->problem, call->every, call->row, call->user);
+  optimum_run(call->problem, call->every, OPTIMUM_INTERVALS, call->row, call->user);
 }
 
 static void run(void *argument) {

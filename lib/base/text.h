@@ -5,6 +5,8 @@
 #include "base/pool.h"
 #include <stdio.h>
 
+typedef LIST(const char *) string_list;
+
 /* A string that grows, and always ends in a zero byte. Starts as {.pool = pool}. */
 typedef struct {
   pool *pool;

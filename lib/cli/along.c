@@ -5,8 +5,7 @@
 #include "cli/rows.h"
 #include "cli/session.h"
 #include "report/branch.h"
-
-enum { MOST_WARNINGS = 10 };
+#include "report/notices.h"
 
 typedef struct {
   request *request;
@@ -15,33 +14,34 @@ typedef struct {
   progress *progress;
   double *row; /* by slot, with the value in place of t, and then `system.stable` */
   int slot_count;
-  size_t count;
-  word_list warnings;
+  double_list values;
+  notices warnings;
   cdae_error error;
 } along;
 
-/* A warning that differs from an earlier one only in its numbers is a repeat. */
-static bool says_the_same(const char *a, const char *b) {
-  static const char digits[] = "0123456789.e+-";
-  for (;; a++, b++) {
-    a += strspn(a, digits);
-    b += strspn(b, digits);
-    if (*a != *b || !*a) return *a == *b;
-  }
+static const char *placed(const along *along, const notice *kind, const char *others) {
+  return string_format(along->request->pool, "at %s = %.6g%s, %s", along->rows.names[0],
+                       along->values.items[kind->first], others, kind->text);
 }
 
 static void pass_on_warnings(along *along, const cdae_point *point) {
-  request *request = along->request;
-  for (int i = 0; cdae_point_warning(point, i) && along->warnings.count < MOST_WARNINGS; i++) {
-    const char *warning = string_format(request->pool, "at %s = %.6g, %s", along->rows.names[0], along->row[0],
-                                        cdae_point_warning(point, i));
-    bool is_new = true;
-    for (int k = 0; k < along->warnings.count; k++) is_new &= !says_the_same(warning, along->warnings.items[k]);
-    if (!is_new) continue;
-    PUSH(request->pool, along->warnings, warning);
-    progress_clear(along->progress);
-    session_warn(request, warning);
+  int known = along->warnings.count;
+  for (int i = 0; cdae_point_warning(point, i); i++)
+    notices_add(&along->warnings, cdae_point_warning(point, i), (size_t)along->rows.count);
+  for (int i = known; i < along->warnings.count; i++)
+    session_warn(along->request, placed(along, &along->warnings.items[i], ""));
+}
+
+static string_list counted_warnings(const along *along) {
+  pool *pool = along->request->pool;
+  string_list made = {0};
+  for (const notice *each = along->warnings.items; each < END_OF(along->warnings); each++) {
+    const char *others = string_format(pool, " and %zu more of the values, the last being %.6g", each->count - 1,
+                                       along->values.items[each->last]);
+    PUSH(pool, made, placed(along, each, each->count > 1 ? others : ""));
   }
+  if (along->warnings.unlisted) PUSH(pool, made, notices_rest(&along->warnings));
+  return made;
 }
 
 typedef struct {
@@ -62,30 +62,31 @@ static int take_point(void *user, double value, const cdae_point *point, int sta
   along->row[along->slot_count] = stable;
   progress_clear(along->progress);
   return trap_run(along->request->trap, keep_point, &(visit){along, point}) || !rows_add(&along->rows, along->row) ||
-         progress_show(along->progress, (double)along->rows.count / (double)along->count);
+         progress_show(along->progress, (double)along->rows.count / along->values.count);
 }
 
 static void write_outcome(json *json, void *user) {
   const along *along = user;
   json_bool(json, "ok", along->error.status == CDAE_OK);
   if (along->error.status) json_string(json, "reason", along->error.message);
+  json_bool(json, "interrupted", along->error.status == CDAE_CANCELLED);
+  json_number(json, "planned", along->values.count);
+  string_list warnings = counted_warnings(along);
   json_open(json, "warnings", '[');
-  for (int i = 0; i < along->warnings.count; i++) json_string(json, NULL, along->warnings.items[i]);
+  for (int i = 0; i < warnings.count; i++) json_string(json, NULL, warnings.items[i]);
   json_close(json, ']');
 }
 
 static void write_pictures(const along *along, const output_list *outputs) {
   request *request = along->request;
-  const char *failure = along->error.status ? along->error.message : NULL;
+  branch_outcome outcome = {along->error.status ? &along->error : NULL, counted_warnings(along)};
   for (int i = 0; i < outputs->count; i++) {
     const output *output = outputs->items[i];
-    if (output->format == FORMAT_SVG) branch_write_svg(along->view, output->stream, failure);
+    if (output->format == FORMAT_SVG) branch_write_svg(along->view, &outcome, output->stream);
     if (output->format != FORMAT_HTML) continue;
     page page = page_open(request->pool, output->stream, request->title,
                           string_format(request->pool, "Equilibrium along %s", along->rows.names[0]));
-    if (failure) page_failure(&page, failure);
-    for (int k = 0; k < along->warnings.count; k++) page_warning(&page, along->warnings.items[k]);
-    branch_write_page(along->view, &page);
+    branch_write_page(along->view, &outcome, &page);
     const char *lacking = page_close(&page, request->word_count, request->words);
     if (lacking) session_warn(request, lacking);
   }
@@ -101,7 +102,8 @@ void along_report(request *request, const cdae_model *model, int_list slots) {
   const char *name = names.count == 1 ? names.items[0] : string_copy(pool, asked, equals - asked);
   double_list values = branch_values(pool, name, equals + 1);
   int total = cdae_model_count(model, CDAE_SLOTS);
-  along along = {request, .row = NEW(pool, double, total + 1), .slot_count = total, .count = (size_t)values.count};
+  along along = {request, .row = NEW(pool, double, total + 1), .slot_count = total, .values = values,
+                 .warnings = {.pool = pool}};
   int_list shown = {0};
   for (int i = 0; i < slots.count; i++)
     if (slots.items[i] != cdae_model_find(model, name)) PUSH(pool, shown, slots.items[i]);
@@ -117,8 +119,9 @@ void along_report(request *request, const cdae_model *model, int_list slots) {
   LAST(shown) = total;
   along.progress = progress_start(request);
   request->trap->error.status = CDAE_OK;
-  along.error.status = cdae_sim_branch(sim, name, values.items, along.count, flag_joined(request, "--track", "\n"),
-                                       flag_joined(request, "--free", ","), take_point, &along);
+  along.error.status =
+      cdae_sim_branch(sim, name, values.items, (size_t)values.count, flag_joined(request, "--track", "\n"),
+                      flag_joined(request, "--free", ","), take_point, &along);
   progress_clear(along.progress);
   if (along.error.status) along.error = request->trap->error.status ? request->trap->error : *cdae_sim_error(sim);
   if (along.rows.count) {

@@ -17,9 +17,9 @@ static family_list figure_families(family_list families, bool chosen) {
 }
 
 static views start(request *request, const cdae_model *model, cdae_sim *sim, int_list slots, output_list outputs,
-                   const event_list *events, const optimum_report *optimum) {
+                   const event_list *events, optimum_report *optimum) {
   pool *pool = request->pool;
-  views made = {.request = request, .sim = sim, .outputs = outputs, .events = events};
+  views made = {.request = request, .sim = sim, .outputs = outputs, .events = events, .optimum = optimum};
   bool chosen = flag_given(request, "--columns");
   favour favour = chosen ? FAVOUR_ALL : optimum || flag_given(request, "--track") ? FAVOUR_INPUTS : FAVOUR_MOTION;
   unsigned formats = 0;
@@ -44,7 +44,7 @@ views views_start(request *request, const cdae_model *model, cdae_sim *sim, int_
 }
 
 views views_start_optimum(request *request, const cdae_model *model, cdae_sim *sim, int_list slots, output_list outputs,
-                          const optimum_report *optimum) {
+                          optimum_report *optimum) {
   return start(request, model, sim, slots, outputs, NEW(request->pool, event_list, 1), optimum);
 }
 
@@ -54,7 +54,9 @@ void views_add(views *views, const double *row) {
   if (views->summary) record_add(views->summary, row);
 }
 
-static void write_figure(pool *pool, FILE *out, const record *record, const event_list *events, const char *failure) {
+static void write_figure(const views *views, FILE *out, const char *failure) {
+  pool *pool = views->request->pool;
+  const record *record = views->figure;
   int width = record->slots.count;
   const char **names = NEW(pool, const char *, width);
   for (int i = 0; i < width; i++) names[i] = cdae_model_name(record->model, record->slots.items[i]);
@@ -62,7 +64,8 @@ static void write_figure(pool *pool, FILE *out, const record *record, const even
   figure_table *table = figure_table_new(figure, names, width);
   double_list rows = envelope_rows(&record->envelope, pool);
   for (int at = 0; at < rows.count; at += width) figure_table_add(table, rows.items + at);
-  marks_add_to_figure(pool, figure, events);
+  marks_add_to_figure(pool, figure, views->events);
+  if (views->optimum) optimum_annotate(figure, views->optimum);
   if (record->left_out) figure_note(figure, string_format(pool, "%d more columns are left out.", record->left_out));
   if (failure)
     figure_note(figure, string_format(pool, "The run did not finish; it ends at t = %g.", record->envelope.last[0]));
@@ -84,8 +87,7 @@ void views_write(const views *views, const char *failure) {
   const request *request = views->request;
   for (int i = 0; i < views->outputs.count; i++) {
     const output *output = views->outputs.items[i];
-    if (output->format == FORMAT_SVG)
-      write_figure(request->pool, output->stream, views->figure, views->events, failure);
+    if (output->format == FORMAT_SVG) write_figure(views, output->stream, failure);
     if (output->format == FORMAT_TEXT) write_summary(views, output->stream);
     if (output->format != FORMAT_HTML) continue;
     const char *lacking =

@@ -10,7 +10,8 @@ typedef struct {
   cdae_sim *sim;
   output_list outputs;
   const event_list *events;
-  run_page *page; /* each of these is NULL where no output needs it */
+  const optimum_report *optimum; /* or NULL */
+  run_page *page;                /* each of these is NULL where no output needs it */
   record *figure, *summary;
 } views;
 
@@ -19,7 +20,7 @@ views views_start(request *request, const cdae_model *model, cdae_sim *sim, int_
 
 /* The same for the run of an answer, whose page states it and draws its bounds. */
 views views_start_optimum(request *request, const cdae_model *model, cdae_sim *sim, int_list slots, output_list outputs,
-                          const optimum_report *optimum);
+                          optimum_report *optimum);
 
 void views_add(views *views, const double *row); /* from the sim's row callback */
 

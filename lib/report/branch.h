@@ -2,6 +2,7 @@
 #ifndef CDAE_REPORT_BRANCH_H
 #define CDAE_REPORT_BRANCH_H
 
+#include "base/text.h"
 #include "report/page.h"
 
 typedef struct branch_view branch_view;
@@ -16,7 +17,12 @@ branch_view *branch_view_new(pool *pool, cdae_sim *sim, const char *name, int_li
 /* `row` has the point's slots, with the value first; and after them, whether it is stable. */
 void branch_view_add(branch_view *view, const cdae_point *point, const double *row);
 
-void branch_write_svg(branch_view *view, FILE *out, const char *failure); /* which may be NULL */
-void branch_write_page(const branch_view *view, page *page);
+typedef struct {
+  const cdae_error *error; /* why the branch ends early, or NULL */
+  string_list warnings;
+} branch_outcome;
+
+void branch_write_svg(const branch_view *view, const branch_outcome *outcome, FILE *out);
+void branch_write_page(const branch_view *view, const branch_outcome *outcome, page *page);
 
 #endif

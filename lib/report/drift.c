@@ -29,11 +29,20 @@ static const char *first_line(pool *pool, const char *text) {
   return string_copy(pool, text, (long)strcspn(text, "\n"));
 }
 
-static const char *cell_text(pool *pool, const drift_run *run, int column) {
+static const char *heading_of(const drift_report *report, int column) {
+  return column == TOL && report->step > 0 ? "step" : columns[column].heading;
+}
+
+static const char *outcome_of(const drift_run *run) { return run->is_interrupted ? "stopped" : "failed"; }
+
+/* The work and the drift of a run that ended early would look better than those of runs that finished. */
+static const char *cell_text(const drift_report *report, const drift_run *run, int column) {
+  pool *pool = report->pool;
+  if (!run->ok && column >= STEPS) return outcome_of(run);
   double value = value_in(run, column);
   bool has_no_gains = !run->gains && value_in(run, ALPHA) == 0;
   if (!isfinite(value) || ((column == ALPHA || column == BETA) && has_no_gains)) return "-";
-  if (column == TOL) return drift_tol_text(pool, value);
+  if (column == TOL) return report->step > 0 ? string_format(pool, "%g", report->step) : drift_tol_text(pool, value);
   if (column == SECONDS) return string_format(pool, value < 1 ? "%.1f" : "%.0f", 1e3 * value);
   if (column >= FIRST_MEASURE) return value == 0 ? "0" : string_format(pool, "%.1e", value);
   return string_format(pool, column >= STEPS || value >= 100 ? "%.0f" : "%.3g", value);
@@ -42,31 +51,32 @@ static const char *cell_text(pool *pool, const drift_run *run, int column) {
 static const char *legend_text(const drift_report *report) {
   return string_format(report->pool,
                        "drift, drift': the largest |C| and |C'| at any step. error, energy: the largest error of %s,\n"
-                       "and of the energy, against a reference that is good to about %.1e and %.1e.",
+                       "and of the energy, at any row, against a reference that is good to about %.1e and %.1e.",
                        report->compared ? report->compared : "a coordinate",
                        cdae_reference_stat(report->reference, "error"),
                        cdae_reference_stat(report->reference, "energy_error"));
 }
 
-static const char *failure_text(pool *pool, const drift_run *run) {
-  return string_format(pool, "%s at tol %s failed: %s", drift_run_name(pool, run), cell_text(pool, run, TOL),
+static const char *failure_text(const drift_report *report, const drift_run *run) {
+  pool *pool = report->pool;
+  return string_format(pool, "%s at %s %s: %s", drift_run_name(pool, run),
+                       drift_accuracy_text(report, value_in(run, TOL)), outcome_of(run),
                        first_line(pool, reason_of(run)));
 }
 
 void drift_write_table(const drift_report *report, FILE *out) {
   fprintf(out, "%s\n\n%-*s", drift_title(report), FORM_WIDTH, "form");
   for (int column = 0; column < COLUMN_COUNT; column++)
-    fprintf(out, " %*s", columns[column].width, columns[column].heading);
-  for (int i = 0; i < report->runs.count; i++) {
-    const drift_run *run = &report->runs.items[i];
+    fprintf(out, " %*s", columns[column].width, heading_of(report, column));
+  for (const drift_run *run = report->runs.items; run < END_OF(report->runs); run++) {
     fprintf(out, "\n%-*s", FORM_WIDTH, run->form);
-    for (int column = 0; column < COLUMN_COUNT; column++)
-      fprintf(out, " %*s", columns[column].width,
-              !run->ok && column == FIRST_MEASURE + CDAE_SLOT_ERROR ? "failed" : cell_text(report->pool, run, column));
+    for (int column = 0; column < (run->ok ? COLUMN_COUNT : STEPS + 1); column++)
+      fprintf(out, " %*s", columns[column].width, cell_text(report, run, column));
   }
   fprintf(out, "\n\n%s\n", legend_text(report));
-  for (int i = 0; i < report->runs.count; i++)
-    if (!report->runs.items[i].ok) fprintf(out, "%s\n", failure_text(report->pool, &report->runs.items[i]));
+  for (const drift_run *run = report->runs.items; run < END_OF(report->runs); run++)
+    if (!run->ok) fprintf(out, "%s\n", failure_text(report, run));
+  if (drift_interruption(report)) fprintf(out, "%s\n", drift_interruption(report));
 }
 
 void drift_write_csv(const drift_report *report, FILE *out) {
@@ -107,6 +117,9 @@ void drift_write_json(const drift_report *report, FILE *out, bool with_history) 
   json json = {.out = out};
   json_open(&json, NULL, '{');
   json_number(&json, "until", report->until);
+  json_number(&json, "step", report->step > 0 ? report->step : NAN);
+  json_bool(&json, "interrupted", drift_interruption(report) != NULL);
+  json_number(&json, "planned", report->planned);
   json_number(&json, "natural_rate", cdae_reference_stat(report->reference, "natural_rate"));
   json_open(&json, "reference", '{');
   for (int i = 0; i < COUNT_OF(of_reference); i++)
@@ -123,16 +136,17 @@ void drift_write_json(const drift_report *report, FILE *out, bool with_history) 
 
 void drift_write_page(const drift_report *report, page *page) {
   pool *pool = report->pool;
-  for (int i = 0; i < report->runs.count; i++)
-    if (!report->runs.items[i].ok) page_warning(page, failure_text(pool, &report->runs.items[i]));
+  if (drift_interruption(report)) page_failure(page, drift_interruption(report));
+  for (const drift_run *run = report->runs.items; run < END_OF(report->runs); run++)
+    if (!run->ok && !run->is_interrupted) page_failure(page, failure_text(report, run));
   for (int i = 0; i < report->warnings.count; i++) page_warning(page, report->warnings.items[i]);
   page_figure(page, drift_figure(report, NULL));
   LIST(const char *) cells = {0};
   PUSH(pool, cells, "form");
-  for (int column = 0; column < COLUMN_COUNT; column++) PUSH(pool, cells, columns[column].heading);
+  for (int column = 0; column < COLUMN_COUNT; column++) PUSH(pool, cells, heading_of(report, column));
   for (const drift_run *run = report->runs.items; run < END_OF(report->runs); run++) {
     PUSH(pool, cells, run->form);
-    for (int column = 0; column < COLUMN_COUNT; column++) PUSH(pool, cells, cell_text(pool, run, column));
+    for (int column = 0; column < COLUMN_COUNT; column++) PUSH(pool, cells, cell_text(report, run, column));
   }
   page_table(page, cells.items, report->runs.count + 1, COLUMN_COUNT + 1);
   page_paragraph(page, legend_text(report));

@@ -9,7 +9,7 @@ typedef struct {
   int form_index, gain_index;
   const char *gains; /* as typed; NULL for the model's own */
   cdae_sim *sim;     /* as the run left it */
-  bool ok;
+  bool ok, is_interrupted;
   double largest[CDAE_MEASURE_COUNT];
   double_list times, history[CDAE_MEASURE_COUNT];
 } drift_run;
@@ -19,6 +19,8 @@ typedef struct {
   const char *model_name;
   const char *compared; /* the columns, as typed; NULL for the coordinates */
   double until;
+  double step; /* 0 unless it is fixed */
+  int planned; /* runs */
   const cdae_reference *reference;
   LIST(drift_run) runs;
   LIST(const char *) warnings;
@@ -33,6 +35,8 @@ void drift_write_page(const drift_report *report, page *page);
 figure *drift_figure(const drift_report *report, const char *title);
 const char *drift_title(const drift_report *report);
 const char *drift_tol_text(pool *pool, double tol);
-const char *drift_run_name(pool *pool, const drift_run *run); /* its form and gains */
+const char *drift_accuracy_text(const drift_report *report, double tol); /* "tolerance 1e-8", or the fixed step */
+const char *drift_interruption(const drift_report *report);              /* NULL if every run was done */
+const char *drift_run_name(pool *pool, const drift_run *run);            /* its form and gains */
 
 #endif

@@ -5,7 +5,7 @@
 #include "study/fit/fit.h"
 
 /* Correlations are given among the parameters, and the starts too while all are so few. */
-enum { MOST_CORRELATED_IN_TABLE = 12, MOST_CORRELATED_IN_JSON = 200 };
+enum { MOST_CORRELATED_IN_TABLE = 12, WIDEST_TABLE = 36, MOST_CORRELATED_IN_JSON = 200 };
 
 const char *fit_file(const cdae_fit *fit, int index) {
   return index < fit->data.count ? fit->data.items[index].name : NULL;
@@ -92,10 +92,17 @@ titled_table_list fit_tables(const fit_report *report) {
   if (problem->system->shared) PUSH(report->pool, made, unknown_table(report, -1));
   PUSH(report->pool, made, match_table(report));
   int count = correlated(problem, MOST_CORRELATED_IN_TABLE);
-  if (count > 1 && count <= 3 * MOST_CORRELATED_IN_TABLE) PUSH(report->pool, made, correlation_table(report, count));
+  if (count > 1 && count <= WIDEST_TABLE) PUSH(report->pool, made, correlation_table(report, count));
   for (int record = 0; problem->system->own && record < problem->records.count; record++)
     PUSH(report->pool, made, unknown_table(report, record));
   return made;
+}
+
+const char *fit_omission(const fit_report *report) {
+  const fit_problem *problem = report->fit->solved;
+  int count = correlated(problem, MOST_CORRELATED_IN_TABLE);
+  if (count > WIDEST_TABLE) return "The correlations are too many for a table; --json has those of the parameters.";
+  return count < problem->unknowns.count ? "The correlations of the starts are left out." : NULL;
 }
 
 void fit_write_text(const fit_report *report, FILE *out) {
@@ -103,6 +110,7 @@ void fit_write_text(const fit_report *report, FILE *out) {
   titled_table_list tables = fit_tables(report);
   for (const titled_table *each = tables.items; each < END_OF(tables); each++)
     columns_print_table(report->pool, out, each, false);
+  if (fit_omission(report)) fprintf(out, "\n%s\n", fit_omission(report));
 }
 
 static void write_unknowns(json *json, const fit_problem *problem) {

@@ -14,6 +14,7 @@ typedef struct {
 const char *fit_file(const cdae_fit *fit, int index); /* the path that a record was read from; NULL after the last */
 
 titled_table_list fit_tables(const fit_report *report);
+const char *fit_omission(const fit_report *report); /* what those tables leave out, or NULL */
 const char *fit_headline(const fit_report *report);
 const char *fit_record_name(const fit_report *report, int record); /* without an absolute path's folders */
 

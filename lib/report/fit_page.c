@@ -6,13 +6,22 @@
 
 enum { PANELS_ON_A_PAGE = 120, PANELS_IN_A_PICTURE = 24 };
 
-/* The model's curve has a few points between two samples, so that it shows what it does there. */
-enum { POINTS_OF_A_SAMPLE = 4, LEAST_POINTS = 1000, MOST_POINTS = 400000 };
+enum { INTERVALS = 750 }; /* of the model's curve: more than it has pixels */
 
 enum { DATA_COLOR = 1, MODEL_COLOR = 0, BAND_COLOR = 2 };
 
-static void add_match(const fit_report *report, figure *figure, int record, int index, const double *trace,
-                      int points) {
+/* The line visits both extremes of each interval, the nearer first, so it loses no peak between two samples. */
+static void add_curve(series *line, const fit_outline *outline, double origin, int index, int match_count) {
+  double y = outline->ranges[2L * index], width = outline->length / outline->count;
+  for (long k = 0; k < outline->count; k++) {
+    const double *range = outline->ranges + 2 * (k * match_count + index);
+    int first = fabs(range[1] - y) < fabs(range[0] - y);
+    series_add(line, origin + width * (double)k, range[first]);
+    series_add(line, origin + width * (double)(k + 1), y = range[!first]);
+  }
+}
+
+static void add_match(const fit_report *report, figure *figure, int record, int index, const fit_outline *outline) {
   const fit_problem *problem = report->fit->solved;
   const fit_match *match = &problem->matches.items[index];
   const double_list *curve = &problem->curves[(long)record * problem->matches.count + index];
@@ -35,16 +44,17 @@ static void add_match(const fit_report *report, figure *figure, int record, int 
   }
   series_add_band(band, curve->items[0], -2 * match->sd, 2 * match->sd);
   series_add_band(band, curve->items[curve->count - 3], -2 * match->sd, 2 * match->sd);
-  for (long k = 0, width = 1 + problem->matches.count; k < points; k++)
-    series_add(fitted, trace[k * width], trace[k * width + 1 + index]);
+  add_curve(fitted, outline, problem->records.items[record].origin, index, problem->matches.count);
 }
 
 static void add_record(const fit_report *report, pool *pool, figure *figure, int record) {
   const fit_problem *problem = report->fit->solved;
-  double wanted = (double)POINTS_OF_A_SAMPLE * problem->records.items[record].count / problem->matches.count;
-  int points = (int)smaller(larger(wanted, LEAST_POINTS), MOST_POINTS);
-  const double *trace = fit_trace(problem, pool, record, points);
-  for (int i = 0; i < problem->matches.count; i++) add_match(report, figure, record, i, trace, points);
+  const fit_record *own = &problem->records.items[record];
+  fit_outline outline = fit_outline_of(problem, pool, record, INTERVALS);
+  for (int i = 0; i < problem->matches.count; i++) add_match(report, figure, record, i, &outline);
+  if (problem->present->horizons[record] < own->count)
+    figure_note(figure, string_format(report->pool, "%s is fitted only until t = %.6g.",
+                                      fit_record_name(report, record), own->origin + outline.length));
 }
 
 /* Sets `note` to what is left out, or to NULL. */
@@ -59,7 +69,8 @@ static int shown_records(const fit_report *report, int panels, const char **note
 
 void fit_write_svg(const fit_report *report, FILE *out) {
   const fit_problem *problem = report->fit->solved;
-  figure *figure = figure_new(report->pool, string_format(report->pool, "Fit of %s", report->title));
+  figure *figure = figure_new(report->pool, string_format(report->pool, "Fit of %s%s", report->title,
+                                                          problem->unfinished ? ", NOT CONVERGED" : ""));
   const char *note = NULL;
   for (int record = 0, shown = shown_records(report, PANELS_IN_A_PICTURE, &note); record < shown; record++)
     add_record(report, report->pool, figure, record);
@@ -94,6 +105,7 @@ void fit_write_page(const fit_report *report, page *page) {
     page_heading(page, each->title);
     page_table(page, each->cells.items, each->cells.count / each->columns, each->columns);
   }
+  if (fit_omission(report)) page_paragraph(page, fit_omission(report));
   fputs("</section>\n<section>\n", page->out);
   page_heading(page, "Data, fit and residuals");
   const char *note = NULL;

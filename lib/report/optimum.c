@@ -4,6 +4,7 @@
 #include "study/optimize/solve.h"
 
 enum { MOST_BOUND_PLOTS = 12 };
+enum { SHOWN_INTERVALS = 4000 }; /* as for the pictures of a run */
 static const char local_note[] = "This optimum is local: another first guess may lead to a lower one.";
 
 struct optimum_report {
@@ -11,6 +12,7 @@ struct optimum_report {
   const cdae_problem *solved;
   const problem *posed;
   const double *start; /* the first row */
+  int hidden_plots;    /* of conditions */
 };
 
 static void read_start(cdae_sim *sim, void *row) {
@@ -21,7 +23,7 @@ static void read_start(cdae_sim *sim, void *row) {
 optimum_report *optimum_report_new(pool *pool, cdae_problem *solved) {
   double *start = NEW(pool, double, solved->posed->model->slots.count);
   if (sim_call(solved->check->sim, read_start, start)) fail_with(pool_trap(pool), sim_error(solved->check->sim));
-  return CLONE(pool, optimum_report, (&(optimum_report){pool, solved, solved->posed, start}), 1);
+  return CLONE(pool, optimum_report, (&(optimum_report){pool, solved, solved->posed, start, 0}), 1);
 }
 
 static int slot_of(const optimum_report *report, const freedom *free) {
@@ -103,7 +105,32 @@ void optimum_write_text(FILE *out, const optimum_report *report) {
   fprintf(out, "%s\n", local_note);
 }
 
-/* ---- The page ---- */
+/* ---- Pictures ---- */
+
+typedef struct {
+  const cdae_problem *solved;
+  double every;
+  cdae_row_callback row;
+  void *user;
+} showing;
+
+static void show(cdae_sim *sim, void *argument) {
+  (void)sim;
+  const showing *job = argument;
+  optimum_run(job->solved, job->every, SHOWN_INTERVALS, job->row, job->user);
+}
+
+void optimum_show(const optimum_report *report, double every, cdae_row_callback row, void *user) {
+  cdae_sim *sim = report->solved->check->sim;
+  if (sim_call(sim, show, &(showing){report->solved, every, row, user}))
+    fail_with(pool_trap(report->pool), sim_error(sim));
+}
+
+void optimum_annotate(figure *figure, const optimum_report *report) {
+  figure_note(figure, string_format(report->pool, "The cost is %.7g. %s", report->solved->cost, local_note));
+  if (cdae_sim_warning(report->solved->check->sim, 0))
+    figure_note(figure, "There are warnings, which -o FILE.html shows.");
+}
 
 typedef struct {
   family family;
@@ -124,7 +151,7 @@ static void add_side(const optimum_report *report, plot *plot, int j, int side) 
   PUSH(report->pool, plot->bounds, is_bound);
 }
 
-family_list optimum_families(pool *pool, const optimum_report *report, family_list families) {
+family_list optimum_families(pool *pool, optimum_report *report, family_list families) {
   const problem *posed = report->posed;
   LIST(plot) plots = {0};
   for (int j = 0; j < posed->conditions.count; j++) {
@@ -137,6 +164,7 @@ family_list optimum_families(pool *pool, const optimum_report *report, family_li
     add_side(report, &plots.items[at], j, moving);
     add_side(report, &plots.items[at], j, !moving);
   }
+  report->hidden_plots = plots.count > MOST_BOUND_PLOTS ? plots.count - MOST_BOUND_PLOTS : 0;
   family_list all = {0};
   for (plot *each = plots.items; each < END_OF(plots); each++) {
     each->family.labels = each->labels.items;
@@ -167,6 +195,9 @@ static void write_answer(page *page, const void *user) {
     PUSH(pool, table, excess > 0 ? string_format(pool, "holds to %.1g", excess) : "holds");
   }
   page_table(page, table.items, table.count / 2, 2);
+  if (report->hidden_plots)
+    page_paragraph(page, string_format(pool, "%d more of what is bounded can be plotted from the list Columns.",
+                                       report->hidden_plots));
 }
 
 void optimum_introduce(run_page *page, const optimum_report *report) {

@@ -67,18 +67,38 @@ void spread_write_text(const spread_table *table, FILE *out) {
     fprintf(out, "and %d more; --columns chooses, and --summary gives all\n", rows - MOST_TEXT_ROWS);
 }
 
-void spread_plot(const spread_table *table, const double *times, int time_count, figure *figure) {
-  static const struct { int low, high; } layers[] = {{MIN, MAX}, {P5, P95}, {P25, P75}, {P50, P50}};
+const char *spread_gaps(const spread_table *table, pool *pool, size_t runs) {
+  string_list lacking = {0};
+  for (int i = 0; i < table->count; i++)
+    if (table->names[i] && measure(table->spread, i, COUNT) < (double)runs) PUSH(pool, lacking, table->names[i]);
+  text list = {.pool = pool};
+  for (int i = 0; i < lacking.count; i++) text_add_listed(&list, lacking.items[i], i, lacking.count);
+  return lacking.count ? text_string(&list) : NULL;
+}
+
+/* A run's value at any time lies between its min and its max in that interval. So a percentile of the values lies
+ * between that of the mins and that of the maxes, and each band encloses the one that single instants would give. */
+void spread_plot(const spread_table *table, double_list ends, figure *figure) {
+  static const struct {
+    const char *name;
+    int low, high;
+    double strength;
+  } layers[] = {{"all runs", MIN, MAX, 0.16},
+                {"5% to 95%", P5, P95, 0.32},
+                {"25% to 75%", P25, P75, 0.5},
+                {"median", P50, P50, 1}};
   for (int i = 0; i < table->count; i++) {
     panel *panel = figure_panel(figure, (panel_style){.x_label = "t", .y_label = table->names[i]});
     for (int layer = 0; layer < COUNT_OF(layers); layer++) {
-      bool is_line = layers[layer].low == layers[layer].high;
-      series *series = panel_series(panel, is_line ? SERIES_LINE : SERIES_BAND, NULL);
-      series_color(series, 0);
-      for (int k = 0, stream = i; k < time_count; k++, stream += table->count)
-        series_add_band(series, times[k], measure(table->spread, stream, layers[layer].low),
-                        measure(table->spread, stream, layers[layer].high));
+      series *band = panel_series(panel, SERIES_BAND, layers[layer].name);
+      series_color(band, 0);
+      series_strength(band, layers[layer].strength);
+      for (int k = 0, stream = 2 * i; k < ends.count; k++, stream += 2 * table->count) {
+        double low = measure(table->spread, stream, layers[layer].low);
+        double high = measure(table->spread, stream + 1, layers[layer].high);
+        series_add_band(band, k ? ends.items[k - 1] : 0, low, high);
+        series_add_band(band, ends.items[k], low, high);
+      }
     }
   }
-  figure_note(figure, "From light to dark: all runs, 5% to 95%, and 25% to 75%. The line is the median.");
 }

@@ -6,7 +6,7 @@
 
 /* A stream whose name is NULL is left out. */
 typedef struct {
-  const cdae_spread *spread;
+  cdae_spread *spread;
   const char *const *names;
   int count;
 } spread_table;
@@ -16,7 +16,10 @@ void spread_write_json(const spread_table *table, json *json, const char *key);
 void spread_write_page(const spread_table *table, page *page);
 void spread_write_text(const spread_table *table, FILE *out); /* for a terminal; a long table is cut short */
 
-/* A panel for each name. The spread holds `count` streams for each time. */
-void spread_plot(const spread_table *table, const double *times, int time_count, figure *figure);
+/* Lists the names that have fewer finite values than `runs`; NULL if there are none. */
+const char *spread_gaps(const spread_table *table, pool *pool, size_t runs);
+
+/* A panel of bands for each name. The spread is of envelopes, as cdae_sweep_envelope gives them for these times. */
+void spread_plot(const spread_table *table, double_list ends, figure *figure);
 
 #endif

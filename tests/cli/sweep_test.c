@@ -71,8 +71,43 @@ Test(sweep_command, the_summary_and_the_bands_leave_failed_runs_out) {
   static const char *const names[] = {"count", "mean", "sd", "min", "p25", "p50", "max"};
   const double wanted[] = {5, 6, sqrt(10), 2, 4, 6, 10};
   for (int i = 0; i < 7; i++) EXPECT_NEAR(csv_value(done.out, names[i], 0), wanted[i], 1e-9);
-  cr_expect_eq(
-      shell("grep -q '1 of the runs failed' b.html && grep -q '<figure' b.html && grep -q median b.svg").status, 0);
+  cr_expect_eq(shell("grep -q '1 of 6 runs failed' b.html && grep -q '<figure' b.html && grep -q median b.svg").status,
+               0);
+}
+
+Test(sweep_command, a_resumed_sweep_draws_the_bands_of_all_runs) {
+  scratch_write("m.cdae", model);
+  shell(SWEEP "--runs 30 -o whole.csv -o whole.svg");
+  outcome done = shell("head -c 900 whole.csv >a.csv.part; " SWEEP "--runs 30 -o a.csv -o a.svg --resume; "
+                       "cmp a.csv whole.csv && cmp a.svg whole.svg");
+  cr_expect_eq(done.status, 0, "%s%s", done.out, done.err);
+  EXPECT_CONTAINS(done.err, "earlier runs are done again");
+}
+
+/* Every run warns of its redundant row first. Those with v > 1 then read beyond the table, and those with a < 1 fail.
+ */
+Test(sweep_command, json_counts_each_kind_of_warning_and_failure) {
+  scratch_write("d.csv", "t,z\n0,2\n1,4\n");
+  scratch_write("m.cdae", "param a = 2\nparam v = 1\ncoord x = 0\ncoord y\nkinetic (x'^2 + y'^2)/2\nconstraint x = y\n"
+                          "constraint 2*x = 2*y\nforce sqrt(a - t) + table(\"d.csv\", \"z\", v*t) on x\n"
+                          "stop when t > 0.9*a\nduration 1\n");
+  outcome done = shell("cdae sweep m.cdae --vary a=-2,-1,1,2 --vary v=0.5,2,3 --columns x --summary --json");
+  cr_expect_eq(json_value(done.out, "planned"), 12);
+  cr_expect_eq(json_value(done.out, "failed"), 6);
+  cr_expect_eq(json_value(done.out, "ended_early"), 3);
+  EXPECT_CONTAINS(done.out, "\"a\": [-2, -1]");
+  EXPECT_CONTAINS(done.out, "\"6 runs, such as run 7: ");
+  EXPECT_CONTAINS(done.out, "\"4 runs, such as run 8: ");
+}
+
+Test(sweep_command, an_interrupted_sweep_is_not_ok) {
+  scratch_write("m.cdae", model);
+  outcome done = shell("'" CDAE_PROGRAM "' sweep m.cdae --vary a=20%% --solver rk --columns x --runs 1e9 -o a.json "
+                       "-o a.svg -o - >rows & while kill -0 $! && ! test -s rows; do sleep 0.01; done; kill -TERM $!; "
+                       "wait; grep -v '^ *\\[' a.json; grep -o 'only the first [0-9]* of [0-9]*' a.svg");
+  EXPECT_CONTAINS(done.out, "\"ok\": false");
+  EXPECT_CONTAINS(done.out, "\"interrupted\": true");
+  EXPECT_CONTAINS(done.out, "of 1000000000");
 }
 
 Test(sweep_command, verify_finds_the_size_of_the_error) {

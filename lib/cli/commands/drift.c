@@ -4,7 +4,7 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/session.h"
-#include <ctype.h>
+#include "report/notices.h"
 #include <math.h>
 #include <unistd.h>
 
@@ -32,7 +32,6 @@ typedef struct {
   word_list forms, tolerances, gains;
   drift_report report;
   progress *progress;
-  int run_count;
   cdae_status status; /* CDAE_CANCELLED after Ctrl-C */
 } comparison;
 
@@ -58,22 +57,8 @@ static bool is_wanted(const comparison *comparison, const char *form) {
   return comparison->forms.count == 0;
 }
 
-static bool differ_only_in_numbers(const char *a, const char *b) {
-  static const char of_numbers[] = "0123456789.e+-";
-  for (bool starts_word = true;; starts_word = *a++ == ' ', b++) {
-    if (starts_word && isdigit((unsigned char)*a)) a += strspn(a, of_numbers);
-    if (starts_word && isdigit((unsigned char)*b)) b += strspn(b, of_numbers);
-    if (*a != *b || !*a) return *a == *b;
-  }
-}
-
-/* Most runs give the same warnings with other times in them. So a warning is skipped if it differs from an earlier one
- * only in its numbers. */
-static void warn_once(comparison *comparison, const char *warning) {
-  drift_report *report = &comparison->report;
-  for (int i = 0; i < report->warnings.count; i++)
-    if (differ_only_in_numbers(report->warnings.items[i], warning)) return;
-  PUSH(report->pool, report->warnings, warning);
+static void warn(comparison *comparison, const char *warning) {
+  PUSH(comparison->report.pool, comparison->report.warnings, warning);
   progress_clear(comparison->progress);
   session_warn(comparison->request, warning);
 }
@@ -82,7 +67,7 @@ static void warn_once(comparison *comparison, const char *warning) {
 static int show_progress(void *user, double t) {
   const comparison *comparison = user;
   const drift_report *report = &comparison->report;
-  return progress_show(comparison->progress, (report->runs.count + t / report->until) / (comparison->run_count + 1));
+  return progress_show(comparison->progress, (report->runs.count + t / report->until) / (report->planned + 1));
 }
 
 static void free_reference(void *reference) { cdae_reference_free(reference); }
@@ -99,10 +84,10 @@ static void make_reference(comparison *comparison, cdae_sim *sim) {
   pool_defer(request->pool, free_reference, reference);
   report->reference = reference;
   if (cdae_reference_failure(reference))
-    warn_once(comparison, string_format(request->pool,
-                                        "errors are measured only until t = %.6g, where the reference "
-                                        "failed: %s",
-                                        cdae_reference_stat(reference, "t"), cdae_reference_failure(reference)));
+    warn(comparison, string_format(request->pool,
+                                   "errors are measured only until t = %.6g, where the reference "
+                                   "failed: %s",
+                                   cdae_reference_stat(reference, "t"), cdae_reference_failure(reference)));
 }
 
 static int keep_measures(void *user, double t, const double *measures) {
@@ -128,7 +113,8 @@ static void add_run(comparison *comparison, int form, const char *tol, int gain)
   drift_run *run = &LAST(report->runs);
   cdae_status status = cdae_sim_measure(sim, report->reference, run->largest, keep_measures, report);
   if (status == CDAE_ERROR_MEMORY) session_check(request, sim, status);
-  if (status == CDAE_CANCELLED) comparison->status = status;
+  run->is_interrupted = status == CDAE_CANCELLED;
+  if (run->is_interrupted) comparison->status = status;
   run->ok = status == CDAE_OK;
 }
 
@@ -139,7 +125,7 @@ static int runs_per_tolerance(const comparison *comparison, int form) {
 
 static void run_all(comparison *all, cdae_sim *for_reference) {
   for (int form = 0; form < COUNT_OF(forms); form++)
-    all->run_count += all->tolerances.count * runs_per_tolerance(all, form);
+    all->report.planned += all->tolerances.count * runs_per_tolerance(all, form);
   all->progress = progress_start(all->request);
   make_reference(all, for_reference);
   for (int form = 0; form < COUNT_OF(forms); form++)
@@ -149,22 +135,43 @@ static void run_all(comparison *all, cdae_sim *for_reference) {
   progress_clear(all->progress);
 }
 
+/* A warning that only some of the runs gave says which. */
+static void tell_run_warnings(comparison *comparison) {
+  const drift_report *report = &comparison->report;
+  pool *pool = report->pool;
+  notices kinds = {.pool = pool};
+  for (int i = 0; i < report->runs.count; i++)
+    for (int k = 0; cdae_sim_warning(report->runs.items[i].sim, k); k++)
+      notices_add(&kinds, cdae_sim_warning(report->runs.items[i].sim, k), (size_t)i);
+  for (const notice *each = kinds.items; each < END_OF(kinds); each++) {
+    const drift_run *run = &report->runs.items[each->first];
+    const char *others = each->count > 1 ? string_format(pool, ", and %zu more of the runs", each->count - 1) : "";
+    warn(comparison,
+         each->count == (size_t)report->runs.count
+             ? each->text
+             : string_format(pool, "%s at %s%s: %s", drift_run_name(pool, run),
+                             drift_accuracy_text(report, cdae_sim_stat(run->sim, "rtol")), others, each->text));
+  }
+  if (kinds.unlisted) warn(comparison, notices_rest(&kinds));
+}
+
 static void tell_warnings(comparison *comparison) {
-  drift_report *report = &comparison->report;
+  const drift_report *report = &comparison->report;
   double own_error = cdae_reference_stat(report->reference, "error");
   int blurred = 0;
-  for (int i = 0; i < report->runs.count; i++) {
-    const drift_run *run = &report->runs.items[i];
+  for (const drift_run *run = report->runs.items; run < END_OF(report->runs); run++) {
     bool matters = !(own_error < cdae_sim_stat(run->sim, "rtol") / 100);
     blurred += run->ok && matters && !(run->largest[CDAE_SLOT_ERROR] > 10 * own_error);
-    for (int k = 0; cdae_sim_warning(run->sim, k); k++) warn_once(comparison, cdae_sim_warning(run->sim, k));
   }
+  tell_run_warnings(comparison);
   if (blurred)
-    warn_once(comparison,
-              string_format(report->pool,
-                            "the reference is good only to about %.1e, so the error of %d of the runs is uncertain; "
-                            "take looser tolerances, or a shorter time if the motion is chaotic",
-                            own_error, blurred));
+    warn(comparison,
+         string_format(report->pool,
+                       "the reference is good only to about %.1e, so the error of %d of the runs is uncertain; "
+                       "take %s, or a shorter time if the motion is chaotic",
+                       own_error, blurred, report->step > 0 ? "a longer step" : "looser tolerances"));
+  if (report->step > 0 && comparison->tolerances.count > 1)
+    warn(comparison, "the step is fixed, so the runs of a form take the same steps, whatever --tol gives them");
 }
 
 static void write_page(const request *request, const drift_report *report, FILE *out) {
@@ -201,6 +208,7 @@ static void compare_forms(request *request) {
   double start = 0;
   session_check(request, sim, cdae_sim_get(sim, "t", &start, 1)); /* refuses options that no form could take */
   all.report.until = session_until(request, sim);
+  all.report.step = flag_number(request, "--step", 0, 0, true);
   output_list outputs = outputs_open(request, FORMAT_TEXT | FORMAT_CSV | FORMAT_JSON | FORMAT_HTML | FORMAT_SVG,
                                      isatty(STDOUT_FILENO) ? FORMAT_TEXT : FORMAT_CSV);
   output *stats = output_for_stats(request);
@@ -212,7 +220,8 @@ static void compare_forms(request *request) {
   outputs_check(request, &outputs);
   if (stats) drift_write_json(&all.report, stats->stream, false);
   outputs_conclude(request, &outputs, stats, all.status != CDAE_OK);
-  if (all.status) fail(request->trap, all.status, "cancelled in run %d of %d", all.report.runs.count, all.run_count);
+  if (all.status)
+    fail(request->trap, all.status, "cancelled in run %d of %d", all.report.runs.count, all.report.planned);
 }
 
 const command drift_command = {

@@ -34,7 +34,7 @@ typedef struct {
   request *request;
   cdae_problem *problem;
   progress *progress;
-  const optimum_report *report;
+  optimum_report *report;
   rows rows;
   views views;
 } job;
@@ -73,14 +73,19 @@ static int show_progress(void *user) {
 
 static int take_row(void *user, const double *row) {
   job *job = user;
-  views_add(&job->views, row);
   return !rows_add(&job->rows, row) || progress_interrupted();
+}
+
+static int show_row(void *views, const double *row) {
+  views_add(views, row);
+  return progress_interrupted();
 }
 
 static void write_outcome(json *json, void *user) {
   const job *job = user;
   json_bool(json, "ok", true);
   optimum_write_json(json, job->report);
+  stats_write_warnings(json, cdae_problem_sim(job->problem));
   json_open(json, "stats", '{');
   stats_write(json, cdae_problem_sim(job->problem));
   json_close(json, '}');
@@ -112,14 +117,15 @@ static void run_optimize(request *request) {
 
   cdae_sim *sim = cdae_problem_sim(job.problem);
   const cdae_model *answer = cdae_problem_model(job.problem);
-  session_print_warnings(request, sim, &(int){0});
   slots = answer_slots(model, answer, slots);
   job.report = optimum_report_new(request->pool, job.problem);
   job.rows = rows_start(request, answer, slots, outputs);
   job.views = views_start_optimum(request, answer, sim, slots, outputs, job.report);
   status = cdae_problem_run(job.problem, every, take_row, &job);
+  session_print_warnings(request, sim, &(int){0});
   outputs_check(request, &outputs);
   check(&job, status);
+  if (job.views.page || job.views.figure || job.views.summary) optimum_show(job.report, every, show_row, &job.views);
   views_write(&job.views, NULL);
   rows_end(&job.rows, write_outcome, &job);
   outputs_commit(request, &outputs);

@@ -16,7 +16,7 @@ static const flag vary_flags[] = {
     {"--summary", NULL, "in place of rows, the mean, spread and percentiles of each column over the runs"},
     {"--stats", "FILE", "write counts and times as JSON"},
     {"--verify", NULL, "estimate the error by doing up to 16 of the runs again, more tightly"},
-    {"--every", "DT", "the time between the points of -o bands.html or .svg (default: T/200)"},
+    {"--every", "DT", "the length of the intervals of -o bands.html or .svg (default: T/200)"},
     {0}};
 
 static const flag option_flags[] = {
@@ -72,9 +72,8 @@ static const cdae_model *model_of(request *request) { return session_tracked(req
 cdae_sweep *sweeping_prepare(request *request, crew *crew) {
   const cdae_model *model = model_of(request);
   cdae_sweep *sweep = sweep_of(request, model, crew);
-  sweep_table table = {.request = request};
-  sweep_table_trace(&table, sweep, model);
-  crew->trace_size = (size_t)table.times.count * (size_t)table.band_count;
+  sweep_plan plan = sweep_plan_for(request, sweep, model);
+  crew->trace_size = sweep_plan_size(&plan);
   return sweep;
 }
 
@@ -92,7 +91,7 @@ static int show_progress(void *user) {
   const collector *collector = user;
   size_t wanted = collector->runs - collector->resumed;
   return progress_show(collector->progress,
-                       wanted ? (double)(collector->table->runs - collector->resumed) / (double)wanted : 1);
+                       wanted ? (double)(collector->table->report.runs - collector->resumed) / (double)wanted : 1);
 }
 
 static int take_row(void *user, const double *fields, const double *trace, const char *reason, const char *warning) {
@@ -108,10 +107,10 @@ static void write_stats(output *output, const collector *collector, const crew *
   json json = {.out = output->stream};
   json_open(&json, NULL, '{');
   json_string(&json, "version", cdae_version());
-  json_number(&json, "runs", (double)collector->table->runs);
-  json_number(&json, "failed", (double)collector->table->failed);
+  json_number(&json, "runs", (double)collector->table->report.runs);
+  json_number(&json, "failed", (double)collector->table->report.failed);
   json_number(&json, "resumed", (double)collector->resumed);
-  json_number(&json, "warned", (double)collector->table->warned);
+  json_number(&json, "warned", (double)collector->table->report.warned);
   json_number(&json, "in_lanes", crew->in_lanes);
   json_number(&json, "lanes", crew->lanes);
   json_number(&json, "threads", crew->threads);
@@ -120,8 +119,8 @@ static void write_stats(output *output, const collector *collector, const crew *
   json_number(&json, "collector_seconds", collector->row_seconds + crew->receiving_seconds);
   if (collector->errors) {
     json_open(&json, "error", '{');
-    for (int i = collector->table->ok_field + 1; i < collector->table->field_count; i++)
-      json_number(&json, collector->table->names[i], collector->errors[i]);
+    for (int i = collector->table->report.ok_field + 1; i < collector->table->report.field_count; i++)
+      json_number(&json, collector->table->report.names[i], collector->errors[i]);
     json_close(&json, '}');
   }
   json_close(&json, '}');
@@ -144,13 +143,13 @@ void sweeping_perform(request *request, crew *crew) {
   const cdae_model *model = model_of(request);
   cdae_sweep *sweep = sweep_of(request, model, crew);
   sweep_table *table = sweep_table_new(request, sweep, model);
-  crew->trace_size = (size_t)table->times.count * (size_t)table->band_count;
+  crew->trace_size = sweep_plan_size(&table->report.plan);
   output *stats = output_for_stats(request);
   journal journal = journal_open(table, sweep, model);
   collector collector = {.table = table,
                          .progress = progress_start(request),
                          .shares_terminal = isatty(STDOUT_FILENO),
-                         .resumed = table->runs};
+                         .resumed = table->report.runs};
   check(request, sweep, cdae_sweep_size(sweep, &collector.runs, NULL));
   cdae_sweep_monitor(sweep, show_progress, &collector);
   double started = clock_seconds();
@@ -159,10 +158,10 @@ void sweeping_perform(request *request, crew *crew) {
   collector.seconds = clock_seconds() - started;
   progress_clear(collector.progress);
   outputs_check(request, &table->outputs);
-  if (status && journal.output && table->runs)
+  if (status && journal.output && table->report.runs)
     fail(request->trap, status, "%s\n%s holds the first %zu rows, and --resume goes on from there", error.message,
-         journal.path, table->runs);
-  if (status && (status != CDAE_CANCELLED || table->runs == 0)) fail_with(request->trap, &error);
+         journal.path, table->report.runs > table->journal_rows ? table->report.runs : table->journal_rows);
+  if (status && (status != CDAE_CANCELLED || table->report.runs == 0)) fail_with(request->trap, &error);
   sweep_table_end(table);
   outputs_check(request, &table->outputs);
   if (!status && flag_given(request, "--verify")) {
@@ -170,11 +169,11 @@ void sweeping_perform(request *request, crew *crew) {
     error = request->trap->error;
   }
   if (stats && !status) write_stats(stats, &collector, crew);
-  outputs_conclude(request, &table->outputs, status ? NULL : stats, status || table->failed);
+  outputs_conclude(request, &table->outputs, status ? NULL : stats, status || table->report.failed);
   if (status) fail_with(request->trap, &error);
-  if (table->failed)
-    fail(request->trap, CDAE_ERROR_SOLVER, "%zu of %zu runs failed\n%s", table->failed, table->runs,
-         table->first_failure);
+  if (table->report.failed)
+    fail(request->trap, CDAE_ERROR_SOLVER, "%zu of %zu runs failed\nrun %zu: %s", table->report.failed,
+         table->report.runs, table->report.failures.items[0].first, table->report.failures.items[0].text);
 }
 
 static cdae_status run_here(crew *crew, cdae_sweep *sweep, size_t skip, cdae_sweep_callback row, void *user,

@@ -68,12 +68,12 @@ static const char *read_row(earlier *earlier) {
   const sweep_table *table = earlier->table;
   const char *reason = NULL;
   char *at = earlier->line;
-  for (int i = 0; i < table->field_count && at; i++) {
+  for (int i = 0; i < table->report.field_count && at; i++) {
     char *end = NULL;
     earlier->fields[i] = strtod(at, &end);
-    if (end == at || *end != (i < table->field_count - 1 ? ',' : '\n')) return NULL;
+    if (end == at || *end != (i < table->report.field_count - 1 ? ',' : '\n')) return NULL;
     at = end + 1;
-    if (i != table->ok_field) continue;
+    if (i != table->report.ok_field) continue;
     reason = at;
     at = read_text(at);
   }
@@ -96,7 +96,7 @@ static int expect(void *user, const double *fields, const double *trace, const c
 }
 
 static bool has_its_values(const earlier *earlier) {
-  size_t count = (size_t)earlier->table->ok_field - 1;
+  size_t count = (size_t)earlier->table->report.ok_field - 1;
   bool same = cdae_sweep_values(earlier->sweep, earlier->rows - 1, earlier->varied, count) == CDAE_OK;
   for (size_t i = 0; i < count && same; i++) same = earlier->varied[i] == earlier->fields[1 + i];
   return same;
@@ -118,7 +118,7 @@ static void count_rows(earlier *earlier) {
     if (earlier->rows > runs) refuse(earlier, "it has more rows than this sweep has runs");
     if (!has_its_values(earlier))
       refuse(earlier, string_format(request->pool, "run %zu now has other values", earlier->rows));
-    if (!earlier->first_ok && earlier->fields[earlier->table->ok_field] != 0) earlier->first_ok = earlier->rows;
+    if (!earlier->first_ok && earlier->fields[earlier->table->report.ok_field] != 0) earlier->first_ok = earlier->rows;
   }
 }
 
@@ -175,8 +175,8 @@ static earlier *read_earlier(sweep_table *table, cdae_sweep *sweep, const char *
   *made = (earlier){.table = table,
                     .sweep = sweep,
                     .path = path,
-                    .fields = NEW(request->pool, double, table->field_count),
-                    .varied = NEW(request->pool, double, table->ok_field)};
+                    .fields = NEW(request->pool, double, table->report.field_count),
+                    .varied = NEW(request->pool, double, table->report.ok_field)};
   pool_defer(request->pool, release, made);
   made->in = fopen(path, "re");
   if (!made->in && errno != ENOENT) unusable(request, "read", path);
@@ -247,7 +247,8 @@ static earlier *prepare(sweep_table *table, cdae_sweep *sweep, const journal *jo
   if (ftruncate(file, unfinished ? unfinished->size : 0) != 0) unusable(request, "write", journal->path);
   if (!origin_write_file(request->pool, journal->origin_path, origin)) unusable(request, "write", journal->origin_path);
   origin_write_attribute(file, origin);
-  table->replaying = unfinished && unfinished->size > 0;
+  table->has_header = unfinished && unfinished->size > 0;
+  table->journal_rows = unfinished ? unfinished->rows : 0;
   journal->output->supersedes = unfinished ? extends_target(journal) : finished != NULL;
   return unfinished ? unfinished : finished;
 }
@@ -262,7 +263,7 @@ typedef struct {
 /* Removes the origin file once the journal has been renamed. Removes both if there is no row to resume from. */
 static void tidy(void *argument) {
   const leftovers *left = argument;
-  bool is_unused = left->table->runs == 0 && left->earlier_rows == 0;
+  bool is_unused = left->table->report.runs == 0 && left->earlier_rows == 0;
   if (left->draft->is_named && is_unused) unlink(left->draft->temporary);
   if (!left->draft->is_named || is_unused) unlink(left->origin_path);
 }
@@ -273,8 +274,6 @@ journal journal_open(sweep_table *table, cdae_sweep *sweep, const cdae_model *mo
   journal made = find_journal(table);
   if (resumes && !made.output)
     fail(request->trap, CDAE_ERROR_USAGE, "--resume needs the rows in a file: give -o FILE.csv, without --summary");
-  if (resumes && table->bands)
-    fail(request->trap, CDAE_ERROR_USAGE, "--resume cannot draw bands, since rows do not hold the motion over time");
   earlier *earlier = made.output ? prepare(table, sweep, &made, origin_of(request, model)) : NULL;
   if (made.output) {
     leftovers left = {table, made.output->draft, made.origin_path, earlier ? earlier->rows : 0};
@@ -282,7 +281,14 @@ journal journal_open(sweep_table *table, cdae_sweep *sweep, const cdae_model *mo
   }
   table->journal = made.output;
   sweep_table_begin(table);
-  if (earlier && earlier->rows) replay(earlier);
-  table->replaying = false;
+  if (!earlier || !earlier->rows) return made;
+  if (table->report.bands)
+    session_warn(
+        request,
+        string_format(request->pool,
+                      "the %zu earlier runs are done again for the bands, since rows do not hold the motion over time",
+                      earlier->rows));
+  else
+    replay(earlier);
   return made;
 }

@@ -3,7 +3,7 @@
 #define CDAE_CLI_SWEEP_TABLE_H
 
 #include "cli/output.h"
-#include "report/spread.h"
+#include "report/sweep.h"
 
 typedef struct {
   request *request;
@@ -11,24 +11,18 @@ typedef struct {
   json *writers;
   bool has_rows;         /* else the summary alone */
   const output *journal; /* is flushed after each row */
-  bool replaying;        /* the journal has these rows already */
-
-  int field_count, ok_field;
-  const char **names, **summed_names;
-  cdae_spread *spread, *bands; /* each NULL unless an output needs it */
-  const char **band_names;
-  int band_count, unplotted;
-  double_list times;
-
-  size_t runs, failed, warned;
-  const char *first_failure;
+  bool has_header;       /* the journal has it already, */
+  size_t journal_rows;   /* and so many rows */
+  sweep_report report;
 } sweep_table;
 
-/* Opens the outputs, and asks the sweep for the trace that bands need. */
-sweep_table *sweep_table_new(request *request, cdae_sweep *sweep, const cdae_model *model);
+/* Asks the sweep for what the outputs need, and returns what their pictures show. It serves alone for an MPI rank that
+ * writes no output. */
+sweep_plan sweep_plan_for(request *request, cdae_sweep *sweep, const cdae_model *model);
+size_t sweep_plan_size(const sweep_plan *plan); /* of each run's envelope */
 
-/* Only asks for the trace, for an MPI rank that writes no output. The table starts as {.request = request}. */
-void sweep_table_trace(sweep_table *table, cdae_sweep *sweep, const cdae_model *model);
+/* Opens the outputs too. */
+sweep_table *sweep_table_new(request *request, cdae_sweep *sweep, const cdae_model *model);
 
 void sweep_table_begin(sweep_table *table);
 

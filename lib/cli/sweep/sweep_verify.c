@@ -36,31 +36,31 @@ static void tighten(const request *request, cdae_sweep *twin) {
 
 const double *sweep_verify(const sweep_table *table, cdae_sweep *sweep, cdae_sweep *twin) {
   const request *request = table->request;
-  int count = table->field_count;
+  int count = table->report.field_count;
   double *errors = NEW(request->pool, double, count);
   kept_row rough = {NEW(request->pool, double, count), count};
   kept_row fine = {NEW(request->pool, double, count), count};
-  size_t samples = table->runs < VERIFIED_RUNS ? table->runs : VERIFIED_RUNS;
+  size_t samples = table->report.runs < VERIFIED_RUNS ? table->report.runs : VERIFIED_RUNS;
   int compared = 0;
   tighten(request, twin);
   for (int i = 0; i < count; i++) errors[i] = NAN;
   for (size_t k = 0; k < samples; k++) {
-    size_t run = k ? k * (table->runs - 1) / (samples - 1) : 0;
+    size_t run = k ? k * (table->report.runs - 1) / (samples - 1) : 0;
     if (cdae_sweep_run(sweep, run, 1, keep, &rough)) fail_with(request->trap, cdae_sweep_error(sweep));
     if (cdae_sweep_run(twin, run, 1, keep, &fine)) fail_with(request->trap, cdae_sweep_error(twin));
-    if (rough.fields[table->ok_field] == 0) continue;
-    if (fine.fields[table->ok_field] == 0) {
+    if (rough.fields[table->report.ok_field] == 0) continue;
+    if (fine.fields[table->report.ok_field] == 0) {
       session_warn(request, string_format(request->pool, "run %zu fails when it is done more tightly", run + 1));
       continue;
     }
     compared++;
-    for (int i = table->ok_field + 1; i < count; i++)
+    for (int i = table->report.ok_field + 1; i < count; i++)
       errors[i] = fmax(fabs(rough.fields[i] - fine.fields[i]), errors[i]);
   }
-  int worst = table->ok_field + 1;
+  int worst = table->report.ok_field + 1;
   for (int i = worst; i < count; i++) worst = errors[i] > errors[worst] ? i : worst;
   if (compared && !flag_given(request, "--quiet"))
     fprintf(stderr, "verified %d of the runs: the largest error is about %.2g, in %s\n", compared, errors[worst],
-            table->names[worst]);
+            table->report.names[worst]);
   return errors;
 }

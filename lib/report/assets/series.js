@@ -34,7 +34,7 @@ function addLook(svg, series, outline, points, width = 1.5) {
   if (kind === "band")
     addSvg(group, "path", { d: outline }).style.fill =
       `color-mix(in srgb, currentColor ${100 * strength}%, var(--paper))`;
-  else if (isJoined(series))
+  if (kind === "band" ? strength === 1 : isJoined(series))
     addSvg(group, "path", { d: outline, class: "line", "stroke-width": bound ? 1 : width,
       "stroke-dasharray": DASHES[bound ? 1 : Math.floor(colour / THEME_COLOURS) % DASHES.length] });
   const shape = kind === "crosses" ? CROSS :

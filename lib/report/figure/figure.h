@@ -40,7 +40,8 @@ void series_color(series *series, int color); /* from 0; after each eight, they 
 void series_marker(series *series, int marker);
 
 /* How much of its colour a band has, from 0 (the paper's) to 1; 0.25 by default. A band hides those before it, so it
- * looks as in the legend, on light paper and on dark. Name the bands, and add the widest and weakest first. */
+ * looks as in the legend, on light paper and on dark. Name the bands, and add the widest and weakest first. One of
+ * full strength has an outline, so it shows where it has no thickness. */
 void series_strength(series *series, double strength);
 
 /* A value that is not finite, or not positive on a log axis, leaves a gap. */

@@ -62,7 +62,8 @@ static const char *band_style(const canvas *canvas, const series *series) {
   long color = strtol(figure_colors[series->color % FIGURE_COLORS] + 1, NULL, 16), mixed = 0;
   for (int shift = 0; shift < 24; shift += 8)
     mixed |= (255 - lround(series->strength * (double)(255 - (color >> shift & 255)))) << shift;
-  return string_format(canvas->pool, "fill=\"#%06lx\" stroke=\"none\"", mixed);
+  return string_format(canvas->pool, "fill=\"#%06lx\" stroke=\"%s\"", mixed,
+                       series->strength == 1 ? "currentColor" : "none");
 }
 
 /* Draws consecutive points as one line. A single point becomes a line of length 0, which its round caps make a dot. */

@@ -2,9 +2,8 @@
 #ifndef CDAE_STUDY_ASKING_H
 #define CDAE_STUDY_ASKING_H
 
+#include "base/text.h"
 #include "model/model.h"
-
-typedef LIST(const char *) string_list;
 
 /* How many bytes come before the first of `stops` that is outside brackets and quotes. */
 size_t span_outside_brackets(const char *text, const char *stops);

@@ -187,8 +187,14 @@ void fit_start(const fit_problem *problem, cdae_sim *sim, int record, const doub
 fit_point *fit_point_new(const fit_problem *problem);
 bool fit_run(fit_problem *problem, fit_point *point, fit_errand errand); /* false if a run fails; see `failure` */
 
-/* The matches of the result at `count` even times over a record, as rows that start with the file's time. */
-double *fit_trace(const fit_problem *problem, pool *pool, int record, int count);
+/* The matches of the result over a record, as far as it was fitted. */
+typedef struct {
+  double length;
+  int count;      /* of equal intervals */
+  double *ranges; /* by interval and match: the min and the max */
+} fit_outline;
+
+fit_outline fit_outline_of(const fit_problem *problem, pool *pool, int record, int count);
 
 static inline double *fit_triangle(const fit_problem *problem, const fit_point *point, int record, int match) {
   long width = problem->system->width;

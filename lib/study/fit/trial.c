@@ -3,6 +3,7 @@
 #include "study/fit/fit.h"
 
 #include "base/threads.h"
+#include "study/summary.h"
 
 /* A trial may lie where the model is stiff, or chatters. It counts as failed after so many times the usual steps. */
 enum { STEP_FACTOR = 20, SPARE_STEPS = 2000 };
@@ -291,28 +292,36 @@ bool fit_run(fit_problem *problem, fit_point *point, fit_errand errand) {
 
 typedef struct {
   const fit_problem *problem;
-  int record, count;
-  double *rows;
+  int record;
+  fit_outline *outline;
+  pool *scratch;
 } tracing;
 
 static void trace(cdae_sim *sim, void *argument) {
-  const tracing *tracing = argument;
+  tracing *tracing = argument;
   const fit_problem *problem = tracing->problem;
-  const fit_record *record = &problem->records.items[tracing->record];
-  double length = problem->samples.items[record->first + problem->present->horizons[tracing->record] - 1].t;
+  const fit_outline *outline = tracing->outline;
+  pool *scratch = tracing->scratch = pool_child(sim_pool(sim));
+  int_list slots = {0};
+  double_list ends = {0};
+  for (int i = 0; i < problem->matches.count; i++) PUSH(scratch, slots, problem->matches.items[i].slot);
+  for (int k = 1; k <= outline->count; k++) PUSH(scratch, ends, outline->length * k / outline->count);
   problem->crew->workers->most_steps = 0;
   prepare(problem->crew->workers, false);
   fit_start(problem, sim, tracing->record, problem->present->x);
-  for (long k = 0; k < tracing->count; k++) {
-    double t = length * ((double)k / (tracing->count - 1)), *row = tracing->rows + k * (1 + problem->matches.count);
-    sim_advance(sim, t);
-    row[0] = record->origin + t;
-    for (int i = 0; i < problem->matches.count; i++) row[1 + i] = sim_row(sim)[problem->matches.items[i].slot];
-  }
+  summary_envelope(summary_new(scratch, sim, slots.items, slots.count), outline->length, ends, outline->ranges);
+  const double *last = sim_row(sim); /* which stands for all times after a `stop when` */
+  for (long k = 1; k < ends.count; k++)
+    for (long i = 0; i < 2L * slots.count && ends.items[k - 1] >= sim_time(sim); i++)
+      outline->ranges[2 * k * slots.count + i] = last[slots.items[i / 2]];
 }
 
-double *fit_trace(const fit_problem *problem, pool *pool, int record, int count) {
-  tracing tracing = {problem, record, count, NEW(pool, double, count *(1L + problem->matches.count))};
-  if (sim_call(fit_sim(problem), trace, &tracing)) fail_with(pool_trap(pool), sim_error(fit_sim(problem)));
-  return tracing.rows;
+fit_outline fit_outline_of(const fit_problem *problem, pool *pool, int record, int count) {
+  int last = problem->records.items[record].first + problem->present->horizons[record] - 1;
+  fit_outline made = {problem->samples.items[last].t, count, NEW(pool, double, 2L * count * problem->matches.count)};
+  tracing tracing = {problem, record, &made, NULL};
+  cdae_status status = sim_call(fit_sim(problem), trace, &tracing);
+  pool_free(tracing.scratch);
+  if (status) fail_with(pool_trap(pool), sim_error(fit_sim(problem)));
+  return made;
 }

@@ -2,12 +2,13 @@
  * where they bend, and on both sides of each jump. */
 #include "study/optimize/solve.h"
 
-enum { USUAL_ROWS = 500, MOST_BETWEEN = 64 /* rows between two of those */ };
+enum { MOST_BETWEEN = 64 };              /* rows between two of the evenly spaced ones */
 static const double replay_share = 1e-6; /* of an input's size: how far a straight line may be from it */
 static const double just_before = 1e-9;  /* of the duration: where the row before a jump lies */
 
 typedef struct {
   const cdae_problem *problem;
+  int intervals;
   cdae_row_callback row;
   void *user;
 } replay;
@@ -43,8 +44,8 @@ static void run_closely(cdae_sim *sim, const replay *self) {
     bool jumps = false;
     double chord = longest_chord(self->problem, k, &jumps), end = course->knots[k + 1].t;
     for (double from = course->knots[k].t; from < end;) {
-      while (until * usual / USUAL_ROWS <= from + 2 * gap) usual++;
-      double to = until * usual / USUAL_ROWS < end - 2 * gap ? until * usual / USUAL_ROWS : end;
+      while (until * usual / self->intervals <= from + 2 * gap) usual++;
+      double to = until * usual / self->intervals < end - 2 * gap ? until * usual / self->intervals : end;
       int count = (int)smaller(ceil((to - from) / chord), MOST_BETWEEN);
       for (int i = 1; i < count; i++) give_row(self, sim, from + (to - from) * i / count);
       if (to == end && jumps) give_row(self, sim, end - gap);
@@ -53,11 +54,11 @@ static void run_closely(cdae_sim *sim, const replay *self) {
   }
 }
 
-void optimum_run(const cdae_problem *self, double every, cdae_row_callback row, void *user) {
+void optimum_run(const cdae_problem *self, double every, int intervals, cdae_row_callback row, void *user) {
   cdae_sim *sim = self->check->sim;
   sim_reset(sim);
   if (every != 0 || self->course->stage->at.inputs == 0)
-    sim_run(sim, self->until, every, row, user);
+    sim_run(sim, self->until, every != 0 ? every : self->until / intervals, row, user);
   else
-    run_closely(sim, &(replay){self, row, user});
+    run_closely(sim, &(replay){self, intervals, row, user});
 }

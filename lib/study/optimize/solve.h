@@ -25,8 +25,10 @@ struct cdae_problem {
 
 void optimize(cdae_problem *self);
 
-/* Runs the answer from its start. With `every` 0, the rows lie so that `table` gives the inputs back from them. */
-void optimum_run(const cdae_problem *self, double every, cdae_row_callback row, void *user);
+/* Runs the answer from its start. With `every` 0, the rows lie so that `table` gives the inputs back from them, and
+ * at least at the ends of `intervals` equal ones. */
+enum { OPTIMUM_INTERVALS = 500 };
+void optimum_run(const cdae_problem *self, double every, int intervals, cdae_row_callback row, void *user);
 
 /* Fails with the conditions that an elastic course misses, and the bounds that hold it back. */
 _Noreturn void refuse_conflict(pool *pool, const course *course, const units *units, int missed, double miss);
