@@ -1,11 +1,9 @@
 #include "model/features.h"
 
-#include "base/real.h"
 #include "expr/build.h"
 #include "expr/derive.h"
 
-static const double hidden_power_factor = 2; /* by which a power may exceed its larger end */
-static const double overflowing_power = 20;  /* a lower one of a base below 1/DBL_EPSILON is finite */
+static const double overflowing_power = 20; /* a lower one of a base below 1/DBL_EPSILON is finite */
 
 /* Functions that share a scale count as one of them. OP_COUNT for one that hides nothing. */
 static op family_of(op op) {
@@ -98,20 +96,17 @@ bool features_lack_rates(feature_list features) {
   return false;
 }
 
-/* The cubic through the two samples lies within its four Bezier points. */
-double feature_unresolved_range(op op, feature_sample from, feature_sample to, double h) {
-  double inner[2] = {from.argument + h / 3 * from.rate, to.argument - h / 3 * to.rate};
-  double lowest = smaller(smaller(from.argument, to.argument), smaller(inner[0], inner[1]));
-  double highest = larger(larger(from.argument, to.argument), larger(inner[0], inner[1]));
-  double range = highest - lowest;
-  double nearest = larger(larger(lowest, -highest), 0); /* to 0 */
-  if (!isfinite(inner[0] + inner[1])) return 0;         /* a branch that is not taken */
-  bool resolved = range <= nearest;
-  if (op == OP_SIN) resolved = range < sine_scale;
-  if (op == OP_EXP) resolved = range < exponential_scale + nearest;
-  if (op == OP_POW && to.exponent > 0) { /* it grows with |a|, so only a turn of |a| can hide anything */
-    double ends = larger(fabs(from.argument), fabs(to.argument));
-    resolved = (larger(-lowest, highest) - ends) * to.exponent <= (hidden_power_factor - 1) * ends;
+op_list bends_under(pool *owner, pool *scratch, graph *graph, node_list arguments, node_list *insides) {
+  op_list found = {0};
+  walk walk = {.pool = scratch, .mask = ON_VARYING};
+  walk_from(&walk, graph, arguments.items, arguments.count);
+  for (int i = 0; i < walk.order.count; i++) {
+    node_record record = graph_at(graph, walk.order.items[i]);
+    node inner = record.op == OP_DIV ? record.b : record.a;
+    bool bends = record.op == OP_DIV || (record.op >= OP_SQRT && record.op <= OP_LOG && record.op != OP_ATAN2);
+    if (!bends || !graph_depends(graph, inner, ON_VARYING)) continue;
+    PUSH(scratch, *insides, inner);
+    PUSH(owner, found, (op)record.op);
   }
-  return resolved ? 0 : range;
+  return found;
 }

@@ -9,9 +9,7 @@
 #define CDAE_MODEL_FEATURES_H
 
 #include "expr/graph.h"
-
-static const double sine_scale = 1.5;      /* radians: a quarter of a turn, over which a cubic follows a sine */
-static const double exponential_scale = 2; /* the width of the core of exp(-a^2), tanh(a) and atan(a) */
+#include "model/feature_range.h"
 
 typedef struct {
   op op;
@@ -25,20 +23,13 @@ typedef LIST(feature) feature_list;
 /* The features under these live expressions, and the sines in their arguments, which must be resolved too. */
 feature_list features_under(pool *pool, graph *graph, const node *roots, int count);
 
-/* The numbers of a feature at one time, in the order of its nodes. */
-typedef struct {
-  double argument, rate, exponent;
-} feature_sample;
-
 /* The expressions for the samples of all. A rate that is missing is 0 there. */
 node_list feature_roots(pool *pool, feature_list features);
 
 bool features_lack_rates(feature_list features);
 
-/* For a stretch of length h. Returns 0 if it resolves the feature, and else the range that the argument may cover. */
-double feature_unresolved_range(op op, feature_sample from, feature_sample to, double h);
-
-/* Whether the function has a pole or a kink where its argument is 0, which no stretch resolves. */
-static inline bool feature_is_algebraic(op op) { return op == OP_DIV || op == OP_POW; }
+/* The functions under the arguments of switches that can bend them sharply. Appends what stands inside each. */
+typedef LIST(op) op_list;
+op_list bends_under(pool *owner, pool *scratch, graph *graph, node_list arguments, node_list *insides);
 
 #endif

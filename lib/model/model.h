@@ -177,6 +177,8 @@ static inline bool model_has_events(const cdae_model *model) {
   return model->mechanism->contacts.count || model->mechanism->whens.count || model->mechanism->draws.count;
 }
 
+node_list model_dynamic_terms(pool *pool, const cdae_model *model); /* all that the accelerations and the rates read */
+
 /* Where a `set` lies among the start values of the source. */
 int model_reset_index(const cdae_model *model, const reset *reset);
 

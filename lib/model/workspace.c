@@ -18,6 +18,15 @@ kernel *workspace_kernel(workspace *ws, pool *pool, const node *roots, int count
   return kernel_new(pool, &ws->engine, tape_build(pool, ws->graph, &ws->model->layout, roots, count), hot);
 }
 
+node_list model_dynamic_terms(pool *pool, const cdae_model *model) {
+  node_list terms = {0};
+  nodes_append(pool, &terms, model->live.force, model->n);
+  nodes_append(pool, &terms, model->live.bias, model->m);
+  nodes_append(pool, &terms, model->state_rates, model->state_count);
+  nodes_append_entries(pool, &terms, &model->live.mass);
+  return terms;
+}
+
 /* Appends the switches' arguments, the features' arguments, the stop condition and the leans. */
 static void list_switching(workspace *ws, pool *scratch, node_list *roots) {
   const cdae_model *model = ws->model;
@@ -26,16 +35,7 @@ static void list_switching(workspace *ws, pool *scratch, node_list *roots) {
     PUSH(scratch, *roots, model->switches.items[i].argument);
     if (!model->switches.items[i].timed) PUSH(scratch, watched, LAST(*roots));
   }
-  walk walk = {.pool = scratch, .mask = ON_VARYING};
-  walk_from(&walk, ws->graph, watched.items, watched.count);
-  for (int i = 0; i < walk.order.count; i++) {
-    node_record record = graph_at(ws->graph, walk.order.items[i]);
-    node inner = record.op == OP_DIV ? record.b : record.a;
-    bool bends = record.op == OP_DIV || (record.op >= OP_SQRT && record.op <= OP_LOG && record.op != OP_ATAN2);
-    if (!bends || !graph_depends(ws->graph, inner, ON_VARYING)) continue;
-    PUSH(scratch, *roots, inner);
-    PUSH(ws->pool, ws->features, (op)record.op);
-  }
+  ws->features = bends_under(ws->pool, scratch, ws->graph, watched, roots);
   PUSH(scratch, *roots, model->stop);
   for (int i = 0; i < model->switches.count; i++) {
     const mode_switch *each = &model->switches.items[i];

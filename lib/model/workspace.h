@@ -5,6 +5,7 @@
 
 #include "base/real.h"
 #include "base/wide.h"
+#include "model/features.h"
 #include "model/pose.h"
 
 /* A function of the caller's that gives some inputs. */
@@ -33,7 +34,7 @@ typedef struct {
   double *arguments; /* of the switches, and then of the features */
   double *stop;      /* 1 where a `stop when` holds */
   double *leans;     /* for a switch that bends a constraint, the rate of its argument; else 0 */
-  LIST(op) features; /* the functions inside the switches' arguments that can hide a narrow peak */
+  op_list features;  /* the functions inside the switches' arguments that can hide a narrow peak */
 
   /* The terms of the equations, after workspace_add_terms. Each kernel fills the arrays below it, which lie in a row.
    */

@@ -108,10 +108,11 @@ typedef struct {
   double drift, rate_drift; /* the largest so far */
   double setup_seconds, solve_seconds;
   /* Of the last plan; NULL or NaN before there is one. */
-  const bool *independent; /* of each row */
-  const bool *basis;       /* the same, were no one-sided constraint or friction closed */
-  const double *typical;   /* size of each entry of y */
-  int open;                /* rows of contacts that are not enforced */
+  const bool *independent;       /* of each row */
+  const bool *basis;             /* the same, were no one-sided constraint or friction closed */
+  const double *typical;         /* size of each entry of y */
+  const double *natural, *noise; /* of each entry of y; see dynamics/scales.h */
+  int open;                      /* rows of contacts that are not enforced */
   double rank, natural_rate, alpha, beta;
   double sigma; /* at the last row: 1 far from a singular position, and 0 at one */
 } sim_status;

@@ -3,12 +3,16 @@
 #include "base/text.h"
 #include "cli/output.h"
 #include "cli/session.h"
+#include "report/fmu/fmu.h"
 #include <errno.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 static const flag export_flags[] = {
-    {"-o", "FOLDER", "where NAME.h and NAME.c go; it is made if need be"},
+    {"-o", "PATH", "the folder for NAME.h and NAME.c, which is made if need be; or with --fmi, the FMU"},
+    {"--fmi", "2|3", "write a co-simulation FMU for that version of the standard"},
+    {"--tol", "X", "take steps that meet this tolerance (default: a fixed step; in an FMU, 1e-8)"},
     {"--name", "NAME", "the files' name, and the prefix of all in them (default: the model's)"},
     {"--point", "P", "a body's point, whose position and Jacobian the code is to give; may repeat"},
     {"--quiet", NULL, "print no warnings"},
@@ -50,13 +54,42 @@ static output *write_file(request *request, const char *folder, const char *name
   return made;
 }
 
-static void export(request *request) {
-  const char *folder = flag_value(request, "-o");
+/* That of --tol, checked as a run's is; else the default of a run. */
+static double tolerance_of(request *request, cdae_sim *sim) {
+  const char *given = flag_value(request, "--tol");
+  if (given) session_check(request, sim, cdae_sim_option(sim, "tol", given));
+  return export_tolerance(sim);
+}
+
+static bool is_fmu_name(const char *path) {
+  const char *ending = strrchr(path, '.');
+  return ending && strcasecmp(ending, ".fmu") == 0;
+}
+
+static void export_fmu(request *request, const char *version, const char *path, const char *name) {
+  if (strcmp(version, "2") != 0 && strcmp(version, "3") != 0)
+    fail(request->trap, CDAE_ERROR_USAGE, "--fmi must be 2 or 3, not `%s`", version);
+  if (!path || !is_fmu_name(path) || flag_at(request, "-o", 1))
+    fail(request->trap, CDAE_ERROR_USAGE, "`cdae export --fmi` needs one file to write to: -o NAME.fmu");
+  if (flag_given(request, "--point"))
+    fail(request->trap, CDAE_ERROR_USAGE,
+         "an FMU has no joint-space functions for --point; make the point an `output`");
+  cdae_sim *sim = session_sim(request, session_model(request));
+  output *file = output_open(request, path, FORMAT_TEXT);
+  fmu unit = {*version - '0', name, .tolerance = tolerance_of(request, sim)};
+  session_check(request, sim, fmu_export(sim, &unit));
+  session_print_warnings(request, sim, &(int){0});
+  (void)fwrite(unit.archive.items, 1, (size_t)unit.archive.count, file->stream);
+  outputs_commit(request, &(output_list){&file, 1, 1});
+}
+
+static void export_sources(request *request, const char *folder, const char *name) {
   if (!folder || !*folder || strcmp(folder, "-") == 0 || flag_at(request, "-o", 1))
     fail(request->trap, CDAE_ERROR_USAGE, "`cdae export` needs one folder to write to: -o FOLDER");
-  exported code = {.name = export_name(request->pool, flag_value(request, "--name"), request->model),
-                   .points = flag_joined(request, "--point", ",")};
+  if (is_fmu_name(folder)) fail(request->trap, CDAE_ERROR_USAGE, "an FMU needs its version: --fmi 2 or --fmi 3");
   cdae_sim *sim = session_sim(request, session_model(request));
+  exported code = {name, flag_joined(request, "--point", ","),
+                   .tolerance = flag_given(request, "--tol") ? tolerance_of(request, sim) : 0};
   session_check(request, sim, export_model(sim, &code));
   session_print_warnings(request, sim, &(int){0});
   make_folders(request, folder);
@@ -65,8 +98,17 @@ static void export(request *request) {
   outputs_commit(request, &(output_list){files, COUNT_OF(files), COUNT_OF(files)});
 }
 
+static void export(request *request) {
+  const char *name = export_name(request->pool, flag_value(request, "--name"), request->model);
+  const char *version = flag_value(request, "--fmi");
+  if (version)
+    export_fmu(request, version, flag_value(request, "-o"), name);
+  else
+    export_sources(request, flag_value(request, "-o"), name);
+}
+
 const command export_command = {"export",
-                                "write the model and a fixed-step solver as C99, for a controller board",
+                                "write the model and a solver as C99 for a controller board, or as an FMU",
                                 80,
                                 true,
                                 {export_flags, model_flags},

@@ -79,7 +79,8 @@ static void add_places(text *out, const cdae_model *model) {
   export_enum(out, places, COUNT_OF(places));
 }
 
-static void add_flags(text *out, const cdae_sim *sim, const workspace *ws) {
+/* Only a fixed step seeks the switches on time ahead. */
+static void add_flags(text *out, const cdae_sim *sim, const workspace *ws, bool is_fixed) {
   const cdae_model *model = ws->model;
   const input *inputs = model->mechanism->inputs.items;
   int count = model->mechanism->inputs.count;
@@ -90,8 +91,9 @@ static void add_flags(text *out, const cdae_sim *sim, const workspace *ws) {
   export_numbers(out, "static const char is_sampled", flags, count);
   for (int i = 0; i < count; i++) flags[i] = !graph_depends(model->graph, inputs[i].law, ON_CHANGING);
   export_numbers(out, "static const char is_steady", flags, count);
-  for (int i = 0; i < model->switches.count; i++) flags[i] = model->switches.items[i].timed;
-  export_numbers(out, "static const char is_timed", flags, model->switches.count);
+  for (int i = 0; i < model->switches.count; i++) flags[i] = is_fixed && model->switches.items[i].timed;
+  if (is_fixed || export_has_events(model))
+    export_numbers(out, "static const char is_timed", flags, model->switches.count);
 }
 
 static void add_start(text *out, const cdae_sim *sim, const workspace *ws, const double *start) {
@@ -110,17 +112,21 @@ static void add_start(text *out, const cdae_sim *sim, const workspace *ws, const
 }
 
 const char *export_constants(pool *pool, const cdae_sim *sim, const workspace *ws, const double *start,
-                             const event_parts *events) {
+                             const event_parts *events, const watch_parts *watch) {
   const setting_blocks *blocks = &ws->model->settings;
   text out = {.pool = pool};
   add_places(&out, ws->model);
-  add_flags(&out, sim, ws);
+  add_flags(&out, sim, ws, !watch);
   add_start(&out, sim, ws, start);
   export_numbers(&out, "static const double start_weight", ws->settings + blocks->weight, ws->n);
   export_numbers(&out, "static const double start_penalty", ws->settings + blocks->penalty, ws->m);
-  export_numbers(&out, "static const double start_gain",
-                 (double[]){ws->settings[blocks->alpha], ws->settings[blocks->beta]}, 2);
+  if (!watch)
+    export_numbers(&out, "static const double start_gain",
+                   (double[]){ws->settings[blocks->alpha], ws->settings[blocks->beta]}, 2);
   export_numbers(&out, "static const double typical", sim_inspect(sim).typical, ws->size);
+  if (events || watch)
+    export_numbers(&out, "static const double natural_rate", (double[]){sim_inspect(sim).natural_rate}, 1);
+  if (watch) export_watch_constants(&out, sim, watch);
   if (events) export_event_constants(&out, sim, events);
   return text_string(&out);
 }

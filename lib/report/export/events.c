@@ -160,7 +160,6 @@ void export_event_constants(text *out, const cdae_sim *sim, const event_parts *s
   };
   text_add(out, "\n");
   export_enum(out, constants, COUNT_OF(constants));
-  export_numbers(out, "static const double natural_rate", (double[]){sim_inspect(sim).natural_rate}, 1);
   add_contact_tables(out, self);
   add_when_tables(out, sim, model);
   add_body_tables(out, model);

@@ -1,55 +1,6 @@
 #include "report/export/export.h"
 
-#include "base/embedded.h"
 #include "report/export/parts.h"
-
-extern const embedded_file export_assets[];
-
-typedef struct {
-  const char *mark, *value;
-} filling;
-
-/* In one pass, so that nothing in a value is taken for a mark. */
-static void fill(text *out, const char *template, const filling *fillings, int count) {
-  while (*template) {
-    int found = 0;
-    while (found < count && strncmp(template, fillings[found].mark, strlen(fillings[found].mark)) != 0) found++;
-    if (found < count)
-      text_add(out, fillings[found].value);
-    else
-      text_bytes(out, template, 1);
-    template += found < count ? strlen(fillings[found].mark) : 1;
-  }
-}
-
-static const char *asset(const char *name) { return (const char *)embedded_find(export_assets, name)->bytes; }
-
-/* A template's lines between `@if events@` and `@else@` are for a model with events, and those from there to `@end@`
- * for any other. */
-static const char *template_for(pool *pool, const cdae_model *model, const char *name) {
-  static const char *const marks[] = {"@if events@\n", "@else@\n", "@end@\n"};
-  text out = {.pool = pool};
-  bool keeps = true;
-  size_t length = 0;
-  for (const char *line = asset(name); *line; line += length) {
-    length = strcspn(line, "\n");
-    length += line[length] == '\n';
-    int mark = 0;
-    while (mark < COUNT_OF(marks) && strncmp(line, marks[mark], strlen(marks[mark])) != 0) mark++;
-    if (mark < COUNT_OF(marks))
-      keeps = mark == 2 || export_has_events(model) == (mark == 0);
-    else if (keeps)
-      text_bytes(&out, line, (long)length);
-  }
-  return text_string(&out);
-}
-
-/* A header of the library's solver, without its #include. */
-static const char *solver_source(pool *pool, const char *name) {
-  text out = {.pool = pool};
-  fill(&out, asset(name), &(filling){"#include \"base/lane.h\"\n", ""}, 1);
-  return text_string(&out);
-}
 
 /* C has no array of length 0. */
 static const char *length(pool *pool, int count) { return string_format(pool, "%d", count > 0 ? count : 1); }
@@ -66,8 +17,9 @@ static void write_robot(text *header, text *source, const cdae_model *model, con
                               {"@joint_names@", export_joint_names(pool, space, out->name)},
                               {"@joint_kernels@", text_string(&functions)},
                               {"@joint_cases@", text_string(&cases)}};
-  fill(header, asset("robot.h.in"), fillings, COUNT_OF(fillings));
-  fill(source, template_for(pool, model, "robot.c.in"), fillings, COUNT_OF(fillings));
+  const template_values values = {export_has_events(model), out->tolerance > 0, fillings, COUNT_OF(fillings)};
+  export_fill(header, "robot.h.in", &values);
+  export_fill(source, "robot.c.in", &values);
 }
 
 typedef struct {
@@ -98,17 +50,21 @@ static const double *find_start(pool *pool, cdae_sim *sim) {
   return first->y;
 }
 
-static void write_sources(text *header, text *source, const cdae_model *model, const filling *fillings, int count) {
-  static const char *const parts[] = {"kernels.c.in", "step.c.in",     "sim.c.in",
-                                      "forces.c.in",  "contacts.c.in", "events.c.in"};
-  enum { PLAIN_PARTS = 3 };
-  fill(header, template_for(header->pool, model, "header.h.in"), fillings, count);
-  for (int i = 0; i < (export_has_events(model) ? COUNT_OF(parts) : PLAIN_PARTS); i++)
-    fill(source, template_for(source->pool, model, parts[i]), fillings, count);
+static void write_sources(text *header, text *source, const template_values *values) {
+  bool events = values->has_events, adaptive = values->is_adaptive;
+  const struct {
+    const char *name;
+    bool is_wanted;
+  } parts[] = {{"kernels.c.in", true},      {"step.c.in", true},       {"fixed.c.in", !adaptive},
+               {"adaptive.c.in", adaptive}, {"search.c.in", adaptive}, {"piece.c.in", !events},
+               {"sim.c.in", true},          {"forces.c.in", events},   {"contacts.c.in", events},
+               {"events.c.in", events}};
+  export_fill(header, "header.h.in", values);
+  for (int i = 0; i < COUNT_OF(parts); i++)
+    if (parts[i].is_wanted) export_fill(source, parts[i].name, values);
 }
 
-static void write_files(cdae_sim *sim, void *argument) {
-  exported *out = argument;
+workspace *export_write(cdae_sim *sim, exported *out) {
   sim_use_absolute(sim);
   const cdae_model *model = sim_model(sim);
   sim_option(sim, "solver", "rk");
@@ -121,16 +77,17 @@ static void write_files(cdae_sim *sim, void *argument) {
   workspace_add_terms(ws);
   sim_share(sim, ws);
   const event_parts *events = export_events(pool, ws);
-  const char *constants = export_constants(pool, sim, ws, start, events);
+  const watch_parts *watch = out->tolerance > 0 ? export_watch(pool, sim, ws, out->tolerance) : NULL;
+  const char *constants = export_constants(pool, sim, ws, start, events, watch);
   text functions = {.pool = pool};
   text registers = {.pool = pool};
   text operations = {.pool = pool};
   export_refuse_features(pool, sim, ws);
-  export_kernels(&functions, &registers, sim, ws, events, out->name);
+  export_kernels(&functions, &registers, sim, ws, events, watch, out->name);
   emit_operations(&operations);
   text robot_header = {.pool = pool};
   text robot_source = {.pool = pool};
-  write_robot(&robot_header, &robot_source, model, out);
+  if (!out->is_private) write_robot(&robot_header, &robot_source, model, out);
 
   int inputs = model->groups[CDAE_INPUTS].count;
   int outputs = model->groups[CDAE_OUTPUTS].count;
@@ -162,21 +119,26 @@ static void write_files(cdae_sim *sim, void *argument) {
       {"@variables@", length(pool, model->layout.start[VAR_WORK])},
       {"@results@",
        length(pool, (int)larger(larger(params, model->start_count), 2 * inputs + multipliers + outputs + 1))},
+      {"@features@", length(pool, watch ? watch->features.count : 0)},
+      {"@watched@", length(pool, watch ? watch->roots.count + 2 * counts.contacts : 0)},
+      {"@linkage@", out->is_private ? "static " : ""},
       {"@registers@", text_string(&registers)},
       {"@constants@", constants},
       {"@operations@", text_string(&operations)},
       {"@kernels@", text_string(&functions)},
       {"@robot@", text_string(&robot_header)},
-      {"@rk4.h@", solver_source(pool, "rk4.h")},
-      {"@hermite.h@", solver_source(pool, "hermite.h")},
-      {"@sigma.h@", solver_source(pool, "sigma.h")},
   };
   text header = {.pool = pool};
   text source = {.pool = pool};
-  write_sources(&header, &source, model, fillings, COUNT_OF(fillings));
+  write_sources(&header, &source, &(template_values){events != NULL, watch != NULL, fillings, COUNT_OF(fillings)});
   text_add(&source, text_string(&robot_source));
   out->header = text_string(&header);
   out->source = text_string(&source);
+  return ws;
 }
+
+static void write_files(cdae_sim *sim, void *out) { export_write(sim, out); }
+
+double export_tolerance(const cdae_sim *sim) { return sim_options(sim)->rtol; }
 
 cdae_status export_model(cdae_sim *sim, exported *out) { return sim_call(sim, write_files, out); }

@@ -203,7 +203,7 @@ static void add_events(writer *writer, cdae_sim *sim, const event_parts *events)
 }
 
 void export_kernels(text *functions, text *registers, cdae_sim *sim, workspace *ws, const event_parts *events,
-                    const char *prefix) {
+                    const watch_parts *watch, const char *prefix) {
   const cdae_model *model = ws->model;
   pool *pool = functions->pool;
   writer writer = {functions, registers, {.pool = pool}, pool, ws, model};
@@ -227,6 +227,12 @@ void export_kernels(text *functions, text *registers, cdae_sim *sim, workspace *
   add_kernel(&writer, "samples", "The next sample of each sampled input.",
              list_of(model->samples, model->mechanism->inputs.count), true);
   add_kernel(&writer, "report", "The inputs, the multipliers and the outputs.", report_roots(&writer), true);
+  if (watch) {
+    add_kernel(&writer, "features", "The argument of each feature, its rate and its exponent.",
+               feature_roots(pool, watch->features), true);
+    add_kernel(&writer, "watch", "Each switch's argument and the size of its terms; then the inside of each bend.",
+               watch->roots, true);
+  }
   if (events) add_events(&writer, sim, events);
   text_format(functions, "static void prepare(struct %s_work *w) {\n  (void)data, (void)count_knots;\n%s}\n", prefix,
               text_string(&writer.preparation));

@@ -4,8 +4,37 @@
 #define CDAE_REPORT_EXPORT_PARTS_H
 
 #include "base/text.h"
+#include "report/export/export.h"
 #include "solve/sim.h"
 #include "study/robot/joint_space.h"
+
+typedef struct {
+  const char *mark, *value;
+} filling;
+
+typedef struct {
+  bool has_events, is_adaptive;
+  const filling *fillings;
+  int count;
+} template_values;
+
+/* A template's lines may stand between `@if events@`, `@if adaptive@` or `@if fixed@`, an optional `@else@`, and
+ * `@end@`. A line such as `@rk4.h@` stands for that header of the library. */
+void export_fill(text *out, const char *name, const template_values *values);
+
+/* As export_model, but it fails the sim's trap. Returns `ws`. */
+workspace *export_write(cdae_sim *sim, exported *out);
+
+/* What steps of free length must watch, so that they pass over nothing. */
+typedef struct {
+  double tolerance;
+  feature_list features; /* of the equations */
+  op_list bends;         /* under the switches and the contacts */
+  node_list roots;       /* those of export_levels, and then what stands inside each bend */
+} watch_parts;
+
+watch_parts *export_watch(pool *pool, const cdae_sim *sim, const workspace *ws, double tolerance);
+void export_watch_constants(text *out, const cdae_sim *sim, const watch_parts *self);
 
 /* What events.c prepares. Its contacts are sorted by kind. */
 typedef struct {
@@ -44,9 +73,10 @@ void export_refuse_features(pool *pool, cdae_sim *sim, workspace *ws);
 /* The sizes and the indices of the public arrays. */
 const char *export_names(pool *pool, const cdae_model *model, const char *prefix);
 
-/* The sizes, the places among the variables, and the numbers that were found at the start. */
+/* The sizes, the places among the variables, and the numbers that were found at the start. `watch` is NULL for a fixed
+ * step. */
 const char *export_constants(pool *pool, const cdae_sim *sim, const workspace *ws, const double *start,
-                             const event_parts *events);
+                             const event_parts *events, const watch_parts *watch);
 typedef struct {
   const char *name;
   int value;
@@ -57,7 +87,7 @@ void export_numbers(text *out, const char *declaration, const double *values, in
 
 /* The model's functions, and the members of the work structure that hold their registers. */
 void export_kernels(text *functions, text *registers, cdae_sim *sim, workspace *ws, const event_parts *events,
-                    const char *prefix);
+                    const watch_parts *watch, const char *prefix);
 void export_cold_kernel(text *out, const char *name, const char *purpose, const tape *tape);
 
 /* NULL if the model gets no joint-space functions. With points, it fails instead. */

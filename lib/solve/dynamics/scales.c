@@ -1,6 +1,5 @@
 #include "solve/dynamics/noise.h"
-
-static const double least_activity = 1e-3; /* so that oscillations this much smaller than the mechanism stay accurate */
+#include "solve/dynamics/tolerance.h"
 
 /* A value tells of no size if it is below this share of the largest coordinate, as what a projection leaves of a 0 is.
  */

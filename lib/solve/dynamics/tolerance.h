@@ -8,6 +8,8 @@
 /* Even in full motion, an entry is held to a quarter of its natural size, which is only a rough measure of it. */
 static const double most_activity = 0.25;
 
+static const double least_activity = 1e-3; /* so that oscillations this much smaller than the mechanism stay accurate */
+
 /* A coordinate's tolerance is at most rtol times this many natural sizes, however large the coordinate grows. But it
  * stays above two shares of its peak: a part of rtol, and what rounding allows. */
 static const double most_natural_sizes = 20, least_share_of_rtol = 1e-3, least_share_of_peak = 50 * DBL_EPSILON;

@@ -4,16 +4,12 @@
  * there: the distance to a small obstacle looks straight from afar, but its square shows the way through. */
 #include "solve/events/crossing.h"
 
-#include "model/features.h"
+#include "solve/events/stretch.h"
 
-enum { SAMPLES = 5, STEPS_TO_HALVE = 4 };
-enum { MOST_HALVINGS = 3000 };            /* in one step; an argument that is only noise would take them without end */
+enum { STEPS_TO_HALVE = 4 };
 enum { MOST_PIECES = 100000 };            /* in one step; the solver then restarts, so that a caller can cancel */
-static const double misfit_margin = 20;   /* the parabola is trusted to so many times what it misses the samples by */
-static const double flat_share = 1e-3;    /* of its tolerance: an argument that bends by less is a straight line */
 static const double finest_share = 1e-12; /* of the step */
 static const double reach_margin = 3;     /* over the speeds that were seen, for those between the samples */
-static const double shares[SAMPLES] = {0, 0.2281, 0.5, 0.8090, 1}; /* uneven, so that no period fits them */
 
 struct crossing {
   modes *modes;
@@ -64,55 +60,15 @@ static bool observe(crossing *crossing, double t) {
   return false;
 }
 
-/* What the samples say of one argument over the stretch. */
-typedef struct {
-  bool flat, monotonic;
-  double lowest, highest;
-} course;
-
-static course course_of(const crossing *crossing, int i) {
-  double g[SAMPLES];
-  for (int k = 0; k < SAMPLES; k++) g[k] = crossing->samples[k * crossing->width_of_row + i];
-  double bend = 2 * (g[0] - 2 * g[2] + g[4]); /* g = g[0] + slope s + bend s^2 */
-  double slope = g[4] - g[0] - bend;
-  double misfit = 0;
-  for (int k = 1; k < SAMPLES; k += 2)
-    misfit = larger(fabs(g[0] + (slope + bend * shares[k]) * shares[k] - g[k]), misfit);
-  double doubt = misfit_margin * misfit;
-  double end_slope = slope + 2 * bend;
-  double turn = slope * end_slope < 0 ? g[0] - slope * slope / (4 * bend) : g[0];
-  return (course){!isfinite(misfit + bend) ||
-                      misfit + fabs(bend) <= flat_share * crossing->modes->switches[i].tolerance,
-                  smaller(slope, end_slope) > doubt || larger(slope, end_slope) < -doubt,
-                  smaller(turn, smaller(g[0], g[4])) - doubt, larger(turn, larger(g[0], g[4])) + doubt};
-}
-
-/* Whether a function is close to a low polynomial, or at least monotonic, over this course of its argument. */
-static bool is_tame(op op, course course) {
-  double range = course.highest - course.lowest;
-  bool one_sign = course.lowest > 0 || course.highest < 0;
-  double nearest = one_sign ? smaller(fabs(course.lowest), fabs(course.highest)) : 0;
-  if (!(range <= DBL_MAX)) return true;
-  switch (op) {
-  case OP_SIN:
-  case OP_COS:
-  case OP_TAN: return range < sine_scale;
-  case OP_EXP:
-  case OP_TANH:
-  case OP_COSH:
-  case OP_SINH:
-  case OP_ATAN: return range < exponential_scale + nearest || (course.monotonic && one_sign);
-  case OP_ASIN:
-  case OP_ACOS: return true;
-  default: return course.flat || course.monotonic || range < nearest;
-  }
+static course course_at(const crossing *crossing, int i) {
+  return course_of(crossing->samples + i, crossing->width_of_row, crossing->modes->switches[i].tolerance);
 }
 
 static bool is_resolved(const crossing *crossing) {
   const modes *modes = crossing->modes;
   for (int i = 0; i < crossing->width_of_row; i++) {
     if (i < crossing->count && !is_watched(crossing, i)) continue;
-    course found = course_of(crossing, i);
+    course found = course_at(crossing, i);
     bool resolved = i >= crossing->count
                         ? is_tame(modes->flow->ws->features.items[i - crossing->count], found)
                         : found.flat || found.monotonic ||
@@ -126,7 +82,7 @@ static bool is_resolved(const crossing *crossing) {
 static bool hides_waves(const crossing *crossing) {
   for (int i = crossing->count; i < crossing->width_of_row; i++) {
     op op = crossing->modes->flow->ws->features.items[i - crossing->count];
-    if (op_is_periodic(op) && !is_tame(op, course_of(crossing, i))) return true;
+    if (op_is_periodic(op) && !is_tame(op, course_at(crossing, i))) return true;
   }
   return false;
 }
@@ -188,7 +144,7 @@ static double locate(crossing *crossing, const double *times, int k, double from
 static int sample(crossing *crossing, double from, double to, double *times) {
   int changed = 0;
   for (int k = 0; k < SAMPLES; k++) {
-    times[k] = k == SAMPLES - 1 ? to : from + shares[k] * (to - from);
+    times[k] = k == SAMPLES - 1 ? to : from + sample_shares[k] * (to - from);
     if (k == 0) continue;
     if (observe(crossing, times[k]) && !changed) changed = k;
     COPY(crossing->samples + (long)k * crossing->width_of_row, crossing->modes->flow->ws->arguments,
@@ -205,7 +161,7 @@ static void find_reach(crossing *crossing, stepper *stepper, double from) {
     stepper->top_speeds(stepper, reach);
   } else {
     dynamics_coordinate_rates(dynamics, stepper->y, reach);
-    stepper->interpolate(stepper, from + shares[1] * (stepper->t - from), crossing->y);
+    stepper->interpolate(stepper, from + sample_shares[1] * (stepper->t - from), crossing->y);
     dynamics_coordinate_rates(dynamics, crossing->y, rates);
     for (int i = 0; i < dynamics->nq; i++)
       reach[i] = fabs(reach[i]) + fabs(rates[i]) + fabs(stepper->y[i] - crossing->y[i]) / (stepper->t - from);
@@ -231,7 +187,8 @@ double crossing_find(crossing *crossing, stepper *stepper, double from, double t
     double times[SAMPLES];
     double end = smaller(from + larger(crossing->width, finest), to);
     int changed = sample(crossing, from, end, times);
-    if (!is_resolved(crossing) && end - from > finest && (hides_waves(crossing) || halvings++ < MOST_HALVINGS)) {
+    if (!is_resolved(crossing) && end - from > finest &&
+        (hides_waves(crossing) || halvings++ < MOST_STRETCH_HALVINGS)) {
       crossing->width = (end - from) / 2;
       continue;
     }

@@ -28,13 +28,8 @@ struct hidden {
 
 hidden *hidden_new(pool *pool, flow *flow) {
   workspace *ws = flow->ws;
-  const equations *live = &ws->model->live;
-  node_list roots = {0};
   struct pool *scratch = workspace_scratch(ws);
-  nodes_append(scratch, &roots, live->force, ws->n);
-  nodes_append(scratch, &roots, live->bias, ws->m);
-  nodes_append(scratch, &roots, ws->model->state_rates, ws->model->state_count);
-  nodes_append_entries(scratch, &roots, &live->mass);
+  node_list roots = model_dynamic_terms(scratch, ws->model);
   feature_list features = features_under(pool, ws->graph, roots.items, roots.count);
   if (features.count == 0) return NULL;
   hidden *made = NEW(pool, hidden, 1);

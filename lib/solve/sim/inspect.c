@@ -19,6 +19,8 @@ sim_status sim_inspect(const cdae_sim *sim) {
                       .independent = planned ? sim->dynamics->plan.independent : NULL,
                       .basis = planned ? sim->dynamics->plan.basis : NULL,
                       .typical = planned ? sim->scales->typical : NULL,
+                      .natural = planned ? sim->scales->natural : NULL,
+                      .noise = planned ? sim->scales->noise : NULL,
                       .rank = planned ? (double)sim->dynamics->plan.rank : NAN,
                       .open = planned ? sim->ws->inactive : 0,
                       .sigma = started ? singular_sigma(sim->singular, false) : NAN,

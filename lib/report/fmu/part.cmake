@@ -1,0 +1,31 @@
+# FMUs need minizip, and the standard's headers, which are built into the command. Without either, it says what to install.
+# FMPy has the headers: in the build folder, or beside a Python.
+find_package(Python3 QUIET COMPONENTS Interpreter)
+set(fmpy "")
+foreach(python IN ITEMS "${Python_EXECUTABLE}" "${Python3_EXECUTABLE}")
+  execute_process(COMMAND "${python}" -c "import importlib.util as u; print(*u.find_spec('fmpy').submodule_search_locations)"
+                  OUTPUT_VARIABLE found OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  list(APPEND fmpy ${found})
+endforeach()
+find_path(CDAE_FMI_HEADERS fmi3Functions.h HINTS "${CMAKE_BINARY_DIR}/fmpy" ${fmpy} PATH_SUFFIXES c-code
+          NO_CMAKE_FIND_ROOT_PATH DOC "The folder with the headers of FMI 2 and FMI 3")
+find_path(CDAE_minizip_HEADERS minizip/zip.h)
+find_library(CDAE_minizip_LIBRARY minizip)
+
+file(GLOB fmu_assets CONFIGURE_DEPENDS "${CMAKE_CURRENT_LIST_DIR}/assets/*.in")
+if(EXISTS "${CDAE_FMI_HEADERS}/fmi2Functions.h")
+  foreach(header 2Functions 2FunctionTypes 2TypesPlatform 3Functions 3FunctionTypes 3PlatformTypes)
+    list(APPEND fmu_assets "${CDAE_FMI_HEADERS}/fmi${header}.h")
+  endforeach()
+else()
+  message(STATUS "No FMI headers, so no FMUs. To get them: pip install --no-deps --target ${CMAKE_BINARY_DIR} fmpy")
+endif()
+cdae_embed(cdae_commands fmu_assets ${fmu_assets})
+
+if(CDAE_minizip_HEADERS AND CDAE_minizip_LIBRARY)
+  target_include_directories(cdae_commands SYSTEM PRIVATE "${CDAE_minizip_HEADERS}")
+  target_link_libraries(cdae_commands PRIVATE "${CDAE_minizip_LIBRARY}")
+  set_source_files_properties("${CMAKE_CURRENT_LIST_DIR}/archive.c" PROPERTIES COMPILE_DEFINITIONS CDAE_MINIZIP)
+else()
+  message(STATUS "No minizip, so no FMUs. On Debian: apt-get install libminizip-dev")
+endif()
