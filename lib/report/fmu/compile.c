@@ -22,7 +22,7 @@ const char *fmu_find_compiler(pool *pool) {
          "fmpy has\n"
          "run `pip install --no-deps --target build fmpy`, where build is the build folder, and then cmake and the "
          "build again");
-  toolchain tools = toolchain_find(pool);
+  toolchain tools = toolchain_find(pool, 1);
   if (!tools.compiler)
     fail(
         pool_trap(pool), CDAE_ERROR_USAGE,
