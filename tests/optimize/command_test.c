@@ -72,3 +72,32 @@ Test(command, the_examples_run_as_they_say, .disabled = SANITIZED) {
   cr_expect_eq(done.status, 0, "%s", done.err);
   EXPECT_CONTAINS(done.out, "delta.html");
 }
+
+/* Each cost pushes its parameter against a bound. */
+Test(command, bounds_are_read_as_a_fit_reads_them) {
+  scratch_write("m.cdae", "param a = 0\nparam b = 0\nstate x = 0\nrate x = a - b\n");
+  outcome done =
+      shell("cdae optimize m.cdae --minimize x --until 1 --free a,b --bounds 'a = -30*deg : inf, b=:2^3' --json");
+  cr_assert_eq(done.status, 0, "%s", done.err);
+  EXPECT_NEAR(json_value(done.out, "cost"), -M_PI / 6 - 8, 1e-5);
+}
+
+/* Words of the grammar in any order are read, or refused as bad usage. None frees `m`, so nothing is solved. */
+Test(command, any_text_of_bounds_is_refused_cleanly) {
+  static const char *const words[] = {"m", "m=", "=", ":", ",", "1", "-", "inf", " ", "(", ")", "[", "\"", "1:2"};
+  cdae_model *model = cdae_model_parse(MASS, NULL);
+  uint64_t seed = 1;
+  for (int trial = 0; trial < 300; trial++) {
+    char text[64];
+    int length = 0;
+    for (int i = 0; i <= trial % 8; i++)
+      length +=
+          snprintf(text + length, sizeof text - (size_t)length, "%s", words[(int)random_between(&seed, 0, 13.99)]);
+    cdae_problem *problem = cdae_problem_new(model, NULL);
+    cdae_problem_set(problem, "minimize", "x");
+    cdae_problem_set(problem, "bounds", text);
+    cr_expect_eq(cdae_problem_solve(problem), CDAE_ERROR_USAGE, "%s", text);
+    cdae_problem_free(problem);
+  }
+  cdae_model_free(model);
+}

@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "base/threads.h"
+#include "study/control/bounds.h"
 #include "study/control/point.h"
 #include <sys/stat.h>
 
@@ -168,27 +169,15 @@ void fit_add_free(cdae_fit *fit, const char *names) {
   fit->free = slots;
 }
 
-/* An empty end is `open`. */
-static double read_end(cdae_fit *fit, const char *from, const char *to, double open) {
-  const char *end = trimmed(fit->pool, from, to);
-  if (!*end || strcmp(end, open < 0 ? "-inf" : "inf") == 0) return open;
-  return constant_of(&fit->trap, end, "", NULL);
-}
-
 void fit_add_bounds(cdae_fit *fit, const char *bounds) {
-  string_list each = split_outside_brackets(fit->pool, bounds, ",");
+  bounds_list given = bounds_read(fit->pool, bounds);
   LIST(fit_bound) made = {0};
-  for (int i = 0; i < (each.count ? each.count : 1); i++) {
-    const char *text = each.count ? each.items[i] : "", *equals = find_equals(text), *colon = strchr(equals, ':');
-    double low = colon ? read_end(fit, equals + 1, colon, -INFINITY) : NAN;
-    double high = colon ? read_end(fit, colon + 1, colon + strlen(colon), INFINITY) : NAN;
-    if (equals == text || isnan(low) || isnan(high))
-      fail(&fit->trap, CDAE_ERROR_USAGE, "bounds are NAME=LO:HI, such as c=0:5, or c=0: for one side; not `%s`",
-           bounds);
-    if (!(low < high)) fail(&fit->trap, CDAE_ERROR_USAGE, "in `%s`, the lower bound must be below the upper one", text);
+  for (const named_bounds *each = given.items; each < END_OF(given); each++) {
+    if (each->low == each->high)
+      fail(&fit->trap, CDAE_ERROR_USAGE, "the lower bound of `%s` must be below the upper one", each->name);
     int_list slots = {0};
-    sensitivity_find(fit->pool, fit->model, trimmed(fit->pool, text, equals), &slots);
-    for (int k = 0; k < slots.count; k++) PUSH(fit->pool, made, (fit_bound){slots.items[k], low, high});
+    sensitivity_find(fit->pool, fit->model, each->name, &slots);
+    for (int k = 0; k < slots.count; k++) PUSH(fit->pool, made, (fit_bound){slots.items[k], each->low, each->high});
   }
   RESERVE(fit->pool, fit->bounds, fit->bounds.count + made.count);
   for (int k = 0; k < made.count; k++) PUSH(fit->pool, fit->bounds, made.items[k]);

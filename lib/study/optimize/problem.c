@@ -2,27 +2,18 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "study/control/bounds.h"
 
 static const double finest_accuracy = 1e-9; /* the checking run must be a thousand times finer */
 static const double coarsest_accuracy = 1e-2;
-
-/* "LO:HI", where a side that is left out keeps its value. */
-static bool read_range(pool *pool, const char *text, double *range) {
-  const char *colon = strchr(text, ':');
-  if (!colon) return false;
-  const char *sides[] = {string_copy(pool, text, colon - text), colon + 1};
-  for (int i = 0; i < 2; i++)
-    if (sides[i][strspn(sides[i], " ")] && !number_parse(sides[i], &range[i])) return false;
-  return true;
-}
 
 static void set_until(pool *pool, question *question, const char *text) {
   double range[] = {0, NAN};
   if (number_parse(text, &range[0]))
     range[1] = range[0];
-  else if (!read_range(pool, text, range))
+  else if (!range_read(pool, text, range))
     range[1] = NAN;
-  if (!(range[0] >= 0 && range[0] <= range[1] && range[1] > 0))
+  if (!(range[0] >= 0 && range[0] <= range[1] && range[1] > 0 && isfinite(range[1])))
     fail(pool_trap(pool), CDAE_ERROR_USAGE,
          "the end time is a number above 0, or a range LO:HI with 0 <= LO <= HI, not `%s`", text);
   COPY(question->until, range, 2);
@@ -94,13 +85,9 @@ static freedom freedom_of(pool *pool, const cdae_model *model, int slot) {
   return made;
 }
 
-static void bound_freedoms(pool *pool, const cdae_model *model, problem *made, const char *text) {
+static void bound_freedoms(pool *pool, const cdae_model *model, problem *made, const named_bounds *bounds) {
   trap *trap = pool_trap(pool);
-  const char *equals = strchr(text, '=');
-  double range[] = {-INFINITY, INFINITY};
-  if (!equals || equals == text || !read_range(pool, equals + 1, range) || range[0] > range[1])
-    fail(trap, CDAE_ERROR_USAGE, "bounds are written NAME=LO:HI with LO <= HI, as in c=0:10 or c=0:, not `%s`", text);
-  int_list slots = slots_named(pool, model, string_copy(pool, text, equals - text));
+  int_list slots = slots_named(pool, model, bounds->name);
   for (int k = 0; k < slots.count; k++) {
     const char *name = model->slots.items[slots.items[k]].name;
     freedom *found = made->freedoms.items;
@@ -108,8 +95,8 @@ static void bound_freedoms(pool *pool, const cdae_model *model, problem *made, c
     if (found == END_OF(made->freedoms))
       fail(trap, CDAE_ERROR_USAGE,
            "`%s` has bounds, but is not free\nname it in --free, or bound its motion with --always", name);
-    found->low = range[0];
-    found->high = range[1];
+    found->low = bounds->low;
+    found->high = bounds->high;
   }
 }
 
@@ -126,8 +113,8 @@ static void list_freedoms(pool *pool, const cdae_model *model, problem *made) {
          "name parameters or starts in --free, or declare an input and apply it: `input F = 0` and `force F on x`");
   for (int k = 0; k < slots.count; k++) PUSH(pool, made->freedoms, freedom_of(pool, model, slots.items[k]));
   for (int i = 0; i < question->bounds.count; i++) {
-    string_list parts = split_outside_brackets(pool, question->bounds.items[i], ",");
-    for (int k = 0; k < parts.count; k++) bound_freedoms(pool, model, made, parts.items[k]);
+    bounds_list given = bounds_read(pool, question->bounds.items[i]);
+    for (const named_bounds *each = given.items; each < END_OF(given); each++) bound_freedoms(pool, model, made, each);
   }
 }
 
