@@ -6,7 +6,8 @@
 
 enum { PANELS_ON_A_PAGE = 120, PANELS_IN_A_PICTURE = 24 };
 
-enum { INTERVALS = 750 }; /* of the model's curve: more than it has pixels */
+/* The model's curve has more intervals than it has pixels, and than the record has samples. */
+enum { INTERVALS_OF_A_SAMPLE = 2, LEAST_INTERVALS = 750, MOST_INTERVALS = 200000 };
 
 enum { DATA_COLOR = 1, MODEL_COLOR = 0, BAND_COLOR = 2 };
 
@@ -50,7 +51,9 @@ static void add_match(const fit_report *report, figure *figure, int record, int 
 static void add_record(const fit_report *report, pool *pool, figure *figure, int record) {
   const fit_problem *problem = report->fit->solved;
   const fit_record *own = &problem->records.items[record];
-  fit_outline outline = fit_outline_of(problem, pool, record, INTERVALS);
+  double wanted = (double)INTERVALS_OF_A_SAMPLE * own->count / problem->matches.count;
+  fit_outline outline =
+      fit_outline_of(problem, pool, record, (int)smaller(larger(wanted, LEAST_INTERVALS), MOST_INTERVALS));
   for (int i = 0; i < problem->matches.count; i++) add_match(report, figure, record, i, &outline);
   if (problem->present->horizons[record] < own->count)
     figure_note(figure, string_format(report->pool, "%s is fitted only until t = %.6g.",

@@ -1,5 +1,6 @@
 #include "report/optimum.h"
 
+#include "base/number.h"
 #include "base/text.h"
 #include "study/optimize/solve.h"
 
@@ -147,7 +148,8 @@ static void add_side(const optimum_report *report, plot *plot, int j, int side) 
   bool is_bound = graph_depends(graph, compared->sides[0], ON_CHANGING) ? side == 1 : side == 0;
   PUSH(report->pool, plot->shown, compared->sides[side]);
   PUSH(report->pool, plot->family.slots, report->posed->side_slots[side] + j);
-  PUSH(report->pool, plot->labels, compared->texts[side]);
+  PUSH(report->pool, plot->labels,
+       is_bound && number_parse(compared->texts[side], &(double){0}) ? "bound" : compared->texts[side]);
   PUSH(report->pool, plot->bounds, is_bound);
 }
 

@@ -83,10 +83,8 @@ void spread_plot(const spread_table *table, double_list ends, figure *figure) {
     const char *name;
     int low, high;
     double strength;
-  } layers[] = {{"all runs", MIN, MAX, 0.16},
-                {"5% to 95%", P5, P95, 0.32},
-                {"25% to 75%", P25, P75, 0.5},
-                {"median", P50, P50, 1}};
+  } layers[] = {
+      {"all", MIN, MAX, 0.16}, {"5\u201395%", P5, P95, 0.32}, {"25\u201375%", P25, P75, 0.5}, {"median", P50, P50, 1}};
   for (int i = 0; i < table->count; i++) {
     panel *panel = figure_panel(figure, (panel_style){.x_label = "t", .y_label = table->names[i]});
     for (int layer = 0; layer < COUNT_OF(layers); layer++) {

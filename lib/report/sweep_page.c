@@ -53,7 +53,7 @@ static string_list bands_notes(const sweep_report *report) {
   PUSH(pool, notes,
        string_format(pool, "Each band encloses all the motion within each interval of %.3g, so a fast motion fills it.",
                      report->plan.ends.items[0]));
-  PUSH(pool, notes, "In an interval, 5% of the runs dip below the band \u201c5% to 95%\u201d, and 5% rise above it.");
+  PUSH(pool, notes, "In an interval, 5% of the runs dip below the band \u201c5\u201395%\u201d, and 5% rise above it.");
   PUSH(pool, notes, "Half of them dip below the median, and half rise above it.");
   if (report->ended_early)
     PUSH(pool, notes,

@@ -86,7 +86,7 @@ module.exports = {
     const bands = await seriesOf(tab, "ripple");
     [3, 2.9, 2.5, 2].forEach((amplitude, i) => assertSpans(bands[i], -amplitude, amplitude));
     assert.deepStrictEqual(await textsOf(tab, ".bands .legend button"),
-      ["all runs", "5% to 95%", "25% to 75%", "median"]);
+      ["all", "5–95%", "25–75%", "median"]);
     for (const scheme of ["light", "dark"]) {
       await tab.setTheme(scheme);
       const keys = await tab.evaluate(`Array.from(document.querySelectorAll(".bands .key path:first-child"),
