@@ -85,6 +85,15 @@ node inertia_is_of_a_solid(graph *graph, matrix3 inertia) {
   return matrix3_is_semidefinite(graph, negated, bound);
 }
 
+/* The condition that no principal value is negative, of a matrix whose entries have a few digits. */
+node inertia_is_not_negative(graph *graph, matrix3 inertia) {
+  node holds =
+      matrix3_is_semidefinite(graph, inertia, expr_scale(graph, inertia_allowance, matrix3_trace(graph, inertia)));
+  for (int i = 0; i < 3; i++)
+    holds = expr_mul(graph, holds, expr_not(graph, expr_less(graph, inertia.rows[i].at[i], NODE_ZERO)));
+  return holds;
+}
+
 /* Reads one value, three, or a matrix, and requires that a real body could have this inertia. */
 static matrix3 read_inertia(reader *reader, value given, const label *owner) {
   graph *graph = reader->graph;

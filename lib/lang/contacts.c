@@ -57,6 +57,18 @@ void add_constraint(reader *reader, const statement *statement) {
                           statement->side < 0 ? -1 : 1, value_at(condition, i), .bounce = value_at(bounce, i)});
 }
 
+/* Limits that change in a run are checked while the friction is at rest, since a sliding one may grow with the speed.
+ */
+static void require_sticking(reader *reader, const statement *statement, int name, node limit, node static_limit) {
+  graph *graph = reader->graph;
+  node is_below = expr_less(graph, static_limit, expr_scale(graph, 1 - SAME_LIMIT_SHARE, limit));
+  mechanism_require(
+      reader->mechanism, expr_not(graph, is_below), statement->static_limit.place,
+      string_format(reader->scratch,
+                    "the `static` limit of `%s` is below its sliding limit, so it could neither stick nor slip",
+                    name_text(reader, name)));
+}
+
 void add_friction(reader *reader, const statement *statement) {
   mechanism *mechanism = reader->mechanism;
   node limit = as_scalar(reader, evaluate_array(reader, statement->left), "the limit of friction");
@@ -74,6 +86,9 @@ void add_friction(reader *reader, const statement *statement) {
                   "write a prime, as in: friction 2 on x'");
   int first = mechanism->constraints.count;
   int name = add_rows(reader, statement, slip, "f", &reader->scope->unnamed_frictions);
+  if (!graph_depends(reader->graph, limit, ON_CHANGING) && !graph_depends(reader->graph, static_limit, ON_CHANGING) &&
+      static_limit != limit)
+    require_sticking(reader, statement, name, limit, static_limit);
   add_contact(mechanism, (contact){entry_label(reader, name, value_scalar(reader, NODE_ZERO), 0, statement->place),
                                    CONTACT_FRICTION, first, value_count(slip), 1, NODE_ONE, .limit = limit,
                                    .static_limit = static_limit});

@@ -224,6 +224,7 @@ static const struct {
                 [SAY_END] = {"end", NULL},
                 [SAY_DURATION] = {"duration", read_value},
                 [SAY_STOP] = {"stop", read_stop},
+                [SAY_REQUIRE] = {"require", read_value},
                 [SAY_GRAVITY] = {"gravity", read_value},
                 [SAY_BODY] = {"body", read_body},
                 [SAY_JOINT] = {"joint", read_definition},

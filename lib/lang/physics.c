@@ -202,6 +202,23 @@ static void add_stop(reader *reader, value given) {
   reader->mechanism->stop = expr_or(reader->graph, reader->mechanism->stop, condition);
 }
 
+/* The error quotes the condition as it is written, on one line. */
+static void add_requirement(reader *reader, const statement *statement) {
+  value given = evaluate_array(reader, statement->value);
+  if (!given.is_condition) reader_refuse(reader, given.place, "`require` needs a condition, such as m > 0");
+  forbid_changing(reader, given, "in `require`, which is checked before the run");
+  const source *source = statement->place.source;
+  text message = {.pool = reader->scratch};
+  text_add(&message, source->use ? string_format(reader->scratch, "`%s` requires", source->use) : "the model requires");
+  for (const token *at = statement->first + 1; at->kind != TOKEN_LINE; at++)
+    text_format(&message, "%s%.*s", at == statement->first + 1 || at->offset > at[-1].offset + at[-1].length ? " " : "",
+                at->length, source->text + at->offset);
+  node all_hold = NODE_ONE;
+  for (int i = 0; i < value_count(given); i++) all_hold = expr_mul(reader->graph, all_hold, value_at(given, i));
+  reader_spend(reader, message.count);
+  mechanism_require(reader->mechanism, all_hold, statement->place, text_string(&message));
+}
+
 void state_physics(reader *reader, const statement *statement) {
   value target;
   switch (statement->kind) {
@@ -224,6 +241,7 @@ void state_physics(reader *reader, const statement *statement) {
   case SAY_SET: add_reset(reader, statement); break;
   case SAY_DURATION: set_duration(reader, evaluate_array(reader, statement->value)); break;
   case SAY_STOP: add_stop(reader, evaluate_array(reader, statement->value)); break;
+  case SAY_REQUIRE: add_requirement(reader, statement); break;
   default: add_energy(reader, statement);
   }
 }

@@ -190,6 +190,7 @@ triple as_fixed_triple(reader *reader, value v, const char *what);
 matrix3 read_axes(reader *reader, value given, const label *owner);
 value value_of_matrix3(reader *reader, matrix3 a);
 node inertia_is_of_a_solid(graph *graph, matrix3 inertia);
+node inertia_is_not_negative(graph *graph, matrix3 inertia);
 
 /* robot/ */
 void use_robot(reader *reader, statement_list *running, int at); /* use NAME = urdf(...) */

@@ -73,6 +73,7 @@ typedef enum {
   SAY_END,
   SAY_DURATION,
   SAY_STOP,
+  SAY_REQUIRE,
   SAY_GRAVITY,
   SAY_BODY,
   SAY_JOINT,

@@ -82,6 +82,8 @@ typedef struct {
   node condition, bounce, limit, static_limit;
 } contact;
 
+#define SAME_LIMIT_SHARE 1e-12 /* a static limit that is so little below the sliding one differs by rounding */
+
 typedef struct {
   label label;
   node start;         /* of parameters and earlier discrete values */

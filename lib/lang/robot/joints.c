@@ -64,12 +64,12 @@ static void add_losses(const robot_import *self, int link) {
   const urdf_joint *own = &self->links.items[link].joint;
   int name = self->joint_names[link];
   value rates = freedoms_of(self, link, VAR_RATE, joint_of(self, link)->first);
-  node damping = robot_parameter(reader, name, "damping", own->place, graph_constant(graph, own->damping));
+  node damping = robot_amount(reader, name, "damping", own->place, graph_constant(graph, own->damping));
   for (int i = 0; i < value_count(rates); i++)
     PUSH(mechanism->pool, mechanism->dissipation,
          expr_scale(graph, 0.5, expr_mul(graph, damping, expr_mul(graph, value_at(rates, i), value_at(rates, i)))));
   if (own->friction == 0) return;
-  node limit = robot_parameter(reader, name, "friction", own->place, graph_constant(graph, own->friction));
+  node limit = robot_amount(reader, name, "friction", own->place, graph_constant(graph, own->friction));
   int row = add_own_rows(self, link, "grip", rates, ROW_NONHOLONOMIC);
   for (int rows = rates.rank ? 2 : 1; row < mechanism->constraints.count; row += rows, rows = 1)
     add_contact(mechanism, (contact){mechanism->constraints.items[row].label, CONTACT_FRICTION, row, rows, 1, NODE_ONE,

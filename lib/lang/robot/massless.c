@@ -88,8 +88,7 @@ void weigh_idle_joints(reader *reader) {
   for (const idle_joint *each = reader->idle_joints.items; each < END_OF(reader->idle_joints); each++) {
     if (each->weight == NO_NODE) continue;
     node is_idle = expr_not(graph, expr_less(graph, NODE_ZERO, each->weight));
-    node rotor =
-        robot_parameter(reader, each->name, "rotor", each->place, expr_scale(graph, stand_in_inertia, is_idle));
+    node rotor = robot_amount(reader, each->name, "rotor", each->place, expr_scale(graph, stand_in_inertia, is_idle));
     node rate = graph_variable(graph, VAR_RATE, each->coordinate);
     node energy = expr_scale(graph, 0.5, expr_mul(graph, rotor, expr_mul(graph, rate, rate)));
     PUSH(mechanism->pool, mechanism->kinetic, energy);

@@ -37,6 +37,13 @@ node robot_parameter(reader *reader, int owner, const char *member, place place,
   return made;
 }
 
+node robot_amount(reader *reader, int owner, const char *member, place place, node given) {
+  node made = robot_parameter(reader, owner, member, place, given);
+  mechanism_require(reader->mechanism, expr_not(reader->graph, expr_less(reader->graph, made, NODE_ZERO)), place,
+                    string_format(reader->scratch, "the %s of `%s` is negative", member, name_text(reader, owner)));
+  return made;
+}
+
 void robot_warn(const robot_import *self, const bool *marked, bool of_joints, const char *what) {
   reader *reader = self->reader;
   text list = {.pool = reader->scratch};
@@ -54,17 +61,29 @@ void robot_warn(const robot_import *self, const bool *marked, bool of_joints, co
                      place_line(of_joints ? link->joint.place : link->inertia_place), what, text_string(&list)));
 }
 
+/* Real files have impossible inertias, which get a warning. Any that is set in their place must not be negative. */
 static matrix3 declare_inertia(const robot_import *self, int link) {
+  reader *reader = self->reader;
+  graph *graph = reader->graph;
   const urdf_link *own = &self->links.items[link];
   const symmetric3 *given = &own->inertia;
   const double numbers[] = {given->xx, given->xy, given->xz, given->yy, given->yz, given->zz};
   static const char *const members[] = {"ixx", "ixy", "ixz", "iyy", "iyz", "izz"};
   matrix3 made;
+  node change = NODE_ZERO;
   for (int i = 0, k = 0; i < 3; i++)
-    for (int j = i; j < 3; j++, k++)
+    for (int j = i; j < 3; j++, k++) {
+      node number = graph_constant(graph, numbers[k]);
       made.rows[i].at[j] = made.rows[j].at[i] =
-          robot_parameter(self->reader, self->link_names[link], members[k], own->inertia_place,
-                          graph_constant(self->reader->graph, numbers[k]));
+          robot_parameter(reader, self->link_names[link], members[k], own->inertia_place, number);
+      node off = expr_sub(graph, made.rows[i].at[j], number);
+      change = expr_add(graph, change, expr_mul(graph, off, off));
+    }
+  node is_kept = expr_not(graph, expr_less(graph, NODE_ZERO, change));
+  mechanism_require(
+      reader->mechanism, expr_or(graph, is_kept, inertia_is_not_negative(graph, made)), own->inertia_place,
+      string_format(reader->scratch, "the inertia that is set for `%s` is impossible: a principal value is negative",
+                    name_text(reader, self->link_names[link])));
   return made;
 }
 
@@ -84,13 +103,11 @@ static void add_link(robot_import *self, int link) {
   reader->place = own->place;
   world_frame inertial = robot_frame_as_built(self, link, own->inertial);
   body_plan plan = {.label = part_label(reader, name, own->place),
-                    .mass = robot_parameter(reader, name, "mass", own->place, graph_constant(reader->graph, own->mass)),
+                    .mass = robot_amount(reader, name, "mass", own->place, graph_constant(reader->graph, own->mass)),
                     .axes = inertial.axes,
                     .centre = inertial.origin,
                     .is_base = link ? own->joint.type == URDF_FLOATING : self->floats};
   plan.inertia = declare_inertia(self, link);
-  mechanism_require(reader->mechanism, expr_not(reader->graph, expr_less(reader->graph, plan.mass, NODE_ZERO)),
-                    own->place, string_format(reader->scratch, "the mass of `%s` is negative", plan.label.name));
   self->bodies[link] = declare_planned_body(reader, name, &plan);
   world_frame now = robot_frame_now(self, link, urdf_identity());
   declare_readout(self, link, "origin", value_vector(reader, now.origin.at, 3));

@@ -31,6 +31,7 @@ world_frame robot_frame_as_built(const robot_import *self, int link, urdf_frame 
 world_frame robot_frame_now(const robot_import *self, int link, urdf_frame local);
 triple robot_constants(graph *graph, vector3 x);
 node robot_parameter(reader *reader, int owner, const char *member, place place, node given);
+node robot_amount(reader *reader, int owner, const char *member, place place, node given); /* one that is at least 0 */
 
 /* One warning for all the marked links: the text, and then their names or those of their joints. */
 void robot_warn(const robot_import *self, const bool *marked, bool of_joints, const char *what);

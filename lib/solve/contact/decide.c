@@ -166,12 +166,11 @@ static void take_mode(contacts *self, const island *island, int index) {
   if (!is_friction || !is_borne) return;
   contacts_refuse_negative_limit(self, index,
                                  smaller(contacts_limit(self, index, false), contacts_limit(self, index, true)));
-  if (contacts_limit(self, index, true) < (1 - negligible_motion) * contacts_limit(self, index, false) - state->slack &&
-      state->law == LAW_STICK)
-    fail_at(pool_trap(self->pool), CDAE_ERROR_SOLVER, own->label.place,
-            "at t = %.9g, the `static` limit of `%s`, %.6g, is below its sliding limit, %.6g, so it could neither "
-            "stick nor slip",
-            self->ws->x[0], own->label.name, contacts_limit(self, index, true), contacts_limit(self, index, false));
+  if (state->law == LAW_STICK && contacts_static_deficit(self, index) > state->slack)
+    fail_at(
+        pool_trap(self->pool), CDAE_ERROR_SOLVER, own->label.place,
+        "at t = %.6g, the `static` limit of `%s` is below its sliding limit, %.6g, so it could neither stick nor slip",
+        self->ws->x[0], own->label.name, contacts_limit(self, index, false));
   state->guess = contacts_limit(self, index, false);
   self->ws->held[self->ws->model->held.creep + index] = settling_time(self) * response;
   if (self->closed[index] != 0) return;

@@ -47,6 +47,13 @@ static void weigh_shares(contacts *self) {
   }
 }
 
+/* The restart then refuses them. Limits below 0 come from a load that has passed its own guard. */
+static bool has_impossible_limits(const contacts *self, int index) {
+  return self->written[index].kind == CONTACT_FRICTION && self->closed[index] != 0 &&
+         contacts_limit(self, index, false) > 0 &&
+         contacts_static_deficit(self, index) > negative_slacks * self->states[index].slack;
+}
+
 void contacts_weigh(contacts *self) {
   workspace *ws = self->ws;
   dynamics *dynamics = self->dynamics;
@@ -66,9 +73,12 @@ void contacts_weigh(contacts *self) {
                              : own->kind == CONTACT_FRICTION ? contacts_limit(self, i, true) - length_of(z, own->rows)
                                                              : own->side * *z;
   }
-  if (!finite || !dynamics->share) return;
-  COPY(self->loads, dynamics->z, ws->m);
-  (dynamics->share == bundles_share ? bundles_weigh : weigh_shares)(self);
+  if (finite && dynamics->share) {
+    COPY(self->loads, dynamics->z, ws->m);
+    (dynamics->share == bundles_share ? bundles_weigh : weigh_shares)(self);
+  }
+  for (int i = 0; i < self->count; i++)
+    if (has_impossible_limits(self, i)) self->states[i].margin = -INFINITY;
 }
 
 static void note_argument(contacts *self, int index, const double *arguments) {

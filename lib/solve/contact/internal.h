@@ -116,6 +116,11 @@ static inline double contacts_limit(const contacts *self, int index, bool is_sta
   return self->limits[2 * index + is_static];
 }
 
+/* How far a friction's static limit is below its sliding one. */
+static inline double contacts_static_deficit(const contacts *self, int index) {
+  return (1 - SAME_LIMIT_SHARE) * contacts_limit(self, index, false) - contacts_limit(self, index, true);
+}
+
 static inline double length_of(const double *values, int count) {
   double sum = 0;
   for (int i = 0; i < count; i++) sum += values[i] * values[i];
