@@ -48,6 +48,7 @@ const state *sim_state(cdae_sim *sim); /* in the source's coordinates, as a save
 /* Goes on from the saved blocks of a state, in which a parameter may be NaN. Fails, and changes nothing, if that state
  * is further from the constraints than `drift` explains. */
 void sim_restore(cdae_sim *sim, pool *scratch, const state *saved, double drift);
+void sim_note_past(cdae_sim *sim, pool *scratch); /* fills the blocks of the state that are only for saving */
 
 /* ---- Going forward ---- */
 

@@ -15,6 +15,9 @@ const block_kind block_kinds[BLOCK_COUNT] = {
     [BLOCK_STREAMS] = {"stream", .stage = STAGE_RESTART},
     [BLOCK_CONDITIONS] = {"when", .stage = STAGE_RESTART},
     [BLOCK_CLOSED] = {"closed", .stage = STAGE_RESTART},
+    [BLOCK_BOUNCES] = {"bounces", .optional = true},
+    [BLOCK_PEAKS] = {"peak", .optional = true},
+    [BLOCK_RATE_PEAKS] = {"peak_rate", .optional = true},
     [BLOCK_MODES] = {NULL, .stage = STAGE_RESTART},
 
     [BLOCK_REQUESTS] = {NULL, .stage = STAGE_ASSEMBLY, .optional = true},
@@ -26,15 +29,33 @@ static int length(const state *state, block block) { return state->counts[block]
 state *state_new(pool *pool, const cdae_model *model, workspace *home) {
   int inputs = model->mechanism->inputs.count;
   int parameters = model->mechanism->parameters.count;
+  int contacts = model->mechanism->contacts.count;
+  int rate_peaks = model_has_events(model) ? model->source->n : 0;
+  int peaks = model_has_events(model) ? rate_peaks + model->state_count : 0;
   state *made = NEW(pool, state, 1);
-  *made =
-      (state){.model = model,
-              .counts = {1, model->n, model->first_state - model->n, model->state_count, parameters, parameters, inputs,
-                         inputs, inputs, inputs, model->mechanism->discretes.count, model->mechanism->draws.count,
-                         model->mechanism->whens.count, model->mechanism->contacts.count, model->switches.count,
-                         model->source->start_count, model->source->start_count},
-              .y = NEW(pool, double, model->size),
-              .stale = STAGE_START};
+  *made = (state){.model = model,
+                  .counts = {1,
+                             model->n,
+                             model->first_state - model->n,
+                             model->state_count,
+                             parameters,
+                             parameters,
+                             inputs,
+                             inputs,
+                             inputs,
+                             inputs,
+                             model->mechanism->discretes.count,
+                             model->mechanism->draws.count,
+                             model->mechanism->whens.count,
+                             contacts,
+                             contacts,
+                             peaks,
+                             rate_peaks,
+                             model->switches.count,
+                             model->source->start_count,
+                             model->source->start_count},
+                  .y = NEW(pool, double, model->size),
+                  .stale = STAGE_START};
   made->blocks[BLOCK_TIME] = &made->t;
   made->blocks[BLOCK_COORDINATES] = made->y;
   made->blocks[BLOCK_RATES] = made->y + made->counts[BLOCK_COORDINATES];
@@ -101,7 +122,10 @@ const char *state_entry_name(const state *state, block block, int index) {
   if (block == BLOCK_DISCRETES) return mechanism->discretes.items[index].label.name;
   if (block == BLOCK_STREAMS) return mechanism->draws.items[index].name;
   if (block == BLOCK_CONDITIONS) return mechanism->whens.items[index].label.name;
-  if (block == BLOCK_CLOSED) return mechanism->contacts.items[index].label.name;
+  if (block == BLOCK_CLOSED || block == BLOCK_BOUNCES) return mechanism->contacts.items[index].label.name;
+  const cdae_model *source = state->model->source;
+  if (block == BLOCK_PEAKS || block == BLOCK_RATE_PEAKS)
+    return model_state_label(source, index < source->n ? index : index + source->n)->name;
   const input *each = &mechanism->inputs.items[index];
   return block == BLOCK_HELD_INPUTS || each->period != NO_NODE ? each->label.name : NULL;
 }

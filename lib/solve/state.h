@@ -29,6 +29,10 @@ typedef enum {
   BLOCK_STREAMS,    /* of each use of noise(): a whole number, from which its next draw follows */
   BLOCK_CONDITIONS, /* of each `when`: 1 if its condition holds, or for a clock the time of its last tick */
   BLOCK_CLOSED,     /* 1 for each contact whose rows are enforced */
+  /* These are filled only to be saved, and only for a model with events; see sim/past.c. */
+  BLOCK_BOUNCES,    /* of each contact: its impacts so far */
+  BLOCK_PEAKS,      /* of the source's coordinates, and then of its states */
+  BLOCK_RATE_PEAKS, /* of the source's rates */
   BLOCK_MODES,
   BLOCK_REQUESTS, /* coordinates, rates and states that a caller has set, until the next assembly holds them */
   BLOCK_STARTS,   /* the same, for every start */

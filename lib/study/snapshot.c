@@ -52,6 +52,7 @@ static uint64_t checksum(const char *text, const char *end) {
 }
 
 char *snapshot_write(cdae_sim *sim, pool *owner) {
+  sim_note_past(sim, owner);
   field_list fields = fields_of(owner, sim_state(sim));
   text made = {.pool = owner};
   text_format(&made, "%s%d\n", heading, VERSION);

@@ -172,10 +172,10 @@ static _Noreturn void refuse_held(const continuation *path, int unknown) {
   const label *label = model_state_label(model, assembler_start_index(path, unknown));
   const char *prime = path->rates && unknown < ws->n ? "'" : "";
   fail_at(pool_trap(scratch), CDAE_ERROR_START, label->place,
-          "the start%s cannot meet %s: `%s%s` is held at %.6g, and stays off by %.3g\n"
-          "write `~` for a held value that the solver may move",
-          path->rates ? "'s rates" : "", model_row_names(model, scratch, pulling), label->name, prime,
-          path->search->target[unknown], fabs(path->search->target[unknown] - path->search->u[unknown]));
+          "%s cannot meet %s: `%s%s` is held at %.6g, and stays off by %.3g\n%s",
+          start_subject(scratch, ws, path->rates), model_row_names(model, scratch, pulling), label->name, prime,
+          path->search->target[unknown], fabs(path->search->target[unknown] - path->search->u[unknown]),
+          start_advice_on_held(ws));
 }
 
 static void refuse_far_turns(const continuation *path) {

@@ -314,12 +314,21 @@ static double search_nearest(start_search *start, bool warns) {
   int rival = -1;
   if (error > ALLOWED_ERROR || (!is_close && (!is_flat || bends_sharply(start))))
     nearest_multistart(search, error, n > LARGE ? ATTEMPTS_IF_LARGE : ATTEMPTS, 0, &rival);
-  if (rival >= 0 && warns)
+  if (rival >= 0 && warns && start_is_past(start->ws))
+    log_warn(start->log, WARN_START,
+             "at t = %.6g, the constraints can be met in more than one nearest way; the one with %s = %.6g is taken",
+             start->ws->x[0], start->ws->model->mechanism->coordinates.items[rival].label.name, search->u[rival]);
+  else if (rival >= 0 && warns)
     log_warn(
         start->log, WARN_START,
         "more than one start is nearest to the guesses; the one with %s = %.6g is taken. A closer guess (`~`) chooses",
         start->ws->model->mechanism->coordinates.items[rival].label.name, search->u[rival]);
   return measure_error(start);
+}
+
+const char *start_subject(pool *pool, const workspace *ws, bool rates) {
+  if (!start_is_past(ws)) return rates ? "the start's rates" : "the start";
+  return string_format(pool, "the %s at t = %.9g", rates ? "rates" : "pose", ws->x[0]);
 }
 
 /* After measure_error, which gave `error`. */
@@ -342,16 +351,23 @@ static void refuse_if_unmet(start_search *start, double error) {
   const label *label = &model->mechanism->constraints.items[worst].label;
   const char *held = model_coordinate_names(model, scratch, blamed, start->rates ? "'" : "");
   double residual = start->search->residuals[worst];
-  const char *fix =
-      !isfinite(residual) ? "look for a root, a logarithm or a division at the start values"
-      : model->mechanism->constraints.items[worst].is_balance
-          ? "no kinetic energy resists this coordinate, so the forces on it must balance; give it a mass, "
-            "or a guess (`~`) near to where they do"
-      : *held ? string_format(scratch, "held values: %s; write `~` for one that the solver may move", held)
-              : "the constraints contradict each other, or the guesses (`~`) are too far off";
-  fail_at(pool_trap(scratch), CDAE_ERROR_START, label->place, "the start%s cannot meet %s: %s`%s` is off by %.3g\n%s",
-          start->rates ? "'s rates" : "", model_row_names(model, scratch, missed), start->rates ? "the rate of " : "",
-          label->name, residual, fix);
+  bool is_past = start_is_past(ws);
+  const char *fix;
+  if (!isfinite(residual))
+    fix = "look for a root, a logarithm or a division at these values";
+  else if (model->mechanism->constraints.items[worst].is_balance)
+    fix = string_format(scratch,
+                        "no kinetic energy resists this coordinate, so the forces on it must balance; give it a mass%s",
+                        is_past ? "" : ", or a guess (`~`) near to where they do");
+  else if (*held)
+    fix = string_format(scratch, "held values: %s; %s", held, start_advice_on_held(ws));
+  else
+    fix = is_past ? "the constraints contradict each other, or the change is too large"
+                  : "the constraints contradict each other, or the guesses (`~`) are too far off";
+  bool of_rate = start->rates && model_is_holonomic(model, worst);
+  fail_at(pool_trap(scratch), CDAE_ERROR_START, label->place, "%s cannot meet %s: %s`%s` is off by %.3g\n%s",
+          start_subject(scratch, ws, start->rates), model_row_names(model, scratch, missed),
+          of_rate ? "the rate of " : "", label->name, residual, fix);
 }
 
 /* Lets the held values move too, to remove an error that is too small to refuse. */

@@ -23,6 +23,14 @@ void start_check(start_search *start, bool rates, const bool *held);
 /* Removes the rounding from a state that is already where it should be. */
 void start_polish(start_search *start, bool rates, const bool *held);
 
+/* For messages, since the same search follows a set in mid-run, where there is no start and no guess. */
+static inline bool start_is_past(const workspace *ws) { return ws->x[0] > 0; }
+static inline const char *start_advice_on_held(const workspace *ws) {
+  return start_is_past(ws) ? "what is set is held, so set other values, or fewer"
+                           : "write `~` for a held value that the solver may move";
+}
+const char *start_subject(pool *pool, const workspace *ws, bool rates); /* "the start", or "the rates at t = 2" */
+
 /* Whether the searches from now on leave out the rows of mech/balance.h. */
 void start_skip_balances(start_search *start, bool skips);
 

@@ -167,6 +167,17 @@ void contacts_refuse_negative_limit(const contacts *self, int index, double limi
               : "write max(..., 0)");
 }
 
+/* The loads and the limits are the first guesses of iterations, and so reach the last digits. */
+void contacts_rewind(contacts *self) {
+  workspace *ws = self->ws;
+  ZERO(self->loads, ws->m);
+  ZERO(ws->held + ws->model->held.limit, self->count);
+  ZERO(ws->held + ws->model->held.creep, self->count);
+  self->is_disturbed = false;
+}
+
+double *contacts_bounces(contacts *self, int index) { return &self->states[index].bounces; }
+
 void contacts_begin(contacts *self) {
   workspace *ws = self->ws;
   kernel_run(self->condition_kernel, ws->x, self->conditions);
@@ -185,10 +196,15 @@ void contacts_adopt(contacts *self) {
     bool closed = self->closed[i] != 0;
     contacts_close(self, i, closed);
     self->ws->enabled[i] = closed || (self->written[i].kind != CONTACT_WHILE && self->conditions[i] > 0);
-    if (!self->is_disturbed) *state = (contact_state){.was_closed = closed, .may_bounce = !closed, .line = state->line};
+    if (!self->is_disturbed)
+      *state = (contact_state){.was_closed = closed,
+                               .may_bounce = !closed,
+                               .is_listed_closed = closed,
+                               .bounces = state->bounces,
+                               .line = state->line};
   }
   self->dynamics->settle = self->dynamics->share = NULL;
-  self->is_disturbed = true;
+  self->is_disturbed = self->is_adopted = true;
 }
 
 bool contacts_are_disturbed(const contacts *self) { return self->is_disturbed; }

@@ -13,6 +13,9 @@ typedef struct contacts contacts;
 /* `closed` is the state's block. NULL if the model has no contact. */
 contacts *contacts_new(pool *pool, flow *flow, double *closed);
 
+void contacts_rewind(contacts *self);                /* forgets an earlier run */
+double *contacts_bounces(contacts *self, int index); /* its count of impacts, for a saved state */
+
 /* ---- Within a restart. These may fail the trap. ---- */
 
 /* Before a start is assembled: enables those whose conditions hold. What closes at the start is no event. */

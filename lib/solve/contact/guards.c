@@ -134,6 +134,21 @@ static void set_guard(contacts *self, int index) {
   state->low = state->seen > state->clear ? 0 : beyond - (has_bounced ? state->gap_rounding : state->tolerance);
 }
 
+/* A friction at its limit does not slip while a switch that slides, such as a `sign` of the same speed, takes the rest
+ * of the load. */
+static bool is_held_by_switch(contacts *self, int index) {
+  const contact *own = &self->written[index];
+  const contact_state *state = &self->states[index];
+  workspace *ws = self->ws;
+  if (!self->flow->surfaces.count || !contacts_slips(self, index) || state->speed > state->speed_tolerance ||
+      !flow_evaluate(self->flow, ws->x[0], ws->y))
+    return false;
+  contacts_read_rows(self);
+  for (int j = own->row; j < own->row + own->rows; j++)
+    if (!(fabs(contacts_row_times(self, j, self->dynamics->results) + ws->bias[j]) <= state->negligible)) return false;
+  return true;
+}
+
 void contacts_finish(contacts *self) {
   if (self->is_decided) {
     contacts_measure(self);
@@ -147,14 +162,17 @@ void contacts_finish(contacts *self) {
     if (self->live[i].guard >= 0 &&
         (closed || !is_watched(self, i) || state->low != 0 || (is_friction && self->any_fades)))
       PUSH(self->pool, self->shifted, i);
-    if (closed != state->was_closed && !self->is_start && self->written[i].kind != CONTACT_WHILE &&
+    bool stays = closed || is_held_by_switch(self, i);
+    state->is_listed_closed |= self->is_adopted && stays && !closed; /* no block holds that */
+    if (stays != state->is_listed_closed && !self->is_start && self->written[i].kind != CONTACT_WHILE &&
         (!is_friction || is_watched(self, i)))
-      contacts_log(self, i, is_friction ? (closed ? "stick" : "slip") : (closed ? "close" : "open"), 0);
+      contacts_log(self, i, is_friction ? (stays ? "stick" : "slip") : (closed ? "close" : "open"), 0);
+    state->is_listed_closed = stays;
     state->was_closed = closed;
     state->may_bounce = !closed;
     state->arrival = 0;
   }
-  self->is_decided = self->is_start = false;
+  self->is_decided = self->is_start = self->is_adopted = false;
 }
 
 void contacts_tighten(contacts *self) {

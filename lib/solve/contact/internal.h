@@ -36,13 +36,14 @@ typedef struct {
   double margin;    /* while it is closed: the force that it has to spare; while it slips: its limit */
   double seen;      /* while it is open: the guard's last argument */
 
-  double guess;    /* of its limit */
-  bool was_closed; /* after the last restart */
-  bool may_bounce; /* in this restart */
-  double arrival;  /* the speed that it bounces by if it may not, since it was closed: what a kink has given it */
-  double bounces;  /* impacts since all was last started afresh */
-  bool is_closing; /* its condition has just come true */
-  int line;        /* 0 until it is needed */
+  double guess;          /* of its limit */
+  bool was_closed;       /* after the last restart */
+  bool may_bounce;       /* in this restart */
+  double arrival;        /* the speed that it bounces by if it may not, since it was closed: what a kink has given it */
+  bool is_closing;       /* its condition has just come true */
+  bool is_listed_closed; /* as the events have told it */
+  double bounces;        /* its impacts so far */
+  int line;              /* 0 until it is needed */
 } contact_state;
 
 /* Members that act on each other. Its rows, cones and matrices start at these places. */
@@ -100,7 +101,7 @@ struct contacts {
   bool is_disturbed; /* something has moved the mechanism since the last restart */
   bool has_outgrown; /* the loads have, their scales */
   bool is_decided;   /* in this restart */
-  bool is_start, any_closed, any_steers;
+  bool is_start, is_adopted, any_closed, any_steers;
   bool any_fades;         /* a friction slips under a limit that changes, and so may turn negative */
   bool are_flat;          /* see clear.c */
   bool has_shares;        /* the problem holds the loads of the present state */

@@ -35,10 +35,12 @@ void events_rewind(events *events) {
   state_clear(events->state, BLOCK_DUE);
   ZERO(events->sampler->planned, events->state->counts[BLOCK_DUE]);
   events->fence = INFINITY;
+  events->may_have_turned = false;
   if (events->hidden) hidden_forget(events->hidden);
   crossing_forget(events->crossing);
   modes_forget(events->modes);
   if (events->whens) whens_rewind(events->whens);
+  if (events->contacts) contacts_rewind(events->contacts);
 }
 
 void events_begin(events *events) {

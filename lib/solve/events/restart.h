@@ -61,8 +61,9 @@ typedef struct events {
   contacts *contacts;        /* likewise */
   double *work;
   double *modes_before, *rates_before;
-  bool loose;   /* the state may be off the constraints */
-  bool stopped; /* by a `stop when` */
+  bool loose;           /* the state may be off the constraints */
+  bool may_have_turned; /* for the next restart: the state may be the one that an event has just left */
+  bool stopped;         /* by a `stop when` */
 } events;
 
 events *events_new(pool *pool, state *state, flow *flow, assembler *assembler, events_host host);

@@ -87,7 +87,7 @@ static bool fire(instant *self, bool before_contact) {
     const char *cause = strstr(failure.message, "error: ");
     cause = cause ? cause + strlen("error: ") : failure.message;
     fail_at(trap, CDAE_ERROR_SOLVER, events->whens->last_fired->place,
-            "at t = %.9g, the motion cannot start again from what this `when` sets: %.*s", events->state->t,
+            "at t = %.9g, the motion cannot go on from what this `when` sets: %.*s", events->state->t,
             (int)strcspn(cause, "\n"), cause);
   }
   if (status) fail_with(trap, &failure);
@@ -147,11 +147,13 @@ bool events_update(events *events, bool keeps_momentum) {
   int most = SPARE_PASSES + PASSES_OF_EACH * (count + mechanism->whens.count + mechanism->contacts.count);
   instant self = {.events = events};
   bool has_events = events->whens || events->contacts;
+  bool may_have_turned = events->may_have_turned;
+  events->may_have_turned = false;
   if (events->whens) events->whens->last_fired = NULL;
   for (int rounds = 0;; self.pass++) {
     if (count) COPY(events->modes_before, ws->modes, count);
     sampler_take(events->sampler);
-    modes_settle(events->modes, has_events && self.pass > 0);
+    modes_settle(events->modes, has_events && (self.pass > 0 || may_have_turned));
     COPY(events->state->y, ws->y, ws->size);
     follower_tell(&events->follower, RESTART_DECIDED);
     if ((keeps_momentum || self.pass > 0) && keep_momentum(&self)) continue;

@@ -102,6 +102,7 @@ void sim_invalidate(cdae_sim *sim, stage stage);
 void sim_mark_laws(cdae_sim *sim); /* as held inputs, since a callback writes its values there */
 
 /* advance.c */
+void sim_recall_past(cdae_sim *sim, pool *scratch); /* from a state that has just been restored */
 void sim_rewind(cdae_sim *sim); /* forgets an earlier run, so that the next gives the same bits as a first one */
 void sim_restart(cdae_sim *sim, event_kind cause); /* at the present state */
 int sim_on_plan(void *sim);

@@ -280,6 +280,7 @@ static void put_back(void *argument) {
   if (sim->tree_start) refuse_unless_in_tree(sim, restoring->saved->y);
   state->stale = STAGE_PLAN;
   if (sim->sensitivity) sim->sensitivity->is_known = false;
+  sim_recall_past(sim, restoring->scratch);
   redo_stages(sim);
   workspace_load(sim->ws, state->t, state->y);
   workspace_constraints(sim->ws);
