@@ -47,9 +47,9 @@ file(GLOB commands CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/cli/c
 list(TRANSFORM commands REPLACE "(.+)\\.c" "COMMAND(\\1)\n")
 string(JOIN "" commands ${commands})
 file(CONFIGURE OUTPUT command_list.h CONTENT "${commands}")
+target_include_directories(cdae_commands PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
 add_executable(cdae cli/main.c)
-target_include_directories(cdae PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(cdae PRIVATE -Wl,--as-needed cdae_commands)
 if(EXISTS "${CDAE_lapacke_LIBRARY}.3")
   target_sources(cdae PRIVATE cli/late_lapack.c)

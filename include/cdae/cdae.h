@@ -57,6 +57,8 @@ CDAE_API void cdae_builder_text(cdae_builder *builder, const char *name, const c
 CDAE_API void cdae_builder_add(cdae_builder *builder, const char *format, ...) CDAE_PRINTF(2);
 CDAE_API void cdae_builder_param(cdae_builder *builder, const char *name, const double *values, size_t count);
 CDAE_API void cdae_builder_set(cdae_builder *builder, const char *format, ...) CDAE_PRINTF(2); /* as --set */
+/* From now on, these bytes are read in place of the file at `path`: a model, a table, a robot or a fit's record. */
+CDAE_API void cdae_builder_provide(cdae_builder *builder, const char *path, const char *bytes, size_t size);
 CDAE_API cdae_model *cdae_builder_build(const cdae_builder *builder, cdae_error *error);
 CDAE_API void cdae_builder_free(cdae_builder *builder);
 

@@ -40,23 +40,38 @@ static void add(addition addition, void (*how)(void *)) {
     trap_run(&builder->trap, how, &addition);
 }
 
+static void check_size(const addition *given, size_t size, int limit) {
+  if (size > (size_t)limit)
+    fail(&given->builder->trap, CDAE_ERROR_LIMIT, "%s is larger than the limit of %d MB", given->name, limit >> 20);
+}
+
 static void add_file(void *argument) {
   const addition *file = argument;
   cdae_builder *builder = file->builder;
   const char *slash = strrchr(file->name, '/');
   builder->folder = string_copy(builder->pool, file->name, slash ? slash - file->name + 1 : 0);
+  const source *given = given_file(&builder->recipe.files, file->name);
+  if (given) check_size(file, strlen(given->text), LIMIT_MODEL_BYTES);
   source made = {.name = string_format(builder->pool, "%s", file->name),
-                 .text = text_read_file(builder->pool, file->name, LIMIT_MODEL_BYTES),
+                 .text = given ? given->text : text_read_file(builder->pool, file->name, LIMIT_MODEL_BYTES),
                  .folder = builder->folder};
   PUSH(builder->pool, builder->recipe.texts, made);
+}
+
+static void add_provided(void *argument) {
+  const addition *file = argument;
+  pool *pool = file->builder->pool;
+  check_size(file, file->size, LIMIT_TABLE_BYTES);
+  char *path = string_format(pool, "%s", file->name);
+  for (char *at = path; (at = strchr(at, '\\'));) *at = '/'; /* as find_file reads it */
+  source made = {.name = path, .text = text_decode(pool, path, file->text, (long)file->size), .folder = ""};
+  PUSH(pool, file->builder->recipe.files, made);
 }
 
 static void add_text(void *argument) {
   const addition *given = argument;
   cdae_builder *builder = given->builder;
-  if (given->size > LIMIT_MODEL_BYTES)
-    fail(&builder->trap, CDAE_ERROR_LIMIT, "%s is larger than the limit of %d MB", given->name,
-         LIMIT_MODEL_BYTES >> 20);
+  check_size(given, given->size, LIMIT_MODEL_BYTES);
   source made = {.name = string_format(builder->pool, "%s", given->name),
                  .text = text_decode(builder->pool, given->name, given->text, (long)given->size),
                  .folder = builder->folder};
@@ -106,6 +121,10 @@ void cdae_builder_file(cdae_builder *builder, const char *path) {
 
 void cdae_builder_text(cdae_builder *builder, const char *name, const char *bytes, size_t size) {
   add((addition){.builder = builder, .name = name, .text = bytes, .size = size}, add_text);
+}
+
+void cdae_builder_provide(cdae_builder *builder, const char *path, const char *bytes, size_t size) {
+  add((addition){.builder = builder, .name = path, .text = bytes, .size = size}, add_provided);
 }
 
 void cdae_builder_param(cdae_builder *builder, const char *name, const double *values, size_t count) {

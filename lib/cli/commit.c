@@ -4,6 +4,7 @@
 #include "cli/inputs.h"
 #include "cli/path.h"
 #include "cli/progress.h"
+#include "cli/session.h"
 #include <errno.h>
 
 /* Returns 0, or an errno. */
@@ -16,7 +17,7 @@ static int flush(const output *output) {
 static int finish(output *output) {
   int error = flush(output);
   FILE *stream = output->stream;
-  if (error || stream == stdout) return error;
+  if (error || output->is_borrowed) return error;
   output->stream = NULL;
   return fclose(stream) == 0 && (!output->draft || draft_finish(output->draft)) ? 0 : errno;
 }
@@ -48,7 +49,13 @@ static int publish(request *request, output *output, bool failed) {
   if (steps_aside) step_aside(request, output);
   if (steps_aside) output->name = output->draft->target;
   if (!draft_publish(output->draft)) return errno;
-  if (steps_aside) fprintf(stderr, "cdae: %s stays as it was; the results so far go to %s\n", kept, output->name);
+  if (!steps_aside) return 0;
+  const char *news =
+      string_format(request->pool, "%s stays as it was; the results so far go to %s", kept, output->name);
+  if (request->host)
+    session_warn(request, news);
+  else
+    fprintf(stderr, "cdae: %s\n", news);
   return 0;
 }
 
@@ -63,7 +70,7 @@ void outputs_check(const request *request, const output_list *outputs) {
 /* A failed write of results may have cut the computation short, so it spoils them all. The statistics come after the
  * computation, so without them the results are still worth keeping. */
 void outputs_conclude(request *request, const output_list *outputs, output *stats, bool failed) {
-  failed |= progress_interrupted();
+  failed |= progress_interrupted(request);
   for (int i = 0; i < outputs->count; i++) check(request, outputs->items[i], finish(outputs->items[i]));
   int stats_error = stats ? finish(stats) : 0;
   if (stats && !stats_error) stats_error = publish(request, stats, failed);

@@ -1,5 +1,6 @@
 #include "cli/output.h"
 
+#include "cli/host.h"
 #include "cli/inputs.h"
 #include "cli/path.h"
 #include <errno.h>
@@ -10,7 +11,7 @@
 
 static void close_stream(void *argument) {
   output *output = argument;
-  if (output->stream && output->stream != stdout) (void)fclose(output->stream);
+  if (output->stream && !output->is_borrowed) (void)fclose(output->stream);
 }
 
 const output *output_with_target(const request *request, const char *target) {
@@ -72,8 +73,9 @@ output *output_open(request *request, const char *path, format format) {
   if (!*path) fail(request->trap, CDAE_ERROR_USAGE, "the name of an output is empty");
   (void)signal(SIGXFSZ, SIG_IGN); /* a limit on the size of files then reads as a full disk does */
   output *made = NEW(request->pool, output, 1);
-  *made = strcmp(path, "-") == 0 ? (output){.format = format, .stream = stdout, .name = "standard output"}
-                                 : (output){.format = format, .name = path};
+  *made = strcmp(path, "-") == 0
+              ? (output){.format = format, .stream = stdout, .name = "standard output", .is_borrowed = true}
+              : (output){.format = format, .name = path};
   output_claim(request, path);
   pool_defer(request->pool, close_stream, made);
   if (!made->stream) made->stream = open_stream(request, made);
@@ -106,6 +108,21 @@ static format format_of(const request *request, const char *path, unsigned forma
        request->command->name, path, text_string(&offered));
 }
 
+static output *hosts_output(const request *request, format format, FILE *stream) {
+  output *made = NEW(request->pool, output, 1);
+  *made = (output){.format = format, .stream = stream, .name = "the result to memory", .is_borrowed = true};
+  return made;
+}
+
+static void add_hosts_outputs(request *request, unsigned formats, output_list *list) {
+  const host *host = request->host;
+  for (int bit = 0; bit < HOST_STREAMS; bit++) {
+    if (!host->streams[bit] || !(formats & 1U << bit)) continue;
+    PUSH(request->pool, *list, hosts_output(request, 1U << bit, host->streams[bit]));
+    if (LAST(*list)->format == FORMAT_JSON) LAST(*list)->numbers = host->numbers;
+  }
+}
+
 output_list outputs_open(request *request, unsigned formats, format plain) {
   output_list list = {0};
   const char *path = NULL;
@@ -114,11 +131,15 @@ output_list outputs_open(request *request, unsigned formats, format plain) {
     PUSH(request->pool, list, made);
   }
   bool as_json = flag_given(request, "--json");
-  if (list.count == 0 || as_json) PUSH(request->pool, list, output_open(request, "-", as_json ? FORMAT_JSON : plain));
+  if (request->host)
+    add_hosts_outputs(request, formats | plain, &list);
+  else if (list.count == 0 || as_json)
+    PUSH(request->pool, list, output_open(request, "-", as_json ? FORMAT_JSON : plain));
   return list;
 }
 
 output *output_for_stats(request *request) {
   const char *path = flag_value(request, "--stats");
-  return path ? output_open(request, path, FORMAT_JSON) : NULL;
+  if (path) return output_open(request, path, FORMAT_JSON);
+  return request->host ? hosts_output(request, FORMAT_JSON, request->host->stats) : NULL;
 }

@@ -20,8 +20,10 @@ typedef struct output {
   format format;
   FILE *stream;
   const char *name;
-  draft *draft;    /* NULL for standard output, a pipe or a device */
-  bool supersedes; /* it holds all that the earlier file does, so it replaces that even after a failure */
+  draft *draft;     /* NULL for standard output, a pipe or a device */
+  bool is_borrowed; /* its stream is standard output or a host's, and stays open */
+  FILE *numbers;    /* see host.h */
+  bool supersedes;  /* it holds all that the earlier file does, so it replaces that even after a failure */
 } output;
 
 typedef LIST(output *) output_list;
@@ -36,7 +38,7 @@ output *output_open(request *request, const char *path, format format);
  * with the format `plain` where there is no -o. FORMAT_TEXT in the mask allows any other ending. */
 output_list outputs_open(request *request, unsigned formats, format plain);
 
-output *output_for_stats(request *request); /* NULL without --stats */
+output *output_for_stats(request *request); /* NULL without --stats or a host */
 
 /* From now on, writes to the open `file` at `path` in place of its draft; see draft_take_over. */
 bool output_take_over(output *output, int file, const char *path);

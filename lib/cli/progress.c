@@ -1,6 +1,7 @@
 #include "cli/progress.h"
 
 #include "base/clock.h"
+#include "cli/host.h"
 #include <math.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -13,6 +14,7 @@ enum { SECONDS_TO_END = 5 };
 static const int stop_signals[] = {SIGINT, SIGTERM};
 
 struct progress {
+  const request *request;
   bool enabled;
   int shown; /* characters */
   double started, due, until;
@@ -31,7 +33,9 @@ static void interrupt(int number) {
   (void)raise(number);
 }
 
-bool progress_interrupted(void) { return atomic_load(&interrupted_at) != 0; }
+bool progress_interrupted(const request *request) {
+  return request->host ? request->host->stops(request->host->user) : atomic_load(&interrupted_at) != 0;
+}
 
 static const char *variable(const char *name) {
   const char *value = getenv(name);
@@ -59,6 +63,8 @@ static void finish(void *argument) {
 
 progress *progress_start(request *request) {
   progress *made = NEW(request->pool, progress, 1);
+  made->request = request;
+  if (request->host) return made;
   made->enabled = isatty(STDERR_FILENO) && !flag_given(request, "--quiet");
   made->started = clock_seconds();
   made->due = made->started + SECONDS_BEFORE_BAR;
@@ -96,7 +102,7 @@ bool progress_show(progress *progress, double share) {
     progress->due = now + SECONDS_BETWEEN_BARS;
     progress->shown = cell_count(terminal_of(stderr)) + WORDS_WIDTH;
   }
-  return progress_interrupted();
+  return progress_interrupted(progress->request);
 }
 
 bool progress_say(progress *progress, const char *line) {
@@ -106,7 +112,7 @@ bool progress_say(progress *progress, const char *line) {
     fprintf(stderr, "\r%-*.*s\r", progress->shown, progress->shown, line);
     progress->due = now + SECONDS_BETWEEN_BARS;
   }
-  return progress_interrupted();
+  return progress_interrupted(progress->request);
 }
 
 void progress_clear(progress *progress) {

@@ -8,13 +8,14 @@
 typedef struct progress progress;
 
 /* From now until the request ends, SIGINT and SIGTERM only raise a flag; another, a second later, ends the program.
- * The bar appears after a second, if standard error is a terminal and there is no --quiet. */
+ * The bar appears after a second, if standard error is a terminal and there is no --quiet. A host keeps its own
+ * signals, and is asked. */
 progress *progress_start(request *request);
 
 /* `share` runs from 0 to 1. Returns whether the user has asked to stop. For one thread at a time. */
 bool progress_show(progress *progress, double share);
 bool progress_say(progress *progress, const char *line); /* the same with a line of ASCII, for work of unknown length */
-bool progress_interrupted(void);                         /* for any thread */
+bool progress_interrupted(const request *request);
 
 /* Shows the progress of a sim towards `until`, and cancels it when the user asks to stop. */
 void progress_watch(progress *progress, cdae_sim *sim, double until);

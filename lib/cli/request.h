@@ -47,6 +47,7 @@ struct request {
   char *const *words;            /* the command line for a page, with absolute paths cut to their last part */
   LIST(struct output *) outputs; /* that have been opened */
   LIST(data_file) data_files;    /* see inputs.h */
+  const struct host *host;       /* NULL on a command line */
 };
 
 extern const flag model_flags[];  /* --set, --add */

@@ -40,7 +40,11 @@ bool rows_add(rows *rows, const double *row) {
     const output *output = rows->outputs.items[i];
     if (rows->count == 0) write_header(rows, output, &rows->writers[i]);
     if (output->format == FORMAT_CSV) csv_write_numbers(output->stream, rows->values, rows->width, '\n');
-    if (output->format == FORMAT_JSON) json_numbers(&rows->writers[i], NULL, rows->values, rows->width);
+    if (output->numbers)
+      sound &=
+          fwrite_unlocked(rows->values, sizeof(double), (size_t)rows->width, output->numbers) == (size_t)rows->width;
+    else if (output->format == FORMAT_JSON)
+      json_numbers(&rows->writers[i], NULL, rows->values, rows->width);
     sound &= !ferror_unlocked(output->stream);
   }
   rows->count++;

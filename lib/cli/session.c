@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/names.h"
 #include "base/text.h"
+#include "cli/host.h"
 #include "cli/inputs.h"
 #include <sys/stat.h>
 
@@ -37,62 +38,67 @@ static void free_builder(void *builder) { cdae_builder_free(builder); }
 static void free_model(void *model) { cdae_model_free(model); }
 static void free_sim(void *sim) { cdae_sim_free(sim); }
 
-static _Noreturn void refuse_model_name(request *request) {
-  suggestion near = {.wanted = request->model};
+static _Noreturn void refuse_model_name(pool *pool, const char *name) {
+  suggestion near = {.wanted = name};
   for (const embedded_file *each = shipped_models; each->name; each++)
-    suggest(&near, string_copy(request->pool, each->name, (long)strcspn(each->name, ".")));
+    suggest(&near, string_copy(pool, each->name, (long)strcspn(each->name, ".")));
   struct stat status;
-  const char *with_ending = string_format(request->pool, "%s.cdae", request->model);
+  const char *with_ending = string_format(pool, "%s.cdae", name);
   if (stat(with_ending, &status) == 0) near.best = with_ending;
-  fail(request->trap, CDAE_ERROR_FILE, "there is no file or shipped model `%s`%s\n`cdae models` lists the shipped ones",
-       request->model, suggestion_text(request->pool, &near));
+  fail(pool_trap(pool), CDAE_ERROR_FILE,
+       "there is no file or shipped model `%s`%s\n`cdae models` lists the shipped ones", name,
+       suggestion_text(pool, &near));
 }
 
 /* If a file and a shipped model have the same name, the file is read. A folder or a program of that name is ignored. */
-static void add_model_text(request *request, cdae_builder *builder) {
-  const char *name = request->model;
+const embedded_file *session_shipped(pool *pool, const char *name) {
   struct stat status;
   bool exists = stat(name, &status) == 0;
-  const char *file_name = string_format(request->pool, "%s.cdae", name);
-  const embedded_file *shipped = embedded_find(shipped_models, file_name);
-  if (strcmp(name, "-") == 0) {
-    const char *text = text_read_stream(request->pool, "standard input", stdin, LIMIT_MODEL_BYTES);
-    cdae_builder_text(builder, "<stdin>", text, strlen(text));
-  } else if (shipped && (!exists || (status.st_mode & S_IXUSR))) {
-    cdae_builder_text(builder, file_name, (const char *)shipped->bytes, shipped->size);
-  } else if (exists || strchr(name, '/')) {
-    cdae_builder_file(builder, name);
-  } else {
-    refuse_model_name(request);
-  }
+  const embedded_file *shipped = embedded_find(shipped_models, string_format(pool, "%s.cdae", name));
+  if (shipped && (!exists || (status.st_mode & S_IXUSR))) return shipped;
+  if (!exists && !strchr(name, '/')) refuse_model_name(pool, name);
+  return NULL;
 }
 
-cdae_builder *session_builder(request *request) {
+static void add_model_text(request *request, cdae_builder *builder) {
+  if (strcmp(request->model, "-") == 0) {
+    const char *text = text_read_stream(request->pool, "standard input", stdin, LIMIT_MODEL_BYTES);
+    cdae_builder_text(builder, "<stdin>", text, strlen(text));
+    return;
+  }
+  const embedded_file *shipped = session_shipped(request->pool, request->model);
+  if (shipped)
+    cdae_builder_text(builder, shipped->name, (const char *)shipped->bytes, shipped->size);
+  else
+    cdae_builder_file(builder, request->model);
+}
+
+static const cdae_model *build_model(request *request) {
   cdae_builder *builder = cdae_builder_new();
   pool_defer(request->pool, free_builder, builder);
   add_model_text(request, builder);
   const char *each = NULL;
   for (int i = 0; (each = flag_at(request, "--add", i)); i++) cdae_builder_text(builder, "--add", each, strlen(each));
   for (int i = 0; (each = flag_at(request, "--set", i)); i++) cdae_builder_set(builder, "%s", each);
-  return builder;
-}
-
-cdae_model *session_build(request *request, const cdae_builder *builder) {
   cdae_error error;
   cdae_model *model = cdae_builder_build(builder, &error);
   if (!model) fail_with(request->trap, &error);
   pool_defer(request->pool, free_model, model);
-  inputs_find(request, model);
   return model;
 }
 
-cdae_model *session_model(request *request) { return session_build(request, session_builder(request)); }
+const cdae_model *session_model(request *request) {
+  const cdae_model *model = request->host ? request->host->model : build_model(request);
+  inputs_find(request, model);
+  return model;
+}
 
 cdae_sim *session_sim(request *request, const cdae_model *model) {
   cdae_error error;
   cdae_sim *sim = cdae_sim_new(model, &error);
   if (!sim) fail_with(request->trap, &error);
   pool_defer(request->pool, free_sim, sim);
+  if (request->host) session_check(request, sim, request->host->equip(request->host->user, sim));
   return sim;
 }
 
@@ -159,7 +165,10 @@ int_list session_columns(request *request, const cdae_model *model) {
 }
 
 void session_warn(const request *request, const char *warning) {
-  if (!flag_given(request, "--quiet")) fprintf(stderr, "warning: %s\n", warning);
+  if (request->host)
+    fwrite(warning, 1, strlen(warning) + 1, request->host->warnings);
+  else if (!flag_given(request, "--quiet"))
+    fprintf(stderr, "warning: %s\n", warning);
 }
 
 void session_print_warnings(const request *request, const cdae_sim *sim, int *printed) {

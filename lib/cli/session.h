@@ -12,9 +12,10 @@ extern const flag accuracy_flags[]; /* --tol, --form, --baumgarte */
 extern const flag solver_flags[];   /* the other options of a sim */
 extern const flag column_flags[];   /* --columns */
 
-cdae_builder *session_builder(request *request); /* the model's text, with --add and --set */
-cdae_model *session_build(request *request, const cdae_builder *builder);
-cdae_model *session_model(request *request);
+/* The shipped model that a name means, or NULL if it means a file. Fails if it means neither. */
+const embedded_file *session_shipped(pool *pool, const char *name);
+
+const cdae_model *session_model(request *request); /* with --add and --set */
 
 cdae_sim *session_sim(request *request, const cdae_model *model);
 void session_options(request *request, cdae_sim *sim, const flag *flags); /* those of `flags` that were given */

@@ -39,6 +39,29 @@ const char *find_file(pool *scratch, const char *written, place place) {
           "a path starts at the folder of the file that names it, or at the working folder where that is not a file");
 }
 
+static bool is_same_path(const char *a, const char *b) {
+  while (*a && (*a == *b || (strchr("/\\", *a) && *b && strchr("/\\", *b)))) a++, b++;
+  return *a == *b;
+}
+
+const source *given_file(const source_list *files, const char *path) {
+  for (int i = files->count - 1; i >= 0; i--)
+    if (is_same_path(files->items[i].name, path)) return &files->items[i];
+  return NULL;
+}
+
+const char *locate_file(reader *reader, const char *written, place place) {
+  scope *scope = reader->scope;
+  pool *lasting = reader->mechanism->pool;
+  reader_spend(reader, scope->given_files.count / 8);
+  const source *given = given_file(&scope->given_files, written);
+  if (given) return given->name;
+  opened_file file = {string_format(lasting, "%s", written),
+                      string_format(lasting, "%s", find_file(reader->scratch, written, place))};
+  PUSH(lasting, scope->opened, file);
+  return file.found;
+}
+
 typedef struct {
   pool *pool;
   const char *path, *text;
@@ -50,7 +73,11 @@ static void read_text(void *argument) {
   reading->text = text_read_file(reading->pool, reading->path, reading->limit);
 }
 
-const char *read_file(pool *pool, const char *path, long limit, place place) {
+const char *read_file(const reader *reader, pool *pool, const char *path, long limit, place place) {
+  const source *given = given_file(&reader->scope->given_files, path);
+  if (given && (long)strlen(given->text) > limit)
+    fail_at(pool_trap(pool), CDAE_ERROR_LIMIT, place, "%s is larger than the limit of %ld MB", path, limit >> 20);
+  if (given) return given->text;
   file_reading reading = {pool, path, NULL, limit};
   trap *trap = pool_trap(pool);
   cdae_status status = trap_run(trap, read_text, &reading);
@@ -62,7 +89,7 @@ source read_source(reader *reader, const char *path, place place) {
   pool *lasting = reader->mechanism->pool;
   const char *slash = strrchr(path, '/');
   return (source){.name = string_format(lasting, "%s", path),
-                  .text = read_file(lasting, path, LIMIT_MODEL_BYTES, place),
+                  .text = read_file(reader, lasting, path, LIMIT_MODEL_BYTES, place),
                   .folder = string_copy(lasting, path, slash ? slash - path + 1 : 0),
                   .from = place};
 }

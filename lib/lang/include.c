@@ -9,7 +9,8 @@
 extern const embedded_file standard_parts[];
 static const char standard_folder[] = "cdae/";
 
-/* A file on the disk is known by its inode, whatever path or link leads to it. */
+/* A file on the disk is known by its inode, whatever path or link leads to it. One that is only in memory is known by
+ * its text. */
 typedef struct known_file {
   const embedded_file *standard;
   dev_t device;
@@ -18,8 +19,8 @@ typedef struct known_file {
 } known_file;
 
 void include_note(reader *reader, const source *text) {
-  struct stat status;
-  if (stat(text->name, &status) == 0)
+  struct stat status = {0};
+  if (stat(text->name, &status) == 0 || given_file(&reader->scope->given_files, text->name))
     PUSH(reader->pool, reader->known_files, (known_file){NULL, status.st_dev, status.st_ino, text->text});
 }
 
@@ -35,7 +36,8 @@ static const embedded_file *find_standard(reader *reader, const char *written, c
   struct stat status;
   size_t stem = strlen(standard_folder) - 1;
   if (strncmp(written, standard_folder, stem) != 0 || (written[stem] != '/' && written[stem] != '\\')) return NULL;
-  if (!place.source->is_standard && stat(path, &status) == 0) return NULL;
+  if (!place.source->is_standard && (given_file(&reader->scope->given_files, path) || stat(path, &status) == 0))
+    return NULL;
   const embedded_file *found = embedded_find(standard_parts, written + stem + 1);
   if (found) return found;
   text all = {.pool = reader->scratch};
@@ -49,7 +51,7 @@ static bool is_known(reader *reader, known_file file, const char *path, place pl
   reader_spend(reader, 64 + reader->known_files.count / 8);
   for (const known_file *old = reader->known_files.items; old < END_OF(reader->known_files); old++)
     if (old->standard == file.standard && old->device == file.device && old->inode == file.inode &&
-        (!old->text || strcmp(old->text, read_file(reader->scratch, path, LIMIT_MODEL_BYTES, place)) == 0))
+        (!old->text || strcmp(old->text, read_file(reader, reader->scratch, path, LIMIT_MODEL_BYTES, place)) == 0))
       return true;
   return false;
 }
@@ -74,9 +76,12 @@ static const source *open_new(reader *reader, const statement *include) {
   const char *path = string_path(reader, (value){.name = include->name, .folder = place.source->folder});
   known_file file = {.standard = find_standard(reader, name_text(reader, include->name), path, place)};
   if (!file.standard) {
-    struct stat status;
-    path = find_file(reader->scratch, path, place);
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+    struct stat status = {0};
+    path = locate_file(reader, path, place);
+    const source *given = given_file(&reader->scope->given_files, path);
+    if (stat(path, &status) != 0 && given)
+      file.text = given->text;
+    else if (!given && !S_ISREG(status.st_mode))
       fail_at(pool_trap(lasting), CDAE_ERROR_FILE, place, "%s is not a plain file, so it cannot be included", path);
     file.device = status.st_dev;
     file.inode = status.st_ino;

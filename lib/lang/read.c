@@ -125,6 +125,7 @@ scope *scope_copy(pool *pool, const scope *original, graph *graph) {
   UNSHARE(pool, made->names.list);
   UNSHARE(pool, made->names.table);
   UNSHARE(pool, made->symbols);
+  UNSHARE(pool, made->opened);
   UNSHARE(pool, made->mechanism->constraints);
   UNSHARE(pool, made->mechanism->contacts);
   UNSHARE(pool, made->mechanism->draws);
@@ -230,5 +231,6 @@ static source_list copy_sources(pool *pool, const source_list *original) {
 }
 
 recipe recipe_copy(pool *pool, const recipe *original) {
-  return (recipe){copy_sources(pool, &original->texts), copy_sources(pool, &original->assignments), original->curves};
+  return (recipe){copy_sources(pool, &original->texts), copy_sources(pool, &original->assignments),
+                  copy_sources(pool, &original->files), original->curves};
 }

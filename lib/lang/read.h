@@ -19,6 +19,7 @@ typedef LIST(named_curve) named_curve_list;
 typedef struct {
   source_list texts;       /* statements, in order */
   source_list assignments; /* NAME=EXPR each, applied after them */
+  source_list files;       /* by path: read in place of what is on the disk */
   named_curve_list curves; /* a copy shares them, so they must outlive the model */
 } recipe;
 
@@ -26,6 +27,13 @@ recipe recipe_copy(pool *pool, const recipe *original);
 
 /* The path as it is spelt on the disk. Fails if there is no such file. */
 const char *find_file(pool *scratch, const char *written, place place);
+
+/* The last of `files` that has this path, or NULL. */
+const source *given_file(const source_list *files, const char *path);
+
+typedef struct {
+  const char *written, *found; /* as the model names it, after its folder; and as it is spelt on the disk */
+} opened_file;
 
 /* A mechanism, and what each name in its text stands for. It lies in the mechanism's pool, and points into the texts.
  */
@@ -37,6 +45,8 @@ typedef struct {
   int unnamed_constraints, unnamed_frictions;
   LIST(const source *) included; /* in the order read */
   const char *folder;            /* of the last text: where a later one finds its tables */
+  source_list given_files;       /* the recipe's */
+  LIST(opened_file) opened;      /* from the disk */
 } scope;
 
 scope *scope_new(pool *pool); /* with only the predefined names */

@@ -156,8 +156,9 @@ typedef struct {
 const value **match_arguments(reader *reader, const statement *statement, const signature *signature);
 
 /* files.c */
-const char *string_path(reader *reader, value string); /* after its folder; in the scratch pool */
-const char *read_file(pool *pool, const char *path, long limit, place place);
+const char *string_path(reader *reader, value string);                     /* after its folder; in the scratch pool */
+const char *locate_file(reader *reader, const char *written, place place); /* among the given ones, or on the disk */
+const char *read_file(const reader *reader, pool *pool, const char *path, long limit, place place);
 source read_source(reader *reader, const char *path, place place); /* which lasts as long as the mechanism */
 
 /* Adds constraint rows under the statement's name, or else under `system.STEM` and the next number, and declares that

@@ -19,8 +19,8 @@ csv *table_open(reader *reader, const char *path, place place) {
     if (strcmp(reader->table_files.items[i].path, path) == 0) return reader->table_files.items[i].csv;
 
   mechanism *mechanism = reader->mechanism;
-  const char *found = string_format(mechanism->pool, "%s", find_file(reader->scratch, path, place));
-  const char *text = read_file(reader->pool, found, LIMIT_TABLE_BYTES, place);
+  const char *found = locate_file(reader, path, place);
+  const char *text = read_file(reader, reader->pool, found, LIMIT_TABLE_BYTES, place);
   PUSH(mechanism->pool, mechanism->data_files, found);
   PUSH(reader->pool, reader->table_files,
        (table_file){string_format(reader->pool, "%s", path), csv_open(reader->pool, found, text)});

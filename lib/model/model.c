@@ -115,6 +115,7 @@ static void build(void *argument) {
     order->edit->apply(model, order->edit->user);
   } else {
     model->scope = scope_new(model->pool);
+    model->scope->given_files = model->recipe.files;
     read_recipe(model->scope, &model->recipe);
   }
   model->source = model;

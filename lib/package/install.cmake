@@ -45,7 +45,6 @@ install(FILES "${CMAKE_CURRENT_BINARY_DIR}/cdae.pc" DESTINATION "${CMAKE_INSTALL
 # The man page and the completion are written from the commands' own tables of flags, so they cannot fall behind.
 if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
   add_executable(cdae_manual cli/manual/main.c)
-  target_include_directories(cdae_manual PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
   target_link_libraries(cdae_manual PRIVATE cdae_commands)
   foreach(page cdae.1 cdae.bash)
     add_custom_command(

@@ -129,7 +129,7 @@ void equations_write_json(pool *pool, FILE *out, const sheet *sheet, dialect dia
   json json = {.out = out};
   json_open(&json, NULL, '{');
   write_symbols(&json, "coordinates", speller, &sheet->symbols[VAR_COORDINATE]);
-  if (sheet->joints) write_symbols(&json, "speeds", speller, &sheet->symbols[VAR_RATE]);
+  write_symbols(&json, "speeds", speller, &sheet->symbols[VAR_RATE]);
   write_symbols(&json, "multipliers", speller, &sheet->symbols[VAR_MULTIPLIER]);
   if (sheet->form != FORM_COUNT) json_string(&json, "form", form_names[sheet->form]);
   if (form_feeds_back(sheet->form)) write_symbols(&json, "gains", speller, &sheet->symbols[VAR_GAIN]);

@@ -45,6 +45,12 @@ const source *model_text(const cdae_model *model, int index) {
   return included < model->scope->included.count ? model->scope->included.items[included] : NULL;
 }
 
+const char *model_opened_file(const cdae_model *model, int index, const char **found) {
+  if (index >= model->scope->opened.count) return NULL;
+  *found = model->scope->opened.items[index].found;
+  return model->scope->opened.items[index].written;
+}
+
 void model_named_paths(const cdae_model *model, names *paths) {
   for (int i = 0; model_text(model, i); i++) add_paths(model_text(model, i)->text, model_text(model, i)->folder, paths);
 }
@@ -66,5 +72,7 @@ const char *model_bare_text(pool *owner, const cdae_model *model) {
     }
     pool_free(scratch);
   }
+  for (const source *each = model->recipe.files.items; each < END_OF(model->recipe.files); each++)
+    text_add(&bare, each->text);
   return text_string(&bare);
 }

@@ -8,12 +8,16 @@
 /* The texts that were given, and then the files that they included. NULL after the last. */
 const source *model_text(const cdae_model *model, int index);
 
+/* A file that the model has read from the disk: its path as written, after the folder, and in `found` as it is spelt
+ * there. NULL after the last. */
+const char *model_opened_file(const cdae_model *model, int index, const char **found);
+
 /* These add every string in quotes to `paths`, as the path that a table would read. That is more than the model has
  * read: a constant may rule a branch out. `text` is given after the model's own, as a flag is. */
 void model_named_paths(const cdae_model *model, names *paths);
 void text_named_paths(const cdae_model *model, const char *text, names *paths);
 
-/* The model's texts without their comments, blanks and empty lines. */
+/* The model's texts without their comments, blanks and empty lines, and the files that it was given in memory. */
 const char *model_bare_text(pool *pool, const cdae_model *model);
 
 #endif

@@ -73,12 +73,13 @@ static int show_progress(void *user) {
 
 static int take_row(void *user, const double *row) {
   job *job = user;
-  return !rows_add(&job->rows, row) || progress_interrupted();
+  return !rows_add(&job->rows, row) || progress_interrupted(job->request);
 }
 
-static int show_row(void *views, const double *row) {
+static int show_row(void *user, const double *row) {
+  views *views = user;
   views_add(views, row);
-  return progress_interrupted();
+  return progress_interrupted(views->request);
 }
 
 static void write_outcome(json *json, void *user) {
@@ -100,7 +101,7 @@ static int_list answer_slots(const cdae_model *model, const cdae_model *answer, 
 
 static void run_optimize(request *request) {
   /* An idle thread of OpenBLAS burns more time than a small problem takes, and their number changes the last bits. */
-  setenv("OPENBLAS_NUM_THREADS", "1", 1);
+  if (!request->host) setenv("OPENBLAS_NUM_THREADS", "1", 1);
   const cdae_model *model = session_model(request);
   job job = {.request = request};
   pose(&job, model);

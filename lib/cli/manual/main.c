@@ -1,19 +1,7 @@
 /* Run by the build: copies a template, with the commands and their flags in place of the lines that name a section. */
+#include "cli/command_table.h"
 #include "cli/session.h"
 #include <stdio.h>
-#include <stdlib.h>
-
-#define COMMAND(name) extern const command name##_command;
-#include "command_list.h"
-#undef COMMAND
-#define COMMAND(name) &name##_command,
-static const command *commands[] = {
-#include "command_list.h"
-};
-
-static int by_order(const void *a, const void *b) {
-  return (*(const command *const *)a)->order - (*(const command *const *)b)->order;
-}
 
 static void write_roff(FILE *out, const char *before, const char *words, const char *after) {
   static const char signs[] = "-\\'`~^";
@@ -27,11 +15,11 @@ static void write_roff(FILE *out, const char *before, const char *words, const c
 }
 
 static void write_commands(FILE *out) {
-  for (int i = 0; i < COUNT_OF(commands); i++) {
-    fprintf(out, ".SS cdae %s%s\n", commands[i]->name, commands[i]->takes_model ? " \\fIMODEL\\fR" : "");
-    write_roff(out, "\\&", commands[i]->summary, "\n");
-    for (int list = 0; list < MOST_FLAG_LISTS && commands[i]->flags[list]; list++) {
-      for (const flag *each = commands[i]->flags[list]; each->name; each++) {
+  for (int i = 0; command_at(i); i++) {
+    fprintf(out, ".SS cdae %s%s\n", command_at(i)->name, command_at(i)->takes_model ? " \\fIMODEL\\fR" : "");
+    write_roff(out, "\\&", command_at(i)->summary, "\n");
+    for (int list = 0; list < MOST_FLAG_LISTS && command_at(i)->flags[list]; list++) {
+      for (const flag *each = command_at(i)->flags[list]; each->name; each++) {
         write_roff(out, ".TP\n\\fB", each->name, "\\fR");
         if (each->value) write_roff(out, " \\fI", each->value, "\\fR");
         write_roff(out, "\n\\&", each->help, "\n");
@@ -41,10 +29,10 @@ static void write_commands(FILE *out) {
 }
 
 static void write_flags(FILE *out) {
-  for (int i = 0; i < COUNT_OF(commands); i++) {
-    fprintf(out, "    %s) echo \"", commands[i]->name);
-    for (int list = 0; list < MOST_FLAG_LISTS && commands[i]->flags[list]; list++)
-      for (const flag *each = commands[i]->flags[list]; each->name; each++)
+  for (int i = 0; command_at(i); i++) {
+    fprintf(out, "    %s) echo \"", command_at(i)->name);
+    for (int list = 0; list < MOST_FLAG_LISTS && command_at(i)->flags[list]; list++)
+      for (const flag *each = command_at(i)->flags[list]; each->name; each++)
         fprintf(out, " %s%s%.*s", each->name, each->value ? "=" : "",
                 each->value ? (int)strspn(each->value, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") : 0,
                 each->value ? each->value : "");
@@ -54,7 +42,7 @@ static void write_flags(FILE *out) {
 
 static void write_names(FILE *out) {
   fputs("  echo", out);
-  for (int i = 0; i < COUNT_OF(commands); i++) fprintf(out, " %s", commands[i]->name);
+  for (int i = 0; command_at(i); i++) fprintf(out, " %s", command_at(i)->name);
   fputs("\n", out);
 }
 
@@ -83,7 +71,6 @@ static void write_line(FILE *out, const char *line) {
 int main(int count, char **words) {
   FILE *in = count == 3 ? fopen(words[1], "r") : NULL;
   FILE *out = in ? fopen(words[2], "w") : NULL;
-  qsort(commands, COUNT_OF(commands), sizeof *commands, by_order);
   for (char line[1024]; out && fgets(line, sizeof line, in);) write_line(out, line);
   bool failed = !out || ferror(in) || ferror(out);
   if (in) (void)fclose(in);

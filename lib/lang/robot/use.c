@@ -36,7 +36,7 @@ void use_robot(reader *reader, statement_list *running, int at) {
   if (given[3]) robot.axes = read_turn(reader, *given[3], &(label){name_text(reader, use->name), use->place});
   robot.has_limits = read_choice(reader, given[4], "`limits`", true);
   place place = given[0]->place;
-  source file = read_source(reader, find_file(reader->scratch, string_path(reader, *given[0]), place), place);
+  source file = read_source(reader, locate_file(reader, string_path(reader, *given[0]), place), place);
   reader_spend(reader, (long)strlen(file.text) / BYTES_A_WORK);
   PUSH(reader->mechanism->pool, reader->mechanism->data_files, file.name);
   robot.source = use_file(reader, running, at, file);

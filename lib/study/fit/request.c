@@ -39,6 +39,12 @@ static bool are_one_file(const char *a, const char *b) {
 void fit_add_file(cdae_fit *fit, const char *path) {
   pool *pool = fit->pool;
   const char *folder = *path == '/' ? "" : fit->model->scope->folder;
+  const source *given = given_file(&fit->model->recipe.files, path);
+  if (!given) given = given_file(&fit->model->recipe.files, string_format(pool, "%s%s", folder, path));
+  if (given) {
+    PUSH(pool, fit->data, (fit_data){.name = given->name, .text = given->text});
+    return;
+  }
   const char *here = fit_seek_file(pool, path),
              *beside = fit_seek_file(pool, string_format(pool, "%s%s", folder, path));
   if (!here && !beside) {

@@ -1,0 +1,71 @@
+"""Keywords as the words of a command line. The commands check them, so this knows only how each is written."""
+
+import math
+import numbers
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ._errors import Error
+
+REPEATED = {"add", "always", "bounds", "data", "drive", "final", "from_", "match", "out", "point", "set", "track", "vary"}
+RANGES = {"bounds", "until"}  # whose pairs are LO:HI
+
+
+def is_list(value: object) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes) and getattr(value, "ndim", 1) > 0
+
+
+def number_text(key: str, value: Any) -> str:
+    """Exact: it reads back to the same double."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.item()
+    if isinstance(value, numbers.Integral):
+        return str(int(value))
+    if not isinstance(value, numbers.Real) or not math.isfinite(value):
+        raise Error(f"`{key}` takes a finite number or a text, not {value!r}")
+    return repr(float(value)).removesuffix(".0")
+
+
+def text_of(key: str, value: Any) -> str:
+    if isinstance(value, str | bytes | os.PathLike):
+        return os.fsdecode(value)
+    if not is_list(value):
+        return number_text(key, value)
+    if key in RANGES:
+        return ":".join("" if end in (None, (-math.inf, math.inf)[min(i, 1)]) else text_of(key, end)
+                        for i, end in enumerate(value))
+    parts = [text_of(key, part) for part in value]
+    if not parts:
+        raise Error(f"`{key}` has an empty list")
+    return f"[{', '.join(parts)}]" if key == "set" else ",".join(parts)
+
+
+def texts_of(key: str, value: Any) -> list[str]:
+    """One text for each time that the flag is given."""
+    if isinstance(value, Mapping):
+        pairs = [(name, text_of(key, each)) for name, each in value.items()]
+        return [f"{name}{'' if text.startswith('~') else '='}{text}" for name, text in pairs]
+    if not is_list(value):
+        return [text_of(key, value)]
+    parts = list(value)
+    is_several_gains = key == "baumgarte" and all(is_list(part) or "," in str(part) for part in parts)
+    return [text_of(key, part) for part in parts] if key in REPEATED or is_several_gains else [text_of(key, parts)]
+
+
+def option_name(key: str) -> str:
+    return key.removesuffix("_").replace("_", "-")
+
+
+def words_of(flags: Mapping[str, Any]) -> list[str]:
+    """None and False leave a flag out. Those that are True come last, so that none can take a word for its value."""
+    words, switches = [], []
+    for key, value in flags.items():
+        flag = "-o" if key == "out" else "--" + option_name(key)
+        if isinstance(value, bool | np.bool_):
+            switches += [flag] if value else []
+        elif value is not None:
+            words += [word for text in texts_of(key, value) for word in (flag, text)]
+    return words + switches
