@@ -89,7 +89,7 @@ cdae_status cdae_sim_option(cdae_sim *sim, const char *name, const char *value) 
 
 static void set_law(cdae_sim *sim, void *argument) {
   const access *access = argument;
-  sim_law(sim, named_slots(sim, access->name), access->law, access->user);
+  sim_law(sim, named_slots(sim, access->name), access->law, access->user, true);
 }
 
 cdae_status cdae_sim_law(cdae_sim *sim, const char *name, cdae_law law, void *user) {

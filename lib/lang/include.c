@@ -9,10 +9,10 @@
 extern const embedded_file standard_parts[];
 static const char standard_folder[] = "cdae/";
 
-/* A file on the disk is known by its inode, whatever path or link leads to it. One that is only in memory is known by
- * its text. */
+/* A file on the disk is known by its inode, whatever path or link leads to it. One in memory is known by its path. */
 typedef struct known_file {
   const embedded_file *standard;
+  const source *given;
   dev_t device;
   ino_t inode;
   const char *text; /* if it was given to the builder, where a text may merely have the name of a file */
@@ -20,8 +20,9 @@ typedef struct known_file {
 
 void include_note(reader *reader, const source *text) {
   struct stat status = {0};
-  if (stat(text->name, &status) == 0 || given_file(&reader->scope->given_files, text->name))
-    PUSH(reader->pool, reader->known_files, (known_file){NULL, status.st_dev, status.st_ino, text->text});
+  const source *given = given_file(&reader->scope->given_files, text->name);
+  if (stat(text->name, &status) == 0 || given)
+    PUSH(reader->pool, reader->known_files, (known_file){NULL, given, status.st_dev, status.st_ino, text->text});
 }
 
 const char *standard_file_of(reader *reader, const char *part) {
@@ -47,10 +48,15 @@ static const embedded_file *find_standard(reader *reader, const char *written, c
           text_string(&all));
 }
 
+static bool is_same_file(const known_file *a, const known_file *b) {
+  if (a->given && b->given) return a->given == b->given;
+  return a->standard == b->standard && a->device == b->device && a->inode == b->inode;
+}
+
 static bool is_known(reader *reader, known_file file, const char *path, place place) {
   reader_spend(reader, 64 + reader->known_files.count / 8);
   for (const known_file *old = reader->known_files.items; old < END_OF(reader->known_files); old++)
-    if (old->standard == file.standard && old->device == file.device && old->inode == file.inode &&
+    if (is_same_file(old, &file) &&
         (!old->text || strcmp(old->text, read_file(reader, reader->scratch, path, LIMIT_MODEL_BYTES, place)) == 0))
       return true;
   return false;
@@ -78,15 +84,16 @@ static const source *open_new(reader *reader, const statement *include) {
   if (!file.standard) {
     struct stat status = {0};
     path = locate_file(reader, path, place);
-    const source *given = given_file(&reader->scope->given_files, path);
-    if (stat(path, &status) != 0 && given)
-      file.text = given->text;
-    else if (!given && !S_ISREG(status.st_mode))
+    file.given = given_file(&reader->scope->given_files, path);
+    if ((stat(path, &status) != 0 || !S_ISREG(status.st_mode)) && !file.given)
       fail_at(pool_trap(lasting), CDAE_ERROR_FILE, place, "%s is not a plain file, so it cannot be included", path);
     file.device = status.st_dev;
     file.inode = status.st_ino;
   }
-  if (is_known(reader, file, path, place)) return NULL;
+  if (is_known(reader, file, path, place)) {
+    if (!file.standard && !file.given) LAST(reader->scope->opened).found = NULL;
+    return NULL;
+  }
   PUSH(reader->pool, reader->known_files, file);
   if (file.standard)
     return keep(reader, (source){.name = string_format(lasting, "%s%s", standard_folder, file.standard->name),

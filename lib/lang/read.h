@@ -32,7 +32,8 @@ const char *find_file(pool *scratch, const char *written, place place);
 const source *given_file(const source_list *files, const char *path);
 
 typedef struct {
-  const char *written, *found; /* as the model names it, after its folder; and as it is spelt on the disk */
+  const char *written; /* as the model names it, after its folder */
+  const char *found;   /* as it is spelt on the disk; NULL where an `include` named a file that had been read */
 } opened_file;
 
 /* A mechanism, and what each name in its text stands for. It lies in the mechanism's pool, and points into the texts.

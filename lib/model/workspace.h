@@ -13,6 +13,7 @@ typedef struct {
   int first, count; /* the inputs */
   cdae_law law;
   void *user;
+  bool is_opaque; /* it is the caller's, and not a study's, so nothing is known of its course in time */
 } callback;
 
 typedef struct {

@@ -9,7 +9,7 @@
 const source *model_text(const cdae_model *model, int index);
 
 /* A file that the model has read from the disk: its path as written, after the folder, and in `found` as it is spelt
- * there. NULL after the last. */
+ * there, or NULL if it was included again and so not read. NULL after the last. */
 const char *model_opened_file(const cdae_model *model, int index, const char **found);
 
 /* These add every string in quotes to `paths`, as the path that a table would read. That is more than the model has

@@ -33,7 +33,7 @@ const options *sim_options(const cdae_sim *sim);
 void sim_set_options(cdae_sim *sim, const options *options);
 void sim_option(cdae_sim *sim, const char *name, const char *value);
 void sim_write(cdae_sim *sim, slot_range slots, const double *values); /* NULL gives the model's own back */
-void sim_law(cdae_sim *sim, slot_range slots, cdae_law law, void *user);
+void sim_law(cdae_sim *sim, slot_range slots, cdae_law law, void *user, bool is_opaque);
 cdae_law sim_law_of(const cdae_sim *sim, int input); /* or NULL */
 void sim_reset(cdae_sim *sim);
 void sim_choose_streams(cdae_sim *sim, long run); /* of noise(), from the next start on: those of that run of a sweep */

@@ -34,7 +34,7 @@ def columns_of(data: Data) -> list[tuple[str, Any]]:
 
 def cells_of(column: Any) -> list[Any]:
     """A missing value is an empty cell, and a span of time is in seconds."""
-    values = np.ma.asarray(column)
+    values: Any = np.ma.asarray(column)
     if values.dtype.kind == "m":
         values = values / np.timedelta64(1, "s")
     if values.dtype.kind == "M":

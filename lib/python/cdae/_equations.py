@@ -30,10 +30,11 @@ class Equations(Result):
         return sections_of(json.loads(self._in("python", "json")))
 
     def _repr_latex_(self) -> str | None:
-        formulas = re.findall(r"^\\formula\{(.*)\}$", self.latex(), re.MULTILINE)
+        formulas = re.findall(r"^\\formula\{(.*)\}$", self.latex().replace("\\allowbreak", ""), re.MULTILINE)
         if sum(map(len, formulas)) > MOST_TYPESET_BYTES:
             return None
-        return "$\\displaystyle\\begin{aligned}" + "\\\\[4pt]\n".join("&" + each for each in formulas) + "\\end{aligned}$"
+        lines = "\\\\[4pt]\n".join("&" + each for each in formulas)
+        return "$\\displaystyle\\begin{aligned}" + lines + "\\end{aligned}$"
 
     def _repr_html_(self) -> str | None:
         return None if self._repr_latex_() else super()._repr_html_()

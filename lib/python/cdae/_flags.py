@@ -3,6 +3,7 @@
 import math
 import numbers
 import os
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -10,8 +11,10 @@ import numpy as np
 
 from ._errors import Error
 
-REPEATED = {"add", "always", "bounds", "data", "drive", "final", "from_", "match", "out", "point", "set", "track", "vary"}
+REPEATED = {"add", "always", "bounds", "data", "drive", "final", "from_", "match", "out", "point", "set", "track",
+            "vary"}
 RANGES = {"bounds", "until"}  # whose pairs are LO:HI
+START = re.compile(r"^start\((.*)\)$")  # as a fit names it
 
 
 def is_list(value: object) -> bool:
@@ -46,7 +49,7 @@ def text_of(key: str, value: Any) -> str:
 def texts_of(key: str, value: Any) -> list[str]:
     """One text for each time that the flag is given."""
     if isinstance(value, Mapping):
-        pairs = [(name, text_of(key, each)) for name, each in value.items()]
+        pairs = [(START.sub(r"\1", name) if key == "set" else name, text_of(key, each)) for name, each in value.items()]
         return [f"{name}{'' if text.startswith('~') else '='}{text}" for name, text in pairs]
     if not is_list(value):
         return [text_of(key, value)]

@@ -36,7 +36,7 @@ class State:
 
     @property
     def v(self) -> Array:
-        """Their rates."""
+        """Their rates; for a body, that of its quaternion."""
         return self._row[self._count:2 * self._count]
 
     @property

@@ -18,7 +18,8 @@ def matrix(key: str, rows: str, columns: str) -> cached_property[Array]:
 
     def get(self: Linear) -> Array:
         if self.report[key] is None:
-            raise Error(f"this linear model has no `{key}`" + "\n`modes` gives no matrices" * (self.report["A"] is None))
+            cause = "\n`modes` gives no matrices" if self.report["A"] is None else ""
+            raise Error(f"this linear model has no `{key}`{cause}")
         return np.array(self.report[key], float).reshape(len(self.report[rows]), len(self.report[columns]))
 
     return cached_property(get)
@@ -53,5 +54,6 @@ class Linear(Result):
     def to_control(self) -> Any:
         """A StateSpace of python-control. It allows no dot in a signal's name, so that becomes an underscore."""
         import control
-        names = {kind: [name.replace(".", "_") for name in self.report[kind]] for kind in ("states", "inputs", "outputs")}
+        names = {kind: [name.replace(".", "_") for name in self.report[kind]]
+                 for kind in ("states", "inputs", "outputs")}
         return control.ss(self.A, self.B, self.C, self.D, self.dt or 0, **names)

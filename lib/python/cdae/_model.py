@@ -25,8 +25,8 @@ from ._sim import Sim
 from ._table import Optimum, Point, Spread, Summary, Sweep, Table
 
 Kind = TypeVar("Kind", bound=Result)
-GROUPS = ("columns", "coordinates", "rates", "states", "multipliers", "inputs", "outputs", "accelerations", "parameters",
-          "slots", "discretes")  # as cdae_group
+GROUPS = ("columns", "coordinates", "rates", "states", "multipliers", "inputs", "outputs", "accelerations",
+          "parameters", "slots", "discretes")  # as cdae_group
 TAKE_LAWS = ("run", "inverse", "check", "drift")  # the others need an input's formula
 
 
@@ -142,7 +142,7 @@ class Model:
         return self._perform("optimize", Optimum, flags)
 
     def fit(self, **flags: Unpack[_keywords.Fit]) -> Fit:
-        """Finds what is `free` so as to `match` the `data`: a path, a DataFrame, a dict of arrays, or a list of those."""
+        """Finds what is `free` so as to `match` the `data`: a path, a DataFrame, a dict of arrays, or a list."""
         data = flags.get("data", [])
         records = list(data) if isinstance(data, list | tuple) else [data]
         files, times = {}, set()
@@ -186,7 +186,7 @@ class Model:
 
     @cached_property
     def _state_names(self) -> Names:
-        return Names(self._slots[1:sum(self._groups["states"])])
+        return Names([*self.coordinates, *(name + "'" for name in self.coordinates), *self.states])
 
     def _law_entry(self, name: str, law: Law) -> tuple[int, _native.Entry]:
         """With the index of its first input."""

@@ -10,6 +10,7 @@ SimHandle = NewType("SimHandle", object)
 Failure: TypeAlias = tuple[int, str, str, int, int]  # status, message, file, line, column
 News: TypeAlias = tuple[Failure | None, list[str]]  # and the new warnings
 Entry: TypeAlias = tuple[bytes, Callable[[float, bytes, bytes, bytes], bytes]]  # an input's name, and law(t, q, v, states)
+Opened: TypeAlias = tuple[bytes, bytes | None]  # a path as written, and as found; None if it was included again
 Laws: TypeAlias = list[Entry | None]  # by input
 
 version: str
@@ -18,8 +19,8 @@ def find(name: bytes, /) -> bytes | Failure | None:
     """The text of a shipped model, or None if the name means a file."""
 def build(*steps: tuple[str, bytes, bytes]) -> ModelHandle | Failure:
     """Each step is a call of the builder, "provide", "file", "text" or "set", with a name and bytes."""
-def describe(model: ModelHandle, /) -> tuple[bytes, list[str], list[tuple[int, int]], list[tuple[bytes, bytes]]]:
-    """The first text; the slots' names; each group's first slot and count; the files read, as written and as found."""
+def describe(model: ModelHandle, /) -> tuple[bytes, list[str], list[tuple[int, int]], list[Opened]]:
+    """The first text; the slots' names; each group's first slot and count; the files that it named."""
 def locate(model: ModelHandle, name: str, /) -> tuple[int, int]:
     """The first slot and the count of a name."""
 def perform(model: ModelHandle | None, words: tuple[bytes, ...], formats: int, laws: Laws,

@@ -40,8 +40,11 @@ class Recipe:
             raise error_of(built)
         return built
 
-    def keeping(self, text: bytes, opened: list[tuple[bytes, bytes]]) -> Recipe:
-        """With the files that a build has read. A pipe cannot be read twice."""
-        paths = {written: Path(os.fsdecode(found)) for written, found in opened}
-        read = {written: path.read_bytes() for written, path in paths.items() if path.is_file()}
-        return replace(self, text=text, files={**self.files, **read})
+    def keeping(self, text: bytes, opened: list[_native.Opened]) -> Recipe:
+        """With the files that a build has read. A second `include` of one adds nothing, and a pipe cannot be reread."""
+        files = dict(self.files)
+        for written, found in opened:
+            path = written.replace(b"\\", b"/")
+            if not files.get(path) and (found is None or os.path.isfile(found)):
+                files[path] = Path(os.fsdecode(found)).read_bytes() if found else b""
+        return replace(self, text=text, files=files)

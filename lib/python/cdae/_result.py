@@ -81,7 +81,7 @@ class Result:
         """Writes the page or the figure, by the ending."""
         ending = Path(path).suffix.lower()
         if ending not in (".html", ".svg"):
-            raise Error(f"`save` writes .html or .svg, not {os.fspath(path)}\nfor other files, use `out` or `to_pandas`")
+            raise Error(f"`save` writes .html or .svg, not {os.fspath(path)}\nfor others, use `out` or `to_pandas`")
         Path(path).write_text(self._text(ending[1:]), encoding="utf-8")
 
     def _repr_html_(self) -> str | None:

@@ -20,7 +20,7 @@ MOST_NAMES_SHOWN = 12
 class Table(Result):
     """Rows with the columns of the command's CSV. `result["p"]` has the shape (rows, 3) if p is a vector."""
 
-    _formats = ("json",)
+    _formats: tuple[str, ...] = ("json",)
 
     @cached_property
     def columns(self) -> list[str]:
@@ -29,7 +29,7 @@ class Table(Result):
 
     @cached_property
     def values(self) -> Array:
-        """All rows. Like every array of a table, it is read-only, so that the table stays what was computed."""
+        """All rows, as one read-only array."""
         return np.frombuffer(memoryview(self._written["rows"]).toreadonly()).reshape(-1, len(self.columns))
 
     @cached_property
@@ -56,7 +56,7 @@ class Table(Result):
     def __repr__(self) -> str:
         names = ", ".join(self.columns[:MOST_NAMES_SHOWN]) + ", ..." * (len(self.columns) > MOST_NAMES_SHOWN)
         cost = f", cost {self.report['cost']:.7g}" if "cost" in self.report else ""
-        unfinished = "" if self.report.get("ok", True) else ", with failures"
+        unfinished = "" if self.report.get("ok", True) else ", unfinished"
         return f"<cdae {self._call.command}: {len(self)} rows of {names}{cost}{unfinished}>"
 
     def to_pandas(self) -> pandas.DataFrame:

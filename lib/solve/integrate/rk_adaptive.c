@@ -134,7 +134,10 @@ static bool step(stepper *stepper, double limit) {
     double planned = step_size_plan(&self->control, t, longest, flow->scales->rate);
     double end = step_end(t, planned, limit);
     double h = end - t;
-    if (!(planned > shortest_share * t && planned > shortest_step)) return false;
+    if (!(planned > shortest_share * t && planned > shortest_step)) {
+      self->control = (step_size){0}; /* so that the run can go on once the cause is mended */
+      return false;
+    }
     double error = attempt(self, h, end);
     step_size_update(&self->control, error <= 1, is_retry, h, planned, error);
     if (error > 1) continue;

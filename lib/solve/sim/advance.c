@@ -129,6 +129,14 @@ static void launch(cdae_sim *sim) {
   sim->solver->restart(sim->solver, sim->next.t, sim->state->y);
 }
 
+/* The solver cannot see what a caller's law will do, and the law may have no value after the time that was asked for.
+ * So steps end there. A sampled law is called at its samples alone, and a fixed step keeps to its grid. */
+static bool must_end_at_goal(const cdae_sim *sim) {
+  for (const callback *each = sim->ws->callbacks.items; each < END_OF(sim->ws->callbacks); each++)
+    if (each->is_opaque && !(sim->events->sampler->periods[each->first] > 0)) return sim->options.step == 0;
+  return false;
+}
+
 /* One step of the solver, or across a singular position. It ends at `limit` or before. NULL at a dead end. */
 static stepper *integrate(cdae_sim *sim, double from, double limit) {
   bool constrained = sim->model->m > sim->ws->inactive;
@@ -136,6 +144,7 @@ static stepper *integrate(cdae_sim *sim, double from, double limit) {
   double sooner = constrained ? singular_limit(sim->singular) : INFINITY;
   if (sim->options.step == 0) sooner = smaller(sooner, from + modes_longest_step(sim->events->modes, from));
   if (sim->options.max_step > 0) sooner = smaller(sooner, from + sim->options.max_step);
+  if (must_end_at_goal(sim)) sooner = smaller(sooner, sim->goal);
   if (sim_has_derivatives(sim)) sooner = smaller(sooner, sim_derivatives_limit(sim, from));
   if (sim->solver->step(sim->solver, sooner > from * (1 + shortest_cut) ? smaller(sooner, limit) : limit))
     return sim->solver;
@@ -216,6 +225,7 @@ static void travel(void *argument) {
   journey *journey = argument;
   cdae_sim *sim = journey->sim;
   double t = journey->t;
+  sim->goal = t;
   sim->horizon = larger(t, sim->horizon);
   while (!sim->events->stopped) {
     if (sim->next.t > t + INSTANT * t || (sim->next.kind == EVENT_NONE && same_instant(sim->next.t, t))) break;

@@ -71,6 +71,7 @@ struct cdae_sim {
   double restarted;   /* the time of the last restart */
   long restart_steps; /* the steps before it */
   double observed;    /* the observers have been told of the motion up to here */
+  double goal;        /* of the present advance */
   double horizon;     /* how far the caller means to go, if that is known */
   double last_step;
   double least_sigma;    /* since sigma last rose; see singular.h */

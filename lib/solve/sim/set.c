@@ -118,7 +118,7 @@ void sim_mark_laws(cdae_sim *sim) {
   }
 }
 
-void sim_law(cdae_sim *sim, slot_range slots, cdae_law law, void *user) {
+void sim_law(cdae_sim *sim, slot_range slots, cdae_law law, void *user, bool is_opaque) {
   target target = target_of(sim, slots.first);
   if (target.block != BLOCK_HELD_INPUTS)
     fail(&sim->trap, CDAE_ERROR_USAGE, "`%s` is not an input, so it has no law",
@@ -128,7 +128,7 @@ void sim_law(cdae_sim *sim, slot_range slots, cdae_law law, void *user) {
   RESERVE(ws->pool, ws->callbacks, ws->callbacks.count + 1);
   sim_write(sim, slots, NULL);
   if (!law) return;
-  PUSH(ws->pool, ws->callbacks, (callback){target.index, slots.count, law, user});
+  PUSH(ws->pool, ws->callbacks, (callback){target.index, slots.count, law, user, is_opaque});
   sim_mark_laws(sim);
 }
 

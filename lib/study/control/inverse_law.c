@@ -236,7 +236,8 @@ void inverse_attach(cdae_sim *sim) {
       .zeros = NEW(own, double, inversion->state_misses.count),
       .warned = NEW(own, bool, count)};
   for (int k = 0; k < count; k++)
-    sim_law(sim, (slot_range){model->groups[CDAE_INPUTS].first + inversion->inputs.items[k], 1}, give_input, made);
+    sim_law(sim, (slot_range){model->groups[CDAE_INPUTS].first + inversion->inputs.items[k], 1}, give_input, made,
+            false);
   sim_observe(sim, &made->observer);
   if (inversion->is_open) inverse_watch(sim);
 }
