@@ -84,15 +84,27 @@ output *output_open(request *request, const char *path, format format) {
   return made;
 }
 
+static const struct {
+  const char *ending;
+  format format;
+} known[] = {{".csv", FORMAT_CSV},
+             {".json", FORMAT_JSON},
+             {".html", FORMAT_HTML},
+             {".svg", FORMAT_SVG},
+             {".cdae", FORMAT_MODEL}};
+
+bool outputs_will_have(const request *request, unsigned formats) {
+  for (int bit = 0; request->host && bit < HOST_STREAMS; bit++)
+    if (request->host->streams[bit] && (formats & 1U << bit)) return true;
+  for (int i = 0; flag_at(request, "-o", i); i++) {
+    const char *ending = strrchr(flag_at(request, "-o", i), '.');
+    for (int k = 0; ending && k < COUNT_OF(known); k++)
+      if ((formats & known[k].format) && strcasecmp(ending, known[k].ending) == 0) return true;
+  }
+  return false;
+}
+
 static format format_of(const request *request, const char *path, unsigned formats) {
-  static const struct {
-    const char *ending;
-    format format;
-  } known[] = {{".csv", FORMAT_CSV},
-               {".json", FORMAT_JSON},
-               {".html", FORMAT_HTML},
-               {".svg", FORMAT_SVG},
-               {".cdae", FORMAT_MODEL}};
   const char *ending = strrchr(path, '.');
   text offered = {.pool = request->pool};
   bool is_known = false;

@@ -38,6 +38,8 @@ output *output_open(request *request, const char *path, format format);
  * with the format `plain` where there is no -o. FORMAT_TEXT in the mask allows any other ending. */
 output_list outputs_open(request *request, unsigned formats, format plain);
 
+bool outputs_will_have(const request *request, unsigned formats); /* any of them; before they are opened */
+
 output *output_for_stats(request *request); /* NULL without --stats or a host */
 
 /* From now on, writes to the open `file` at `path` in place of its draft; see draft_take_over. */

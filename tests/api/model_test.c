@@ -25,6 +25,28 @@ Test(model, an_error_names_its_file_line_and_column) {
   EXPECT_CONTAINS(error.message, "absent.cdae: No such file");
 }
 
+Test(model, provided_bytes_stand_for_files) {
+  static const char *const files[][2] = {
+      {"m/top.cdae", "include \"sub/a.cdae\"\ninclude \"sub\\a.cdae\"\ninclude \"top.cdae\""},
+      {"m/sub/a.cdae", "coord x = 0\nkinetic x'^2/2\nforce table(\"F.csv\", \"F\", t) on x"},
+      {"m/sub/F.csv", "t,F\n0,0\n10,0\n"},
+      {"m/sub/F.csv", "t,F\r\n0,2\r\n10,2\r\n"}};
+  cdae_builder *builder = cdae_builder_new();
+  for (size_t i = 0; i < sizeof files / sizeof *files; i++)
+    cdae_builder_provide(builder, files[i][0], files[i][1], strlen(files[i][1]));
+  cdae_builder_file(builder, files[0][0]);
+  cdae_error error = {0};
+  cdae_model *model = cdae_builder_build(builder, &error);
+  cdae_builder_free(builder);
+  cr_assert_not_null(model, "%s", error.message);
+  cdae_sim *sim = cdae_sim_new(model, NULL);
+  double x = 0;
+  cr_expect(!cdae_sim_advance(sim, 3) && !cdae_sim_get(sim, "x", &x, 1));
+  EXPECT_NEAR(x, 9, 1e-6);
+  cdae_sim_free(sim);
+  cdae_model_free(model);
+}
+
 Test(model, slots_come_in_the_order_of_the_columns) {
   static const char *const names[] = {
       "t", "p[1]", "p[2]",          "p[1]'",        "p[2]'",         "i",      "s",     "s'", "rod", "system.c1",

@@ -191,6 +191,25 @@ Test(sim, a_callback_is_a_law_within_the_limits) {
   }
 }
 
+static void pulse(void *latest, double t, const double *q, const double *v, const double *states, double *input) {
+  (void)q, (void)v, (void)states;
+  *(double *)latest = fmax(*(double *)latest, t);
+  *input = t > 7 && t < 7.1;
+}
+
+Test(sim, a_callback_is_not_stepped_over_nor_called_past_the_end) {
+  for (int explicit = 0; explicit < 2; explicit ++) {
+    simulation run =
+        simulation_of("coord x = 1\ninput F = 0\nkinetic x'^2/2\nforce F on x", explicit ? "solver=rk" : "");
+    double latest = 0;
+    cr_assert_eq(cdae_sim_law(run.sim, "F", pulse, &latest), CDAE_OK);
+    for (int row = 1; row <= 200; row++) advance_to(run, row / 20.0);
+    EXPECT_NEAR(value_of(run, "x'"), 0.1, 1e-5);
+    cr_expect_eq(latest, 10);
+    simulation_end(run);
+  }
+}
+
 Test(sim, a_callback_is_sampled_by_every) {
   simulation run = simulation_of("coord x = 1\ninput F = 0 every 1\nkinetic x'^2/2\nforce F on x", "");
   double stiffness = 1;

@@ -5,6 +5,7 @@
 #include <cdae/cdae.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
 
 typedef struct {
   const char *name;
@@ -257,7 +258,9 @@ static cdae_model *build(const scenario *scenario, cdae_error *error) {
   cdae_builder *builder = cdae_builder_new();
   cdae_builder_file(builder, path);
   cdae_builder_param(builder, "extra", (double[]){1, 2}, 2);
-  cdae_builder_add(builder, "output result = t*extra[%d]", 2);
+  static const char provided[] = "output result = t*extra[2]";
+  cdae_builder_provide(builder, "/provided.cdae", provided, strlen(provided));
+  cdae_builder_add(builder, "include \"%s\"", "/provided.cdae");
   cdae_builder_set(builder, "%s", scenario->set);
   cdae_model *model = cdae_builder_build(builder, error);
   cdae_builder_free(builder);

@@ -4,7 +4,6 @@
 #include "cli/session.h"
 #include "report/csv.h"
 #include <math.h>
-#include <strings.h>
 #include <unistd.h>
 
 enum { USUAL_INTERVALS = 200, MOST_INTERVALS = 2000, MOST_BANDS = 24 };
@@ -18,15 +17,6 @@ static cdae_spread *spread_of(request *request, long count) {
   if (!made) fail_with(request->trap, &error);
   pool_defer(request->pool, free_spread, made);
   return made;
-}
-
-static bool has_output(const request *request, const char *wanted) {
-  const char *path = NULL;
-  for (int i = 0; (path = flag_at(request, "-o", i)); i++) {
-    const char *ending = strrchr(path, '.');
-    if (ending && strcasecmp(ending, wanted) == 0) return true;
-  }
-  return false;
 }
 
 /* The slots to plot. Without --columns, the outputs come first, and the drifts are left out, since they are only
@@ -48,7 +38,7 @@ sweep_plan sweep_plan_for(request *request, cdae_sweep *sweep, const cdae_model 
   sweep_plan plan = {0};
   if (cdae_sweep_option(sweep, "warnings", "all")) fail_with(request->trap, cdae_sweep_error(sweep));
   double every = session_every(request);
-  if (!has_output(request, ".html") && !has_output(request, ".svg")) return plan;
+  if (!outputs_will_have(request, FORMAT_HTML | FORMAT_SVG)) return plan;
   double until = session_until(request, session_sim(request, model));
   if (every == 0) every = until / USUAL_INTERVALS;
   if (until > every * MOST_INTERVALS * (1 + 1e-12))
@@ -103,7 +93,7 @@ sweep_table *sweep_table_new(request *request, cdae_sweep *sweep, const cdae_mod
                            .until = NAN,
                            .after = flag_number(request, "--after", 0, 0, true),
                            .plan = sweep_plan_for(request, sweep, model),
-                           .has_page = has_output(request, ".html")};
+                           .has_page = outputs_will_have(request, FORMAT_HTML)};
   if (report->plan.slots.count) report->bands = spread_of(request, (long)sweep_plan_size(&report->plan));
   name_fields(request, sweep, report);
   made->outputs = outputs_open(request, FORMAT_CSV | FORMAT_JSON | FORMAT_HTML | FORMAT_SVG, FORMAT_CSV);
