@@ -121,3 +121,45 @@ void balances_add(mechanism *mechanism) {
   }
   pool_free(scratch);
 }
+
+/* Whether every coordinate or rate that the walk finds under `value` is marked. */
+static bool reads_only(walk *walk, graph *graph, node value, const bool *marked) {
+  walk_from(walk, graph, &value, 1);
+  for (const node *n = walk->order.items; n < END_OF(walk->order); n++)
+    if (graph_op(graph, *n) == OP_VARIABLE && !marked[graph_at(graph, *n).b]) return false;
+  return true;
+}
+
+/* The coordinates of those tracks that hold none with a mass. */
+static const bool *find_led(pool *scratch, const mechanism *mechanism, int first_track) {
+  int n = mechanism->coordinates.count;
+  bool *massless = NEW(scratch, bool, n), *led = NEW(scratch, bool, n);
+  for (int i = 0; i < n; i++) massless[i] = mechanism->coordinates.items[i].is_balanced;
+  walk walk = {.pool = scratch, .mask = ON(VAR_COORDINATE) | ON(VAR_RATE)};
+  for (int j = first_track; j < mechanism->constraints.count; j++) {
+    if (!reads_only(&walk, mechanism->graph, mechanism->constraints.items[j].value, massless)) continue;
+    for (const node *each = walk.order.items; each < END_OF(walk.order); each++)
+      if (graph_op(mechanism->graph, *each) == OP_VARIABLE) led[graph_at(mechanism->graph, *each).b] = true;
+  }
+  return led;
+}
+
+int balances_give_way(mechanism *mechanism, int first_track) {
+  pool *scratch = pool_child(mechanism->pool);
+  constraint *rows = mechanism->constraints.items;
+  coordinate *coordinates = mechanism->coordinates.items;
+  const bool *led = find_led(scratch, mechanism, first_track);
+  walk rates = {.pool = scratch, .mask = ON(VAR_RATE)};
+  int count = mechanism->constraints.count;
+  mechanism->constraints.count = 0;
+  for (int j = 0, i = -1; j < count; j++) {
+    while (rows[j].is_balance && !coordinates[++i].is_balanced) continue; /* the rows are in their order */
+    if (rows[j].is_balance && rows[j].kind == ROW_NONHOLONOMIC &&
+        reads_only(&rates, mechanism->graph, rows[j].value, led))
+      coordinates[i].is_balanced = false;
+    else
+      rows[mechanism->constraints.count++] = rows[j];
+  }
+  pool_free(scratch);
+  return count - mechanism->constraints.count;
+}

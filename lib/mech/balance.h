@@ -13,4 +13,8 @@
  * may, or for the solver to refuse. */
 void balances_add(mechanism *mechanism);
 
+/* The last rows are tracks. Where they give all the rates in a damper's balance, that row binds the other
+ * coordinates instead. This removes such rows, so that index reduction finds that. Returns how many. */
+int balances_give_way(mechanism *mechanism, int first_track);
+
 #endif

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "expr/build.h"
+#include "mech/balance.h"
 #include "study/control/asking.h"
 
 static const double track_scale = 1e-6; /* the "/1e6" in the rows' names */
@@ -52,12 +53,13 @@ static void add_tracks(cdae_model *model, string_list tracks, inversion *made) {
                   .folder = model->scope->folder});
   int first = mechanism->constraints.count;
   read_recipe(model->scope, &(recipe){.texts = {texts->items + texts->count - tracks.count, tracks.count, 0}});
-  int count = mechanism->constraints.count;
-  made->track_rows = count - first;
-  for (int j = first; j < count; j++)
+  made->track_rows = mechanism->constraints.count - first;
+  for (int j = first; j < mechanism->constraints.count; j++)
     if (mechanism->constraints.items[j].holds != ROW_ALWAYS)
       fail_at(pool_trap(model->pool), CDAE_ERROR_USAGE, mechanism->constraints.items[j].label.place,
               "a track is an equation that always holds");
+  first -= balances_give_way(mechanism, first);
+  int count = mechanism->constraints.count;
   for (int j = 0; j < count; j++) made->firm_rows += mechanism->constraints.items[j].holds != ROW_BY_FORCE;
   bool shrinks = made->track_rows > made->inputs.count || made->firm_rows > mechanism->coordinates.count ||
                  mechanism->motions.count > 0;
