@@ -263,3 +263,37 @@ Test(fit_search, a_restitution) {
     fitting_end(run);
   }
 }
+
+/* The cost is even about each guess, so it has no slope there. The last is a saddle, with a fair fit. */
+Test(fit_search, a_guess_on_a_maximum_of_the_cost) {
+  enum { ROWS = 100 };
+  static const char *const cases[][2] = {
+      {"param w = 0\npotential 4*w^2*x^2/2\ndissipation 0.1*x'^2/2", "w"},
+      {"param w = 0\npotential 9*exp(w^2 - 2.25)*x^2/2\ndissipation 0.1*x'^2/2", "w"},
+      {"param w = 0\nparam k = 8\npotential k*x^2/2\ndissipation 0.1*(w/1.5)^2*x'^2/2", "w,k"}};
+  record_row rows[ROWS];
+  for (int i = 0; i < ROWS; i++) rows[i] = (record_row){i * 0.05, ringing(9, 0.1, i * 0.05), 0};
+  for (int k = 0; k < 6; k++) {
+    char text[200];
+    (void)snprintf(text, sizeof text, "coord x = 1\nkinetic x'^2/2\n%s\n", cases[k / 2][0]);
+    fitting run = fitting_of(text, solvers[k % 2], "x = y", cases[k / 2][1]);
+    add_rows(run, rows, ROWS);
+    ASK(run, cdae_fit_solve(run.fit));
+    EXPECT_NEAR(fabs(cdae_fit_value(run.fit, "w")), 1.5, 1e-4);
+    fitting_end(run);
+  }
+}
+
+/* A push is guessed to point the opposite way. Turning it moves the mass, but across all the residuals. */
+Test(fit_search, a_direction_that_is_guessed_half_a_turn_off) {
+  enum { ROWS = 50 };
+  record_row rows[ROWS];
+  for (int i = 0; i < ROWS; i++) rows[i] = (record_row){i * 0.1, -0.005 * i * i, 0};
+  fitting run = fitting_of("param a = 0\ncoord p[2]\nkinetic dot(p', p')/2\nforce [cos(a), sin(a)] on p", "rk",
+                           "p[1] = y +- 0.01", "a");
+  ASK(run, cdae_fit_match(run.fit, "p[2] = u +- 0.01"));
+  add_rows(run, rows, ROWS);
+  ASK(run, cdae_fit_solve(run.fit));
+  EXPECT_NEAR(cos(cdae_fit_value(run.fit, "a")), -1, 1e-9);
+  fitting_end(run);
+}

@@ -21,6 +21,11 @@ static const double scatter = 2.5;
  * do, the model may be that poor, and the first few are made again to their end. */
 enum { DRAWING_PLANS = 4, MOST_ATTEMPTS = 21, PATIENT_ATTEMPTS = 5 };
 
+/* An unknown that the first attempt moves by less than this share of its unit may sit on a maximum or a saddle of the
+ * cost, as w = 0 does in k = w^2. The later ones start it aside: by what moves the matches by their spread, but at most
+ * by `aside_share` of its guess, or by 1 from a guess of 0. */
+static const double unmoved_share = 1e-6, aside_share = 0.3;
+
 /* The search ends at a fit whose residuals are noise, within `near_noise` times the expected, or below `exact_share` of
  * the spread. It also ends if two attempts agree to `same_rms`, and miss by less than `fair_share` of the spread; or if
  * a poorer fit is confirmed several times, and misses by less than `idle_share`. */
@@ -42,7 +47,7 @@ enum { FINE_ITERATIONS = 300, ASTRAY_ITERATIONS = 40 };
 typedef struct {
   fit_problem *problem;
   uint64_t random;
-  double *draws;
+  double *draws, *asides;
   cdae_error failure; /* of the attempt from the model's own guesses */
 
   /* The best attempt so far. */
@@ -67,8 +72,22 @@ static void choose_centres(search *search, int attempt) {
     if (factor == 0) factor = pow(scatter, copysign(sqrt(fabs(search->draws[i])), search->draws[i]));
     for (int k = 0; k < problem->from_slots.count; k++)
       if (problem->from_slots.items[k] == each->slot) factor = 1; /* it was measured */
-    problem->centres[i] = smaller(larger(each->guess * factor, each->low), each->high);
+    problem->centres[i] = smaller(larger((each->guess + search->asides[i]) * factor, each->low), each->high);
   }
+}
+
+/* Returns whether there is such an unknown. */
+static bool step_aside(search *search) {
+  const fit_problem *problem = search->problem;
+  bool any = false;
+  for (int i = 0; i < problem->unknowns.count; i++) {
+    const fit_unknown *each = &problem->unknowns.items[i];
+    if (!(fabs(problem->present->x[i] - each->guess) < unmoved_share * problem->units[i])) continue;
+    double length = fmin(1 / fit_influence(problem, i), each->guess != 0 ? aside_share * fabs(each->guess) : 1);
+    search->asides[i] = each->high - each->guess >= each->guess - each->low ? length : -length;
+    any = true;
+  }
+  return any;
 }
 
 static double distance_from_guesses(const fit_problem *problem, const double *x) {
@@ -172,6 +191,7 @@ static void make_attempts(search *search, int most, bool is_patient) {
     choose_centres(search, attempt);
     ends = fit_grow(search->problem, &plan_of(attempt)->approach, is_patient) && judge_attempt(search);
     if (attempt == 0) search->failure = search->problem->failure;
+    if (search->problem->attempts == 0 && step_aside(search)) ends = false;
   }
 }
 
@@ -181,6 +201,7 @@ void fit_search(fit_problem *problem) {
   search search = {.problem = problem, .random = 1, .score = INFINITY};
   problem->centres = NEW(pool, double, count);
   search.draws = NEW(pool, double, count);
+  search.asides = NEW(pool, double, count);
   search.x = NEW(pool, double, count);
   search.rms = NEW(pool, double, problem->matches.count);
   search.horizons = NEW(pool, int, records);
