@@ -50,13 +50,16 @@ void cdae_point_free(cdae_point *point) { handle_free(point); }
 
 cdae_linear *cdae_linearize(const cdae_point *point, const char *coordinates, int closed_loop, cdae_error *error) {
   if (!is_usable(point ? point->model : NULL, "point", error)) return NULL;
-  return linear_new(point, coordinates, closed_loop != 0, 0, error);
+  return linear_new((linear_request){.point = point, .coordinates = coordinates, .closed_loop = closed_loop != 0},
+                    error);
 }
 
 cdae_linear *cdae_linearize_modes(const cdae_point *point, int count, int closed_loop, cdae_error *error) {
   if (!is_usable(point ? point->model : NULL, "point", error)) return NULL;
   if (count < 1) error_set(error, CDAE_ERROR_USAGE, "the count of modes must be at least 1, not %d", count);
-  return count < 1 ? NULL : linear_new(point, NULL, closed_loop != 0, count, error);
+  return count < 1
+             ? NULL
+             : linear_new((linear_request){.point = point, .closed_loop = closed_loop != 0, .modes = count}, error);
 }
 
 typedef struct {

@@ -211,6 +211,8 @@ static void linearize(void *argument) {
     linearize_in_best_chart(out, request);
   }
   pool *scratch = pool_child(out->pool);
+  if (!out->doubt && !request->balances_hold && !linear_balances_hold(scratch, request->point))
+    out->doubt = "a coordinate with no mass would buckle here";
   linear_note_contacts(out, request->point, scratch);
   linear_note_whens(out, request->point, scratch);
   if (!is_sparse) linear_find_modes(out, scratch);
@@ -218,10 +220,9 @@ static void linearize(void *argument) {
   pool_free(scratch);
 }
 
-cdae_linear *linear_new(const cdae_point *point, const char *coordinates, bool closed_loop, int modes,
-                        cdae_error *error) {
-  cdae_linear *made = handle_new(sizeof *made, error);
+cdae_linear *linear_new(linear_request request, cdae_error *error) {
+  cdae_linear *made = request.out = handle_new(sizeof *made, error);
   if (!made) return NULL;
-  made->model = point->model;
-  return handle_fill(made, linearize, &(linear_request){made, point, coordinates, closed_loop, modes}, error);
+  made->model = request.point->model;
+  return handle_fill(made, linearize, &request, error);
 }

@@ -32,9 +32,16 @@ struct cdae_linear {
   double sampled_growth; /* the rate of its least stable mode; 0 if that is neutral */
 };
 
-/* With a count of `modes`, it gives only the lowest, and no matrix. */
-cdae_linear *linear_new(const cdae_point *point, const char *coordinates, bool closed_loop, int modes,
-                        cdae_error *error);
+typedef struct {
+  cdae_linear *out; /* which linear_new sets */
+  const cdae_point *point;
+  const char *coordinates;
+  bool closed_loop;
+  int modes;          /* with a count, it gives only the lowest, and no matrix */
+  bool balances_hold; /* the caller has tested that */
+} linear_request;
+
+cdae_linear *linear_new(linear_request request, cdae_error *error);
 
 void linear_discretize(cdae_linear *linear, pool *scratch, double period); /* fails the scratch's trap */
 
@@ -58,14 +65,6 @@ void linear_check_freedoms(const cdae_model *model, int freedoms, trap *trap);
 typedef struct {
   int first, count;
 } row_block;
-
-typedef struct {
-  cdae_linear *out;
-  const cdae_point *point;
-  const char *coordinates;
-  bool closed_loop;
-  int modes;
-} linear_request;
 
 /* What stands for the attitude of a spinning body: its angles, or its turn as seen from the ground or from itself.
  * The lowest modes need no independent coordinates at all. */

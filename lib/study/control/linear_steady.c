@@ -135,8 +135,6 @@ static bool warn_if_varying(const linearizer *linearizer) {
 }
 
 bool linearizer_check_steadiness(linearizer *linearizer) {
-  if (!linear_balances_hold(linearizer->pool, linearizer->point))
-    linearizer->out->doubt = "a coordinate with no mass would buckle here";
   if (warn_if_accelerating(linearizer)) return false;
   double speed = speed_of(linearizer, false);
   return speed > 0 ? !warn_if_changing(linearizer, speed) : !warn_if_varying(linearizer);

@@ -33,20 +33,22 @@ static void free_linear(void *linear) { handle_free(linear); }
 bool linear_is_stable(cdae_point *point, const char **doubt) {
   const cdae_model *model = point->model;
   pool *scratch = pool_child(point->pool);
+  linear_request request = {.point = point, .closed_loop = true, .balances_hold = linear_balances_hold(scratch, point)};
   int is_stable = -1;
   *doubt = NULL;
-  if (!linear_balances_hold(scratch, point)) {
+  if (!request.balances_hold) {
     is_stable = 0;
   } else if (model->n - model->m > FEW_FREEDOMS) {
     cdae_linear blank = {.pool = scratch, .model = model, .x = point->x, .units = point->units};
     linearizer linearizer = {.pool = scratch, .out = &blank};
-    linearizer_derive(&linearizer, &(linear_request){&blank, point, NULL, true, 0}, CHART_NONE);
+    request.out = &blank;
+    linearizer_derive(&linearizer, &request, CHART_NONE);
     is_stable = linearizer_judge_by_energy(&linearizer);
     if (is_stable >= 0 && !linearizer_check_steadiness(&linearizer)) *doubt = blank.doubt;
   }
   if (is_stable < 0) {
     cdae_error error;
-    cdae_linear *linear = linear_new(point, NULL, true, 0, &error);
+    cdae_linear *linear = linear_new(request, &error);
     if (!linear) fail_with(&point->trap, &error);
     pool_defer(scratch, free_linear, linear);
     is_stable = (linear->sampled_eigenvalues.rows ? linear->sampled_growth : linear->growth) <= 0;
