@@ -1,201 +1,21 @@
+/* The global search: from where the local one is tried, and which of the roots is taken. */
 #include "study/control/equilibrium_search.h"
 
 #include "base/random.h"
 #include "study/control/supports.h"
 
-static const double force_freedom = 30; /* forces enter linearly, so a step may change them by this many more units */
-static const double follower_freedom = 1e3; /* likewise, in a slide, for the unknowns that only follow */
-/* A joint's rows hold at every whole turn, so a step of more radians could leave the angles of a loop a turn apart.
- * After a turn below `small_turn`, the loops are still nearly closed. */
-static const double longest_turn = 0.5, small_turn = 0.05;
-static const double loop_gap = 1e-5;       /* scaled constraints within this are on their branch */
-static const double polished = 1e-15;      /* an error that new scales cannot improve */
 static const double yield = 0.1;           /* of its unit: how far the largest force moves its coordinate in give_way */
 static const double scatter_growth = 0.25; /* in units: how much farther out each attempt begins */
 static const double same_distance = 1e-9;  /* as a share */
-static const double nearly_root = 1e-6;    /* an error at which it is plain which contacts are closed */
-static const double faint_damping = 1e-14, false_tangent = 1e-2; /* see is_isolated */
 
-/* The attempts, in their order. Among more than LARGE unknowns or FEW_FREEDOMS, a random point is no better a guess
- * than the user's. */
+/* The attempts, in their order. Among more than MANY_UNKNOWNS unknowns or FEW_FREEDOMS, a random point is no better a
+ * guess than the user's. */
 enum { BY_CONTINUATION, BY_DESCENT, BY_DESCENT_FROM_ORIGIN, BY_GIVING_WAY, BY_SCATTER };
-enum { SCATTERS = 32, SCATTERS_IF_LARGE = 4, LARGE = 150, FEW_FREEDOMS = 6 };
-enum { MOST_CLOSING_STEPS = 6, MOST_RESCALINGS = 6, MOST_WALKING_STEPS = 16, YIELDING_STEPS = 12 };
-
-static void evaluate(void *user) {
-  equilibrium_search *search = user;
-  for (int j = 0; j < search->count; j++) search->ws->x[search->residuals->unknowns.items[j]] = search->nearest->u[j];
-  workspace_settings_changed(search->ws);
-  equilibrium_evaluate(search, false);
-}
-
-/* The largest change of a joint's angle or of a body's attitude, in radians; 0 if no joint has an angle. */
-static double turn_in(const equilibrium_search *search, const double *change) {
-  double largest = 0;
-  for (int i = 0; i < search->ws->n; i++)
-    if (search->nearest->longest[i] > 0) largest = larger(largest, fabs(change[i]) / search->nearest->longest[i]);
-  return largest * longest_turn;
-}
-
-static void ignore_all_but_constraints(equilibrium_search *search) {
-  for (int i = 0; i < search->residuals->count; i++)
-    if (i < search->ws->n || i >= search->ws->n + search->ws->m) search->nearest->squares->sizes[i] = INFINITY;
-}
-
-static bool newton_step(nearest *nearest) {
-  if (!nearest_factor(nearest, NULL, nearest->method->first_damping)) return false;
-  squares_solve(nearest->squares, nearest->residuals, NULL, nearest->step);
-  nearest_move(nearest, nearest_allowed_share(nearest, nearest->step));
-  return true;
-}
-
-/* Brings the coordinates back to the constraints after a step, and lets the forces follow them. Otherwise a descent
- * could pull a loop apart, and close it in its other assembly. */
-static void close_loops(void *user) {
-  equilibrium_search *search = user;
-  nearest *nearest = search->nearest;
-  squares *squares = nearest->squares;
-  if (turn_in(search, nearest->step) == 0) return;
-  pool *scratch = pool_child(search->pool);
-  const double *sizes = CLONE(scratch, double, squares->sizes, squares->rows);
-  ignore_all_but_constraints(search);
-  for (int j = 0; j < search->count; j++) squares->weights[j] = j < search->ws->n;
-  for (int count = 0; count < MOST_CLOSING_STEPS && squares_length(squares, nearest->residuals) > loop_gap; count++)
-    if (!newton_step(nearest)) break;
-  COPY(squares->sizes, sizes, squares->rows);
-  for (int j = 0; j < search->count; j++) squares->weights[j] = is_force(search->kinds[j]);
-  newton_step(nearest);
-  for (int j = 0; j < search->count; j++) squares->weights[j] = 1;
-  pool_free(scratch);
-}
-
-void equilibrium_descend(equilibrium_search *search, unsigned kinds) {
-  if (!search->moves_spares) kinds &= ~ON(IS_SPARE_MULTIPLIER);
-  for (int j = 0; j < search->count; j++) {
-    double freedom = is_force(search->kinds[j]) ? force_freedom : 1;
-    search->nearest->squares->units[j] = kinds & ON(search->kinds[j]) ? freedom * search->units[j] : 0;
-  }
-  nearest_descend(search->nearest);
-}
-
-/* Descends on all unknowns, with new scales as long as that halves the error. Returns the error. */
-static double find_root(equilibrium_search *search) {
-  double error = equilibrium_rescale(search);
-  for (int pass = 0; pass < MOST_RESCALINGS && isfinite(error); pass++) {
-    double last = error;
-    equilibrium_descend(search, ALL_KINDS);
-    error = equilibrium_rescale(search);
-    if (error <= polished || (pass > 0 && error > last / 2)) break;
-  }
-  return error;
-}
-
-/* Leaves the scales of the other rows unusable, until the next equilibrium_rescale. */
-static void meet_constraints(equilibrium_search *search) {
-  equilibrium_rescale(search);
-  ignore_all_but_constraints(search);
-  equilibrium_descend(search, ON(IS_STATE));
-}
-
-/* Adds search->change to the unknowns. If joints turn, it goes in steps along the constraints, so that loops stay
- * closed and angles count their turns. */
-static void move_along_constraints(equilibrium_search *search) {
-  double turn = turn_in(search, search->change);
-  double steps = larger(ceil(turn / longest_turn), 1);
-  for (int k = 0; k < smaller(steps, MOST_WALKING_STEPS); k++) {
-    COPY(search->nearest->step, search->change, search->count);
-    nearest_move(search->nearest, 1 / steps);
-    if (turn > small_turn) meet_constraints(search);
-  }
-}
-
-/* The distance is a plain sum of squares, so all unknowns in it get one unit. */
-static void prepare(void *user) {
-  const equilibrium_search *search = user;
-  const double *metric = search->nearest->metric;
-  double unit = 0;
-  for (int j = 0; j < search->count; j++) unit = larger(unit, metric[j] * search->units[j]);
-  for (int j = 0; j < search->count; j++) {
-    double following = search->moving & ON(search->kinds[j]) ? follower_freedom * search->units[j] : 0;
-    search->nearest->squares->units[j] = metric[j] > 0 ? unit : following;
-  }
-}
-
-static bool restore(void *user, double share) {
-  equilibrium_search *search = user;
-  if (share * turn_in(search, search->nearest->step) > small_turn) {
-    meet_constraints(search);
-    equilibrium_rescale(search);
-  }
-  equilibrium_descend(search, search->moving);
-  if (equilibrium_rescale(search) <= NEAREST_TOLERANCE) return true;
-  nearest_load(search->nearest, search->nearest->kept);
-  equilibrium_rescale(search);
-  return false;
-}
-
-/* Chooses the kinds of unknowns whose sum of squares is the distance, and those that may move to make it least. */
-static void set_distance(equilibrium_search *search, unsigned measured, unsigned moving) {
-  search->moving = moving;
-  for (int j = 0; j < search->count; j++) search->nearest->metric[j] = (measured & ON(search->kinds[j])) != 0;
-  for (int i = 0; search->supports && i < search->ws->n; i++)
-    if (search->supports->falls[i]) search->nearest->metric[i] = 0;
-}
-
-static double tangent_length(nearest *nearest, double damping) {
-  if (!nearest_factor(nearest, NULL, damping)) return NAN;
-  for (int j = 0; j < nearest->squares->columns; j++)
-    nearest->step[j] = nearest->metric[j] * (nearest->target[j] - nearest->u[j]);
-  squares_solve(nearest->squares, NULL, nearest->step, nearest->step);
-  double length = 0;
-  for (int j = 0; j < nearest->squares->columns; j++)
-    length = larger(length, nearest->metric[j] * fabs(nearest->step[j]));
-  return length;
-}
-
-/* The soft bending of a long beam looks like a freedom to a slide, which would then try it again and again. A true
- * freedom gives the same tangent at any damping. */
-static bool is_isolated(equilibrium_search *search) {
-  nearest *nearest = search->nearest;
-  if (nearest_distance(nearest) == 0) return true;
-  prepare(search);
-  double seeming = tangent_length(nearest, nearest->method->slide_damping);
-  return tangent_length(nearest, faint_damping) <= false_tangent * seeming;
-}
-
-static void slide(equilibrium_search *search) {
-  if (search->supports)
-    supports_slide(search);
-  else if (search->count <= LARGE || !is_isolated(search))
-    nearest_slide(search->nearest);
-}
-
-/* Where a contact touches with no load its equation has a kink, and a descent is slow. So the last digits are found
- * with the contacts held. */
-static double close_contacts(equilibrium_search *search, double error) {
-  if (!search->supports || !(error <= nearly_root)) return error;
-  supports_hold(search, error);
-  error = find_root(search);
-  return larger(supports_excess(search->supports), error);
-}
+enum { SCATTERS = 32, SCATTERS_IF_LARGE = 4, FEW_FREEDOMS = 6 };
+enum { YIELDING_STEPS = 12 };
 
 static void free_contacts(equilibrium_search *search) {
   if (search->supports) search->supports->phase = SUPPORTS_SEEK;
-}
-
-/* The local search. A saturated law has no slope to follow, so the first descent may ignore the limits. */
-static double search_from_here(equilibrium_search *search, bool limited_at_once) {
-  if (search->limited) *search->limited = limited_at_once;
-  equilibrium_rescale(search);
-  equilibrium_descend(search, FORCES);
-  double error = find_root(search);
-  if (search->limited && !limited_at_once) {
-    *search->limited = 1;
-    error = find_root(search);
-  }
-  error = close_contacts(search, error);
-  if (error <= NEAREST_TOLERANCE) slide(search);
-  return error;
 }
 
 /* Lets the unbalanced forces move the mechanism a little. That leaves a pose where no constraint can balance them. */
@@ -209,7 +29,7 @@ static void give_way(equilibrium_search *search) {
     for (int i = 0; i < search->ws->n; i++) work = larger(work, fabs(forces[i]) * units[i]);
     for (int j = 0; j < search->count; j++)
       search->change[j] = j < search->ws->n && work > 0 ? -yield * units[j] * forces[j] * units[j] / work : 0;
-    move_along_constraints(search);
+    equilibrium_move(search);
   }
 }
 
@@ -224,7 +44,7 @@ static void scatter(equilibrium_search *search, int attempt, double radius) {
     if (ON(search->kinds[j]) & ((FORCES & ~ON(IS_FREE_INPUT)) | ON(IS_HELD_SHARE))) width = 0;
     search->change[j] = (attempt % 2 ? -width : width) * random_signed(&random);
   }
-  move_along_constraints(search);
+  equilibrium_move(search);
 }
 
 static double follow_path(equilibrium_search *search, int attempt) {
@@ -234,12 +54,12 @@ static double follow_path(equilibrium_search *search, int attempt) {
   if (search->limited) *search->limited = 1;
   bool arrives =
       attempt == BY_CONTINUATION ? equilibrium_continue(search) : equilibrium_relax(search, attempt == BY_DESCENT);
-  return arrives ? search_from_here(search, true) : INFINITY;
+  return arrives ? equilibrium_search_from_here(search, true) : INFINITY;
 }
 
 /* The scattered attempts take turns: every second pair keeps the limits from the start, and every fourth moves the
  * spares. */
-static double retry(void *user, int attempt, double radius) {
+double equilibrium_retry(void *user, int attempt, double radius) {
   equilibrium_search *search = user;
   int scattered = attempt - BY_SCATTER;
   search->moves_spares = scattered % 8 >= 6;
@@ -250,81 +70,13 @@ static double retry(void *user, int attempt, double radius) {
     give_way(search);
   else
     scatter(search, scattered, radius);
-  return search_from_here(search, scattered % 4 >= 2);
-}
-
-/* Stiff and soft springs may differ by many digits, so the damping may fall very low. The rows' sizes bound their
- * rounding, so the noise is known. A double root is found to the root of the tolerance, which is the tie. */
-static const nearest_method method = {.evaluate = evaluate,
-                                      .after_step = close_loops,
-                                      .first_damping = 1e-6,
-                                      .least_damping = 1e-12,
-                                      .heavy_damping = INFINITY,
-                                      .least_gain = 0.3,
-                                      .noise = 1e-14,
-                                      .prepare = prepare,
-                                      .restore = restore,
-                                      .slide_damping = 1e-8,
-                                      .least_share = 1e-3,
-                                      .most_steps = 80,
-                                      .retry = retry,
-                                      .allowed_error = NEAREST_TOLERANCE,
-                                      .tie = 1e-6};
-
-/* An unknown that is its guess or 0, but for rounding, becomes exactly that; unless the equations then fit worse. */
-static void clear_rounding(equilibrium_search *search) {
-  nearest *nearest = search->nearest;
-  double error = equilibrium_rescale(search);
-  COPY(nearest->kept, nearest->u, search->count);
-  for (int j = 0; j < search->count; j++) {
-    double noise = 8 * DBL_EPSILON * search->units[j];
-    double value = nearest->u[j];
-    nearest->u[j] = fabs(value - nearest->target[j]) < noise ? nearest->target[j] : fabs(value) < noise ? 0 : value;
-  }
-  evaluate(search);
-  if (equilibrium_rescale(search) > 2 * larger(error, DBL_EPSILON)) nearest_load(nearest, nearest->kept);
-}
-
-static void set_up(equilibrium_search *search, const double *guess) {
-  const residuals *residuals = search->residuals;
-  const coordinate *coordinates = search->ws->model->mechanism->coordinates.items;
-  int count = search->count = residuals->unknowns.count;
-  nearest *made = search->nearest =
-      nearest_new(search->pool, &method, search, residuals->count, count, residuals->pattern);
-  made->residuals = residuals->misses;
-  made->jacobian = residuals->entries;
-  search->tips = tip_watch_new(search->pool, residuals);
-  search->units = NEW(search->pool, double, count);
-  search->change = NEW(search->pool, double, count);
-  search->magnitudes = NEW(search->pool, double, residuals->roots.count);
-  for (int j = 0; j < count; j++) made->target[j] = made->u[j] = search->ws->x[residuals->unknowns.items[j]];
-  search->origin = CLONE(search->pool, double, made->u, count);
-  bool has_angles = false;
-  for (int i = 0; i < search->ws->n; i++) has_angles |= coordinates[i].role == ROLE_ANGLE;
-  for (int i = 0; i < search->ws->n; i++) {
-    role role = coordinates[i].role;
-    made->target[i] = guess[i];
-    made->spans[i] = search->is_natural[i] ? search->state_units[i] : 0;
-    if (has_angles) made->longest[i] = role == ROLE_ANGLE ? longest_turn : role == ROLE_ATTITUDE ? longest_turn / 2 : 0;
-  }
-  evaluate(search);
-}
-
-double equilibrium_distance(equilibrium_search *search) {
-  set_distance(search, ON(IS_STATE), ALL_KINDS);
-  return nearest_distance(search->nearest);
-}
-
-const double *equilibrium_multipliers(equilibrium_search *search) {
-  equilibrium_rescale(search);
-  prepare(search);
-  return nearest_tangent(search->nearest, NULL) ? search->nearest->multipliers : NULL;
+  return equilibrium_search_from_here(search, scattered % 4 >= 2);
 }
 
 static double search_from_origin(equilibrium_search *search) {
   free_contacts(search);
   nearest_load(search->nearest, search->origin);
-  return search_from_here(search, search->stays_near);
+  return equilibrium_search_from_here(search, search->stays_near);
 }
 
 /* A large model follows the paths first, and takes the first root at which its energy is least, unless an earlier one
@@ -341,7 +93,7 @@ static double search_large(equilibrium_search *search, double near_enough) {
       error = found;
       distance = nearest_distance(nearest);
     } else {
-      search->passed_stable = nearest_distance(nearest) > (1 + method.tie) * distance;
+      search->passed_stable = nearest_distance(nearest) > (1 + nearest->method->tie) * distance;
     }
     if (attempt > BY_CONTINUATION || search->stays_near || distance <= near_enough || equilibrium_is_least(search))
       break;
@@ -355,7 +107,7 @@ static double search_everywhere(equilibrium_search *search) {
   enum { TOO_LARGE_TO_COMPARE = 500 }; /* unknowns, with kinks: the first root is taken */
   /* The search begins at the pose nearest to the guess, so no root is nearer than that. */
   double near_enough = nearest_distance(search->nearest) * (1 + same_distance);
-  bool is_large = search->count > LARGE;
+  bool is_large = search->count > MANY_UNKNOWNS;
   bool is_smooth = !search->supports;
   for (int j = 0; j < search->count; j++)
     is_smooth &= search->kinds[j] != IS_SHARE && search->kinds[j] != IS_HELD_SHARE;
@@ -374,7 +126,7 @@ static double search_everywhere(equilibrium_search *search) {
 bool equilibrium_find_root(equilibrium_search *search) {
   search->moves_spares = false;
   free_contacts(search);
-  set_distance(search, ON(IS_STATE), ALL_KINDS);
+  equilibrium_set_distance(search, ON(IS_STATE), ALL_KINDS);
   double error = search_everywhere(search);
   free_contacts(search);
   equilibrium_rescale(search);
@@ -382,21 +134,21 @@ bool equilibrium_find_root(equilibrium_search *search) {
   if (search->supports) supports_hold(search, 0);
   /* What the equations leave open is made least too: the friction, then the free inputs and parameters, and then the
    * multipliers. */
-  set_distance(search, ON(IS_SHARE), FORCES | ON(IS_PARAMETER));
-  slide(search);
+  equilibrium_set_distance(search, ON(IS_SHARE), FORCES | ON(IS_PARAMETER));
+  equilibrium_slide(search);
   unsigned moving = (FORCES & ~ON(IS_SHARE)) | ON(IS_PARAMETER);
-  set_distance(search, ON(IS_FRICTION), moving);
-  slide(search);
-  set_distance(search, ON(IS_FREE_INPUT) | ON(IS_PARAMETER), moving & ~ON(IS_FRICTION));
-  slide(search);
+  equilibrium_set_distance(search, ON(IS_FRICTION), moving);
+  equilibrium_slide(search);
+  equilibrium_set_distance(search, ON(IS_FREE_INPUT) | ON(IS_PARAMETER), moving & ~ON(IS_FRICTION));
+  equilibrium_slide(search);
   search->moves_spares = true;
-  set_distance(search, MULTIPLIERS | ON(IS_FRICTION), MULTIPLIERS | ON(IS_FRICTION) | ON(IS_ACCELERATION));
-  slide(search);
-  clear_rounding(search);
+  equilibrium_set_distance(search, MULTIPLIERS | ON(IS_FRICTION), MULTIPLIERS | ON(IS_FRICTION) | ON(IS_ACCELERATION));
+  equilibrium_slide(search);
+  equilibrium_clear_rounding(search);
   return true;
 }
 
 bool equilibrium_find(equilibrium_search *search, const double *guess) {
-  set_up(search, guess);
+  equilibrium_set_up(search, guess);
   return equilibrium_find_within_bounds(search);
 }

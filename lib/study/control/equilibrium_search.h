@@ -24,6 +24,8 @@ enum { ALL_KINDS = ON(IS_PARAMETER + 1) - 1 };
 enum { MULTIPLIERS = ON(IS_MULTIPLIER) | ON(IS_SPARE_MULTIPLIER) };
 enum { FORCES = MULTIPLIERS | ON(IS_INPUT) | ON(IS_FREE_INPUT) | ON(IS_SHARE) | ON(IS_FRICTION) | ON(IS_ACCELERATION) };
 
+enum { MANY_UNKNOWNS = 150 }; /* a larger system is too slow to search at every point and in every direction */
+
 /* The first n unknowns are the coordinates. The first n rows are the forces on them, and the next m the constraints. */
 typedef struct {
   pool *pool;
@@ -58,11 +60,32 @@ bool equilibrium_find(equilibrium_search *search, const double *guess);
 bool equilibrium_find_root(equilibrium_search *search);
 bool equilibrium_find_within_bounds(equilibrium_search *search);
 
+double equilibrium_retry(void *search, int attempt, double radius); /* as the `retry` of a nearest_method */
+
 /* equilibrium_path.c. The first two go from the guess, or else from the origin, and return whether they end near a
  * root. The third tells whether the energy is least at a root. */
 bool equilibrium_continue(equilibrium_search *search);
 bool equilibrium_relax(equilibrium_search *search, bool from_guess);
 bool equilibrium_is_least(equilibrium_search *search);
+
+/* ---- equilibrium_local.c ---- */
+
+void equilibrium_set_up(equilibrium_search *search, const double *guess);
+
+/* Returns the error. A saturated law has no slope to follow, so the first descent may ignore the limits. */
+double equilibrium_search_from_here(equilibrium_search *search, bool limited_at_once);
+
+/* Adds search->change to the unknowns. If joints turn, it goes in steps along the constraints, so that loops stay
+ * closed and angles count their turns. */
+void equilibrium_move(equilibrium_search *search);
+
+/* Chooses the kinds of unknowns whose sum of squares is the distance, and those that may move to make it least. A slide
+ * then does so. */
+void equilibrium_set_distance(equilibrium_search *search, unsigned measured, unsigned moving);
+void equilibrium_slide(equilibrium_search *search);
+
+/* An unknown that is its guess or 0, but for rounding, becomes exactly that; unless the equations then fit worse. */
+void equilibrium_clear_rounding(equilibrium_search *search);
 
 /* At a root: its distance from the guess; and the multipliers of the scaled rows in making the distance that was last
  * chosen least, or NULL. */
@@ -71,6 +94,8 @@ const double *equilibrium_multipliers(equilibrium_search *search);
 
 /* Descends on the unknowns whose kind is in the mask. */
 void equilibrium_descend(equilibrium_search *search, unsigned kinds);
+
+/* ---- equilibrium_scales.c ---- */
 
 /* Finds the residuals at the workspace's variables; and their `magnitudes`, if it is to `measure` them. */
 void equilibrium_evaluate(equilibrium_search *search, bool measure);
