@@ -143,7 +143,8 @@ def test_fit_mixes_files_and_arrays_and_refuses_what_has_no_names(spring):
 
 
 def test_a_table_comes_from_arrays(spring):
-    result = spring.run(set={"F": 'table("log", "F", t)', "k": 0}, files={"log": {"t": [0, 2.5], "F": [0, 15]}}, until=2)
+    log = {"t": [0, 2.5], "F": [0, 15]}
+    result = spring.run(set={"F": 'table("log", "F", t)', "k": 0}, files={"log": log}, until=2)
     assert_allclose(result["x"], 1 + result.t**3, atol=1e-6)
 
 
