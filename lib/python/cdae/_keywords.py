@@ -144,4 +144,5 @@ class Export(Changes, total=False):
     name: str
     point: Texts
     fmi: Literal[2, 3]
+    tol: float
     quiet: bool
