@@ -109,11 +109,12 @@ typedef struct {
   double drift, rate_drift; /* the largest so far */
   double setup_seconds, solve_seconds;
   /* Of the last plan; NULL or NaN before there is one. */
-  const bool *independent;       /* of each row */
-  const bool *basis;             /* the same, were no one-sided constraint or friction closed */
-  const double *typical;         /* size of each entry of y */
-  const double *natural, *noise; /* of each entry of y; see dynamics/scales.h */
-  int open;                      /* rows of contacts that are not enforced */
+  const bool *independent;                  /* of each row */
+  const bool *basis;                        /* the same, were no one-sided constraint or friction closed */
+  const double *typical;                    /* size of each entry of y */
+  const double *natural, *noise;            /* of each entry of y; see dynamics/scales.h */
+  const double *violation, *violation_rate; /* the sizes of each row */
+  int open;                                 /* rows of contacts that are not enforced */
   double rank, natural_rate, alpha, beta;
   double sigma; /* at the last row: 1 far from a singular position, and 0 at one */
 } sim_status;
@@ -134,8 +135,10 @@ bool *sim_dependent_rows(cdae_sim *sim);
 double *state_units(pool *pool, workspace *ws, bool *is_natural);
 
 /* The solver's kernels for its present plan, as expressions in the graph of `ws`; dynamics/fuse.h lists their results.
- * A list is empty if its factorisation is too large. False if M needs pivoting, and so has no such kernel. */
-bool sim_fuse(cdae_sim *sim, pool *pool, workspace *ws, node_list *accelerations, node_list *projection);
+ * A list is empty if its factorisation is too large. False if M needs pivoting, and so has no such kernel. Each
+ * row that is marked in `gates`, which may be NULL, is enforced only while its setting `kept` is 1. */
+bool sim_fuse(cdae_sim *sim, pool *pool, workspace *ws, const bool *gates, node_list *accelerations,
+              node_list *projection);
 
 /* ---- Derivatives by parameters and starts; docs/sensitivities.md says what they mean ---- */
 

@@ -156,7 +156,7 @@ Test(export, what_cannot_be_exported_is_refused_by_name) {
                              "force step(w[7] - 1) on y",
                              "force on `y`"},
                             {"potential step(x - 1)", "energy jumps"},
-                            {"constraint a: x = y\nconstraint b: 2*x = 2*y", "redundant constraints: `a` and `b`"},
+                            {"constraint a: x = y\nconstraint b: 2*x = 2*y", "with a fixed step: `a` and `b`"},
                             {"constraint ram: x = min(t, 1)", "impulse: the constraint `ram`"},
                             {"kinetic step(t - 1)*x'^2", "kinetic energy of `x`"}};
   for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {

@@ -38,7 +38,11 @@ void export_enum(text *out, const export_constant *constants, int count) {
   text_add(out, "};\n\n");
 }
 
-static void add_places(text *out, const cdae_model *model) {
+static void add_places(text *out, const workspace *ws) {
+  const cdae_model *model = ws->model;
+  bool has_penalties = false;
+  for (const entry *each = model->live.jacobian.items; each < END_OF(model->live.jacobian); each++)
+    has_penalties |= export_watches_penalty(ws, *each);
   const int *start = model->layout.start;
   int timed = 0;
   bool uses_solved = false;
@@ -61,6 +65,7 @@ static void add_places(text *out, const cdae_model *model) {
       {"TIMED_SWITCHES", timed, "those that depend on time alone"},
       {"SWITCHES_USE_SOLVED", uses_solved, NULL},
       {"SWITCHES_IN_CONSTRAINTS", in_constraints, NULL},
+      {"HAS_PENALTIES", has_penalties, "that the motion may outgrow"},
       {"X_STATE", start[VAR_COORDINATE], "where y lies in x, after the time"},
       {"X_SOLVED", start[VAR_ACCELERATION], "the accelerations, the states' rates and the multipliers"},
       {"X_PARAM", start[VAR_PARAMETER], NULL},
@@ -115,7 +120,7 @@ const char *export_constants(pool *pool, const cdae_sim *sim, const workspace *w
                              const event_parts *events, const watch_parts *watch) {
   const setting_blocks *blocks = &ws->model->settings;
   text out = {.pool = pool};
-  add_places(&out, ws->model);
+  add_places(&out, ws);
   add_flags(&out, sim, ws, !watch);
   add_start(&out, sim, ws, start);
   export_numbers(&out, "static const double start_weight", ws->settings + blocks->weight, ws->n);

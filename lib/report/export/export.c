@@ -55,10 +55,10 @@ static void write_sources(text *header, text *source, const template_values *val
   const struct {
     const char *name;
     bool is_wanted;
-  } parts[] = {{"kernels.c.in", true},      {"step.c.in", true},       {"fixed.c.in", !adaptive},
-               {"adaptive.c.in", adaptive}, {"search.c.in", adaptive}, {"piece.c.in", !events},
-               {"sim.c.in", true},          {"forces.c.in", events},   {"contacts.c.in", events},
-               {"events.c.in", events}};
+  } parts[] = {{"kernels.c.in", true},      {"step.c.in", true},     {"fixed.c.in", !adaptive},
+               {"adaptive.c.in", adaptive}, {"rows.c.in", adaptive}, {"search.c.in", adaptive},
+               {"piece.c.in", !events},     {"sim.c.in", true},      {"forces.c.in", events},
+               {"contacts.c.in", events},   {"events.c.in", events}};
   export_fill(header, "header.h.in", values);
   for (int i = 0; i < COUNT_OF(parts); i++)
     if (parts[i].is_wanted) export_fill(source, parts[i].name, values);
@@ -82,7 +82,7 @@ workspace *export_write(cdae_sim *sim, exported *out) {
   text functions = {.pool = pool};
   text registers = {.pool = pool};
   text operations = {.pool = pool};
-  export_refuse_features(pool, sim, ws);
+  export_refuse_features(pool, sim, ws, watch != NULL);
   export_kernels(&functions, &registers, sim, ws, events, watch, out->name);
   emit_operations(&operations);
   text robot_header = {.pool = pool};

@@ -8,6 +8,7 @@ typedef struct {
   pool *pool;
   workspace *ws;
   const cdae_model *model;
+  const bool *gates; /* as for sim_fuse */
 } writer;
 
 /* Writes the statements that fill the registers r: the constants, and then the tape's fixed section. emit_statements
@@ -94,6 +95,28 @@ static node_list mass_roots(const writer *writer) {
   return list_of(roots, writer->model->n);
 }
 
+/* The most that a row's penalty should be: the inertia of its coordinates, over the square of its size. 0 for none. */
+static node_list cap_roots(const writer *writer, const double *typical) {
+  const cdae_model *model = writer->model;
+  graph *graph = writer->ws->graph;
+  node *masses = NEW(writer->pool, node, model->n);
+  node *inertias = NEW(writer->pool, node, model->m), *squares = NEW(writer->pool, node, model->m);
+  for (const entry *each = model->live.mass.items; each < END_OF(model->live.mass); each++)
+    if (each->row == each->column) masses[each->row] = each->value;
+  for (const entry *each = model->live.jacobian.items; each < END_OF(model->live.jacobian); each++) {
+    if (!export_watches_penalty(writer->ws, *each)) continue;
+    node size = expr_add(graph, graph_constant(graph, typical[each->column]),
+                         expr_abs(graph, model_variable(model, graph, each->column)));
+    node term = expr_mul(graph, each->value, size);
+    inertias[each->row] =
+        expr_add(graph, inertias[each->row], expr_mul(graph, masses[each->column], expr_mul(graph, size, size)));
+    squares[each->row] = expr_add(graph, squares[each->row], expr_mul(graph, term, term));
+  }
+  for (int j = 0; j < model->m; j++)
+    inertias[j] = expr_mul(graph, inertias[j], expr_unary(graph, OP_INVERSE, squares[j]));
+  return list_of(inertias, model->m);
+}
+
 /* A switch on time alone takes the mode that it has just after the instant. */
 static node_list switch_roots(const writer *writer, const cdae_sim *sim) {
   const cdae_model *model = writer->model;
@@ -127,7 +150,9 @@ static node_list report_roots(const writer *writer) {
 static void refuse_undetermined(const writer *writer, node_list dynamics) {
   workspace *ws = writer->ws;
   double *x = CLONE(writer->pool, double, ws->x, ws->model->layout.start[VAR_KINDS]);
-  ZERO(x + (ws->settings - ws->x) + ws->model->settings.kept, ws->m);
+  for (int j = 0; j < ws->m; j++)
+    if (ws->model->mechanism->constraints.items[j].holds != ROW_ALWAYS)
+      x[ws->settings - ws->x + ws->model->settings.kept + j] = 0;
   double *values = NEW(writer->pool, double, ws->graph->nodes.count);
   graph_evaluate(ws->graph, &ws->model->layout, x, values);
   for (int i = 0; i < ws->n; i++)
@@ -143,7 +168,7 @@ static void add_solvers(writer *writer, cdae_sim *sim) {
   export_lasting(writer->pool, writer->ws, ws);
   node_list dynamics = {0};
   node_list projection = {0};
-  if (!sim_fuse(sim, writer->pool, ws, &dynamics, &projection))
+  if (!sim_fuse(sim, writer->pool, ws, writer->gates, &dynamics, &projection))
     fail(pool_trap(writer->pool), CDAE_ERROR_MODEL,
          "cannot export a mass matrix that is not positive definite on the constraints, since it needs pivoting");
   if ((ws->size && !dynamics.count) || (ws->m && !projection.count))
@@ -164,7 +189,7 @@ static void add_response(writer *writer, cdae_sim *sim, bool is_needed) {
   node_list roots = {0}, unused = {0};
   workspace loaded;
   export_under_loads(writer->pool, writer->ws, &loaded);
-  if (is_needed) sim_fuse(sim, writer->pool, &loaded, &roots, &unused);
+  if (is_needed) sim_fuse(sim, writer->pool, &loaded, writer->gates, &roots, &unused);
   if (is_needed) roots.count -= loaded.m; /* the pivots */
   rewriter *fixed = rewriter_new(writer->pool, graph, ON_ANYTHING);
   for (variable_kind kind = VAR_TIME; kind < VAR_WORK; kind++)
@@ -206,7 +231,7 @@ void export_kernels(text *functions, text *registers, cdae_sim *sim, workspace *
                     const watch_parts *watch, const char *prefix) {
   const cdae_model *model = ws->model;
   pool *pool = functions->pool;
-  writer writer = {functions, registers, {.pool = pool}, pool, ws, model};
+  writer writer = {functions, registers, {.pool = pool}, pool, ws, model, watch ? watch->may_leave : NULL};
   const double_list *data = &model->graph->data;
   export_numbers(functions, "/* The tables. */\nstatic const double data", data->items, data->count);
   text_add(functions, "\n");
@@ -221,6 +246,8 @@ void export_kernels(text *functions, text *registers, cdae_sim *sim, workspace *
              check_roots(&writer), false);
   add_kernel(&writer, "masses", "The diagonal of the mass matrix, where it serves as a weight.", mass_roots(&writer),
              false);
+  add_kernel(&writer, "penalty_caps", "The most that each row's penalty should be, or 0.",
+             cap_roots(&writer, sim_inspect(sim).typical), false);
   add_solvers(&writer, sim);
   add_kernel(&writer, "switches", "The mode that each switch asks for, and whether to stop.",
              switch_roots(&writer, sim), true);
@@ -232,6 +259,7 @@ void export_kernels(text *functions, text *registers, cdae_sim *sim, workspace *
                feature_roots(pool, watch->features), true);
     add_kernel(&writer, "watch", "Each switch's argument and the size of its terms; then the inside of each bend.",
                watch->roots, true);
+    add_kernel(&writer, "violations", "C and C' of each row that may be redundant.", watch->violations, true);
   }
   if (events) add_events(&writer, sim, events);
   text_format(functions, "static void prepare(struct %s_work *w) {\n  (void)data, (void)count_knots;\n%s}\n", prefix,

@@ -31,9 +31,12 @@ typedef struct {
   feature_list features; /* of the equations */
   op_list bends;         /* under the switches and the contacts */
   node_list roots;       /* those of export_levels, and then what stands inside each bend */
+  int spare;             /* redundant rows */
+  bool *may_leave;       /* of each row: whether a spare one may take its place; NULL if there is none */
+  node_list violations;  /* C and then C' of those, and 0 for the others */
 } watch_parts;
 
-watch_parts *export_watch(pool *pool, const cdae_sim *sim, const workspace *ws, double tolerance);
+watch_parts *export_watch(pool *pool, cdae_sim *sim, const workspace *ws, double tolerance);
 void export_watch_constants(text *out, const cdae_sim *sim, const watch_parts *self);
 
 /* What events.c prepares. Its contacts are sorted by kind. */
@@ -49,6 +52,12 @@ typedef struct {
 
 static inline bool export_has_events(const cdae_model *model) {
   return model_has_events(model) || model->mechanism->discretes.count;
+}
+
+/* Of an entry of G. Only a plain coordinate can outgrow its size; that of a body follows from its shape. */
+static inline bool export_watches_penalty(const workspace *ws, entry at) {
+  return ws->settings[ws->model->settings.penalty + at.row] > 0 &&
+         ws->model->mechanism->coordinates.items[at.column].role == ROLE_PLAIN;
 }
 
 event_parts *export_events(pool *pool, workspace *ws); /* NULL if the model has none */
@@ -68,7 +77,7 @@ bool *export_loose_bodies(pool *pool, const mechanism *mechanism);
 
 /* Fails, and names the feature, unless the exported solver would follow the library's. */
 void export_refuse_events(pool *pool, const cdae_model *model); /* before the start is sought */
-void export_refuse_features(pool *pool, cdae_sim *sim, workspace *ws);
+void export_refuse_features(pool *pool, cdae_sim *sim, workspace *ws, bool is_adaptive);
 
 /* The sizes and the indices of the public arrays. */
 const char *export_names(pool *pool, const cdae_model *model, const char *prefix);

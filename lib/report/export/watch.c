@@ -1,7 +1,25 @@
 /* The tables and the expressions that exported code needs for steps that meet a tolerance. */
 #include "report/export/parts.h"
 
-watch_parts *export_watch(pool *pool, const cdae_sim *sim, const workspace *ws, double tolerance) {
+/* Which rows depend on each other may change with the motion, so any but a quaternion's may leave. */
+static void list_spare_rows(watch_parts *self, pool *pool, cdae_sim *sim) {
+  const cdae_model *model = sim_model(sim);
+  if (!sim_dependent_rows(sim)) return;
+  self->may_leave = NEW(pool, bool, model->m);
+  for (int j = 0; j < model->m; j++) {
+    const constraint *row = &model->mechanism->constraints.items[j];
+    bool is_spare = row->holds == ROW_ALWAYS && !sim_inspect(sim).independent[j];
+    self->may_leave[j] = is_spare || (row->holds == ROW_ALWAYS && !row->is_norm);
+    self->spare += is_spare;
+  }
+  for (int j = 0; j < 2 * model->m; j++)
+    PUSH(pool, self->violations,
+         self->may_leave[j % model->m]
+             ? (j < model->m ? model->live.violation : model->live.violation_rate)[j % model->m]
+             : NODE_ZERO);
+}
+
+watch_parts *export_watch(pool *pool, cdae_sim *sim, const workspace *ws, double tolerance) {
   const cdae_model *model = ws->model;
   watch_parts *self = NEW(pool, watch_parts, 1);
   node_list terms = model_dynamic_terms(pool, model), arguments = {0};
@@ -17,7 +35,26 @@ watch_parts *export_watch(pool *pool, const cdae_sim *sim, const workspace *ws, 
   for (int i = 0; i < model->mechanism->contacts.count; i++) PUSH(pool, arguments, model->contacts[i].static_limit);
   export_levels(pool, sim, ws, &self->roots);
   self->bends = bends_under(pool, pool, ws->graph, arguments, &self->roots);
+  list_spare_rows(self, pool, sim);
   return self;
+}
+
+static void add_row_tables(text *out, const cdae_sim *sim, const watch_parts *self) {
+  const cdae_model *model = sim_model(sim);
+  sim_status status = sim_inspect(sim);
+  double *numbers = NEW(out->pool, double, 2 * model->m);
+  const export_constant constants[] = {{"SPARE_ROWS", self->spare, "that are redundant"},
+                                       {"X_KEPT", model->layout.start[VAR_SETTING] + model->settings.kept, NULL}};
+  export_enum(out, constants, COUNT_OF(constants));
+  for (int j = 0; j < model->m && self->spare; j++)
+    numbers[j] = self->may_leave[j] * (1 + model_is_holonomic(model, j));
+  export_numbers(out, "/* 0 for a row that must stay. */\nstatic const char row_kind", numbers, model->m);
+  for (int j = 0; j < model->m; j++)
+    numbers[j] = model->mechanism->constraints.items[j].holds == ROW_ALWAYS && status.independent[j];
+  export_numbers(out, "static const char start_kept", numbers, model->m);
+  COPY(numbers, status.violation, model->m);
+  COPY(numbers + model->m, status.violation_rate, model->m);
+  export_numbers(out, "static const double row_scale", numbers, 2 * model->m);
 }
 
 void export_watch_constants(text *out, const cdae_sim *sim, const watch_parts *self) {
@@ -31,6 +68,7 @@ void export_watch_constants(text *out, const cdae_sim *sim, const watch_parts *s
   export_numbers(out, "static const double start_noise", sim_inspect(sim).noise, model->size);
   text_add(out, "\ntypedef enum {" OPERATIONS(AS_TEXT) "\n} op;\n\n");
   export_enum(out, (export_constant[]){{"FEATURES", count, NULL}, {"BENDS", self->bends.count, NULL}}, 2);
+  add_row_tables(out, sim, self);
   for (int k = 0; k < count; k++) numbers[k] = features[k].op;
   export_numbers(out, "static const int feature_kind", numbers, count);
   for (int k = 0; k < count; k++) numbers[k] = feature_is_algebraic(features[k].op) && !features[k].is_true_pole;

@@ -7,11 +7,14 @@
 
 enum { MOST_OF_LOG = 800 }; /* bytes; the first lines name the cause */
 
+/* Bytes of source. The time to optimize grows faster than the length, and beyond this it is a minute and more. */
+enum { MOST_OPTIMIZED = 1000000 };
+
 /* The names are relative, so that no path gets into the binary. If the command has been killed, the script tidies up.
  */
 static const char script[] =
     "cd \"$1\" || exit\n"
-    "\"$2\" -std=c99 -O1 -fPIC -shared -s -fno-math-errno -w -I. -o part unit.c -lm >log 2>&1 &&\n"
+    "\"$2\" -std=c99 $3 -fPIC -shared -s -fno-math-errno -w -I. -o part unit.c -lm >log 2>&1 &&\n"
     "  command -p mv part unit.so\n"
     "kill -0 \"$PPID\" || command -p rm -r \"$1\"\n";
 
@@ -58,7 +61,8 @@ fmu_file fmu_compile(pool *pool, const fmu *unit, const char *compiler, const ch
   const char *log = fmu_path(pool, folder, "log"), *made = fmu_path(pool, folder, "unit.so");
   fmu_path(pool, folder, "part");
   child shell = {0};
-  int error = child_start(&shell, (const char *[]){"sh", "-c", script, "cdae", folder, compiler, NULL});
+  int error = child_start(&shell, (const char *[]){"sh", "-c", script, "cdae", folder, compiler,
+                                                   strlen(source) > MOST_OPTIMIZED ? "-O0" : "-O1", NULL});
   if (error) fail(pool_trap(pool), CDAE_ERROR_FILE, "cannot start /bin/sh: %s", strerror(error));
   child_finished(&shell, true);
   text binary = fmu_read(pool, made), said = fmu_read(pool, log);

@@ -16,7 +16,7 @@ terms terms_of(pool *pool, const workspace *ws, const plan *plan) {
   const reduction *reduction = ws->model->reduction;
   equations *own = CLONE(pool, equations, reduction ? &ws->model->in_speeds : &ws->model->live, 1);
   terms made = {own, reduction ? reduction->tree->balls_of_rows : NULL, plan->gated};
-  if (ws->model->mechanism->contacts.count == 0) return made;
+  if (!memchr(plan->gated, true, (size_t)ws->m)) return made;
   UNSHARE(pool, own->jacobian);
   for (entry *each = own->jacobian.items; each < END_OF(own->jacobian); each++)
     each->value = row_gated(ws, made, each->row, each->value);

@@ -4,18 +4,9 @@
 #include "solve/integrate/hermite.h"
 #include "solve/integrate/sigma.h"
 
-/* A crossing starts at s = rtol^(1/4), within these bounds: it errs by about s^5, and rounding grows as 1/s^2. */
-static const double least_threshold = 4e-3, most_threshold = 0.02;
-
-/* A crossing that proves unsound is tried again from this share of the sigma, since a near miss may turn by then. */
-static const double retry_share = 0.2;
-enum { MOST_REFUSALS = 3 };
-
-static const double probe_share = 1e-3; /* of the way to the crossing, over which s' is measured */
-
-/* A crossing is sound if it ends within so many tolerances of the constraints, plus rounding magnified by 1/s, and if
- * s in its middle is below a share of s at its start. */
-static const double allowed_tolerances = 30, allowed_rounding = 1e-13, middle_share = 0.2;
+#define RK_CONTEXT flow *
+#define RK_SLOPE flow_slope
+#include "solve/integrate/bridge.h"
 
 void singular_forget(singular *self) {
   for (int j = 0; j < self->flow->ws->m; j++) self->inverse_best[j] = INFINITY;
@@ -23,7 +14,7 @@ void singular_forget(singular *self) {
   self->falling = 0;
   self->t = NAN;
   self->refusals = 0;
-  self->threshold = larger(smaller(sqrt(sqrt(self->flow->options->rtol)), most_threshold), least_threshold);
+  self->threshold = bridge_threshold(self->flow->options->rtol, 0);
 }
 
 double singular_sigma(singular *self, bool remember) {
@@ -39,7 +30,7 @@ void singular_measure(singular *self, double t) {
 }
 
 static double aim(const singular *self) {
-  return self->refusals ? self->threshold * pow(retry_share, self->refusals) : self->threshold;
+  return self->refusals ? bridge_threshold(self->flow->options->rtol, self->refusals) : self->threshold;
 }
 
 double singular_limit(const singular *self) {
@@ -57,24 +48,10 @@ static double find_length(singular *self, double t, const double *y) {
   COPY(self->ends, self->flow->dynamics->results, self->flow->dynamics->result_count);
   double speed = self->flow->scales->rate;
   for (int i = 0; i < ws->n; i++) speed = larger(fabs(self->k[i]) / self->flow->scales->typical[i], speed);
-  double probe = probe_share * sigma / larger(speed, self->falling);
+  double probe = bridge_probe_share * sigma / larger(speed, self->falling);
   for (int i = 0; i < ws->size; i++) self->trial[i] = y[i] + probe * self->k[i];
   double fall = sigma - sigma_at(self, t + probe, self->trial, self->k + ws->size);
   return fall > 0 ? 2 * sigma * probe / fall : 0;
-}
-
-static bool three_eighths(singular *self, double t, const double *y, double h) {
-  static const double a[4][4] = {{1.0 / 3}, {-1.0 / 3, 1}, {1, -1, 1}, {0.125, 0.375, 0.375, 0.125}};
-  long size = self->flow->ws->size;
-  for (int stage = 0; stage < 4; stage++) {
-    for (long i = 0; i < size; i++) {
-      self->trial[i] = y[i];
-      for (int k = 0; k <= stage; k++) self->trial[i] += h * a[stage][k] * self->k[k * size + i];
-    }
-    if (stage < 3 && !flow_slope(self->flow, t + h * (stage + 1) / 3, self->trial, self->k + (stage + 1) * size))
-      return false;
-  }
-  return true;
 }
 
 static void interpolate(stepper *bridge, double t, double *y) {
@@ -107,7 +84,7 @@ static bool try_crossing(singular *self, double t, const double *y, double h) {
   const workspace *ws = flow->ws;
   stepper *bridge = &self->bridge;
   int count = flow->dynamics->result_count;
-  if (!three_eighths(self, t, y, h)) return false;
+  if (!three_eighths(flow, ws->size, t, h, y, self->k, self->trial)) return false;
   COPY(bridge->y, self->trial, ws->size);
   if (!project(self, t + h, bridge->y)) return false;
   for (int i = 0; i < ws->n; i++) {

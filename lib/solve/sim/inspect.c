@@ -21,6 +21,8 @@ sim_status sim_inspect(const cdae_sim *sim) {
                       .typical = planned ? sim->scales->typical : NULL,
                       .natural = planned ? sim->scales->natural : NULL,
                       .noise = planned ? sim->scales->noise : NULL,
+                      .violation = planned ? sim->scales->violation : NULL,
+                      .violation_rate = planned ? sim->scales->violation_rate : NULL,
                       .rank = planned ? (double)sim->dynamics->plan.rank : NAN,
                       .open = planned ? sim->ws->inactive : 0,
                       .sigma = started ? singular_sigma(sim->singular, false) : NAN,
@@ -58,9 +60,12 @@ bool *sim_dependent_rows(cdae_sim *sim) {
   return sim->dynamics->plan.spare ? events_dependent_rows(sim->events, workspace_scratch(sim->ws)) : NULL;
 }
 
-bool sim_fuse(cdae_sim *sim, pool *pool, workspace *ws, node_list *accelerations, node_list *projection) {
-  const plan *plan = &sim->dynamics->plan;
+bool sim_fuse(cdae_sim *sim, pool *pool, workspace *ws, const bool *gates, node_list *accelerations,
+              node_list *projection) {
+  plan own = sim->dynamics->plan, *plan = &own;
   if (!plan->definite) return false;
+  plan->gated = CLONE(pool, bool, plan->gated, ws->m);
+  for (int j = 0; j < ws->m && gates; j++) plan->gated[j] |= gates[j];
   *accelerations = fuse_dynamics(pool, ws, plan, true);
   *projection = ws->m ? fuse_projection(pool, ws, plan) : (node_list){0};
   return true;
