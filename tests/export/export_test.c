@@ -149,6 +149,25 @@ Test(export, a_step_reports_why_it_cannot_be_trusted) {
   EXPECT_NEAR(found.values[0], M_PI / 2, 0.02);
 }
 
+/* The FMUs' tests try its accuracy further. */
+Test(export, with_a_tolerance_one_call_goes_any_way) {
+  scratch_write("main.c", "#include \"m.h\"\n#include <stdio.h>\nint main(void) {\n  m_sim sim;\n  m_init(&sim);\n"
+                          "  int status = m_advance(&sim, 2.5);\n  printf(\"%.17g\", sim.q[0]);\n"
+                          "  return status || m_advance(&sim, 1) != m_BAD_VALUE;\n}\n");
+  scratch_write("model.cdae", "coord y = 1\nkinetic y'^2/2\npotential 2*y\nconstraint y >= 0 bounce 1\n");
+  outcome done = shell("cdae export model.cdae --tol 1e-10 --name m -o . && cc " STRICT " m.c main.c -lm && ./a.out");
+  cr_assert_eq(done.status, 0, "%s", done.err);
+  EXPECT_NEAR(read_row(done).values[0], 0.75, 1e-10);
+}
+
+Test(export, a_motion_from_a_tiny_start_keeps_its_energy) {
+  export("coord x = 1e-6\ncoord y\nkinetic (x'^2 + y'^2)/2\npotential 9.81*y\nconstraint y = -x^2/2\n");
+  row found = drive(1e-3, 6000, "", "");
+  const double *y = found.values + 1;
+  cr_expect_gt(y[0], 4);
+  EXPECT_NEAR((y[2] * y[2] + y[3] * y[3]) / 2 + 9.81 * y[1], 0, 1e-7);
+}
+
 Test(export, what_cannot_be_exported_is_refused_by_name) {
   const char *cases[][2] = {{"force -sign(x') on x", "dry friction"},
                             {"param mu = 0\nforce -mu*sign(y') on y", "force on `y`"},

@@ -122,3 +122,65 @@ def test_the_error_follows_the_tolerance_and_not_the_size(tmp_path):
         assert (unit["x"] / size, unit["y"] / size) == approx((0, -1), abs=2e-7)
     errors = [abs(Unit(path).begin(tolerance=each).go(1.8540746773013719 * 5)["x"]) for each in (1e-4, 1e-12)]
     assert 2e-3 > errors[0] > 2e-7 and errors[1] < 2e-11
+
+
+def test_a_linkage_keeps_its_branch_also_when_an_input_changes_at_a_singular_position(tmp_path):
+    """A slider-crank with equal links is singular twice a turn. Its slider has no mass, so the crank turns freely."""
+    path = export(tmp_path, "coord a = 0\ncoord x ~ 2\ninput u = 0\nstart a' = 1\nkinetic a'^2/2\nforce u on a\n"
+                            "constraint (x - cos(a))^2 + sin(a)^2 = 1\n", 2)
+    for steps in 1, 4000:
+        unit = Unit(path).begin().go(10, steps)
+        assert (unit["a"], unit["x"]) == approx((10, 2 * math.cos(10)), abs=1e-7)
+    unit = Unit(path).begin().go(math.pi / 2)
+    assert (unit["x"], unit["der(x)"]) == approx((0, -2), abs=1e-7)
+    unit["u"] = 2
+    angle = math.pi / 2 + 2
+    assert (unit.go(math.pi / 2 + 1)["a"], unit["x"]) == approx((angle, 2 * math.cos(angle)), abs=1e-7)
+
+
+def test_redundant_rows_take_turns_and_one_that_is_not_met_is_logged(tmp_path):
+    """Three rows hold a bead on a unit circle. Each pair of them is singular somewhere."""
+    path = export(tmp_path, """
+        param skew = 0
+        coord p[3] = [1, 0, 0]
+        start p[2]' = 1
+        kinetic dot(p', p')/2
+        constraint dot(p, p) = 1
+        constraint p[1]*p[3] = 0
+        constraint p[2]*(p[3] - skew*p[2]^2) = 0
+        """, 3)
+    unit = Unit(path).begin().go(10)
+    assert [unit[f"p[{k}]"] for k in (1, 2, 3)] == approx([math.cos(10), math.sin(10), 0], abs=1e-7)
+    unit = Unit(path).begin({"skew": 1})
+    with pytest.raises(Failure):
+        unit.go(1)
+    assert "meets the constraints" in unit.log[0]
+
+
+def test_a_stiff_post_a_tiny_start_and_a_tank_that_runs_dry(tmp_path):
+    """A puck bounces off a post by Hertz's law. A bead leaves a hilltop and keeps its energy. h = (2 - t/2)^2."""
+    path = export(tmp_path, "coord p[2] = [-1, 0]\nstart p' = [1, 0]\nkinetic dot(p', p')/2\nstate h = 4\n"
+                            "potential 1e9*max(0, 0.1 - norm(p))^2.5\nrate h = -sqrt(h)\nstop when h <= 0\n", 3)
+    unit = Unit(path).begin().go(8)
+    assert (unit["der(p[1])"], unit["time"]) == approx((-1, 4), rel=1e-6)
+    path = export(tmp_path, "coord x = 1e-6\ncoord y\nkinetic (x'^2 + y'^2)/2\npotential 9.81*y\n"
+                            "constraint y = -x^2/2\n", 2)
+    unit = Unit(path).begin().go(6)
+    assert unit["x"] > 4 and unit["system.energy"] == approx(0, abs=1e-6)
+
+
+def test_parameters_and_starts_of_bodies(tmp_path):
+    model = """
+        param L = 1
+        param spin = 1
+        gravity [0, 0, -9.81]
+        body rod(mass = 2, inertia = [0.01, 0.2, 0.2], at = [L/2, 0, 0])
+        joint hinge = revolute(ground, rod, at = [0, 0, 0], axis = [0, 1, 0])
+        start hinge.angle' = spin
+        """
+    unit = Unit(export(tmp_path, model, 3)).begin({"L": 2, "spin": 3, "hinge.angle": 4}).go(1)
+    expect_as_library(unit, tmp_path / "model.cdae", 1e-6, "--set", "L=2", "--set", "spin=3", "--set", "hinge.angle=4")
+    unit = Unit(export(tmp_path, model + "start rod.rpy[2] = 0.5\n", 2))
+    with pytest.raises(Failure):
+        unit.begin({"hinge.angle": 1})
+    assert "--set" in unit.log[0]

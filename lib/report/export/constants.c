@@ -84,13 +84,46 @@ static void add_places(text *out, const workspace *ws) {
   export_enum(out, places, COUNT_OF(places));
 }
 
+static bool bodies_have_starts(const cdae_model *model) {
+  bool any = false;
+  for (int i = 0; i < model->first_discrete; i++) {
+    bool of_body =
+        i < model->first_state ? model->mechanism->coordinates.items[i % model->n].body_name != NULL : i >= model->size;
+    any |= of_body && model_start(model, i).given;
+  }
+  return any;
+}
+
+/* Whether each body is placed by the joints' angles and slides, which nothing ties to each other. */
+static bool is_open_tree(pool *pool, const cdae_model *model) {
+  const mechanism *mechanism = model->mechanism;
+  const bool *loose = export_loose_bodies(pool, mechanism);
+  bool is_open = mechanism->joints.count == mechanism->bodies.count && !bodies_have_starts(model);
+  for (int b = 0; b < mechanism->bodies.count; b++) is_open &= !loose[b];
+  for (int j = 0; j < model->m; j++) is_open &= mechanism->constraints.items[j].inner;
+  return is_open;
+}
+
+static void add_freedoms(text *out, const cdae_sim *sim, const cdae_model *model) {
+  int freedoms = model->n;
+  for (int j = 0; j < model->m; j++)
+    freedoms -= model->mechanism->constraints.items[j].holds == ROW_ALWAYS && model_is_holonomic(model, j) &&
+                sim_inspect(sim).independent[j];
+  const export_constant constants[] = {{"FREEDOMS", freedoms, "of the coordinates"},
+                                       {"BODIES_HAVE_STARTS", bodies_have_starts(model), NULL}};
+  export_enum(out, constants, COUNT_OF(constants));
+}
+
 /* Only a fixed step seeks the switches on time ahead. */
 static void add_flags(text *out, const cdae_sim *sim, const workspace *ws, bool is_fixed) {
   const cdae_model *model = ws->model;
   const input *inputs = model->mechanism->inputs.items;
   int count = model->mechanism->inputs.count;
   double *flags = NEW(out->pool, double, ws->size + count + model->switches.count);
-  for (int i = 0; i < ws->size; i++) flags[i] = sim_start_is_held(sim, i);
+  bool holds_joints = !is_fixed && is_open_tree(out->pool, model); /* else they give way, by 1/joint_reluctance */
+  for (int i = 0; i < ws->size; i++)
+    flags[i] = sim_start_is_held(sim, i) ||
+               (holds_joints && i < ws->first_state && !model->mechanism->coordinates.items[i % ws->n].body_name);
   export_numbers(out, "static const char is_held_at_start", flags, ws->size);
   for (int i = 0; i < count; i++) flags[i] = inputs[i].period != NO_NODE;
   export_numbers(out, "static const char is_sampled", flags, count);
@@ -121,6 +154,7 @@ const char *export_constants(pool *pool, const cdae_sim *sim, const workspace *w
   const setting_blocks *blocks = &ws->model->settings;
   text out = {.pool = pool};
   add_places(&out, ws);
+  add_freedoms(&out, sim, ws->model);
   add_flags(&out, sim, ws, !watch);
   add_start(&out, sim, ws, start);
   export_numbers(&out, "static const double start_weight", ws->settings + blocks->weight, ws->n);

@@ -117,6 +117,22 @@ static node_list cap_roots(const writer *writer, const double *typical) {
   return list_of(inertias, model->m);
 }
 
+/* How far the held entries of the bodies' .rpy and .omega are from their starts, in radians and in natural rates. */
+static node_list turn_roots(const writer *writer, const cdae_sim *sim) {
+  const cdae_model *model = writer->model;
+  graph *graph = writer->ws->graph;
+  node *sum = NEW(writer->pool, node, 1);
+  for (int k = 0; k < model->mechanism->derived_values.count; k++) {
+    if (!sim_start_is_held(sim, model->size + k)) continue;
+    double given = sim_given_start(sim, model->size + k);
+    node miss = expr_sub(graph, model->mechanism->derived_values.items[k].value, graph_constant(graph, given));
+    miss = k % BODY_DERIVED_VALUES < 3 ? expr_unary(graph, OP_SIN, expr_scale(graph, 0.5, miss))
+                                       : expr_scale(graph, 1 / (fabs(given) + sim_inspect(sim).natural_rate), miss);
+    *sum = expr_add(graph, *sum, expr_abs(graph, miss));
+  }
+  return list_of(sum, 1);
+}
+
 /* A switch on time alone takes the mode that it has just after the instant. */
 static node_list switch_roots(const writer *writer, const cdae_sim *sim) {
   const cdae_model *model = writer->model;
@@ -248,6 +264,8 @@ void export_kernels(text *functions, text *registers, cdae_sim *sim, workspace *
              false);
   add_kernel(&writer, "penalty_caps", "The most that each row's penalty should be, or 0.",
              cap_roots(&writer, sim_inspect(sim).typical), false);
+  add_kernel(&writer, "turn_miss", "How far the bodies are from the held starts of their turns.",
+             turn_roots(&writer, sim), false);
   add_solvers(&writer, sim);
   add_kernel(&writer, "switches", "The mode that each switch asks for, and whether to stop.",
              switch_roots(&writer, sim), true);

@@ -96,14 +96,23 @@ static void add_inputs(lister *self) {
   }
 }
 
-/* Exported code cannot turn a body to a given attitude, so that has no start. */
+/* Exported code cannot turn a body to a given attitude, nor place one that has joints as the library does. */
+static bool takes_start(const mechanism *mechanism, const coordinate *own) {
+  bool takes = own->role != ROLE_ATTITUDE;
+  for (const joint *each = mechanism->joints.items; each < END_OF(mechanism->joints) && own->body_name; each++)
+    takes &= each->a != own->body && each->b != own->body;
+  return takes;
+}
+
 static void add_column(lister *self, int place) {
   const cdae_model *model = self->model;
   const slot *own = &model->slots.items[place];
   int index = model_start_index(model, place);
   bool is_discrete = index >= model->first_discrete;
-  bool turns = index >= 0 && index < model->n && model->mechanism->coordinates.items[index].role == ROLE_ATTITUDE;
-  if (index < 0 || turns || (index >= model->size && !is_discrete)) {
+  bool is_free = index >= 0 && index < model->first_state
+                     ? takes_start(model->mechanism, model->mechanism->coordinates.items + index % model->n)
+                     : index >= 0 && index < model->size;
+  if (!is_free && !is_discrete) {
     add(self, own->name, FMU_OUTPUT, own->value);
     return;
   }
