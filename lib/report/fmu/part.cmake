@@ -1,8 +1,8 @@
 # FMUs need minizip, and the standard's headers, which are built into the command. Without either, it says what to install.
 # FMPy has the headers: in the build folder, or beside a Python.
-find_package(Python3 QUIET COMPONENTS Interpreter)
+find_program(CDAE_python3_PROGRAM python3)
 set(fmpy "")
-foreach(python IN ITEMS "${Python_EXECUTABLE}" "${Python3_EXECUTABLE}")
+foreach(python IN ITEMS "${Python_EXECUTABLE}" "${CDAE_python3_PROGRAM}")
   execute_process(COMMAND "${python}" -c "import importlib.util as u; print(*u.find_spec('fmpy').submodule_search_locations)"
                   OUTPUT_VARIABLE found OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
   list(APPEND fmpy ${found})
