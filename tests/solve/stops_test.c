@@ -98,3 +98,17 @@ Test(stops, a_heavy_body_rests_beside_a_very_light_one) {
     EXPECT_NEAR(value_of(run, "y"), 0, 1e-12);
   }
 }
+
+/* It lifts off at t = pi/30, and twice more. One search that halves down to rounding takes 12,000 evaluations. */
+Test(stops, leaving_a_stop_is_no_jump_to_the_search) {
+  WITH_BOTH_SOLVERS(run,
+                    "coord y\ncoord z\nkinetic (y'^2 + z'^2)/2\nforce [sin(5*t) - 0.5, -1] on [y, z]\n"
+                    "constraint [y, z] >= 0",
+                    "") {
+    double flight = 0.5 - M_PI / 30;
+    advance_to(run, 0.5);
+    EXPECT_NEAR(value_of(run, "y"), sqrt(3) / 10 * flight - (sin(2.5) - 0.5) / 25 - flight * flight / 4, 1e-8);
+    advance_to(run, 3);
+    cr_expect_lt(cdae_sim_stat(run.sim, "residuals"), 5000);
+  }
+}

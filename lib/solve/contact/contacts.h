@@ -45,13 +45,15 @@ void contacts_before_step(contacts *self, double t, const double *y); /* may fai
  * contact must change. A change in that below its tolerance means nothing. */
 void contacts_weigh(contacts *self);
 void contacts_guard(contacts *self, double *arguments);
-void contacts_tighten(contacts *self); /* after contacts_guard: takes back the slack of those that are clear */
 double contacts_tolerance(const contacts *self, int index);
 double contacts_rounding(const contacts *self, int index);
 
 /* Whether all are open and far from y, if each coordinate stays within its `reach` of y. Ask the first before. */
 bool contacts_may_be_clear(const contacts *self);
 bool contacts_are_clear(contacts *self, double t, const double *y, const double *reach);
+
+/* After contacts_guard: takes back the slack of those that are clear. Returns whether that has shifted an argument. */
+bool contacts_tighten(contacts *self);
 
 bool contacts_bear_loads(const contacts *self); /* whether any guard reads a force */
 const label *

@@ -175,10 +175,15 @@ void contacts_finish(contacts *self) {
   self->is_decided = self->is_start = self->is_adopted = false;
 }
 
-void contacts_tighten(contacts *self) {
-  for (const int *index = self->shifted.items; index < END_OF(self->shifted); index++)
-    if (self->closed[*index] == 0 && self->states[*index].seen > self->states[*index].clear)
-      self->states[*index].low = 0;
+bool contacts_tighten(contacts *self) {
+  bool any = false;
+  for (const int *index = self->shifted.items; index < END_OF(self->shifted); index++) {
+    contact_state *state = &self->states[*index];
+    if (self->closed[*index] != 0 || !(state->seen > state->clear)) continue;
+    any |= state->low != 0;
+    state->low = 0;
+  }
+  return any;
 }
 
 /* Turns the heading to the direction of slip. That changes no force, unless the friction creeps (model/contacts.c). It

@@ -193,8 +193,8 @@ double crossing_find(crossing *crossing, stepper *stepper, double from, double t
       continue;
     }
     if (changed) return locate(crossing, times, changed, start);
-    modes_tighten(crossing->modes);
-    COPY(crossing->samples, crossing->samples + (SAMPLES - 1L) * crossing->width_of_row, crossing->width_of_row);
+    if (modes_tighten(crossing->modes)) observe(crossing, end); /* or the shift would pass for a jump */
+    COPY(crossing->samples, crossing->modes->flow->ws->arguments, crossing->width_of_row);
     if (end < to || crossing->width < 2 * (end - from) || isinf(crossing->width)) crossing->width = 2 * (end - from);
     from = end;
     if (++pieces == MOST_PIECES && from < to) return from;

@@ -278,9 +278,8 @@ void modes_observe(modes *modes, double t, const double *y) {
     ws->arguments[flow->surfaces.items[k].index] = flow->surfaces.items[k].share;
 }
 
-void modes_tighten(modes *modes) {
+bool modes_tighten(modes *modes) {
   const workspace *ws = modes->flow->ws;
-  if (modes->contacts) contacts_tighten(modes->contacts);
   for (int i = 0; i < ws->model->first_guard; i++) {
     switch_state *state = &modes->switches[i];
     if (state->status != SWITCH_SENT) continue;
@@ -292,4 +291,5 @@ void modes_tighten(modes *modes) {
     state->high = high;
     state->status = SWITCH_FREE;
   }
+  return modes->contacts && contacts_tighten(modes->contacts);
 }

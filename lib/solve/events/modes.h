@@ -67,8 +67,9 @@ void modes_range(const workspace *ws, int i, double mode, double *low, double *h
 /* Fills ws->arguments at a state, with shares in place of the arguments of sliding switches. */
 void modes_observe(modes *modes, double t, const double *y);
 
-/* Takes back the slack of a switch that has left its level. After modes_observe. */
-void modes_tighten(modes *modes);
+/* Takes back the slack of a switch that has left its level. After modes_observe. Returns whether that has shifted a
+ * guard's argument, which must then be observed again. */
+bool modes_tighten(modes *modes);
 
 /* The longest step from t that follows such a runaway. */
 double modes_longest_step(const modes *modes, double t);
