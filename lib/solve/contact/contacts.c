@@ -220,6 +220,11 @@ void contacts_release(contacts *self, bool by_hand) {
   self->is_disturbed = true;
 }
 
+void contacts_refuse_no_inertia(contacts *self) {
+  contacts_release(self, false);
+  self->dynamics->choose(self->dynamics, self->ws->m, false);
+}
+
 bool contacts_follow_conditions(contacts *self, bool only_ending) {
   workspace *ws = self->ws;
   flow_set_sides(self->flow, ALL_AT_LEVEL);

@@ -77,7 +77,8 @@ static void pose_accelerations(contacts *self) {
   }
 }
 
-static _Noreturn void refuse_jam(const contacts *self) {
+static _Noreturn void refuse_jam(contacts *self) {
+  contacts_refuse_no_inertia(self);
   const problem *problem = &self->problem;
   const label *blamed = &self->written[problem->failed].label;
   for (const island *each = problem->islands.items; each < END_OF(problem->islands); each++) {

@@ -146,6 +146,7 @@ bool contacts_strike(contacts *self) {
   lu_check_memory(self->saddle->lu);
   if (factored) pose_impact(self);
   if (!factored || !problem_solve(self, true, true)) {
+    contacts_refuse_no_inertia(self);
     const label *label = &self->written[factored ? problem->failed : 0].label;
     fail_at(pool_trap(self->pool), CDAE_ERROR_SOLVER, label->place,
             "at t = %.9g, no impulse keeps the mechanism out of `%s`\nthe constraints drive it in, or friction jams it",

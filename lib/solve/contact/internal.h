@@ -143,6 +143,10 @@ bool contacts_is_borne(const contacts *self, int index,
                        bool by_members); /* false if a friction has nothing to press it */
 void contacts_refuse_negative_limit(const contacts *self, int index, double limit);
 
+/* After a problem that had no solution. That may be for want of inertia, as where two hinges line up, and a plan with
+ * all contacts open then fails with their names. */
+void contacts_refuse_no_inertia(contacts *self);
+
 /* bundles.c */
 bundles *bundles_new(const contacts *self, pool *scratch);
 bool bundles_arrange(contacts *self); /* for the modes that are decided; false unless they account for all redundancy */
