@@ -1,5 +1,5 @@
-"""An FMU's motion under long and short steps: closed forms, and the library at a tight tolerance. Mechanisms that do not
-touch each other share a model, since compiling is most of the cost."""
+"""An FMU's motion under long and short steps: closed forms, and the library at a tight tolerance. Mechanisms that do
+not touch each other share a model, since compiling is most of the cost."""
 import math
 import random
 

@@ -55,10 +55,11 @@ static void write_sources(text *header, text *source, const template_values *val
   const struct {
     const char *name;
     bool is_wanted;
-  } parts[] = {{"kernels.c.in", true},      {"step.c.in", true},     {"fixed.c.in", !adaptive},
-               {"adaptive.c.in", adaptive}, {"rows.c.in", adaptive}, {"search.c.in", adaptive},
-               {"piece.c.in", !events},     {"sim.c.in", true},      {"forces.c.in", events},
-               {"contacts.c.in", events},   {"events.c.in", events}};
+  } parts[] = {{"kernels.c.in", true},      {"step.c.in", true},         {"fixed.c.in", !adaptive},
+               {"adaptive.c.in", adaptive}, {"rows.c.in", adaptive},     {"search.c.in", adaptive},
+               {"piece.c.in", !events},     {"start.c.in", true},        {"sim.c.in", true},
+               {"forces.c.in", events},     {"contacts.c.in", events},   {"impacts.c.in", events},
+               {"events.c.in", events},     {"event_piece.c.in", events}};
   export_fill(header, "header.h.in", values);
   for (int i = 0; i < COUNT_OF(parts); i++)
     if (parts[i].is_wanted) export_fill(source, parts[i].name, values);

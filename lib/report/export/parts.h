@@ -76,7 +76,8 @@ void export_levels(pool *pool, const cdae_sim *sim, const workspace *ws, node_li
 bool *export_loose_bodies(pool *pool, const mechanism *mechanism);
 
 /* Fails, and names the feature, unless the exported solver would follow the library's. */
-void export_refuse_events(pool *pool, const cdae_model *model); /* before the start is sought */
+void export_refuse_events(pool *pool, const cdae_model *model);     /* before the start is sought */
+void export_refuse_jumps(pool *pool, cdae_sim *sim, workspace *ws); /* a part of the next */
 void export_refuse_features(pool *pool, cdae_sim *sim, workspace *ws, bool is_adaptive);
 
 /* The sizes and the indices of the public arrays. */
