@@ -184,3 +184,14 @@ def test_parameters_and_starts_of_bodies(tmp_path):
     with pytest.raises(Failure):
         unit.begin({"hinge.angle": 1})
     assert "--set" in unit.log[0]
+
+
+def test_a_driven_linkage_is_carried_to_the_start_time_on_its_branch(tmp_path):
+    path = export(tmp_path, "coord a = 0\ncoord x ~ 2.5\nkinetic x'^2\nconstraint a = 3*t\n"
+                            "constraint (x - cos(a))^2 + sin(a)^2 = 1.44\n", 3)
+    draw = random.Random(2)
+    for _ in range(40):
+        unit = Unit(path).begin(start=draw.uniform(-30, 100))
+        sine, cosine = math.sin(3 * unit.t), math.cos(3 * unit.t)
+        rod = math.sqrt(1.44 - sine**2)
+        assert (unit["x"], unit["der(x)"]) == approx((cosine + rod, -3 * sine * (1 + cosine / rod)), abs=1e-9)

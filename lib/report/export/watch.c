@@ -43,7 +43,12 @@ static void add_row_tables(text *out, const cdae_sim *sim, const watch_parts *se
   const cdae_model *model = sim_model(sim);
   sim_status status = sim_inspect(sim);
   double *numbers = NEW(out->pool, double, 2 * model->m);
-  const export_constant constants[] = {{"SPARE_ROWS", self->spare, "that are redundant"},
+  bool moves = false;
+  for (int j = 0; j < model->m; j++)
+    moves |= model->mechanism->constraints.items[j].holds == ROW_ALWAYS &&
+             graph_depends(model->graph, model->live.violation[j], ON(VAR_TIME) | ON(VAR_MODE));
+  const export_constant constants[] = {{"ROWS_MOVE", moves, "with the time"},
+                                       {"SPARE_ROWS", self->spare, "that are redundant"},
                                        {"X_KEPT", model->layout.start[VAR_SETTING] + model->settings.kept, NULL}};
   export_enum(out, constants, COUNT_OF(constants));
   for (int j = 0; j < model->m && self->spare; j++)
