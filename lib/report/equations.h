@@ -18,6 +18,8 @@ const char *equations_warning(const sheet *sheet, int index); /* NULL after the 
 /* The sheet as captions and lines, in the model language or in LaTeX, with at most `most` entries of each section. */
 typeset_list equations_lines(pool *pool, const sheet *sheet, dialect dialect, int most);
 
+const char *equations_rest(pool *pool, int count); /* says where the entries are that a page leaves out */
+
 /* A part of equations_lines: the laws of the contacts, and the `when` blocks. */
 void equations_add_laws(pool *pool, typeset_list *lines, const sheet *sheet, speller *speller, int most);
 

@@ -4,9 +4,10 @@
 #include "report/arrows.h"
 #include "report/mesh/page_meshes.h"
 #include "report/scenery.h"
+#include "report/swing.h"
 #include "solve/sim.h"
 
-enum { MOST_FRAMES = 8192, FEWEST_FRAMES = 32, MOST_NUMBERS = 500000 };
+enum { MOST_FRAMES = 8192, FEWEST_FRAMES = 40, MOST_NUMBERS = 500000 };
 
 struct film {
   pool *pool;
@@ -17,8 +18,7 @@ struct film {
   int width;           /* of a frame */
   workspace *ws;
   kernel *kernel;
-  double *values;
-  LIST(float) frames;
+  double_list frames;
   double_list times;
   const char *clock; /* what the times are, or NULL for t */
   int most_frames;
@@ -68,7 +68,6 @@ film *film_new(pool *pool, cdae_sim *sim) {
   choose_channels(made);
   made->width = made->channels.count + ARROW_NUMBERS * made->arrows->contacts.count;
   made->kernel = workspace_kernel(made->ws, pool, made->channels.items, made->channels.count, false);
-  made->values = NEW(pool, double, made->width);
   int fit = MOST_NUMBERS / (made->width + 2) / 2 * 2;
   made->most_frames = fit > MOST_FRAMES ? MOST_FRAMES : fit < FEWEST_FRAMES ? FEWEST_FRAMES : fit;
   /* Allocates everything now, since film_take runs inside a callback and must not fail. */
@@ -87,15 +86,15 @@ static void keep_every_other(film *film) {
   }
 }
 
-static void add_frame(film *film, double t) {
+static double *add_frame(film *film, double t) {
   film->times.count -= film->last_is_extra;
   if (film->times.count == film->most_frames) keep_every_other(film);
   film->last_is_extra = film->taken++ % film->stride != 0;
-  kernel_run(film->kernel, film->ws->x, film->values);
-  arrows_read(film->arrows, film->values + film->channels.count);
-  float *frame = film->frames.items + film->times.count * film->width;
-  for (int i = 0; i < film->width; i++) frame[i] = fabs(film->values[i]) <= FLT_MAX ? (float)film->values[i] : NAN;
+  double *frame = film->frames.items + film->times.count * film->width;
+  kernel_run(film->kernel, film->ws->x, frame);
+  arrows_read(film->arrows, frame + film->channels.count);
   film->times.items[film->times.count++] = t;
+  return frame;
 }
 
 void film_take(film *film, double t) {
@@ -103,11 +102,44 @@ void film_take(film *film, double t) {
   add_frame(film, t);
 }
 
-void film_take_at(film *film, double t, const double *variables) {
+static void load(film *film, const double *variables) {
   COPY(film->ws->x, variables, film->ws->model->layout.start[VAR_WORK]);
   workspace_settings_changed(film->ws);
   workspace_classify(film->ws, false);
+}
+
+void film_take_at(film *film, double t, const double *variables) {
+  load(film, variables);
   add_frame(film, t);
+}
+
+/* The derivative of the channels along a change of the state, by a central difference. */
+static double *slopes_along(film *film, const double *change) {
+  static const double step = 1e-5; /* the cube root of rounding */
+  int size = film->ws->model->size, count = film->channels.count;
+  double *state = film->ws->x + 1, *rest = CLONE(film->pool, double, state, size);
+  double *values = NEW(film->pool, double, 2L * count);
+  for (int side = 0; side < 2; side++) {
+    for (int i = 0; i < size; i++) state[i] = rest[i] + (side ? -step : step) * change[i];
+    kernel_run(film->kernel, film->ws->x, values + side * count);
+  }
+  COPY(state, rest, size);
+  for (int i = 0; i < count; i++) values[i] = (values[i] - values[count + i]) / (2 * step);
+  return values;
+}
+
+void film_swing(film *film, const double *variables, const double *real, const double *imaginary, double period) {
+  enum { FRAMES = 36 };
+  int count = film->channels.count;
+  load(film, variables);
+  const double *re = slopes_along(film, real), *im = slopes_along(film, imaginary);
+  double *rest = NEW(film->pool, double, count);
+  kernel_run(film->kernel, film->ws->x, rest);
+  double gain = swing_gain(film->shapes, rest, re, im);
+  for (int k = 0; k <= FRAMES; k++) {
+    double *frame = add_frame(film, period * k / FRAMES), phase = 2 * M_PI * k / FRAMES;
+    for (int i = 0; i < count; i++) frame[i] += gain * (re[i] * cos(phase) - im[i] * sin(phase));
+  }
 }
 
 void film_name_clock(film *film, const char *name) { film->clock = name; }
@@ -143,19 +175,34 @@ static void write_shapes(json *json, const film *film, const int *meshes) {
   json_close(json, ']');
 }
 
+/* As floats, which halves the page, unless the motion runs away beyond them. */
+static int write_frames(page *page, const film *film, bool *doubles) {
+  size_t count = (size_t)film->times.count * (size_t)film->width;
+  double *values = film->frames.items;
+  for (size_t i = 0; i < count; i++) {
+    if (isinf(values[i])) values[i] = NAN;
+    *doubles |= fabs(values[i]) > FLT_MAX;
+  }
+  if (*doubles) return page_block(page, values, count * sizeof(double));
+  float *floats = NEW(page->pool, float, (long)count);
+  for (size_t i = 0; i < count; i++) floats[i] = (float)values[i];
+  return page_block(page, floats, count * sizeof(float));
+}
+
 static void write_film(page *page, const film *film, const char *title, const int *meshes) {
   bool flat = true;
   for (int i = 0; i < film->shapes.count; i++) flat &= film->shapes.items[i].flat;
   if (!flat) page->libraries |= PAGE_3D;
-  size_t count = (size_t)film->times.count;
-  int times = page_block(page, film->times.items, count * sizeof(double));
-  int frames = page_block(page, film->frames.items, count * (size_t)film->width * sizeof(float));
+  bool doubles = false;
+  int times = page_block(page, film->times.items, (size_t)film->times.count * sizeof(double));
+  int frames = write_frames(page, film, &doubles);
   json json = page_json_open(page, "film");
   json_string(&json, "title", title);
   json_string(&json, "clock", film->clock ? film->clock : "t");
   json_bool(&json, "flat", flat);
   json_number(&json, "times", times);
   json_number(&json, "frames", frames);
+  json_bool(&json, "doubles", doubles);
   write_shapes(&json, film, meshes);
   page_json_close(page, &json);
 }

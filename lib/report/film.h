@@ -15,6 +15,10 @@ void film_take(film *film, double t);
 void film_take_at(film *film, double t, const double *variables); /* in the layout of the sim's model */
 void film_name_clock(film *film, const char *name);               /* where the times are of something else than t */
 
+/* Fills a film with one period of a swing about `variables`, along a complex change of the state. As is usual for a
+ * mode's shape, the drawing moves to first order, and is enlarged until that can be seen. */
+void film_swing(film *film, const double *variables, const double *real, const double *imaginary, double period);
+
 /* One player, for films of one model. With several it offers a choice, by their titles; with one, `titles` may be NULL.
  */
 void page_films(page *page, film *const *films, const char *const *titles, int count);

@@ -20,7 +20,7 @@ void linear_write_json(const linear_report *report, FILE *out);
 void linear_write_csv(const linear_report *report, FILE *out); /* of the modes */
 void linear_write_svg(const linear_report *report, FILE *out); /* of the poles */
 
-/* `sim` is a spare one of the model, for the poses. */
+/* `sim` is a spare one of the model, for the films. */
 void linear_write_page(const linear_report *report, page *page, cdae_sim *sim);
 
 #endif

@@ -5,7 +5,7 @@
 #include "report/linear_tables.h"
 #include "study/control/linear.h"
 
-enum { MOST_FILMS = 20, FRAMES = 48 };
+enum { MOST_FILMS = 20 };
 static const double film_seconds = 2;
 
 static figure *pole_figure(const linear_report *report, const char *title) {
@@ -38,26 +38,51 @@ static const char *mode_title(pool *pool, linear_mode mode, int number) {
                        mode.is_neutral ? 0 : mode.damping_ratio);
 }
 
-/* Modes with the eigenvalue 0 come last, so that the page opens on a vibration or a decay and not on a free drift. */
+/* The mode that grows fastest or decays slowest; of equals, the lowest. A free drift counts only if there is no other.
+ */
+static int least_stable(linear_mode_list modes) {
+  static const double tie = 1e-6; /* rates that are equal in theory differ by less */
+  int found = 0;
+  double most = -INFINITY;
+  for (int k = 0; k < modes.count; k++) {
+    double rate = modes.items[k].is_neutral ? 0 : modes.items[k].re;
+    if (modes.items[k].is_zero || rate - most <= tie * fabs(rate)) continue;
+    found = k;
+    most = rate;
+  }
+  return found;
+}
+
+static void use_absolute(cdae_sim *sim, void *unused) {
+  (void)unused;
+  sim_use_absolute(sim);
+}
+
+/* The least stable mode comes first, and those with the eigenvalue 0 last. */
 static void add_films(const linear_report *report, page *page, cdae_sim *sim) {
+  pool *pool = report->pool;
   linear_mode_list modes = linear_modes(report);
+  if (modes.count == 0) return;
+  if (sim_call(sim, use_absolute, NULL)) fail_with(pool_trap(pool), sim_error(sim));
+  int_list order = {0};
+  PUSH(pool, order, least_stable(modes));
+  for (int zeros = 0; zeros < 2; zeros++)
+    for (int k = 0; k < modes.count && order.count < MOST_FILMS; k++)
+      if (k != order.items[0] && modes.items[k].is_zero == zeros) PUSH(pool, order, k);
   film *films[MOST_FILMS];
   const char *titles[MOST_FILMS];
-  int zeros = 0;
-  while (zeros < modes.count && modes.items[zeros].is_zero) zeros++;
-  int count = 0;
-  for (; count < modes.count && count < MOST_FILMS; count++) {
-    int k = (zeros + count) % modes.count;
-    films[count] = film_new(report->pool, sim);
-    titles[count] = mode_title(report->pool, modes.items[k], k + 1);
-    for (int frame = 0; frame <= FRAMES; frame++) {
-      linear_pose(report->linear, sim, modes.items[k].index, 2 * M_PI * frame / FRAMES);
-      film_take(films[count], film_seconds * frame / FRAMES);
-    }
+  for (int i = 0; i < order.count; i++) {
+    linear_mode mode = modes.items[order.items[i]];
+    matrix shape = linear_mode_shape(pool, report->linear, mode.index);
+    films[i] = film_new(pool, sim);
+    film_swing(films[i], report->linear->x, matrix_row(shape, 0), matrix_row(shape, 1), film_seconds);
+    titles[i] = mode_title(pool, mode, order.items[i] + 1);
   }
-  if (count == 0) return;
-  page_films(page, films, titles, count);
-  page_paragraph(page, "Each mode is shown as a steady swing, enlarged, and at one pace for all.");
+  page_films(page, films, titles, order.count);
+  page_paragraph(page, "The least stable mode comes first. Each is shown as a steady swing, at one pace for all. It is "
+                       "linear and enlarged, so a rigid link may seem to stretch.");
+  if (order.count < modes.count)
+    page_paragraph(page, string_format(pool, "%d of the %d modes are animated.", order.count, modes.count));
 }
 
 void linear_write_page(const linear_report *report, page *page, cdae_sim *sim) {

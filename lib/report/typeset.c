@@ -138,6 +138,10 @@ static const char *as_array(const layout_job *job, section_id id) {
   return made.items;
 }
 
+const char *equations_rest(pool *pool, int count) {
+  return string_format(pool, "and %d more, which cdae equations prints as text, or with -o FILE.tex", count);
+}
+
 static void add_section(layout_job *job, section_id id) {
   const section *section = &job->sheet->sections[id];
   if (section->rows == 0 || section->columns == 0) return;
@@ -158,7 +162,7 @@ static void add_section(layout_job *job, section_id id) {
     add_line(job, shown++ ? NULL : caption, line);
   }
   if (shown == 0) add_line(job, id == SECTION_Q ? "Generalized forces: zero" : caption, NULL);
-  if (left_out) add_line(job, string_format(job->pool, "and %d more", left_out), NULL);
+  if (left_out) add_line(job, equations_rest(job->pool, left_out), NULL);
 }
 
 /* Adds a note if the model has a name that is also a section's key, such as the b of M q'' = b. Plain text has no bold
@@ -208,14 +212,14 @@ typeset_list typeset_model(pool *owner, const cdae_model *model) {
       bool has_name = sign && sign - line.latex < LONGEST_LINE; /* a law or a condition may have none */
       line.latex = has_name ? string_format(scratch, "%.*s = \\dots", (int)(sign - line.latex), line.latex) : "\\dots";
       length = 0;
+      is_cut = true;
     }
-    is_cut |= length == 0;
     bytes += length;
     PUSH(owner, kept,
          (typeset_line){line.caption ? string_format(owner, "%s", line.caption) : NULL,
                         line.latex ? string_format(owner, "%s", line.latex) : NULL});
   }
-  if (is_cut) PUSH(owner, kept, (typeset_line){"cdae equations prints them all.", NULL});
+  if (is_cut) PUSH(owner, kept, (typeset_line){"cdae equations prints the formulas that are cut short here.", NULL});
   pool_free(scratch);
   return kept;
 }

@@ -6,7 +6,7 @@
 
 /* Either member may be NULL. */
 typedef struct {
-  const char *caption; /* plain text that goes above: "Kinetic energy", or "and 950 more" */
+  const char *caption; /* plain text that goes above: "Kinetic energy", or what is left out */
   const char *latex;   /* one equation, with no $ round it; inline, it breaks across lines */
 } typeset_line;
 

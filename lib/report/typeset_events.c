@@ -18,8 +18,7 @@ static void add_line(writer *self, const char *caption, const char *line) {
 
 static void end_group(writer *self) {
   if (self->count > self->most)
-    PUSH(self->pool, *self->lines,
-         (typeset_line){string_format(self->pool, "and %d more", self->count - self->most), NULL});
+    PUSH(self->pool, *self->lines, (typeset_line){equations_rest(self->pool, self->count - self->most), NULL});
   self->count = 0;
 }
 

@@ -158,6 +158,9 @@ static int factor_rank(const speller *speller, formula f) {
 
 static const char *side_text(const side *side) { return side->count ? side->text.items : "1"; }
 
+/* TeX cannot break a fraction. More bytes than this may not fit a line, so they get a slash and no bar. */
+enum { LONGEST_OVER_BAR = 240 };
+
 /* Adds a term without its sign. In LaTeX, a coefficient such as 1/2 stands in front as a small fraction, unless the
  * term has a denominator of its own. */
 static binding add_product(const speller *speller, pool *scratch, text *out, part term, bool opened) {
@@ -165,15 +168,18 @@ static binding add_product(const speller *speller, pool *scratch, text *out, par
   int count = opened ? factor_count(algebra, term.of) : 1;
   ranked *factors = NEW(scratch, ranked, count);
   bool divides = false;
+  size_t bytes[2] = {0, 0}; /* above the bar, and below */
   for (int i = 0; i < count; i++) {
     part each = opened ? factor_at(algebra, term.of, i) : (part){term.of, 1};
     factors[i] = (ranked){each, factor_rank(speller, each.of), algebra};
     divides |= each.weight < 0;
+    bytes[each.weight < 0] += strlen(reference(speller, each.of).text);
   }
   qsort(factors, (size_t)count, sizeof *factors, by_rank);
   side sides[2] = {{.text.pool = scratch}, {.text.pool = scratch}};
   add_coefficient(speller, sides, fabs(term.weight), count == 0);
   bool latex = speller->dialect == DIALECT_LATEX;
+  bool has_bar = latex && bytes[0] <= LONGEST_OVER_BAR && bytes[1] <= LONGEST_OVER_BAR;
   bool in_front = latex && sides[1].count && count && !divides;
   if (in_front) {
     text_format(out, "\\tfrac{%s}{%s}\\,", side_text(&sides[0]), side_text(&sides[1]));
@@ -184,7 +190,7 @@ static binding add_product(const speller *speller, pool *scratch, text *out, par
   for (int i = 0; i < count; i++) {
     part each = factors[i].part;
     spelling base = reference(speller, each.of);
-    bool fills_side = latex && totals[1] && fabs(each.weight) == 1 && totals[each.weight < 0] == 1;
+    bool fills_side = has_bar && totals[1] && fabs(each.weight) == 1 && totals[each.weight < 0] == 1;
     if (fills_side) base.binding = BINDS_ATOM;
     add_power(speller, &sides[each.weight < 0], base, fabs(each.weight));
   }
@@ -193,7 +199,7 @@ static binding add_product(const speller *speller, pool *scratch, text *out, par
     return in_front || sides[0].count > 1 ? BINDS_PRODUCT : sides[0].count ? sides[0].binding : BINDS_ATOM;
   }
   text_format(out,
-              latex                ? (count ? "\\frac{%s}{%s}" : "\\tfrac{%s}{%s}")
+              has_bar              ? (count ? "\\frac{%s}{%s}" : "\\tfrac{%s}{%s}")
               : sides[1].count > 1 ? "%s/(%s)"
                                    : "%s/%s",
               side_text(&sides[0]), side_text(&sides[1]));

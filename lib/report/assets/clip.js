@@ -1,5 +1,6 @@
-/* A film's numbers as shapes at any time, in a frame where the whole motion fits the unit ball. */
-/* global readBlock, readJson, indexAt, clamp */
+/* A film's numbers as shapes at any time, in a frame where the whole motion fits the unit ball. Of a motion that
+ * runs away, only the part up to that time does. */
+/* global readBlock, readJson, indexAt, clamp, Bounds, runsAway */
 /* exported Clip, Vector, springPath, boxCorners */
 "use strict";
 
@@ -12,7 +13,7 @@
 /**
  * `times` and `frames` are the numbers of blocks. A frame ends with a point and a vector for each of the `forces`.
  * @typedef {{title: string, flat: boolean, times: number, frames: number, shapes: ShapeData[], gauges: string[],
- *   forces: string[], clock: string}} FilmData
+ *   forces: string[], clock: string, doubles: boolean}} FilmData
  */
 /**
  * `b` is a second point, or a box's sides. `axes` are a box's. A cylinder and a mesh have those of the box round them.
@@ -34,7 +35,7 @@ const Vector = {
   /** @param {Point} a @param {Point} b */
   cross: (a, b) => [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]],
   /** @param {Point} a */
-  unit: a => Vector.times(a, 1 / (Math.hypot(...a) || 1)),
+  unit: a => a.map(value => value / (Math.hypot(...a) || 1)),
   /** @param {number} index */
   axis: index => [0, 1, 2].map(i => Number(i === index)),
 };
@@ -64,12 +65,15 @@ function boxCorners(box) {
     box.axes.reduce((sum, axis, i) => Vector.add(sum, axis, box.b[i] * ((corner >> i & 1) - 0.5)), box.a));
 }
 
+const MOST_MEASURED = 30000; /* shapes, over all frames */
+const LEAST_SOLID = 0.025; /* radius, so that a ball or a box stays in sight while the view grows */
+
 class Clip {
   /** @param {FilmData} data */
   constructor(data) {
     this.data = data;
     this.times = new Float64Array(readBlock(data.times));
-    this.frames = new Float32Array(readBlock(data.frames));
+    this.frames = new (data.doubles ? Float64Array : Float32Array)(readBlock(data.frames));
     /** @type {MeshData[]} */
     this.meshes = Array.from(document.querySelectorAll(".mesh"), readJson);
     this.width = this.frames.length / this.times.length;
@@ -77,26 +81,32 @@ class Clip {
     this.end = this.times[this.times.length - 1];
     this.centre = [0, 0, 0];
     this.size = 1;
+    this.extent = [0.5, 0.5, 0.5];
     this.thickness = 0.012 / Math.max(1, Math.sqrt(data.shapes.length / 60)); /* the radius of a line */
-    /** @type {Point[][]} */
-    this.paths = [];
     this.firstForce = this.width - 6 * data.forces.length;
     this.ranges = Array.from({ length: this.firstForce }, (_, channel) => this.rangeOf(channel));
     this.fullForce = this.findFullForce();
 
-    const { low, high, depths, widest } = this.measure();
-    const half = Math.hypot(...Vector.add(high, low, -1)) / 2;
-    if (Number.isFinite(half)) this.centre = Vector.times(Vector.add(low, high), 0.5);
-    if (Number.isFinite(half) && half > 0) this.size = half;
-    this.extent = low.map((value, i) => half > 0 && half < Infinity ? (high[i] - value) / 2 / half : 0.5);
+    /** Frames apart, of those that are measured. */
+    this.stride = Math.ceil(this.times.length * data.shapes.length / MOST_MEASURED) || 1;
+    const { sofar, bare, widest } = this.measure(), whole = sofar[sofar.length - 1];
+    this.sofar = sofar;
+    this.grows = runsAway(sofar[sofar.length >> 1].radius(), whole.radius());
+    this.fit(whole);
     /** The axis along which nothing moves or lies apart, or -1. */
-    this.normal = data.flat ? 2 : depths.map(depth => depth < 1e-6 * this.size).lastIndexOf(true);
+    this.normal = data.flat ? 2 : bare.halfSides().map(depth => depth < 1e-6 * this.size).lastIndexOf(true);
     /** How much closer to look, for a small mechanism that travels far. */
-    this.closeUp = widest > 0 && widest < 0.25 * this.size ? 0.4 * this.size / widest : 1;
+    this.closeUp = !this.grows && widest > 0 && widest < 0.25 * this.size ? 0.4 * this.size / widest : 1;
     this.forceLength = 0.35 / this.closeUp; /* of a whole arrow */
-    if (widest > 0) this.thickness *= Math.min(1.5 * widest / this.size, 1);
-    this.paths = data.shapes.map(shape => shape.kind !== "trace" ? [] :
-      Array.from(this.times, (_, index) => this.point(shape, 0, this.frame(index))));
+    if (!this.grows && widest > 0) this.thickness *= Math.min(1.5 * widest / this.size, 1);
+  }
+
+  /** @param {Bounds} bounds that are to fill the unit ball */
+  fit(bounds) {
+    const radius = bounds.radius();
+    this.centre = bounds.centre();
+    this.size = radius || 1;
+    this.extent = bounds.halfSides().map(half => radius ? half / radius : 0.5);
   }
 
   /** @param {number} index */
@@ -105,13 +115,23 @@ class Clip {
   }
 
   /** @param {number} channel */
-  rangeOf(channel) {
+  rangeOf(channel, count = this.times.length) {
     let low = Infinity, high = -Infinity;
-    for (let at = channel; at < this.frames.length; at += this.width) {
+    for (let at = channel; at < count * this.width; at += this.width) {
       if (this.frames[at] < low) low = this.frames[at];
       if (this.frames[at] > high) high = this.frames[at];
     }
     return [low, high];
+  }
+
+  /**
+   * The ends of a gauge.
+   * @param {number} channel @param {number} t
+   */
+  gaugeRange(channel, t) {
+    const [low, high] = this.ranges[channel], half = this.rangeOf(channel, (this.times.length >> 1) + 1);
+    if (!runsAway(half[1] - half[0], high - low)) return [low, high];
+    return this.rangeOf(channel, Math.min(indexAt(this.times, t) + 2, this.times.length));
   }
 
   /** The force that gets a whole arrow. One frame in 20 may pass it, so that a spike does not shrink the others. */
@@ -141,29 +161,18 @@ class Clip {
     });
   }
 
-  /** The box round all shapes at all times; the same of their bare points; and the largest radius at one time. */
+  /** The box round all shapes up to each time; that round their bare points; and the largest radius at one time. */
   measure() {
-    const box = () => ({ low: [Infinity, Infinity, Infinity], high: [-Infinity, -Infinity, -Infinity] });
-    /** @param {{low: Point, high: Point}} bounds @param {Point} point @param {number} margin */
-    const grow = (bounds, point, margin) => Number.isFinite(point[0] + point[1] + point[2] + margin) &&
-      point.forEach((value, i) => {
-        bounds.low[i] = Math.min(bounds.low[i], value - margin);
-        bounds.high[i] = Math.max(bounds.high[i], value + margin);
-      });
-    const all = box(), bare = box();
-    let widest = 0;
-    const stride = Math.ceil(this.times.length * this.data.shapes.length / 30000) || 1;
-    for (let index = 0; index < this.times.length + stride - 1; index += stride) {
-      const now = box();
-      for (const shape of this.shapesOf(this.frame(Math.min(index, this.times.length - 1)), 0)) {
-        const ends = ["line", "spring", "arrow"].includes(shape.kind) ? [shape.a, shape.b] : [shape.a];
-        ends.forEach(point => grow(bare, point, 0));
-        (shape.axes.length ? boxCorners(shape) : ends).forEach(point => grow(now, point, shape.radius));
-      }
-      [now.low, now.high].forEach(point => grow(all, point, 0));
-      if (now.low[0] < Infinity) widest = Math.max(widest, Math.hypot(...Vector.add(now.high, now.low, -1)) / 2);
+    const sofar = [];
+    let all = new Bounds(), bare = all, widest = 0;
+    for (let index = 0; index < this.times.length + this.stride - 1; index += this.stride) {
+      const shapes = this.shapesOf(this.frame(Math.min(index, this.times.length - 1)), 0), now = Bounds.round(shapes);
+      all = all.with(now);
+      bare = bare.with(Bounds.round(shapes, true));
+      widest = Math.max(widest, now.radius());
+      sofar.push(all);
     }
-    return { ...all, depths: Vector.add(bare.high, bare.low, -1), widest };
+    return { sofar, bare, widest };
   }
 
   /** @param {ShapeData} shape @param {number} first @param {ArrayLike<number>} values */
@@ -174,7 +183,7 @@ class Clip {
   /** @param {ArrayLike<number>} values of the channels @param {number} passed frames @returns {Shape[]} */
   shapesOf(values, passed) {
     let traces = 0;
-    return this.data.shapes.map((shape, index) => {
+    return this.data.shapes.map(shape => {
       const { kind, channels } = shape, a = this.point(shape, 0, values);
       const second = [3, 4, 5].map(i => values[channels[i]] / this.size);
       const turns = channels.length > 6, mesh = this.meshes[Number(shape.mesh)];
@@ -185,7 +194,8 @@ class Clip {
         b: turns ? second : kind === "arrow" ? Vector.add(a, second) : this.point(shape, 3, values),
         radius: kind === "ball" ? Math.abs(second[0]) : 0,
         axes: turns ? [0, 1, 2].map(i => Vector.unit([6, 9, 12].map(row => values[channels[row + i]]))) : [],
-        path: kind === "trace" && passed ? [...this.paths[index].slice(0, passed), a] : [],
+        path: kind !== "trace" ? [] :
+          [...Array.from({ length: passed }, (_, index) => this.point(shape, 0, this.frame(index))), a],
       };
       if (!mesh) return made;
       return { ...made, a: made.axes.reduce((sum, axis, i) => Vector.add(sum, axis, second[i] * mesh.centre[i]), a),
@@ -208,7 +218,14 @@ class Clip {
 
   /** @param {number} t */
   shapesAt(t) {
-    return this.shapesOf(this.valuesAt(t), indexAt(this.times, t) + 1);
+    const values = this.valuesAt(t), index = indexAt(this.times, t);
+    if (!this.grows) return this.shapesOf(values, index + 1);
+    this.fit(new Bounds()); /* back to the model's own lengths */
+    this.fit(this.sofar[Math.floor(index / this.stride)].with(Bounds.round(this.shapesOf(values, 0))));
+    return this.shapesOf(values, index + 1).map(shape => ({ ...shape,
+      radius: shape.radius && Math.max(shape.radius, LEAST_SOLID),
+      b: shape.axes.length && Math.hypot(...shape.b) < 2 * LEAST_SOLID ?
+        Vector.times(Vector.unit(shape.b), 2 * LEAST_SOLID) : shape.b }));
   }
 
   /**

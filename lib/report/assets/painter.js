@@ -91,11 +91,11 @@ class Painter {
    * @param {number} t
    */
   gauges(t) {
-    const { data, ranges } = this.view.clip, values = this.view.clip.valuesAt(t), { width, height } = this.eye;
+    const { clip } = this.view, { data } = clip, values = clip.valuesAt(t), { width, height } = this.eye;
     const gap = Math.min(70, height / (data.gauges.length + 1));
     this.pen.font = "14px system-ui, sans-serif";
     data.gauges.forEach((name, i) => {
-      const y = height / 2 + gap * (i - (data.gauges.length - 1) / 2), [low, high] = ranges[i];
+      const y = height / 2 + gap * (i - (data.gauges.length - 1) / 2), [low, high] = clip.gaugeRange(i, t);
       this.use("rule");
       this.pen.fillRect(0.1 * width, y - 2, 0.8 * width, 4);
       this.use("ink");

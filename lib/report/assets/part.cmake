@@ -1,5 +1,5 @@
 # The pages' own style and scripts, in the order in which they load.
-set(assets page.css page.js layout.js clip.js view.js painter.js solids.js player.js
+set(assets page.css page.js layout.js bounds.js clip.js view.js painter.js solids.js player.js
            axis.js series.js legend.js plot.js panels.js figure.js marks.js plots.js start.js)
 list(TRANSFORM assets PREPEND "${CMAKE_CURRENT_LIST_DIR}/")
 cdae_embed(cdae_commands page_assets ${assets})

@@ -30,12 +30,14 @@ class Stage {
     const { fullForce, forceLength, size } = this.clip, { spacing } = this.grid;
     const forces = fullForce ? " Contact forces are red and friction is yellow; an arrow of one spacing " +
       `is a force of ${brief(fullForce * spacing / size / forceLength, 2)}.` : "";
-    return `Drag to ${flat ? "move" : "orbit"}; scroll or pinch to zoom. Grid spacing ${brief(spacing, 1)}.${forces}`;
+    return `${this.clip.grows ? "The motion runs away, so the view grows with it. " : ""}` +
+      `Drag to ${flat ? "move" : "orbit"}; scroll or pinch to zoom. Grid spacing ${brief(spacing, 1)}.${forces}`;
   }
 
   /** @param {number} t */
   draw(t) {
     const shapes = this.clip.shapesAt(t);
+    if (this.clip.grows) this.grid = this.makeGrid();
     this.view.track(shapes);
     this.renderer.draw([...shapes, ...this.clip.forcesAt(t)], this.grid.lines, t);
   }

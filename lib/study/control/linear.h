@@ -148,7 +148,7 @@ void linear_find_modes(cdae_linear *linear, pool *scratch);
 void linear_take_modes(cdae_linear *linear, pool *scratch, matrix values, matrix vectors); /* in any order */
 void linear_keep_modes(cdae_linear *linear, int count);
 
-/* Loads into the sim a pose on the constraints: the point, moved along eigenvector k at a phase in radians. */
-void linear_pose(const cdae_linear *linear, cdae_sim *sim, int k, double phase);
+/* Eigenvector k in the model's own state, as a real and an imaginary row. Its largest coordinate is one unit. */
+matrix linear_mode_shape(pool *pool, const cdae_linear *linear, int k);
 
 #endif

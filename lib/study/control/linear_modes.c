@@ -267,44 +267,23 @@ void linear_find_modes(cdae_linear *linear, pool *scratch) {
   find_growth(linear);
 }
 
-typedef struct {
-  const cdae_linear *linear;
-  int k;
-  double phase;
-  pool *scratch;
-} pose_request;
-
-/* The largest swing of a coordinate, as a share of its unit. */
-static const double swing = 0.2;
-
-static void move_along_mode(cdae_sim *sim, void *argument) {
-  pose_request *request = argument;
-  request->scratch = pool_child(sim_pool(sim));
-  const cdae_linear *linear = request->linear;
+matrix linear_mode_shape(pool *pool, const cdae_linear *linear, int k) {
   const cdae_model *model = linear->model;
-  double *x = CLONE(request->scratch, double, linear->x, model->layout.start[VAR_KINDS]);
-  const double *vector = matrix_row(linear->eigenvectors, request->k);
-  double *changes = NEW(request->scratch, double, model->size);
+  const double *vector = matrix_row(linear->eigenvectors, k);
+  matrix shape = matrix_new(pool, 2, model->size);
+  double *re = matrix_row(shape, 0), *im = matrix_row(shape, 1);
   double largest[2] = {0, 0}; /* among the coordinates, and among all */
   for (int i = 0; i < model->size; i++) {
-    double re = linear->lift.values ? 0 : vector[2L * i];
-    double im = linear->lift.values ? 0 : vector[2L * i + 1];
+    re[i] = linear->lift.values ? 0 : vector[2L * i];
+    im[i] = linear->lift.values ? 0 : vector[2L * i + 1];
     for (long j = 0; j < linear->lift.columns; j++) {
-      re += matrix_row(linear->lift, i)[j] * vector[2 * j];
-      im += matrix_row(linear->lift, i)[j] * vector[2 * j + 1];
+      re[i] += matrix_row(linear->lift, i)[j] * vector[2 * j];
+      im[i] += matrix_row(linear->lift, i)[j] * vector[2 * j + 1];
     }
-    changes[i] = re * sin(request->phase) + im * cos(request->phase);
     for (int among = i >= model->n; among < 2; among++)
-      largest[among] = larger(largest[among], hypot(re, im) / linear->units[i]);
+      largest[among] = larger(largest[among], hypot(re[i], im[i]) / linear->units[i]);
   }
   double size = largest[largest[0] < no_swing * largest[1]];
-  for (int i = 0; i < model->size && size > 0; i++) x[1 + i] += swing * changes[i] / size;
-  sim_pose(sim, x);
-}
-
-/* Where the constraints cannot be met that far out, the pose stays as near to them as it came. */
-void linear_pose(const cdae_linear *linear, cdae_sim *sim, int k, double phase) {
-  pose_request request = {linear, k, phase, NULL};
-  (void)sim_call(sim, move_along_mode, &request);
-  pool_free(request.scratch);
+  for (int i = 0; i < 2 * model->size && size > 0; i++) shape.values[i] /= size;
+  return shape;
 }
