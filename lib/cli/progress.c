@@ -61,11 +61,22 @@ static void finish(void *argument) {
   for (int i = 0; i < COUNT_OF(stop_signals); i++) sigaction(stop_signals[i], &progress->before[i], NULL);
 }
 
-progress *progress_start(request *request) {
+static progress *progress_new(request *request) {
   progress *made = NEW(request->pool, progress, 1);
   made->request = request;
   if (request->host) return made;
   made->enabled = isatty(STDERR_FILENO) && !flag_given(request, "--quiet");
+  return made;
+}
+
+progress *progress_announce(request *request, const char *line) {
+  progress *made = progress_new(request);
+  progress_say(made, line);
+  return made;
+}
+
+progress *progress_start(request *request) {
+  progress *made = progress_new(request);
   made->started = clock_seconds();
   made->due = made->started + SECONDS_BEFORE_BAR;
   struct sigaction action = {.sa_handler = interrupt, .sa_flags = SA_RESTART};

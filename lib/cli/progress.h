@@ -12,6 +12,9 @@ typedef struct progress progress;
  * signals, and is asked. */
 progress *progress_start(request *request);
 
+/* For one long call that cannot report: shows the line at once, until progress_clear. Ctrl-C still ends the program. */
+progress *progress_announce(request *request, const char *line);
+
 /* `share` runs from 0 to 1. Returns whether the user has asked to stop. For one thread at a time. */
 bool progress_show(progress *progress, double share);
 bool progress_say(progress *progress, const char *line); /* the same with a line of ASCII, for work of unknown length */

@@ -143,10 +143,18 @@ static void write_text(page *page, const cdae_model *model) {
     page_code(page, string_format(page->pool, "--set %s", recipe->assignments.items[i].text));
 }
 
-/* The comment on the first line, or NULL. */
-static const char *summary_of(pool *pool, const char *text) {
-  size_t marks = strspn(text, "# "), length = strcspn(text + marks, "\n");
-  return text[0] == '#' && length < 400 ? string_copy(pool, text + marks, (long)length) : NULL;
+/* The comment on the first line, with those that go on with its sentence; or NULL. */
+static const char *summary_of(pool *pool, const char *whole) {
+  enum { MOST_BYTES = 400 };
+  text summary = {.pool = pool};
+  for (const char *at = whole; *at == '#'; at++) {
+    at += strspn(at, "# ");
+    int length = (int)strcspn(at, "\r\n");
+    if (length == 0 || summary.count + length >= MOST_BYTES) break;
+    text_format(&summary, "%s%.*s", summary.count ? " " : "", length, at);
+    if (strchr(".:?!", at[length - 1]) || !(at = strchr(at, '\n'))) break;
+  }
+  return summary.count ? text_string(&summary) : NULL;
 }
 
 const char *run_page_write(const run_page *run, FILE *out, const char *title, const char *failure, int word_count,

@@ -3,13 +3,15 @@
 "use strict";
 
 const { spawn } = require("child_process");
-const { pathToFileURL } = require("url");
 
 const FLAGS = ["--headless", "--remote-debugging-pipe", "--no-first-run", "--disable-gpu", "--disable-quic",
   "--enable-unsafe-swiftshader", "--disable-background-networking", "--disable-component-update", "--disable-sync",
   "--host-resolver-rules=MAP * ~NOTFOUND", "--hide-scrollbars"];
 
-const A4_WIDTH = 698; /* in pixels, within margins of half an inch */
+/** @type {Record<string, number>} */
+const KEY_CODES = { Tab: 9, Enter: 13, End: 35, ArrowDown: 40 };
+const MOUSE_EVENTS = { move: "mouseMoved", down: "mousePressed", up: "mouseReleased" };
+const TOUCH_EVENTS = { move: "touchMove", down: "touchStart", up: "touchEnd" };
 
 class Chromium {
   /** @param {string} program @param {string} profile a folder of its own */
@@ -28,7 +30,7 @@ class Chromium {
      * Console errors, exceptions and requests for other files.
      * @type {string[]}
      */
-    this.faults = [];
+    this.errors = [];
     this.address = "";
     let unread = "";
     this.child.stdio[4].setEncoding("utf8").on("data", (/** @type {string} */ chunk) => {
@@ -48,7 +50,7 @@ class Chromium {
       (method === "Log.entryAdded" && params.entry.level === "error") ||
       (method === "Network.requestWillBeSent" && params.request.url !== this.address &&
         !params.request.url.startsWith("data:")))
-      this.faults.push(JSON.stringify(params).slice(0, 1000));
+      this.errors.push(JSON.stringify(params).slice(0, 1000));
   }
 
   /** @param {string} method @param {object} [params] @returns {Promise<any>} */
@@ -67,106 +69,63 @@ class Chromium {
       { offline: true, latency: 0, downloadThroughput: -1, uploadThroughput: -1 });
   }
 
-  /**
-   * Opens a page at rest, as for a reader who has asked for less motion. A narrow screen is a phone's, with touch.
-   * @param {string} path
-   */
-  async open(path, { width = 1200, height = 760, scheme = "light" } = {}) {
-    await this.send("Emulation.setDeviceMetricsOverride", { width, height, deviceScaleFactor: 1, mobile: width < 600 });
-    await this.send("Emulation.setTouchEmulationEnabled", { enabled: width < 600 });
-    await this.setTheme(scheme);
-    const loaded = new Promise(resolve => this.waiting.set("Page.loadEventFired", resolve));
-    this.address = pathToFileURL(path).href;
-    await this.send("Page.navigate", { url: this.address });
-    await loaded;
+  async faults() {
+    return this.errors.splice(0);
   }
 
-  /** @param {string} scheme "light" or "dark" @param {string} media */
-  setTheme(scheme, media = "screen") {
+  /** @param {number} width @param {number} height @param {boolean} touch */
+  async resize(width, height, touch) {
+    await this.send("Emulation.setDeviceMetricsOverride", { width, height, deviceScaleFactor: 1, mobile: touch });
+    await this.send("Emulation.setTouchEmulationEnabled", { enabled: touch });
+  }
+
+  /** @param {string} scheme @param {string} media */
+  setTheme(scheme, media) {
     return this.send("Emulation.setEmulatedMedia", { media, features: [{ name: "prefers-color-scheme", value: scheme },
       { name: "prefers-reduced-motion", value: "reduce" }] });
   }
 
-  /** Lays the open page out as for printing on A4, from a dark screen. */
-  async print() {
-    await this.evaluate("dispatchEvent(new Event('beforeprint'))");
-    await this.send("Emulation.setDeviceMetricsOverride",
-      { width: A4_WIDTH, height: 1000, deviceScaleFactor: 1, mobile: false });
-    await this.setTheme("dark", "print");
+  /** @param {string} url */
+  async load(url) {
+    const loaded = new Promise(resolve => this.waiting.set("Page.loadEventFired", resolve));
+    this.address = url;
+    await this.send("Page.navigate", { url });
+    await loaded;
   }
 
-  /**
-   * The value of an expression, once the page has been drawn again.
-   * @param {string} expression
-   */
+  /** @param {string} expression */
   async evaluate(expression) {
-    const reply = await this.send("Runtime.evaluate", { awaitPromise: true, returnByValue: true,
-      expression: `new Promise(requestAnimationFrame).then(() => ${expression})` });
+    const reply = await this.send("Runtime.evaluate", { awaitPromise: true, returnByValue: true, expression });
     if (reply.exceptionDetails) throw new Error(reply.exceptionDetails.exception.description);
     return reply.result.value;
   }
 
-  /**
-   * Scrolls an element into view, and gives its place on the screen.
-   * @param {string} selector @returns {Promise<{x: number, y: number, width: number, height: number}>}
-   */
-  box(selector) {
-    return this.evaluate(`{
-      const element = document.querySelector(${JSON.stringify(selector)});
-      element.scrollIntoView({ block: "nearest" });
-      return element.getBoundingClientRect().toJSON();
-    }`);
-  }
-
-  /**
-   * A PNG in base64, of an element.
-   * @param {string} selector @returns {Promise<string>}
-   */
-  async picture(selector) {
-    const box = await this.box(selector), y = box.y + await this.evaluate("scrollY");
+  /** @param {import("./tab").Box} box */
+  async capture(box) {
+    const y = box.y + await this.evaluate("scrollY");
     return (await this.send("Page.captureScreenshot", { clip: { ...box, y, scale: 1 } })).data;
   }
 
-  /**
-   * Moves the mouse to a share of an element's width.
-   * @param {string} selector @param {number} share
-   */
-  async hover(selector, share) {
-    const box = await this.box(selector), place = { x: box.x + share * box.width, y: box.y + box.height / 2 };
-    await this.send("Input.dispatchMouseEvent", { type: "mouseMoved", ...place });
-    return place;
+  /** @param {"mouse" | "touch"} kind @param {import("./tab").Step[]} steps */
+  async point(kind, steps) {
+    let clickCount = 0;
+    for (const { type, x, y } of steps) {
+      clickCount += Number(type === "down");
+      if (kind === "mouse")
+        await this.send("Input.dispatchMouseEvent",
+          { type: MOUSE_EVENTS[type], x, y, clickCount, button: clickCount ? "left" : "none" });
+      else if (clickCount)
+        await this.send("Input.dispatchTouchEvent",
+          { type: TOUCH_EVENTS[type], touchPoints: type === "up" ? [] : [{ x, y }] });
+    }
   }
 
-  /**
-   * Clicks, or drags between two shares of an element's width.
-   * @param {string} selector
-   */
-  async press(selector, from = 0.5, to = from) {
-    const { width } = await this.box(selector), { x, y } = await this.hover(selector, from);
-    const left = { y, button: "left", clickCount: 1 }, end = x + (to - from) * width;
-    await this.send("Input.dispatchMouseEvent", { type: "mousePressed", x, ...left });
-    if (to !== from) await this.send("Input.dispatchMouseEvent", { type: "mouseMoved", x: end, ...left });
-    await this.send("Input.dispatchMouseEvent", { type: "mouseReleased", x: end, ...left });
-  }
-
-  /**
-   * Taps with a finger, or drags it between two shares of an element's width.
-   * @param {string} selector
-   */
-  async touch(selector, from = 0.5, to = from) {
-    const box = await this.box(selector);
-    /** @param {string} type @param {number[]} shares */
-    const send = (type, ...shares) => this.send("Input.dispatchTouchEvent",
-      { type, touchPoints: shares.map(share => ({ x: box.x + share * box.width, y: box.y + box.height / 2 })) });
-    await send("touchStart", from);
-    if (to !== from) for (const share of [(from + to) / 2, to]) await send("touchMove", share);
-    await send("touchEnd");
-  }
-
-  /** @param {string} key @param {number} windowsVirtualKeyCode */
-  async type(key, windowsVirtualKeyCode) {
-    for (const type of ["keyDown", "keyUp"])
-      await this.send("Input.dispatchKeyEvent", { type, key, windowsVirtualKeyCode });
+  /** @param {string} key */
+  async type(key) {
+    const event = { key, windowsVirtualKeyCode: KEY_CODES[key] };
+    const text = key === "Enter" ? "\r" : key.length === 1 ? key : "";
+    await this.send("Input.dispatchKeyEvent", { type: "keyDown", text, ...event });
+    await this.send("Input.dispatchKeyEvent", { type: "keyUp", ...event });
   }
 
   async close() {

@@ -7,7 +7,7 @@ const fs = require("fs");
 const { spawnSync } = require("child_process");
 const { folder, makePage, textOf, numberOf, timeOf, labelsOf, assertNear } = require("./reader");
 
-/** @typedef {import("./chromium").Chromium} Chromium */
+/** @typedef {import("./tab").Tab} Tab */
 
 /* A free mass on a circle of radius 1 at 1 rad/s: x = cos(t), y = sin(t). */
 const CIRCLE = `coord x = 1
@@ -19,14 +19,14 @@ duration 10
 `;
 
 /** Asserts that the picture stands still until the action, which changes it. */
-async function assertChanges(/** @type {Chromium} */ tab, /** @type {() => Promise<unknown>} */ action) {
+async function assertChanges(/** @type {Tab} */ tab, /** @type {() => Promise<unknown>} */ action) {
   const before = await tab.picture(".stage");
   assert(before === await tab.picture(".stage"), "the picture moves by itself");
   await action();
   assert(before !== await tab.picture(".stage"), `the picture stays the same after ${action}`);
 }
 
-/** @param {Chromium} tab */
+/** @param {Tab} tab */
 async function playAndScrub(tab) {
   await assertChanges(tab, async () => {
     await tab.press(".play");
@@ -37,11 +37,13 @@ async function playAndScrub(tab) {
   assertNear(await timeOf(tab), 5, 0.1);
 }
 
-/** @type {Record<string, (tab: Chromium) => Promise<void>>} */
+/** @type {Record<string, (tab: Tab) => Promise<void>>} */
 module.exports = {
   async "a solid model plays, scrubs and orbits"(tab) {
     await tab.open(makePage(["run", "delta_robot"]));
-    assert(await tab.evaluate("Boolean(document.querySelector('.stage').getContext('webgl'))"), "no WebGL");
+    /* Headless Firefox has no WebGL, and so tries the plain shapes. */
+    assert(await tab.evaluate(`Boolean(document.querySelector(".stage")
+      .getContext(navigator.userAgent.includes("Firefox") ? "2d" : "webgl"))`), "no WebGL");
     await playAndScrub(tab);
     await tab.press(".stage");
     await assertChanges(tab, () => tab.press(".stage", 0.4, 0.6));
@@ -54,7 +56,7 @@ module.exports = {
   async "the ball is drawn where the mass is, and the plots read its position"(tab) {
     await tab.open(makePage(["run", "-"], CIRCLE));
     await playAndScrub(tab);
-    await tab.type("End", 35);
+    await tab.type("End");
     assertNear(await numberOf(tab, ".legend span"), Math.cos(10), 1e-5);
     /* The ball is the only blue thing, and the circle lies in the middle of the canvas. */
     const angle = await tab.evaluate(`{
@@ -118,9 +120,9 @@ module.exports = {
     await tab.open(makePage(["run", "pendulum"]), { width: 360, height: 740, scheme: "dark" });
     assert.strictEqual(await tab.evaluate("document.documentElement.scrollWidth"), 360);
     assert.match(await tab.evaluate("getComputedStyle(document.body).backgroundColor"), /^rgb\(\d\d?, \d\d?, \d\d?\)/);
-    await tab.type("Tab", 9);
-    await assertChanges(tab, () => tab.type("+", 187));
-    await tab.type(" ", 32);
+    await tab.type("Tab");
+    await assertChanges(tab, () => tab.type("+"));
+    await tab.type(" ");
     assert.strictEqual(await textOf(tab, ".play"), "Pause");
   },
 
@@ -154,8 +156,8 @@ module.exports = {
       assert(await tab.evaluate("Boolean(document.querySelector('.katex, .series'))"), words[0]);
     }
     await tab.open(makePage(["linearize", "two_masses"]));
-    await tab.type("Tab", 9);
-    await assertChanges(tab, () => tab.type("ArrowDown", 40));
+    await tab.type("Tab");
+    await assertChanges(tab, () => tab.type("ArrowDown"));
     await assertChanges(tab, () => tab.press("[type=range]", 0.4));
   },
 

@@ -8,7 +8,7 @@ const { spawnSync } = require("child_process");
 const { tmpdir } = require("os");
 const { resolve } = require("path");
 
-/** @typedef {import("./chromium").Chromium} Chromium */
+/** @typedef {import("./tab").Tab} Tab */
 
 const cdae = resolve(process.argv[2]);
 const folder = fs.mkdtempSync(`${tmpdir()}/cdae-pages-`);
@@ -27,25 +27,25 @@ function makePage(words, input, status = 0) {
   return path;
 }
 
-/** @param {Chromium} tab @param {string} selector @returns {Promise<string>} */
+/** @param {Tab} tab @param {string} selector @returns {Promise<string>} */
 const textOf = (tab, selector) => tab.evaluate(`document.querySelector("${selector}").textContent`);
 
-/** @param {Chromium} tab @param {string} selector */
+/** @param {Tab} tab @param {string} selector */
 const numberOf = async (tab, selector) => Number((await textOf(tab, selector)).split("=").pop());
 
 /** @param {number} value @param {number} expected @param {number} bound */
 const assertNear = (value, expected, bound) => assert(Math.abs(value - expected) <= bound, `${value} for ${expected}`);
 
-/** @param {Chromium} tab @param {string} selector @returns {Promise<string[]>} */
+/** @param {Tab} tab @param {string} selector @returns {Promise<string[]>} */
 const textsOf = (tab, selector) =>
   tab.evaluate(`Array.from(document.querySelectorAll(${JSON.stringify(selector)}), each => each.textContent)`);
 
-/** @param {Chromium} tab @returns {Promise<number>} */
+/** @param {Tab} tab @returns {Promise<number>} */
 const timeOf = tab => tab.evaluate("document.querySelector('.clock').valueAsNumber");
 
 /**
  * The numbers along an axis of the nth plot.
- * @param {Chromium} tab @param {number} n @param {"x" | "y"} axis @returns {Promise<number[]>}
+ * @param {Tab} tab @param {number} n @param {"x" | "y"} axis @returns {Promise<number[]>}
  */
 const labelsOf = (tab, n, axis) => tab.evaluate(`Array.from(document.querySelectorAll(".plot")[${n}]
   .querySelectorAll(".axis.${axis} span"), label => Number(label.textContent))`);

@@ -8,7 +8,7 @@ const { spawn } = require("child_process");
 const { cdae, folder, makePage, textOf, textsOf, assertNear } = require("./reader");
 const { assertUsable } = require("./usable");
 
-/** @typedef {import("./chromium").Chromium} Chromium */
+/** @typedef {import("./tab").Tab} Tab */
 
 const PHONE = { width: 390 }, QUICK = ["--solver", "rk", "--engine", "interpret"];
 
@@ -50,7 +50,7 @@ function drawnIn(label) {
   });
 }
 
-/** @param {Chromium} tab @param {string} label @returns {Promise<ReturnType<typeof drawnIn>>} */
+/** @param {Tab} tab @param {string} label @returns {Promise<ReturnType<typeof drawnIn>>} */
 const seriesOf = (tab, label) => tab.evaluate(`(${drawnIn})(${JSON.stringify(label)})`);
 
 /** @param {{low: number, high: number}} drawn @param {number} low @param {number} high */
@@ -59,7 +59,7 @@ function assertSpans(drawn, low, high) {
   assertNear(drawn.high, high, 0.02 * (high - low));
 }
 
-/** @param {Chromium} tab @param {string} selector @param {RegExp[]} patterns */
+/** @param {Tab} tab @param {string} selector @param {RegExp[]} patterns */
 async function assertSays(tab, selector, ...patterns) {
   const said = (await textsOf(tab, selector)).join("\n");
   for (const pattern of patterns) assert.match(said, pattern);
@@ -80,7 +80,7 @@ duration 1
 const SNAP = "param load = 0\ncoord x ~ -2\nkinetic x'^2/2\npotential x^4/4 - 1.5*x^2\nforce load on x\n";
 
 module.exports = {
-  /** @param {Chromium} tab */
+  /** @param {Tab} tab */
   async "a sweep's bands enclose a fast motion, and look as their keys do in both themes"(tab) {
     await tab.open(makePage([...words("sweep - --vary a=1:3:21 --columns ripple"), ...QUICK], RIPPLE), PHONE);
     const bands = await seriesOf(tab, "ripple");
@@ -102,7 +102,7 @@ module.exports = {
     assert.match(await textOf(tab, ".against .reading"), /^ripple: .* at a = /);
   },
 
-  /** @param {Chromium} tab */
+  /** @param {Tab} tab */
   async "a sweep tells of its failures, warnings and stops"(tab) {
     fs.writeFileSync(`${folder}/ramp.csv`, "t,z\n0,0\n1,1\n");
     const given = words("sweep - --vary a=-2,-1,0.5,2 --vary v=0.5,3,4 --columns x");
@@ -117,7 +117,7 @@ module.exports = {
     await assertUsable(tab, page);
   },
 
-  /** @param {Chromium} tab */
+  /** @param {Tab} tab */
   async "a large sweep keeps its one extreme and its one failure, and says that it thins"(tab) {
     const model = "param a = 0\nstate x = 1/(a - 1234)^2\nrate x = 0\n" +
       "output y = 5*(abs(a - 777) < 0.5) - 3*(abs(a - 1500) < 0.5)\n";
@@ -130,7 +130,7 @@ module.exports = {
     await assertSays(tab, ".failed p", /^run 1235, with a = 1234: /);
   },
 
-  /** @param {Chromium} tab */
+  /** @param {Tab} tab */
   async "an interrupted study does not look finished"(tab) {
     await tab.open(await makeInterruptedPage([...words("sweep - --vary a=20% --runs 1e6 --columns x"), ...QUICK],
       RIPPLE), PHONE);
@@ -143,7 +143,7 @@ module.exports = {
     await assertSays(tab, ".failure", /interrupted in run 1 of 2/);
   },
 
-  /** @param {Chromium} tab */
+  /** @param {Tab} tab */
   async "the drift page names failures, gains, residuals and a fixed step"(tab) {
     const given = words("drift pendulum --until 1 --step 0.01 --forms index3,baumgarte");
     const page = makePage([...given, ...words("--baumgarte 1,1 --baumgarte 5,5"), ...QUICK]);
@@ -156,7 +156,7 @@ module.exports = {
     await assertUsable(tab, page);
   },
 
-  /** @param {Chromium} tab */
+  /** @param {Tab} tab */
   async "a fit's curve keeps the peaks between its samples"(tab) {
     fs.writeFileSync(`${folder}/line.csv`, "t,y\n0,0.01\n1,0.99\n2,2.01\n3,3\n");
     /* The ripple is 0 at each sample, and at each of 1000 even times. */
@@ -167,7 +167,7 @@ module.exports = {
     await assertUsable(tab, page);
   },
 
-  /** @param {Chromium} tab */
+  /** @param {Tab} tab */
   async "a fit that gets through only part of its record says how far"(tab) {
     const rows = Array.from({ length: 41 }, (_, k) => `${k / 4},${k / 4 + 1}\n`);
     fs.writeFileSync(`${folder}/steep.csv`, `t,x\n${rows.join("")}`);
@@ -176,7 +176,7 @@ module.exports = {
     await assertSays(tab, ".failure, figure .hint", /has not converged/, /steep.csv is fitted only until t = /);
   },
 
-  /** @param {Chromium} tab */
+  /** @param {Tab} tab */
   async "a branch says where it ends, and which points are unstable"(tab) {
     const page = makePage(words("equilibrium - --along load=0:3:5"), SNAP, 1);
     await tab.open(page, PHONE);
@@ -189,7 +189,7 @@ module.exports = {
       /at P = 0 and 4 more of the values.*heat/);
   },
 
-  /** @param {Chromium} tab */
+  /** @param {Tab} tab */
   async "an optimum's plots show what lies between the rows of its file"(tab) {
     /* The ripple is 0 at each of the 501 rows of the file. */
     const model = "param a = 1\nstate x = 0\nrate x = a\noutput ripple = sin(500*pi*t)\nduration 1\n";

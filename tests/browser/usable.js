@@ -48,7 +48,7 @@ function flaws(touch) {
 
 /**
  * Checks a page on a phone of 390 px, in both themes, and then in print.
- * @param {import("./chromium").Chromium} tab @param {string} path
+ * @param {import("./tab").Tab} tab @param {string} path
  */
 async function assertUsable(tab, path) {
   await tab.open(path, { width: 390 });

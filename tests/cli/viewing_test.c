@@ -54,6 +54,13 @@ Test(viewing, a_terminal_gets_a_sparkline_and_a_range_for_each_column) {
   cr_expect(strstr(screen, "\033[") && strstr(screen, "_#_") && !strstr(screen, "█"), "%s", screen);
 }
 
+Test(viewing, linearize_says_what_it_waits_for_and_then_clears_that) {
+  cr_assert_eq(on_terminal("", "linearize pendulum", NULL), 0, "%s", screen);
+  cr_expect(strstr(screen, "finding the modes ...\r\r                     \r"), "%s", screen);
+  cr_assert_eq(on_terminal("", "linearize pendulum --quiet", NULL), 0);
+  cr_expect_null(strstr(screen, "finding"));
+}
+
 Test(viewing, a_pipe_gets_rows_and_so_does_a_terminal_that_asks) {
   scratch_write("ramp.cdae", ramp);
   cr_assert_eq(on_terminal("", "run ramp.cdae --every 1 -o -", NULL), 0);

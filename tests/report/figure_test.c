@@ -139,3 +139,31 @@ Test(figure, columns_that_are_left_out_are_counted) {
   figure_table_new(plot, names, COUNT_OF(names));
   cr_expect(strstr(text_of(plot, NULL, 0), "16 of 100 columns"));
 }
+
+static int count_of(const char *text, const char *part) {
+  int count = 0;
+  for (; (text = strstr(text, part)); text++) count++;
+  return count;
+}
+
+Test(figure, each_of_many_panels_has_its_x_axis) {
+  figure *plot = figure_new(memory, NULL);
+  for (int count = 1; count <= 22; count++) {
+    series *line = panel_series(figure_panel(plot, (panel_style){.x_label = "time"}), SERIES_LINE, NULL);
+    for (int k = 0; k < 2; k++) series_add(line, k, 9.81 + 1e-9 * k);
+    cr_expect_eq(count_of(text_of(plot, NULL, 0), ">time<"), count <= 4 ? 1 : count);
+    cr_expect_eq(count_of(written, ">difference from 9.81"), count);
+  }
+}
+
+Test(figure, points_that_are_not_drawn_are_told_of) {
+  figure *plot = figure_new(memory, "dots");
+  series *dots = panel_series(figure_panel(plot, (panel_style){.log_y = true}), SERIES_DOTS, NULL);
+  series_add(dots, 0, NAN);
+  cr_expect_eq(figure_all_notes(plot).count, 0);
+  for (int i = -2; i < 10000; i++) series_add(dots, i, i);
+  for (int page = 0; page < 2; page++) {
+    text_of(plot, page ? (char *[]){"cdae"} : NULL, 1);
+    cr_expect(strstr(written, "so 3 points are left out") && strstr(written, "only the outermost points"));
+  }
+}

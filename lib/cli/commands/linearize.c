@@ -1,5 +1,6 @@
 #include "cli/output.h"
 #include "cli/path.h"
+#include "cli/progress.h"
 #include "cli/session.h"
 #include "cli/tracking.h"
 #include "report/linear.h"
@@ -61,8 +62,10 @@ static void linearize(request *request) {
   cdae_sim *sim = session_sim(request, model);
   const cdae_point *point = at_start ? session_present(request, sim) : session_equilibrium(request, sim);
   cdae_error error;
+  progress *progress = progress_announce(request, "finding the modes ...");
   cdae_linear *linear = modes ? cdae_linearize_modes(point, modes, closed_loop, &error)
                               : cdae_linearize(point, flag_value(request, "--coordinates"), closed_loop, &error);
+  progress_clear(progress);
   if (!linear) fail_with(request->trap, &error);
   pool_defer(request->pool, free_linear, linear);
   if (period > 0 && cdae_linear_sample(linear, period, &error)) fail_with(request->trap, &error);

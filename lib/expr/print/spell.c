@@ -65,6 +65,14 @@ static const call_style styles[CALL_DATA] = {
     [CALL_SAWTOOTH] = {{"sawtooth($1)", "\\operatorname{sawtooth}($1)", "(2*np.mod($1, 1) - 1)", "(2*mod($1, 1) - 1)"},
                        BINDS_ATOM}};
 
+/* TeX cannot break a line inside a fraction, a root or a group. A part of more bytes than this may not fit a line, so
+ * a fraction gets a slash, and these calls get another pattern. */
+enum { LONGEST_UNBROKEN = 240 };
+static const char *const breakable_patterns[CALL_DATA] = {[OP_SQRT] = "($1)^{1/2}",
+                                                          [OP_CBRT] = "($1)^{1/3}",
+                                                          [OP_POW] = "($1)^{$2}",
+                                                          [CALL_IF] = "($2 \\text{ if } $1 \\text{ else } $3)"};
+
 static const struct {
   const char *times, *power, *pi, *root, *infinity, *nan;
 } signs[DIALECTS] = {{"*", "^", "pi", "sqrt", "(1/0)", "(0/0)"},
@@ -158,9 +166,6 @@ static int factor_rank(const speller *speller, formula f) {
 
 static const char *side_text(const side *side) { return side->count ? side->text.items : "1"; }
 
-/* TeX cannot break a fraction. More bytes than this may not fit a line, so they get a slash and no bar. */
-enum { LONGEST_OVER_BAR = 240 };
-
 /* Adds a term without its sign. In LaTeX, a coefficient such as 1/2 stands in front as a small fraction, unless the
  * term has a denominator of its own. */
 static binding add_product(const speller *speller, pool *scratch, text *out, part term, bool opened) {
@@ -179,7 +184,7 @@ static binding add_product(const speller *speller, pool *scratch, text *out, par
   side sides[2] = {{.text.pool = scratch}, {.text.pool = scratch}};
   add_coefficient(speller, sides, fabs(term.weight), count == 0);
   bool latex = speller->dialect == DIALECT_LATEX;
-  bool has_bar = latex && bytes[0] <= LONGEST_OVER_BAR && bytes[1] <= LONGEST_OVER_BAR;
+  bool has_bar = latex && bytes[0] <= LONGEST_UNBROKEN && bytes[1] <= LONGEST_UNBROKEN;
   bool in_front = latex && sides[1].count && count && !divides;
   if (in_front) {
     text_format(out, "\\tfrac{%s}{%s}\\,", side_text(&sides[0]), side_text(&sides[1]));
@@ -233,7 +238,13 @@ static binding add_call(const speller *speller, text *out, formula f) {
     speller->add_data(speller, out, f, reference(speller, part_at(speller->algebra, f, 0).of).text);
     return BINDS_ATOM;
   }
-  for (const char *at = styles[function].patterns[speller->dialect]; *at; at++) {
+  bool is_long = false;
+  for (int i = 0;
+       speller->dialect == DIALECT_LATEX && breakable_patterns[function] && i < formula_at(speller->algebra, f).count;
+       i++)
+    is_long |= strlen(reference(speller, part_at(speller->algebra, f, i).of).text) > LONGEST_UNBROKEN;
+  for (const char *at = is_long ? breakable_patterns[function] : styles[function].patterns[speller->dialect]; *at;
+       at++) {
     if (!strchr("$@?", *at)) {
       text_bytes(out, at, 1);
       continue;
@@ -241,7 +252,7 @@ static binding add_call(const speller *speller, text *out, formula f) {
     binding least = *at == '@' ? BINDS_ATOM : *at == '?' ? BINDS_SUM : BINDS_CONDITION;
     add_bound(speller, out, reference(speller, part_at(speller->algebra, f, *++at - '1').of), least);
   }
-  return styles[function].binding;
+  return is_long ? BINDS_POWER : styles[function].binding;
 }
 
 static spelling spell_one(const speller *speller, formula f) {

@@ -6,6 +6,7 @@
 /** @typedef {{at: number, label: string}} Tick */
 
 const LETTER_WIDTH = 8, LABEL_HEIGHT = 22; /* in pixels, with room to spare */
+const LABEL_DIGITS = 6, LABEL_LETTERS = 9; /* at most, to fit beside a plot */
 const ROUNDING = 16 * Number.EPSILON; /* a range below this share of its values counts as one value */
 
 /**
@@ -76,12 +77,16 @@ class Axis {
   evenTicks(from, to, wanted) {
     const rough = to / wanted - from / wanted, power = 10 ** Math.floor(Math.log10(rough));
     const step = power * ([1, 2, 5].find(factor => rough <= 1.001 * factor * power) || 10);
-    const largest = Math.max(Math.abs(from), Math.abs(to)), isPlain = largest >= 0.01 && largest < 1e6;
-    const fits = largest <= (isPlain ? 1e5 : 1e3) * step && (largest >= 1 || largest <= 1e4 * step);
-    this.offset = fits ? 0 : Number((Math.round((from / 2 + to / 2) / (10 * step)) * 10 * step).toPrecision(15));
-    const first = Math.ceil((from - this.offset) / step - 1e-9), last = Math.floor((to - this.offset) / step + 1e-9);
-    return Array.from({ length: last - first + 1 }, (_, i) =>
-      ({ at: this.offset + (first + i) * step, label: brief((first + i) * step, 6) }));
+    /** @param {number} offset */
+    const ticksFrom = offset => {
+      const first = Math.ceil((from - offset) / step - 1e-9), last = Math.floor((to - offset) / step + 1e-9);
+      this.offset = offset;
+      return Array.from({ length: last - first + 1 }, (_, i) =>
+        ({ at: offset + (first + i) * step, label: brief((first + i) * step, LABEL_DIGITS) }));
+    };
+    const plain = ticksFrom(0), hasDigits = Math.max(Math.abs(from), Math.abs(to)) < 10 ** LABEL_DIGITS * power;
+    if (hasDigits && plain.every(tick => tick.label.length <= LABEL_LETTERS)) return plain;
+    return ticksFrom(Number((Math.round((from / 2 + to / 2) / (10 * step)) * 10 * step).toPrecision(15)));
   }
 
   /** @param {number} wanted @returns {Tick[]} */

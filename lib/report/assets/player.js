@@ -30,7 +30,7 @@ class Stage {
     const { fullForce, forceLength, size } = this.clip, { spacing } = this.grid;
     const forces = fullForce ? " Contact forces are red and friction is yellow; an arrow of one spacing " +
       `is a force of ${brief(fullForce * spacing / size / forceLength, 2)}.` : "";
-    return `${this.clip.grows ? "The motion runs away, so the view grows with it. " : ""}` +
+    return `${this.clip.grows ? "The view grows with the motion. " : ""}` +
       `Drag to ${flat ? "move" : "orbit"}; scroll or pinch to zoom. Grid spacing ${brief(spacing, 1)}.${forces}`;
   }
 
