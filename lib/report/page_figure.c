@@ -3,7 +3,7 @@
 #include "report/page.h"
 
 /* Every x, then every y; or for a band, every high end and then every low one. */
-static int write_points(page *page, const series *series) {
+static void write_points(page *page, const series *series) {
   pool *scratch = pool_child(page->pool);
   figure_points points = series_points(scratch, series);
   long count = points.count;
@@ -13,9 +13,8 @@ static int write_points(page *page, const series *series) {
     columns[count + i] = points.items[i].high;
     columns[2 * count + i] = points.items[i].low;
   }
-  int block = page_block(page, columns, (size_t)count * (series->kind == SERIES_BAND ? 3 : 2) * sizeof(double));
+  page_block(page, columns, (size_t)count * (series->kind == SERIES_BAND ? 3 : 2) * sizeof(double));
   pool_free(scratch);
-  return block;
 }
 
 static void write_series(json *json, const series *series, int block) {
@@ -49,18 +48,17 @@ static void write_style(json *json, const figure *figure, int index) {
 void page_figure(page *page, const figure *figure) {
   fputs("<figure>\n", page->out);
   if (figure->title) page_element(page, "h3", figure->title);
-  int_list blocks = {0};
+  int block = page->blocks; /* the series take the next numbers, in turn */
   for (panel **each = figure->panels.items; each < END_OF(figure->panels); each++)
-    for (int i = 0; i < (*each)->series.count; i++)
-      PUSH(page->pool, blocks, write_points(page, (*each)->series.items[i]));
+    for (int i = 0; i < (*each)->series.count; i++) write_points(page, (*each)->series.items[i]);
   json json = page_json_open(page, "figure");
   json_open(&json, "panels", '[');
-  for (int index = 0, written = 0; index < figure->panels.count; index++) {
+  for (int index = 0; index < figure->panels.count; index++) {
     const panel *panel = figure->panels.items[index];
     json_open(&json, NULL, '{');
     write_style(&json, figure, index);
     json_open(&json, "series", '[');
-    for (int i = 0; i < panel->series.count; i++) write_series(&json, panel->series.items[i], blocks.items[written++]);
+    for (int i = 0; i < panel->series.count; i++) write_series(&json, panel->series.items[i], block++);
     json_close(&json, ']');
     json_close(&json, '}');
   }

@@ -24,13 +24,14 @@ function flaws(touch) {
     const colour = getComputedStyle(element).backgroundColor;
     return channels(colour)[3] !== 0 ? colour : element.parentElement ? paperOf(element.parentElement) : "255 255 255";
   };
-  for (const element of Array.from(document.querySelectorAll("body *:not(.math *, option)"))) {
+  /* On a screen, a formula that cannot wrap may scroll sideways. */
+  const parts = `body *:not(.math *, option)${touch ? "" : ", .math .base"}`;
+  for (const element of Array.from(document.querySelectorAll(parts))) {
     const box = element.getBoundingClientRect(), style = getComputedStyle(element);
     if (!box.width || !box.height || element.matches("details:not([open]) > :not(summary)")) continue;
     /** @param {string} flaw */
     const report = flaw => found.add(`${flaw}: ${element.outerHTML.slice(0, 80)}`);
     if (!element.matches("svg :not(text)") && (box.left < -1 || box.right > width + 1)) report("off the page");
-    /* On a screen, a formula that cannot wrap may scroll sideways. */
     if (style.overflowX !== "visible" && element.scrollWidth > element.clientWidth + 1 &&
       !element.matches(touch ? ".math, svg, select" : "svg")) report("cut off");
     if (!touch && style.overflowY === "auto" && element.scrollHeight > element.clientHeight + 1) report("cut short");

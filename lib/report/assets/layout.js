@@ -40,7 +40,7 @@ function fitFormulas(formulas, least = LEAST_FORMULA_SCALE) {
   const scales = shown.map(formula => {
     const room = formula.clientWidth - parseFloat(getComputedStyle(formula).paddingLeft);
     const widths = Array.from(formula.querySelectorAll(".base"), part => part.getBoundingClientRect().width);
-    return 0.97 * room / Math.max(...widths); /* letters do not shrink quite in proportion */
+    return 0.97 * room / Math.max(...widths); /* with room for rounding */
   });
   scales.forEach((scale, i) => { if (scale < 1) shown[i].style.fontSize = `${Math.max(scale, least)}em`; });
 }
