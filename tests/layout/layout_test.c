@@ -28,7 +28,8 @@ Test(layout, includes_run_one_way) {
                                            {"study", BELOW_STUDY "|study"},
                                            {"api", BELOW_STUDY "|study|api"},
                                            {"report", BELOW_STUDY "|study|report"},
-                                           {"cli", "base|report|cli|command_list.h"}, {"python", "base|report|cli|python"}};
+                                           {"cli", "base|report|cli|command_list.h"},
+                                           {"python", "base|report|cli|python"}};
   for (size_t i = 0; i < sizeof allowed / sizeof *allowed; i++) {
     cr_expect_str_eq(includes(allowed[i][0], "\"", allowed[i][1]), "");
     cr_expect_str_neq(includes(allowed[i][0], "\"", "nothing"), "");
