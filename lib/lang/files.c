@@ -55,11 +55,10 @@ const char *locate_file(reader *reader, const char *written, place place) {
   pool *lasting = reader->mechanism->pool;
   reader_spend(reader, scope->given_files.count / 8);
   const source *given = given_file(&scope->given_files, written);
-  if (given) return given->name;
-  opened_file file = {string_format(lasting, "%s", written),
-                      string_format(lasting, "%s", find_file(reader->scratch, written, place))};
+  opened_file file = {.written = string_format(lasting, "%s", written)};
+  if (!given) file.found = string_format(lasting, "%s", find_file(reader->scratch, written, place));
   PUSH(lasting, scope->opened, file);
-  return file.found;
+  return given ? given->name : file.found;
 }
 
 typedef struct {

@@ -91,7 +91,7 @@ static const source *open_new(reader *reader, const statement *include) {
     file.inode = status.st_ino;
   }
   if (is_known(reader, file, path, place)) {
-    if (!file.standard && !file.given) LAST(reader->scope->opened).found = NULL;
+    if (!file.standard) LAST(reader->scope->opened).found = NULL;
     return NULL;
   }
   PUSH(reader->pool, reader->known_files, file);

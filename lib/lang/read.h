@@ -33,7 +33,7 @@ const source *given_file(const source_list *files, const char *path);
 
 typedef struct {
   const char *written; /* as the model names it, after its folder */
-  const char *found;   /* as it is spelt on the disk; NULL where an `include` named a file that had been read */
+  const char *found;   /* as it is spelt on the disk; NULL if it was given, or was included again */
 } opened_file;
 
 /* A mechanism, and what each name in its text stands for. It lies in the mechanism's pool, and points into the texts.
@@ -47,7 +47,7 @@ typedef struct {
   LIST(const source *) included; /* in the order read */
   const char *folder;            /* of the last text: where a later one finds its tables */
   source_list given_files;       /* the recipe's */
-  LIST(opened_file) opened;      /* from the disk */
+  LIST(opened_file) opened;
 } scope;
 
 scope *scope_new(pool *pool); /* with only the predefined names */

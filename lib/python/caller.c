@@ -30,6 +30,7 @@ bool caller_begin(caller *self, PyObject *laws, bool releases_gil) {
   self->laws = laws;
   self->signals_due = 0;
   self->has_raised = false;
+  self->spoilt = -1;
   self->thread = releases_gil ? PyEval_SaveThread() : NULL;
   return true;
 }
@@ -97,7 +98,9 @@ static void call_law(void *user, double t, const double *q, const double *v, con
     self->has_raised = !ask_python(link, t, (const double *const[]){q, v, states}, input);
     give_gil_back(self);
   }
-  for (int i = 0; self->has_raised && i < link->count; i++) input[i] = NAN;
+  if (!self->has_raised) return;
+  self->spoilt = (int)(link - self->links);
+  for (int i = 0; i < link->count; i++) input[i] = NAN;
 }
 
 cdae_status caller_attach_law(caller *self, cdae_sim *sim, int input) {

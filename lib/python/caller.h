@@ -12,6 +12,7 @@ typedef struct {
   PyThreadState *thread;  /* while the GIL is released */
   double signals_due;
   bool has_raised;
+  int spoilt; /* the first input of a law that has given NaN for that; else -1 */
 } caller;
 
 bool caller_open(caller *self, const cdae_model *model); /* false, with an exception, if there is no memory */

@@ -55,6 +55,8 @@ static bool begin(handle *self, PyObject *laws, bool releases_gil) {
 
 /* Returns None if there is nothing to tell, and else (an error or None, the new warnings). */
 static PyObject *finish(handle *self, cdae_status status) {
+  /* A sim that has failed goes on only after a change, and to give the law again is one. */
+  if (self->caller.spoilt >= 0) caller_attach_law(&self->caller, self->sim, self->caller.spoilt);
   caller_end(&self->caller);
   self->is_busy = false;
   if (self->caller.has_raised) return NULL;

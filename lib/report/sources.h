@@ -8,8 +8,8 @@
 /* The texts that were given, and then the files that they included. NULL after the last. */
 const source *model_text(const cdae_model *model, int index);
 
-/* A file that the model has read from the disk: its path as written, after the folder, and in `found` as it is spelt
- * there, or NULL if it was included again and so not read. NULL after the last. */
+/* The path of a file that the model has opened, as written after the folder; NULL after the last. `found` gets its path
+ * on the disk, or NULL if it was given in memory or was included again. */
 const char *model_opened_file(const cdae_model *model, int index, const char **found);
 
 /* These add every string in quotes to `paths`, as the path that a table would read. That is more than the model has

@@ -53,6 +53,8 @@ void sim_note_past(cdae_sim *sim, pool *scratch); /* fills the blocks of the sta
 /* ---- Going forward ---- */
 
 void sim_advance(cdae_sim *sim, double t);
+enum { USUAL_ROWS = 500 };
+void sim_expect_end(cdae_sim *sim, double until); /* of the run, which the next advances lead to */
 void sim_run(cdae_sim *sim, double until, double every, cdae_row_callback row, void *user);
 
 /* Any of the functions may be NULL, and may fail the sim's trap. */

@@ -1,7 +1,7 @@
 /* Makes the reference of drift.h. */
 #include "study/drift.h"
 
-enum { LOOSEST_DIGITS = 7, TIGHTEST_DIGITS = 13, USUAL_ROWS = 500, MOST_KEPT_NUMBERS = 200000000 };
+enum { LOOSEST_DIGITS = 7, TIGHTEST_DIGITS = 13, MOST_KEPT_NUMBERS = 200000000 };
 
 static const double same_reach = 1e-3;  /* as a share of the time: two runs that fail so close together fail alike */
 static const double least_reach = 1e-3; /* of the end time, which the rows of a reference that fails early still span */

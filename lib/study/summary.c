@@ -147,6 +147,7 @@ typedef struct {
 
 static void advance(void *argument) {
   const journey *journey = argument;
+  sim_expect_end(journey->sim, journey->until);
   sim_advance(journey->sim, journey->until);
 }
 

@@ -41,6 +41,10 @@ def test_arrays_have_their_shapes():
     assert result["P"][-1].tolist() == [[0, 1, 2], [3, 4, 5]]
     assert result["P[2]"][-1].tolist() == [3, 4, 5]
     assert_allclose(result["d(P)/d(K)"][-1].reshape(6, 6), np.eye(6), atol=1e-12)
+    assert_allclose(result["d(P)/d(K[1][2])"][-1], [[0, 1, 0], [0, 0, 0]], atol=1e-12)
+    shuffled = model.run(until=0, set={"K": pd.DataFrame([[1, 2, 3], [4, 5, 6]])}, columns=["P[2][2]", "P[1]", "P"])
+    shuffled.columns.sort()
+    assert shuffled["P"][0].tolist() == [[1, 2, 3], [4, 5, 6]] and shuffled.rows.shape == (1, 7)
     with pytest.raises(KeyError, match="did you mean `P'`"):
         result["PP'"]
 
@@ -61,6 +65,7 @@ def test_summary_and_events(spring):
 def test_check_equilibrium_and_inverse(spring):
     assert cdae.load("pendulum").check().dof == 1
     assert spring.equilibrium(set={"F": 2})["x"] == pytest.approx(0.5)
+    assert_allclose(cdae.load("delta_robot").equilibrium(track={"p": [0, 0, -0.5]})["p"], [0, 0, -0.5], atol=1e-9)
     assert spring.equilibrium(track={"x": 3})["F"] == pytest.approx(12)
     assert_allclose(spring.equilibrium(along={"F": [0, 4, 8]})["x"], [0, 1, 2], atol=1e-9)
     motion = spring.inverse(track="x = sin(t)", until=2)
@@ -93,7 +98,7 @@ def test_a_sweep_keeps_the_runs_that_did_not_fail(spring):
     sweep = spring.sweep(vary={"k": [1, 4, 9]}, until=1, columns="x")
     assert_allclose(sweep["x"], np.cos([1, 2, 3]), atol=1e-6)
     assert list(sweep.to_pandas().columns[:4]) == ["sweep.run", "k", "sweep.ok", "sweep.reason"]
-    assert spring.sweep(vary="k=1:3:3", summary=True).summary["k"]["mean"] == 2
+    assert spring.sweep(vary="k=1:3:3", summary=True)["k"]["mean"] == 2
     with pytest.raises(cdae.Error, match="1 of 2 runs failed") as caught:
         spring.sweep(vary={"m": [1, 0]}, until=1, quiet=True)
     assert caught.value.result["sweep.ok"].tolist() == [1, 0]
@@ -122,6 +127,7 @@ SWING = 0.7 * np.cos(5**0.5 * TIMES)
     pd.Series(SWING, index=pd.to_timedelta(TIMES, unit="s"), name="z"),
     pd.DataFrame({"z": SWING}, index=pd.Timestamp("2026-03-01") + pd.to_timedelta(TIMES, unit="s")),
     np.rec.fromarrays([TIMES, SWING], names="t,z"),
+    {"t": TIMES[:, None], "z": SWING[:, None]},
     {"t": np.arange(6), "z": SWING[::4]},
 ])
 def test_fit_takes_data_as_people_hold_it(spring, data):
@@ -146,6 +152,28 @@ def test_a_table_comes_from_arrays(spring):
     log = {"t": [0, 2.5], "F": [0, 15]}
     result = spring.run(set={"F": 'table("log", "F", t)', "k": 0}, files={"log": log}, until=2)
     assert_allclose(result["x"], 1 + result.t**3, atol=1e-6)
+
+
+def test_data_that_would_be_misread_or_ignored_is_refused(spring):
+    frame, law = pd.DataFrame({"s": [0, 20, 40], "F": [0, 2, 4]}, index=[0, 5, 10]), {"F": 'table("log", "F", t)'}
+    assert spring.run(set=law, files={"log": frame.rename_axis("when")}, every=5)["F"].tolist() == [0, 2, 4]
+    with pytest.raises(cdae.Error, match="could be the time or the rows' numbers"):
+        spring.run(set=law, files={"log": frame})
+    frame.to_csv("log")
+    with pytest.raises(cdae.Error, match="nothing reads the file `./log`"):
+        spring.run(set=law, files={"./log": frame.rename_axis("t")})
+    with pytest.raises(cdae.Error, match="not of lists"):
+        spring.sweep(vary={"k": [[1, 2], [3, 4]]})
+
+
+def test_a_page_never_shows_other_data(spring):
+    track = 'x = spline("path", "x", t)'
+    assert spring.inverse(track=track, files={"path": "t,x\n0,0\n9,1\n20,1\n"}).svg()
+    Path("path").write_text("t,x\n0,0\n9,1\n20,1\n")
+    result = spring.inverse(track=track)
+    Path("path").write_text("t,x\n0,0\n9,5\n20,1\n")
+    with pytest.raises(cdae.Error, match="another result"):
+        result.svg()
 
 
 def test_out_writes_files_and_nothing_is_printed(spring, capfd):
@@ -174,7 +202,7 @@ def test_the_keywords_are_the_flags():
     assert len(names) > 10
     for name in set(names) - {"models"}:
         flags = set(re.findall(r"^  --([\w-]+)", command(name, "--help"), re.MULTILINE)) - {"help", "json"}
-        typed = typing.get_type_hints(getattr(_keywords, "Command" if name == "check" else name.title()))
+        typed = typing.get_type_hints(getattr(_keywords, name.title()))
         assert {key.strip("_").replace("_", "-") for key in typed} - {"out", "files"} == flags, name
         assert getattr(cdae.Model, name).__doc__
     assert command("--version") == f"cdae {cdae.__version__}\n"

@@ -16,6 +16,11 @@ def test_sympy_derives_the_same_equations():
     assert sympy.expand(sections["Q"] + L.jacobian(q).T - momentum.jacobian(q) * v - sections["b"]).is_zero_matrix
 
 
+def test_values_resolve_parameters_that_others_define():
+    sections = cdae.parse("param a = 2\nparam b = 2*a\nparam c = b^2\ncoord x\nkinetic c*x'^2/2").equations().to_sympy()
+    assert sections["M"].subs(sections["values"])[0] == 16
+
+
 FORMULAS = """sqrt(2 + x); x^1.5 + 2^x; sin(x) - cos(x)*tan(x); asin(x/2) + acos(x/3) + atan(x); atan2(x, -1)
 sinh(x)/cosh(x^2); tanh(x) + asinh(x) + acosh(2 + x) + atanh(x/2); cbrt(x - 1); log2(x) + log10(x) + log(x) + exp(x)
 sign(x - 1)*floor(3*x); abs(x - 1); min(x, 1) + 2*max(x, 1); clamp(x, 0.5, 1); mod(x, 0.25); square(x); sawtooth(x)

@@ -30,7 +30,8 @@ def test_an_error_has_its_place():
 
 
 @pytest.mark.parametrize("flags, cause", [
-    ({"untill": 1}, "did you mean `--until`"), ({"until": -1}, "at least 0"), ({"until": np.nan}, "finite"),
+    ({"untill": 1}, "did you mean `until`"), ({"k": 9}, "go in set="),
+    ({"stats": True, "verify": True}, "not True"), ({"until": -1}, "at least 0"), ({"until": np.nan}, "finite"),
     ({"set": {"kk": 1}}, "`kk`"), ({"set": {"k": None}}, "not None"), ({"columns": []}, "empty"),
     ({"columns": "x\0"}, "character 0"), ({"set": "k=1\0"}, "character 0"), ({"until": True}, "needs a value")])
 def test_a_wrong_keyword_is_named(spring, flags, cause):

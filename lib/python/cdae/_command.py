@@ -47,15 +47,17 @@ class Call:
         return perform(self.model, [self.command, *self.model._words(), *self.words, *more], formats)
 
     def repeat(self, format: str, first: dict[str, Any], *more: str) -> bytearray:
-        """The library gives the same bits again, but a Python law may not, so its rows are compared."""
+        """The library gives the same bits again. A Python law may not, nor a file in a flag, so then we compare."""
         if not self.is_repeatable:
             raise Error(f"this work was cut short, so its {format} cannot be made now\nname a file with `out`")
-        again = self.perform({format, "json"} if self.model._laws else {format}, *more)
+        may_differ = self.command != "equations" and (self.model._laws or any('"' in word for word in self.words))
+        again = self.perform({format, "json"} if may_differ else {format}, *more)
         if again.error and not (isinstance(again.error, Error) and again.written[format]):
             raise again.error
-        if self.model._laws and again.written.get("rows") != first.get("rows"):
-            raise Error(f"the Python law now gives another motion, so the {format} would not show this result\n"
-                        "name a file with `out`, which is written during the run")
+        numbers = "rows" if "rows" in first else "json"
+        if may_differ and again.written.get(numbers) != first.get(numbers):
+            raise Error(f"a law or a file has changed, so the {format} would show another result\n"
+                        "name a file with `out`, which is written during the work")
         if not again.written[format]:
             raise Error(f"this result of `{self.command}` has no {format}")
         return again.written[format]

@@ -24,7 +24,8 @@ class Equations(Result):
     def to_sympy(self) -> dict[str, Any]:
         """Each section as a SymPy expression, a Matrix, or a dict of expressions by their symbols.
 
-        `coordinates`, `speeds` and `multipliers` list the symbols, and `symbols` has all of them by name.
+        `coordinates`, `speeds` and `multipliers` list the symbols, and `symbols` has all of them by name. `values`
+        gives each parameter its number.
         """
         from ._symbolic import sections_of
         return sections_of(json.loads(self._in("python", "json")))

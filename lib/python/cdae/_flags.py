@@ -1,5 +1,6 @@
 """Keywords as the words of a command line. The commands check them, so this knows only how each is written."""
 
+import difflib
 import math
 import numbers
 import os
@@ -14,6 +15,7 @@ from ._errors import Error
 REPEATED = {"add", "always", "bounds", "data", "drive", "final", "from_", "match", "out", "point", "set", "track",
             "vary"}
 RANGES = {"bounds", "until"}  # whose pairs are LO:HI
+FORMULAS = {"always", "final", "set", "track"}  # whose lists are arrays of the model language
 START = re.compile(r"^start\((.*)\)$")  # as a fit names it
 
 
@@ -40,10 +42,13 @@ def text_of(key: str, value: Any) -> str:
     if key in RANGES:
         return ":".join("" if end in (None, (-math.inf, math.inf)[min(i, 1)]) else text_of(key, end)
                         for i, end in enumerate(value))
-    parts = [text_of(key, part) for part in value]
+    entries = np.asarray(value).tolist() if hasattr(value, "__array__") else list(value)
+    if key not in FORMULAS and any(map(is_list, entries)):
+        raise Error(f"`{key}` takes a list of single values, not of lists; name each entry of an array by itself")
+    parts = [text_of(key, part) for part in entries]
     if not parts:
         raise Error(f"`{key}` has an empty list")
-    return f"[{', '.join(parts)}]" if key == "set" else ",".join(parts)
+    return f"[{', '.join(parts)}]" if key in FORMULAS else ",".join(parts)
 
 
 def texts_of(key: str, value: Any) -> list[str]:
@@ -62,13 +67,19 @@ def option_name(key: str) -> str:
     return key.removesuffix("_").replace("_", "-")
 
 
-def words_of(flags: Mapping[str, Any]) -> list[str]:
-    """None and False leave a flag out. Those that are True come last, so that none can take a word for its value."""
-    words, switches = [], []
+def words_of(flags: Mapping[str, Any], types: Mapping[str, Any]) -> list[str]:
+    """None leaves a flag out. `types` has the keywords that there are, and tells which take no value."""
+    words = []
     for key, value in flags.items():
         flag = "-o" if key == "out" else "--" + option_name(key)
-        if isinstance(value, bool | np.bool_):
-            switches += [flag] if value else []
+        if key not in types:
+            near = difflib.get_close_matches(key, types, 1)
+            advice = f"did you mean `{near[0]}`?" if near else f'a model\'s own values go in set={{"{key}": ...}}'
+            raise Error(f"there is no keyword `{key}` here; {advice}")
+        if types[key] is bool:
+            words += [flag] if value else []
+        elif isinstance(value, bool | np.bool_):
+            raise Error(f"`{key}` needs a value, not {value}")
         elif value is not None:
             words += [word for text in texts_of(key, value) for word in (flag, text)]
-    return words + switches
+    return words

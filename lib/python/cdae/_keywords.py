@@ -18,12 +18,16 @@ Bounds: TypeAlias = Texts | Mapping[str, str | Sequence[float | None]]
 class Changes(TypedDict, total=False):
     set: Texts | Mapping[str, str | ArrayLike | Law]
     add: Texts
-    files: Mapping[str, str | bytes | Data]
+    files: Mapping[str, str | bytes | os.PathLike[str] | Data]
 
 
 class Command(Changes, total=False):
     out: Path | Iterable[Path]
     quiet: bool
+
+
+class Check(Command, total=False):
+    pass
 
 
 class Engine(TypedDict, total=False):

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -29,6 +28,9 @@ class State:
     def __getitem__(self, name: str) -> Any:
         return self._names.pick(self._row, name)
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._names
+
     @property
     def q(self) -> Array:
         """The coordinates."""
@@ -48,16 +50,26 @@ class State:
 Law: TypeAlias = Callable[[float, State], ArrayLike]
 
 
+def without(laws: Mapping[str, Law], name: str) -> dict[str, Law]:
+    """The laws that stay when `name` is given something else. One for a whole array cannot give up an entry."""
+    for other in laws:
+        if name.startswith(f"{other}["):
+            raise Error(f"`{other}` has one function as its law, so `{name}` cannot be set alone")
+    return {other: law for other, law in laws.items() if not f"{other}[".startswith(f"{name}[")}
+
+
 def entry_of(name: str, size: int, law: Law, state_names: Names) -> Entry:
     """Wraps a law as the native module calls it."""
 
     def call(t: float, q: bytes, v: bytes, states: bytes) -> bytes:
-        answer = law(t, State(state_names, np.frombuffer(q + v + states), len(q) // 8))
+        try:
+            answer = law(t, State(state_names, np.frombuffer(q + v + states), len(q) // 8))
+        except TypeError as error:
+            error.add_note(f"The law of `{name}` is called as law(t, state).")
+            raise
         values = np.asarray(answer, float)
         if values.size != size or answer is None:
             raise Error(f"`{name}` has {size} value{'s' * (size > 1)}, but its law has given {answer!r}")
-        if not all(map(math.isfinite, values.flat)) and np.isfinite(np.frombuffer(q + v + states)).all():
-            raise Error(f"at t = {t:.9g}, the law of `{name}` has given {answer!r}, which is not finite", "solver")
         return values.tobytes()
 
     return name.encode(), call

@@ -6,20 +6,20 @@ import dataclasses
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar, Unpack
 
 from . import _keywords, _native
 from ._command import Call, perform
-from ._data import csv_of
+from ._data import bytes_of, csv_of
 from ._equations import Equations
 from ._errors import Error, error_of, warn
 from ._flags import texts_of, words_of
-from ._law import Law, entry_of
+from ._law import Law, entry_of, without
 from ._linear import Linear
 from ._names import Names
-from ._recipe import Recipe
+from ._recipe import Recipe, slashed
 from ._result import Drift, Fit, Result
 from ._sim import Sim
 from ._table import Optimum, Point, Spread, Summary, Sweep, Table
@@ -28,15 +28,6 @@ Kind = TypeVar("Kind", bound=Result)
 GROUPS = ("columns", "coordinates", "rates", "states", "multipliers", "inputs", "outputs", "accelerations",
           "parameters", "slots", "discretes")  # as cdae_group
 TAKE_LAWS = ("run", "inverse", "check", "drift")  # the others need an input's formula
-
-
-def group(key: str) -> cached_property[list[str]]:
-    def get(self: Model) -> list[str]:
-        first, count = self._groups[key]
-        return self._slots[first:first + count]
-
-    get.__doc__ = f"The names of the {key}, with one for each entry of an array."
-    return cached_property(get)
 
 
 def split_changes(keywords: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -53,17 +44,12 @@ class Model:
     """
 
     __module__ = "cdae"  # pickles name it
-    columns = group("columns")
-    coordinates = group("coordinates")
-    states = group("states")
-    inputs = group("inputs")
-    outputs = group("outputs")
-    parameters = group("parameters")
 
     def __init__(self, recipe: Recipe, laws: Mapping[str, Law]) -> None:
         self._handle = recipe.build()
         text, self._slots, groups, opened = _native.describe(self._handle)
         self._recipe = recipe.keeping(text, opened)
+        self._opened = {slashed(written) for written, _ in opened}
         self._groups = dict(zip(GROUPS, groups))
         self._names = Names(self._slots)
         self._laws = dict(laws)
@@ -89,6 +75,36 @@ class Model:
         """As it was written, without what `set` and `add` have changed."""
         return (self._recipe.text or b"").decode()
 
+    @property
+    def columns(self) -> list[str]:
+        """The names of a run's columns. Here and below, each entry of an array has its own."""
+        return self._group("columns")
+
+    @property
+    def coordinates(self) -> list[str]:
+        """Their names."""
+        return self._group("coordinates")
+
+    @property
+    def states(self) -> list[str]:
+        """Their names, with those of motions."""
+        return self._group("states")
+
+    @property
+    def inputs(self) -> list[str]:
+        """Their names."""
+        return self._group("inputs")
+
+    @property
+    def outputs(self) -> list[str]:
+        """Their names."""
+        return self._group("outputs")
+
+    @property
+    def parameters(self) -> list[str]:
+        """Their names."""
+        return self._group("parameters")
+
     def replace(self, **changes: Unpack[_keywords.Changes]) -> Model:
         """A changed copy.
 
@@ -113,7 +129,7 @@ class Model:
         """Finds the inputs that make the model follow each `track`, such as "x = sin(t)"."""
         return self._perform("inverse", Summary if flags.get("summary") else Table, flags)
 
-    def check(self, **flags: Unpack[_keywords.Command]) -> Result:
+    def check(self, **flags: Unpack[_keywords.Check]) -> Result:
         """Gives the sizes, the `index`, the `dof` and the consistent `start`."""
         return self._perform("check", Result, flags)
 
@@ -133,7 +149,7 @@ class Model:
         """Compares the index reductions by their drift, error and work."""
         return self._perform("drift", Drift, flags)
 
-    def sweep(self, **flags: Unpack[_keywords.Sweep]) -> Result:
+    def sweep(self, **flags: Unpack[_keywords.Sweep]) -> Table:
         """Runs many times. `vary` maps names to lists of values, or to texts such as "20%"."""
         return self._perform("sweep", Spread if flags.get("summary") else Sweep, flags)
 
@@ -162,27 +178,33 @@ class Model:
 
     def _perform(self, command: str, kind: type[Kind], flags: Mapping[str, Any]) -> Kind:
         changes, others = split_changes(flags)
-        model = self.replace(**changes)
+        types = {**getattr(_keywords, command.title()).__annotations__, "out": None}
+        files = words_of({key: others.pop(key) for key in ("out", "stats", "resume") if key in others}, types)
+        words = words_of(others, types)
+        model = changed(self._recipe, self._laws, changes, words) if changes else self
         if model._laws and command not in TAKE_LAWS:
             raise Error(f"`{command}` needs the law of `{next(iter(model._laws))}` as a formula, not a Python function")
-        files = words_of({key: others.pop(key, None) for key in ("out", "stats", "resume")})
-        call = Call(model, command, words_of(others))
-        outcome = dataclasses.replace(call, words=files + call.words).perform(kind._formats)
+        call = Call(model, command, words)
+        outcome = call.perform(kind._formats, *files)
         error = outcome.error
         call.is_repeatable = error is None or isinstance(error, Error)
         result = kind(call, outcome)
-        if isinstance(error, Error | KeyboardInterrupt) and outcome.written.get("json", b"").endswith(b"\n}\n"):
-            setattr(error, "result", result)
+        if isinstance(error, Error | KeyboardInterrupt):
+            setattr(error, "result", result if outcome.written.get("json", b"").endswith(b"\n}\n") else None)
         if not others.get("quiet"):
             warn(outcome.warnings)
         if error:
             raise error
         return result
 
+    def _group(self, key: str) -> list[str]:
+        first, count = self._groups[key]
+        return self._slots[first:first + count]
+
     def _words(self) -> list[str]:
         """The model on a command line, as a page shows it."""
-        name = self._recipe.name
-        return ["./" * name.startswith("-") + name, *words_of({"add": self._recipe.adds, "set": self._recipe.sets})]
+        name, changes = self._recipe.name, {"add": self._recipe.adds, "set": self._recipe.sets}
+        return ["./" * name.startswith("-") + name, *words_of(changes, _keywords.Changes.__annotations__)]
 
     @cached_property
     def _state_names(self) -> Names:
@@ -198,34 +220,31 @@ class Model:
 
     def _law_entries(self) -> _native.Laws:
         entries = dict(self._law_entry(name, law) for name, law in self._laws.items())
-        return [entries.get(index) for index in range(len(self.inputs))]
+        return [entries.get(index) for index in range(self._groups["inputs"][1])]
 
 
-def overlap(name: str, other: str) -> bool:
-    """Whether one is the other, or an entry of it."""
-    return f"{name}[".startswith(f"{other}[") or f"{other}[".startswith(f"{name}[")
-
-
-def changed(recipe: Recipe, laws: Mapping[str, Law], changes: Mapping[str, Any]) -> Model:
+def changed(recipe: Recipe, laws: Mapping[str, Law], changes: Mapping[str, Any], words: Sequence[str] = ()) -> Model:
+    """`words` are those of a command's other flags, which may read a file too."""
     changes, unknown = split_changes({key: value for key, value in changes.items() if value is not None})
-    if unknown:
-        raise Error(f"`{next(iter(unknown))}` does not change a model; the keywords that do are set, add and files")
+    words_of(unknown, _keywords.Changes.__annotations__)  # refuses them
     given = changes.get("set", ())
     sets: list[str] = []
     for each in [{name: value} for name, value in given.items()] if hasattr(given, "items") else texts_of("set", given):
         name, value = (each, None) if isinstance(each, str) else next(iter(each.items()))
         name = re.split("[=~]", name)[0].replace(" ", "")
-        laws = {other: law for other, law in laws.items() if not overlap(name, other)}
+        laws = without(laws, name)
         if callable(value):
             laws[name] = value
         else:
             sets += texts_of("set", each)
-    files = {recipe.path_of(name): content.encode() if isinstance(content, str) else
-             content if isinstance(content, bytes) else csv_of(content)[0]
-             for name, content in changes.get("files", {}).items()}
+    files = {recipe.path_of(name): bytes_of(content) for name, content in changes.get("files", {}).items()}
     adds = texts_of("add", changes.get("add", ()))
-    return Model(dataclasses.replace(recipe, adds=(*recipe.adds, *adds), sets=(*recipe.sets, *sets),
-                                     files={**recipe.files, **files}), laws)
+    model = Model(dataclasses.replace(recipe, adds=(*recipe.adds, *adds), sets=(*recipe.sets, *sets),
+                                      files={**recipe.files, **files}), laws)
+    for name in changes.get("files", {}):
+        if recipe.path_of(name) not in model._opened and not any(name == word or f'"{name}"' in word for word in words):
+            raise Error(f"nothing reads the file `{name}`\nspell it as the model does, in the call that first names it")
+    return model
 
 
 def load(model: _keywords.Path, **changes: Unpack[_keywords.Changes]) -> Model:

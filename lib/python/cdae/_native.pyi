@@ -10,7 +10,7 @@ SimHandle = NewType("SimHandle", object)
 Failure: TypeAlias = tuple[int, str, str, int, int]  # status, message, file, line, column
 News: TypeAlias = tuple[Failure | None, list[str]]  # and the new warnings
 Entry: TypeAlias = tuple[bytes, Callable[[float, bytes, bytes, bytes], bytes]]  # an input's name, and law(t, q, v, states)
-Opened: TypeAlias = tuple[bytes, bytes | None]  # a path as written, and as found; None if it was included again
+Opened: TypeAlias = tuple[bytes, bytes | None]  # a path as written, and as found; None if it was not read from the disk
 Laws: TypeAlias = list[Entry | None]  # by input
 
 version: str

@@ -10,6 +10,11 @@ from . import _native
 from ._errors import Error, error_of
 
 
+def slashed(path: bytes) -> bytes:
+    """The library reads a backslash as a slash."""
+    return path.replace(b"\\", b"/")
+
+
 @dataclass(frozen=True)
 class Recipe:
     name: str  # as a page shows it
@@ -21,7 +26,7 @@ class Recipe:
 
     def path_of(self, name: str) -> bytes:
         """Where the model looks for a file that it names."""
-        return os.path.join(os.path.dirname(self.source), os.fsencode(name))
+        return slashed(os.path.join(os.path.dirname(self.source), os.fsencode(name)))
 
     def build(self) -> _native.ModelHandle:
         if any("\0" in each for each in self.sets):
@@ -41,10 +46,10 @@ class Recipe:
         return built
 
     def keeping(self, text: bytes, opened: list[_native.Opened]) -> Recipe:
-        """With the files that a build has read. A second `include` of one adds nothing, and a pipe cannot be reread."""
+        """With the files that a build has read. A second `include` of one adds nothing, and a pipe is read once."""
         files = dict(self.files)
         for written, found in opened:
-            path = written.replace(b"\\", b"/")
+            path = slashed(written)
             if not files.get(path) and (found is None or os.path.isfile(found)):
                 files[path] = Path(os.fsdecode(found)).read_bytes() if found else b""
         return replace(self, text=text, files=files)

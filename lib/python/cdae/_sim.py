@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from . import _keywords, _native
 from ._errors import Error, UnknownName, error_of, warn
-from ._flags import option_name, text_of
-from ._law import Law
+from ._flags import option_name, text_of, words_of
+from ._law import Law, without
 from ._native import sim_advance, sim_read, sim_write
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ class Sim:
         self.model = model
         self._handle = _native.sim_new(model._handle)
         self._laws: _native.Laws = [None] * len(model.inputs)
+        self._active: dict[str, Law] = {}  # those in force, by name
         self._shapes: dict[str, tuple[int, ...]] = {}
         self._goal = 0.0  # of the last advance
         self._grid = (0.0, 0.0, 0)  # of the steps so far: their origin, length and count
@@ -49,7 +50,13 @@ class Sim:
         self._shapes[name] = names.find(name)[1] if name in names else (size,) * (size > 1)
         return self._shapes[name]
 
+    def __contains__(self, name: str) -> bool:
+        return name in self.model._names
+
     def __getitem__(self, name: str) -> Any:
+        if name not in self._shapes and name in self and not _native.locate(self.model._handle, name)[1]:
+            places, shape = self.model._names.find(name)  # they lie apart, as the members of a family do
+            return np.reshape([self[self.model._slots[place]] for place in places], shape)
         shape = self._shapes[name] if name in self._shapes else self._shape(name)
         values = np.empty(shape)
         if news := sim_read(self._handle, self._laws, name, values):
@@ -58,13 +65,17 @@ class Sim:
 
     def __setitem__(self, name: str, value: ArrayLike | Law | None) -> None:
         shape = self._shapes[name] if name in self._shapes else self._shape(name)
+        others = without(self._active, name) if self._active else self._active
         if callable(value):
-            return self._tell(_native.sim_law(self._handle, self._laws, *self.model._law_entry(name, value)))
+            self._tell(_native.sim_law(self._handle, self._laws, *self.model._law_entry(name, value)))
+            self._active = {**others, name: value}
+            return
         values = None if value is None else np.array(value, float, order="C")
         if values is not None and values.ndim > 1 and len(shape) > 1 and values.shape != shape:
             raise Error(f"`{name}` has the shape {shape}, not {values.shape}")
         if news := sim_write(self._handle, self._laws, name, values):
             self._tell(news)
+        self._active = others
 
     def advance(self, t: float) -> None:
         """Goes to the time t, or to a `stop when` before it."""
@@ -101,6 +112,7 @@ class Sim:
 
     def configure(self, **options: Unpack[_keywords.Options]) -> None:
         """Changes options of the solver. None gives the default back."""
+        words_of(options, _keywords.Options.__annotations__)  # refuses what is no option
         for key, value in options.items():
             text = None if value is None else text_of(key, value)
             self._tell(_native.sim_option(self._handle, self._laws, option_name(key), text))

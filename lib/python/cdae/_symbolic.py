@@ -97,6 +97,13 @@ class Reader:
         return sympy.Matrix(len(rows), len(rows[0]), [self.read(text) for row in rows for text in row])
 
 
+def resolved(definitions: dict[Any, Any]) -> dict[Any, Any]:
+    """One parameter may be defined by another, but never in a circle."""
+    while (further := {name: value.xreplace(definitions) for name, value in definitions.items()}) != definitions:
+        definitions = further
+    return further
+
+
 def sections_of(report: dict[str, Any]) -> dict[str, Any]:
     reader = Reader()
     report.pop("shifts")  # only the model language needs them
@@ -104,4 +111,4 @@ def sections_of(report: dict[str, Any]) -> dict[str, Any]:
         reader.parts[name] = reader.read(text)
     width = len(report["coordinates"])
     sections = {key: value if key in PLAIN else reader.section(key, value, width) for key, value in report.items()}
-    return {**sections, "symbols": reader.symbols}
+    return {**sections, "symbols": reader.symbols, "values": resolved(sections.get("parameters", {}))}

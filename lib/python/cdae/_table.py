@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -23,6 +24,14 @@ class Table(Result):
     _formats: tuple[str, ...] = ("json",)
 
     @cached_property
+    def report(self) -> dict[str, Any]:
+        report = json.loads(self._text("json"))
+        return {**report, "rows": self._rows(len(report["columns"]))} if "rows" in self._written else report
+
+    def _rows(self, width: int) -> Array:
+        return np.frombuffer(memoryview(self._written["rows"]).toreadonly()).reshape(-1, width)
+
+    @property
     def columns(self) -> list[str]:
         """The names of the columns of `values`."""
         return list(self.report["columns"])
@@ -30,7 +39,7 @@ class Table(Result):
     @cached_property
     def values(self) -> Array:
         """All rows, as one read-only array."""
-        return np.frombuffer(memoryview(self._written["rows"]).toreadonly()).reshape(-1, len(self.columns))
+        return self._rows(len(self.columns))
 
     @cached_property
     def _names(self) -> Names:
@@ -42,7 +51,7 @@ class Table(Result):
         return self["t"]
 
     def __getitem__(self, name: str) -> Any:
-        return self._names.pick(self.values, name).copy()
+        return self._names.pick(self.values, name)
 
     def __contains__(self, name: object) -> bool:
         return name in self._names
@@ -75,7 +84,7 @@ class Point(Table):
     """One row, so `point["x"]` is a number."""
 
     def __getitem__(self, name: str) -> Any:
-        return self._names.pick(self.values[0].copy(), name)
+        return self._names.pick(self.values[0], name)
 
     def __repr__(self) -> str:
         return "\n".join(f"{name:24} {value: .10g}" for name, value in zip(self.columns, self.values[0]))
@@ -85,15 +94,22 @@ class Summary(Table):
     """`summary["x"]` is a dict of `last`, `min`, `max`, `mean` and `rms`."""
 
     _formats = ("json", "csv")
-    _measures = ("last", "min", "max", "mean", "rms")
 
-    @cached_property
+    @property
+    def _entries(self) -> dict[str, dict[str, float]]:
+        return self.report
+
+    @property
+    def _measures(self) -> list[str]:
+        return list(next(iter(self._entries.values())))
+
+    @property
     def columns(self) -> list[str]:
-        return list(self.report)
+        return list(self._entries)
 
     @cached_property
     def values(self) -> Array:
-        return np.array([[each[measure] for each in self.report.values()] for measure in self._measures], float)
+        return np.array([[each[measure] for each in self._entries.values()] for measure in self._measures], float)
 
     def __getitem__(self, name: str) -> dict[str, Any]:
         return dict(zip(self._measures, super().__getitem__(name)))
@@ -114,7 +130,7 @@ class Sweep(Table):
     def _place(self) -> int:
         return int(self.report["columns"].index(self._reason))
 
-    @cached_property
+    @property
     def columns(self) -> list[str]:
         return [name for name in self.report["columns"] if name != self._reason]
 
@@ -131,10 +147,9 @@ class Sweep(Table):
         return frame
 
 
-class Spread(Result):
-    """A sweep's `summary` alone."""
+class Spread(Summary):
+    """A sweep's summary: `spread["x"]` is a dict of `mean`, `sd`, the percentiles and the extremes."""
 
-    _formats = ("json", "csv")
-
-    def __repr__(self) -> str:
-        return self._text("csv").rstrip("\n")
+    @property
+    def _entries(self) -> dict[str, dict[str, float]]:
+        return dict(self.report["summary"])

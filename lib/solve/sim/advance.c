@@ -30,6 +30,7 @@ void sim_rewind(cdae_sim *sim) {
   dynamics_rewind(sim->dynamics);
   sim->flow->bad_t = sim->singular->refused_t = NAN;
   sim->last_step = sim->horizon = 0;
+  sim->knows_end = false;
   sim->last_gain = INFINITY;
   sim->steps = sim->restarts = sim->growth = (milestone){0};
   sim->renewals = 0;
@@ -129,26 +130,43 @@ static void launch(cdae_sim *sim) {
   sim->solver->restart(sim->solver, sim->next.t, sim->state->y);
 }
 
-/* The solver cannot see what a caller's law will do, and the law may have no value after the time that was asked for.
- * So steps end there. A sampled law is called at its samples alone, and a fixed step keeps to its grid. */
-static bool must_end_at_goal(const cdae_sim *sim) {
+bool sim_has_opaque_law(const cdae_sim *sim) {
   for (const callback *each = sim->ws->callbacks.items; each < END_OF(sim->ws->callbacks); each++)
     if (each->is_opaque && !(sim->events->sampler->periods[each->first] > 0)) return sim->options.step == 0;
   return false;
 }
 
-/* One step of the solver, or across a singular position. It ends at `limit` or before. NULL at a dead end. */
+/* The solver cannot see a pulse coming in such a law, so no step is longer than the usual time between rows. Nor does
+ * one pass the time that was asked for, after which the law may have no value. */
+static double opaque_limit(const cdae_sim *sim, double from) {
+  const double stretch = 1.01; /* of a step, so that rounding leaves no sliver before the goal */
+  double longest = larger(sim->horizon, sim->knows_end ? 0 : *sim->given->duration) / USUAL_ROWS;
+  return sim->goal - from <= stretch * longest ? sim->goal : from + longest;
+}
+
+void sim_expect_end(cdae_sim *sim, double until) {
+  sim->horizon = until;
+  sim->knows_end = true;
+}
+
+/* One step of the solver, or across a singular position. It ends at `limit` or before. NULL if none can be made. */
 static stepper *integrate(cdae_sim *sim, double from, double limit) {
   bool constrained = sim->model->m > sim->ws->inactive;
   if (constrained && singular_cross(sim->singular, from, sim->solver->y)) return &sim->singular->bridge;
   double sooner = constrained ? singular_limit(sim->singular) : INFINITY;
   if (sim->options.step == 0) sooner = smaller(sooner, from + modes_longest_step(sim->events->modes, from));
   if (sim->options.max_step > 0) sooner = smaller(sooner, from + sim->options.max_step);
-  if (must_end_at_goal(sim)) sooner = smaller(sooner, sim->goal);
+  if (sim_has_opaque_law(sim)) sooner = smaller(sooner, opaque_limit(sim, from));
   if (sim_has_derivatives(sim)) sooner = smaller(sooner, sim_derivatives_limit(sim, from));
   if (sim->solver->step(sim->solver, sooner > from * (1 + shortest_cut) ? smaller(sooner, limit) : limit))
     return sim->solver;
-  if (events_end_here(sim->events, from, sim->solver->y)) return NULL;
+  return NULL;
+}
+
+/* Steps that shrink to nothing at a jump of an opaque law have located it, so the run restarts just after it. */
+static event why_no_step(cdae_sim *sim, double from) {
+  if (events_end_here(sim->events, from, sim->solver->y)) return (event){EVENT_DEAD_END, from};
+  if (sim_has_opaque_law(sim) && from > sim->restarted) return (event){EVENT_INSTANT, from * (1 + shortest_cut)};
   watch_give_up(sim, sim->options.step > 0 ? "a step has no finite result" : "the solver can make no step");
 }
 
@@ -160,7 +178,7 @@ static event take_step(cdae_sim *sim) {
     return (event){EVENT_INSTANT, larger(limit.t, from)};
   if (sim->events->contacts) contacts_before_step(sim->events->contacts, from, sim->solver->y);
   stepper *active = integrate(sim, from, limit.t);
-  if (!active) return (event){EVENT_DEAD_END, from};
+  if (!active) return why_no_step(sim, from);
   sim->active = active;
   sim->log.counts.steps++;
   sim->last_step = active->t - from;

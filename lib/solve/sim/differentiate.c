@@ -89,7 +89,7 @@ void sim_check_derivatives(cdae_sim *sim) {
     fail(&sim->trap, CDAE_ERROR_USAGE, "sensitivities need a start on the constraints, so they refuse `keep-start`");
   for (const callback *each = sim->ws->callbacks.items; each < END_OF(sim->ws->callbacks); each++)
     fail(&sim->trap, CDAE_ERROR_USAGE,
-         "sensitivities cannot pass through the law of `%s`, which is a function in C\nwrite that law in the model",
+         "sensitivities cannot pass through the law of `%s`, which is your own function\nwrite that law in the model",
          sim->model->mechanism->inputs.items[each->first].label.name);
 }
 

@@ -71,6 +71,7 @@ struct cdae_sim {
   double restarted;   /* the time of the last restart */
   long restart_steps; /* the steps before it */
   double observed;    /* the observers have been told of the motion up to here */
+  bool knows_end;     /* the horizon is the end of the run */
   double goal;        /* of the present advance */
   double horizon;     /* how far the caller means to go, if that is known */
   double last_step;
@@ -129,5 +130,8 @@ void watch_progress(cdae_sim *sim, long evaluations);           /* after each st
 bool watch_growth(cdae_sim *sim);                               /* whether the scales must be found again */
 void watch_restarts(cdae_sim *sim);                             /* after each event */
 _Noreturn void watch_give_up(cdae_sim *sim, const char *what);
+
+/* advance.c: whether steps of free length meet a caller's law that is not sampled. */
+bool sim_has_opaque_law(const cdae_sim *sim);
 
 #endif

@@ -2,7 +2,6 @@
 #include "base/limits.h"
 #include "solve/sim/internal.h"
 
-enum { USUAL_ROWS = 500 };
 static const double last_row_share = 1e-12; /* a row that is so near to the end, as a share of it, is the last one */
 
 static void make_row_kernel(cdae_sim *sim) {
@@ -114,7 +113,7 @@ void sim_run(cdae_sim *sim, double until, double every, cdae_row_callback row, v
   give_row(sim, row, user);
   sim_settle(sim);
   if (sim->log.events.count) sim_advance(sim, sim_time(sim));
-  sim->horizon = until;
+  sim_expect_end(sim, until);
   spacing spacing = as_decimal(every);
   for (long k = (long)(sim_time(sim) * (1 + 2 * INSTANT) / every) + 1; sim_time(sim) < until && !sim->events->stopped;
        k++) {

@@ -94,7 +94,9 @@ static double mean_gain(milestone *last, double t, long more, long count) {
 void watch_progress(cdae_sim *sim, long evaluations) {
   bool may_pass = sim->events->contacts && sim->log.counts.steps - sim->restart_steps < STEPS_OF_A_BREAKAWAY;
   if (sim->solver->stiff && (!may_pass || sim->options.step > 0)) watch_stiffness(sim);
-  double mean = mean_gain(&sim->steps, sim->next.t, 1 + evaluations / EVALUATIONS_OF_A_STEP, STEPS_BETWEEN_MILESTONES);
+  /* One call of a law in Python costs what a whole step does. */
+  long work = 1 + evaluations / (sim_has_opaque_law(sim) ? 1 : EVALUATIONS_OF_A_STEP);
+  double mean = mean_gain(&sim->steps, sim->next.t, work, STEPS_BETWEEN_MILESTONES);
   bool tiny = mean * sim->scales->rate < tiny_step && sim->options.step == 0;
   if (sim->horizon - sim->next.t > mean * (tiny ? hopeless_tiny_steps : hopeless_steps))
     watch_give_up(sim, "the steps have become too short ever to finish");

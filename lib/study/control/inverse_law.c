@@ -143,7 +143,7 @@ static void check_laws(const follower *follower) {
   for (int k = 0; k < follower->inversion->inputs.count; k++)
     if (sim_law_of(follower->sim, follower->inversion->inputs.items[k]) != give_input)
       fail(sim_trap(follower->sim), CDAE_ERROR_USAGE,
-           "a free input of inverse dynamics is a result, and cannot be set; make a new sim");
+           "a free input of inverse dynamics is a result, so it takes no value and no law");
 }
 
 static void begin_run(void *user) {
