@@ -159,6 +159,8 @@ workspace *workspace_new(pool *owner, const cdae_model *model) {
 }
 
 void workspace_call_laws(workspace *ws, const double *due) {
+  const double least_law =
+      1e-150; /* below this, as in the far tail of a pulse, a tolerance on the motion would underflow */
   const cdae_model *model = ws->model;
   const double *y = NULL;
   for (int i = 0; i < ws->callbacks.count; i++) {
@@ -166,8 +168,10 @@ void workspace_call_laws(workspace *ws, const double *due) {
     bool sampled = model->mechanism->inputs.items[each->first].period != NO_NODE;
     if (due ? !sampled || due[each->first] > just_after(ws->x[0]) : sampled) continue;
     if (!y) y = workspace_source_y(ws, ws->y);
-    each->law(each->user, ws->x[0], y, y + model->source->n, y + model->source->first_state,
-              ws->held + model->held.replacement + each->first);
+    double *values = ws->held + model->held.replacement + each->first;
+    each->law(each->user, ws->x[0], y, y + model->source->n, y + model->source->first_state, values);
+    for (int k = 0; each->is_opaque && k < each->count; k++)
+      if (fabs(values[k]) < least_law) values[k] = 0;
   }
 }
 

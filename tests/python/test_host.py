@@ -15,7 +15,7 @@ import pytest
 
 import cdae
 
-ENDLESS = {"until": 1e9, "set": {"k": 1e6}}
+LONG = 2e7  # minutes of work, but not so much that the solver gives it up
 
 
 def test_an_error_has_its_place():
@@ -57,18 +57,20 @@ def test_warnings_point_at_the_caller(spring):
 
 
 @pytest.mark.parametrize("work", [
-    lambda model: model.run(**ENDLESS),
-    lambda model: model.sim(set=ENDLESS["set"]).advance(1e9),
-    lambda model: model.sweep(vary={"m": [1, 2]}, **ENDLESS),
-    lambda model: model.drift(**ENDLESS),
-    lambda model: model.fit(data={"t": [0, 1e4, 1e5], "z": [1, 0, 1]}, match="x = z", free="m", set=ENDLESS["set"]),
+    lambda model: model.run(until=LONG),
+    lambda model: model.sim().advance(LONG),
+    lambda model: model.sweep(vary={"m": [1, 2]}, until=LONG),
+    lambda model: model.drift(until=LONG),
+    lambda model: model.fit(data={"t": [0, LONG / 2, LONG], "z": [1, 0, 1]}, match="x = z", free="m"),
 ])
 def test_ctrl_c_stops_the_work_and_other_threads_run_meanwhile(spring, work):
     timer = threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT))  # it needs the GIL
     with pytest.raises(KeyboardInterrupt):
         timer.start()
-        work(spring)
-    timer.join()
+        try:
+            work(spring)
+        finally:
+            timer.cancel()
     assert spring.run(until=1)["x"][-1] == pytest.approx(np.cos(2), abs=1e-6)
 
 

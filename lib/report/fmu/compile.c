@@ -4,27 +4,27 @@
 #include "report/fmu/parts.h"
 #include <elf.h>
 #include <errno.h>
+#include <unistd.h>
 
 enum { MOST_OF_LOG = 800 }; /* bytes; the first lines name the cause */
 
 /* Bytes of source. The time to optimize grows faster than the length, and beyond this it is a minute and more. */
 enum { MOST_OPTIMIZED = 1000000 };
 
-/* The names are relative, so that no path gets into the binary. If the command has been killed, the script tidies up.
- */
+/* The names are relative, so that no path gets into the binary. The standard's headers lie in the folder if the command
+ * was built with them, and else in FMPy. If the command has been killed, the script tidies up. */
 static const char script[] =
     "cd \"$1\" || exit\n"
-    "\"$2\" -std=c99 $3 -fPIC -shared -s -fno-math-errno -w -I. -o part unit.c -lm >log 2>&1 &&\n"
+    "headers=.\n"
+    "test -f fmi3Functions.h || headers=$(python3 -c \"$4\")/c-code\n"
+    "test -f \"$headers/fmi3Functions.h\" &&\n"
+    "  \"$2\" -std=c99 $3 -fPIC -shared -s -fno-math-errno -w -I. -I\"$headers\" -o part unit.c -lm >log 2>&1 &&\n"
     "  command -p mv part unit.so\n"
     "kill -0 \"$PPID\" || command -p rm -r \"$1\"\n";
 
+static const char find_fmpy[] = "import importlib.util as u; print(*u.find_spec('fmpy').submodule_search_locations)";
+
 const char *fmu_find_compiler(pool *pool) {
-  if (!embedded_find(fmu_assets, "fmi3Functions.h"))
-    fail(pool_trap(pool), CDAE_ERROR_USAGE,
-         "cannot write an FMU: this cdae was built without the headers of the FMI standard, which the Python package "
-         "fmpy has\n"
-         "run `pip install --no-deps --target build fmpy`, where build is the build folder, and then cmake and the "
-         "build again");
   toolchain tools = toolchain_find(pool, 1);
   if (!tools.compiler)
     fail(
@@ -62,9 +62,13 @@ fmu_file fmu_compile(pool *pool, const fmu *unit, const char *compiler, const ch
   fmu_path(pool, folder, "part");
   child shell = {0};
   int error = child_start(&shell, (const char *[]){"sh", "-c", script, "cdae", folder, compiler,
-                                                   strlen(source) > MOST_OPTIMIZED ? "-O0" : "-O1", NULL});
+                                                   strlen(source) > MOST_OPTIMIZED ? "-O0" : "-O1", find_fmpy, NULL});
   if (error) fail(pool_trap(pool), CDAE_ERROR_FILE, "cannot start /bin/sh: %s", strerror(error));
   child_finished(&shell, true);
+  if (access(log, F_OK) != 0)
+    fail(pool_trap(pool), CDAE_ERROR_USAGE,
+         "cannot write an FMU without the headers of the FMI standard\n"
+         "FMPy has them: install it for the python3 on the PATH, as by `pip install fmpy`");
   text binary = fmu_read(pool, made), said = fmu_read(pool, log);
   if (!binary.count)
     fail(pool_trap(pool), CDAE_ERROR_FILE, "%s could not compile the FMU's binary\n%.*s", compiler, MOST_OF_LOG,

@@ -1,14 +1,9 @@
-# FMUs need minizip, and the standard's headers, which are built into the command. Without either, it says what to install.
-# FMPy has the headers: in the build folder, or beside a Python.
-find_program(CDAE_python3_PROGRAM python3)
-set(fmpy "")
-foreach(python IN ITEMS "${Python_EXECUTABLE}" "${CDAE_python3_PROGRAM}")
-  execute_process(COMMAND "${python}" -c "import importlib.util as u; print(*u.find_spec('fmpy').submodule_search_locations)"
-                  OUTPUT_VARIABLE found OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
-  list(APPEND fmpy ${found})
-endforeach()
-find_path(CDAE_FMI_HEADERS fmi3Functions.h HINTS "${CMAKE_BINARY_DIR}/fmpy" ${fmpy} PATH_SUFFIXES c-code
-          NO_CMAKE_FIND_ROOT_PATH DOC "The folder with the headers of FMI 2 and FMI 3")
+# FMUs need minizip, and the standard's headers. Those are built into the command if this build's Python has FMPy, as it
+# does under pip. Else `export` asks python3 for them.
+execute_process(COMMAND "${Python_EXECUTABLE}" -c "import importlib.util as u; print(*u.find_spec('fmpy').submodule_search_locations)"
+                OUTPUT_VARIABLE fmpy OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+find_path(CDAE_FMI_HEADERS fmi3Functions.h HINTS ${fmpy} PATH_SUFFIXES c-code NO_CMAKE_FIND_ROOT_PATH
+          DOC "The folder with the headers of FMI 2 and FMI 3")
 find_path(CDAE_minizip_HEADERS minizip/zip.h)
 find_library(CDAE_minizip_LIBRARY minizip)
 
@@ -17,8 +12,6 @@ if(EXISTS "${CDAE_FMI_HEADERS}/fmi2Functions.h")
   foreach(header 2Functions 2FunctionTypes 2TypesPlatform 3Functions 3FunctionTypes 3PlatformTypes)
     list(APPEND fmu_assets "${CDAE_FMI_HEADERS}/fmi${header}.h")
   endforeach()
-else()
-  message(STATUS "No FMI headers, so no FMUs. To get them: pip install --no-deps --target ${CMAKE_BINARY_DIR} fmpy")
 endif()
 cdae_embed(cdae_commands fmu_assets ${fmu_assets})
 
