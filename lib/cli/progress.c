@@ -64,7 +64,6 @@ static void finish(void *argument) {
 static progress *progress_new(request *request) {
   progress *made = NEW(request->pool, progress, 1);
   made->request = request;
-  if (request->host) return made;
   made->enabled = isatty(STDERR_FILENO) && !flag_given(request, "--quiet");
   return made;
 }
@@ -77,6 +76,7 @@ progress *progress_announce(request *request, const char *line) {
 
 progress *progress_start(request *request) {
   progress *made = progress_new(request);
+  if (request->host) return made;
   made->started = clock_seconds();
   made->due = made->started + SECONDS_BEFORE_BAR;
   struct sigaction action = {.sa_handler = interrupt, .sa_flags = SA_RESTART};

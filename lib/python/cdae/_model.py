@@ -77,32 +77,32 @@ class Model:
 
     @property
     def columns(self) -> list[str]:
-        """The names of a run's columns. Here and below, each entry of an array has its own."""
+        """The names of a run's columns, with one for each entry of an array."""
         return self._group("columns")
 
     @property
     def coordinates(self) -> list[str]:
-        """Their names."""
+        """The names of the coordinates."""
         return self._group("coordinates")
 
     @property
     def states(self) -> list[str]:
-        """Their names, with those of motions."""
+        """The names of the states and the motions."""
         return self._group("states")
 
     @property
     def inputs(self) -> list[str]:
-        """Their names."""
+        """The names of the inputs."""
         return self._group("inputs")
 
     @property
     def outputs(self) -> list[str]:
-        """Their names."""
+        """The names of the outputs."""
         return self._group("outputs")
 
     @property
     def parameters(self) -> list[str]:
-        """Their names."""
+        """The names of the parameters."""
         return self._group("parameters")
 
     def replace(self, **changes: Unpack[_keywords.Changes]) -> Model:
