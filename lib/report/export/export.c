@@ -55,11 +55,11 @@ static void write_sources(text *header, text *source, const template_values *val
   const struct {
     const char *name;
     bool is_wanted;
-  } parts[] = {{"kernels.c.in", true},      {"step.c.in", true},         {"fixed.c.in", !adaptive},
-               {"adaptive.c.in", adaptive}, {"rows.c.in", adaptive},     {"search.c.in", adaptive},
-               {"piece.c.in", !events},     {"start.c.in", true},        {"sim.c.in", true},
-               {"forces.c.in", events},     {"contacts.c.in", events},   {"impacts.c.in", events},
-               {"events.c.in", events},     {"event_piece.c.in", events}};
+  } parts[] = {
+      {"kernels.c.in", true},    {"step.c.in", true},         {"fixed.c.in", !adaptive}, {"adaptive.c.in", adaptive},
+      {"sizes.c.in", adaptive},  {"implicit.c.in", adaptive}, {"rows.c.in", adaptive},   {"search.c.in", adaptive},
+      {"piece.c.in", !events},   {"start.c.in", true},        {"sim.c.in", true},        {"forces.c.in", events},
+      {"contacts.c.in", events}, {"impacts.c.in", events},    {"events.c.in", events},   {"event_piece.c.in", events}};
   export_fill(header, "header.h.in", values);
   for (int i = 0; i < COUNT_OF(parts); i++)
     if (parts[i].is_wanted) export_fill(source, parts[i].name, values);
@@ -120,6 +120,7 @@ workspace *export_write(cdae_sim *sim, exported *out) {
       {"@variables@", length(pool, model->layout.start[VAR_WORK])},
       {"@results@",
        length(pool, (int)larger(larger(params, model->start_count), 2 * inputs + multipliers + outputs + 1))},
+      {"@unknowns@", length(pool, watch ? watch->unknowns : 0)},
       {"@features@", length(pool, watch ? watch->features.count : 0)},
       {"@watched@", length(pool, watch ? watch->roots.count + 2 * counts.contacts : 0)},
       {"@linkage@", out->is_private ? "static " : ""},

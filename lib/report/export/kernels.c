@@ -277,6 +277,8 @@ void export_kernels(text *functions, text *registers, cdae_sim *sim, workspace *
                feature_roots(pool, watch->features), true);
     add_kernel(&writer, "watch", "Each switch's argument and the size of its terms; then the inside of each bend.",
                watch->roots, true);
+    add_kernel(&writer, "term_sizes", "The size of the terms in each force, each state's rate, each C and each C'.",
+               export_term_sizes(pool, ws), true);
     add_kernel(&writer, "violations", "C and C' of each row that may be redundant.", watch->violations, true);
   }
   if (events) add_events(&writer, sim, events);

@@ -31,6 +31,7 @@ typedef struct {
   feature_list features; /* of the equations */
   op_list bends;         /* under the switches and the contacts */
   node_list roots;       /* those of export_levels, and then what stands inside each bend */
+  int unknowns;          /* of the implicit method; 0 if the model is too large for that */
   int spare;             /* redundant rows */
   bool *may_leave;       /* of each row: whether a spare one may take its place; NULL if there is none */
   node_list violations;  /* C and then C' of those, and 0 for the others */
@@ -38,6 +39,9 @@ typedef struct {
 
 watch_parts *export_watch(pool *pool, cdae_sim *sim, const workspace *ws, double tolerance);
 void export_watch_constants(text *out, const cdae_sim *sim, const watch_parts *self);
+
+/* Of each force, each state's rate, each C and each C'; DBL_MAX where it is not known. */
+node_list export_term_sizes(pool *pool, const workspace *ws);
 
 /* What events.c prepares. Its contacts are sorted by kind. */
 typedef struct {

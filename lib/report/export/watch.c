@@ -1,6 +1,9 @@
 /* The tables and the expressions that exported code needs for steps that meet a tolerance. */
 #include "report/export/parts.h"
 
+/* Rates and states. The implicit method's matrices are dense and lie in the sim, where they then take 1.2 MB. */
+enum { MOST_UNKNOWNS = 160 };
+
 /* Which rows depend on each other may change with the motion, so any but a quaternion's may leave. */
 static void list_spare_rows(watch_parts *self, pool *pool, cdae_sim *sim) {
   const cdae_model *model = sim_model(sim);
@@ -24,6 +27,7 @@ watch_parts *export_watch(pool *pool, cdae_sim *sim, const workspace *ws, double
   watch_parts *self = NEW(pool, watch_parts, 1);
   node_list terms = model_dynamic_terms(pool, model), arguments = {0};
   self->tolerance = tolerance;
+  self->unknowns = model->size - model->n <= MOST_UNKNOWNS ? model->size - model->n : 0;
   self->features = features_under(pool, ws->graph, terms.items, terms.count);
   bool reads_results = model->mechanism->contacts.count > 0;
   for (const mode_switch *each = model->switches.items; each < END_OF(model->switches); each++) {
@@ -72,7 +76,9 @@ void export_watch_constants(text *out, const cdae_sim *sim, const watch_parts *s
   export_numbers(out, "static const double natural_size", sim_inspect(sim).natural, model->size);
   export_numbers(out, "static const double start_noise", sim_inspect(sim).noise, model->size);
   text_add(out, "\ntypedef enum {" OPERATIONS(AS_TEXT) "\n} op;\n\n");
-  export_enum(out, (export_constant[]){{"FEATURES", count, NULL}, {"BENDS", self->bends.count, NULL}}, 2);
+  const export_constant counts[] = {
+      {"FEATURES", count, NULL}, {"BENDS", self->bends.count, NULL}, {"HAS_IMPLICIT", self->unknowns > 0, NULL}};
+  export_enum(out, counts, COUNT_OF(counts));
   add_row_tables(out, sim, self);
   for (int k = 0; k < count; k++) numbers[k] = features[k].op;
   export_numbers(out, "static const int feature_kind", numbers, count);
