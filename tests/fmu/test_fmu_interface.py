@@ -179,6 +179,13 @@ def test_the_sources_are_strict_c99_and_fmpy_builds_them(path, tmp_path):
     assert fmpy.simulate_fmu(str(bare), output_interval=1)["x"][-1] == approx(4.5)
 
 
+def test_the_source_of_fmi_3_prefixes_its_functions(path, tmp_path):
+    zipfile.ZipFile(path).extractall(tmp_path)
+    headers = os.path.join(os.path.dirname(fmpy.__file__), "c-code")
+    text = subprocess.check_output(["cc", "-E", "-I", headers, tmp_path / "sources/model.c"], text=True)
+    assert ("model_fmi3DoStep(" if path.endswith("3.fmu") else " fmi2DoStep(") in text
+
+
 def test_any_names_are_valid_and_the_bytes_repeat(tmp_path):
     model = "coord θ = 1\nparam time = 2\ninput applied = 1\nkinetic θ'^2\nfor k in -1:0\noutput z[k] = time*θ\nend\n"
     first = open(export(tmp_path, model, 3), "rb").read()

@@ -62,12 +62,15 @@ static void write_unit(cdae_sim *sim, void *argument) {
   add_variables(&source, &variables, ws);
   const char *token = token_of(&source);
   text_format(&source, "static const char token[] = \"%s\";\n", token);
+  if (unit->version == 3) /* so that several can be linked together; FMI 2's headers have no way to take it back */
+    text_format(&source, "\n#ifndef FMI3_FUNCTION_PREFIX\n#define FMI3_FUNCTION_PREFIX %s_\n#endif\n", unit->name);
   text_add(&source, (const char *)embedded_find(fmu_assets, "instance.c.in")->bytes);
   text_add(&source, (const char *)embedded_find(fmu_assets, unit->version == 2 ? "fmi2.c.in" : "fmi3.c.in")->bytes);
 
   const char *folder = fmu_folder(pool);
+  const char *unprefixed = string_format(pool, "#define FMI3_OVERRIDE_FUNCTION_PREFIX\n%s", source.items);
   const fmu_file files[] = {fmu_model_description(pool, unit, &variables, token),
-                            fmu_compile(pool, unit, compiler, folder, code.header, source.items),
+                            fmu_compile(pool, unit, compiler, folder, code.header, unprefixed),
                             {string_format(pool, "sources/%s.c", unit->name), source.items, source.count},
                             {"sources/model.h", code.header, (long)strlen(code.header)},
                             fmu_build_description(pool, unit)};
