@@ -11,7 +11,7 @@ enum { LEAST_GROUP = 256, GROUP_PER_UNKNOWN = 8 };
 /* The pace is judged over so many pieces. If it would take more than the last number, which is minutes of work, then
  * the channels that cause most of them are only sampled from there on. */
 enum { PIECES_BETWEEN_POLLS = 64, PIECES_BETWEEN_MILESTONES = 4096 };
-static const double hopeless_pieces = 1e8;
+static const double hopeless_pieces = 1e8, hopeless_watched_pieces = 4e6; /* a picture is worth a few seconds */
 static const long cheap_pieces = 32; /* in each stretch, which no length of run makes hopeless */
 
 typedef struct {
@@ -33,6 +33,8 @@ struct summary {
   long requests;   /* for the noise */
   double sigma;    /* in the last stretch */
   bool has_warned; /* of a column that is not finite */
+  bool is_watching;
+  sim_observer observer;
 };
 
 static const double *row_at(void *user, mask *wanted, double t) {
@@ -45,11 +47,11 @@ static const double *row_at(void *user, mask *wanted, double t) {
 static void give_up(group *group, tally *each, double t) {
   char message[512];
   const char *name = each->channel.name;
-  format_into(
-      message, sizeof message,
-      "from t = %.6g, %s%.200s%s changes too quickly to follow, or at random; the summary uses samples of it, and "
-      "may miss its extremes",
-      t, name ? "`" : "a part of a column", name ? name : "", name ? "`" : "");
+  format_into(message, sizeof message,
+              "from t = %.6g, %s%.200s%s changes too quickly to follow, or at random; the %s uses samples of it, and "
+              "may miss its extremes",
+              t, name ? "`" : "a part of a column", name ? name : "", name ? "`" : "",
+              group->summary->is_watching ? "picture" : "summary");
   sim_warn(group->summary->sim, message);
   each->is_followed = false;
 }
@@ -69,8 +71,9 @@ static void on_piece(tallies *tallies, double t) {
   group *group = tallies->user;
   if (++group->pieces % PIECES_BETWEEN_POLLS == 0) sim_poll(group->summary->sim, t);
   if (group->pieces % PIECES_BETWEEN_MILESTONES) return;
+  double hopeless = group->summary->is_watching ? hopeless_watched_pieces : hopeless_pieces;
   bool is_hopeless = group->stretches * cheap_pieces < PIECES_BETWEEN_MILESTONES &&
-                     (tallies->until - t) * PIECES_BETWEEN_MILESTONES > hopeless_pieces * (t - group->milestone);
+                     (tallies->until - t) * PIECES_BETWEEN_MILESTONES > hopeless * (t - group->milestone);
   group->stretches = 0;
   group->milestone = t;
   double most = 1;
@@ -151,7 +154,7 @@ static void advance(void *argument) {
   sim_advance(journey->sim, journey->until);
 }
 
-static cdae_status follow(summary *self, double until) {
+static void begin(summary *self, double until) {
   cdae_sim *sim = self->sim;
   self->requests = 0;
   self->has_warned = false;
@@ -163,10 +166,15 @@ static cdae_status follow(summary *self, double until) {
     group->milestone = sim_time(sim);
   }
   add_present(self);
-  sim_observer observer = {self, .on_stretch = observe};
-  sim_observe(sim, &observer);
+  self->observer = (sim_observer){self, .on_stretch = observe};
+  sim_observe(sim, &self->observer);
+}
+
+static cdae_status follow(summary *self, double until) {
+  cdae_sim *sim = self->sim;
+  begin(self, until);
   cdae_status status = trap_run(sim_trap(sim), advance, &(journey){sim, until});
-  sim_unobserve(sim, &observer);
+  summary_unwatch(self);
   if (!status) add_present(self);
   return status;
 }
@@ -186,6 +194,25 @@ void summary_envelope(summary *self, double until, double_list ends, double *out
     windows_store(&self->groups.items[i]->windows, self->groups.items[i]->tallies, 0);
   if (status) fail_with(sim_trap(self->sim), &sim_trap(self->sim)->error);
 }
+
+void summary_watch(summary *self, double until) {
+  self->is_watching = true;
+  begin(self, until);
+}
+
+void summary_take_extremes(summary *self, double *mins, double *maxes) {
+  const double *row = sim_row(self->sim);
+  for (int i = 0; i < self->groups.count; i++) {
+    const int *slot = self->groups.items[i]->slots;
+    FOR_EACH(each, self->groups.items[i]->tallies, end_of_columns) {
+      *mins++ = fmin(each->min + each->noise, row[*slot]);
+      *maxes++ = fmax(each->max - each->noise, row[*slot]);
+      each->min = each->max = row[*slot++];
+    }
+  }
+}
+
+void summary_unwatch(summary *self) { sim_unobserve(self->sim, &self->observer); }
 
 void summary_finish(const summary *self, double *out) {
   for (int i = 0; i < self->groups.count; i++)

@@ -17,6 +17,13 @@ void summary_run(summary *summary, double until);
  * was. */
 void summary_envelope(summary *summary, double until, double_list ends, double *out);
 
+/* In place of those, for a sim that the caller advances towards `until`. Each taking gives the min and the max of each
+ * slot since the last, less what may be rounding. A column that is very costly to follow is only sampled, with a
+ * warning. */
+void summary_watch(summary *summary, double until);
+void summary_take_extremes(summary *summary, double *mins, double *maxes);
+void summary_unwatch(summary *summary);
+
 /* CDAE_SUMMARY_SIZE numbers for each slot. */
 void summary_finish(const summary *summary, double *out);
 

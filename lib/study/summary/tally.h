@@ -57,7 +57,7 @@ static inline mask column_is_rough(const tally *tally, double rtol, mask *is_tig
   lane odd = lane_abs(f[3] - f[1] - (shares[3] - shares[1]) * (f[4] - f[0]));
   lane off = lane_abs(mean_of(f) - (f[0] + 4 * f[2] + f[4]) * (1.0 / 6)) + odd_share * odd;
   lane allowed = lane_sqrt(tolerances * rtol * size + tally->noise) * lane_sqrt(size);
-  mask rough = off > allowed + tally->noise;
+  mask rough = (off > allowed + tally->noise) & (off < INFINITY); /* no cut helps where the sums overflow */
   *is_tight = 16 * (off - tally->noise) > allowed;
   if (!tally->channel.may_have_corner) return rough;
   lane reach = reach_per_misfit * (off + odd_reach * odd);
