@@ -1,6 +1,7 @@
 #include "cli/along.h"
 
 #include "base/text.h"
+#include "cli/pages.h"
 #include "cli/progress.h"
 #include "cli/rows.h"
 #include "cli/session.h"
@@ -84,11 +85,10 @@ static void write_pictures(const along *along, const output_list *outputs) {
     const output *output = outputs->items[i];
     if (output->format == FORMAT_SVG) branch_write_svg(along->view, &outcome, output->stream);
     if (output->format != FORMAT_HTML) continue;
-    page page = page_open(request->pool, output->stream, request->title,
-                          string_format(request->pool, "Equilibrium along %s", along->rows.names[0]));
+    page page = pages_open(request, output->stream, request->title,
+                           string_format(request->pool, "Equilibrium along %s", along->rows.names[0]));
     branch_write_page(along->view, &outcome, &page);
-    const char *lacking = page_close(&page, request->word_count, request->words);
-    if (lacking) session_warn(request, lacking);
+    pages_close(request, &page);
   }
 }
 

@@ -134,7 +134,7 @@ void run_and_report(request *request, const cdae_model *model) {
   if (every == 0) every = default_every(model, &outputs, run.until);
   run.rows = rows_start(request, model, slots, outputs);
   run.derivatives = derivatives_start(request, model, run.sim, &run.rows);
-  run.views = views_start(request, model, run.sim, slots, outputs, &run.events);
+  run.views = views_start(request, model, run.sim, run.until, slots, outputs, &run.events);
   for (int i = 0; i < outputs.count; i++)
     run.rows_on_screen |= outputs.items[i]->format != FORMAT_TEXT && isatty(fileno(outputs.items[i]->stream));
   for (int i = 0; i < outputs.count; i++)

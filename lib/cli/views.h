@@ -7,16 +7,19 @@
 
 typedef struct {
   request *request;
+  const cdae_model *model;
   cdae_sim *sim;
+  int_list slots;
+  double until;
   output_list outputs;
   const event_list *events;
-  const optimum_report *optimum; /* or NULL */
-  run_page *page;                /* each of these is NULL where no output needs it */
+  optimum_report *optimum; /* or NULL */
+  run_page *page;          /* each of these is NULL where no output needs it */
   record *figure, *summary;
 } views;
 
-views views_start(request *request, const cdae_model *model, cdae_sim *sim, int_list slots, output_list outputs,
-                  const event_list *events);
+views views_start(request *request, const cdae_model *model, cdae_sim *sim, double until, int_list slots,
+                  output_list outputs, const event_list *events);
 
 /* The same for the run of an answer, whose page states it and draws its bounds. */
 views views_start_optimum(request *request, const cdae_model *model, cdae_sim *sim, int_list slots, output_list outputs,

@@ -6,6 +6,8 @@
 #include "study/control/point.h"
 #include "study/sweep/variation.h"
 
+enum { MOST_NUMBERS = 200000 }; /* of a page that holds every array whole: about 4 MB */
+
 struct branch_view {
   pool *pool;
   int_list slots;
@@ -82,9 +84,9 @@ static const char *instability_text(const branch_view *view) {
                        view->count, view->names[0], first);
 }
 
-static figure *curves_of(const branch_view *view) {
+static figure *curves_of(const branch_view *view, int most_entries) {
   figure *made = figure_new(view->pool, NULL);
-  figure_table *table = figure_table_new(made, view->names, view->slots.count);
+  figure_table *table = figure_table_new(made, view->names, view->slots.count, most_entries);
   for (int at = 0; at < view->rows.count; at += view->slots.count) figure_table_add(table, view->rows.items + at);
   figure_note(made,
               string_format(view->pool, "Straight lines join the %d rest points; the branch may bend between them.",
@@ -95,7 +97,7 @@ static figure *curves_of(const branch_view *view) {
 }
 
 void branch_write_svg(const branch_view *view, const branch_outcome *outcome, FILE *out) {
-  figure *figure = curves_of(view);
+  figure *figure = curves_of(view, FIGURE_FEW_ENTRIES);
   const cdae_error *error = outcome->error;
   if (error) figure_note(figure, string_format(view->pool, "%s.", ending_text(view, error)));
   if (error && error->status != CDAE_CANCELLED)
@@ -111,5 +113,5 @@ void branch_write_page(const branch_view *view, const branch_outcome *outcome, p
   if (instability_text(view)) page_warning(page, instability_text(view));
   for (int i = 0; i < outcome->warnings.count; i++) page_warning(page, outcome->warnings.items[i]);
   page_films(page, &view->film, NULL, 1);
-  page_figure(page, curves_of(view));
+  page_figure(page, curves_of(view, view->rows.count <= MOST_NUMBERS ? view->slots.count : FIGURE_FEW_ENTRIES));
 }

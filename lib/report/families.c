@@ -71,8 +71,10 @@ int_list families_trim(pool *pool, family_list *families, int most) {
     for (int i = 0; i < families->count; i++) {
       family *at = &families->items[i];
       if (at->shown != (pass == 0)) continue;
+      int whole = at->slots.count;
       if (at->slots.count > each) at->slots.count = each;
       if (at->slots.count > room) at->slots.count = 0;
+      at->left_out = whole - at->slots.count;
       room -= at->slots.count;
     }
   }

@@ -7,6 +7,7 @@
 typedef struct {
   const char *name; /* with no indices: "P'" for P[2][3]' */
   int_list slots;
+  int left_out;              /* slots, by families_trim */
   bool shown;                /* at first */
   const char *const *labels; /* of the slots; NULL for their names */
   const bool *bounds;        /* whether each is drawn as a bound; NULL if none is */

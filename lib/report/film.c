@@ -7,13 +7,13 @@
 #include "report/swing.h"
 #include "solve/sim.h"
 
-enum { MOST_FRAMES = 8192, FEWEST_FRAMES = 40, MOST_NUMBERS = 500000 };
+enum { MOST_FRAMES = 8192, FEWEST_FRAMES = 40, MOST_NUMBERS = 500000, MOST_GAUGES = 12 };
 
 struct film {
   pool *pool;
   cdae_sim *sim;
   drawing_list shapes; /* their numbers are indices of channels */
-  node_list channels;  /* the distinct expressions; the first coordinates where there is no shape */
+  node_list channels;  /* the distinct expressions; the coordinates and states where there is no shape */
   arrows *arrows;      /* their numbers follow the channels */
   int width;           /* of a frame */
   workspace *ws;
@@ -30,7 +30,6 @@ struct film {
 static int gauged(const cdae_model *model, int gauge) { return gauge < model->n ? gauge : gauge + model->n; }
 
 static void choose_channels(film *film) {
-  enum { MOST_GAUGES = 12 };
   graph *graph = film->ws->graph;
   int *channel_of = NEW(film->pool, int, graph->nodes.count); /* plus 1 */
   for (int i = 0; i < film->shapes.count; i++) {
@@ -44,7 +43,7 @@ static void choose_channels(film *film) {
     }
   }
   const cdae_model *model = sim_model(film->sim);
-  for (int i = 0; !film->shapes.count && i < model->n + model->mechanism->states.count && i < MOST_GAUGES; i++)
+  for (int i = 0; !film->shapes.count && i < model->n + model->mechanism->states.count; i++)
     PUSH(film->pool, film->channels, model_variable(model, graph, gauged(model, i)));
 }
 
@@ -144,7 +143,31 @@ void film_swing(film *film, const double *variables, const double *real, const d
 
 void film_name_clock(film *film, const char *name) { film->clock = name; }
 
-static void write_shapes(json *json, const film *film, const int *meshes) {
+/* The places in a frame that the page gets. Of too many gauges, it gets those that move the most. */
+static int_list shown_places(const film *film) {
+  int count = film->channels.count, spare = film->shapes.count || count < MOST_GAUGES ? 0 : count - MOST_GAUGES;
+  double *moves = NEW(film->pool, double, count);
+  for (int i = 0; i < count && spare; i++) {
+    double low = NAN, high = NAN;
+    for (int k = 0; k < film->times.count; k++) {
+      low = fmin(low, film->frames.items[k * film->width + i]);
+      high = fmax(high, film->frames.items[k * film->width + i]);
+    }
+    moves[i] = fmax(high - low, 0);
+  }
+  for (int gauge = 0; gauge < MOST_GAUGES && spare; gauge++) {
+    int most = 0;
+    for (int i = 1; i < count; i++)
+      if (moves[i] > moves[most]) most = i;
+    moves[most] = -1; /* chosen */
+  }
+  int_list places = {0};
+  for (int i = 0; i < film->width; i++)
+    if (!spare || i >= count || moves[i] < 0) PUSH(film->pool, places, i);
+  return places;
+}
+
+static void write_shapes(json *json, const film *film, int_list places, const int *meshes) {
   static const char *const kinds[] = {
       [SHAPE_LINE] = "line",   [SHAPE_BALL] = "ball",   [SHAPE_BOX] = "box",           [SHAPE_SPRING] = "spring",
       [SHAPE_ARROW] = "arrow", [SHAPE_TRACE] = "trace", [SHAPE_CYLINDER] = "cylinder", [SHAPE_MESH] = "mesh"};
@@ -170,15 +193,18 @@ static void write_shapes(json *json, const film *film, const int *meshes) {
     json_string(json, NULL, model->mechanism->contacts.items[*i].kind == CONTACT_FRICTION ? "friction" : "normal");
   json_close(json, ']');
   json_open(json, "gauges", '[');
-  for (int i = 0; !film->shapes.count && i < film->channels.count; i++)
-    json_string(json, NULL, model_state_label(model, gauged(model, i))->name);
+  for (int i = 0; !film->shapes.count && i < places.count && places.items[i] < film->channels.count; i++)
+    json_string(json, NULL, model_state_label(model, gauged(model, places.items[i]))->name);
   json_close(json, ']');
+  json_number(json, "ungauged", film->width - places.count);
 }
 
 /* As floats, which halves the page, unless the motion runs away beyond them. */
-static int write_frames(page *page, const film *film, bool *doubles) {
-  size_t count = (size_t)film->times.count * (size_t)film->width;
-  double *values = film->frames.items;
+static int write_frames(page *page, const film *film, int_list places, bool *doubles) {
+  size_t count = (size_t)film->times.count * (size_t)places.count;
+  double *values = NEW(page->pool, double, (long)count), *next = values;
+  for (int k = 0; k < film->times.count; k++)
+    for (int i = 0; i < places.count; i++) *next++ = film->frames.items[k * film->width + places.items[i]];
   for (size_t i = 0; i < count; i++) {
     if (isinf(values[i])) values[i] = NAN;
     *doubles |= fabs(values[i]) > FLT_MAX;
@@ -195,7 +221,8 @@ static void write_film(page *page, const film *film, const char *title, const in
   if (!flat) page->libraries |= PAGE_3D;
   bool doubles = false;
   int times = page_block(page, film->times.items, (size_t)film->times.count * sizeof(double));
-  int frames = write_frames(page, film, &doubles);
+  int_list places = shown_places(film);
+  int frames = write_frames(page, film, places, &doubles);
   json json = page_json_open(page, "film");
   json_string(&json, "title", title);
   json_string(&json, "clock", film->clock ? film->clock : "t");
@@ -203,7 +230,7 @@ static void write_film(page *page, const film *film, const char *title, const in
   json_number(&json, "times", times);
   json_number(&json, "frames", frames);
   json_bool(&json, "doubles", doubles);
-  write_shapes(&json, film, meshes);
+  write_shapes(&json, film, places, meshes);
   page_json_close(page, &json);
 }
 

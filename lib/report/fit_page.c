@@ -83,25 +83,11 @@ void fit_write_svg(const fit_report *report, FILE *out) {
   figure_write_svg(figure, out);
 }
 
-/* Pages are shared, and an absolute path would give away the user's name and folders. */
-static const char *without_folders(const fit_report *report, const char *message) {
-  const fit_problem *problem = report->fit->solved;
-  for (const fit_data *each = problem->fit->data.items; each < END_OF(problem->fit->data); each++) {
-    const char *at = *each->name == '/' ? strstr(message, each->name) : NULL;
-    if (at)
-      message = string_format(report->pool, "%.*s%s", (int)(at - message), message,
-                              at + (strrchr(each->name, '/') + 1 - each->name));
-  }
-  return message;
-}
-
 void fit_write_page(const fit_report *report, page *page) {
   const fit_problem *problem = report->fit->solved;
   if (problem->unfinished)
-    page_failure(page, string_format(report->pool, "The fit has not converged: %s",
-                                     without_folders(report, problem->unfinished)));
-  for (int i = 0; i < problem->warnings.count; i++)
-    page_warning(page, without_folders(report, problem->warnings.items[i]));
+    page_failure(page, string_format(report->pool, "The fit has not converged: %s", problem->unfinished));
+  for (int i = 0; i < problem->warnings.count; i++) page_warning(page, problem->warnings.items[i]);
   fputs("<div class=\"split\">\n<section>\n", page->out);
   titled_table_list tables = fit_tables(report);
   for (const titled_table *each = tables.items; each < END_OF(tables); each++) {

@@ -92,13 +92,19 @@ static titled_table mode_table(const linear_report *report) {
                                      ? string_format(pool, "The slowest %d of %d modes", MOST_MODES, modes.count)
                                      : "Modes",
                         .columns = COUNT_OF(head)};
+  int_list listed = {0};
+  for (int k = 0; k < modes.count && listed.count < 2 * MOST_MODES; k++)
+    if (k < MOST_MODES || (modes.items[k].re > 0 && !modes.items[k].is_neutral)) PUSH(pool, listed, k);
+  if (listed.count > MOST_MODES)
+    table.title = string_format(pool, "%s, and %d more that grow%s", table.title, listed.count - MOST_MODES,
+                                listed.count == MOST_MODES + 1 ? "s" : "");
   if (report->linear->sampled_eigenvalues.rows)
     table.title = string_format(pool, "%s, with the laws unsampled", table.title);
   for (int j = 0; j < table.columns; j++) add_cell(pool, &table, head[j]);
-  for (int k = 0; k < modes.count && k < MOST_MODES; k++) {
-    linear_mode mode = modes.items[k];
+  for (const int *k = listed.items; k < END_OF(listed); k++) {
+    linear_mode mode = modes.items[*k];
     double re = mode.is_neutral ? 0 : mode.re;
-    add_cell(pool, &table, string_format(pool, "%d", k + 1));
+    add_cell(pool, &table, string_format(pool, "%d", *k + 1));
     add_cell(pool, &table,
              mode.im == 0 || mode.is_zero ? string_format(pool, "%.6g", re)
                                           : string_format(pool, "%.6g ± %.6gi", re, mode.im));

@@ -27,6 +27,8 @@ optimum_report *optimum_report_new(pool *pool, cdae_problem *solved) {
   return CLONE(pool, optimum_report, (&(optimum_report){pool, solved, solved->posed, start, 0}), 1);
 }
 
+double optimum_until(const optimum_report *report) { return report->solved->until; }
+
 static int slot_of(const optimum_report *report, const freedom *free) {
   return model_find(report->posed->model, free->name).first;
 }

@@ -10,6 +10,8 @@ typedef struct optimum_report optimum_report;
 /* It leaves the answer's sim at its start. */
 optimum_report *optimum_report_new(pool *pool, cdae_problem *solved);
 
+double optimum_until(const optimum_report *report);
+
 void optimum_write_json(json *json, const optimum_report *report); /* members of an open object */
 void optimum_write_text(FILE *out, const optimum_report *report);
 

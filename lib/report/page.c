@@ -2,6 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/text.h"
+#include <ctype.h>
 
 extern const embedded_file page_assets[], page_libraries[]; /* see assets/part.cmake */
 
@@ -26,9 +27,32 @@ static void write_base64(FILE *out, const unsigned char *bytes, size_t size) {
   }
 }
 
+/* The length of the longest hidden folder that the text starts with, or 0. */
+static size_t folder_length(const page *page, const char *text) {
+  size_t longest = 0;
+  for (int i = 0; i < page->folders.count; i++) {
+    size_t length = strlen(page->folders.items[i]);
+    if (length > longest && strncmp(text, page->folders.items[i], length) == 0) longest = length;
+  }
+  return longest;
+}
+
+/* A slash after a name or a number is a division, or lies inside a relative path. */
+static char *without_folders(const page *page, pool *pool, const char *text) {
+  char *made = NEW(pool, char, (long)strlen(text) + 1), *end = made;
+  for (const char *at = text; *at; at += *at != 0) {
+    if (*at == '/' && (at == text || !(isalnum((unsigned char)at[-1]) || strchr("._)]", at[-1]))))
+      at += folder_length(page, at);
+    *end++ = *at;
+  }
+  return made;
+}
+
 void page_element(page *page, const char *tag, const char *text) {
   fprintf(page->out, "<%s>", tag);
-  figure_escape(page->out, text);
+  pool *scratch = pool_child(page->pool);
+  figure_escape(page->out, without_folders(page, scratch, text));
+  pool_free(scratch);
   fprintf(page->out, "</%.*s>\n", (int)strcspn(tag, " "), tag);
 }
 
@@ -79,8 +103,8 @@ int page_block(page *page, const void *bytes, size_t size) {
   return page->blocks++;
 }
 
-page page_open(pool *pool, FILE *out, const char *title, const char *subtitle) {
-  page made = {.pool = pool, .out = out};
+page page_open(pool *pool, FILE *out, const char *title, const char *subtitle, string_list folders) {
+  page made = {.pool = pool, .out = out, .folders = folders};
   fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
         "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
         "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; script-src 'unsafe-inline'; "
@@ -132,7 +156,9 @@ static const char *write_licences(page *page) {
 
 const char *page_close(page *page, int word_count, char *const *words) {
   fprintf(page->out, "</main>\n<footer>\n<p>Made by cdae %s with</p>\n<pre class=\"command\">", cdae_version());
-  figure_command(page->out, words, word_count);
+  char **shown = NEW(page->pool, char *, word_count);
+  for (int i = 0; i < word_count; i++) shown[i] = without_folders(page, page->pool, words[i]);
+  figure_command(page->out, shown, word_count);
   fputs("</pre>\n", page->out);
   const char *lacking = write_licences(page);
   if (lacking) page_warning(page, lacking);

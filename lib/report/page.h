@@ -2,6 +2,7 @@
 #ifndef CDAE_REPORT_PAGE_H
 #define CDAE_REPORT_PAGE_H
 
+#include "base/text.h"
 #include "report/figure/figure.h"
 #include "report/json.h"
 #include "report/typeset.h"
@@ -12,12 +13,14 @@ typedef enum { PAGE_MATH = 1, PAGE_3D = 2 } page_library;
 typedef struct {
   pool *pool;
   FILE *out;
+  string_list folders; /* that its texts leave out, each with its last slash */
   unsigned libraries;  /* that the parts so far need */
   int blocks;          /* of numbers, so far */
   const char *lacking; /* a warning of what a part could not show, or NULL */
 } page;
 
-page page_open(pool *pool, FILE *out, const char *title, const char *subtitle); /* the subtitle may be NULL */
+/* The subtitle may be NULL. */
+page page_open(pool *pool, FILE *out, const char *title, const char *subtitle, string_list folders);
 
 /* Ends with the command line and the licences. Returns NULL, or a warning of what the page lacks. */
 const char *page_close(page *page, int word_count, char *const *words);

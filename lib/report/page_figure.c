@@ -42,6 +42,7 @@ static void write_style(json *json, const figure *figure, int index) {
   json_bool(json, "logY", style->log_y);
   json_bool(json, "origin", style->origin);
   json_number(json, "height", figure_panel_height(figure, index));
+  json_number(json, "entries", figure->panels.items[index]->entries);
   json_bool(json, "sharesX", figure_shares_x(figure, index));
 }
 

@@ -4,6 +4,7 @@
 
 #include "report/envelope.h"
 #include "report/families.h"
+#include "report/reach.h"
 
 typedef struct {
   const cdae_model *model;
@@ -11,10 +12,14 @@ typedef struct {
   int_list slots; /* t, and then the families' slots in order */
   int left_out;   /* columns */
   envelope envelope;
+  reach *reach; /* by the same columns */
   double *row;
 } record;
 
-record *record_new(pool *pool, const cdae_model *model, family_list families, int most_columns);
-void record_add(record *record, const double *slots);
+/* `until` is when the sim's run is meant to end. */
+record *record_new(pool *pool, cdae_sim *sim, double until, family_list families, int most_columns);
+void record_add(record *record, const double *slots); /* from the sim's row callback */
+
+cdae_sim *record_second_sim(pool *pool, const cdae_sim *sim); /* at its start, to record the same run again */
 
 #endif

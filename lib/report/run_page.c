@@ -9,7 +9,7 @@ enum { MOST_COLUMNS = 600, MOST_TEXT_BYTES = 200000 };
 
 static const char energy_name[] = "system.energy", drift_name[] = "system.drift";
 
-run_page *run_page_new(pool *pool, cdae_sim *sim, family_list families, const event_list *events) {
+run_page *run_page_new(pool *pool, cdae_sim *sim, double until, family_list families, const event_list *events) {
   const cdae_model *model = sim_model(sim)->source;
   family_list all = {0};
   for (int i = 0; i < families.count; i++)
@@ -20,20 +20,32 @@ run_page *run_page_new(pool *pool, cdae_sim *sim, family_list families, const ev
   PUSH(pool, all, (family){.name = drift_name, .shown = model->m > 0});
   for (int i = 0; i < 2; i++) PUSH(pool, LAST(all).slots, model->drift_slot + i);
   run_page *made = NEW(pool, run_page, 1);
-  *made = (run_page){pool, sim, record_new(pool, model, all, MOST_COLUMNS), film_new(pool, sim), .events = events};
+  *made = (run_page){pool, sim, record_new(pool, sim, until, all, MOST_COLUMNS), film_new(pool, sim), .events = events};
   return made;
 }
 
 void run_page_add(run_page *run, const double *slots) {
-  record_add(run->record, slots);
   film_take(run->film, slots[0]);
+  record_add(run->record, slots);
 }
 
-static void write_family(json *json, const record *record, const family *family, int column, const char *change) {
+/* For each column, the number of the block with its excursions, or -1 if it has none. */
+static const int *write_excursions(page *page, const record *record) {
+  int *blocks = NEW(page->pool, int, record->slots.count);
+  for (int column = 1; column < record->slots.count; column++) {
+    excursion_list found = reach_excursions(record->reach, page->pool, column);
+    blocks[column] = found.count ? page_block(page, found.items, (size_t)found.count * sizeof(excursion)) : -1;
+  }
+  return blocks;
+}
+
+static void write_family(json *json, const record *record, const int *excursions, const family *family, int column,
+                         const char *change) {
   json_open(json, NULL, '{');
   json_string(json, "title", change ? change : family->name);
   json_bool(json, "shown", family->shown && (change || family->name != energy_name));
   json_bool(json, "fromStart", change != NULL);
+  json_number(json, "entries", family->slots.count + family->left_out);
   json_open(json, "series", '[');
   for (int i = 0; i < family->slots.count; i++) {
     json_open(json, NULL, '{');
@@ -41,6 +53,7 @@ static void write_family(json *json, const record *record, const family *family,
     json_string(json, "label", change ? change : name);
     if (family->bounds && family->bounds[i]) json_bool(json, "bound", true);
     json_number(json, "column", column + i);
+    if (excursions[column + i] >= 0) json_number(json, "excursions", excursions[column + i]);
     json_close(json, '}');
   }
   json_close(json, ']');
@@ -55,6 +68,7 @@ static void write_plots(page *page, const record *record, const event_list *even
   double_list rows = envelope_rows(&record->envelope, page->pool);
   fputs("<section class=\"plots\" aria-label=\"Plots\">\n", page->out);
   int values = page_block(page, rows.items, (size_t)rows.count * sizeof(double));
+  const int *excursions = write_excursions(page, record);
   json json = page_json_open(page, "columns");
   json_number(&json, "values", values);
   json_number(&json, "width", record->slots.count);
@@ -63,8 +77,9 @@ static void write_plots(page *page, const record *record, const event_list *even
   json_open(&json, "families", '[');
   for (int i = 0, column = 1; i < record->families.count; column += record->families.items[i++].slots.count) {
     const family *each = &record->families.items[i];
-    if (each->slots.count) write_family(&json, record, each, column, NULL);
-    if (each->slots.count && each->name == energy_name) write_family(&json, record, each, column, "change of energy");
+    if (each->slots.count) write_family(&json, record, excursions, each, column, NULL);
+    if (each->slots.count && each->name == energy_name)
+      write_family(&json, record, excursions, each, column, "change of energy");
   }
   json_close(&json, ']');
   page_json_close(page, &json);
@@ -157,20 +172,23 @@ static const char *summary_of(pool *pool, const char *whole) {
   return summary.count ? text_string(&summary) : NULL;
 }
 
-const char *run_page_write(const run_page *run, FILE *out, const char *title, const char *failure, int word_count,
-                           char *const *words) {
-  const cdae_model *model = run->written ? run->written : sim_model(run->sim);
-  const source *first = &model->recipe.texts.items[0];
-  page page = page_open(run->pool, out, title, summary_of(run->pool, first->text));
-  if (failure) page_failure(&page, string_format(run->pool, "The run did not finish: %s", failure));
-  for (int i = 0; cdae_sim_warning(run->sim, i); i++) page_warning(&page, cdae_sim_warning(run->sim, i));
-  fputs("<div class=\"split\">\n", out);
-  page_films(&page, &run->film, NULL, 1);
-  write_plots(&page, run->record, run->events);
-  fputs("</div>\n", out);
-  if (run->add_results) run->add_results(&page, run->user);
-  write_statistics(&page, run->sim);
-  write_equations(&page, model);
-  write_text(&page, model);
-  return page_close(&page, word_count, words);
+static const cdae_model *written_model(const run_page *run) {
+  return run->written ? run->written : sim_model(run->sim);
+}
+
+const char *run_page_subtitle(const run_page *run) {
+  return summary_of(run->pool, written_model(run)->recipe.texts.items[0].text);
+}
+
+void run_page_write(const run_page *run, page *page, const char *failure) {
+  if (failure) page_failure(page, string_format(run->pool, "The run did not finish: %s", failure));
+  for (int i = 0; cdae_sim_warning(run->sim, i); i++) page_warning(page, cdae_sim_warning(run->sim, i));
+  fputs("<div class=\"split\">\n", page->out);
+  page_films(page, &run->film, NULL, 1);
+  write_plots(page, run->record, run->events);
+  fputs("</div>\n", page->out);
+  if (run->add_results) run->add_results(page, run->user);
+  write_statistics(page, run->sim);
+  write_equations(page, written_model(run));
+  write_text(page, written_model(run));
 }

@@ -19,11 +19,12 @@ typedef struct {
 } run_page;
 
 /* Energy and drift join the families. */
-run_page *run_page_new(pool *pool, cdae_sim *sim, family_list families, const event_list *events);
+run_page *run_page_new(pool *pool, cdae_sim *sim, double until, family_list families, const event_list *events);
 void run_page_add(run_page *run, const double *slots); /* from the sim's row callback */
 
-/* `failure` is why the run ended early, or NULL. Returns what page_close does. */
-const char *run_page_write(const run_page *run, FILE *out, const char *title, const char *failure, int word_count,
-                           char *const *words);
+const char *run_page_subtitle(const run_page *run); /* or NULL */
+
+/* `failure` is why the run ended early, or NULL. */
+void run_page_write(const run_page *run, page *page, const char *failure);
 
 #endif

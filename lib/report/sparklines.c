@@ -60,6 +60,11 @@ void sparklines_write(pool *pool, FILE *out, const record *record, terminal term
     }
     fputs(tint, out);
     write_course(out, table, i, range, cells, terminal.unicode);
+    excursion_list missed = reach_excursions(record->reach, pool, i);
+    for (const excursion *each = missed.items; each < END_OF(missed); each++) {
+      range[0] = fmin(range[0], each->low);
+      range[1] = fmax(range[1], each->high);
+    }
     fprintf(out, "%s %10.4g %10.4g %10.4g\n", plain, range[0], range[1], record->envelope.last[i]);
   }
   if (record->left_out)

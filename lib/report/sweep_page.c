@@ -30,7 +30,7 @@ static void add_runs_left(const sweep_report *report, figure *figure) {
   series *line = panel_series(panel, SERIES_LINE, NULL);
   size_t left = succeeded(report);
   series_add(line, 0, (double)left);
-  for (int k = 0; k < report->plan.ends.count; k++) {
+  for (int k = 0; k < report->plan.ends.count && left; k++) {
     series_add(line, report->plan.ends.items[k], (double)left);
     series_add(line, report->plan.ends.items[k], (double)(left -= report->endings[k]));
   }

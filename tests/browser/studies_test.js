@@ -5,7 +5,7 @@
 const assert = require("assert");
 const fs = require("fs");
 const { spawn } = require("child_process");
-const { cdae, folder, makePage, textOf, textsOf, assertNear } = require("./reader");
+const { cdae, folder, makePage, textOf, textsOf, seriesOf, assertSpans, assertSays } = require("./reader");
 const { assertUsable } = require("./usable");
 
 /** @typedef {import("./tab").Tab} Tab */
@@ -20,49 +20,13 @@ const words = line => line.split(" ");
  * @param {string[]} given @param {string} input
  */
 async function makeInterruptedPage(given, input) {
-  const path = `${folder}/interrupted-${given[0]}.html`;
+  const path = `${folder}/interrupted.html`;
+  fs.rmSync(path, { force: true });
   const child = spawn(cdae, [...given, "-o", path, "-o", "-"], { cwd: folder });
   child.stdin.end(input);
   for (const stream of [child.stdout, child.stderr]) stream.on("data", () => child.killed || child.kill("SIGINT"));
   assert.strictEqual(await new Promise(resolve => child.on("close", resolve)), 1);
   return path;
-}
-
-/**
- * Runs in the page. Measures each series of a plot as it is drawn, against the labels of its y axis.
- * @param {string} label that of the y axis, or the name of a series
- */
-function drawnIn(label) {
-  const plot = Array.from(document.querySelectorAll(".plot")).find(each =>
-    Array.from(each.querySelectorAll(".label.y, .legend button")).some(name => name.firstChild &&
-      [name.textContent, name.childNodes[1] && name.childNodes[1].textContent].includes(label)));
-  if (!plot) throw new Error(`no plot of ${label}`);
-  const height = /** @type {HTMLElement} */ (plot.querySelector(".area")).clientHeight;
-  const [first, second] = Array.from(/** @type {NodeListOf<HTMLElement>} */ (plot.querySelectorAll(".axis.y span")),
-    tick => ({ value: Number(tick.textContent), y: height * (1 - parseFloat(tick.style.bottom) / 100) }));
-  /** @param {number} y */
-  const valueAt = y => first.value + (second.value - first.value) * (y - first.y) / (second.y - first.y);
-  return Array.from(/** @type {NodeListOf<SVGGElement>} */ (plot.querySelectorAll(".area .series")), group => {
-    const path = /** @type {SVGPathElement} */ (group.lastElementChild), outline = String(path.getAttribute("d"));
-    const ys = Array.from(outline.matchAll(/[M ][-\d.]+,([-\d.]+)/g), point => valueAt(Number(point[1])));
-    return { low: Math.min(...ys), high: Math.max(...ys), count: ys.length,
-      shape: outline.replace(/^M[^m]*|M.*/g, ""), fill: getComputedStyle(group.children[0]).fill };
-  });
-}
-
-/** @param {Tab} tab @param {string} label @returns {Promise<ReturnType<typeof drawnIn>>} */
-const seriesOf = (tab, label) => tab.evaluate(`(${drawnIn})(${JSON.stringify(label)})`);
-
-/** @param {{low: number, high: number}} drawn @param {number} low @param {number} high */
-function assertSpans(drawn, low, high) {
-  assertNear(drawn.low, low, 0.02 * (high - low));
-  assertNear(drawn.high, high, 0.02 * (high - low));
-}
-
-/** @param {Tab} tab @param {string} selector @param {RegExp[]} patterns */
-async function assertSays(tab, selector, ...patterns) {
-  const said = (await textsOf(tab, selector)).join("\n");
-  for (const pattern of patterns) assert.match(said, pattern);
 }
 
 /* The ripple is 0 at the ends of all 200 intervals. */
@@ -135,6 +99,11 @@ module.exports = {
     await tab.open(await makeInterruptedPage([...words("sweep - --vary a=20% --runs 1e6 --columns x"), ...QUICK],
       RIPPLE), PHONE);
     await assertSays(tab, "h1, .failure", /: \d+ of 1000000 runs/, /interrupted: .* first \d+ of 1000000 runs/);
+    await tab.open(await makeInterruptedPage([...words("sweep - --vary a=20% --runs 1e6 -o kept.csv"), ...QUICK],
+      RIPPLE), PHONE);
+    const rows = fs.readFileSync(`${folder}/kept.csv.part`, "utf8").trim().split("\n").length - 1;
+    await assertSays(tab, ".failure", new RegExp(`interrupted: .* first ${rows} of 1000000 runs`));
+    assert(!fs.existsSync(`${folder}/kept.csv`));
     await tab.open(await makeInterruptedPage(words("equilibrium - --along load=0:1:1e6"), SNAP), PHONE);
     await assertSays(tab, ".failure", /interrupted after \d+ of 1000000 values/);
     /* The reference fails, and warns of that before the first run. */
@@ -192,16 +161,18 @@ module.exports = {
   /** @param {Tab} tab */
   async "an optimum's plots show what lies between the rows of its file"(tab) {
     /* The ripple is 0 at each of the 501 rows of the file. */
-    const model = "param a = 1\nstate x = 0\nrate x = a\noutput ripple = sin(500*pi*t)\nduration 1\n";
+    const model = "param a = 1\nstate x = 0\nrate x = a\noutput ripple = sin(500*pi*t)\nduration 1\n" +
+      "output hum = sin(4000*pi*t)\n"; /* and this at each row of the page */
     let page = "";
     try {
-      page = makePage(words("optimize - --minimize (x-2)^2 --free a --columns ripple -o rows.csv"), model);
+      page = makePage(words("optimize - --minimize (x-2)^2 --free a --columns ripple,hum -o rows.csv"), model);
     } catch (error) {
       if (/needs Ipopt/.test(String(error))) return console.log("skipped: there is no Ipopt");
       throw error;
     }
     await tab.open(page, PHONE);
     assertSpans((await seriesOf(tab, "ripple"))[0], -1, 1);
+    assertSpans((await seriesOf(tab, "hum", ".shade"))[0], -1, 1);
     await assertUsable(tab, page);
   },
 };

@@ -26,7 +26,7 @@ static const char *text_of(const figure *figure, char *const *words, int word_co
   FILE *out = open_memstream(&written, &size);
   cr_assert(out);
   if (words) {
-    page page = page_open(memory, out, figure->title, NULL);
+    page page = page_open(memory, out, figure->title, NULL, (string_list){0});
     page_figure(&page, figure);
     page_close(&page, word_count, words);
   } else {
@@ -126,7 +126,7 @@ Test(figure, text_stays_text) {
 Test(figure, a_table_has_a_panel_for_each_array) {
   const char *const names[] = {"t", "p[1]", "p[2]", "p[1]'", "p[2]'", "tension"};
   figure *plot = figure_new(memory, NULL);
-  figure_table_add(figure_table_new(plot, names, COUNT_OF(names)), (double[]){9, 1, 2, 3, 4, 5});
+  figure_table_add(figure_table_new(plot, names, COUNT_OF(names), FIGURE_FEW_ENTRIES), (double[]){9, 1, 2, 3, 4, 5});
   cr_assert_eq(plot->panels.count, 3);
   cr_expect_str_eq(plot->panels.items[1]->style.y_label, "p'");
   cr_expect(holds(series_points(memory, plot->panels.items[1]->series.items[1]), 9, 4));
@@ -136,7 +136,7 @@ Test(figure, columns_that_are_left_out_are_counted) {
   const char *names[101] = {"t"};
   for (int i = 1; i < COUNT_OF(names); i++) names[i] = "P[1]";
   figure *plot = figure_new(memory, NULL);
-  figure_table_new(plot, names, COUNT_OF(names));
+  figure_table_new(plot, names, COUNT_OF(names), FIGURE_FEW_ENTRIES);
   cr_expect(strstr(text_of(plot, NULL, 0), "16 of 100 columns"));
 }
 

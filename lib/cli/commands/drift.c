@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/output.h"
+#include "cli/pages.h"
 #include "cli/progress.h"
 #include "cli/session.h"
 #include "report/notices.h"
@@ -175,10 +176,9 @@ static void tell_warnings(comparison *comparison) {
 }
 
 static void write_page(const request *request, const drift_report *report, FILE *out) {
-  page page = page_open(request->pool, out, drift_title(report), NULL);
+  page page = pages_open(request, out, drift_title(report), NULL);
   drift_write_page(report, &page);
-  const char *lacking = page_close(&page, request->word_count, request->words);
-  if (lacking) session_warn(request, lacking);
+  pages_close(request, &page);
 }
 
 static void write_report(const request *request, const drift_report *report, const output *output) {

@@ -1,5 +1,6 @@
 #include "report/equations.h"
 #include "cli/output.h"
+#include "cli/pages.h"
 #include "cli/session.h"
 #include "report/page.h"
 #include <strings.h>
@@ -35,11 +36,10 @@ static dialect dialect_of(const request *request, const output *output) {
 }
 
 static void write_page(request *request, FILE *out, const sheet *sheet) {
-  page page = page_open(request->pool, out, request->title, "Equations of motion");
+  page page = pages_open(request, out, request->title, "Equations of motion");
   for (int i = 0; equations_warning(sheet, i); i++) page_warning(&page, equations_warning(sheet, i));
   page_equations(&page, equations_lines(request->pool, sheet, DIALECT_LATEX, MOST_ON_PAGE));
-  const char *lacking = page_close(&page, request->word_count, request->words);
-  if (lacking) session_warn(request, lacking);
+  pages_close(request, &page);
 }
 
 static void write_output(request *request, const output *output, const sheet *sheet) {

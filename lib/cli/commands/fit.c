@@ -1,5 +1,6 @@
 #include "report/fit.h"
 #include "cli/output.h"
+#include "cli/pages.h"
 #include "cli/path.h"
 #include "cli/progress.h"
 #include "cli/session.h"
@@ -64,10 +65,9 @@ static void write_output(request *request, cdae_fit *fit, const output *output) 
     fputs(text, output->stream);
   }
   if (output->format != FORMAT_HTML) return;
-  page page = page_open(request->pool, output->stream, report.title, fit_headline(&report));
+  page page = pages_open(request, output->stream, report.title, fit_headline(&report));
   fit_write_page(&report, &page);
-  const char *lacking = page_close(&page, request->word_count, request->words);
-  if (lacking) session_warn(request, lacking);
+  pages_close(request, &page);
 }
 
 static int show_progress(void *progress, double share) { return progress_show(progress, share); }

@@ -1,4 +1,5 @@
 #include "cli/output.h"
+#include "cli/pages.h"
 #include "cli/path.h"
 #include "cli/progress.h"
 #include "cli/session.h"
@@ -45,10 +46,9 @@ static void write_output(request *request, const linear_report *report, const ou
   if (output->format == FORMAT_JSON) linear_write_json(report, output->stream);
   if (output->format == FORMAT_SVG) linear_write_svg(report, output->stream);
   if (output->format != FORMAT_HTML) return;
-  page page = page_open(request->pool, output->stream, report->title, report->subtitle);
+  page page = pages_open(request, output->stream, report->title, report->subtitle);
   linear_write_page(report, &page, session_sim(request, report->model));
-  const char *lacking = page_close(&page, request->word_count, request->words);
-  if (lacking) session_warn(request, lacking);
+  pages_close(request, &page);
 }
 
 static void linearize(request *request) {

@@ -158,6 +158,7 @@ void sweeping_perform(request *request, crew *crew) {
   collector.seconds = clock_seconds() - started;
   progress_clear(collector.progress);
   outputs_check(request, &table->outputs);
+  if (status == CDAE_CANCELLED && journal.output && table->report.runs) sweep_table_keep_pictures(table);
   if (status && journal.output && table->report.runs)
     fail(request->trap, status, "%s\n%s holds the first %zu rows, and --resume goes on from there", error.message,
          journal.path, table->report.runs > table->journal_rows ? table->report.runs : table->journal_rows);

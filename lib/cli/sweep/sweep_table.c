@@ -1,6 +1,7 @@
 #include "cli/sweep/sweep_table.h"
 
 #include "base/text.h"
+#include "cli/pages.h"
 #include "cli/session.h"
 #include "report/csv.h"
 #include <math.h>
@@ -179,12 +180,15 @@ int sweep_table_add(void *user, const double *fields, const double *trace, const
   return !sound;
 }
 
-static void write_page(const sweep_table *table, FILE *out) {
+/* Returns whether the output is one. */
+static bool write_picture(const sweep_table *table, const output *output) {
   const request *request = table->request;
-  page page = page_open(request->pool, out, sweep_title(&table->report), NULL);
+  if (output->format == FORMAT_SVG) sweep_write_svg(&table->report, output->stream);
+  if (output->format != FORMAT_HTML) return output->format == FORMAT_SVG;
+  page page = pages_open(request, output->stream, sweep_title(&table->report), NULL);
   sweep_write_page(&table->report, &page);
-  const char *lacking = page_close(&page, request->word_count, request->words);
-  if (lacking) session_warn(request, lacking);
+  pages_close(request, &page);
+  return true;
 }
 
 static void show_summary(const sweep_report *report) {
@@ -200,8 +204,7 @@ void sweep_table_end(sweep_table *table) {
   for (int i = 0; i < table->outputs.count; i++) {
     const output *output = table->outputs.items[i];
     if (output->format == FORMAT_CSV && !table->has_rows) spread_write_csv(&report->summary, output->stream);
-    if (output->format == FORMAT_SVG) sweep_write_svg(report, output->stream);
-    if (output->format == FORMAT_HTML) write_page(table, output->stream);
+    write_picture(table, output);
     if (output->format != FORMAT_JSON) continue;
     json *writer = &table->writers[i];
     if (table->has_rows) json_close(writer, ']');
@@ -212,4 +215,13 @@ void sweep_table_end(sweep_table *table) {
   if (report->warned > 1)
     session_warn(table->request, string_format(report->pool, "%zu runs in all have warnings", report->warned));
   if (shows_summary(table) && report->failed < report->runs) show_summary(report);
+}
+
+void sweep_table_keep_pictures(sweep_table *table) {
+  output_list pictures = {0};
+  for (int i = 0; i < table->outputs.count; i++) {
+    output *each = table->outputs.items[i];
+    if (write_picture(table, each)) PUSH(table->request->pool, pictures, each);
+  }
+  outputs_conclude(table->request, &pictures, NULL, true);
 }

@@ -31,6 +31,9 @@ int sweep_table_add(void *user, const double *fields, const double *trace, const
 
 void sweep_table_end(sweep_table *table);
 
+/* In its place, after an interruption that leaves the rows in their journal: writes and publishes only the pictures. */
+void sweep_table_keep_pictures(sweep_table *table);
+
 /* The lines of the CSV. */
 void sweep_table_write_header(const sweep_table *table, FILE *out);
 void sweep_table_write_row(const sweep_table *table, FILE *out, const double *fields, const char *reason);

@@ -13,7 +13,7 @@
 /**
  * `times` and `frames` are the numbers of blocks. A frame ends with a point and a vector for each of the `forces`.
  * @typedef {{title: string, flat: boolean, times: number, frames: number, shapes: ShapeData[], gauges: string[],
- *   forces: string[], clock: string, doubles: boolean}} FilmData
+ *   forces: string[], clock: string, doubles: boolean, ungauged: number}} FilmData
  */
 /**
  * `b` is a second point, or a box's sides. `axes` are a box's. A cylinder and a mesh have those of the box round them.

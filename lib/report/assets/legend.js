@@ -10,7 +10,10 @@ class Legend {
   constructor(parent, plot) {
     this.plot = plot;
     this.series = plot.series.filter(series => series.name !== null);
-    const picker = add(parent, "div", { className: "controls picker", hidden: this.series.length <= FEW_SERIES });
+    this.total = plot.style.entries || this.series.length;
+    this.lacking = this.total > plot.series.length ? `; --columns chooses beyond the first ${plot.series.length}` : "";
+    const picker = add(parent, "div",
+      { className: "controls picker", hidden: this.total <= FEW_SERIES && !this.lacking });
     this.count = add(picker, "span", { className: "count" });
     addButton(picker, "All", () => this.choose(() => true));
     addButton(picker, "None", () => this.choose(() => false));
@@ -41,7 +44,8 @@ class Legend {
 
   update() {
     for (const { series, button } of this.entries) button.setAttribute("aria-pressed", String(!series.hidden));
-    this.count.textContent = `${this.series.filter(series => !series.hidden).length} of ${this.series.length} drawn`;
+    const drawn = this.series.filter(series => !series.hidden).length;
+    this.count.textContent = `${drawn} of ${this.total} drawn${this.lacking}`;
   }
 
   /**

@@ -25,8 +25,10 @@ class Stage {
   }
 
   hint() {
-    const { flat, gauges } = this.clip.data;
-    if (gauges.length) return "The model has no points to show. Add draw statements, such as: draw ball([x, y], 0.1)";
+    const { flat, gauges, ungauged } = this.clip.data;
+    const part = ungauged ? `These ${gauges.length} of ${gauges.length + ungauged} move the most. ` : "";
+    if (gauges.length)
+      return `${part}The model has no points to show. Add draw statements, such as: draw ball([x, y], 0.1)`;
     const { fullForce, forceLength, size } = this.clip, { spacing } = this.grid;
     const forces = fullForce ? " Contact forces are red and friction is yellow; an arrow of one spacing " +
       `is a force of ${brief(fullForce * spacing / size / forceLength, 2)}.` : "";

@@ -5,12 +5,13 @@
 "use strict";
 
 /**
- * As panel_style in figure.h.
+ * As panel_style in figure.h. `entries` is the size of the array that it shows, which may have lost its last ones.
  * @typedef {{title?: string, xLabel?: string, yLabel?: string, logX?: boolean, logY?: boolean, origin?: boolean,
- *   height: number}} PlotStyle
+ *   height: number, entries?: number}} PlotStyle
  */
 
 const MOST_MARK_LINES = 40;
+const MOST_DRAWN_WHOLE = 16, DRAWN_OF_MORE = 8; /* entries of an array, at first */
 
 class Plot {
   /** @param {Element} parent @param {Panels} panels @param {PlotStyle} style @param {Series[]} series */
@@ -18,6 +19,8 @@ class Plot {
     this.panels = panels;
     this.style = style;
     this.series = series;
+    if (style.entries && series.length > MOST_DRAWN_WHOLE)
+      for (const each of series.slice(DRAWN_OF_MORE)) each.hidden = true;
     this.element = add(parent, "div", { className: "plot" });
     if (style.title) add(this.element, "h3", { textContent: style.title });
     this.legend = new Legend(this.element, this);

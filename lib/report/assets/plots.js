@@ -3,10 +3,9 @@
 /* exported Plots */
 "use strict";
 
-/** @typedef {{label: string, column: number, bound?: boolean}} Column */
-/** @typedef {{title: string, shown: boolean, fromStart: boolean, series: Column[]}} Family */
+/** @typedef {{label: string, column: number, bound?: boolean, excursions?: number}} Column */
+/** @typedef {{title: string, shown: boolean, fromStart: boolean, entries: number, series: Column[]}} Family */
 
-const MOST_DRAWN_WHOLE = 16, DRAWN_OF_MORE = 8; /* entries of an array, at first */
 const RUN_PLOT_HEIGHT = 120;
 const HOVER_LASTS = 1500; /* milliseconds after the mouse has come to rest, while the run plays */
 
@@ -31,6 +30,8 @@ class Plots extends Panels {
     this.cursors = new Map();
 
     this.clock = add(section, "p", { className: "hint moment" });
+    this.shading = add(section, "p", { className: "hint shading", textContent:
+      "Shading is motion between the rows, which the lines and the animation miss. A shorter --every shows it." });
     const events = section.querySelector(".events");
     this.marks = events && new Marks(section, events, this);
     if (this.marks) this.instants = this.marks.times;
@@ -56,7 +57,8 @@ class Plots extends Panels {
     const update = () => {
       element.hidden = !box.checked;
       if (!box.checked || element.firstChild) return;
-      const plot = this.add(element, { xLabel: "t", height: RUN_PLOT_HEIGHT }, this.seriesOf(family));
+      const style = { xLabel: "t", height: RUN_PLOT_HEIGHT, entries: family.entries };
+      const plot = this.add(element, style, this.seriesOf(family));
       this.cursors.set(plot, ["cursor", "cursor hover"].map(className => add(plot.area, "div", { className })));
     };
     update();
@@ -65,15 +67,34 @@ class Plots extends Panels {
   /** @param {Family} family @returns {Series[]} */
   seriesOf({ series, fromStart }) {
     const { values, width, times } = this;
-    return series.map(({ label, column, bound }, index) => {
-      const high = times.map((_, row) => values[row * width + column] - (fromStart ? values[column] : 0));
-      const hidden = series.length > MOST_DRAWN_WHOLE && index >= DRAWN_OF_MORE;
-      return { name: label, kind: "line", colour: index, bound, hidden, x: times, low: high, high };
+    return series.map(({ label, column, bound, excursions }, index) => {
+      const zero = fromStart ? values[column] : 0, high = times.map((_, row) => values[row * width + column] - zero);
+      const shade = excursions === undefined ? undefined : Plots.shadeOf(excursions, zero, index);
+      return { name: label, kind: "line", colour: index, bound, x: times, low: high, high, shade };
     });
+  }
+
+  /**
+   * A band from a block of excursions, each of which is from, to, low and high.
+   * @param {number} block @param {number} zero @param {number} colour @returns {Series}
+   */
+  static shadeOf(block, zero, colour) {
+    const numbers = new Float64Array(readBlock(block));
+    /** @type {number[][]} */
+    const points = [];
+    for (let at = 0; at < numbers.length; at += 4) {
+      const [from, to, low, high] = numbers.subarray(at, at + 4);
+      if (at && numbers[at - 3] < from) points.push([NaN, NaN, NaN]);
+      points.push([from, low - zero, high - zero], [to, low - zero, high - zero]);
+    }
+    const [x, low, high] = [0, 1, 2].map(i => Float64Array.from(points, point => point[i]));
+    return { name: null, kind: "band", colour, x, low, high };
   }
 
   draw(plots = this.plots) {
     super.draw(plots);
+    this.shading.hidden = !this.plots.some(({ element, series }) =>
+      element.offsetParent && series.some(each => each.shade && !each.hidden));
     this.mark();
   }
 

@@ -5,8 +5,9 @@
 
 /**
  * `kind` is "line", "marked line", "dots", "crosses" or "band". `low` is `high`, but in a band. A NaN leaves a gap.
+ * `shade` is a band of what a line misses.
  * @typedef {{name: string | null, kind: string, colour: number, marker?: number, strength?: number, bound?: boolean,
- *   hidden?: boolean, x: Float64Array, low: Float64Array, high: Float64Array}} Series
+ *   hidden?: boolean, x: Float64Array, low: Float64Array, high: Float64Array, shade?: Series}} Series
  */
 
 const THEME_COLOURS = 8, GOLDEN_ANGLE = 137.508;
@@ -79,23 +80,35 @@ function piecesOf(xs, ys, across, down, width) {
   return pieces.filter(piece => piece.length);
 }
 
+/**
+ * With round caps, a piece of one point shows as a dot.
+ * @param {number[][][]} pieces
+ */
+function outlineOf(pieces) {
+  return pieces.map(piece => `M${piece.join(" ")}h0`).join("");
+}
+
 /** @param {Element} svg @param {Series} series @param {Axis} x @param {Axis} y */
 function drawSeries(svg, series, x, y) {
   /** @param {number} place */
   const tidy = place => Math.round(10 * clamp(place, -FAR, FAR)) / 10;
   const across = (/** @type {number} */ value) => tidy(x.place(value));
   const down = (/** @type {number} */ value) => tidy(y.pixels - y.place(value));
-  const pieces = isJoined(series) ? piecesOf(series.x, series.high, across, down, x.pixels) : [];
-  if (series.kind === "band")
-    piecesOf(series.x, series.low, across, down, x.pixels).forEach((low, i) => pieces[i].push(...low.reverse()));
+  /** @param {Series} each */
+  const piecesFor = each => {
+    const made = isJoined(each) ? piecesOf(each.x, each.high, across, down, x.pixels) : [];
+    if (each.kind === "band")
+      piecesOf(each.x, each.low, across, down, x.pixels).forEach((low, i) => made[i].push(...low.reverse()));
+    return made;
+  };
+  const pieces = piecesFor(series);
   const climb = pieces.flat().reduce((sum, point, i, all) => sum + (i && Math.abs(point[1] - all[i - 1][1])), 0);
   const points = series.kind === "line" || series.kind === "band" ? [] :
     Array.from(series.x, (value, i) => [across(value), down(series.high[i])])
       .filter(point => point[0] >= 0 && point[0] <= x.pixels && point[1] >= 0 && point[1] <= y.pixels);
-  /* With round caps, a piece of one point shows as a dot. */
-  const outline = pieces.map(piece => `M${piece.join(" ")}h0`).join("");
   const width = climb > ZIGZAG * x.pixels ? 1 : pieces.length && pieces.every(piece => piece.length === 1) ? 5 : 1.5;
-  const group = addLook(svg, series, outline, points, width);
+  const group = addLook(svg, series, outlineOf(pieces), points, width);
+  if (series.shade) group.prepend(addSvg(group, "path", { class: "shade", d: outlineOf(piecesFor(series.shade)) }));
   group.classList.add("series");
   return group;
 }
@@ -108,7 +121,7 @@ function extentOf(all, [from, to] = [-Infinity, Infinity]) {
   const x = [Infinity, -Infinity], y = [Infinity, -Infinity];
   /** @param {number} value */
   const side = value => value < from ? -1 : value > to ? 1 : value * 0;
-  for (const series of all) {
+  for (const series of all.flatMap(each => each.shade ? [each, each.shade] : each)) {
     const joined = isJoined(series), xs = series.x;
     for (let i = 0; i < xs.length; i++) {
       const own = side(xs[i]);

@@ -49,10 +49,14 @@ void series_add(series *series, double x, double y);
 void series_add_band(series *series, double x, double low, double high);
 
 /* Fills an empty figure with the rows of a table, against its first column: a panel for each array or lone column.
- * Columns past what a figure can show are counted in a note. */
+ * An array keeps its first `most_entries`, and a note counts the columns that are left out. */
+enum { FIGURE_FEW_ENTRIES = 16 }; /* can be told apart with no help from a script */
 typedef struct figure_table figure_table;
-figure_table *figure_table_new(figure *figure, const char *const *names, int count);
+figure_table *figure_table_new(figure *figure, const char *const *names, int count, int most_entries);
 void figure_table_add(figure_table *table, const double *row); /* `count` values, in the order of the names */
+
+/* Shades what a column covers between two values of x, and lets the lines show through. Give them by rising x. */
+void figure_table_shade(figure_table *table, int column, double from, double to, double low, double high);
 
 void figure_write_svg(const figure *figure, FILE *out);
 

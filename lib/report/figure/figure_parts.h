@@ -21,6 +21,7 @@ struct series {
   const char *name;
   int color, marker;
   double strength;
+  bool is_sheer; /* a band that hides nothing */
   figure_points points;
 };
 
@@ -28,6 +29,7 @@ struct panel {
   pool *pool;
   panel_style style;
   figure_range x, y;
+  int entries;    /* of the array that it shows, drawn or not; else 0 */
   long below_log; /* points that a log axis cannot show */
   LIST(series *) series;
 };

@@ -59,6 +59,7 @@ static void put_marker(const canvas *canvas, const series *series, double x, dou
 
 /* Its colour, mixed with the paper's white. */
 static const char *band_style(const canvas *canvas, const series *series) {
+  if (series->is_sheer) return "fill=\"currentColor\" opacity=\"0.3\"";
   long color = strtol(figure_colors[series->color % FIGURE_COLORS] + 1, NULL, 16), mixed = 0;
   for (int shift = 0; shift < 24; shift += 8)
     mixed |= (255 - lround(series->strength * (double)(255 - (color >> shift & 255)))) << shift;
