@@ -10,9 +10,23 @@ typedef struct {
   int count, width;
 } table;
 
+/* Widens the range of the rows, and shades the cells in which a column leaves that by more than a level. */
+static void take_excursions(excursion_list missed, double end, double range[2], bool *shaded, int cells) {
+  double low = range[0], high = range[1];
+  for (const excursion *each = missed.items; each < END_OF(missed); each++) {
+    range[0] = fmin(range[0], each->low);
+    range[1] = fmax(range[1], each->high);
+  }
+  double level = (range[1] - range[0]) / LEVELS;
+  for (const excursion *each = missed.items; each < END_OF(missed); each++)
+    for (int cell = (int)(each->from / end * cells); cell < cells && cell < each->to / end * cells; cell++)
+      shaded[cell] |= each->low < low - level || each->high > high + level;
+}
+
 /* Draws one column. Each character shows the value at the middle of its stretch of rows. That could miss a narrow peak,
  * so a value far outside the range of those shown takes its place. */
-static void write_course(FILE *out, table table, int column, const double range[2], int cells, bool unicode) {
+static void write_course(FILE *out, table table, int column, const double range[2], const bool *shaded, int cells,
+                         bool unicode) {
   static const char *const blocks[LEVELS] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
   static const char *const marks[LEVELS] = {"_", ".", ",", "-", "~", "+", "*", "#"};
   const double *values = table.rows + column;
@@ -31,7 +45,8 @@ static void write_course(FILE *out, table table, int column, const double range[
   for (int cell = 0; cell < cells; cell++) {
     double share = (shown[cell] - range[0]) / (range[1] - range[0]);
     int level = share > 0 ? (int)fmin(share * LEVELS, LEVELS - 1) : 0;
-    fputs(isnan(shown[cell]) ? " " : (unicode ? blocks : marks)[level], out);
+    const char *sign = isnan(shown[cell]) ? " " : (unicode ? blocks : marks)[level];
+    fputs(!shaded[cell] ? sign : unicode ? "▒" : "|", out);
   }
 }
 
@@ -58,13 +73,10 @@ void sparklines_write(pool *pool, FILE *out, const record *record, terminal term
       range[0] = fmin(range[0], table.rows[row * table.width + i]);
       range[1] = fmax(range[1], table.rows[row * table.width + i]);
     }
+    bool shaded[MOST_CELLS] = {0};
+    take_excursions(reach_excursions(record->reach, pool, i), record->envelope.last[0], range, shaded, cells);
     fputs(tint, out);
-    write_course(out, table, i, range, cells, terminal.unicode);
-    excursion_list missed = reach_excursions(record->reach, pool, i);
-    for (const excursion *each = missed.items; each < END_OF(missed); each++) {
-      range[0] = fmin(range[0], each->low);
-      range[1] = fmax(range[1], each->high);
-    }
+    write_course(out, table, i, range, shaded, cells, terminal.unicode);
     fprintf(out, "%s %10.4g %10.4g %10.4g\n", plain, range[0], range[1], record->envelope.last[i]);
   }
   if (record->left_out)

@@ -98,3 +98,9 @@ Test(viewing, a_summary_has_no_page) {
   cr_expect(done.status == 2 && strstr(done.err, "--summary gives no rows"), "%s", done.err);
   cr_expect_str_empty(shell("ls").out);
 }
+
+/* The hum is 0 at each of the 4,000 rows. */
+Test(viewing, a_terminal_shades_a_motion_that_is_faster_than_the_rows) {
+  cr_assert_eq(on_terminal("", "run pendulum --until 1 --add 'output hum = 3*sin(4000*pi*t)' --columns hum", NULL), 0);
+  cr_expect(strstr(screen, "▒▒▒▒▒▒▒▒") && strstr(screen, " -3          3 "), "%s", screen);
+}
