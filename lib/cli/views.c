@@ -75,10 +75,11 @@ static views with_enough_rows(const views *first, bool failed) {
   if (!(first->page || first->figure) || flag_given(request, "--every") || progress_interrupted(request) ||
       first->optimum || !(every > 0) || EARLY * end >= first->until)
     return *first;
+  cdae_sim *sim = record_second_sim(request->pool, first->sim);
+  if (!sim) return *first;
   double until = every * (ceil(end / every) + (failed ? -1 : 1));
-  views second = start((views){request, first->model, record_second_sim(request->pool, first->sim), first->slots, until,
-                               first->outputs, .events = first->events},
-                       PICTURES);
+  views second = start(
+      (views){request, first->model, sim, first->slots, until, first->outputs, .events = first->events}, PICTURES);
   if (cdae_sim_run(second.sim, until, every, add_row, &second)) return *first;
   second.sim = first->sim; /* for the statistics and the warnings */
   if (second.page) second.page->sim = first->sim;

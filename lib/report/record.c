@@ -24,4 +24,8 @@ void record_add(record *record, const double *slots) {
   reach_add(record->reach, record->row);
 }
 
-cdae_sim *record_second_sim(pool *pool, const cdae_sim *sim) { return sim_clone(pool, sim); }
+cdae_sim *record_second_sim(pool *pool, const cdae_sim *sim) {
+  for (int i = 0; i < cdae_model_count(sim_model(sim), CDAE_INPUTS); i++)
+    if (sim_law_of(sim, i)) return NULL;
+  return sim_clone(pool, sim);
+}

@@ -20,6 +20,7 @@ typedef struct {
 record *record_new(pool *pool, cdae_sim *sim, double until, family_list families, int most_columns);
 void record_add(record *record, const double *slots); /* from the sim's row callback */
 
-cdae_sim *record_second_sim(pool *pool, const cdae_sim *sim); /* at its start, to record the same run again */
+/* A sim at its start, to record the same run again. NULL if it has a caller's law, which may remember the first run. */
+cdae_sim *record_second_sim(pool *pool, const cdae_sim *sim);
 
 #endif
