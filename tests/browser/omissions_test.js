@@ -4,7 +4,7 @@
 
 const assert = require("assert");
 const fs = require("fs");
-const { folder, makePage, textOf, textsOf, labelsOf, seriesOf } = require("./reader");
+const { folder, makePage, textOf, labelsOf, seriesOf } = require("./reader");
 const { assertNear, assertSpans, assertSays } = require("./reader");
 
 /** @typedef {import("./tab").Tab} Tab */
@@ -21,8 +21,9 @@ dissipation (0.1*dot(x', x') - 0.5*y'^2)/2
 force F on x[50]
 `;
 
-/** @param {Tab} tab @returns {Promise<string[]>} */
-const gaugesOf = tab => tab.evaluate("JSON.parse(document.querySelector('.film').text).gauges");
+/** @param {string} page @returns {string[]} those of its first film */
+const gaugesOf = page => JSON.parse(fs.readFileSync(page, "utf8").split(/class="film">|<\/script>/)
+  .find((/** @type {string} */ part) => part.includes("\"gauges\""))).gauges;
 
 /** @type {Record<string, (tab: Tab) => Promise<void>>} */
 module.exports = {
@@ -63,24 +64,25 @@ module.exports = {
   },
 
   async "a large array is counted whole, and its moving entry can be seen"(tab) {
-    await tab.open(makePage(["equilibrium", "-", "--along", "F=0:2:3"], MANY));
+    const branch = makePage(["equilibrium", "-", "--along", "F=0:2:3"], MANY);
+    await tab.open(branch);
     assert.strictEqual(await textOf(tab, ".count"), "8 of 50 drawn");
     await tab.evaluate("document.querySelector('.picker select').focus()");
     await tab.type("End");
     assertSpans((await seriesOf(tab, "x"))[0], 0, 2);
-    assert((await gaugesOf(tab)).includes("x[50]"));
+    assert(gaugesOf(branch).includes("x[50]"));
     await assertSays(tab, ".player .hint", /These 12 of 51 move the most/);
-    await tab.open(makePage(["run", "-", "--until", "0", ...QUICK], "coord x[700]\nkinetic dot(x', x')/2\n"));
-    await assertSays(tab, ".count", /^8 of 700 drawn; --columns chooses beyond the first \d+$/m);
+    await tab.open(makePage(["run", "-", "--until", "0", ...QUICK], "coord x[310]\nkinetic dot(x', x')/2\n"));
+    await assertSays(tab, ".count", /^8 of 310 drawn; --columns chooses beyond the first \d+$/m);
   },
 
-  async "an unstable mode is listed and shown, however fast it is"(tab) {
-    await tab.open(makePage(["linearize", "-"], MANY));
-    assert((await textsOf(tab, "td")).includes("0.25 ± 99.9997i"));
-    assert((await gaugesOf(tab)).includes("y"));
+  async "an unstable mode is listed and shown, however fast it is"() {
+    const page = makePage(["linearize", "-"], MANY);
+    assert(fs.readFileSync(page, "utf8").includes("<td>0.25 ± 99.9997i</td>"));
+    assert(gaugesOf(page).includes("y"));
   },
 
-  async "no page names a folder"(tab) {
+  async "no page names a folder"() {
     const home = `${folder}/my home`, data = `${folder}/my data/ramp.csv`;
     for (const each of [`${home}/parts`, `${folder}/my data`]) fs.mkdirSync(each, { recursive: true });
     fs.writeFileSync(data, "t,z\n0,0\n1,1\n");
@@ -90,7 +92,7 @@ module.exports = {
     const pages = [makePage(["run", ...given], "", 1), makePage(["drift", ...given, "--forms", "index1"]),
       makePage(["sweep", ...given, "--vary", "k=1,2"], "", 1)];
     for (const page of pages) assert.doesNotMatch(fs.readFileSync(page, "utf8"), /cdae-pages-|my home|my data/);
-    await tab.open(pages[0]);
-    await assertSays(tab, "main p, pre", /, ramp\.csv is read at/, /^From part\.cdae:/m, /k \/2\*.*table\("ramp\.csv"/);
+    for (const kept of [/, ramp\.csv is read at/, />From part\.cdae:/, /k \/2\*.*table\(&#34;ramp\.csv/])
+      assert.match(fs.readFileSync(pages[0], "utf8"), kept);
   },
 };

@@ -96,13 +96,12 @@ module.exports = {
 
   /** @param {Tab} tab */
   async "an interrupted study does not look finished"(tab) {
-    await tab.open(await makeInterruptedPage([...words("sweep - --vary a=20% --runs 1e6 --columns x"), ...QUICK],
-      RIPPLE), PHONE);
+    const sweep = [...words("sweep - --vary a=20% --runs 1e6 --columns x"), ...QUICK];
+    await tab.open(await makeInterruptedPage(sweep, RIPPLE), PHONE);
     await assertSays(tab, "h1, .failure", /: \d+ of 1000000 runs/, /interrupted: .* first \d+ of 1000000 runs/);
-    await tab.open(await makeInterruptedPage([...words("sweep - --vary a=20% --runs 1e6 -o kept.csv"), ...QUICK],
-      RIPPLE), PHONE);
+    const beside = fs.readFileSync(await makeInterruptedPage([...sweep, "-o", "kept.csv"], RIPPLE), "utf8");
     const rows = fs.readFileSync(`${folder}/kept.csv.part`, "utf8").trim().split("\n").length - 1;
-    await assertSays(tab, ".failure", new RegExp(`interrupted: .* first ${rows} of 1000000 runs`));
+    assert.match(beside, new RegExp(`interrupted: .* first ${rows} of 1000000 runs`));
     assert(!fs.existsSync(`${folder}/kept.csv`));
     await tab.open(await makeInterruptedPage(words("equilibrium - --along load=0:1:1e6"), SNAP), PHONE);
     await assertSays(tab, ".failure", /interrupted after \d+ of 1000000 values/);
