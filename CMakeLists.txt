@@ -5,7 +5,7 @@ string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" CDAE_IS_TOP)
 option(CDAE_EXAMPLES "Build the examples and the benchmarks" ${CDAE_IS_TOP})
 option(CDAE_TESTS "Build the tests, where Criterion is found" ${CDAE_IS_TOP})
 option(CDAE_INSTALL "Install the libraries, the command and their files" ${CDAE_IS_TOP})
-option(CDAE_PYTHON "Build the native module of the Python package" OFF)
+option(CDAE_PYTHON_MODULE "Build the native module of the Python package" OFF)
 option(CDAE_WERROR "Treat warnings as errors" OFF)
 set(CDAE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 

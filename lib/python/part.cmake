@@ -1,6 +1,6 @@
 # The module cdae._native, which pip builds by pyproject.toml. It keeps to the stable ABI, so one wheel serves every Python
 # from 3.11 on.
-if(CDAE_PYTHON)
+if(CDAE_PYTHON_MODULE)
   find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
   file(GLOB native_sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_LIST_DIR}/*.c")
   add_library(cdae_python MODULE ${native_sources})
