@@ -121,17 +121,21 @@ def test_the_error_follows_the_tolerance_and_not_the_size(tmp_path):
 
 
 def test_a_linkage_keeps_its_branch_also_when_an_input_changes_at_a_singular_position(tmp_path):
-    """A slider-crank with equal links is singular twice a turn. Its slider has no mass, so the crank turns freely."""
+    """A slider-crank with equal links is singular twice a turn. Its slider has no mass, so the crank turns freely.
+    z follows u closely, and pushes w."""
     path = export(tmp_path, "coord a = 0\ncoord x ~ 2\ninput u = 0\nstart a' = 1\nkinetic a'^2/2\nforce u on a\n"
-                            "constraint (x - cos(a))^2 + sin(a)^2 = 1\n", 2)
+                            "constraint (x - cos(a))^2 + sin(a)^2 = 1\nstate z = 0\nrate z = 1000*(u - z)\n"
+                            "coord w = 0\nkinetic w'^2/2\nforce z on w\n", 2)
     for steps in 1, 4000:
         unit = Unit(path).begin().go(10, steps)
         assert (unit["a"], unit["x"]) == approx((10, 2 * math.cos(10)), abs=1e-7)
     unit = Unit(path).begin().go(math.pi / 2)
     assert (unit["x"], unit["der(x)"]) == approx((0, -2), abs=1e-7)
     unit["u"] = 2
+    assert unit.go(math.pi / 2 + 0.002)["z"] == approx(2 - 2 * math.exp(-2), abs=1e-7)
     angle = math.pi / 2 + 2
     assert (unit.go(math.pi / 2 + 1)["a"], unit["x"]) == approx((angle, 2 * math.cos(angle)), abs=1e-7)
+    assert unit["der(w)"] == approx(1.998, abs=1e-7)
 
 
 def test_redundant_rows_take_turns_and_one_that_is_not_met_is_logged(tmp_path):

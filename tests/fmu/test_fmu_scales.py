@@ -8,7 +8,8 @@ from pytest import approx
 
 
 def test_a_stiff_mount_has_the_tension_of_a_rigid_one(tmp_path):
-    """The mount yields by 1e-11. A pendulum that is released level is back after four times K(1/2)."""
+    """The mount yields by 1e-11. A pendulum that is released level is back after four times K(1/2). Beside it, z
+    bounces for the second time at t = 8."""
     path = export(tmp_path, """
         coord s = 0
         coord p[2] = [1, 0]
@@ -16,13 +17,23 @@ def test_a_stiff_mount_has_the_tension_of_a_rigid_one(tmp_path):
         potential 1e12*s^2/2 + p[2]
         dissipation 1e7*s'^2/2
         constraint rod: (p[1] - s)^2 + p[2]^2 = 1
+        coord z = 16
+        kinetic z'^2/2
+        potential 2*z
+        constraint z >= 0 bounce 0.5
         """, 3)
-    for steps in 1, 100:
+    for steps in 1, 40:
         unit = Unit(path).begin()
         for quarter in range(1, 11):
             unit.go(quarter * 1.8540746773013719 / 2, steps)
             assert -2 * unit["rod"] == approx(-3 * unit["p[2]"], abs=1e-5)
         assert (unit["p[1]"], unit["p[2]"]) == approx((0, -1), abs=1e-7)
+        assert unit["z"] == approx((unit.t - 8) * (10 - unit.t), abs=1e-8)
+    saved, then = unit.call("getFMUState"), unit.t
+    found = unit.go(11).get(range(len(unit.variables)))
+    unit.call("setFMUState", saved)
+    unit.t = then
+    assert unit.go(11).get(range(len(unit.variables))) == found
 
 
 def test_a_stiff_state_crosses_each_level_once_and_a_steep_friction_lets_go(tmp_path):
@@ -53,21 +64,6 @@ def test_a_stiff_state_crosses_each_level_once_and_a_steep_friction_lets_go(tmp_
         assert [unit["x"], unit["y"]] == approx([way, way], abs=2e-7), k
         assert (unit.go(20, steps)["count"], unit["s"]) == approx((3, math.cos(20 - 1 / k)), abs=1e-8), k
         assert unit["last"] == approx(6 * math.pi - math.acos(0.9999) + 1 / k, abs=1e-6), k
-
-
-def test_a_stiff_run_has_impacts_and_goes_on_alike_from_a_saved_state(tmp_path):
-    """Robertson's reactions conserve their sum, and have a = 0.7158270687 at t = 40 (by SciPy's Radau and LSODA)."""
-    path = export(tmp_path, "state a = 1\nstate b = 0\nstate c = 0\nrate a = 1e4*b*c - 0.04*a\n"
-                            "rate b = 0.04*a - 1e4*b*c - 3e7*b^2\nrate c = 3e7*b^2\n"
-                            "coord z = 100\nkinetic z'^2/2\npotential 2*z\nconstraint z >= 0 bounce 0.5\n", 3)
-    unit = Unit(path).begin()
-    assert unit.go(22)["z"] == approx(6, abs=1e-8)
-    assert (unit.go(40)["a"], unit["z"]) == approx((0.7158270687, 0), abs=1e-8)
-    saved = unit.call("getFMUState")
-    found = [unit.go(1e9)[name] for name in "abc"]
-    unit.call("setFMUState", saved)
-    unit.t = 40
-    assert [unit.go(1e9)[name] for name in "abc"] == found and sum(found) == approx(1, abs=1e-10)
 
 
 def test_a_stiff_model_that_is_too_large_says_so(tmp_path):

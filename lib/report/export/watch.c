@@ -46,12 +46,13 @@ watch_parts *export_watch(pool *pool, cdae_sim *sim, const workspace *ws, double
 static void add_row_tables(text *out, const cdae_sim *sim, const watch_parts *self) {
   const cdae_model *model = sim_model(sim);
   sim_status status = sim_inspect(sim);
-  double *numbers = NEW(out->pool, double, 2 * model->m);
+  double *numbers = NEW(out->pool, double, 2 * model->m + model->state_count);
   bool moves = false;
   for (int j = 0; j < model->m; j++)
     moves |= model->mechanism->constraints.items[j].holds == ROW_ALWAYS &&
              graph_depends(model->graph, model->live.violation[j], ON(VAR_TIME) | ON(VAR_MODE));
   const export_constant constants[] = {{"ROWS_MOVE", moves, "with the time"},
+                                       {"PLAIN_STATES", model->mechanism->states.count, "that are no motions"},
                                        {"SPARE_ROWS", self->spare, "that are redundant"},
                                        {"X_KEPT", model->layout.start[VAR_SETTING] + model->settings.kept, NULL}};
   export_enum(out, constants, COUNT_OF(constants));
@@ -61,6 +62,9 @@ static void add_row_tables(text *out, const cdae_sim *sim, const watch_parts *se
   for (int j = 0; j < model->m; j++)
     numbers[j] = model->mechanism->constraints.items[j].holds == ROW_ALWAYS && status.independent[j];
   export_numbers(out, "static const char start_kept", numbers, model->m);
+  for (int i = 0; i < model->state_count; i++)
+    numbers[i] = graph_depends(model->graph, model->state_rates[i], ON_RESULTS);
+  export_numbers(out, "/* Of each state's rate. */\nstatic const char reads_results", numbers, model->state_count);
   COPY(numbers, status.violation, model->m);
   COPY(numbers + model->m, status.violation_rate, model->m);
   export_numbers(out, "static const double row_scale", numbers, 2 * model->m);
