@@ -205,3 +205,20 @@ Test(restarts, a_model_may_turn_stiff_at_a_restart) {
   cr_expect_lt(cdae_sim_stat(run.sim, "steps"), 1000);
   simulation_end(run);
 }
+
+/* s follows cos(t), late by 1/k, and so passes 0.9999 upwards once in each of 15 periods. */
+Test(restarts, a_very_stiff_state_is_right_between_the_nodes) {
+  for (int power = 5; power < 14; power += 2) {
+    double k = pow(10, power);
+    simulation run = simulation_of("param k = 1\nstate s = 1\ndiscrete n = 0\nrate s = k*(cos(t) - s)\n"
+                                   "when s > 0.9999\nset n = n + 1\nend",
+                                   "");
+    cr_assert_eq(cdae_sim_set(run.sim, "k", &k, 1), CDAE_OK);
+    for (int t = 1; t <= 100; t++) {
+      advance_to(run, t);
+      EXPECT_NEAR(value_of(run, "s"), cos(t) + sin(t) / k, 1e-6);
+    }
+    cr_expect_eq(value_of(run, "n"), 15);
+    simulation_end(run);
+  }
+}

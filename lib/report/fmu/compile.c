@@ -6,8 +6,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-enum { MOST_OF_LOG = 800 }; /* bytes; the first lines name the cause */
-
 /* Bytes of source. The time to optimize grows faster than the length, and beyond this it is a minute and more. */
 enum { MOST_OPTIMIZED = 1000000 };
 
@@ -71,8 +69,7 @@ fmu_file fmu_compile(pool *pool, const fmu *unit, const char *compiler, const ch
          "FMPy has them: install it for the python3 on the PATH, as by `pip install fmpy`");
   text binary = fmu_read(pool, made), said = fmu_read(pool, log);
   if (!binary.count)
-    fail(pool_trap(pool), CDAE_ERROR_FILE, "%s could not compile the FMU's binary\n%.*s", compiler, MOST_OF_LOG,
-         text_string(&said));
+    fail(pool_trap(pool), CDAE_ERROR_FILE, "%s could not compile the FMU's binary\n%s", compiler, text_string(&said));
   const char *platform = platform_of(binary, unit->version);
   if (!platform)
     fail(pool_trap(pool), CDAE_ERROR_USAGE,

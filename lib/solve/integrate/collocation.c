@@ -94,8 +94,9 @@ static double estimate_error(collocation *self) {
   double stiff_part =
       corrector_change(self->corrector, self->start_t, 1 / self->h, self->start, self->slopes, false, self->change);
   double error = isnan(stiff_part) ? NAN : corrector_norm(self->corrector, self->change);
-  if (!self->corrector->dae || isnan(error)) return error;
-  /* The start is on the constraints, so it shows no error in what those decide. That lies between the nodes. */
+  if (isnan(error)) return error;
+  /* Constraints and very stiff modes are right at the start and at every node, however long the step (Prothero and
+   * Robinson). Their error lies between the nodes. */
   double between = self->start_t + self->h / 2;
   collocation_at(self, between, false, self->point);
   collocation_at(self, between, true, self->slopes);
