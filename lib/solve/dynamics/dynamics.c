@@ -15,6 +15,7 @@ dynamics dynamics_make(pool *pool, scales *scales, run_log *log) {
                              .basis = NEW(pool, bool, m),
                              .gated = NEW(pool, bool, m),
                              .augmented = NEW(pool, bool, m),
+                             .light = NEW(pool, bool, ws->n),
                              .weights = NEW(pool, double, ws->n)},
                     .has_closed = NEW(pool, bool, m),
                     .results = results,

@@ -85,13 +85,14 @@ static void finish_carried(pool *pool, const workspace *ws, const entry_list *ja
   }
 }
 
-/* Where the kept rows cease to hold a body that has no mass, it is a pivot of the augmented M that vanishes, and none
- * of a row. So each such pivot becomes a factor of one row's, and other rows are chosen in time. */
+/* Where the kept rows cease to hold something that has no mass, it is a pivot of the augmented M that vanishes, and
+ * none of a row. So each such pivot becomes a factor of one row's, and other rows are chosen, or the singular position
+ * is crossed, in time. */
 static void add_pivots_of_penalties(pool *pool, const workspace *ws, const plan *plan, const entry_list *jacobian,
                                     const bool *augmented, const factored *matrix, node *pivots) {
   bool *counted = NEW(pool, bool, ws->n);
   for (const entry *each = jacobian->items; each < END_OF(*jacobian); each++) {
-    if (!augmented[each->row] || counted[each->column] || !(plan->redundant || plan->watched[each->column])) continue;
+    if (!augmented[each->row] || counted[each->column] || !(plan->redundant || plan->light[each->column])) continue;
     counted[each->column] = true;
     pivots[each->row] = expr_mul(ws->graph, pivots[each->row], matrix->factor[matrix->plan->step[each->column]]);
   }
@@ -141,8 +142,7 @@ static node *by_factor(pool *pool, workspace *ws, terms terms, const plan *plan,
     b[n + j] = expr_neg(graph, b[n + j]);
     b[n + ws->m + j] = graph_without_sign(graph, matrix.factor[matrix.plan->step[n + j]]);
   }
-  if (plan->redundant || plan->watched)
-    add_pivots_of_penalties(pool, ws, plan, jacobian, augmented, &matrix, b + n + ws->m);
+  add_pivots_of_penalties(pool, ws, plan, jacobian, augmented, &matrix, b + n + ws->m);
   return b;
 }
 

@@ -31,7 +31,7 @@ static bool serves(const dynamics *dynamics, const fused *fused) {
     if (plan_has_row(&fused->plan, j) != plan_has_row(&dynamics->plan, j)) return false;
   return fused->plan.definite == dynamics->plan.definite && fused->feeds_back == options_feed_back(dynamics->options) &&
          fused->projects == dynamics_projects(dynamics) && fused->engine == dynamics->options->engine &&
-
+         memcmp(fused->plan.light, dynamics->plan.light, (size_t)dynamics->ws->n) == 0 &&
          memcmp(fused->plan.augmented, dynamics->plan.augmented, m) == 0;
 }
 
@@ -45,6 +45,7 @@ static fused *fuse(lagrangian *self, pool *scratch) {
                   .plan = {.independent = CLONE(own, bool, plan->independent, ws->m),
                            .gated = CLONE(own, bool, plan->gated, ws->m),
                            .augmented = CLONE(own, bool, plan->augmented, ws->m),
+                           .light = CLONE(own, bool, plan->light, ws->n),
                            .definite = plan->definite},
                   .feeds_back = options_feed_back(dynamics->options),
                   .projects = dynamics_projects(dynamics),
@@ -108,7 +109,8 @@ static bool choose(dynamics *dynamics, int most, bool prefer_kept) {
                .basis = NEW(scratch, bool, ws->m),
                .gated = old.gated,
                .augmented = NEW(scratch, bool, ws->m),
-               .weights = old.weights};
+               .weights = old.weights,
+               .light = old.light};
   plan_rows(scratch, dynamics->scales, most, prefer_kept, &made);
   bool changed = memcmp(made.independent, old.independent, (size_t)ws->m) != 0;
   if (prefer_kept && (!changed || made.rank < old.rank)) return false;

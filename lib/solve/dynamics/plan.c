@@ -322,6 +322,7 @@ void plan_mass(pool *scratch, const scales *scales, run_log *log, plan *plan) {
   for (int i = 0; i < n; i++) plan->weights[i] = mass[i] + peers[i] > 0 ? larger(mass[i], weight_floor * peers[i]) : 1;
 
   ZERO(plan->augmented, ws->m);
+  ZERO(plan->light, n);
   bool *weak = NEW(scratch, bool, n);
   int negative = -1;
   triangle matrix = augmented_mass(scratch, ws, plan->augmented);
@@ -334,6 +335,8 @@ void plan_mass(pool *scratch, const scales *scales, run_log *log, plan *plan) {
   const int *block = sparse_components(scratch, n, &matrix.pattern);
   for (int i = 0; i < n; i++) weak[block[i]] |= weak[i];
   for (int i = 0; i < n; i++) weak[i] = weak[block[i]];
+  for (int i = 0; i < n; i++)
+    plan->light[i] = ws->model->mechanism->coordinates.items[i].role == ROLE_PLAIN && plan->weights[i] > mass[i];
   set_penalties(scratch, scales, inertias, peers, weak);
   for (int k = 0; k < jacobian->count; k++)
     plan->augmented[jacobian->items[k].row] |= plan->independent[jacobian->items[k].row] &&

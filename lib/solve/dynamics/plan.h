@@ -17,7 +17,7 @@ typedef struct {
   bool *augmented;     /* rows that add penalty * g g^T to M. That changes no solution, and makes M definite. */
   bool definite;       /* so that the order of the pivots may be fixed in advance */
   double *weights;     /* of each coordinate in the projection: its mass, but never next to nothing */
-  const bool *watched; /* NULL, or of each coordinate: whether its pivot counts in sigma even with no redundant row */
+  bool *light;         /* coordinates, not of bodies, that have next to no mass, so that only the rows hold them */
 } plan;
 
 static inline bool plan_has_row(const plan *plan, int row) { return plan->independent[row] || plan->gated[row]; }

@@ -66,11 +66,6 @@ bool sim_fuse(cdae_sim *sim, pool *pool, workspace *ws, const bool *gates, node_
   if (!plan->definite) return false;
   plan->gated = CLONE(pool, bool, plan->gated, ws->m);
   for (int j = 0; j < ws->m && gates; j++) plan->gated[j] |= gates[j];
-  /* Exported code has no other way to see that a row has ceased to hold a coordinate with next to no mass. */
-  bool *light = NEW(pool, bool, ws->n);
-  for (int i = 0; i < ws->n; i++)
-    light[i] = ws->model->mechanism->coordinates.items[i].role == ROLE_PLAIN && plan->weights[i] > sim->scales->mass[i];
-  plan->watched = light;
   *accelerations = fuse_dynamics(pool, ws, plan, true);
   *projection = ws->m ? fuse_projection(pool, ws, plan) : (node_list){0};
   return true;
