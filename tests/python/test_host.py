@@ -138,6 +138,14 @@ def test_a_model_keeps_its_files_through_edits_and_pickles(tmp_path, monkeypatch
             assert each.run(until=2, set={"c": 3})["x"][-1] == pytest.approx(13)
 
 
+def test_a_stored_pickle_opens():
+    model = cdae.Model.__new__(cdae.Model)
+    model.__setstate__({"name": "a.cdae", "source": b"/gone/a.cdae", "text": b'include "b"',
+                        "adds": ("output y = 2*x",), "sets": ("x=3",),
+                        "files": {b"/gone/b": b"coord x\nkinetic x'^2"}, "laws": {}})
+    assert model.run(until=0)["y"][0] == 6
+
+
 def test_a_result_pickles(spring):
     result = pickle.loads(pickle.dumps(spring.run(until=1)))
     assert result["x"][-1] == pytest.approx(np.cos(2), abs=1e-6) and result.html()

@@ -20,6 +20,8 @@ class Error(Exception):
     "start", "solver" or "memory". `result` holds what had been computed, such as the rows so far, or is None.
     """
 
+    __module__ = "cdae"  # as a traceback names it
+
     def __init__(self, message: str, status: str = "usage", file: str = "", line: int = 0, column: int = 0) -> None:
         super().__init__(message)
         self.message = message

@@ -17,6 +17,8 @@ def slashed(path: bytes) -> bytes:
 
 @dataclass(frozen=True)
 class Recipe:
+    """Pickles of a model hold these fields by name, so a new one needs a default."""
+
     name: str  # as a page shows it
     source: bytes  # as an error does: an absolute path, or the name of a text
     text: bytes | None = None  # until the file has been read
