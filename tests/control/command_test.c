@@ -94,3 +94,15 @@ Test(command, a_table_in_a_track_is_never_overwritten) {
     cr_assert_str_eq(output_of("cat path.csv"), "t,x\n0,1\n20,1\n");
   }
 }
+
+Test(command, a_free_parameter_must_meet_the_requirements) {
+  scratch_write("m.cdae", oscillator); /* x = 2/k */
+  EXPECT_NEAR(csv_value(output_of("cdae equilibrium m.cdae --add 'require k > 1' --track 'x = 1' --free k"), "k", 0), 2,
+              1e-12);
+  for (int linear = 0; linear < 2; linear++) {
+    outcome done =
+        shell("cdae %s m.cdae --add 'require k > 1' --track 'x = 4' --free k", linear ? "linearize" : "equilibrium");
+    cr_expect_eq(done.status, 1);
+    EXPECT_SAYS(done.err, "the model requires k > 1");
+  }
+}

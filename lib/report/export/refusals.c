@@ -55,9 +55,11 @@ static void refuse_redundant(pool *pool, cdae_sim *sim, const cdae_model *model,
                                                           : " with a fixed step";
   if (obstacle)
     fail(pool_trap(pool), CDAE_ERROR_MODEL,
-         "cannot export redundant constraints%s: %s depend on each other\nremove %d of their rows; in a planar loop of "
+         "cannot export redundant constraints%s: %s depend on each other\n%sremove %d of their rows; in a planar loop "
+         "of "
          "bodies, make one joint spherical and its neighbour universal",
-         obstacle, names, spare + closed);
+         obstacle, names, is_adaptive || closed || reads_multipliers(pool, model) ? "" : "give --tol, or ",
+         spare + closed);
   sim_warn(sim, string_format(pool,
                               "exported code gives one valid choice of the loads on %s, which may not be that of a run",
                               names));

@@ -83,6 +83,22 @@ static void check_that_motion_lasts(statics *statics, const bool *is_natural) {
   workspace_settings_changed(ws);
 }
 
+/* The sim has checked the parameters that were given, but not the values that the search has found for free ones. */
+static void check_requirements(pool *pool, workspace *ws) {
+  const mechanism *mechanism = ws->model->mechanism;
+  int count = mechanism->requirements.count;
+  if (count == 0) return;
+  node *conditions = NEW(pool, node, count);
+  double *holds = NEW(pool, double, count);
+  for (int i = 0; i < count; i++) conditions[i] = mechanism->requirements.items[i].condition;
+  kernel_run(workspace_kernel(ws, pool, conditions, count, false), ws->x, holds);
+  for (int i = 0; i < count; i++)
+    if (holds[i] != 1)
+      fail_at(pool_trap(pool), CDAE_ERROR_SOLVER, mechanism->requirements.items[i].place,
+              "this equilibrium needs an impossible value of a free parameter: %s",
+              mechanism->requirements.items[i].message);
+}
+
 void point_at_rest(cdae_point *point, cdae_sim *sim, void *argument) {
   const trim *trim = argument;
   pool *pool = pool_child(point->pool);
@@ -104,6 +120,7 @@ void point_at_rest(cdae_point *point, cdae_sim *sim, void *argument) {
   kernel_run(workspace_kernel(ws, pool, model->parameters, model->mechanism->parameters.count, false), ws->x,
              ws->parameters);
   workspace_settings_changed(ws);
+  check_requirements(pool, ws);
   const double *enabled = statics.supports ? supports_finish(statics.supports, pool) : NULL;
   COPY(point->x, ws->x, model->layout.start[VAR_WORK]);
   for (int k = 0; k < statics.frictions.count; k++) statics.frictions.items[k].share = ws->work[FIRST_SHARE + k];
