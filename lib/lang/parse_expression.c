@@ -69,7 +69,8 @@ void parser_expected(const parser *parser, const char *what) {
   if (at->kind == TOKEN_LINE || at->kind == TOKEN_END)
     parser_refuse(parser, at, "the line ends where %s should follow", what);
   if (at->kind == ',' && parser->code.count) refuse_thousands(parser, at);
-  if (at->kind == ',' && at[-1].kind == TOKEN_NUMBER && at[1].kind == TOKEN_NUMBER && at[1].offset == at->offset + 1)
+  if (at->kind == ',' && at > parser->first && at[-1].kind == TOKEN_NUMBER && at[1].kind == TOKEN_NUMBER &&
+      at[1].offset == at->offset + 1)
     parser_refuse(parser, at, "a comma is not a decimal point\nwrite %s.%.*s", without_points(parser, at - 1),
                   at[1].length, text + at[1].offset);
   if (parser->code.count && digits_of(parser, at - 1) && at->kind == TOKEN_NUMBER &&
