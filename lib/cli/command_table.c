@@ -13,7 +13,8 @@ static const command *const commands[] = {
 const command *command_at(int index) {
   for (int i = 0; commands[i]; i++) {
     int before = 0;
-    for (int k = 0; commands[k]; k++) before += commands[k]->order < commands[i]->order;
+    for (int k = 0; commands[k]; k++)
+      before += commands[k]->order < commands[i]->order + (k < i); /* equals go by name */
     if (before == index) return commands[i];
   }
   return NULL;

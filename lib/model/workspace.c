@@ -159,8 +159,8 @@ workspace *workspace_new(pool *owner, const cdae_model *model) {
 }
 
 void workspace_call_laws(workspace *ws, const double *due) {
-  const double least_law =
-      1e-150; /* below this, as in the far tail of a pulse, a tolerance on the motion would underflow */
+  /* Below this, as in the far tail of a pulse, a tolerance on the motion would underflow. */
+  const double least_law = 1e-150;
   const cdae_model *model = ws->model;
   const double *y = NULL;
   for (int i = 0; i < ws->callbacks.count; i++) {

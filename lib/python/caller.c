@@ -74,9 +74,7 @@ static bool ask_python(const law_link *link, double t, const double *const parts
   Py_ssize_t states = cdae_model_count(self->model, CDAE_STATES) * (Py_ssize_t)sizeof(double);
   PyObject *function = PyTuple_GetItem(PyList_GetItem(self->laws, link - self->links), 1);
   if (!function) return false;
-  Py_INCREF(function); /* it may take itself off the list */
   PyObject *answer = PyObject_CallFunction(function, "dy#y#y#", t, parts[0], n, parts[1], n, parts[2], states);
-  Py_DECREF(function);
   const char *bytes = NULL;
   Py_ssize_t size = 0;
   bool is_sound = answer && PyArg_Parse(answer, "y#", &bytes, &size);

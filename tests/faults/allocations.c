@@ -12,6 +12,22 @@
 #include <string.h>
 #include <sundials/sundials_context.h>
 
+typedef struct {
+  long last_refused, requests;
+} tally;
+
+/* Requests between these two are neither refused nor counted. */
+static tally pause_refusals(void) {
+  tally before = {last_refused, requests};
+  last_refused = -1;
+  return before;
+}
+
+static void resume_refusals(tally before) {
+  last_refused = before.last_refused;
+  requests = before.requests;
+}
+
 /* SUNDIALS does not check its own allocations in this one function, so here it fails as a whole or not at all. */
 #if SUNDIALS_VERSION_MAJOR < 7
 #define SUNComm void *
@@ -19,12 +35,9 @@
 int __real_SUNContext_Create(SUNComm comm, SUNContext *context);  // NOLINT(bugprone-reserved-identifier)
 int __wrap_SUNContext_Create(SUNComm comm, SUNContext *context) { // NOLINT(bugprone-reserved-identifier)
   if (refuses()) return -1;
-  long last = last_refused;
-  long count = requests;
-  last_refused = -1;
+  tally before = pause_refusals();
   int status = __real_SUNContext_Create(comm, context);
-  last_refused = last;
-  requests = count;
+  resume_refusals(before);
   return status;
 }
 
@@ -32,12 +45,9 @@ int __wrap_SUNContext_Create(SUNComm comm, SUNContext *context) { // NOLINT(bugp
 nlp_outcome __real_ipopt_solve(pool *pool, nlp *program);  // NOLINT(bugprone-reserved-identifier)
 nlp_outcome __wrap_ipopt_solve(pool *pool, nlp *program) { // NOLINT(bugprone-reserved-identifier)
   if (refuses()) fail(pool_trap(pool), CDAE_ERROR_MEMORY, "out of memory");
-  long last = last_refused;
-  long count = requests;
-  last_refused = -1;
+  tally before = pause_refusals();
   nlp_outcome outcome = __real_ipopt_solve(pool, program);
-  last_refused = last;
-  requests = count;
+  resume_refusals(before);
   return outcome;
 }
 

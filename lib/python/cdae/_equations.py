@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import cached_property
 from typing import Any
 
 from ._result import Result
@@ -17,9 +18,13 @@ class Equations(Result):
     def _in(self, language: str, format: str) -> str:
         return self._call.repeat(format, self._written, "--format", language).decode()
 
+    @cached_property
+    def _latex(self) -> str:
+        return self._in("latex", "text")
+
     def latex(self) -> str:
         """A whole LaTeX document."""
-        return self._in("latex", "text")
+        return self._latex
 
     def to_sympy(self) -> dict[str, Any]:
         """Each section as a SymPy expression, a Matrix, or a dict of expressions by their symbols.

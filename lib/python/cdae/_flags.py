@@ -67,19 +67,25 @@ def option_name(key: str) -> str:
     return key.removesuffix("_").replace("_", "-")
 
 
-def words_of(flags: Mapping[str, Any], types: Mapping[str, Any]) -> list[str]:
-    """None leaves a flag out. `types` has the keywords that there are, and tells which take no value."""
-    words = []
+def check_keywords(flags: Mapping[str, Any], types: Mapping[str, Any]) -> None:
+    """`types` has the keywords that there are, and tells which take no value."""
     for key, value in flags.items():
-        flag = "-o" if key == "out" else "--" + option_name(key)
         if key not in types:
             near = difflib.get_close_matches(key, types, 1)
             advice = f"did you mean `{near[0]}`?" if near else f'a model\'s own values go in set={{"{key}": ...}}'
             raise Error(f"there is no keyword `{key}` here; {advice}")
+        if types[key] is not bool and isinstance(value, bool | np.bool_):
+            raise Error(f"`{key}` needs a value, not {value}")
+
+
+def words_of(flags: Mapping[str, Any], types: Mapping[str, Any]) -> list[str]:
+    """None leaves a flag out."""
+    check_keywords(flags, types)
+    words = []
+    for key, value in flags.items():
+        flag = "-o" if key == "out" else "--" + option_name(key)
         if types[key] is bool:
             words += [flag] if value else []
-        elif isinstance(value, bool | np.bool_):
-            raise Error(f"`{key}` needs a value, not {value}")
         elif value is not None:
             words += [word for text in texts_of(key, value) for word in (flag, text)]
     return words

@@ -15,7 +15,7 @@ from ._command import Call, perform
 from ._data import bytes_of, csv_of
 from ._equations import Equations
 from ._errors import Error, error_of, warn
-from ._flags import texts_of, words_of
+from ._flags import check_keywords, texts_of, words_of
 from ._law import Law, entry_of, without
 from ._linear import Linear
 from ._names import Names
@@ -226,7 +226,7 @@ class Model:
 def changed(recipe: Recipe, laws: Mapping[str, Law], changes: Mapping[str, Any], words: Sequence[str] = ()) -> Model:
     """`words` are those of a command's other flags, which may read a file too."""
     changes, unknown = split_changes({key: value for key, value in changes.items() if value is not None})
-    words_of(unknown, _keywords.Changes.__annotations__)  # refuses them
+    check_keywords(unknown, _keywords.Changes.__annotations__)
     given = changes.get("set", ())
     sets: list[str] = []
     for each in [{name: value} for name, value in given.items()] if hasattr(given, "items") else texts_of("set", given):

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from . import _keywords, _native
 from ._errors import Error, UnknownName, error_of, warn
-from ._flags import option_name, text_of, words_of
+from ._flags import check_keywords, option_name, text_of
 from ._law import Law, without
 from ._native import sim_advance, sim_read, sim_write
 
@@ -112,9 +112,9 @@ class Sim:
 
     def configure(self, **options: Unpack[_keywords.Options]) -> None:
         """Changes options of the solver. None gives the default back."""
-        words_of(options, _keywords.Options.__annotations__)  # refuses what is no option
-        for key, value in options.items():
-            text = None if value is None else text_of(key, value)
+        check_keywords(options, _keywords.Options.__annotations__)
+        texts = {key: None if value is None else text_of(key, value) for key, value in options.items()}
+        for key, text in texts.items():
             self._tell(_native.sim_option(self._handle, self._laws, option_name(key), text))
 
     def reset(self) -> None:

@@ -25,11 +25,11 @@ class Table(Result):
 
     @cached_property
     def report(self) -> dict[str, Any]:
-        report = json.loads(self._text("json"))
-        return {**report, "rows": self._rows(len(report["columns"]))} if "rows" in self._written else report
-
-    def _rows(self, width: int) -> Array:
-        return np.frombuffer(memoryview(self._written["rows"]).toreadonly()).reshape(-1, width)
+        report: dict[str, Any] = json.loads(self._text("json"))
+        if "rows" in self._written:
+            numbers = np.frombuffer(memoryview(self._written["rows"]).toreadonly())
+            report["rows"] = numbers.reshape(-1, len(report["columns"]))
+        return report
 
     @property
     def columns(self) -> list[str]:
@@ -39,7 +39,7 @@ class Table(Result):
     @cached_property
     def values(self) -> Array:
         """All rows, as one read-only array."""
-        return self._rows(len(self.columns))
+        return np.asarray(self.report["rows"])
 
     @cached_property
     def _names(self) -> Names:
